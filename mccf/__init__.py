@@ -1,0 +1,43 @@
+"""A workbench for multi-criteria ratings: train, compare and use recommenders."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mccf.data.catalogue import read_ratings as read_ratings
+    from mccf.data.ratings import Ratings as Ratings
+    from mccf.errors import MccfError as MccfError
+    from mccf.evaluation.metrics import score as score
+    from mccf.jobs.run import load_run as load_run
+    from mccf.models.base import Model as Model
+    from mccf.models.registry import load_model as load_model
+    from mccf.models.registry import make_model as make_model
+    from mccf.report.api import compare as compare
+    from mccf.report.api import fit as fit
+    from mccf.report.results import Results as Results
+
+# Names load on first use, so that `import mccf` and `mccf --help` stay instant.
+_HOMES = {
+    "MccfError": "errors",
+    "Model": "models.base",
+    "Ratings": "data.ratings",
+    "Results": "report.results",
+    "compare": "report.api",
+    "fit": "report.api",
+    "load_model": "models.registry",
+    "load_run": "jobs.run",
+    "make_model": "models.registry",
+    "read_ratings": "data.catalogue",
+    "score": "evaluation.metrics",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mccf' has no attribute {name!r}")
+    return getattr(import_module(f"mccf.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The mccf command. Commands import the library when they run, so that --help is instant."""

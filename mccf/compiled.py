@@ -1,0 +1,19 @@
+"""The one way in which this project compiles a loop."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+from platformdirs import user_cache_path
+
+# Numba would write beside the source, which is inside the installed package.
+numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(user_cache_path("mccf") / "compiled")  # type: ignore[attr-defined]
+
+
+def jit(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile once per machine. Sums may be reordered, but NaN keeps its meaning.
+
+    Numba's cache only notices edits to a function's own file, so compiled functions call none from another.
+    """
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
+    return cast(Callable[..., Any], compiled(function))

@@ -1,0 +1,30 @@
+"""How a fit talks to whoever started it, without knowing who that is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from mccf.storage import Arrays
+
+Curves = dict[str, list[tuple[float, float]]]  # network -> (training loss, validation loss) for each epoch
+Part = tuple[dict[str, Any], Arrays]
+
+
+@dataclass(frozen=True)
+class Progress:
+    fraction: float
+    stage: str = ""
+    curves: Curves = field(default_factory=dict)
+    restarts: int = 0
+
+
+@dataclass(frozen=True)
+class Context:
+    """`report` may raise, to cancel the fit.
+
+    `reuse(description, compute)` may answer with a part that another fit on the same rows has
+    computed from the same description.
+    """
+
+    report: Callable[[Progress], None] = lambda progress: None
+    reuse: Callable[[dict[str, Any], Callable[[], Part]], Part] = lambda description, compute: compute()

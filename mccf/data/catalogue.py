@@ -1,0 +1,127 @@
+"""Data sets by name: the demo, the public ones, folders in MCCF_DATA and the user's uploads."""
+
+import os
+import re
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mccf.data.demo import CREDIT, make_demo
+from mccf.data.public import PUBLIC
+from mccf.data.ratings import Ratings
+from mccf.data.reading.files import Source, Upload
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.reader import read_source
+from mccf.errors import MccfError, check_choice
+from mccf.storage import cache_dir, read_arrays
+
+_IMPORTED = "ratings.npz"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    title: str
+    origin: str  # "embedded", "public", "folder" or "upload"
+    path: Path | None  # None for the demo, and for a public data set that is not here yet
+    credit: str = ""
+
+    @property
+    def present(self) -> bool:
+        return self.path is not None or self.origin == "embedded"
+
+
+def datasets_dir() -> Path:
+    return cache_dir() / "datasets"
+
+
+def entries() -> dict[str, Entry]:
+    found = {"demo": Entry("demo", "demo (synthetic)", "embedded", None, CREDIT)}
+    found |= {name: Entry(name, name, "public", None, source.credit) for name, source in PUBLIC.items()}
+    folders = [datasets_dir(), *([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else [])]
+    for path in (path for folder in folders for path in sorted(folder.glob("*/ratings.csv"))):
+        name = path.parent.name
+        if name != "demo" and not name.startswith("."):
+            found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path)
+    for path in sorted(datasets_dir().glob(f"*/{_IMPORTED}")):
+        found[path.parent.name] = Entry(path.parent.name, _stored_title(path), "upload", path)
+    return found
+
+
+def default_name() -> str:
+    return "tripadvisor" if entries()["tripadvisor"].present else "demo"
+
+
+def read_ratings(data: Source | Ratings, *, items: Source | None = None, **options: Any) -> Ratings:
+    """Read a file, a DataFrame or a data set of the catalogue.
+
+    Columns are recognised by their usual names. The options (`user`, `item`, `overall`, `time`,
+    `criteria`, `scale`, `missing`, `levels`, `dates`, `sheet`, `encoding`) settle what is left open,
+    and `items` is a file of item names and attributes.
+
+    >>> read_ratings("demo").scale
+    Scale(low=1.0, high=5.0)
+    """
+    for option in options:
+        check_choice("reading option", option, [field.name for field in fields(ReadOptions)])
+    reading = ReadOptions(**options)
+    if isinstance(data, Ratings):
+        return _reread(data, reading, items)
+    if isinstance(data, pd.DataFrame | Upload):
+        return read_source(data, reading, items)
+    if not isinstance(data, str | os.PathLike):
+        raise MccfError(f"Ratings come from a path, a data set's name or a DataFrame, not a {type(data).__name__}.")
+    path, catalogue = Path(data).expanduser(), entries()
+    if isinstance(data, str) and data in catalogue and not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return load_entry(catalogue[data], reading, items)
+    if not os.path.exists(path):  # noqa: PTH110
+        raise MccfError(f"There is no file or data set {str(data)!r}. The data sets are: {', '.join(catalogue)}.")
+    return read_source(path, reading, items or _items_beside(path))
+
+
+def load_entry(entry: Entry, options: ReadOptions | None = None, items: Source | None = None) -> Ratings:
+    options = options or ReadOptions()
+    if entry.origin == "embedded":
+        return _reread(make_demo().ratings, options, items)
+    if entry.path is None:
+        raise MccfError(f"{entry.name} is not here yet. Fetch it with: mccf data get {entry.name}")
+    if entry.origin == "upload":
+        return _reread(Ratings.load(entry.path), options, items)
+    ratings = read_source(entry.path, options, items or _items_beside(entry.path))
+    about = replace(ratings.about, name=entry.name, credit=entry.credit)
+    if entry.name in PUBLIC:
+        about = replace(about, user_noun=PUBLIC[entry.name].user_noun, item_noun=PUBLIC[entry.name].item_noun)
+    return replace(ratings, about=about)
+
+
+def keep(ratings: Ratings) -> str:
+    """Store the user's ratings in the catalogue, and return the name that opens them."""
+    stem = re.sub(r"[^a-z0-9]+", "-", ratings.about.name.rsplit(".", 1)[0].lower())[:30].strip("-")
+    name = f"{stem or 'ratings'}-{ratings.digest[:8]}"
+    ratings.save(datasets_dir() / name / _IMPORTED)
+    return name
+
+
+def _stored_title(path: Path) -> str:
+    try:
+        return f"{read_arrays(path, 'ratings', header_only=True)[0]['about']['name']} ({path.parent.name[-8:]})"
+    except MccfError:
+        return path.parent.name  # opening it gives the reason
+
+
+def _items_beside(path: Path) -> Path | None:
+    items = path.with_name("items.csv") if path.name == "ratings.csv" else None
+    return items if items is not None and items.is_file() else None
+
+
+def _reread(ratings: Ratings, options: ReadOptions, items: Source | None) -> Ratings:
+    """Apply options to ratings that have already been read."""
+    if options == ReadOptions() and items is None:
+        return ratings
+    kept = ratings.criteria if options.criteria is None else options.criteria
+    scales = dict(zip(["overall", *ratings.criteria], [ratings.scale, *ratings.criteria_scales], strict=True))
+    options = replace(options, criteria=kept, scale=options.scale or scales)
+    again = read_source(ratings.to_frame(times=True), options, items)
+    return replace(again, about=ratings.about, item_info=ratings.item_info if items is None else again.item_info)

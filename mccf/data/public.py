@@ -1,0 +1,73 @@
+"""The public data sets: where each comes from, and whose work it is."""
+
+from dataclasses import dataclass
+
+_NO_LICENCE = "The source states no licence, so use it for research and don't pass it on."
+
+
+@dataclass(frozen=True)
+class Download:
+    """One file of a GitHub repository at a pinned commit, or with no path, its whole archive."""
+
+    repository: str
+    commit: str
+    path: str = ""
+
+    @property
+    def url(self) -> str:
+        if self.path:
+            return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
+        return f"https://codeload.github.com/{self.repository}/zip/{self.commit}"
+
+
+@dataclass(frozen=True)
+class PublicData:
+    summary: str
+    credit: str
+    user_noun: str
+    item_noun: str
+    downloads: tuple[Download, ...]
+
+
+def _tripadvisor(summary: str) -> PublicData:
+    return PublicData(
+        summary,
+        'H. Wang, Y. Lu and C. Zhai, "Latent aspect rating analysis on review text data", KDD 2010. '
+        + _NO_LICENCE,
+        "guest",
+        "hotel",
+        (
+            Download("redris96/LARA", "2ba6fe898d14e2c927d1b993e34102b0ef81395c"),
+            Download("jrohwedder/HotelReviews", "810c94f80ba5ee272245e4a6db08b4ebc7c1e64c"),
+        ),
+    )
+
+
+PUBLIC = {
+    "tripadvisor": _tripadvisor("The paper's data: hotel reviews by named authors, with all 7 criteria"),
+    "tripadvisor-all": _tripadvisor("Every hotel review, with blank criteria and anonymous guests"),
+    "yahoo-movies": PublicData(
+        "Film ratings from 1 to 13, with 4 unnamed criteria",
+        f"Ratings by the users of Yahoo! Movies. {_NO_LICENCE}",
+        "viewer",
+        "film",
+        (
+            Download(
+                "an888ha/multi_criteria_recommender_system",
+                "44a655c22b71ace4c3b9751f79ee9a0aafe9991e",
+                "data_movies.txt",
+            ),
+        ),
+    ),
+    "opentable": PublicData(
+        "Restaurant ratings with 4 criteria",
+        f"Y. Zheng, arXiv 2501.03072. {_NO_LICENCE}",
+        "diner",
+        "restaurant",
+        (
+            Download(
+                "irecsys/RecData", "58cc6e96799634a72fbad87f57016e20ba7274b6", "OpenTable/opentable_cleaned.csv"
+            ),
+        ),
+    ),
+}

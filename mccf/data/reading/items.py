@@ -1,0 +1,51 @@
+"""The optional items file: names and attributes."""
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from mccf.data.reading import names
+from mccf.data.reading.files import Source, open_tables
+from mccf.data.reading.roles import candidates
+from mccf.data.reading.table import Column
+from mccf.errors import MccfError, listing
+
+
+def read_items(source: Source, item_column: str, item_ids: pd.Index, encoding: str | None) -> pd.DataFrame:
+    """A frame indexed by item id, with a `name` column if the file has names."""
+    table = next(iter(open_tables(source, encoding).values()))
+    same_name = [c for c in table.columns if names.words(c.name) in (names.words(item_column), ["id"])]
+    keys = same_name + candidates(table.columns, "item")
+    key = max(keys, key=lambda column: column.texts().isin(item_ids).sum(), default=None)
+    if key is None:
+        raise MccfError(
+            f"It needs a column of item ids, called {item_column or 'item'!r} as in the ratings. "
+            f"The columns are {listing(column.name for column in table.columns)}."
+        )
+    rest = [column for column in table.columns if column is not key and column.name]
+    name = next((column for column in rest if _holds_names(column)), None)
+    info = pd.DataFrame({c.name: _attribute(c) for c in rest if c is not name}, index=range(len(table)))
+    if name is not None:
+        info = pd.concat([name.texts().replace("", None).rename("name"), info], axis=1)
+    info = info.loc[:, ~info.columns.duplicated()]
+    ids = key.texts()
+    distinct = ids.isin(item_ids) & ~pd.concat([ids, info], axis=1, ignore_index=True).duplicated()
+    if not distinct.any():
+        raise MccfError(f"None of the ids in its column {key.name!r} is among the rated items.")
+    info = info.set_axis(pd.Index(ids, name="item"))[distinct.to_numpy()]
+    if info.index.has_duplicates:
+        raise MccfError(f"Item {info.index[info.index.duplicated()][0]!r} has two rows that differ. Keep one.")
+    return info
+
+
+def _holds_names(column: Column) -> bool:
+    stem, suffix = names.split_suffix(column.name)
+    return stem in ("name", "title") or (suffix != "id" and names.claim("item", column.name) == 2)
+
+
+def _attribute(column: Column) -> pd.Series:
+    # 1,200 may be twelve hundred or 1.2, and 01234 is a code: both stay text.
+    as_typed = pc.any(pc.match_substring_regex(column.values, r"^[1-9]\d{0,2},\d{3}$|^0\d")).as_py()
+    if not as_typed and (column.is_unanswered | ~np.isnan(column.numbers)).all():
+        return pd.Series(column.numbers[column.codes])
+    return column.texts().replace("", None)

@@ -1,0 +1,67 @@
+"""What columns are usually called."""
+
+import re
+import unicodedata
+
+ITEM_NOUNS = ["hotel", "restaurant", "movie", "film", "product", "book", "beer", "wine", "course", "game"]
+ITEM_NOUNS += ["airline", "app", "album", "song", "store", "shop", "venue", "listing", "business"]
+USER_NOUNS = ["guest", "customer", "reviewer", "respondent", "student", "diner", "viewer", "reader"]
+USER_NOUNS += ["visitor", "traveller", "traveler", "member", "client", "participant", "patient", "passenger"]
+
+# For each role, the names that mean it, and then those that only do when there is nothing better.
+_STEMS = {
+    "user": ({"user", "uid", "author", "rater", "person", *USER_NOUNS}, {"profile"}),
+    "item": ({"item", "iid", "asin", "offering", *ITEM_NOUNS}, {"place", "property", "title"}),
+}
+_OVERALL = re.compile(r"(review|user)?(overall|total|general)(rating|score|stars|satisfaction|grade)?")
+_RATING = re.compile(r"(review|user|star)?ratings?(overall)?")
+_WEAK_OVERALL = re.compile(r"(review)?(score|stars|rate|grade|satisfaction)")
+_DATE_WORDS = {"date", "timestamp", "datetime"}
+_WEAK_TIME = re.compile(r"(unix)?(review|rating)?time|ts|when|(created|reviewed|submitted|posted|rated)(at|on)?")
+
+RATING_WORDS = {"rating", "ratings", "score", "stars", "criterion", "criteria", "satisfaction", "quality"}
+PRICE_WORDS = {"price", "cost", "usd", "eur", "gbp", "fee", "amount", "spend", "bill", "paid"}
+COUNT_WORDS = {"votes", "vote", "upvotes", "count", "counter", "num", "number", "n", "nr", "likes", "reviews"}
+COUNT_WORDS |= {"nights", "visits", "guests", "people", "adults", "children", "party", "minutes", "days"}
+OTHER_WORDS = {"id", "index", "idx", "row", "unnamed", "year", "month", "day", "week", "weekday", "age", "zip"}
+OTHER_WORDS |= {"postcode", "gender", "sex", "fold", "lat", "lon", "latitude", "longitude", "rank", "reviewid"}
+
+
+def words(name: str) -> list[str]:
+    """
+    >>> words("UserID"), words("Overall rating (1-5)"), words("HÔTEL_name")
+    (['user', 'id'], ['overall', 'rating'], ['hotel', 'name'])
+    """
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=.)[(\[].*[)\]]", " ", plain))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    """A name as its stem and what it holds: "id", "name" or ""."""
+    joined = "".join(words(name))
+    if joined in ("uid", "iid"):
+        return joined, "id"
+    match = re.fullmatch(r"(.+?)(?:(id|no|number|key|code)|(name|title))", joined)
+    return (match[1], "id" if match[2] else "name") if match else (joined, "")
+
+
+def claim(role: str, name: str) -> int:
+    """How surely the name means the role: 2 surely, 1 if nothing better does, 0 not at all."""
+    joined = "".join(words(name))
+    if role == "overall":
+        return 2 if _OVERALL.fullmatch(joined) or _RATING.fullmatch(joined) else bool(_WEAK_OVERALL.fullmatch(joined))
+    if role == "time":
+        dated = _DATE_WORDS.intersection(words(name)) or joined in ("reviewdate", "timestamp", "staydate")
+        return 2 if dated else bool(_WEAK_TIME.fullmatch(joined))
+    stem, suffix = split_suffix(name)
+    sure, weak = _STEMS[role]
+    return 2 if stem in sure or (stem in weak and suffix == "id") else stem in weak
+
+
+def nouns(user_column: str, item_column: str) -> tuple[str, str]:
+    """The words that the pages use for this data's users and items."""
+    user, item = split_suffix(user_column)[0], split_suffix(item_column)[0]
+    if user not in USER_NOUNS:
+        user = {"hotel": "guest", "restaurant": "diner", "movie": "viewer", "film": "viewer"}.get(item, "user")
+    return user, item if item in ITEM_NOUNS and item != "business" else "item"

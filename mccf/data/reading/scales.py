@@ -1,0 +1,108 @@
+"""Each rating column's scale, and the markers that must not be learned as ratings."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from mccf.data.reading.answers import Answers
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.roles import column_named
+from mccf.data.reading.table import Table
+from mccf.data.scale import Scale
+from mccf.errors import MccfError
+
+_ASK = "List it in `missing=` if it means unrated, or give `scale=` if it is a real rating."
+_WELL_ATTESTED = 30
+
+
+def drop_minus_one(table: Table, columns: list[Answers], options: ReadOptions) -> list[Answers]:
+    """-1 is unrated where it is the only negative value and 0 never occurs. The overall rating is first."""
+    values = np.unique(np.concatenate([answers.distinct for answers in columns]))
+    if options.missing is not None or values[values < 0].tolist() != [-1]:
+        return columns
+    given = options.scale_of(columns[0].column.name, is_overall=True)
+    if given is not None and given.low <= -1:
+        return columns
+    if given is None and values.tolist() == [-1, 0, 1]:
+        return columns
+    if given is None and (0 in values or values[-1] <= 1):
+        doubtful = next(answers for answers in columns if -1 in answers.numbers)
+        raise MccfError(f"{table.locate(doubtful.column, doubtful.numbers == -1)}. {_ASK}")
+    return [answers.without(-1) for answers in columns]
+
+
+def find_scales(table: Table, columns: list[Answers], options: ReadOptions) -> list[Scale]:
+    """A scale for each column. The overall rating is first."""
+    if isinstance(options.scale, Mapping):
+        for name in options.scale:
+            column_named(table, name, "scale")
+    scales: list[Scale] = []
+    for answers in columns:
+        scale = options.scale_of(answers.column.name, is_overall=not scales)
+        if scale is None and answers.worded:
+            scale = Scale(1.0, float(len(options.levels or ())))
+        if scale is None:
+            scale = _criterion_scale(table, answers, scales[0], options) if scales else _infer(table, answers)
+        outside = (answers.numbers < scale.low) | (answers.numbers > scale.high)
+        if outside.any():
+            raise MccfError(f"{table.locate(answers.column, outside)}, outside the scale {scale}. {_ASK}")
+        scales.append(scale)
+    return scales
+
+
+def _criterion_scale(table: Table, answers: Answers, overall: Scale, options: ReadOptions) -> Scale:
+    values = answers.distinct
+    if not len(values):
+        return overall
+    outside = answers.count((answers.numbers < overall.low) | (answers.numbers > overall.high))
+    if not outside:
+        own = _usual_scale(answers)
+        narrower = answers.count() >= _WELL_ATTESTED and len(values) > 2 and own.span <= 0.55 * overall.span
+        return own if narrower and own.low >= overall.low and own.high < overall.high else overall
+    if outside < 0.01 * answers.count():
+        return overall  # so few are typos or markers, which the caller reports
+    own = _infer(table, answers)
+    if own == (0, overall.high) and overall.low == 1 and options.missing is None:
+        return overall  # 0 is a usual marker, and the overall rating never has it
+    return own
+
+
+def _infer(table: Table, answers: Answers) -> Scale:
+    _check_no_stray(table, answers)
+    return _usual_scale(answers)
+
+
+def _check_no_stray(table: Table, answers: Answers) -> None:
+    """A 44 or a -99 among star ratings is a typo or a marker, not the end of the scale."""
+    values = answers.distinct
+    if len(values) < 3:
+        return
+    cut = int(np.argmax(np.diff(values))) + 1
+    gap = values[cut] - values[cut - 1]
+    for usual, stray in ((values[:cut], values[cut:]), (values[cut:], values[:cut])):
+        width = max(np.ptp(usual), 4)
+        attested = answers.count(np.isin(answers.numbers, usual)) >= _WELL_ATTESTED
+        plausible = np.abs(usual).max() > 20 and stray.min() >= 0 and stray.max() <= 100
+        if len(usual) > len(stray) and not plausible and gap >= (1 if attested else 1.25) * width + (not attested):
+            where = table.locate(answers.column, np.isin(answers.numbers, stray))
+            raise MccfError(f"{where}, far from its other values ({usual[0]:g} to {usual[-1]:g}). {_ASK}")
+
+
+def _usual_scale(answers: Answers) -> Scale:
+    """The usual scale that holds the values: a few ratings from 2 to 4 are on five stars."""
+    least, most = answers.distinct[[0, -1]].tolist()
+    if least < 0:
+        reach = float(math.ceil(max(-least, most)))
+        return Scale(-reach, reach)
+    high = float(math.ceil(most))
+    reached = answers.count(answers.numbers == high) >= _WELL_ATTESTED and least < most
+    if 20 < high < 100:
+        high = 100.0
+    elif not reached and high in (8, 9):
+        high = 10.0
+    elif not reached and high < 5 and (least > 0 or high != 2) and (least, high) != (0, 1):
+        high = 5.0
+    if least in (0.5, 1) and high > 1:
+        return Scale(least, high)
+    return Scale(1.0 if least > 1 and high <= 20 else 0.0, high)

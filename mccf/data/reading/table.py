@@ -1,0 +1,180 @@
+"""A file's cells as text. Each column holds its distinct values once, so that each is parsed once."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mccf.data.ids import as_text
+from mccf.data.reading.limits import check_shape
+from mccf.errors import MccfError
+
+HEADER_SEARCH_ROWS = 100
+_NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?$"
+_NO_ANSWER = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    values: pa.Array  # distinct and trimmed
+    codes: np.ndarray  # each row's position in `values`
+
+    @classmethod
+    def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray) -> "Column":
+        encoded = pa.chunked_array(texts).fill_null("").dictionary_encode().combine_chunks()
+        return cls(name, encoded.dictionary, encoded.indices.to_numpy()).cleaned()
+
+    def cleaned(self) -> "Column":
+        values = pc.utf8_trim(pc.utf8_trim_whitespace(self.values), "\u200b\ufeff")
+        if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+            values = pa.array([as_text(value) for value in values.to_pylist()], values.type)
+        return self if values.equals(self.values) else self.merged(values)
+
+    def merged(self, values: pa.Array) -> "Column":
+        """The column with other spellings of its values, of which some may now be the same."""
+        encoded = values.dictionary_encode()
+        return Column(self.name, encoded.dictionary, encoded.indices.to_numpy()[self.codes])
+
+    def take(self, rows: np.ndarray) -> "Column":
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.values)) > 0
+        return Column(self.name, self.values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    @cached_property
+    def is_empty(self) -> np.ndarray:
+        """For each value, whether the cell is empty. In an id column nothing else is missing."""
+        return np.asarray(pc.equal(self.values, ""))
+
+    @cached_property
+    def is_unanswered(self) -> np.ndarray:
+        """For each value, whether it is empty or a usual way to write that, such as N/A."""
+        return np.asarray(pc.is_in(pc.utf8_lower(self.values), pa.array(_NO_ANSWER, self.values.type)))
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Each value as a number, with a decimal point or comma, or NaN if it is none."""
+        texts = pc.replace_substring(self.values, "\N{MINUS SIGN}", "-")
+        numeric = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
+        numbers = pc.replace_substring(numeric, ",", ".").cast(pa.float64())
+        return numbers.to_numpy(zero_copy_only=False) + 0.0  # -0 becomes 0
+
+    def texts(self) -> pd.Series:
+        return pd.Series(pd.array(self.values.take(self.codes), dtype="str"))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: list[Column]
+    lines: np.ndarray  # each row's number in the source, for messages
+    line_word: str = "line"
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def take(self, rows: np.ndarray) -> "Table":
+        if rows.dtype == bool and rows.all():
+            return self
+        return Table([column.take(rows) for column in self.columns], self.lines[rows], self.line_word)
+
+    def without_filler(self) -> "Table":
+        """Drop empty rows, repeats of the header (from pasting files together) and empty unnamed columns."""
+        empty, header = np.ones(len(self), bool), np.ones(len(self), bool)
+        for column in self.columns:
+            if empty.any():
+                empty &= column.is_empty[column.codes]
+            if header.any():
+                header &= np.asarray(pc.equal(column.values, column.name))[column.codes]
+        table = self.take(~(empty | header))
+        columns = [column for column in table.columns if column.name or not column.is_empty.all()]
+        return Table(columns, table.lines, self.line_word)
+
+    def locate(self, column: Column, flagged: np.ndarray) -> str:
+        """Name the first cell whose value is flagged, to open a message."""
+        row = int(np.argmax(flagged[column.codes]))
+        value = column.values[column.codes[row]].as_py()
+        return f"On {self.line_word} {self.lines[row]}, column {column.name!r} has {value[:60]!r}"
+
+    def preview(self, rows: int = 8) -> pd.DataFrame:
+        head = self.take(np.arange(min(rows, len(self))))
+        names = pd.Series([column.name or "(unnamed)" for column in head.columns])
+        repeat = names.groupby(names).cumcount()
+        names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
+        return pd.DataFrame(dict(zip(names, (column.texts() for column in head.columns), strict=True)))
+
+
+def usual_width(rows: Iterable[Sequence[str]]) -> int:
+    widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int:
+    """The header is the row with the most words in it: a title has fewer, and data rows hold numbers."""
+    width = usual_width(rows)
+    if not width:
+        raise MccfError("It is empty.")
+    check_shape(columns=max(map(len, rows)))
+
+    def likeness(index: int) -> tuple[int, bool, int]:
+        cells = [cell.strip() for cell in rows[index][:width]]
+        words = sum(cell.lower() not in _NO_ANSWER and not re.match(_NUMBER, cell) for cell in cells)
+        return words, len(rows[index]) == width, -index
+
+    return max(range(len(rows)), key=likeness)
+
+
+def table_from_rows(names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], line_word: str) -> Table:
+    """Build a table from (line, cells) pairs. Short rows end in blanks."""
+    width, remaining = len(names), iter(rows)
+    chunks: list[list[pa.Array]] = [[] for _ in names]
+    lines: list[np.ndarray] = [np.empty(0, np.int32)]
+    while batch := list(islice(remaining, 20_000)):
+        for line, cells in batch:
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise MccfError(
+                    f"On {line_word} {line} there are {len(cells)} cells, but the header has {width}. "
+                    "A value with the separator in it needs quotes around it."
+                )
+        lines.append(np.array([line for line, _ in batch], np.int32))
+        transposed = zip_longest(names, *(cells for _, cells in batch), fillvalue="")
+        for column_chunks, texts in zip(chunks, transposed, strict=False):
+            column_chunks.append(pa.array(texts[1:], pa.large_string()))
+    columns = [
+        Column.from_texts(as_text(name), pa.chunked_array(column_chunks, pa.large_string()))
+        for name, column_chunks in zip(names, chunks, strict=True)
+    ]
+    return Table(columns, np.concatenate(lines), line_word)
+
+
+def table_from_frame(frame: pd.DataFrame) -> Table:
+    check_shape(*frame.shape)
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [_column_from_series(as_text(name), series) for name, series in frame.items()]
+    return Table(columns, np.arange(1, len(frame) + 1), "row")
+
+
+def _column_from_series(name: str, series: pd.Series) -> Column:
+    if isinstance(series.dtype, pd.StringDtype):
+        return Column.from_texts(name, pa.array(series))
+    if series.dtype == object:
+        return Column.from_texts(name, pa.array(map(as_text, series), pa.large_string()))
+    codes, distinct = pd.factorize(series, use_na_sentinel=False)
+    texts: Any
+    if distinct.dtype.kind in "iuM":
+        texts = pa.array(distinct).cast(pa.large_string()).fill_null("")
+    else:
+        texts = pa.array(map(as_text, distinct.to_numpy()), pa.large_string())
+    return Column(name, texts, codes).merged(texts)

@@ -1,0 +1,1 @@
+"""Metrics over stored predictions, and the paper's published figures."""

@@ -1,0 +1,1 @@
+"""What a job is, where its result is stored, and the background runner."""

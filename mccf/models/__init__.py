@@ -1,0 +1,1 @@
+"""The model contract and the methods that fill it."""

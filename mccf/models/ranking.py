@@ -1,0 +1,20 @@
+"""The best k of each row of scores, with ties broken the same way every time."""
+
+import numpy as np
+
+
+def top_k(scores: np.ndarray, k: int, tie_rank: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Columns row, rank (from 1), item and score. Items scored -inf are left out."""
+    k = min(k, scores.shape[1])
+    cut = np.maximum(np.partition(scores, -k, axis=1)[:, -k, None], np.finfo(scores.dtype).min)
+    chosen = scores >= cut
+    if np.count_nonzero(chosen) > 4 * k * len(scores):
+        # A wide tie at the cut: only its first k items can make the list, so don't sort the rest.
+        places = np.where(scores == cut, tie_rank.astype(np.int32), np.int32(len(tie_rank)))
+        chosen = (scores > cut) | (chosen & (places <= np.partition(places, k - 1, axis=1)[:, k - 1, None]))
+    rows, items = np.divmod(np.flatnonzero(chosen), scores.shape[1])
+    values = scores[rows, items]
+    order = np.lexsort((tie_rank[items], -values, rows))
+    rank = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
+    kept = rank <= k
+    return rows[kept], rank[kept], items[order][kept], values[order][kept]

@@ -1,0 +1,51 @@
+"""The methods by name. A new method is one file and one line here."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from mccf.errors import check_choice
+from mccf.models.base import Model
+from mccf.storage import DamagedFile, PathLike, read_arrays
+
+
+@dataclass(frozen=True)
+class Method:
+    path: str  # module:class, under mccf.models
+    colour: str
+    effort: float  # rough seconds for 100,000 ratings, to run quick jobs first and guess the time left
+
+
+METHODS = {
+    "svd": Method("factors:Svd", "#56B4E9", 2),
+    "svdpp": Method("factors:SvdPlusPlus", "#0072B2", 3),
+    "slope-one": Method("neighbours:SlopeOne", "#C9B100", 1.5),
+    "baseline": Method("factors:Baseline", "#44AA99", 1),
+    "knn": Method("neighbours:Knn", "#CC79A7", 1.8),
+    "single-dnn": Method("single_dnn:SingleDnn", "#E69F00", 35),
+    "dmccf": Method("dmccf:Dmccf", "#D55E00", 8),
+    "constant": Method("yardsticks:Constant", "#AAAAAA", 0.1),
+    "item-median": Method("yardsticks:ItemMedian", "#777777", 0.1),
+}
+PAPER_METHODS = ("svd", "svdpp", "slope-one", "baseline", "knn", "single-dnn", "dmccf")
+YARDSTICKS = ("constant", "item-median")
+
+
+def model_class(name: str) -> type[Model]:
+    check_choice("method", name, METHODS)
+    module, class_name = METHODS[name].path.split(":")
+    return getattr(import_module(f"mccf.models.{module}"), class_name)
+
+
+def make_model(name: str, seed: int = 0, **settings: Any) -> Model:
+    """An unfitted model. Further keywords are the method's settings."""
+    return model_class(name)(seed=seed, **settings)
+
+
+def load_model(path: PathLike) -> Model:
+    """Open a file that `Model.save` wrote. It holds only data, so no code in it can run."""
+    header, arrays = read_arrays(path, "model")
+    try:
+        return model_class(header["method"]).restore(header, arrays)
+    except (KeyError, TypeError) as error:
+        raise DamagedFile(f"{path} is damaged: part of the model is missing.") from error

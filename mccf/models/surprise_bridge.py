@@ -1,0 +1,50 @@
+"""Hand Ratings to scikit-surprise, so that our baselines are the ones that other papers print."""
+
+import gc
+from collections import defaultdict
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mccf.data.ratings import Ratings
+from mccf.data.scale import FIVE_STARS, Scale
+
+
+def working_scale(scale: Scale) -> Scale:
+    """Surprise's defaults suit star-like scales, and its SGD diverges on 0 to 100. Others become 1 to 5."""
+    return scale if 2 <= scale.span <= 12 else FIVE_STARS
+
+
+def rescale(values: np.ndarray, source: Scale, target: Scale) -> np.ndarray:
+    return values if source == target else target.low + (values - source.low) * (target.span / source.span)
+
+
+def trainset(ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
+    """A Trainset of these values, whose inner ids are our codes."""
+    from surprise import Trainset
+
+    collecting = gc.isenabled()
+    gc.disable()  # it would walk the millions of new tuples again and again
+    try:
+        by_item = np.argsort(ratings.items, kind="stable")
+        item_starts = np.searchsorted(ratings.items[by_item], np.arange(ratings.n_items + 1))
+        result = Trainset(
+            _grouped(ratings.items, values, ratings.user_starts),
+            _grouped(ratings.users[by_item], values[by_item], item_starts),
+            ratings.n_users,
+            ratings.n_items,
+            len(ratings),
+            tuple(scale),
+            {},
+            {},
+        )
+    finally:
+        if collecting:
+            gc.enable()
+    return result
+
+
+def _grouped(others: np.ndarray, values: np.ndarray, starts: np.ndarray) -> dict[int, list[tuple[int, float]]]:
+    pairs = list(zip(others.tolist(), values.tolist(), strict=True))
+    return defaultdict(list, enumerate(pairs[start:end] for start, end in pairwise(starts.tolist())))

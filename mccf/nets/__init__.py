@@ -1,0 +1,1 @@
+"""Networks and their fast training path. Importing a module here loads torch or Numba."""

@@ -1,0 +1,22 @@
+"""How a network is trained. This module loads neither torch nor Numba."""
+
+from dataclasses import dataclass
+
+from mccf.settings import Settings, setting
+
+OPTIMIZERS = ("adadelta", "adagrad", "adam", "adamax", "rmsprop", "sgd")
+
+
+@dataclass(frozen=True)
+class Schedule(Settings):
+    optimizer: str = setting("adam", "The update rule, with Keras 2.2's defaults", choices=OPTIMIZERS)
+    learning_rate: float = setting(0.0, "0 takes the optimiser's own default, 0.001 for Adam", 0, 1e6)
+    batch_size: int = setting(512, "Ratings in each step", 1, 65_536)
+    max_epochs: int = setting(100, "The most passes over the training rows", 1, 10_000)
+    patience: int = setting(10, "Stop after this many epochs without a validation gain", 1, 10_000)
+    min_gain: float = setting(1e-5, "The least fall in validation MAE that counts as a gain", 0, 1)
+    validation_share: float = setting(
+        0.0125, "The share of training rows that decide when to stop; small data gets more", 0, 0.5
+    )
+    max_restarts: int = setting(5, "New starts for a network with an output that is always 0", 0, 100)
+    lazy_embeddings: bool = setting(False, "Skip the steps that an idle embedding misses, as SparseAdam does")

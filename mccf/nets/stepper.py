@@ -1,0 +1,51 @@
+"""One training step of a Tower, on the fast path."""
+
+import numpy as np
+import torch
+
+from mccf.nets.backprop import backpropagate
+from mccf.nets.optimisers import Rows, Rule
+from mccf.nets.towers import Tower
+
+_ONLY_ROW = np.zeros(1, np.int64)
+
+
+class Stepper:
+    """Trains the tower in place. Its embeddings lag behind until `catch_up` or a step reads them."""
+
+    def __init__(self, tower: Tower, rule: Rule, batch_size: int, lazy: bool = False, longest_idle: int = 1) -> None:
+        self.tower, self.steps = tower, 0
+        self.widths = np.array(tower.widths)
+        self.parameters = tower.flat.numpy()
+        self.layers = Rows(self.parameters[None], rule)
+        embeddings = [array for name, array in tower.arrays().items() if name.startswith("tables")]
+        self.tables = [Rows(weights, rule, lazy, longest_idle) for weights in embeddings]
+        self.gradient = np.empty_like(self.parameters)
+        self.joined = np.empty((batch_size, tower.widths[0]), self.parameters.dtype)
+        self.scratch = np.empty((2, batch_size * sum(tower.widths[1:])), self.parameters.dtype)
+
+    def step(self, inputs: np.ndarray, targets: np.ndarray) -> float:
+        """Learn from one batch, in which NaN targets are unrated, and return its loss."""
+        lookups = []
+        if self.tables:
+            ids, inputs = np.ascontiguousarray(inputs.T), self.joined[: len(inputs)]
+            width = inputs.shape[1] // len(self.tables)
+            lookups = [(table, ids[index], index * width) for index, table in enumerate(self.tables)]
+        for table, rows, column in lookups:
+            table.read(rows, self.steps, inputs, column)
+        loss = backpropagate(self.widths, self.parameters, self.gradient, inputs, targets, self.scratch, bool(lookups))
+        self.steps += 1
+        self.layers.update(_ONLY_ROW, self.steps, self.gradient[None], 0)
+        for table, rows, column in lookups:
+            table.update(rows, self.steps, inputs, column)
+        return loss
+
+    def catch_up(self) -> None:
+        for table in self.tables:
+            table.catch_up(np.arange(len(table.weights)), self.steps)
+
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        for table, rows in zip(self.tables, inputs.T, strict=False):
+            table.catch_up(np.ascontiguousarray(rows), self.steps)
+        with torch.inference_mode():
+            return np.concatenate([self.tower(block).numpy() for block in torch.from_numpy(inputs).split(4096)])

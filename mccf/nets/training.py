@@ -1,0 +1,120 @@
+"""The one training loop: shuffled batches, early stopping, and restarts of a dead network."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from mccf.errors import MccfError
+from mccf.nets.optimisers import RULES
+from mccf.nets.schedule import Schedule
+from mccf.nets.stepper import Stepper
+from mccf.nets.towers import Tower
+from mccf.storage import Arrays
+
+_STEPS_BETWEEN_REPORTS = 32
+_PROBE_ROWS = 512
+
+
+@dataclass(frozen=True)
+class Examples:
+    inputs: np.ndarray  # ids for a tower with tables, features for one without
+    targets: np.ndarray  # NaN where unrated
+    validation: np.ndarray  # a mask of the rows that only decide when to stop
+
+
+@dataclass
+class Training:
+    """A run so far. `weights` are the best epoch's."""
+
+    restarts: int = 0
+    curve: list[tuple[float, float]] = field(default_factory=list)
+    weights: Arrays = field(default_factory=dict)
+    dead: bool = False
+    fraction: float = 0.0
+
+
+def train(
+    widths: Sequence[int],
+    table_sizes: Sequence[int],
+    examples: Examples,
+    schedule: Schedule,
+    seed: Sequence[int],
+    report: Callable[[Training], None],
+) -> Training:
+    """Train a tower. An output that is 0 for every input never recovers, so such a run starts again."""
+    with _one_thread_without_denormals():
+        for restarts in range(schedule.max_restarts + 1):
+            random = np.random.default_rng([*seed, restarts])
+            tower = Tower(widths, table_sizes, int(random.integers(2**62)))
+            training = Training(restarts)
+            for _ in _epochs(tower, examples, schedule, random, training):
+                report(training)
+                if training.dead and restarts < schedule.max_restarts:
+                    break
+            if not training.dead:
+                break
+    return training
+
+
+def _epochs(
+    tower: Tower, examples: Examples, schedule: Schedule, random: np.random.Generator, training: Training
+) -> Iterator[None]:
+    """Train until the validation loss stalls, keeping `training` up to date and pausing now and then."""
+    held_out, rows = np.flatnonzero(examples.validation), np.flatnonzero(~examples.validation)
+    if not len(held_out):
+        held_out = rows
+    batch_size = min(schedule.batch_size, len(rows))
+    rule = RULES[schedule.optimizer]
+    rule = replace(rule, rate=schedule.learning_rate or rule.rate)
+    stepper = Stepper(tower, rule, batch_size, schedule.lazy_embeddings, 2 * math.ceil(len(rows) / batch_size))
+    for table, ids in zip(stepper.tables, examples.inputs[rows].T, strict=False):
+        table.weights[np.bincount(ids, minlength=len(table.weights)) == 0] = 0  # strangers
+    has_targets = ~np.isnan(examples.targets[rows]).all(axis=0)
+
+    best_loss, best_epoch = math.inf, 0
+    for epoch in range(schedule.max_epochs):
+        order, total = random.permutation(rows), 0.0
+        inputs, targets = examples.inputs[order], examples.targets[order]
+        for step, start in enumerate(range(0, len(order), batch_size)):
+            batch = slice(start, start + batch_size)
+            total += stepper.step(inputs[batch], targets[batch]) * len(targets[batch])
+            if step % _STEPS_BETWEEN_REPORTS == 0:
+                likely_epochs = min(schedule.max_epochs, best_epoch + schedule.patience + 1)
+                training.fraction = (epoch + start / len(order)) / likely_epochs
+                yield
+
+        outputs, truth = stepper.outputs(examples.inputs[held_out]), examples.targets[held_out]
+        loss = float(np.abs(outputs - truth)[~np.isnan(truth)].mean(dtype=np.float64))
+        if not math.isfinite(loss + total):
+            raise MccfError(f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower learning_rate.")
+        training.curve.append((total / len(order), loss))
+        if loss < best_loss - schedule.min_gain:
+            best_loss, best_epoch = loss, epoch
+            stepper.catch_up()
+            training.weights = {name: array.copy() for name, array in tower.arrays().items()}
+            fires = outputs.any(axis=0) | stepper.outputs(inputs[:_PROBE_ROWS]).any(axis=0)
+            training.dead = bool((has_targets & ~fires).any())
+        yield
+        if epoch - best_epoch >= schedule.patience:
+            return
+
+
+@contextmanager
+def _one_thread_without_denormals() -> Iterator[None]:
+    """One thread makes results the same for any number of workers. Denormals are slow, and idle state decays into them."""
+    import scipy.linalg.cython_blas  # noqa: F401 (Numba's BLAS must be loaded before it can be limited)
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

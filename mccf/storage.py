@@ -1,0 +1,83 @@
+"""Where things are kept, and the one file format that holds them.
+
+A stored thing is an uncompressed `.npz`: named arrays, and a JSON header with its kind and format
+version. Nothing is pickled, so opening one runs no code.
+"""
+
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mccf.errors import MccfError
+
+Arrays = dict[str, np.ndarray]
+PathLike = str | os.PathLike[str]
+
+FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1}
+_HEADER = "__header__"
+
+
+class DamagedFile(MccfError):
+    """A stored file is cut short, altered or of another kind."""
+
+
+def cache_dir() -> Path:
+    return Path(os.environ.get("MCCF_CACHE") or "cache").expanduser().resolve()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` on success, so that no reader sees half a file."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise MccfError(f"Can't write {path}: {error.strerror or error}.") from error
+
+
+def write_json(path: Path, content: Any) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content), encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    """A bookkeeping file's content, or None if another process has removed it or it is damaged."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
+    text = json.dumps({"kind": kind, "format": FORMAT_VERSIONS[kind], **header})
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays, **{_HEADER: np.frombuffer(text.encode(), np.uint8)})
+
+
+def read_arrays(path: PathLike, kind: str, header_only: bool = False) -> tuple[dict[str, Any], Arrays]:
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            header = json.loads(stored[_HEADER].tobytes())
+            found, newer = header["kind"], header["format"] > FORMAT_VERSIONS[kind]
+            arrays = {name: stored[name] for name in stored.files if not header_only and name != _HEADER}
+    except OSError as error:
+        raise DamagedFile(f"Can't open {path}: {error.strerror or error}.") from error
+    except (zipfile.BadZipFile, ValueError, KeyError, EOFError, TypeError, RuntimeError) as error:
+        raise DamagedFile(f"{path} is damaged, or is not an mccf {kind} file.") from error
+    if found != kind:
+        raise DamagedFile(f"{path} is an mccf {found} file, not a {kind} file.")
+    if newer:
+        raise MccfError(f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it.")
+    return header, arrays
