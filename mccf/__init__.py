@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from mccf.data.catalogue import read_ratings as read_ratings
     from mccf.data.ratings import Ratings as Ratings
     from mccf.errors import MccfError as MccfError
-    from mccf.evaluation.metrics import score as score
+    from mccf.evaluation.score import score as score
     from mccf.jobs.run import load_run as load_run
     from mccf.models.base import Model as Model
     from mccf.models.registry import load_model as load_model
@@ -28,7 +28,7 @@ _HOMES = {
     "load_run": "jobs.run",
     "make_model": "models.registry",
     "read_ratings": "data.catalogue",
-    "score": "evaluation.metrics",
+    "score": "evaluation.score",
 }
 __all__ = list(_HOMES)
 

@@ -16,6 +16,7 @@ class Progress:
     stage: str = ""
     curves: Curves = field(default_factory=dict)
     restarts: int = 0
+    extra: dict[str, Any] = field(default_factory=dict)  # anything else worth showing on the way
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The cores and memory that this process really has, inside a container too."""
 
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -9,6 +10,7 @@ from mccf.errors import MccfError
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
+@cache
 def memory() -> int:
     texts = [Path(path).read_text(encoding="ascii").strip() for path in _CONTAINER_LIMITS if Path(path).exists()]
     return min([psutil.virtual_memory().total, *(int(text) for text in texts if text.isdigit())])

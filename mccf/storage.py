@@ -20,7 +20,7 @@ from mccf.errors import MccfError
 Arrays = dict[str, np.ndarray]
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1}
+FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1, "part": 1, "replay": 1}
 _HEADER = "__header__"
 
 

@@ -15,6 +15,7 @@ class About:
     set_aside: dict[str, int] = field(default_factory=dict)  # reason -> rows
     first_lines: dict[str, list[int]] = field(default_factory=dict)  # reason -> where it first applied
     anonymous: int = 0
+    arguments: list[str] = field(default_factory=list)  # what the command takes to read this data again
     notes: list[str] = field(default_factory=list)
 
     @property

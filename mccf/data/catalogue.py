@@ -14,6 +14,7 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source, Upload
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
+from mccf.data.reshape import dense_core
 from mccf.errors import MccfError, check_choice
 from mccf.storage import cache_dir, read_arrays
 
@@ -37,10 +38,10 @@ def datasets_dir() -> Path:
     return cache_dir() / "datasets"
 
 
-def entries() -> dict[str, Entry]:
+def entries(events: bool = False) -> dict[str, Entry]:
     found = {"demo": Entry("demo", "demo (synthetic)", "embedded", None, CREDIT)}
     found |= {name: Entry(name, name, "public", None, source.credit) for name, source in PUBLIC.items()}
-    folders = [datasets_dir(), *([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else [])]
+    folders = [*([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else []), datasets_dir()]
     for path in (path for folder in folders for path in sorted(folder.glob("*/ratings.csv"))):
         name = path.parent.name
         if name != "demo" and not name.startswith("."):
@@ -54,12 +55,13 @@ def default_name() -> str:
     return "tripadvisor" if entries()["tripadvisor"].present else "demo"
 
 
-def read_ratings(data: Source | Ratings, *, items: Source | None = None, **options: Any) -> Ratings:
+def read_ratings(data: Source | Ratings, *, items: Source | None = None, min_ratings: int = 1, **options: Any) -> Ratings:
     """Read a file, a DataFrame or a data set of the catalogue.
 
     Columns are recognised by their usual names. The options (`user`, `item`, `overall`, `time`,
     `criteria`, `scale`, `missing`, `levels`, `dates`, `sheet`, `encoding`) settle what is left open,
-    and `items` is a file of item names and attributes.
+    and `items` is a file of item names and attributes. `min_ratings` keeps only users and items
+    with that many ratings.
 
     >>> read_ratings("demo").scale
     Scale(low=1.0, high=5.0)
@@ -67,6 +69,20 @@ def read_ratings(data: Source | Ratings, *, items: Source | None = None, **optio
     for option in options:
         check_choice("reading option", option, [field.name for field in fields(ReadOptions)])
     reading = ReadOptions(**options)
+    ratings = dense_core(_read(data, reading, items), min_ratings)
+    arguments = [*_arguments(data), *reading.arguments(), *([f"--min-ratings={min_ratings}"] * (min_ratings > 1))]
+    if arguments == ratings.about.arguments:
+        return ratings
+    return replace(ratings, about=replace(ratings.about, arguments=arguments))
+
+
+def _arguments(data: Source | Ratings) -> list[str]:
+    if isinstance(data, Ratings):
+        return data.about.arguments
+    return [str(data)] if isinstance(data, str | os.PathLike) else ["DATA"]
+
+
+def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) -> Ratings:
     if isinstance(data, Ratings):
         return _reread(data, reading, items)
     if isinstance(data, pd.DataFrame | Upload):

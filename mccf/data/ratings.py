@@ -34,6 +34,7 @@ class Ratings:
     criteria_values: np.ndarray  # a column a criterion, NaN where unrated
     criteria_scales: list[Scale]
     times: np.ndarray | None = None  # datetime64[s], NaT where unknown
+    held_out: np.ndarray | None = None  # the test rows of a published split
     item_info: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by item id
     about: About = field(default_factory=About)
 
@@ -87,6 +88,7 @@ class Ratings:
             overall=self.overall[rows],
             criteria_values=self.criteria_values[rows],
             times=None if self.times is None else self.times[rows],
+            held_out=None if self.held_out is None else self.held_out[rows],
         )
 
     def with_criteria(self, columns: list[int]) -> "Ratings":
@@ -128,6 +130,7 @@ class Ratings:
             criteria_values=arrays["criteria_values"],
             criteria_scales=[Scale(*scale) for scale in header["criteria_scales"]],
             times=arrays["seconds"].view("datetime64[s]") if "seconds" in arrays else None,
+            held_out=arrays.get("held_out"),
             item_info=pd.read_parquet(io.BytesIO(arrays["item_info"].tobytes())),
             about=About(**header["about"]),
         )
@@ -144,6 +147,7 @@ class Ratings:
             "overall": self.overall,
             "criteria_values": self.criteria_values,
             **({} if self.times is None else {"seconds": self.times.view(np.int64)}),
+            **({} if self.held_out is None else {"held_out": self.held_out}),
         }
 
 

@@ -1,5 +1,6 @@
 """A rating scale, and what follows from it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,27 @@ class Scale(NamedTuple):
 
 
 FIVE_STARS = Scale(1.0, 5.0)
+
+
+def usual_scale(least: float, most: float, most_is_common: bool = False) -> Scale:
+    """The usual scale that holds these ratings.
+
+    >>> str(usual_scale(2, 4)), str(usual_scale(1, 4, most_is_common=True)), str(usual_scale(12, 97))
+    ('1 to 5', '1 to 4', '0 to 100')
+    """
+    high = float(math.ceil(max(-least, most)))
+    if least < 0:
+        return Scale(-high, high)
+    reached = most_is_common and least < most == high
+    if 20 < high < 100:
+        high = 100.0
+    elif not reached and high in (8, 9):
+        high = 10.0
+    elif not reached and high < 5 and not (least < 1 and high in (1, 2)):
+        high = 5.0
+    if least in (0.5, 1) and high > 1:
+        return Scale(float(least), high)
+    return Scale(1.0 if least > 1 and high <= 20 else 0.0, high)
 
 
 def to_stars(values: np.ndarray, scales: Scale | list[Scale]) -> np.ndarray:

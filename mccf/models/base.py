@@ -8,13 +8,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from mccf.context import Context
+from mccf.context import Context, Part
 from mccf.data.catalogue import read_ratings
 from mccf.data.ids import as_ids
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, whole_number
+from mccf.machine import check_memory
 from mccf.models.known import STRANGER, Known
 from mccf.models.ranking import top_k
 from mccf.settings import Settings
@@ -54,6 +55,7 @@ class Model:
     Options: ClassVar[type[Settings]] = Settings
     needs_criteria: ClassVar[bool] = False
     predicts_ratings: ClassVar[bool] = True
+    version: ClassVar[object] = None  # a class of your own is cached only if it declares one
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         self.seed = whole_number("seed", seed, 0, MAX_SEED)
@@ -77,12 +79,24 @@ class Model:
         """A score for every item, a row a user. Override it where there is a faster way than pair by pair."""
         items = np.arange(self.known.n_items)
         pairs = Pairs(np.repeat(users, len(items)), np.tile(items, len(users)))
-        return np.concatenate([block.expected for block in self._estimate_blocks(pairs)]).reshape(len(users), -1)
+        return np.concatenate([block.expected for block in self.estimate_blocks(pairs)]).reshape(len(users), -1)
 
     def check(self, ratings: Ratings) -> None:
         """Refuse data that this method can't learn from, before any work is done."""
         if self.needs_criteria and np.isnan(ratings.criteria_values).all():
             raise MccfError(f"{self.name} learns from criteria ratings, and this data has none.")
+        check_memory(self.memory(ratings), f"On {ratings.n_users:,} users and {ratings.n_items:,} items, {self.name}")
+
+    def memory(self, ratings: Ratings) -> float:
+        """Roughly the most bytes that a fit holds. It decides refusals and the number of workers."""
+        return len(ratings) * (150 + 40 * len(ratings.criteria))
+
+    def warm_up(self) -> None:
+        """Load what a fit needs, so that a job's clock leaves out imports and compilation."""
+
+    def distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray] | None:
+        """The rating levels and each pair's probability of each, if this method gives them."""
+        return None
 
     @property
     def known(self) -> Known:
@@ -117,7 +131,7 @@ class Model:
         known = self.known
         if not self.predicts_ratings:
             raise MccfError(f"{self.name} ranks items but predicts no ratings. Use recommend.")
-        blocks = list(self._estimate_blocks(pairs))
+        blocks = list(self.estimate_blocks(pairs))
         columns = {
             "overall": np.concatenate([b.expected if b.overall is None else b.overall for b in blocks]),
             "expected": np.concatenate([block.expected for block in blocks]),
@@ -175,10 +189,13 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the settings and named arrays to one file, which `mccf.load_model` opens."""
+        write_arrays(path, "model", *self.stored())
+
+    def stored(self) -> Part:
         known_header, known_arrays = self.known.stored()
         header = {"method": self.name, "seed": self.seed, "settings": asdict(self.settings)}
         header |= {"diagnostics": self.diagnostics, "known": known_header}
-        write_arrays(path, "model", header, known_arrays | {f"learned.{n}": a for n, a in self.arrays.items()})
+        return header, known_arrays | {f"learned.{name}": array for name, array in self.arrays.items()}
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> Self:
@@ -187,7 +204,7 @@ class Model:
         model.arrays = {n.removeprefix("learned."): a for n, a in arrays.items() if n.startswith("learned.")}
         return model
 
-    def _estimate_blocks(self, pairs: Pairs) -> Iterator[Estimates]:
+    def estimate_blocks(self, pairs: Pairs) -> Iterator[Estimates]:
         for start in range(0, max(len(pairs), 1), _PAIRS_AT_ONCE):
             yield self.estimate(pairs[start : start + _PAIRS_AT_ONCE])
 

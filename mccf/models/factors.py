@@ -8,7 +8,7 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.models.base import Estimates, Model, Pairs, with_stranger
-from mccf.models.surprise_bridge import rescale, trainset, working_scale
+from mccf.models.surprise_bridge import SurpriseModel, rescale, trainset, working_scale
 from mccf.settings import Settings, setting
 from mccf.storage import Arrays
 
@@ -38,7 +38,7 @@ class SvdPlusPlusSettings(SvdSettings):
     lr_all: float = setting(0.007, "The learning rate", 0, 10)
 
 
-class Baseline(Model):
+class Baseline(SurpriseModel):
     """The mean, plus how far the user and the item each lie from it: r = mu + b_u + b_i.
 
     Koren, "Factor in the neighbors", TKDD 2010. Fitted by Surprise's `BaselineOnly`.
@@ -49,6 +49,9 @@ class Baseline(Model):
 
     name, label = "baseline", "Baseline estimates"
     Options: Any = BaselineSettings
+
+    def memory(self, ratings: Ratings) -> float:
+        return super().memory(ratings) + 16 * getattr(self.settings, "n_factors", 0) * (ratings.n_users + ratings.n_items)
 
     def algorithm(self) -> Any:
         from surprise import BaselineOnly

@@ -13,7 +13,7 @@ from mccf.machine import check_memory
 from mccf.models.base import Estimates, Model, Pairs
 from mccf.models.factors import Baseline, BaselineSettings
 from mccf.models.known import STRANGER, Known
-from mccf.models.surprise_bridge import trainset
+from mccf.models.surprise_bridge import SurpriseModel, trainset
 from mccf.settings import setting
 from mccf.storage import Arrays
 
@@ -27,7 +27,7 @@ class KnnSettings(BaselineSettings):
     shrinkage: int = setting(100, "Shrinks similarities that rest on few common users")
 
 
-class SlopeOne(Model):
+class SlopeOne(SurpriseModel):
     """The user's mean, plus how far this item is on average above those they rated: r = mu_u + mean_j dev(i, j).
 
     Lemire and Maclachlan, SDM 2005. Fitted by Surprise's `SlopeOne`.
@@ -38,8 +38,8 @@ class SlopeOne(Model):
 
     name, label = "slope-one", "SlopeOne"
 
-    def check(self, ratings: Ratings) -> None:
-        check_memory(25 * ratings.n_items**2, f"On {ratings.n_items:,} items, {self.name}")
+    def memory(self, ratings: Ratings) -> float:
+        return super().memory(ratings) + 18 * ratings.n_items**2
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         import surprise
@@ -76,8 +76,8 @@ class Knn(Baseline):
     Options = KnnSettings
     score_items = Model.score_items
 
-    def check(self, ratings: Ratings) -> None:
-        check_memory(40 * ratings.n_items**2, f"On {ratings.n_items:,} items, {self.name}")
+    def memory(self, ratings: Ratings) -> float:
+        return super().memory(ratings) + 40 * ratings.n_items**2
 
     def algorithm(self) -> Any:
         from surprise import KNNBaseline

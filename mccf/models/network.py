@@ -25,6 +25,18 @@ class Network(Model):
         """Turn the outputs of the tower that reads ids into estimates."""
         raise NotImplementedError
 
+    def memory(self, ratings: Ratings) -> float:
+        size = self.settings.embedding_size
+        hidden = [width for value in vars(self.settings).values() if isinstance(value, tuple) for width in value]
+        weights = (ratings.n_users + ratings.n_items) * size + sum(a * b for a, b in pairwise([2 * size, *hidden]))
+        # Each weight has two optimiser states and a best copy.
+        return super().memory(ratings) + 16 * weights + 8 * self.settings.batch_size * (size + sum(hidden))
+
+    def warm_up(self) -> None:
+        from mccf.nets.training import warm_up
+
+        warm_up()
+
     def estimate(self, pairs: Pairs) -> Estimates:
         # All strangers get one answer for an item, so each distinct pair is computed once.
         keys = (pairs.users.astype(np.int64) + 1) * (self.known.n_items + 1) + pairs.items + 1
@@ -75,8 +87,6 @@ class Network(Model):
         share: tuple[float, float],
     ) -> Part:
         """Train one tower, whose progress fills `share` of the whole fit's."""
-        weights = sum(table_sizes) * widths[0] // 2 + sum(a * b for a, b in pairwise(widths))
-        check_memory(16 * weights + 8 * self.settings.batch_size * sum(widths), f"At this size, {self.name}")
         from mccf.nets.training import Examples, Training, train
 
         def report(training: Training) -> None:

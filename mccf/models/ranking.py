@@ -18,3 +18,15 @@ def top_k(scores: np.ndarray, k: int, tie_rank: np.ndarray) -> tuple[np.ndarray,
     rank = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
     kept = rank <= k
     return rows[kept], rank[kept], items[order][kept], values[order][kept]
+
+
+def ranks_of(scores: np.ndarray, rows: np.ndarray, items: np.ndarray, tie_rank: np.ndarray) -> np.ndarray:
+    """Where each item stands in its row, from 1, in the order that `top_k` gives."""
+    cells, inverse = np.unique(rows * scores.shape[1] + items, return_inverse=True)
+    ranks = np.empty(len(cells), int)
+    for chunk in np.array_split(np.arange(len(cells)), 1 + len(cells) * scores.shape[1] // 2**19):
+        row, item = np.divmod(cells[chunk], scores.shape[1])
+        others, own = scores[row], scores[row, item, None]
+        ahead = (others > own) | ((others == own) & (tie_rank < tie_rank[item, None]))
+        ranks[chunk] = 1 + np.count_nonzero(ahead, axis=1)
+    return ranks[inverse]

@@ -15,6 +15,10 @@ class Method:
     colour: str
     effort: float  # rough seconds for 100,000 ratings, to run quick jobs first and guess the time left
 
+    @property
+    def module(self) -> str:
+        return f"mccf.models.{self.path.split(':')[0]}"
+
 
 METHODS = {
     "svd": Method("factors:Svd", "#56B4E9", 2),
@@ -33,8 +37,7 @@ YARDSTICKS = ("constant", "item-median")
 
 def model_class(name: str) -> type[Model]:
     check_choice("method", name, METHODS)
-    module, class_name = METHODS[name].path.split(":")
-    return getattr(import_module(f"mccf.models.{module}"), class_name)
+    return getattr(import_module(METHODS[name].module), METHODS[name].path.split(":")[1])
 
 
 def make_model(name: str, seed: int = 0, **settings: Any) -> Model:

@@ -9,6 +9,17 @@ import numpy as np
 
 from mccf.data.ratings import Ratings
 from mccf.data.scale import FIVE_STARS, Scale
+from mccf.models.base import Model
+
+
+class SurpriseModel(Model):
+    """Fitted by Surprise, and then run from arrays taken out of the fitted algorithm."""
+
+    def memory(self, ratings: Ratings) -> float:
+        return super().memory(ratings) + 250 * len(ratings) + 200 * ratings.n_users  # Surprise's lists of tuples
+
+    def warm_up(self) -> None:
+        import surprise  # noqa: F401
 
 
 def working_scale(scale: Scale) -> Scale:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 import torch
@@ -61,6 +62,13 @@ def train(
     return training
 
 
+@cache
+def warm_up() -> None:
+    """Compile the kernels, or load them from their cache."""
+    examples = Examples(np.zeros((2, 2), np.int64), np.ones((2, 1), np.float32), np.zeros(2, bool))
+    train([2, 1], [1, 1], examples, Schedule(max_epochs=1, max_restarts=0), [0], lambda training: None)
+
+
 def _epochs(
     tower: Tower, examples: Examples, schedule: Schedule, random: np.random.Generator, training: Training
 ) -> Iterator[None]:
@@ -96,7 +104,8 @@ def _epochs(
         if loss < best_loss - schedule.min_gain:
             best_loss, best_epoch = loss, epoch
             stepper.catch_up()
-            training.weights = {name: array.copy() for name, array in tower.arrays().items()}
+            for name, array in tower.arrays().items():
+                np.copyto(training.weights.setdefault(name, np.empty_like(array)), array)
             fires = outputs.any(axis=0) | stepper.outputs(inputs[:_PROBE_ROWS]).any(axis=0)
             training.dead = bool((has_targets & ~fires).any())
         yield

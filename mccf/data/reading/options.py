@@ -41,10 +41,21 @@ class ReadOptions:
         if self.dates is not None:
             check_choice("order of dates", self.dates, DATE_ORDERS)
 
+    def arguments(self) -> list[str]:
+        """These options as the command takes them."""
+        words = []
+        for name, value in vars(self).items():
+            flag = f"--{name}-column" if name in ("user", "item", "overall", "time") else f"--{name}"
+            for column, entry in value.items() if isinstance(value, Mapping) else [("", value)] * (value is not None):
+                text = entry if isinstance(entry, str | int) else ",".join(map(as_text, entry))
+                words.append(f"{flag}={column}{'=' * bool(column)}{text}")
+        return words
+
     def scale_of(self, column: str, is_overall: bool) -> Scale | None:
         """A pair is the overall rating's scale. A mapping gives scales by column name."""
         if isinstance(self.scale, Mapping):
-            pair = {str(name).casefold(): pair for name, pair in self.scale.items()}.get(column.casefold())
+            pairs = {str(name).casefold(): pair for name, pair in self.scale.items()}
+            pair = pairs.get(column.casefold(), pairs.get("") if is_overall else None)
         else:
             pair = self.scale if is_overall else None
         if pair is None:

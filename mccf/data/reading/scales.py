@@ -1,6 +1,5 @@
 """Each rating column's scale, and the markers that must not be learned as ratings."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,7 +8,7 @@ from mccf.data.reading.answers import Answers
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import column_named
 from mccf.data.reading.table import Table
-from mccf.data.scale import Scale
+from mccf.data.scale import Scale, usual_scale
 from mccf.errors import MccfError
 
 _ASK = "List it in `missing=` if it means unrated, or give `scale=` if it is a real rating."
@@ -35,7 +34,7 @@ def drop_minus_one(table: Table, columns: list[Answers], options: ReadOptions) -
 def find_scales(table: Table, columns: list[Answers], options: ReadOptions) -> list[Scale]:
     """A scale for each column. The overall rating is first."""
     if isinstance(options.scale, Mapping):
-        for name in options.scale:
+        for name in filter(None, options.scale):
             column_named(table, name, "scale")
     scales: list[Scale] = []
     for answers in columns:
@@ -90,19 +89,5 @@ def _check_no_stray(table: Table, answers: Answers) -> None:
 
 
 def _usual_scale(answers: Answers) -> Scale:
-    """The usual scale that holds the values: a few ratings from 2 to 4 are on five stars."""
     least, most = answers.distinct[[0, -1]].tolist()
-    if least < 0:
-        reach = float(math.ceil(max(-least, most)))
-        return Scale(-reach, reach)
-    high = float(math.ceil(most))
-    reached = answers.count(answers.numbers == high) >= _WELL_ATTESTED and least < most
-    if 20 < high < 100:
-        high = 100.0
-    elif not reached and high in (8, 9):
-        high = 10.0
-    elif not reached and high < 5 and (least > 0 or high != 2) and (least, high) != (0, 1):
-        high = 5.0
-    if least in (0.5, 1) and high > 1:
-        return Scale(least, high)
-    return Scale(1.0 if least > 1 and high <= 20 else 0.0, high)
+    return usual_scale(least, most, answers.count(answers.numbers == most) >= _WELL_ATTESTED)

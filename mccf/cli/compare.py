@@ -1,0 +1,167 @@
+"""mccf compare, paper, score and folds"""
+
+import shlex
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mccf.cli import options
+from mccf.cli.output import emit, print_grid, say
+from mccf.errors import MccfError, check_choice
+
+if TYPE_CHECKING:
+    from mccf.report.results import Results
+
+_VIEW = ("k", "threshold", "protocol", "min_items")
+
+
+@click.command()
+@click.argument("data")
+@click.option("--methods", metavar="A,B", help="Names, or ALIAS=NAME to have one twice. The default is all.")
+@options.splitting
+@options.split_kind
+@options.repeats
+@click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file.")
+@click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user.")
+@click.option("--predictions", metavar="NAME=FILE", multiple=True, help="Add predictions made elsewhere as a row.")
+@options.training
+@options.viewing
+@options.formats("markdown", "latex")
+@click.option("--significance", metavar="METRIC", help="Print the tests of each pair in place of the table.")
+@click.option("--slices", type=click.Choice(["user-history", "item-popularity", "true-rating"]), help="Print MAE by slice in place of the table.")
+@click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
+@click.option("--save-predictions", metavar="FILE", help="Also write all predictions, as .csv or .parquet.")
+@options.reading()
+def compare(
+    data: str,
+    methods: str | None,
+    folds: int,
+    seed: int,
+    split: str,
+    repeats: int,
+    test: str | None,
+    top_n: bool,
+    predictions: tuple[str, ...],
+    assignments: tuple[str, ...],
+    workers: int | None,
+    output_format: str,
+    significance: str | None,
+    slices: str | None,
+    report: str | None,
+    save_predictions: str | None,
+    **rest: Any,
+) -> None:
+    """Cross-validate methods, as cached jobs."""
+    from mccf.evaluation.view import ALL_METRICS
+    from mccf.jobs.experiment import Experiment, contenders
+    from mccf.report import tables
+    from mccf.report.api import run_experiment, split_data
+    from mccf.report.files import write_frames
+    from mccf.report.grid import Grid
+    from mccf.report.results import Results
+
+    viewing = {name: rest.pop(name) for name in _VIEW}
+    chosen = contenders(methods, options.parse_settings(assignments))
+    if significance is not None:
+        check_choice("metric", significance, ALL_METRICS)
+    if not all("=" in text for text in predictions):
+        raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
+    train = options.load(data, rest)
+    held_out = None if test is None else options.load(test, rest | {"min_ratings": 1, "items": None})
+    ratings, cut = split_data(train, held_out, split, folds, seed)
+    for note in ratings.about.notes[len(train.about.notes) :]:
+        say(note)
+    experiment = Experiment(ratings, chosen, cut, repeats, top_n)
+    view = Results(experiment, {}).view(**viewing)  # a bad option is refused before anything trains
+    results = run_experiment(experiment, dict(text.split("=", 1) for text in predictions), workers)
+    results.command = shlex.join(["mccf", *sys.argv[1:]])
+
+    if significance is not None:
+        pairs = results.significance(significance, **asdict(view))
+        emit(output_format, pairs, lambda: tables.significance_grid(results, pairs, significance))
+    elif slices is not None:
+        by = slices.replace("-", " ")
+        emit(output_format, results.slices(by).reset_index(), lambda: Grid.of(tables.slice_table(results, by), "MAE over all folds."))
+    else:
+        records = [r | {"criteria_MAE": results.criteria_mae(r["method"])} for r in results.records(view)]
+        emit(output_format, results.table(**asdict(view)).reset_index(), lambda: tables.main_grid(results, view), records)
+        if output_format == "table" and repeats > 1:
+            print_grid(Grid.of(tables.seed_means(results, "MAE", view), "MAE by seed."))
+    if report is not None:
+        results.report(report, **asdict(view))
+    if save_predictions is not None:
+        write_frames(save_predictions, results.prediction_frames(list(results.runs)))
+    _finish(results)
+
+
+@click.command()
+@click.argument("data")
+@click.option("--table", type=click.IntRange(3, 6), default=6, show_default=True)
+@options.splitting
+@options.repeats
+@options.training
+@options.formats("markdown", "latex")
+@options.reading()
+def paper(
+    data: str, table: int, folds: int, seed: int, repeats: int, assignments: tuple[str, ...], workers: int | None, output_format: str, **reading: Any
+) -> None:
+    """One of the paper's tables beside ours, under its protocol."""
+    from mccf.data.splits import Split
+    from mccf.jobs.experiment import Experiment
+    from mccf.report.api import run_experiment
+    from mccf.report.paper import paper_contenders, paper_frame, paper_grid
+    from mccf.report.verdicts import verdict
+
+    chosen = paper_contenders(table, options.parse_settings(assignments))
+    experiment = Experiment(options.load(data, reading), chosen, Split("random", folds, seed), repeats)
+    if table != 6 and experiment.refusals:
+        raise MccfError(next(iter(experiment.refusals.values())))
+    results = run_experiment(experiment, workers=workers)
+    emit(output_format, paper_frame(results, table), lambda: paper_grid(results, table))
+    for sentence in verdict(results, table):
+        click.echo(f"- {sentence}", err=output_format != "table")
+    _finish(results)
+
+
+def _finish(results: "Results") -> None:
+    """Say what is missing. A method that doesn't suit the data is no error, but a job that failed is."""
+    for method in results.runs:
+        if note := results.note(method):
+            say(f"{method}: {note}.")
+    for method, reason in results.failures.items():
+        say(f"{method} did not run: {reason}")
+    if results.failures.keys() - results.experiment.refusals.keys():
+        sys.exit(1)
+
+
+@click.command()
+@click.argument("file")
+@options.viewing
+@options.formats()
+def score(file: str, output_format: str, **view: Any) -> None:
+    """Our metrics for anyone's predictions: columns user, truth, prediction."""
+    import pandas as pd
+
+    from mccf.evaluation import score as scoring
+    from mccf.evaluation.view import METRICS
+
+    scores = scoring.score(file, **view)
+    rows = [(name, scores[name], scores[f"{name}_n"], metric.counted) for name, metric in METRICS.items()]
+    emit(output_format, pd.DataFrame(rows, columns=["metric", "value", "rests on", "of"]), as_json=scores)
+
+
+@click.command()
+@click.argument("data")
+@click.option("--output", "--out", "-o", metavar="FOLDER", required=True)
+@options.splitting
+@options.split_kind
+@options.reading()
+def folds(data: str, output: str, folds: int, seed: int, split: str, **reading: Any) -> None:
+    """Write our folds as CSV files, for other tools."""
+    from mccf.data.splits import Split
+    from mccf.report.external import write_folds
+
+    for path in write_folds(options.load(data, reading), Split(split, folds, seed), output):
+        click.echo(path)

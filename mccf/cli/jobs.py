@@ -1,0 +1,89 @@
+"""mccf jobs"""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mccf.cli import options
+from mccf.cli.output import emit, say
+from mccf.errors import MccfError
+
+if TYPE_CHECKING:
+    from mccf.jobs.store import Status
+
+_choosing = options.together(
+    click.argument("ids", nargs=-1),
+    click.option("--data", help="Only this data set's jobs."),
+    click.option("--method", help="Only this method's jobs."),
+)
+_everything = click.option("--all", "everything", is_flag=True, help="Every job.")
+
+
+@click.group(invoke_without_command=True)
+@options.formats()
+@click.pass_context
+def jobs(context: click.Context, output_format: str) -> None:
+    """List, cancel and clear jobs."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_, output_format=output_format)
+
+
+@jobs.command("list")
+@_choosing
+@options.formats()
+def list_(output_format: str, **choice: Any) -> None:
+    """The jobs in the cache, and their state."""
+    from mccf.report.grid import Grid
+    from mccf.report.inventory import job_table
+
+    table = job_table(_chosen(**choice))
+    if table.empty and output_format == "table":
+        say("There are no jobs.")
+    else:
+        emit(output_format, table, lambda: Grid.of(table.drop(columns=["bytes", "path"]), digits=1))
+
+
+@jobs.command()
+@_choosing
+@_everything
+def cancel(everything: bool, **choice: Any) -> None:
+    """Cancel queued and running jobs: those chosen, or else all."""
+    from mccf.jobs import client
+    from mccf.jobs.store import ACTIVE, Store
+
+    active = [status.job for status in _chosen(**choice) if status.state in ACTIVE]
+    client.cancel(Store(), active)
+    click.echo(f"Cancelled {len(active)} jobs.")
+
+
+@jobs.command()
+@_choosing
+@_everything
+def clear(everything: bool, **choice: Any) -> None:
+    """Delete results. Data sets, and files that we didn't write, stay."""
+    from mccf.jobs.store import Store
+
+    if not everything and not any(choice.values()):
+        raise MccfError("Say what to clear: job ids, --data, --method or --all.")
+    chosen = [status.job for status in _chosen(**choice)]
+    Store().clear(chosen)
+    click.echo(f"Cleared {len(chosen)} jobs.")
+
+
+def _chosen(ids: tuple[str, ...], data: str | None, method: str | None) -> "list[Status]":
+    from pathlib import Path
+
+    from mccf.jobs.store import Store
+    from mccf.report.inventory import inventory
+
+    statuses = inventory(Store())
+    for prefix in ids:
+        if not any(status.job.key.startswith(prefix) for status in statuses):
+            raise MccfError(f"No job has the id {prefix!r}. See: mccf jobs")
+    return [
+        status
+        for status in statuses
+        if status.job.key.startswith(ids or "")
+        and method in (None, status.job.method)
+        and (data is None or Path(data).name == status.job.data_name.removesuffix(" (synthetic)"))
+    ]

@@ -1,0 +1,43 @@
+"""The entry point: bad input ends in a line or two on standard error, never in a traceback."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from mccf.cli import app, compare, data, jobs, recommend
+from mccf.cli.output import in_command_words
+from mccf.errors import MccfError
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MccfError as error:
+            raise click.ClickException(in_command_words(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException("This machine ran out of memory.") from error
+        except KeyboardInterrupt:
+            click.echo("Stopped. Finished jobs are kept, so running this again does only what is missing.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="mccf")
+def cli() -> None:
+    """A workbench for multi-criteria ratings.
+
+    DATA is a file, or a name from `mccf data list`. Start with: mccf compare demo
+    """
+
+
+for command in (app.app, data.data, compare.compare, compare.paper, compare.score, compare.folds, recommend.recommend, jobs.jobs):
+    cli.add_command(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a redirected table in its local code page
+    cli()

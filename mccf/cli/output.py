@@ -1,0 +1,76 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import re
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from mccf.report.grid import Grid
+
+_COLUMN_OPTIONS = ("user", "item", "overall", "time", "outcome", "skill")
+
+
+def in_command_words(message: str) -> str:
+    """
+    >>> in_command_words("Give `user=` and `min_ratings=`.")
+    'Give --user-column and --min-ratings.'
+    """
+    return printable(re.sub(r"`(\w+)=`", lambda m: f"--{m[1].replace('_', '-')}" + "-column" * (m[1] in _COLUMN_OPTIONS), message))
+
+
+def printable(text: str) -> str:
+    """Control characters in a name would steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def say(message: str) -> None:
+    click.echo(in_command_words(message), err=True)
+
+
+def emit(output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = None, as_json: Any = None) -> None:
+    """Programs get the frame's full numbers, and people the grid."""
+    from mccf.report.files import to_csv, to_json
+    from mccf.report.grid import Grid
+
+    if output_format == "json":
+        click.echo(to_json(frame if as_json is None else as_json))
+    elif output_format == "csv":
+        click.echo(to_csv(frame), nl=False)
+    else:
+        table = grid() if grid else Grid.of(frame)
+        if output_format == "table":
+            print_grid(table)
+        else:
+            click.echo(table.markdown() if output_format == "markdown" else table.latex(), nl=False)
+
+
+def print_grid(grid: "Grid") -> None:
+    """Columns that don't fit the terminal go on below, so that no figure is ever cut."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
+    cells = [[cell.render(printable, "{}*") for cell in row] for row in grid.rows]
+    header, numeric = list(map(printable, grid.header)), grid.numeric
+    widths = [3 + max(cell_len(row[i]) for row in [header, *cells]) for i in range(len(header))]
+    keys = list(range(min(numeric.index(True), 2) if any(numeric) else len(header))) or [0]
+    parts = [list(keys)]
+    for column in range(len(keys), len(header)):
+        if len(parts[-1]) > len(keys) and sum(widths[i] for i in [*parts[-1], column]) > console.width:
+            parts.append(list(keys))
+        parts[-1].append(column)
+    for part in parts:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for i in part:
+            table.add_column(Text(header[i]), justify="right" if numeric[i] else "left", overflow="fold")
+        for texts, row in zip(cells, grid.rows, strict=True):
+            table.add_row(*(Text(texts[i], style="bold" if row[i].best else "") for i in part))
+        console.print(table, "" if part is parts[-1] and not grid.caption else " ")
+    if grid.caption:
+        console.print(Text(printable(grid.caption).replace("is in bold", "has a star")))

@@ -1,0 +1,103 @@
+"""From the public sources' own layouts to our CSV files. Review text is dropped and authors get pseudonyms."""
+
+import hashlib
+import io
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mccf.errors import MccfError
+
+Files = Iterable[tuple[str, bytes]]  # (name without its folder, content)
+Tables = dict[str, pd.DataFrame]  # by the name of the file to write
+
+_CRITERIA = ["value", "rooms", "location", "cleanliness", "check_in", "service", "business_service"]
+_TRIPADVISOR_FILES = r"hotel_(\d+)(_parsed\.txt|\.dat)"
+_ANONYMOUS = ("A TripAdvisor Member", "lass=", "")
+_FIELD = re.compile(r"^<(Author|Date|Rating)>(.*)$", re.MULTILINE)
+_NAME_AND_PLACE = re.compile(r"<URL>\S*?-d\d+-(?:r\d+|Reviews)-([^-\s]+)-([^-\s]+?)\.html")
+_PRICE = re.compile(r"<Avg\. Price>\$([\d,]+)")
+
+
+@dataclass(frozen=True)
+class Importer:
+    wanted: str  # a pattern for the names of the files that it reads
+    convert: Callable[[Files], Tables]
+
+
+def _all_reviews(files: Files) -> Tables:
+    reviews, hotels = {}, {}
+    for name, content in files:
+        if not (match := re.fullmatch(_TRIPADVISOR_FILES, name)):
+            continue
+        hotel, text = match[1], content.decode("utf-8-sig", "replace")
+        if name.endswith(".dat"):
+            hotels[hotel] = _hotel(text.split("<Author>", 1)[0])
+        else:
+            reviews[hotel] = list(_reviews(name, hotel, text))
+    rows = [row for hotel in sorted(reviews) for row in reviews[hotel]]
+    if not rows:
+        raise MccfError("Found no reviews in files named hotel_<id>_parsed.txt.")
+    frame = pd.DataFrame(rows, columns=["user", "hotel", "overall", *_CRITERIA, "date"])
+    scores = frame[["overall", *_CRITERIA]]
+    frame[scores.columns] = scores.where(scores > 0).astype("Int64")  # -1 and 0 mark unrated
+    frame["date"] = pd.to_datetime(frame["date"], format="%b %d, %Y", errors="coerce")
+    # Numbered in the order of a hash, so that a number says nothing of the name or of where it first wrote.
+    authors = sorted(set(frame["user"]) - set(_ANONYMOUS), key=lambda a: hashlib.sha256(a.encode()).digest())
+    frame["user"] = frame["user"].map({author: f"u{number:06}" for number, author in enumerate(authors, 1)})
+    items = [(hotel, *hotels[hotel]) for hotel in sorted(hotels.keys() & reviews.keys()) if any(hotels[hotel])]
+    tables = {"items.csv": pd.DataFrame(items, columns=["hotel", "name", "place", "price_usd"])} if items else {}
+    return tables | {"ratings.csv": frame}
+
+
+def _reviews(name: str, hotel: str, text: str) -> Iterable[list[object]]:
+    fields: dict[str, str] = {}
+    for tag, value in _FIELD.findall(text):
+        fields[tag] = value.strip()
+        if tag == "Rating":
+            if not re.fullmatch(r"(-?\d\s+){7}-?\d", fields[tag]):
+                raise MccfError(f"{name} has the ratings {fields[tag][:60]!r}, where eight numbers belong.")
+            yield [fields.get("Author", ""), hotel, *map(int, value.split()), fields.get("Date")]
+            fields = {}
+
+
+def _hotel(head: str) -> tuple[str, str, str]:
+    link, price = _NAME_AND_PLACE.search(head), _PRICE.search(head)
+    name, place = (part.replace("_", " ") for part in (link.groups() if link else ("", "")))
+    return name, place, price[1].replace(",", "") if price else ""
+
+
+def _complete_reviews(files: Files) -> Tables:
+    """The paper's data: named authors, all criteria, and the latest where an author reviewed a hotel twice."""
+    tables = _all_reviews(files)
+    complete = tables["ratings.csv"].dropna(subset=["user", "overall", *_CRITERIA])
+    newest_first = complete.sort_values("date", ascending=False, kind="stable")
+    return tables | {"ratings.csv": newest_first.drop_duplicates(["user", "hotel"]).sort_index()}
+
+
+def _one_table(files: Files, separator: str, header: int | None) -> pd.DataFrame:
+    for name, content in files:
+        try:
+            return pd.read_csv(io.BytesIO(content), sep=separator, header=header, dtype=str, keep_default_na=False)
+        except ValueError as error:
+            raise MccfError(f"{name} is not a table in the source's layout.") from error
+    raise MccfError("Found no file with the source's name.")
+
+
+def _yahoo_movies(files: Files) -> Tables:
+    criteria = [f"criterion_{number}" for number in range(1, 5)]
+    table = _one_table(files, "\t", None)
+    if table.shape[1] < 7:
+        raise MccfError("Expected tabs between user, four criteria, overall rating and film.")
+    table = table.iloc[:, :7].set_axis(["user", *criteria, "overall", "movie"], axis=1)
+    return {"ratings.csv": table[["user", "movie", "overall", *criteria]]}
+
+
+IMPORTERS = {
+    "tripadvisor": Importer(_TRIPADVISOR_FILES, _complete_reviews),
+    "tripadvisor-all": Importer(_TRIPADVISOR_FILES, _all_reviews),
+    "yahoo-movies": Importer(r"data_movies\.txt", _yahoo_movies),
+    "opentable": Importer(r"opentable_cleaned\.csv", lambda files: {"ratings.csv": _one_table(files, ",", 0)}),
+}

@@ -1,0 +1,78 @@
+"""Ratings made from other ratings: a dense core, or a published training and test file joined."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mccf.data.order import row_order
+from mccf.data.ratings import Ratings
+from mccf.data.reading.reader import ANONYMOUS
+from mccf.data.scale import Scale
+from mccf.errors import MccfError, listing, whole_number
+
+
+def dense_core(ratings: Ratings, least: int) -> Ratings:
+    """Keep users and items with at least this many ratings, again and again until that holds."""
+    if whole_number("min_ratings", least, 1) == 1:
+        return ratings
+    rows = np.arange(len(ratings))
+    while len(rows):
+        users, items = ratings.users[rows], ratings.items[rows]
+        enough = (np.bincount(users)[users] >= least) & (np.bincount(items)[items] >= least)
+        if enough.all():
+            break
+        rows = rows[enough]
+    if not len(rows):
+        raise MccfError(f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings. Lower `min_ratings=`.")
+    core = ratings.take(rows)
+    about = replace(
+        ratings.about,
+        anonymous=0,
+        set_aside={**ratings.about.set_aside, f"user or item with fewer than {least} ratings": len(ratings) - len(core)},
+        notes=[
+            *ratings.about.notes,
+            f"With at least {least} ratings each, {len(core):,} of {len(ratings):,} ratings are left, "
+            f"from {core.n_users:,} users on {core.n_items:,} items.",
+        ],
+    )
+    return replace(core, about=about)
+
+
+def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
+    """Both as one table, in which `held_out` marks the test rows."""
+    test_criteria = {name.casefold(): values for name, values in zip(test.criteria, test.criteria_values.T, strict=True)}
+    criteria = np.full((len(test), len(train.criteria)), np.nan)
+    for column, name in enumerate(train.criteria):
+        criteria[:, column] = test_criteria.get(name.casefold(), np.nan)
+    if test.overall.min() < train.scale.low or test.overall.max() > train.scale.high:
+        raise MccfError(f"The test ratings are not on the training scale, {train.scale}. Give both one `scale=`.")
+
+    # One-off users are numbered within each file, and are not the same people.
+    test_users = test.user_ids.where(~test.user_ids.str.startswith(ANONYMOUS), test.user_ids + " (test)")
+    users, user_ids = _joint_codes(train.users, train.user_ids, test.users, test_users)
+    items, item_ids = _joint_codes(train.items, train.item_ids, test.items, test.item_ids)
+    order = row_order(users, items, lambda rows: [rows])
+    times = None
+    if train.times is not None:
+        undated = np.full(len(test), np.datetime64("NaT", "s"))
+        times = np.concatenate([train.times, undated if test.times is None else test.times])[order]
+    joined = replace(
+        train,
+        users=users[order],
+        items=items[order],
+        user_ids=user_ids,
+        item_ids=item_ids,
+        overall=np.concatenate([train.overall, test.overall])[order],
+        criteria_values=np.concatenate([train.criteria_values, criteria])[order],
+        times=times,
+        held_out=order >= len(train),
+    )
+    shared = int((joined.is_repeat[1:] & np.diff(order >= len(train))).sum())
+    notes = [f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."] if shared else []
+    return replace(joined, about=replace(train.about, notes=train.about.notes + notes, arguments=[*train.about.arguments, "--test", *test.about.arguments[:1]]))
+
+
+def _joint_codes(first: np.ndarray, first_ids: pd.Index, second: np.ndarray, second_ids: pd.Index) -> tuple[np.ndarray, pd.Index]:
+    codes, ids = pd.factorize(first_ids.append(second_ids), sort=True)
+    return codes[np.concatenate([first, second + len(first_ids)])].astype(np.int32), ids

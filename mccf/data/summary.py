@@ -1,0 +1,82 @@
+"""A data set in a few numbers, so that pages draw summaries and not rows."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mccf.data.ratings import Ratings
+
+_MOST_LEVELS = 21
+_MOST_ROWS_FOR_CORRELATIONS = 200_000
+
+
+def describe(ratings: Ratings) -> dict[str, Any]:
+    """How the data was read, as plain values."""
+    about, repeats = ratings.about, int(ratings.is_repeat.sum())
+    return {
+        "name": about.name,
+        "synthetic": about.synthetic,
+        "ratings": len(ratings),
+        "users": ratings.n_users,
+        "items": ratings.n_items,
+        "criteria": ratings.criteria,
+        "scale": list(ratings.scale),
+        "criteria_scales": {name: list(s) for name, s in zip(ratings.criteria, ratings.criteria_scales, strict=True)},
+        "sparsity": 1 - (len(ratings) - repeats) / (ratings.n_users * ratings.n_items),
+        "unrated_cells": int(np.isnan(ratings.criteria_values).sum()),
+        "repeats": repeats,
+        "anonymous": about.anonymous,
+        "roles": about.roles,
+        "set_aside": about.set_aside,
+        "first_lines": about.first_lines,
+        "ignored": about.ignored,
+        "notes": about.notes,
+        "credit": about.credit,
+    }
+
+
+def left_out(ratings: Ratings) -> list[str]:
+    """What was set aside or ignored, and what was assumed, a sentence each."""
+    about, sentences = ratings.about, []
+    for reason, rows in about.set_aside.items():
+        lines = ", ".join(map(str, about.first_lines.get(reason, [])))
+        sentences.append(f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}" + (f" (first at line {lines})." if lines else "."))
+    return sentences + [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()] + about.notes
+
+
+def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """The values as they are if few are distinct, or else rounded to 21 levels along the scale."""
+    if len(pd.unique(values)) <= _MOST_LEVELS + 1:
+        return values
+    step = (high - low) / (_MOST_LEVELS - 1)
+    return np.round(low + np.round((values - low) / step) * step, 6)
+
+
+def distributions(ratings: Ratings) -> pd.DataFrame:
+    """The share of each rating level (rows) overall and in each criterion (columns)."""
+    columns = zip(["overall", *ratings.criteria], [ratings.overall, *ratings.criteria_values.T], [ratings.scale, *ratings.criteria_scales], strict=True)
+    shares = {name: pd.Series(binned(values, *scale)).value_counts(normalize=True) for name, values, scale in columns}
+    return pd.DataFrame(shares).sort_index()
+
+
+def correlations(ratings: Ratings) -> pd.DataFrame:
+    rows = slice(None, None, 1 + len(ratings) // _MOST_ROWS_FOR_CORRELATIONS)
+    values = np.column_stack([ratings.overall[rows], ratings.criteria_values[rows]])
+    return pd.DataFrame(values, columns=["overall", *ratings.criteria]).corr()
+
+
+def bands(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
+    """Each count's band, where a band runs up to the start of the next.
+
+    >>> bands(np.array([0, 3, 9]), [0, 1, 2, 5]).tolist()
+    ['none', '2-4', '5 or more']
+    """
+    names = [str(a or "none") if b == a + 1 else f"{a}-{b - 1}" for a, b in pairwise(starts)]
+    codes = np.searchsorted(starts, counts, side="right") - 1
+    return pd.Categorical.from_codes(codes, [*names, f"{starts[-1]} or more"], ordered=True)
+
+
+def users_by_history(ratings: Ratings) -> pd.Series:
+    return pd.Series(bands(np.diff(ratings.user_starts), [1, 2, 3, 5, 10, 20, 50])).value_counts(sort=False)

@@ -1,0 +1,58 @@
+"""Whole-catalogue top-N metrics, from stored ranks and lists."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from mccf.errors import MccfError
+from mccf.evaluation.metrics import Figure
+from mccf.evaluation.view import View
+
+LIST_LENGTH = 100
+UNRANKED = np.iinfo(np.int32).max  # an item that was not in the training rows can't be recommended
+
+
+@dataclass(frozen=True, eq=False)
+class CatalogueScorer:
+    users: np.ndarray  # one entry for each distinct test pair
+    truth: np.ndarray
+    ranks: np.ndarray  # from 1, among all the items that the user has not rated in training
+    lists: np.ndarray  # the test users' distinct top lists, as item codes, padded with -1
+    n_items: int
+
+    @cached_property
+    def figures(self) -> Callable[[View], dict[str, Figure]]:
+        return lru_cache(1024)(self._figures)
+
+    def _figures(self, view: View) -> dict[str, Figure]:
+        if view.k > LIST_LENGTH and self.n_items > LIST_LENGTH:
+            raise MccfError(f"Top-N jobs keep each user's best {LIST_LENGTH} items, so k can't be {view.k}.")
+        terms = {name: self.terms(name, view) for name in ("catalogue_recall", "catalogue_NDCG")}
+        figures = {name: Figure.ratio(values.sum(), counts.sum()) for name, (_, values, counts) in terms.items()}
+        return figures | {"coverage": Figure.ratio(np.count_nonzero(self._best_ranks <= view.k), self.n_items)}
+
+    def terms(self, metric: str, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        users, owner, sizes = self._owners
+        wanted = self.truth >= view.threshold
+        relevant, hit = np.bincount(owner, wanted).astype(int), wanted & (self.ranks <= view.k)
+        counts = (relevant > 0) & (sizes >= view.min_items)
+        if metric == "catalogue_recall":
+            values = np.bincount(owner, hit) / np.maximum(relevant, 1)
+        else:
+            depth = np.clip(relevant, 1, view.k)
+            best = np.cumsum(1 / np.log2(np.arange(depth.max()) + 2))[depth - 1]
+            values = np.bincount(owner[hit], 1 / np.log2(self.ranks[hit] + 1), len(users)) / best
+        return users[counts], values[counts], counts[counts]
+
+    @cached_property
+    def _owners(self) -> tuple[np.ndarray, ...]:
+        return np.unique(self.users, return_inverse=True, return_counts=True)
+
+    @cached_property
+    def _best_ranks(self) -> np.ndarray:
+        best = np.full(self.lists.max(initial=0) + 2, UNRANKED)
+        for rank in range(self.lists.shape[1], 0, -1):
+            best[self.lists[:, rank - 1]] = rank
+        return best[:-1]

@@ -1,0 +1,112 @@
+"""All metrics of one set of predictions."""
+
+import math
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mccf.evaluation.lists import Lists, Terms
+from mccf.evaluation.view import METRICS, View
+
+BETAS = {"F1": 1, "F2": 2}
+_USUAL_DEPTH = 50
+_NEED_RATINGS = ("MAE", "RMSE", "precision", "recall", "F1", "F2")
+
+
+class Figure(NamedTuple):
+    """A metric's value, NaN if undefined, and how many ratings, users or pairs it rests on."""
+
+    value: float
+    n: int
+
+    @classmethod
+    def ratio(cls, total: Any, count: Any) -> "Figure":
+        # Rounding takes off the last bits that running sums leave, so that a perfect score is 1.
+        return cls(round(float(total) / float(count), 13) if count else math.nan, int(count))
+
+
+class Scorer:
+    """Sorts once and remembers its sums, so that a slider costs almost nothing.
+
+    `overall` is None for a method that only ranks, and then `expected` holds its scores.
+    """
+
+    def __init__(self, users: np.ndarray, truth: np.ndarray, expected: np.ndarray, overall: np.ndarray | None) -> None:
+        self.users, self.truth, self.expected, self.overall = users, truth, expected, overall
+        sizes = np.bincount(users)
+        self.longest = int(sizes.max())
+        self._alone = sizes[users] == 1
+        self.figures = lru_cache(1024)(self._figures)
+        self._totals = lru_cache(256)(self._sum_lists)
+        self._list_terms = lru_cache(1)(lambda v: self._longer_lists.terms(v.threshold, v.protocol, v.k))
+
+    def _figures(self, view: View) -> dict[str, Figure]:
+        k = min(view.k, self.longest)
+        totals = self._totals(view.threshold, view.protocol, min(max(k, _USUAL_DEPTH), self.longest), view.min_items)
+        figures = {name: Figure.ratio(sums[min(k, len(sums)) - 1], count) for name, (sums, count) in totals.items()}
+        precision, recall = figures["precision"], figures["recall"]
+        for name, beta in BETAS.items():
+            figures[name] = Figure(f_score(precision.value, recall.value, beta), min(precision.n, recall.n))
+        figures |= dict.fromkeys(_NEED_RATINGS, Figure(math.nan, 0)) if self.overall is None else self._errors
+        return {name: figures[name] for name in METRICS}
+
+    def terms(self, metric: str, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Users, with their parts in the metric's numerator and denominator. For RMSE, of its square."""
+        if metric in ("MAE", "RMSE"):
+            losses = np.abs(self.overall - self.truth) if metric == "MAE" else (self.expected - self.truth) ** 2
+            return self.users, losses, np.ones(len(losses))
+        lists = self._longer_lists
+        values, counts = lists.concordance(view.protocol) if metric == "FCP" else self._list_terms(view)[metric]
+        kept = (lists.sizes >= view.min_items) & (counts > 0)
+        longer = lists.users[kept], values[kept], counts[kept]
+        if metric == "FCP" or view.min_items > 1 or not _lone_terms(view.protocol)[metric][1].any():
+            return longer
+        kinds, (values, counts) = self._lone_kinds(view.threshold), _lone_terms(view.protocol)[metric]
+        lone = self._lone_rows[0], values.take(kinds), counts.take(kinds)
+        users, values, counts = (np.concatenate(parts) for parts in zip(longer, lone, strict=True))
+        return users, values, counts
+
+    @cached_property
+    def _errors(self) -> dict[str, Figure]:
+        absolute, squared = (float(self.terms(metric, View())[1].mean()) for metric in ("MAE", "RMSE"))
+        return {"MAE": Figure(absolute, len(self.truth)), "RMSE": Figure(math.sqrt(squared), len(self.truth))}
+
+    @cached_property
+    def _longer_lists(self) -> Lists:
+        rows = ~self._alone
+        return Lists(self.users[rows], self.truth[rows], self.expected[rows])
+
+    @cached_property
+    def _lone_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.users[self._alone], self.truth[self._alone], self.expected[self._alone]
+
+    def _lone_kinds(self, threshold: float) -> np.ndarray:
+        """Most users have one test item, and such a list is one of four kinds: relevant or not, recommended or not."""
+        _, truth, expected = self._lone_rows
+        return 2 * (truth >= threshold).view(np.uint8) + (expected >= threshold)
+
+    def _sum_lists(self, threshold: float, protocol: str, deepest: int, min_items: int) -> Terms:
+        lists = self._longer_lists
+        totals = lists.totals(threshold, protocol, deepest, min_items)
+        if min_items == 1:
+            kinds = np.bincount(self._lone_kinds(threshold), minlength=4)
+            for name, (values, counts) in _lone_terms(protocol).items():
+                totals[name] = totals[name][0] + kinds @ values, totals[name][1] + kinds @ counts
+        right, pairs = (part[lists.sizes >= min_items] for part in lists.concordance(protocol))
+        return totals | {"FCP": (np.array([right.sum()]), pairs.sum())}
+
+
+@cache
+def _lone_terms(protocol: str) -> Terms:
+    return Lists(np.arange(4), np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1])).terms(1, protocol, 1)
+
+
+def f_score(precision: float, recall: float, beta: float) -> float:
+    return 0.0 if precision == recall == 0 else (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
+
+
+def criteria_mae(truth: np.ndarray, predicted: np.ndarray) -> list[Figure]:
+    """A figure a criterion, over the cells that were rated."""
+    errors = np.abs(truth - predicted)
+    return [Figure.ratio(*parts) for parts in zip(np.nansum(errors, axis=0), (~np.isnan(errors)).sum(axis=0), strict=True)]

@@ -1,0 +1,146 @@
+"""An experiment: some methods, on some data, under one split. It spells out the jobs that this takes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from mccf.data.ratings import Ratings
+from mccf.data.splits import Split
+from mccf.errors import MccfError, check_choice, whole_number
+from mccf.jobs.job import FIT, FOLD, TOP_N, Job, code_stamp
+from mccf.jobs.kinds import current_stamp
+from mccf.models.base import Model
+from mccf.models.registry import METHODS, make_model, model_class
+
+MAX_REPEATS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """A row of the table: a name, and an unfitted model that holds the settings."""
+
+    name: str
+    model: Model
+
+    @property
+    def is_ours(self) -> bool:
+        return self.model.name in METHODS and type(self.model) is model_class(self.model.name)
+
+    @property
+    def label(self) -> str:
+        return self.model.label if self.is_ours and self.name == self.model.name else self.name
+
+    @cached_property
+    def identity(self) -> tuple[str, dict[str, Any], str]:
+        """The method, settings and code stamp of its jobs."""
+        if self.is_ours:
+            return self.model.name, self.model.settings.changed(), str(current_stamp(FOLD, self.model.name))
+        from mccf.jobs.own_models import identify
+
+        return *identify(self.model), code_stamp("mccf.jobs.compute", "mccf.models.surprise_adapter")
+
+
+def contenders(methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | None = None) -> list[Contender]:
+    """Take names, `alias=name`, models and Surprise algorithms, as a list or as a mapping from row names."""
+    if methods is None:
+        methods = list(METHODS)
+    elif isinstance(methods, str):
+        methods = [name.strip() for name in methods.split(",") if name.strip()]
+    elif not isinstance(methods, Iterable):
+        methods = [methods]
+    named = methods.items() if isinstance(methods, Mapping) else [(None, method) for method in methods]
+    found: dict[str, Contender] = {}
+    for name, method in named:
+        if name is None and isinstance(method, str):
+            alias, _, method = (part.strip() for part in method.rpartition("="))
+            name = alias or method
+            if not alias and name in found:
+                continue
+        model = _as_model(method, (settings or {}).get(str(name), {}))
+        name = str(name or _own_name(model))
+        if name in found:
+            raise MccfError(f"Two methods are called {name!r}. Name them, as in {{'small': ..., 'large': ...}}.")
+        found[name] = Contender(name, model)
+    for name in settings or {}:
+        check_choice("method to set", name, found)
+    return list(found.values())
+
+
+def _as_model(method: Any, settings: Mapping[str, Any]) -> Model:
+    if isinstance(method, str):
+        if "seed" in settings:
+            raise MccfError("The seed belongs to the whole comparison. Give it in `seed=`.")
+        return make_model(method, **settings)
+    if settings:
+        raise MccfError("Give a model object its settings when you make it.")
+    method = method() if isinstance(method, type) else method
+    if isinstance(method, Model):
+        return method
+    from mccf.models.surprise_adapter import SurpriseAlgorithm
+
+    return SurpriseAlgorithm(method)
+
+
+def _own_name(model: Model) -> str:
+    return vars(type(model)).get("name") or type(getattr(model, "algorithm_object", model)).__name__
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    ratings: Ratings
+    contenders: list[Contender]
+    split: Split = field(default_factory=Split)
+    repeats: int = 1
+    top_n: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number("repeats", self.repeats, 1, MAX_REPEATS)
+        self.split.check(self.ratings)
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """Each repeat takes the next seed, for its folds and for its models."""
+        return [replace(self.split, seed=self.split.seed + repeat) for repeat in range(self.repeats)]
+
+    @cached_property
+    def refusals(self) -> dict[str, str]:
+        """The methods that can't run on this data, and why."""
+        reasons = {}
+        for contender in self.contenders:
+            try:
+                contender.model.check(self.ratings)
+            except MccfError as error:
+                reasons[contender.name] = str(error)
+        return reasons
+
+    @property
+    def able(self) -> list[Contender]:
+        return [contender for contender in self.contenders if contender.name not in self.refusals]
+
+    def fold_jobs(self, contender: Contender, kind: str = FOLD) -> list[Job]:
+        return [job_for(self.ratings, contender, kind, s.seed, s, fold) for s in self.splits for fold in range(s.folds)]
+
+    def jobs_of(self, contender: Contender) -> list[Job]:
+        return self.fold_jobs(contender) + (self.fold_jobs(contender, TOP_N) if self.top_n else [])
+
+    def fit_job(self, contender: Contender) -> Job:
+        return job_for(self.ratings, contender, FIT, self.split.seed)
+
+
+def job_for(ratings: Ratings, contender: Contender, kind: str, seed: int, split: Split | None = None, fold: int | None = None) -> Job:
+    method, settings, stamp = contender.identity
+    effort = (METHODS[method].effort if method in METHODS else 1) * max(len(ratings), 5_000) / 100_000
+    return Job(
+        kind,
+        ratings.digest,
+        method,
+        settings,
+        seed,
+        None if split is None else asdict(split),
+        fold,
+        stamp,
+        ratings.about.title,
+        effort * {FOLD: 1, FIT: 1.25, TOP_N: 2}[kind],
+        contender.model.memory(ratings),
+    )

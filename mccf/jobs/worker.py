@@ -1,0 +1,111 @@
+"""One job, in a worker process: read the input, compute, report progress, store the result."""
+
+import os
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import FileLock
+
+from mccf.context import Context, Part, Progress
+from mccf.errors import MccfError
+from mccf.jobs.job import Job, digest
+from mccf.jobs.store import FAILED, Store
+from mccf.storage import DamagedFile, read_arrays, write_arrays, write_json
+
+_SECONDS_BETWEEN_REPORTS = 0.3
+
+
+class Unwanted(Exception):
+    """The job's ticket is gone."""
+
+
+def follow_parent(parent: int) -> None:
+    """End this worker when the process that started it ends, however that happens."""
+
+    def watch() -> None:
+        with suppress(psutil.Error):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def execute(root: Path, job: Job, compute: Callable[[Store, Job, Context], Part] | None = None) -> str:
+    """Run the job and return its key. Whatever goes wrong becomes this job's failure, and no other's."""
+    store = Store(root)
+    context = Context(_reporter(store, job), lambda description, make: _reuse(store, job, description, make))
+    try:
+        context.report(Progress(0))
+        if store.statuses([job])[0].state != "done":
+            header, arrays = (compute or _compute_here)(store, job, context)
+            context.report(Progress(1, "saving"))
+            write_arrays(store.result_path(job), store.result_kind(job), header, arrays)
+        store.withdraw(job)
+    except Unwanted:
+        pass
+    except Exception as error:
+        store.stop(job, FAILED, describe(error))
+    finally:
+        store.progress_path(job).unlink(missing_ok=True)
+    return job.key
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, MccfError):
+        return str(error)
+    traceback.print_exception(error)  # into the runner's log
+    return "It ran out of memory." if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
+
+
+def _compute_here(store: Store, job: Job, context: Context) -> Part:
+    from mccf.jobs.kinds import run_job
+
+    return run_job(job, lambda: load_input(store.input_path(job.data)), context)
+
+
+@lru_cache(1)
+def load_input(path: Path) -> Any:
+    from mccf.data.ratings import Ratings
+
+    try:
+        return Ratings.load(path)
+    except DamagedFile as error:
+        Store().discard(path)
+        raise MccfError("The cache's copy of the data was damaged or deleted. Try again.") from error
+
+
+def _reporter(store: Store, job: Job) -> Callable[[Progress], None]:
+    started, last = time.monotonic(), 0.0
+
+    def report(progress: Progress) -> None:
+        nonlocal last
+        if not store.ticket_path(job).exists():
+            raise Unwanted
+        if time.monotonic() - last > _SECONDS_BETWEEN_REPORTS:
+            last = time.monotonic()
+            diagnostics = {"curves": progress.curves, "restarts": progress.restarts, **progress.extra}
+            content = {"fraction": progress.fraction, "seconds": last - started, "detail": progress.stage}
+            with suppress(MccfError):  # on Windows a reader can block the rename; the next report will do
+                write_json(store.progress_path(job), content | {"diagnostics": diagnostics})
+
+    return report
+
+
+def _reuse(store: Store, job: Job, description: dict[str, Any], make: Callable[[], Part]) -> Part:
+    path = store.root / "parts" / f"{job.data}-{digest([job.split, job.fold, job.stamp, description])}.npz"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        with suppress(DamagedFile):
+            return read_arrays(path, "part")
+        part = make()
+        write_arrays(path, "part", *part)
+        return part

@@ -1,0 +1,133 @@
+"""The Python calls that run jobs. The command uses them too."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from mccf.data.catalogue import read_ratings
+from mccf.data.ratings import Ratings
+from mccf.data.reshape import with_test_rows
+from mccf.data.splits import Split
+from mccf.errors import MccfError
+from mccf.jobs import client
+from mccf.jobs.experiment import Contender, Experiment, contenders, job_for
+from mccf.jobs.job import FIT, TOP_N, Job
+from mccf.jobs.run import Run
+from mccf.jobs.store import DONE, Status, Store
+from mccf.models.base import Model
+from mccf.models.registry import load_model, make_model
+from mccf.report.collect import collect
+from mccf.report.external import external_runs
+from mccf.report.progress import bars, job_bars
+from mccf.report.results import Results
+from mccf.storage import DamagedFile, write_arrays
+
+
+def compare(
+    ratings: Any,
+    methods: Any = None,
+    folds: int = 5,
+    seed: int = 42,
+    *,
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    split: str = "random",
+    test: Any = None,
+    repeats: int = 1,
+    top_n: bool = False,
+    predictions: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Results:
+    """Cross-validate methods as cached background jobs, and wait for them.
+
+    `methods` holds names, models or Surprise algorithms, in a list or in a dict by row name. The default
+    is all of ours. A method that can't run gives a warning, and its reason is in `Results.failures`.
+    """
+    ratings, chosen = split_data(read_ratings(ratings), None if test is None else read_ratings(test), split, folds, seed)
+    experiment = Experiment(ratings, contenders(methods, settings), chosen, repeats, top_n)
+    results = run_experiment(experiment, predictions, jobs, progress)
+    for method, reason in results.failures.items():
+        warnings.warn(f"{method}: {reason}", stacklevel=2)
+    return results
+
+
+def fit(ratings: Any, method: str, seed: int = 42, *, jobs: int | None = None, progress: bool = True, **settings: Any) -> Model:
+    """The method fitted on all the ratings, as the cached job that the dashboard and the command share."""
+    ratings, model = read_ratings(ratings), make_model(method, seed, **settings)
+    model.check(ratings)
+    return finished(job_for(ratings, Contender(method, model), FIT, seed), ratings, load_model, jobs, progress)
+
+
+def finished(job: Job, data: Any, load: Any, workers: int | None, progress: bool) -> Any:
+    """Run one job unless it is cached, and load its result."""
+    store = Store()
+    for last_try in (False, True):
+        (status,) = _wait(store, [job], data, workers, progress)
+        if status.state != DONE:
+            raise MccfError(f"{job.method}: {status.detail or 'It was cancelled.'}")
+        try:
+            return load(store.result_path(job))
+        except DamagedFile:
+            store.discard(store.result_path(job))
+            if last_try:
+                raise
+
+
+def split_data(ratings: Ratings, test: Ratings | None, kind: str, folds: int, seed: int) -> tuple[Ratings, Split]:
+    if test is None:
+        return ratings, Split(kind, folds, seed)
+    if kind not in ("random", "given"):
+        raise MccfError("`test=` takes a split as it is, so it can't be combined with `split=`.")
+    return with_test_rows(ratings, test), Split("given", 1, seed)
+
+
+def run_experiment(
+    experiment: Experiment, predictions: Mapping[str, Any] | None = None, workers: int | None = None, progress: bool = True
+) -> Results:
+    external = {name: external_runs(experiment, source) for name, source in (predictions or {}).items()}
+    if clash := external.keys() & {contender.name for contender in experiment.contenders}:
+        raise MccfError(f"Two rows are called {clash.pop()!r}. Give the predictions another name.")
+    store = Store()
+    jobs = {job.key: job for contender in experiment.able if contender.is_ours for job in experiment.jobs_of(contender)}
+    for _ in range(2):  # a damaged file only shows when it is read, and is then trained again
+        statuses = _wait(store, list(jobs.values()), experiment.ratings, workers, progress)
+        results = collect(store, experiment)
+        if all(status.path.exists() for status in statuses if status.path):
+            break
+    if not all(contender.is_ours for contender in experiment.able):
+        _add_own_models(store, results, workers, progress)
+    results = replace(results, runs=results.runs | external)
+    if not results.runs:
+        raise MccfError(" ".join(f"{name}: {why}" for name, why in results.failures.items()) or "No method was given.")
+    return results
+
+
+def _wait(store: Store, jobs: list[Job], data: Any, workers: int | None, progress: bool) -> list[Status]:
+    with job_bars(progress) as show:
+        return client.wait(store, jobs, data, workers, show)
+
+
+def _add_own_models(store: Store, results: Results, workers: int | None, progress: bool) -> None:
+    from mccf.jobs.own_models import run_here, version_of
+
+    experiment = results.experiment
+    own = [(c, job) for c in experiment.able if not c.is_ours for job in experiment.jobs_of(c)]
+    work = [(c, job) for c, job in own if not store.result_path(job).exists()]
+    fresh: dict[tuple[str, str], Run] = {}
+    with bars(progress) as update:
+        outcomes = run_here([(job, c.model) for c, job in work], experiment.ratings, workers)
+        for done, ((contender, job), outcome) in enumerate(zip(work, outcomes, strict=True), 1):
+            update("your models", done / len(work), f"{done}/{len(work)}")
+            if isinstance(outcome, str):
+                results.failures[contender.name] = outcome
+                continue
+            fresh[contender.name, job.key] = Run(*outcome)
+            if version_of(contender.model) is not None:
+                write_arrays(store.result_path(job), "run", *outcome)
+    for contender, job in own:
+        if run := fresh.get((contender.name, job.key)):
+            runs = (results.top_n_runs if job.kind == TOP_N else results.runs).setdefault(contender.name, [])
+            runs.append(run)
+            runs.sort(key=lambda run: (run.job["seed"], run.job["fold"]))
+    results.runs = {c.name: results.runs[c.name] for c in experiment.contenders if c.name in results.runs}

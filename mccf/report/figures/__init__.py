@@ -1,0 +1,1 @@
+"""Plain functions from a frame to a Plotly figure."""

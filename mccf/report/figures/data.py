@@ -1,0 +1,49 @@
+"""Figures of a data set."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from mccf.data.about import criterion_label
+from mccf.report.figures.style import BLUE, BLUES, figure, texts
+
+
+def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
+    """A row for the overall rating and each criterion, and a column a level."""
+    heat = {
+        "type": "heatmap",
+        "z": shares.T.to_numpy().tolist(),
+        "x": [f"{level:g}" for level in shares.index],
+        "y": texts(map(criterion_label, shares.columns)),
+        "texttemplate": "%{z:.0%}" if len(shares) <= 13 else "",
+        "hovertemplate": "%{y}: %{z:.1%} are %{x}<extra></extra>",
+        "zmin": 0,
+        "zmax": 1.5 * shares.max().max(),
+    }
+    return _heat_map(heat, {"title": "Rating", "type": "category"}, shares.shape[1])
+
+
+def correlation_heat_map(correlations: pd.DataFrame) -> go.Figure:
+    names = texts(map(criterion_label, correlations.columns))
+    heat = {
+        "type": "heatmap",
+        "z": correlations.to_numpy().tolist(),
+        "x": names,
+        "y": names,
+        "texttemplate": "%{z:.2f}" if len(names) <= 12 else "",
+        "hovertemplate": "%{x} and %{y}: %{z:.2f}<extra></extra>",
+        "zmin": min(0.3, correlations.min().min()),
+        "zmax": 1.3,
+    }
+    return _heat_map(heat, {"type": "category"}, len(names))
+
+
+def _heat_map(heat: dict[str, object], x: dict[str, str], rows: int) -> go.Figure:
+    style = {"colorscale": BLUES, "showscale": False, "xgap": 2, "ygap": 2, "hoverongaps": False}
+    y = {"autorange": "reversed", "type": "category", "showgrid": False}
+    return figure([heat | style], x, y, 110 + 32 * rows)
+
+
+def count_bars(counts: pd.Series, x_title: str, y_title: str) -> go.Figure:
+    bars = {"type": "bar", "x": texts(counts.index), "y": counts.tolist(), "marker": {"color": BLUE}}
+    labels = {"texttemplate": "%{y:,}", "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
+    return figure([bars | labels], {"title": x_title, "type": "category"}, y_title, 280, margin={"t": 25, "b": 10, "l": 10, "r": 10})

@@ -1,0 +1,65 @@
+"""What all figures share: colours, margins, and text that stays text."""
+
+import html
+import textwrap
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import plotly.graph_objects as go
+
+from mccf.models.registry import METHODS
+
+# From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. Markers differ too.
+BLUE, ORANGE, GREEN, GREY = "#0072B2", "#E69F00", "#009E73", "#8A8A8A"
+PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#AA4499")
+BLUES = [[0, "rgba(0,114,178,0.04)"], [1, "rgba(0,114,178,1)"]]
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star", "pentagon", "hourglass", "bowtie", "hexagram", "triangle-left")
+
+
+def text(value: object) -> str:
+    """Plotly reads a few HTML tags in any label."""
+    return html.escape(str(value), quote=False)
+
+
+def texts(values: Iterable[object], wrap: int = 0) -> list[str]:
+    if not wrap:
+        return [text(value) for value in values]
+    return ["<br>".join(map(text, textwrap.wrap(str(value), wrap, break_on_hyphens=False))) for value in values]
+
+
+def marker(method: str, **more: Any) -> dict[str, Any]:
+    """A method keeps one colour and one symbol everywhere."""
+    if method in METHODS:
+        index, colour = list(METHODS).index(method), METHODS[method].colour
+    else:
+        index = zlib.crc32(method.encode())
+        colour = PALETTE[index % len(PALETTE)]
+    return {"color": colour, "symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 9, **more}
+
+
+def line(method: str, label: str, x: Any, y: Any, **more: Any) -> dict[str, Any]:
+    style = marker(method, size=7)
+    trace = {"type": "scatter", "mode": "lines+markers", "name": text(label), "x": list(x), "y": list(y)}
+    return trace | {"marker": style, "line": {"color": style["color"]}, **more}
+
+
+def rule(axis: str, at: float) -> dict[str, Any]:
+    """A dotted line across the plot, at this value of the axis."""
+    other = "y" if axis == "x" else "x"
+    ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
+    return {"type": "line", "line": {"color": GREY, "dash": "dot", "width": 1.5}, **ends}
+
+
+def figure(traces: list[dict[str, Any]], x: str | Mapping[str, Any] = "", y: str | Mapping[str, Any] = "", height: int = 340, **layout: Any) -> go.Figure:
+    """An axis is its title, or Plotly's settings with a "title". Validation is skipped: it would be most of a redraw."""
+    axes = {}
+    for name, axis in (("xaxis", x), ("yaxis", y)):
+        settings = {"title": axis} if isinstance(axis, str) else dict(axis)
+        axes[name] = {**settings, "title": {"text": text(settings.get("title", ""))}, "automargin": True}
+    common = {
+        "height": height,
+        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+    }
+    return go.Figure({"data": traces, "layout": common | axes | layout}, _validate=False)

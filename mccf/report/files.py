@@ -1,0 +1,80 @@
+"""Frames as CSV, Parquet and JSON."""
+
+import io
+import json
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mccf.errors import MccfError
+from mccf.storage import PathLike, replacing
+
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_PLAIN_NUMBER = r"-\d+(\.\d+)?"
+
+
+def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay numbers."""
+
+    def defuse(texts: pd.Series) -> pd.Series:
+        if texts.dtype.kind in "fiubM":
+            return texts
+        texts = texts.astype("str")
+        return texts.mask(texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_PLAIN_NUMBER), "'" + texts)
+
+    safe = pd.concat([defuse(column) for _, column in frame.items()], axis=1)
+    return safe.set_axis(defuse(pd.Series(frame.columns, dtype="str")), axis=1)
+
+
+def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
+    return spreadsheet_safe(frame).to_csv(index=False, header=header, lineterminator="\n")
+
+
+def to_json(content: Any) -> str:
+    """An undefined figure becomes null."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, pd.DataFrame):
+            return plain(value.to_dict("records"))
+        if isinstance(value, dict):
+            return {key: plain(entry) for key, entry in value.items()}
+        if isinstance(value, list | tuple):
+            return [plain(entry) for entry in value]
+        value = value.item() if isinstance(value, np.generic) else value
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(plain(content), indent=2, default=str)
+
+
+def write_frames(path: PathLike, frames: Iterable[pd.DataFrame]) -> None:
+    """Write the frames one after another, so that only one is in memory. The name's ending picks the format."""
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in ("csv", "parquet"):
+        raise MccfError(f"{path} must end in .csv or .parquet.")
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        _write(file, frames, kind)
+
+
+def frames_as_bytes(frames: Iterable[pd.DataFrame], kind: str) -> bytes:
+    _write(file := io.BytesIO(), frames, kind)
+    return file.getvalue()
+
+
+def _write(file: IO[bytes], frames: Iterable[pd.DataFrame], kind: str) -> None:
+    from pyarrow.csv import CSVWriter
+    from pyarrow.parquet import ParquetWriter
+
+    writer = schema = None
+    for frame in frames:
+        table = pa.Table.from_pandas(spreadsheet_safe(frame) if kind == "csv" else frame, schema, preserve_index=False)
+        if writer is None:
+            schema = table.schema
+            writer = CSVWriter(file, schema) if kind == "csv" else ParquetWriter(file, schema)
+        writer.write_table(table)
+    if writer is not None:
+        writer.close()

@@ -1,0 +1,127 @@
+"""A table for people, in each format. Whatever a user's text holds, it stays text in all of them."""
+
+import html
+import math
+import re
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r'\texttt{"}', "[": "{[}", "]": "{]}", "*": "{*}"}
+_LATEX |= {"`": r"\textasciigrave{}", "±": r"$\pm$", "†": r"$\dagger$"} | {c: "\\" + c for c in "&%$#_{}"}
+TIE_MARK = "†"
+UNDEFINED = "n/a"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    numeric: bool = False
+    spread: str = ""
+    best: bool = False
+    tied: bool = False  # can't be told from the best
+
+    @classmethod
+    def of(cls, value: Any, digits: int = 4, sign: str = "") -> "Cell":
+        if value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value)):
+            return cls(UNDEFINED, True)
+        if isinstance(value, bool) or not isinstance(value, Real):
+            return cls(str(value))
+        return cls(f"{value:,}" if isinstance(value, Integral) else f"{value:{sign}z.{digits}f}", True)
+
+    def render(self, escape: Any, bold: str, spread: str = " ± {}", tie: str = TIE_MARK) -> str:
+        text = self.text if self.numeric else escape(self.text)
+        return (bold.format(text) if self.best else text) + tie * self.tied + (spread.format(self.spread) if self.spread else "")
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: list[str]
+    rows: list[list[Cell]]
+    caption: str = ""
+    help: dict[str, str] = field(default_factory=dict)  # by header
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, caption: str = "", digits: int = 4) -> "Grid":
+        rows = [[Cell.of(value, digits) for value in row] for row in frame.itertuples(index=False)]
+        return cls([str(name) for name in frame.columns], rows, caption)
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [all(row[i].numeric or not row[i].text for row in self.rows) for i in range(len(self.header))]
+
+    def markdown(self) -> str:
+        lines = [[escape_markdown(name) for name in self.header], ["---:" if n else "---" for n in self.numeric]]
+        lines += [[cell.render(escape_markdown, "**{}**") for cell in row] for row in self.rows]
+        table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        return f"{table}\n\n{escape_markdown(self.caption)}".rstrip() + "\n"
+
+    def latex(self) -> str:
+        def render(cell: Cell) -> str:
+            text = cell.render(escape_latex, r"\textbf{{{}}}", r" {{\scriptsize$\pm${}}}", r"$^\dagger$")
+            return text.replace("-", "$-$") if cell.numeric else text
+
+        head, *body = (" & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *self.rows])
+        columns = "".join("r" if numeric else "l" for numeric in self.numeric)
+        return "\n".join(
+            [
+                r"% Needs \usepackage{booktabs}. Names in other scripts need XeLaTeX or LuaLaTeX.",
+                r"\begin{table}",
+                r"\centering",
+                *([rf"\caption{{{escape_latex(self.caption)}}}"] if self.caption else []),
+                r"% With \usepackage{graphicx}, a table that is too wide shrinks to fit.",
+                rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
+                *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+                r"\end{tabular}}",
+                r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+                r"\usebox0",
+                "\\end{table}\n",
+            ]
+        )
+
+    def html(self) -> str:
+        aligns = [' class="number"' if numeric else "" for numeric in self.numeric]
+        head = "".join(
+            f'<th{align} title="{html.escape(self.help.get(name, ""))}">{html.escape(name)}</th>'
+            for name, align in zip(self.header, aligns, strict=True)
+        )
+        body = "".join(
+            "<tr>"
+            + "".join(
+                f"<td{align}>{cell.render(html.escape, '<b>{}</b>', ' <small>± {}</small>')}</td>"
+                for cell, align in zip(row, aligns, strict=True)
+            )
+            + "</tr>"
+            for row in self.rows
+        )
+        caption = f'<p class="mccf-caption">{html.escape(self.caption)}</p>' if self.caption else ""
+        return f'<div class="mccf-grid"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{caption}'
+
+
+GRID_STYLE = """
+.mccf-grid { overflow-x: auto; }
+.mccf-grid table { border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }
+.mccf-grid th, .mccf-grid td { padding: 0.3rem 0.55rem; text-align: left; vertical-align: top; border-bottom: 1px solid #8883; }
+.mccf-grid th { border-bottom: 2px solid #8888; }
+.mccf-grid .number { text-align: right; white-space: nowrap; }
+.mccf-grid th.number { white-space: normal; }
+.mccf-grid td:has(> b) { background: #0072b230; }
+.mccf-grid small { display: block; opacity: 0.7; font-size: 0.72rem; line-height: 1; }
+.mccf-caption { opacity: 0.75; font-size: 0.85rem; margin: 0.5rem 0 0; }
+"""
+
+
+def escape_markdown(text: str) -> str:
+    r"""
+    >>> print(escape_markdown("**A** | $5"))
+    \*\*A\*\* \| \$5
+    """
+    return re.sub(r"([\\`*_{}\[\]<>|#~$&@]|:(?=\S)|(?<=www)\.)", r"\\\1", " ".join(text.splitlines()))
+
+
+def escape_latex(text: str) -> str:
+    escaped = "".join(_LATEX.get(c, c if c.isprintable() else " ") for c in text)
+    return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # or two of these would merge into one sign

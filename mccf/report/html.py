@@ -1,0 +1,101 @@
+"""One self-contained HTML report: it opens with no network."""
+
+import platform
+from dataclasses import asdict
+from html import escape
+from importlib.metadata import version
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from mccf.data.summary import left_out
+from mccf.evaluation.view import ALL_METRICS, View
+from mccf.jobs.job import library_versions
+from mccf.report import tables
+from mccf.report.figures import results as figures
+from mccf.report.grid import GRID_STYLE, Grid
+from mccf.report.repeat import repeat_command
+from mccf.report.results import Results
+from mccf.report.slices import SLICES, rating_methods, reliabilities
+from mccf.settings import as_typed
+
+_STYLE = """
+body { font-family: system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
+pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(28rem, 100%), 1fr)); gap: 1rem; }
+.charts > div { min-width: 0; }
+"""
+
+
+def render(results: Results, view: View) -> str:
+    title = f"Recommenders compared on {results.ratings.about.title}"
+    body = "".join(f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, view).items())
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
+        f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
+        f"<style>{_STYLE}{GRID_STYLE}</style><script>{get_plotlyjs()}</script></head>"
+        f"<body><h1>{escape(title)}</h1>{body}</body></html>"
+    )
+
+
+def _sections(results: Results, view: View) -> dict[str, str]:
+    labels = results.labels
+    spreads = [
+        figures.fold_spread(results.fold_values(name, view), labels, metric.label, metric.lower_is_better)
+        for name, metric in ALL_METRICS.items()
+        if name in ("MAE", "RMSE", "F1", "NDCG", "catalogue_recall", "coverage") and name in results.metrics
+    ]
+    sections = {
+        "Results": tables.main_grid(results, view).html() + _paragraphs([f"{m}: {why}" for m, why in results.failures.items()]),
+        "Spread over folds": _charts(spreads),
+        "What each figure rests on": tables.support_grid(results, view).html(),
+    }
+    if len(pairs := results.significance("MAE")):
+        sections["Is the difference real?"] = tables.significance_grid(results, pairs, "MAE").html()
+    if results.experiment.repeats > 1:
+        sections["MAE by seed"] = Grid.of(tables.seed_means(results, "MAE", view)).html()
+    if rating_methods(results):
+        sliced = [figures.curves(results.slices(by).iloc[:, 1:], labels, by.capitalize(), "MAE", categories=True) for by in SLICES]
+        timed = figures.against_time(results.table(**asdict(view)), "MAE", "MAE", labels)
+        sections["For whom, and at what cost?"] = _charts([*sliced, timed])
+    if len(criteria := tables.criteria_table(results)):
+        sections["MAE on each criterion"] = Grid.of(criteria).html()
+    if bins := reliabilities(results, view.threshold):
+        sections[f"Chances of at least {view.threshold:g}"] = _charts([figures.reliability_chart(bins, labels)])
+    sections["How to repeat this"] = (
+        f"<pre>{escape(repeat_command(results, view))}</pre>"
+        + Grid.of(pd.DataFrame(_provenance(results, view), columns=["What", "Value"])).html()
+        + _paragraphs(left_out(results.ratings))
+    )
+    return sections
+
+
+def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
+    ratings = results.ratings
+    versions = {"mccf": version("mccf"), "Python": platform.python_version(), **library_versions()}
+    rows = [
+        ("Data", f"{len(ratings):,} ratings, {ratings.n_users:,} users, {ratings.n_items:,} items. {ratings.about.credit}"),
+        ("Digest of the data", ratings.digest),
+        ("Split", f"{results.experiment.split.kind}: {tables.setting_line(results)}"),
+        ("Metrics", str(view)),
+        ("Versions", ", ".join(f"{name} {number}" for name, number in versions.items())),
+    ]
+    models = {contender.name: contender for contender in results.experiment.contenders}
+    for method in results.runs:
+        if method in models and models[method].is_ours:
+            settings = ", ".join(f"{name}={as_typed(v)}" for name, v in asdict(models[method].model.settings).items())
+            rows.append((results.labels[method], settings or "no settings"))
+        else:
+            rows.append((method, "your own model or predictions, which the command above does not make"))
+    return rows
+
+
+def _charts(charts: list[go.Figure]) -> str:
+    config = {"displaylogo": False, "responsive": True}
+    divs = (c.update_layout(template="plotly_white").to_html(full_html=False, include_plotlyjs=False, config=config) for c in charts)
+    return f'<div class="charts">{"".join(divs)}</div>'
+
+
+def _paragraphs(sentences: list[str]) -> str:
+    return "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences)

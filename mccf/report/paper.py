@@ -1,0 +1,88 @@
+"""The paper's Tables 3 to 6: the runs that each needs, ours beside theirs, and what reproduces."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from mccf.data.about import criterion_label
+from mccf.errors import MccfError
+from mccf.evaluation import published
+from mccf.evaluation.view import View
+from mccf.jobs.experiment import Contender, contenders
+from mccf.models.registry import PAPER_METHODS, YARDSTICKS, make_model
+from mccf.report.grid import Cell, Grid
+from mccf.report.results import Results, mean_and_deviation
+from mccf.report.tables import name_cell, setting_line, spread_cell
+
+TITLES = {3: "Optimisers", 4: "Depth of the criteria network", 5: "Error on each criterion", 6: "All methods"}
+NOT_COMPARABLE = "This is not the paper's data, so our figures and the paper's aren't comparable."
+CLOSE = 0.02  # about what another seed does to a network's five-fold MAE
+
+_OPTIMISERS = {"sgd": "SGD", "rmsprop": "RMSprop"}
+_STUDIES: dict[int, dict[str, tuple[dict[str, Any], float]]] = {
+    3: {_OPTIMISERS.get(n, n.capitalize()): ({"optimizer": n}, mae) for n, mae in published.TABLE_3.items()},
+    4: {"-".join(map(str, w)): ({"criteria_layers": w}, mae) for w, mae in published.TABLE_4.items()},
+}
+
+
+def paper_contenders(table: int, settings: Mapping[str, Mapping[str, Any]] | None = None) -> list[Contender]:
+    """A study's row with the paper's own settings is the very job that Table 6 has."""
+    if table not in TITLES:
+        raise MccfError(f"The paper's tables of results are 3, 4, 5 and 6, not {table}.")
+    chosen = contenders([*(PAPER_METHODS if table == 6 else ["dmccf"]), *YARDSTICKS], settings)
+    if table not in _STUDIES:
+        return chosen
+    base = chosen[0].model.settings.changed()
+    return [Contender(name, make_model("dmccf", **base | own)) for name, (own, _) in _STUDIES[table].items()] + chosen[1:]
+
+
+def paper_view(results: Results) -> View:
+    return results.view(k=10, protocol="paper")
+
+
+def paper_frame(results: Results, table: int) -> pd.DataFrame:
+    """A row a figure: method, metric, ours, std, paper, difference, note. Only the paper's data has a difference."""
+    view, rows = paper_view(results), []
+    for method, runs in results.runs.items():
+        if table == 5:
+            folds = {name: [run.criteria_errors[name].value for run in runs] for name in runs[0].criteria_errors}
+            folds["mean"] = [mean_and_deviation([f.value for f in run.criteria_errors.values()])[0] for run in runs]
+            theirs = published.TABLE_5 | {"mean": published.TABLE_5_MEAN} if method == "dmccf" else {}
+        else:
+            metrics = published.TABLE_6.columns if table == 6 else ["MAE"]
+            folds = {m: [figure.value for figure in results.by_fold(method, m, view)] for m in metrics}
+            theirs = {"MAE": _STUDIES[table][method][1]} if method in _STUDIES.get(table, {}) else {}
+            theirs = published.TABLE_6.loc[method].to_dict() if table == 6 and method in PAPER_METHODS else theirs
+        rows += [(method, m, *mean_and_deviation(v), theirs.get(m, math.nan)) for m, v in folds.items()]
+    frame = pd.DataFrame(rows, columns=["method", "metric", "ours", "std", "paper"])
+    comparable = is_comparable(results)
+    frame["difference"] = frame["ours"] - frame["paper"] if comparable else math.nan
+    return frame.assign(comparable=comparable, note=frame["method"].map(results.note))
+
+
+def is_comparable(results: Results) -> bool:
+    return published.is_the_papers_data(results.ratings) and results.experiment.split.kind == "random"
+
+
+def paper_grid(results: Results, table: int) -> Grid:
+    frame, rows = paper_frame(results, table), []
+    comparable = is_comparable(results)
+    for method, own in frame.groupby("method", sort=False):
+        lines = {"ours": [spread_cell(*pair) for pair in zip(own["ours"], own["std"], strict=True)]}
+        if table in _STUDIES or own["paper"].notna().any():
+            lines["paper"] = [Cell.of(value) for value in own["paper"]]
+            if comparable:
+                lines["difference"] = [Cell.of(value, sign="+") for value in own["difference"]]
+        name = name_cell(results, str(method))
+        if table in _STUDIES:
+            rows.append([name, *(cells[0] for cells in lines.values())])
+        else:
+            rows += [[name if source == "ours" else Cell(""), Cell(source), *cells] for source, cells in lines.items()]
+    if table in _STUDIES:
+        header = ["Optimiser" if table == 3 else "Hidden layers", "Our MAE", "Paper's MAE", *["Difference"] * comparable]
+    else:
+        header = ["Method", "Source", *map(criterion_label, frame["metric"].unique())]
+    caption = f"Table {table}: {setting_line(results)}; {paper_view(results)}. The paper is {published.CITATION}."
+    return Grid(header, rows, caption if comparable else f"{caption} {NOT_COMPARABLE}")

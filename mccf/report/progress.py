@@ -1,0 +1,56 @@
+"""Progress bars on standard error, for the command and for Python."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from mccf.jobs.client import overall_fraction, seconds_left
+from mccf.jobs.store import DONE, RUNNING, Status
+
+
+@contextmanager
+def bars(enabled: bool = True) -> Iterator[Callable[[str, float | None, str], None]]:
+    """Yield a function that sets a named bar's fraction and text. Nothing shows until it is called."""
+    display: Any = None
+    tasks: dict[str, Any] = {}
+
+    def update(name: str, fraction: float | None, text: str) -> None:
+        nonlocal display
+        if not enabled:
+            return
+        if display is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TextColumn
+
+            columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[text]}", markup=False)
+            display = stack.enter_context(Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4))
+        if name not in tasks:
+            tasks[name] = display.add_task(name, total=None if fraction is None else 1, text=text)
+        display.update(tasks[name], completed=fraction, text=text)
+
+    with ExitStack() as stack:
+        yield update
+
+
+@contextmanager
+def job_bars(enabled: bool = True) -> Iterator[Callable[[list[Status]], None]]:
+    """A bar a method, and one for the whole."""
+    with bars(enabled) as update:
+
+        def show(statuses: list[Status]) -> None:
+            for method in dict.fromkeys(status.job.method for status in statuses):
+                own = [status for status in statuses if status.job.method == method]
+                stages = ", ".join(status.detail for status in own if status.state == RUNNING and status.detail)
+                update(method, overall_fraction(own), f"{sum(s.state == DONE for s in own)}/{len(own)} {stages}")
+            left = seconds_left(statuses)
+            update("all", overall_fraction(statuses), f"about {duration(left)} left" if left else "")
+
+        yield show
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(0.2), duration(42), duration(200)
+    ('1 s', '42 s', '3 min')
+    """
+    return f"{max(seconds, 1):.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"

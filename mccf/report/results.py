@@ -1,0 +1,207 @@
+"""An experiment's stored predictions, and every figure that can be read from them."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mccf.data.ratings import Ratings
+from mccf.errors import MccfError, check_choice
+from mccf.evaluation.metrics import Figure
+from mccf.evaluation.significance import LEVEL, influence, pairwise
+from mccf.evaluation.view import ALL_METRICS, CATALOGUE_METRICS, METRICS, View
+from mccf.jobs.experiment import Experiment
+from mccf.jobs.run import Run
+from mccf.storage import PathLike, replacing
+
+_NO_VIEW = ("MAE", "RMSE")
+
+
+@dataclass(eq=False, repr=False)
+class Results:
+    """What `mccf.compare` returns. `k`, `threshold`, `protocol` and `min_items` apply when you look."""
+
+    experiment: Experiment
+    runs: dict[str, list[Run]]  # by method, for those with at least one finished fold
+    top_n_runs: dict[str, list[Run]] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)  # method -> why some or all of it is missing
+    earlier: frozenset[str] = frozenset()  # methods whose runs an earlier version of the code made
+    command: str = ""
+
+    def __post_init__(self) -> None:
+        self._pairs = lru_cache(256)(self._test_pairs)
+
+    def __repr__(self) -> str:
+        return repr(self.table()[self.metrics])
+
+    @property
+    def ratings(self) -> Ratings:
+        return self.experiment.ratings
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(ALL_METRICS if self.top_n_runs else METRICS)
+
+    @property
+    def planned_folds(self) -> int:
+        return self.experiment.split.folds * self.experiment.repeats
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {name: name for name in self.runs} | {c.name: c.label for c in self.experiment.contenders}
+
+    @cached_property
+    def longest_list(self) -> int:
+        """The most test items that one user has in one fold. A larger K changes nothing."""
+        return max((run.scorer.longest for runs in self.runs.values() for run in runs), default=1)
+
+    def view(self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1) -> View:
+        scale = self.ratings.scale
+        view = View(k, scale.default_threshold if threshold is None else threshold, protocol, min_items)
+        if not scale.low <= view.threshold <= scale.high:
+            raise MccfError(f"The threshold {view.threshold:g} is outside the rating scale, {scale}.")
+        return view
+
+    def note(self, method: str) -> str:
+        """Why a method's figures must be read with care, or nothing."""
+        runs = self.runs[method]
+        dead = sum(bool(run.diagnostics.get("dead")) for run in runs)
+        notes = ["from an earlier version"] * (method in self.earlier)
+        notes += [f"partial: {len(runs)} of {self.planned_folds} folds"] * (len(runs) < self.planned_folds)
+        return "; ".join(notes + [f"dead network in {dead} of {len(runs)} folds"] * bool(dead))
+
+    def runs_for(self, method: str, metric: str) -> list[Run]:
+        return (self.top_n_runs if metric in CATALOGUE_METRICS else self.runs).get(method, [])
+
+    def by_fold(self, method: str, metric: str, view: View) -> list[Figure]:
+        return [run.scorer.figures(view)[metric] for run in self.runs_for(method, metric)]
+
+    def fold_values(self, metric: str, view: View) -> dict[str, list[float]]:
+        return {method: [figure.value for figure in self.by_fold(method, metric, view)] for method in self.runs}
+
+    def table(self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1) -> pd.DataFrame:
+        """A row a method: each metric's mean over folds, then `<metric>_std`, the sample deviation, and
+        `<metric>_n`, the ratings, users or pairs behind it in an average fold."""
+        return pd.DataFrame(self.records(self.view(k, threshold, protocol, min_items))).set_index("method")
+
+    def records(self, view: View) -> list[dict[str, Any]]:
+        records = []
+        for method, runs in self.runs.items():
+            means, spreads, counts = {}, {}, {}
+            for metric in self.metrics:
+                figures = self.by_fold(method, metric, view)
+                means[metric], spreads[f"{metric}_std"] = mean_and_deviation([figure.value for figure in figures])
+                counts[f"{metric}_n"] = round(sum(figure.n for figure in figures) / max(len(figures), 1))
+            rest = {
+                "criteria_MAE": mean_and_deviation(list((self.criteria_mae(method) or {}).values()))[0],
+                "fit_seconds": mean_and_deviation([run.header["fit_seconds"] for run in runs])[0],
+                "folds": len(runs),
+                "restarts": sum(run.diagnostics.get("restarts", 0) for run in runs),
+                "note": self.note(method),
+            }
+            records.append({"method": method} | means | rest | spreads | counts)
+        return records
+
+    def criteria_mae(self, method: str) -> dict[str, float] | None:
+        """Each criterion's MAE as a mean over folds, or None if the method predicts no criteria."""
+        folds = [run.criteria_errors for run in self.runs[method]]
+        return {name: mean_and_deviation([fold[name].value for fold in folds])[0] for name in folds[0]} or None
+
+    def folds(self, **view: Any) -> pd.DataFrame:
+        """The test-item metrics fold by fold. It takes the same keywords as `table`."""
+        seen = self.view(**view)
+        return pd.DataFrame(
+            {"method": method, "seed": run.job["seed"], "fold": run.job["fold"] + 1}
+            | {metric: figure.value for metric, figure in run.scorer.figures(seen).items()}
+            for method, runs in self.runs.items()
+            for run in runs
+        )
+
+    def curve(self, metric: str, view: View, over: str, values: list[Any]) -> pd.DataFrame:
+        """The metric's mean (a column a method) as "k" or "threshold" runs through the values."""
+        views = [replace(view, **{over: value}) for value in values]
+        means = {
+            method: [mean_and_deviation([figure.value for figure in self.by_fold(method, metric, v)])[0] for v in views]
+            for method in self.runs
+        }
+        return pd.DataFrame(means, values)
+
+    def significance(self, metric: str = "MAE", **view: Any) -> pd.DataFrame:
+        """A row a pair of methods with all folds in: a, b, difference (a - b), its 95% interval from low
+        to high, and p after Holm's correction. Paired, and clustered by user."""
+        check_choice("metric to test", metric, [name for name in self.metrics if name != "coverage"])
+        return pd.DataFrame(self.pairs(metric, self.view(**view)))
+
+    def pairs(self, metric: str, view: View) -> dict[str, Any]:
+        return self._pairs(metric, View() if metric in _NO_VIEW else view)
+
+    def tied_with(self, best: str, metric: str, view: View) -> set[str]:
+        if metric == "coverage":
+            return set()
+        pairs = self.pairs(metric, view)
+        found = zip(pairs["a"], pairs["b"], pairs["p"], strict=True)
+        return {b if a == best else a for a, b, p in found if best in (a, b) and not p < LEVEL}
+
+    def predictions(self, method: str | None = None) -> pd.DataFrame:
+        """Every held-out rating beside its prediction. `mccf.score` reads one method's fold as it is."""
+        if method is not None:
+            check_choice("method", method, self.runs)
+        return pd.concat(list(self.prediction_frames([method] if method else list(self.runs))), ignore_index=True)
+
+    def prediction_frames(self, methods: list[str]) -> Any:
+        ratings = self.ratings
+        criteria = ratings.criteria if any("criteria" in self.runs[m][0].arrays for m in methods) else []
+        for method in methods:
+            for run in self.runs[method]:
+                a = run.arrays
+                blank = np.full((len(a["truth"]), len(criteria)), np.nan)
+                yield pd.DataFrame(
+                    {"method": method, "seed": run.job["seed"], "fold": run.job["fold"] + 1}
+                    | {"user": ratings.user_ids.take(a["users"]), "item": ratings.item_ids.take(a["items"])}
+                    | {"truth": a["truth"], "prediction": a.get("overall", np.nan), "expected": a["expected"]}
+                    | {f"predicted {name}": a.get("criteria", blank)[:, i] for i, name in enumerate(criteria)}
+                )
+
+    def slices(self, by: str = "user history") -> pd.DataFrame:
+        """MAE (a column a method) by "user history", "item popularity" or "true rating"."""
+        from mccf.report.slices import sliced_errors
+
+        return sliced_errors(self, by)
+
+    def to_markdown(self, **view: Any) -> str:
+        return self._grid(view).markdown()
+
+    def to_latex(self, **view: Any) -> str:
+        return self._grid(view).latex()
+
+    def report(self, path: PathLike, **view: Any) -> Path:
+        """Write one HTML file with the tables, the charts and all that is needed to repeat them."""
+        from mccf.report.html import render
+
+        with replacing(Path(path)) as draft:
+            draft.write_text(render(self, self.view(**view)), encoding="utf-8")
+        return Path(path)
+
+    def _grid(self, view: dict[str, Any]) -> Any:
+        from mccf.report.tables import main_grid
+
+        return main_grid(self, self.view(**view))
+
+    def _test_pairs(self, metric: str, view: View) -> dict[str, Any]:
+        influences = {}
+        for method in self.runs:
+            scorers = [run.scorer for run in self.runs_for(method, metric)]
+            if len(scorers) == self.planned_folds and (found := influence(scorers, metric, view, self.ratings.n_users)):
+                influences[method] = found
+        return pairwise(influences)
+
+
+def mean_and_deviation(values: list[float]) -> tuple[float, float]:
+    """Over the values that are defined. The deviation is the sample's."""
+    defined = [value for value in values if not math.isnan(value)]
+    mean = math.fsum(defined) / len(defined) if defined else math.nan
+    return mean, math.sqrt(sum((v - mean) ** 2 for v in defined) / (len(defined) - 1)) if len(defined) > 1 else math.nan

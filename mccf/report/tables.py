@@ -1,0 +1,104 @@
+"""Results as tables for people."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from mccf.data.about import criterion_label
+from mccf.data.splits import SPLITS
+from mccf.evaluation.view import ALL_METRICS, View
+from mccf.report.grid import TIE_MARK, Cell, Grid
+from mccf.report.results import Results, mean_and_deviation
+
+_HELP = {metric.label: metric.help for metric in ALL_METRICS.values()}
+
+
+def spread_cell(mean: float, deviation: float) -> Cell:
+    return replace(Cell.of(mean), spread="" if math.isnan(deviation) else f"{deviation:.4f}")
+
+
+def name_cell(results: Results, method: str) -> Cell:
+    note = results.note(method)
+    return Cell(results.labels[method] + (f" ({note})" if note else ""))
+
+
+def best_methods(records: list[dict[str, Any]], metric: str) -> list[str]:
+    """Partial and outdated rows compete only while there are no others."""
+    defined = [record for record in records if not math.isnan(record[metric])]
+    sound = [r for r in defined if "partial" not in r["note"] and "earlier" not in r["note"]] or defined
+    sign = 1 if ALL_METRICS[metric].lower_is_better else -1
+    best = min((sign * record[metric] for record in sound), default=math.nan)
+    return [record["method"] for record in sound if sign * record[metric] - best < 1e-12]
+
+
+def setting_line(results: Results) -> str:
+    experiment, split = results.experiment, results.experiment.split
+    seeds = f"seed {split.seed}" if experiment.repeats == 1 else f"seeds {split.seed} to {experiment.splits[-1].seed}"
+    folds = "" if split.kind == "given" else f"{split.folds} folds, "
+    kind = "" if split.kind == "random" else f"{SPLITS[split.kind]}, "
+    return f"{results.ratings.about.title}, {folds}{kind}{seeds}"
+
+
+def main_grid(results: Results, view: View) -> Grid:
+    records = results.records(view)
+    rows = [[name_cell(results, record["method"])] for record in records]
+    for metric in results.metrics:
+        best = best_methods(records, metric)
+        tied = results.tied_with(best[0], metric, view) - set(best) if best else set()
+        for row, record in zip(rows, records, strict=True):
+            cell = spread_cell(record[metric], record[f"{metric}_std"])
+            row.append(replace(cell, best=record["method"] in best, tied=record["method"] in tied))
+    caption = (
+        f"{setting_line(results)}; {view}. Mean ± deviation over folds. The best is in bold, and {TIE_MARK} marks those "
+        "that can't be told from it (paired by user, Holm, 5%). MAE reads a method's best guess, and the rest its expected rating."
+    )
+    return Grid(["Method", *(ALL_METRICS[metric].label for metric in results.metrics)], rows, caption, _HELP)
+
+
+def support_grid(results: Results, view: View) -> Grid:
+    """What each figure rests on."""
+    metrics = [metric for metric in results.metrics if metric not in ("RMSE", "F1", "F2", "coverage")]
+    rows = [[Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)] for r in results.records(view)]
+    header = [f"{ALL_METRICS[metric].label} ({ALL_METRICS[metric].counted})" for metric in metrics]
+    return Grid(["Method", *header], rows, "In an average fold. Precision's count is the users who are recommended anything.")
+
+
+def significance_grid(results: Results, pairs: pd.DataFrame, metric: str) -> Grid:
+    rows = [
+        [
+            Cell(results.labels[pair.a]),
+            Cell(results.labels[pair.b]),
+            *(Cell.of(value, sign="+") for value in (pair.difference, pair.low, pair.high)),
+            Cell("< 0.0001") if pair.p < 1e-4 else Cell(Cell.of(pair.p).text),
+        ]
+        for pair in pairs.itertuples()
+    ]
+    caption = f"{ALL_METRICS[metric].label} of A minus B, with its 95% interval. Paired and clustered by user; p is after Holm's correction."
+    return Grid(["A", "B", "Difference", "Low", "High", "p"], rows, caption)
+
+
+def seed_means(results: Results, metric: str, view: View) -> pd.DataFrame:
+    """A row a method and a column a seed, then their mean and deviation: how much is luck."""
+    rows = {}
+    for method in results.runs:
+        by_seed: dict[int, list[float]] = {}
+        for run in results.runs_for(method, metric):
+            by_seed.setdefault(run.job["seed"], []).append(run.scorer.figures(view)[metric].value)
+        means = {f"Seed {seed}": mean_and_deviation(values)[0] for seed, values in by_seed.items()}
+        mean, deviation = mean_and_deviation(list(means.values()))
+        rows[results.labels[method]] = means | {"Mean": mean, "Deviation": deviation}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Method").reset_index()
+
+
+def criteria_table(results: Results) -> pd.DataFrame:
+    errors = {name_cell(results, m).text: found for m in results.runs if (found := results.criteria_mae(m))}
+    table = pd.DataFrame.from_dict(errors, orient="index").rename(columns=criterion_label)
+    table.insert(table.shape[1], "Mean", table.mean(axis=1), allow_duplicates=True)
+    return table.rename_axis("Method").reset_index(allow_duplicates=True)
+
+
+def slice_table(results: Results, by: str) -> pd.DataFrame:
+    table = results.slices(by).rename(columns={**results.labels, "ratings": "Ratings"})
+    return table.rename_axis(by.capitalize()).reset_index(allow_duplicates=True)
