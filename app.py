@@ -1,1 +1,5 @@
-"""The dashboard."""
+"""The dashboard: streamlit run app.py"""
+
+from mccf.dashboard.navigation import current_page
+
+current_page().run()

@@ -15,5 +15,7 @@ def jit(function: Callable[..., Any]) -> Callable[..., Any]:
 
     Numba's cache only notices edits to a function's own file, so compiled functions call none from another.
     """
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
+    compiled = numba.njit(
+        cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
+    )
     return cast(Callable[..., Any], compiled(function))

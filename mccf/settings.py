@@ -7,10 +7,21 @@ from typing import Any, Self
 from mccf.errors import MccfError, check_choice, whole_number
 
 _MOST_LAYERS = 20
-_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_BOOLEANS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
 
 
-def setting(default: Any, help: str, least: float = 0, most: float = 10**9, choices: Sequence[str] = ()) -> Any:
+def setting(
+    default: Any, help: str, least: float = 0, most: float = 10**9, choices: Sequence[str] = ()
+) -> Any:
     """A field whose type is its default's: bool, int, float, str or a tuple of layer widths."""
     return field(default=default, metadata={"help": help, "least": least, "most": most, "choices": choices})
 
@@ -25,7 +36,9 @@ class Settings:
             raise MccfError(f"{method} has no settings, so {next(iter(given))!r} can't be set.")
         for name in given:
             check_choice(f"{method} setting", name, known)
-        return cls(**{name: _convert(f"{method}.{name}", known[name], value) for name, value in given.items()})
+        return cls(
+            **{name: _convert(f"{method}.{name}", known[name], value) for name, value in given.items()}
+        )
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

@@ -79,5 +79,7 @@ def read_arrays(path: PathLike, kind: str, header_only: bool = False) -> tuple[d
     if found != kind:
         raise DamagedFile(f"{path} is an mccf {found} file, not a {kind} file.")
     if newer:
-        raise MccfError(f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it.")
+        raise MccfError(
+            f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it."
+        )
     return header, arrays

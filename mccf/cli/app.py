@@ -16,5 +16,11 @@ def app(port: int | None, streamlit_options: tuple[str, ...]) -> None:
     package = Path(__file__).parents[1]
     folder = package / "_app" if (package / "_app").is_dir() else package.parent  # a wheel, or a checkout
     # Streamlit reads the settings that lie beside the script, so they hold from any folder.
-    sys.argv = ["streamlit", "run", str(folder / "app.py"), *([f"--server.port={port}"] if port else []), *streamlit_options]
+    sys.argv = [
+        "streamlit",
+        "run",
+        str(folder / "app.py"),
+        *([f"--server.port={port}"] if port else []),
+        *streamlit_options,
+    ]
     runpy.run_module("streamlit", run_name="__main__")

@@ -25,12 +25,18 @@ _VIEW = ("k", "threshold", "protocol", "min_items")
 @options.repeats
 @click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file.")
 @click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user.")
-@click.option("--predictions", metavar="NAME=FILE", multiple=True, help="Add predictions made elsewhere as a row.")
+@click.option(
+    "--predictions", metavar="NAME=FILE", multiple=True, help="Add predictions made elsewhere as a row."
+)
 @options.training
 @options.viewing
 @options.formats("markdown", "latex")
 @click.option("--significance", metavar="METRIC", help="Print the tests of each pair in place of the table.")
-@click.option("--slices", type=click.Choice(["user-history", "item-popularity", "true-rating"]), help="Print MAE by slice in place of the table.")
+@click.option(
+    "--slices",
+    type=click.Choice(["user-history", "item-popularity", "true-rating"]),
+    help="Print MAE by slice in place of the table.",
+)
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
 @click.option("--save-predictions", metavar="FILE", help="Also write all predictions, as .csv or .parquet.")
 @options.reading()
@@ -83,10 +89,19 @@ def compare(
         emit(output_format, pairs, lambda: tables.significance_grid(results, pairs, significance))
     elif slices is not None:
         by = slices.replace("-", " ")
-        emit(output_format, results.slices(by).reset_index(), lambda: Grid.of(tables.slice_table(results, by), "MAE over all folds."))
+        emit(
+            output_format,
+            results.slices(by).reset_index(),
+            lambda: Grid.of(tables.slice_table(results, by), "MAE over all folds."),
+        )
     else:
         records = [r | {"criteria_MAE": results.criteria_mae(r["method"])} for r in results.records(view)]
-        emit(output_format, results.table(**asdict(view)).reset_index(), lambda: tables.main_grid(results, view), records)
+        emit(
+            output_format,
+            results.table(**asdict(view)).reset_index(),
+            lambda: tables.main_grid(results, view),
+            records,
+        )
         if output_format == "table" and repeats > 1:
             print_grid(Grid.of(tables.seed_means(results, "MAE", view), "MAE by seed."))
     if report is not None:
@@ -105,7 +120,15 @@ def compare(
 @options.formats("markdown", "latex")
 @options.reading()
 def paper(
-    data: str, table: int, folds: int, seed: int, repeats: int, assignments: tuple[str, ...], workers: int | None, output_format: str, **reading: Any
+    data: str,
+    table: int,
+    folds: int,
+    seed: int,
+    repeats: int,
+    assignments: tuple[str, ...],
+    workers: int | None,
+    output_format: str,
+    **reading: Any,
 ) -> None:
     """One of the paper's tables beside ours, under its protocol."""
     from mccf.data.splits import Split

@@ -24,16 +24,26 @@ def list_(output_format: str) -> None:
     from mccf.report.grid import Grid
 
     rows = [
-        {"name": name, "present": entry.present, "about": PUBLIC[name].summary if name in PUBLIC else entry.credit or entry.title}
+        {
+            "name": name,
+            "present": entry.present,
+            "about": PUBLIC[name].summary if name in PUBLIC else entry.credit or entry.title,
+        }
         for name, entry in entries(events=True).items()
     ]
     frame = pd.DataFrame(rows)
-    emit(output_format, frame, lambda: Grid.of(frame.assign(present=frame["present"].map({True: "yes", False: "no"}))))
+    emit(
+        output_format,
+        frame,
+        lambda: Grid.of(frame.assign(present=frame["present"].map({True: "yes", False: "no"}))),
+    )
 
 
 @data.command()
 @click.argument("name")
-@click.option("--from", "sources", metavar="PATH", multiple=True, help="Import a folder, archive or file that you have.")
+@click.option(
+    "--from", "sources", metavar="PATH", multiple=True, help="Import a folder, archive or file that you have."
+)
 def get(name: str, sources: tuple[str, ...]) -> None:
     """Download a public data set and import it."""
     from mccf.data import fetch
@@ -41,7 +51,11 @@ def get(name: str, sources: tuple[str, ...]) -> None:
     from mccf.report.progress import bars
 
     with bars() as update:
-        folder = fetch.get(name, sources, lambda file, done, total: update(file, total and done / total, f"{done / 1e6:.1f} MB"))
+        folder = fetch.get(
+            name,
+            sources,
+            lambda file, done, total: update(file, total and done / total, f"{done / 1e6:.1f} MB"),
+        )
     click.echo(f"Imported {name} into {folder}\n{PUBLIC[name].credit}")
 
 
@@ -62,7 +76,10 @@ def show(data: str, output_format: str, **reading: Any) -> None:
         ("data", about.title),
         *((name, f"{facts[name]:,}") for name in ("ratings", "users", "items")),
         ("scale", str(ratings.scale)),
-        ("criteria", ", ".join(n if scale == ratings.scale else f"{n} ({scale})" for n, scale in criteria) or "none"),
+        (
+            "criteria",
+            ", ".join(n if scale == ratings.scale else f"{n} ({scale})" for n, scale in criteria) or "none",
+        ),
         *((f"{role} column", name) for role, name in about.roles.items()),
         ("unrated criteria cells", f"{facts['unrated_cells']:,}"),
         ("repeat ratings, kept", f"{facts['repeats']:,}"),

@@ -20,7 +20,9 @@ class _Group(click.Group):
         except MemoryError as error:
             raise click.ClickException("This machine ran out of memory.") from error
         except KeyboardInterrupt:
-            click.echo("Stopped. Finished jobs are kept, so running this again does only what is missing.", err=True)
+            click.echo(
+                "Stopped. Finished jobs are kept, so running this again does only what is missing.", err=True
+            )
             ctx.exit(130)
 
 
@@ -33,11 +35,22 @@ def cli() -> None:
     """
 
 
-for command in (app.app, data.data, compare.compare, compare.paper, compare.score, compare.folds, recommend.recommend, jobs.jobs):
+for command in (
+    app.app,
+    data.data,
+    compare.compare,
+    compare.paper,
+    compare.score,
+    compare.folds,
+    recommend.recommend,
+    jobs.jobs,
+):
     cli.add_command(command)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a redirected table in its local code page
+        sys.stdout.reconfigure(
+            encoding="utf-8"
+        )  # Windows would write a redirected table in its local code page
     cli()

@@ -18,7 +18,13 @@ def in_command_words(message: str) -> str:
     >>> in_command_words("Give `user=` and `min_ratings=`.")
     'Give --user-column and --min-ratings.'
     """
-    return printable(re.sub(r"`(\w+)=`", lambda m: f"--{m[1].replace('_', '-')}" + "-column" * (m[1] in _COLUMN_OPTIONS), message))
+    return printable(
+        re.sub(
+            r"`(\w+)=`",
+            lambda m: f"--{m[1].replace('_', '-')}" + "-column" * (m[1] in _COLUMN_OPTIONS),
+            message,
+        )
+    )
 
 
 def printable(text: str) -> str:
@@ -30,7 +36,9 @@ def say(message: str) -> None:
     click.echo(in_command_words(message), err=True)
 
 
-def emit(output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = None, as_json: Any = None) -> None:
+def emit(
+    output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = None, as_json: Any = None
+) -> None:
     """Programs get the frame's full numbers, and people the grid."""
     from mccf.report.files import to_csv, to_json
     from mccf.report.grid import Grid

@@ -41,7 +41,10 @@ def datasets_dir() -> Path:
 def entries(events: bool = False) -> dict[str, Entry]:
     found = {"demo": Entry("demo", "demo (synthetic)", "embedded", None, CREDIT)}
     found |= {name: Entry(name, name, "public", None, source.credit) for name, source in PUBLIC.items()}
-    folders = [*([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else []), datasets_dir()]
+    folders = [
+        *([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else []),
+        datasets_dir(),
+    ]
     for path in (path for folder in folders for path in sorted(folder.glob("*/ratings.csv"))):
         name = path.parent.name
         if name != "demo" and not name.startswith("."):
@@ -55,7 +58,9 @@ def default_name() -> str:
     return "tripadvisor" if entries()["tripadvisor"].present else "demo"
 
 
-def read_ratings(data: Source | Ratings, *, items: Source | None = None, min_ratings: int = 1, **options: Any) -> Ratings:
+def read_ratings(
+    data: Source | Ratings, *, items: Source | None = None, min_ratings: int = 1, **options: Any
+) -> Ratings:
     """Read a file, a DataFrame or a data set of the catalogue.
 
     Columns are recognised by their usual names. The options (`user`, `item`, `overall`, `time`,
@@ -70,7 +75,11 @@ def read_ratings(data: Source | Ratings, *, items: Source | None = None, min_rat
         check_choice("reading option", option, [field.name for field in fields(ReadOptions)])
     reading = ReadOptions(**options)
     ratings = dense_core(_read(data, reading, items), min_ratings)
-    arguments = [*_arguments(data), *reading.arguments(), *([f"--min-ratings={min_ratings}"] * (min_ratings > 1))]
+    arguments = [
+        *_arguments(data),
+        *reading.arguments(),
+        *([f"--min-ratings={min_ratings}"] * (min_ratings > 1)),
+    ]
     if arguments == ratings.about.arguments:
         return ratings
     return replace(ratings, about=replace(ratings.about, arguments=arguments))
@@ -88,12 +97,16 @@ def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) ->
     if isinstance(data, pd.DataFrame | Upload):
         return read_source(data, reading, items)
     if not isinstance(data, str | os.PathLike):
-        raise MccfError(f"Ratings come from a path, a data set's name or a DataFrame, not a {type(data).__name__}.")
+        raise MccfError(
+            f"Ratings come from a path, a data set's name or a DataFrame, not a {type(data).__name__}."
+        )
     path, catalogue = Path(data).expanduser(), entries()
     if isinstance(data, str) and data in catalogue and not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return load_entry(catalogue[data], reading, items)
     if not os.path.exists(path):  # noqa: PTH110
-        raise MccfError(f"There is no file or data set {str(data)!r}. The data sets are: {', '.join(catalogue)}.")
+        raise MccfError(
+            f"There is no file or data set {str(data)!r}. The data sets are: {', '.join(catalogue)}."
+        )
     return read_source(path, reading, items or _items_beside(path))
 
 
@@ -122,7 +135,9 @@ def keep(ratings: Ratings) -> str:
 
 def _stored_title(path: Path) -> str:
     try:
-        return f"{read_arrays(path, 'ratings', header_only=True)[0]['about']['name']} ({path.parent.name[-8:]})"
+        return (
+            f"{read_arrays(path, 'ratings', header_only=True)[0]['about']['name']} ({path.parent.name[-8:]})"
+        )
     except MccfError:
         return path.parent.name  # opening it gives the reason
 
@@ -140,4 +155,6 @@ def _reread(ratings: Ratings, options: ReadOptions, items: Source | None) -> Rat
     scales = dict(zip(["overall", *ratings.criteria], [ratings.scale, *ratings.criteria_scales], strict=True))
     options = replace(options, criteria=kept, scale=options.scale or scales)
     again = read_source(ratings.to_frame(times=True), options, items)
-    return replace(again, about=ratings.about, item_info=ratings.item_info if items is None else again.item_info)
+    return replace(
+        again, about=ratings.about, item_info=ratings.item_info if items is None else again.item_info
+    )

@@ -30,7 +30,9 @@ def get(name: str, sources: Sequence[PathLike] = (), on_bytes: OnBytes = lambda 
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-            paths = [Path(source).expanduser() for source in sources] or _download_all(name, Path(scratch), on_bytes)
+            paths = [Path(source).expanduser() for source in sources] or _download_all(
+                name, Path(scratch), on_bytes
+            )
             tables = IMPORTERS[name].convert(_wanted_files(paths, IMPORTERS[name].wanted))
             for file, table in tables.items():
                 table.to_csv(Path(scratch) / file, index=False, lineterminator="\n")
@@ -52,7 +54,9 @@ def _download_all(name: str, folder: Path, on_bytes: OnBytes) -> list[Path]:
             _download(download.url, paths[-1], partial(on_bytes, download.repository))
         except requests.RequestException as error:
             refused = error.response is not None
-            cause = f"the server answered {error.response.status_code}" if refused else "the connection failed"  # type: ignore[union-attr]
+            cause = (
+                f"the server answered {error.response.status_code}" if refused else "the connection failed"
+            )  # type: ignore[union-attr]
             raise MccfError(
                 f"Can't download {name}: {cause}. Fetch {' and '.join(d.url for d in downloads)} by hand, "
                 f"then run: mccf data get {name}{' --from FILE' * len(downloads)}"

@@ -66,7 +66,9 @@ PUBLIC = {
         "restaurant",
         (
             Download(
-                "irecsys/RecData", "58cc6e96799634a72fbad87f57016e20ba7274b6", "OpenTable/opentable_cleaned.csv"
+                "irecsys/RecData",
+                "58cc6e96799634a72fbad87f57016e20ba7274b6",
+                "OpenTable/opentable_cleaned.csv",
             ),
         ),
     ),

@@ -24,12 +24,17 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
             break
         rows = rows[enough]
     if not len(rows):
-        raise MccfError(f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings. Lower `min_ratings=`.")
+        raise MccfError(
+            f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings. Lower `min_ratings=`."
+        )
     core = ratings.take(rows)
     about = replace(
         ratings.about,
         anonymous=0,
-        set_aside={**ratings.about.set_aside, f"user or item with fewer than {least} ratings": len(ratings) - len(core)},
+        set_aside={
+            **ratings.about.set_aside,
+            f"user or item with fewer than {least} ratings": len(ratings) - len(core),
+        },
         notes=[
             *ratings.about.notes,
             f"With at least {least} ratings each, {len(core):,} of {len(ratings):,} ratings are left, "
@@ -41,12 +46,16 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
 
 def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     """Both as one table, in which `held_out` marks the test rows."""
-    test_criteria = {name.casefold(): values for name, values in zip(test.criteria, test.criteria_values.T, strict=True)}
+    test_criteria = {
+        name.casefold(): values for name, values in zip(test.criteria, test.criteria_values.T, strict=True)
+    }
     criteria = np.full((len(test), len(train.criteria)), np.nan)
     for column, name in enumerate(train.criteria):
         criteria[:, column] = test_criteria.get(name.casefold(), np.nan)
     if test.overall.min() < train.scale.low or test.overall.max() > train.scale.high:
-        raise MccfError(f"The test ratings are not on the training scale, {train.scale}. Give both one `scale=`.")
+        raise MccfError(
+            f"The test ratings are not on the training scale, {train.scale}. Give both one `scale=`."
+        )
 
     # One-off users are numbered within each file, and are not the same people.
     test_users = test.user_ids.where(~test.user_ids.str.startswith(ANONYMOUS), test.user_ids + " (test)")
@@ -69,10 +78,23 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
         held_out=order >= len(train),
     )
     shared = int((joined.is_repeat[1:] & np.diff(order >= len(train))).sum())
-    notes = [f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."] if shared else []
-    return replace(joined, about=replace(train.about, notes=train.about.notes + notes, arguments=[*train.about.arguments, "--test", *test.about.arguments[:1]]))
+    notes = (
+        [f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."]
+        if shared
+        else []
+    )
+    return replace(
+        joined,
+        about=replace(
+            train.about,
+            notes=train.about.notes + notes,
+            arguments=[*train.about.arguments, "--test", *test.about.arguments[:1]],
+        ),
+    )
 
 
-def _joint_codes(first: np.ndarray, first_ids: pd.Index, second: np.ndarray, second_ids: pd.Index) -> tuple[np.ndarray, pd.Index]:
+def _joint_codes(
+    first: np.ndarray, first_ids: pd.Index, second: np.ndarray, second_ids: pd.Index
+) -> tuple[np.ndarray, pd.Index]:
     codes, ids = pd.factorize(first_ids.append(second_ids), sort=True)
     return codes[np.concatenate([first, second + len(first_ids)])].astype(np.int32), ids

@@ -22,6 +22,17 @@ class Scale(NamedTuple):
         """4 on five stars, and three quarters of the way up any other scale."""
         return 4.0 if self.high == 5 and 0 <= self.low <= 1 else self.low + 0.75 * self.span
 
+    @property
+    def threshold_step(self) -> float:
+        """A slider's step, by which it can reach the default threshold."""
+        reach = self.default_threshold - self.low
+        steps = [
+            step
+            for step in (5, 1, 0.5, 0.25, 0.05)
+            if self.span / step >= 8 and round(reach / step, 9) % 1 == 0
+        ]
+        return float(steps[0]) if steps and self.span <= 100 else self.span / 20
+
     def thresholds(self) -> list[float]:
         """Round thresholds along the scale, the default among them, few enough to chart."""
         steps = [size * 10.0**power for power in range(-3, 12) for size in (1, 2, 2.5, 5)]

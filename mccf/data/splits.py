@@ -30,7 +30,11 @@ class Split:
 
     def __post_init__(self) -> None:
         check_choice("split", self.kind, SPLITS)
-        folds = 1 if self.kind == "given" else whole_number("folds", self.folds, 1 if self.kind == "time" else 2, MAX_FOLDS)
+        folds = (
+            1
+            if self.kind == "given"
+            else whole_number("folds", self.folds, 1 if self.kind == "time" else 2, MAX_FOLDS)
+        )
         object.__setattr__(self, "folds", folds)
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
 
@@ -47,10 +51,14 @@ class Split:
         pairs = np.cumsum(~ratings.is_repeat) - 1
         if self.kind == "time":
             return self._by_time(ratings, pairs, fold)
-        groups, what = (ratings.users, "users") if self.kind == "user" else (pairs, "ratings of different pairs")
+        groups, what = (
+            (ratings.users, "users") if self.kind == "user" else (pairs, "ratings of different pairs")
+        )
         count = int(groups[-1]) + 1
         if count < self.folds:
-            raise MccfError(f"{self.folds} folds need at least {self.folds} {what}, and there are {count}. Use fewer folds.")
+            raise MccfError(
+                f"{self.folds} folds need at least {self.folds} {what}, and there are {count}. Use fewer folds."
+            )
         test = (np.random.default_rng(self.seed).permutation(count) % self.folds == fold)[groups]
         return ~test, test
 
@@ -64,5 +72,7 @@ class Split:
         seen = np.bincount(pairs, train) > 0
         test = (ratings.times >= start) & (ratings.times < end) & ~seen[pairs]
         if not train.any() or not test.any():
-            raise MccfError(f"There are too few different dates for {self.folds} folds by time. Use fewer folds.")
+            raise MccfError(
+                f"There are too few different dates for {self.folds} folds by time. Use fewer folds."
+            )
         return train, test

@@ -23,7 +23,9 @@ def describe(ratings: Ratings) -> dict[str, Any]:
         "items": ratings.n_items,
         "criteria": ratings.criteria,
         "scale": list(ratings.scale),
-        "criteria_scales": {name: list(s) for name, s in zip(ratings.criteria, ratings.criteria_scales, strict=True)},
+        "criteria_scales": {
+            name: list(s) for name, s in zip(ratings.criteria, ratings.criteria_scales, strict=True)
+        },
         "sparsity": 1 - (len(ratings) - repeats) / (ratings.n_users * ratings.n_items),
         "unrated_cells": int(np.isnan(ratings.criteria_values).sum()),
         "repeats": repeats,
@@ -42,8 +44,15 @@ def left_out(ratings: Ratings) -> list[str]:
     about, sentences = ratings.about, []
     for reason, rows in about.set_aside.items():
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
-        sentences.append(f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}" + (f" (first at line {lines})." if lines else "."))
-    return sentences + [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()] + about.notes
+        sentences.append(
+            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}"
+            + (f" (first at line {lines})." if lines else ".")
+        )
+    return (
+        sentences
+        + [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()]
+        + about.notes
+    )
 
 
 def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -56,8 +65,16 @@ def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:
 
 def distributions(ratings: Ratings) -> pd.DataFrame:
     """The share of each rating level (rows) overall and in each criterion (columns)."""
-    columns = zip(["overall", *ratings.criteria], [ratings.overall, *ratings.criteria_values.T], [ratings.scale, *ratings.criteria_scales], strict=True)
-    shares = {name: pd.Series(binned(values, *scale)).value_counts(normalize=True) for name, values, scale in columns}
+    columns = zip(
+        ["overall", *ratings.criteria],
+        [ratings.overall, *ratings.criteria_values.T],
+        [ratings.scale, *ratings.criteria_scales],
+        strict=True,
+    )
+    shares = {
+        name: pd.Series(binned(values, *scale)).value_counts(normalize=True)
+        for name, values, scale in columns
+    }
     return pd.DataFrame(shares).sort_index()
 
 

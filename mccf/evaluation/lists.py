@@ -38,7 +38,10 @@ class Lists:
         """Each user's part in each metric."""
         depth = np.minimum(self.sizes, k)
         last = np.cumsum(depth) - 1
-        return {name: (values[last] * counts, counts) for name, (values, counts) in self._by_rank(threshold, protocol, k).items()}
+        return {
+            name: (values[last] * counts, counts)
+            for name, (values, counts) in self._by_rank(threshold, protocol, k).items()
+        }
 
     def totals(self, threshold: float, protocol: str, deepest: int, min_items: int) -> Terms:
         """The sums of `terms` over users with enough items, for each K from 1 to `deepest`."""
@@ -55,7 +58,9 @@ class Lists:
 
     def _by_rank(self, threshold: float, protocol: str, deepest: int) -> Terms:
         """Each metric's value with the list cut at each rank, and whether each user counts in it."""
-        relevant_before = np.concatenate([[0], np.cumsum(self.levels >= np.searchsorted(self.truths, threshold), dtype=np.int32)])
+        relevant_before = np.concatenate(
+            [[0], np.cumsum(self.levels >= np.searchsorted(self.truths, threshold), dtype=np.int32)]
+        )
         relevant = relevant_before[self.starts + self.sizes] - relevant_before[self.starts]
         passes = self.places < np.count_nonzero(self.predictions >= threshold)
 
@@ -76,7 +81,9 @@ class Lists:
         is_first = chance * (above == 0)
         tied = np.flatnonzero(self._in_tie[rows])
         if len(tied):
-            chance[tied], above[tied], is_first[tied] = self._expect_ties(rows[tied], list_start[tied], relevant_before)
+            chance[tied], above[tied], is_first[tied] = self._expect_ties(
+                rows[tied], list_start[tied], relevant_before
+            )
 
         all_relevant = np.repeat(np.maximum(relevant, 1), depth)
         reachable = np.minimum(rank, all_relevant)
@@ -106,7 +113,9 @@ class Lists:
         log_factorials = np.concatenate([[0], np.log(np.arange(1, sizes.max() + 1)).cumsum()])
         return np.cumsum(self.opens_tie, dtype=np.int32) - 1, starts, sizes, log_factorials
 
-    def _expect_ties(self, rows: np.ndarray, list_start: np.ndarray, relevant_before: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _expect_ties(
+        self, rows: np.ndarray, list_start: np.ndarray, relevant_before: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
         """Over all orders of a tie: the chance that a rank holds a relevant item, the relevant items
         above it if it does, and the chance that it holds the list's first."""
         tie_of, starts, sizes, log_factorial = self._ties
@@ -116,7 +125,9 @@ class Lists:
         is_first = np.zeros(len(rows))
         can = np.flatnonzero((earlier == 0) & (inside > 0) & (ahead <= size - inside))
         n, r, a = size[can], inside[can], ahead[can]
-        is_first[can] = r * np.exp(log_factorial[n - r] - log_factorial[n - r - a] + log_factorial[n - a - 1] - log_factorial[n])
+        is_first[can] = r * np.exp(
+            log_factorial[n - r] - log_factorial[n - r - a] + log_factorial[n - a - 1] - log_factorial[n]
+        )
         return inside / size, earlier + ahead * (inside - 1) / (size - 1), is_first
 
     def concordance(self, protocol: str) -> tuple[np.ndarray, np.ndarray]:

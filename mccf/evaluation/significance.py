@@ -66,7 +66,10 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     difference, error, users = np.zeros((3, len(pairs)))
     for row, (a, b) in enumerate(pairs):
         first, second = influences[a], influences[b]
-        difference[row], users[row] = first.value - second.value, np.count_nonzero(first.counted | second.counted)
+        difference[row], users[row] = (
+            first.value - second.value,
+            np.count_nonzero(first.counted | second.counted),
+        )
         spread = first.by_user - second.by_user
         error[row] = np.einsum("i,i", spread, spread)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -11,7 +11,18 @@ from typing import Any
 
 from mccf.errors import MccfError, whole_number
 from mccf.jobs.job import Job
-from mccf.jobs.store import ACTIVE, CANCELLED, DONE, EARLIER, FAILED, MISSING, RUNNING, Status, Store
+from mccf.jobs.store import (
+    ACTIVE,
+    CANCELLED,
+    DONE,
+    EARLIER,
+    FAILED,
+    MISSING,
+    RUNNING,
+    Status,
+    Store,
+    queue_order,
+)
 
 _runners: dict[Path, subprocess.Popen[bytes]] = {}
 _starting = threading.Lock()
@@ -25,6 +36,7 @@ def submit(store: Store, jobs: Sequence[Job], data: Any, workers: int | None = N
     """Queue the jobs that are neither done nor queued, and return those. `data` can `save` itself."""
     statuses = store.statuses(jobs)
     new = [status.job for status in statuses if status.state not in (DONE, *ACTIVE)]
+    new.sort(key=queue_order)  # a runner that is already up takes them as they come
     if new and not store.input_path(new[0].data).exists():
         data.save(store.input_path(new[0].data))
     for job in new:
@@ -47,7 +59,9 @@ def cancel(store: Store, jobs: Sequence[Job]) -> None:
         store.stop(job, CANCELLED)
 
 
-def wait(store: Store, jobs: Sequence[Job], data: Any, workers: int | None, show: Callable[[list[Status]], None]) -> list[Status]:
+def wait(
+    store: Store, jobs: Sequence[Job], data: Any, workers: int | None, show: Callable[[list[Status]], None]
+) -> list[Status]:
     """Run the jobs to their end. Ctrl-C withdraws the ones that this call queued, and keeps what is done."""
     if workers is not None:
         whole_number("jobs", workers, 1, 1024)
@@ -97,7 +111,9 @@ def ensure_runner(store: Store, workers: int | None = None) -> None:
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+                    # loky takes a worker that has loaded torch for a leak, and would replace it.
+                    env=os.environ
+                    | {"PYTHONPATH": os.pathsep.join(paths), "LOKY_MAX_MEMORY_LEAK_SIZE": str(10**9)},
                     **_DETACHED,
                 )
         except FileNotFoundError:

@@ -41,7 +41,9 @@ class Contender:
         return *identify(self.model), code_stamp("mccf.jobs.compute", "mccf.models.surprise_adapter")
 
 
-def contenders(methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | None = None) -> list[Contender]:
+def contenders(
+    methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | None = None
+) -> list[Contender]:
     """Take names, `alias=name`, models and Surprise algorithms, as a list or as a mapping from row names."""
     if methods is None:
         methods = list(METHODS)
@@ -60,7 +62,9 @@ def contenders(methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | 
         model = _as_model(method, (settings or {}).get(str(name), {}))
         name = str(name or _own_name(model))
         if name in found:
-            raise MccfError(f"Two methods are called {name!r}. Name them, as in {{'small': ..., 'large': ...}}.")
+            raise MccfError(
+                f"Two methods are called {name!r}. Name them, as in {{'small': ..., 'large': ...}}."
+            )
         found[name] = Contender(name, model)
     for name in settings or {}:
         check_choice("method to set", name, found)
@@ -118,17 +122,34 @@ class Experiment:
     def able(self) -> list[Contender]:
         return [contender for contender in self.contenders if contender.name not in self.refusals]
 
-    def fold_jobs(self, contender: Contender, kind: str = FOLD) -> list[Job]:
-        return [job_for(self.ratings, contender, kind, s.seed, s, fold) for s in self.splits for fold in range(s.folds)]
+    @cached_property
+    def jobs(self) -> dict[str, list[Job]]:
+        """Each able contender's fold jobs, then its top-N jobs."""
+        cuts = [(split.seed, split, fold) for split in self.splits for fold in range(split.folds)]
+        kinds = (FOLD, TOP_N) if self.top_n else (FOLD,)
+        return {
+            c.name: [job_for(self.ratings, c, kind, *cut) for kind in kinds for cut in cuts]
+            for c in self.able
+        }
 
-    def jobs_of(self, contender: Contender) -> list[Job]:
-        return self.fold_jobs(contender) + (self.fold_jobs(contender, TOP_N) if self.top_n else [])
+    @property
+    def all_jobs(self) -> list[Job]:
+        return [job for jobs in self.jobs.values() for job in jobs]
 
-    def fit_job(self, contender: Contender) -> Job:
-        return job_for(self.ratings, contender, FIT, self.split.seed)
+    @cached_property
+    def fit_jobs(self) -> dict[str, Job]:
+        """Each able contender on all the data, to recommend with."""
+        return {c.name: job_for(self.ratings, c, FIT, self.split.seed) for c in self.able}
 
 
-def job_for(ratings: Ratings, contender: Contender, kind: str, seed: int, split: Split | None = None, fold: int | None = None) -> Job:
+def job_for(
+    ratings: Ratings,
+    contender: Contender,
+    kind: str,
+    seed: int,
+    split: Split | None = None,
+    fold: int | None = None,
+) -> Job:
     method, settings, stamp = contender.identity
     effort = (METHODS[method].effort if method in METHODS else 1) * max(len(ratings), 5_000) / 100_000
     return Job(

@@ -43,7 +43,13 @@ class Job:
     @property
     def part(self) -> str:
         """Which part of its method's work this is, for people."""
-        return "all data" if self.kind == FIT else self.kind if self.fold is None else f"{self.kind} {self.fold + 1}"
+        return (
+            "all data"
+            if self.kind == FIT
+            else self.kind
+            if self.fold is None
+            else f"{self.kind} {self.fold + 1}"
+        )
 
     def stored(self) -> dict[str, Any]:
         return asdict(self)

@@ -17,5 +17,7 @@ def current_stamp(kind: str, method: str) -> str | None:
 
 def run_job(job: Job, load_input: Callable[[], Any], context: Context) -> Part:
     if job.stamp != current_stamp(job.kind, job.method):
-        raise MccfError("The worker runs another version of mccf or its libraries than the program that asked. Restart that program.")
+        raise MccfError(
+            "The worker runs another version of mccf or its libraries than the program that asked. Restart that program."
+        )
     return compute(job, make_model(job.method, **job.settings), load_input(), context)

@@ -52,7 +52,9 @@ class Runner:
         self.crashes[job.key] += self.store.ticket_path(job).exists()
         if self.crashes[job.key] >= _MOST_CRASHES:
             del self.crashes[job.key]
-            self.store.stop(job, FAILED, "Its worker process was killed each time, most likely for lack of memory.")
+            self.store.stop(
+                job, FAILED, "Its worker process was killed each time, most likely for lack of memory."
+            )
 
     def _workers(self, jobs: list[Job]) -> int:
         """As many as the cores allow, and as the memory does if each ran the largest job."""
@@ -61,15 +63,21 @@ class Runner:
 
     def _feed(self, only: list[Job], workers: int) -> None:
         # With n_jobs=1 joblib would work in this process, where a crash would take the runner down.
-        with parallel_config("loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)):
-            pool = Parallel(max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=max(workers, 2))
+        with parallel_config(
+            "loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)
+        ):
+            pool = Parallel(
+                max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=max(workers, 2)
+            )
             for key in pool(self._tasks(only, workers)):
                 self.handed_out.pop(key, None)
 
     def _tasks(self, only: list[Job], workers: int) -> Iterator[Any]:
         """joblib asks for a task when one ends, so short waits keep an idle worker open to jobs that come later."""
         while True:
-            jobs = [job for job in only if self.store.ticket_path(job).exists()] if only else self.store.queued()
+            jobs = (
+                [job for job in only if self.store.ticket_path(job).exists()] if only else self.store.queued()
+            )
             waiting = [job for job in jobs if job.key not in self.handed_out]
             if not jobs or self._workers(jobs) < workers:
                 return
@@ -91,7 +99,10 @@ class Runner:
             running = self._running() or handed_out
             if not running or any(self.store.ticket_path(job).exists() for job in running):
                 unwanted_since = None
-            elif time.monotonic() - (unwanted_since := unwanted_since or time.monotonic()) > _PATIENCE_WITH_CANCELLED:
+            elif (
+                time.monotonic() - (unwanted_since := unwanted_since or time.monotonic())
+                > _PATIENCE_WITH_CANCELLED
+            ):
                 unwanted_since = None
                 for child in psutil.Process().children():
                     with suppress(psutil.Error):

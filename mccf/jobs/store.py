@@ -26,7 +26,11 @@ DONE, RUNNING, QUEUED, FAILED, CANCELLED = "done", "running", "queued", "failed"
 MISSING, EARLIER = "not trained", "earlier version"
 ACTIVE = (RUNNING, QUEUED)
 _KEY = re.compile(r"[0-9a-f]{20}-[0-9a-f]{10}")
-_RESULTS = {FIT: ("models", ".mccf", "model"), REPLAY: ("replays", ".npz", "replay"), "": ("runs", ".npz", "run")}
+_RESULTS = {
+    FIT: ("models", ".mccf", "model"),
+    REPLAY: ("replays", ".npz", "replay"),
+    "": ("runs", ".npz", "run"),
+}
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,9 @@ class Store:
 
     def _finished(self, job: Job, path: Path, state: str) -> Status | None:
         header = _header(path, self.result_kind(job))
-        return header and Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path) or None
+        return (
+            header and Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path) or None
+        )
 
     def enqueue(self, job: Job) -> None:
         write_json(self.ticket_path(job), job.stored())
@@ -105,7 +111,7 @@ class Store:
     def queued(self) -> list[Job]:
         """The wanted jobs, quick ones first."""
         jobs = [Job(**ticket) for path in self._files("queue", ".json") if (ticket := read_json(path))]
-        return sorted(jobs, key=lambda job: (job.kind == FIT and job.effort > 10, job.effort, job.method, job.fold or 0))
+        return sorted(jobs, key=queue_order)
 
     def withdraw(self, job: Job) -> None:
         self.ticket_path(job).unlink(missing_ok=True)
@@ -142,10 +148,16 @@ class Store:
             raise MccfError(f"Can't clear {error.filename}: {error.strerror}.") from error
 
     def _result_files(self) -> Iterator[tuple[Path, str]]:
-        return ((path, kind) for folder, suffix, kind in _RESULTS.values() for path in self._files(folder, suffix))
+        return (
+            (path, kind) for folder, suffix, kind in _RESULTS.values() for path in self._files(folder, suffix)
+        )
 
     def _files(self, folder: str, suffix: str) -> list[Path]:
         return [path for path in (self.root / folder).glob(f"*{suffix}") if _KEY.fullmatch(path.stem)]
+
+
+def queue_order(job: Job) -> tuple[Any, ...]:
+    return job.effort, job.method, job.seed, job.fold or 0
 
 
 def file_version(path: Path) -> tuple[int, int] | None:

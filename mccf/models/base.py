@@ -79,13 +79,17 @@ class Model:
         """A score for every item, a row a user. Override it where there is a faster way than pair by pair."""
         items = np.arange(self.known.n_items)
         pairs = Pairs(np.repeat(users, len(items)), np.tile(items, len(users)))
-        return np.concatenate([block.expected for block in self.estimate_blocks(pairs)]).reshape(len(users), -1)
+        return np.concatenate([block.expected for block in self.estimate_blocks(pairs)]).reshape(
+            len(users), -1
+        )
 
     def check(self, ratings: Ratings) -> None:
         """Refuse data that this method can't learn from, before any work is done."""
         if self.needs_criteria and np.isnan(ratings.criteria_values).all():
             raise MccfError(f"{self.name} learns from criteria ratings, and this data has none.")
-        check_memory(self.memory(ratings), f"On {ratings.n_users:,} users and {ratings.n_items:,} items, {self.name}")
+        check_memory(
+            self.memory(ratings), f"On {ratings.n_users:,} users and {ratings.n_items:,} items, {self.name}"
+        )
 
     def memory(self, ratings: Ratings) -> float:
         """Roughly the most bytes that a fit holds. It decides refusals and the number of workers."""
@@ -110,7 +114,9 @@ class Model:
         self.check(ratings)
         fitted = copy.copy(self)  # so that a fit that fails or is cancelled leaves this model as it was
         fitted._known, fitted.diagnostics = Known.of(ratings), {}
-        fitted.arrays = fitted.learn(ratings.with_criteria(criteria_order(ratings.criteria)), context or Context())
+        fitted.arrays = fitted.learn(
+            ratings.with_criteria(criteria_order(ratings.criteria)), context or Context()
+        )
         if any(array.dtype.kind == "f" and not np.isfinite(array).all() for array in fitted.arrays.values()):
             raise MccfError(f"{self.name} diverged: its weights are not numbers. Lower its learning rate.")
         vars(self).update(vars(fitted))
@@ -143,7 +149,9 @@ class Model:
             scales += known.criteria_scales
         for name, values in columns.items():
             if len(values) != len(pairs) or np.isnan(values).any():
-                raise MccfError(f"{self.name or type(self).__name__} gave no number for some of its {name} predictions.")
+                raise MccfError(
+                    f"{self.name or type(self).__name__} gave no number for some of its {name} predictions."
+                )
         return {
             name: np.clip(values.astype(float), *scale)
             for (name, values), scale in zip(columns.items(), scales, strict=True)
@@ -158,7 +166,12 @@ class Model:
         codes = known.user_codes(user_ids)
         owner, rank, items, scores = self.rank_codes(codes, whole_number("k", k, 1))
         columns = self.predict_codes(Pairs(codes[owner], items)) if self.predicts_ratings else {}
-        head = {"user": user_ids.take(owner), "rank": rank, "item": known.item_ids.take(items), "score": scores}
+        head = {
+            "user": user_ids.take(owner),
+            "rank": rank,
+            "item": known.item_ids.take(items),
+            "score": scores,
+        }
         return pd.DataFrame(head | columns)
 
     def rank_codes(self, users: np.ndarray, k: int) -> tuple[np.ndarray, ...]:

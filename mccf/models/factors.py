@@ -51,7 +51,9 @@ class Baseline(SurpriseModel):
     Options: Any = BaselineSettings
 
     def memory(self, ratings: Ratings) -> float:
-        return super().memory(ratings) + 16 * getattr(self.settings, "n_factors", 0) * (ratings.n_users + ratings.n_items)
+        return super().memory(ratings) + 16 * getattr(self.settings, "n_factors", 0) * (
+            ratings.n_users + ratings.n_items
+        )
 
     def algorithm(self) -> Any:
         from surprise import BaselineOnly
@@ -60,7 +62,9 @@ class Baseline(SurpriseModel):
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         working = working_scale(ratings.scale)
-        fitted = self.algorithm().fit(trainset(ratings, rescale(ratings.overall, ratings.scale, working), working))
+        fitted = self.algorithm().fit(
+            trainset(ratings, rescale(ratings.overall, ratings.scale, working), working)
+        )
         stretch = ratings.scale.span / working.span
         user_vectors, item_vectors = self.vectors(fitted, ratings)
         return {

@@ -20,7 +20,9 @@ class SurpriseAlgorithm(Model):
         from surprise import AlgoBase
 
         if not isinstance(algorithm, AlgoBase):
-            raise MccfError(f"A method is a name, an mccf.Model or a Surprise algorithm, not a {type(algorithm).__name__}.")
+            raise MccfError(
+                f"A method is a name, an mccf.Model or a Surprise algorithm, not a {type(algorithm).__name__}."
+            )
         super().__init__()
         self.algorithm_object = algorithm
 
@@ -37,7 +39,9 @@ class SurpriseAlgorithm(Model):
 
     def estimate(self, pairs: Pairs) -> Estimates:
         codes = zip(pairs.users.tolist(), pairs.items.tolist(), strict=True)
-        return Estimates(np.array([self.fitted.predict(user, item, clip=False).est for user, item in codes], float))
+        return Estimates(
+            np.array([self.fitted.predict(user, item, clip=False).est for user, item in codes], float)
+        )
 
     def stored(self) -> Part:
         raise MccfError("A Surprise object is code, not data, so it can't be saved as an mccf model.")

@@ -68,7 +68,10 @@ def backpropagate(
     weights_at = units_at = 0
     for layer in range(depth):
         below, width = widths[layer], widths[layer + 1]
-        weight, values = _block(parameters, weights_at, width, below), _block(activations, units_at, width, batch)
+        weight, values = (
+            _block(parameters, weights_at, width, below),
+            _block(activations, units_at, width, batch),
+        )
         if layer == 0:
             np.dot(weight, inputs.T, values)
         else:
@@ -88,7 +91,9 @@ def backpropagate(
         units_at -= width * batch
         weight, error = _block(parameters, weights_at, width, below), _block(errors, units_at, width, batch)
         weight_gradient = _block(gradient, weights_at, width, below)
-        _pass_through_relu(error, _block(activations, units_at, width, batch), gradient[weights_at + width * below :])
+        _pass_through_relu(
+            error, _block(activations, units_at, width, batch), gradient[weights_at + width * below :]
+        )
         if layer > 0:
             np.dot(error, _block(activations, units_at - below * batch, below, batch).T, weight_gradient)
             np.dot(weight.T, error, _block(errors, units_at - below * batch, below, batch))

@@ -55,7 +55,16 @@ class Rows:
     def catch_up(self, rows: np.ndarray, steps: int) -> None:
         """Bring the rows to where they would be after `steps` dense steps."""
         if not self.lazy:
-            _catch_up(self.rule.kind, self.constants, self.weights, self.state, self.current_to, self.plans, rows, steps)
+            _catch_up(
+                self.rule.kind,
+                self.constants,
+                self.weights,
+                self.state,
+                self.current_to,
+                self.plans,
+                rows,
+                steps,
+            )
 
     def read(self, rows: np.ndarray, steps: int, into: np.ndarray, column: int) -> None:
         self.catch_up(rows, steps)
@@ -71,7 +80,18 @@ class Rows:
             rate, epsilon = rate * correction, epsilon * (1 if self.lazy else correction)
         first, second = rule.first_decay, rule.second_decay
         numbers = np.array([rate, first, 1 - first, second, 1 - second, epsilon], self.weights.dtype)
-        _update(rule.kind, numbers, self.weights, self.state, self.current_to, self.first_use, rows, step, gradients, column)
+        _update(
+            rule.kind,
+            numbers,
+            self.weights,
+            self.state,
+            self.current_to,
+            self.first_use,
+            rows,
+            step,
+            gradients,
+            column,
+        )
 
 
 @jit
@@ -105,7 +125,14 @@ def _update(
             for i in range(width):
                 total[i] += part[i]
 
-    rate, keep1, take1, keep2, take2, epsilon = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], numbers[5]
+    rate, keep1, take1, keep2, take2, epsilon = (
+        numbers[0],
+        numbers[1],
+        numbers[2],
+        numbers[3],
+        numbers[4],
+        numbers[5],
+    )
     for position in range(len(rows)):
         row = rows[position]
         if first_use[row] < 0:
@@ -206,8 +233,20 @@ def _coast_adam(
 
     if plan[3] <= constants[4] * plan[4]:
         centre, one = number(plan[2]), number(1)
-        t0, t1, t2, t3, t4 = number(plan[4]), number(plan[5]), number(plan[6]), number(plan[7]), number(plan[8])
-        t5, t6, t7, t8, t9 = number(plan[9]), number(plan[10]), number(plan[11]), number(plan[12]), number(plan[13])
+        t0, t1, t2, t3, t4 = (
+            number(plan[4]),
+            number(plan[5]),
+            number(plan[6]),
+            number(plan[7]),
+            number(plan[8]),
+        )
+        t5, t6, t7, t8, t9 = (
+            number(plan[9]),
+            number(plan[10]),
+            number(plan[11]),
+            number(plan[12]),
+            number(plan[13]),
+        )
         for i in range(len(w)):
             inverse = one / (np.sqrt(v[i]) + centre)
             y = centre * inverse
@@ -236,7 +275,9 @@ def _adam_step(constants: np.ndarray, since: int, j: int) -> tuple[float, float]
 
 
 @jit
-def _coast_adamax(constants: np.ndarray, w: np.ndarray, m: np.ndarray, v: np.ndarray, since: int, idle: int) -> None:
+def _coast_adamax(
+    constants: np.ndarray, w: np.ndarray, m: np.ndarray, v: np.ndarray, since: int, idle: int
+) -> None:
     number = w.dtype.type
     rate, beta1, beta2, floor = constants[0], constants[1], constants[2], number(constants[3])
     start1, decay1, decay2 = beta1 ** float(since), 1.0, 1.0

@@ -13,7 +13,9 @@ _ONLY_ROW = np.zeros(1, np.int64)
 class Stepper:
     """Trains the tower in place. Its embeddings lag behind until `catch_up` or a step reads them."""
 
-    def __init__(self, tower: Tower, rule: Rule, batch_size: int, lazy: bool = False, longest_idle: int = 1) -> None:
+    def __init__(
+        self, tower: Tower, rule: Rule, batch_size: int, lazy: bool = False, longest_idle: int = 1
+    ) -> None:
         self.tower, self.steps = tower, 0
         self.widths = np.array(tower.widths)
         self.parameters = tower.flat.numpy()
@@ -33,7 +35,9 @@ class Stepper:
             lookups = [(table, ids[index], index * width) for index, table in enumerate(self.tables)]
         for table, rows, column in lookups:
             table.read(rows, self.steps, inputs, column)
-        loss = backpropagate(self.widths, self.parameters, self.gradient, inputs, targets, self.scratch, bool(lookups))
+        loss = backpropagate(
+            self.widths, self.parameters, self.gradient, inputs, targets, self.scratch, bool(lookups)
+        )
         self.steps += 1
         self.layers.update(_ONLY_ROW, self.steps, self.gradient[None], 0)
         for table, rows, column in lookups:
@@ -48,4 +52,6 @@ class Stepper:
         for table, rows in zip(self.tables, inputs.T, strict=False):
             table.catch_up(np.ascontiguousarray(rows), self.steps)
         with torch.inference_mode():
-            return np.concatenate([self.tower(block).numpy() for block in torch.from_numpy(inputs).split(4096)])
+            return np.concatenate(
+                [self.tower(block).numpy() for block in torch.from_numpy(inputs).split(4096)]
+            )

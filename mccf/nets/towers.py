@@ -37,7 +37,9 @@ class Tower(nn.Module):
         start = 0
         for inputs, outputs in pairwise(widths):
             layer = nn.Linear(inputs, outputs, device="meta")
-            weight, bias = self.flat[start : start + (inputs + 1) * outputs].split([inputs * outputs, outputs])
+            weight, bias = self.flat[start : start + (inputs + 1) * outputs].split(
+                [inputs * outputs, outputs]
+            )
             layer.weight, layer.bias = nn.Parameter(weight.view(outputs, inputs)), nn.Parameter(bias.zero_())
             self.layers.append(layer)
             start += (inputs + 1) * outputs

@@ -79,7 +79,9 @@ def _epochs(
     batch_size = min(schedule.batch_size, len(rows))
     rule = RULES[schedule.optimizer]
     rule = replace(rule, rate=schedule.learning_rate or rule.rate)
-    stepper = Stepper(tower, rule, batch_size, schedule.lazy_embeddings, 2 * math.ceil(len(rows) / batch_size))
+    stepper = Stepper(
+        tower, rule, batch_size, schedule.lazy_embeddings, 2 * math.ceil(len(rows) / batch_size)
+    )
     for table, ids in zip(stepper.tables, examples.inputs[rows].T, strict=False):
         table.weights[np.bincount(ids, minlength=len(table.weights)) == 0] = 0  # strangers
     has_targets = ~np.isnan(examples.targets[rows]).all(axis=0)
@@ -99,7 +101,9 @@ def _epochs(
         outputs, truth = stepper.outputs(examples.inputs[held_out]), examples.targets[held_out]
         loss = float(np.abs(outputs - truth)[~np.isnan(truth)].mean(dtype=np.float64))
         if not math.isfinite(loss + total):
-            raise MccfError(f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower learning_rate.")
+            raise MccfError(
+                f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower learning_rate."
+            )
         training.curve.append((total / len(order), loss))
         if loss < best_loss - schedule.min_gain:
             best_loss, best_epoch = loss, epoch

@@ -44,7 +44,9 @@ def compare(
     `methods` holds names, models or Surprise algorithms, in a list or in a dict by row name. The default
     is all of ours. A method that can't run gives a warning, and its reason is in `Results.failures`.
     """
-    ratings, chosen = split_data(read_ratings(ratings), None if test is None else read_ratings(test), split, folds, seed)
+    ratings, chosen = split_data(
+        read_ratings(ratings), None if test is None else read_ratings(test), split, folds, seed
+    )
     experiment = Experiment(ratings, contenders(methods, settings), chosen, repeats, top_n)
     results = run_experiment(experiment, predictions, jobs, progress)
     for method, reason in results.failures.items():
@@ -52,11 +54,21 @@ def compare(
     return results
 
 
-def fit(ratings: Any, method: str, seed: int = 42, *, jobs: int | None = None, progress: bool = True, **settings: Any) -> Model:
+def fit(
+    ratings: Any,
+    method: str,
+    seed: int = 42,
+    *,
+    jobs: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Model:
     """The method fitted on all the ratings, as the cached job that the dashboard and the command share."""
     ratings, model = read_ratings(ratings), make_model(method, seed, **settings)
     model.check(ratings)
-    return finished(job_for(ratings, Contender(method, model), FIT, seed), ratings, load_model, jobs, progress)
+    return finished(
+        job_for(ratings, Contender(method, model), FIT, seed), ratings, load_model, jobs, progress
+    )
 
 
 def finished(job: Job, data: Any, load: Any, workers: int | None, progress: bool) -> Any:
@@ -74,7 +86,9 @@ def finished(job: Job, data: Any, load: Any, workers: int | None, progress: bool
                 raise
 
 
-def split_data(ratings: Ratings, test: Ratings | None, kind: str, folds: int, seed: int) -> tuple[Ratings, Split]:
+def split_data(
+    ratings: Ratings, test: Ratings | None, kind: str, folds: int, seed: int
+) -> tuple[Ratings, Split]:
     if test is None:
         return ratings, Split(kind, folds, seed)
     if kind not in ("random", "given"):
@@ -83,13 +97,21 @@ def split_data(ratings: Ratings, test: Ratings | None, kind: str, folds: int, se
 
 
 def run_experiment(
-    experiment: Experiment, predictions: Mapping[str, Any] | None = None, workers: int | None = None, progress: bool = True
+    experiment: Experiment,
+    predictions: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    progress: bool = True,
 ) -> Results:
     external = {name: external_runs(experiment, source) for name, source in (predictions or {}).items()}
     if clash := external.keys() & {contender.name for contender in experiment.contenders}:
         raise MccfError(f"Two rows are called {clash.pop()!r}. Give the predictions another name.")
     store = Store()
-    jobs = {job.key: job for contender in experiment.able if contender.is_ours for job in experiment.jobs_of(contender)}
+    jobs = {
+        job.key: job
+        for contender in experiment.able
+        if contender.is_ours
+        for job in experiment.jobs[contender.name]
+    }
     for _ in range(2):  # a damaged file only shows when it is read, and is then trained again
         statuses = _wait(store, list(jobs.values()), experiment.ratings, workers, progress)
         results = collect(store, experiment)
@@ -99,7 +121,9 @@ def run_experiment(
         _add_own_models(store, results, workers, progress)
     results = replace(results, runs=results.runs | external)
     if not results.runs:
-        raise MccfError(" ".join(f"{name}: {why}" for name, why in results.failures.items()) or "No method was given.")
+        raise MccfError(
+            " ".join(f"{name}: {why}" for name, why in results.failures.items()) or "No method was given."
+        )
     return results
 
 
@@ -112,7 +136,7 @@ def _add_own_models(store: Store, results: Results, workers: int | None, progres
     from mccf.jobs.own_models import run_here, version_of
 
     experiment = results.experiment
-    own = [(c, job) for c in experiment.able if not c.is_ours for job in experiment.jobs_of(c)]
+    own = [(c, job) for c in experiment.able if not c.is_ours for job in experiment.jobs[c.name]]
     work = [(c, job) for c, job in own if not store.result_path(job).exists()]
     fresh: dict[tuple[str, str], Run] = {}
     with bars(progress) as update:

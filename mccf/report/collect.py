@@ -13,14 +13,15 @@ from mccf.storage import DamagedFile
 
 def collect(store: Store, experiment: Experiment, earlier: bool = False) -> Results:
     """With `earlier`, a method that has no current run shows those of an earlier version, marked as such."""
-    jobs = {contender.name: experiment.jobs_of(contender) for contender in experiment.able}
-    statuses = iter(store.statuses(job for own in jobs.values() for job in own))
+    statuses = iter(store.statuses(experiment.all_jobs))
     results = Results(experiment, {}, failures=dict(experiment.refusals))
-    for name, own in jobs.items():
+    for name, own in experiment.jobs.items():
         mine = [next(statuses) for _ in own]
         state = EARLIER if earlier and not any(s.state == DONE and s.job.kind == FOLD for s in mine) else DONE
         for kind, shelf in ((FOLD, results.runs), (TOP_N, results.top_n_runs)):
-            if runs := [run for s in mine if (s.state, s.job.kind) == (state, kind) and (run := _open(store, s))]:
+            if runs := [
+                run for s in mine if (s.state, s.job.kind) == (state, kind) and (run := _open(store, s))
+            ]:
                 shelf[name] = runs
         if state == EARLIER and name in results.runs:
             results.earlier |= {name}

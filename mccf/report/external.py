@@ -52,16 +52,30 @@ def external_runs(experiment: Experiment, source: Any) -> list[Run]:
         given = read_predictions(source, ["user", "item"], ["prediction"], ["expected", "fold", "seed"])
         if experiment.repeats > 1 and "seed" not in given:
             raise MccfError("With repeats, it needs a seed column that says whose folds each row is from.")
-        users, items = (_codes(given[name], ids) for name, ids in (("user", ratings.user_ids), ("item", ratings.item_ids)))
+        users, items = (
+            _codes(given[name], ids) for name, ids in (("user", ratings.user_ids), ("item", ratings.item_ids))
+        )
         given["pair"] = np.where((users < 0) | (items < 0), -1, users * ratings.n_items + items)
         for split in experiment.splits:
             for fold in range(split.folds):
-                mine = given[(given.get("fold", fold + 1) == fold + 1) & (given.get("seed", split.seed) == split.seed) & (given["pair"] >= 0)]
+                mine = given[
+                    (given.get("fold", fold + 1) == fold + 1)
+                    & (given.get("seed", split.seed) == split.seed)
+                    & (given["pair"] >= 0)
+                ]
                 arrays = held_out_rows(ratings, *split.masks(ratings, fold))
-                matched = _matched(mine, arrays["users"].astype(np.int64) * ratings.n_items + arrays["items"], fold)
+                matched = _matched(
+                    mine, arrays["users"].astype(np.int64) * ratings.n_items + arrays["items"], fold
+                )
                 arrays["overall"] = matched["prediction"].clip(*ratings.scale).to_numpy()
-                arrays["expected"] = matched.get("expected", matched["prediction"]).clip(*ratings.scale).to_numpy()
-                header = {"job": {"seed": split.seed, "fold": fold}, "fit_seconds": math.nan, "diagnostics": {}}
+                arrays["expected"] = (
+                    matched.get("expected", matched["prediction"]).clip(*ratings.scale).to_numpy()
+                )
+                header = {
+                    "job": {"seed": split.seed, "fold": fold},
+                    "fit_seconds": math.nan,
+                    "diagnostics": {},
+                }
                 runs.append(Run(header, arrays))
     return runs
 
@@ -83,6 +97,10 @@ def _matched(given: pd.DataFrame, pairs: np.ndarray, fold: int) -> pd.DataFrame:
             "Were the folds exported with the same data, split and seed?"
         )
     if doubled := int(((counts != 1) & (counts != needed)).sum()):
-        raise MccfError(f"It has several predictions for {doubled:,} test ratings of fold {fold + 1}. Add a fold column, or keep one method's rows.")
+        raise MccfError(
+            f"It has several predictions for {doubled:,} test ratings of fold {fold + 1}. Add a fold column, or keep one method's rows."
+        )
     wanted["repeat"] = wanted.groupby("pair").cumcount().where(counts > 1, 0)
-    return wanted.merge(given.assign(repeat=given.groupby("pair").cumcount()), how="left", on=["pair", "repeat"])
+    return wanted.merge(
+        given.assign(repeat=given.groupby("pair").cumcount()), how="left", on=["pair", "repeat"]
+    )

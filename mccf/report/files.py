@@ -71,7 +71,9 @@ def _write(file: IO[bytes], frames: Iterable[pd.DataFrame], kind: str) -> None:
 
     writer = schema = None
     for frame in frames:
-        table = pa.Table.from_pandas(spreadsheet_safe(frame) if kind == "csv" else frame, schema, preserve_index=False)
+        table = pa.Table.from_pandas(
+            spreadsheet_safe(frame) if kind == "csv" else frame, schema, preserve_index=False
+        )
         if writer is None:
             schema = table.schema
             writer = CSVWriter(file, schema) if kind == "csv" else ParquetWriter(file, schema)

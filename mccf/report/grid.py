@@ -9,8 +9,20 @@ from typing import Any
 
 import pandas as pd
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r'\texttt{"}', "[": "{[}", "]": "{]}", "*": "{*}"}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+}
+_LATEX |= {
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    '"': r'\texttt{"}',
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+}
 _LATEX |= {"`": r"\textasciigrave{}", "±": r"$\pm$", "†": r"$\dagger$"} | {c: "\\" + c for c in "&%$#_{}"}
 TIE_MARK = "†"
 UNDEFINED = "n/a"
@@ -34,7 +46,11 @@ class Cell:
 
     def render(self, escape: Any, bold: str, spread: str = " ± {}", tie: str = TIE_MARK) -> str:
         text = self.text if self.numeric else escape(self.text)
-        return (bold.format(text) if self.best else text) + tie * self.tied + (spread.format(self.spread) if self.spread else "")
+        return (
+            (bold.format(text) if self.best else text)
+            + tie * self.tied
+            + (spread.format(self.spread) if self.spread else "")
+        )
 
 
 @dataclass(frozen=True)
@@ -54,7 +70,10 @@ class Grid:
         return [all(row[i].numeric or not row[i].text for row in self.rows) for i in range(len(self.header))]
 
     def markdown(self) -> str:
-        lines = [[escape_markdown(name) for name in self.header], ["---:" if n else "---" for n in self.numeric]]
+        lines = [
+            [escape_markdown(name) for name in self.header],
+            ["---:" if n else "---" for n in self.numeric],
+        ]
         lines += [[cell.render(escape_markdown, "**{}**") for cell in row] for row in self.rows]
         table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         return f"{table}\n\n{escape_markdown(self.caption)}".rstrip() + "\n"
@@ -64,7 +83,9 @@ class Grid:
             text = cell.render(escape_latex, r"\textbf{{{}}}", r" {{\scriptsize$\pm${}}}", r"$^\dagger$")
             return text.replace("-", "$-$") if cell.numeric else text
 
-        head, *body = (" & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *self.rows])
+        head, *body = (
+            " & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *self.rows]
+        )
         columns = "".join("r" if numeric else "l" for numeric in self.numeric)
         return "\n".join(
             [

@@ -30,7 +30,9 @@ pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
 
 def render(results: Results, view: View) -> str:
     title = f"Recommenders compared on {results.ratings.about.title}"
-    body = "".join(f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, view).items())
+    body = "".join(
+        f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, view).items()
+    )
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
@@ -47,7 +49,8 @@ def _sections(results: Results, view: View) -> dict[str, str]:
         if name in ("MAE", "RMSE", "F1", "NDCG", "catalogue_recall", "coverage") and name in results.metrics
     ]
     sections = {
-        "Results": tables.main_grid(results, view).html() + _paragraphs([f"{m}: {why}" for m, why in results.failures.items()]),
+        "Results": tables.main_grid(results, view).html()
+        + _paragraphs([f"{m}: {why}" for m, why in results.failures.items()]),
         "Spread over folds": _charts(spreads),
         "What each figure rests on": tables.support_grid(results, view).html(),
     }
@@ -56,13 +59,18 @@ def _sections(results: Results, view: View) -> dict[str, str]:
     if results.experiment.repeats > 1:
         sections["MAE by seed"] = Grid.of(tables.seed_means(results, "MAE", view)).html()
     if rating_methods(results):
-        sliced = [figures.curves(results.slices(by).iloc[:, 1:], labels, by.capitalize(), "MAE", categories=True) for by in SLICES]
+        sliced = [
+            figures.curves(results.slices(by).iloc[:, 1:], labels, by.capitalize(), "MAE", categories=True)
+            for by in SLICES
+        ]
         timed = figures.against_time(results.table(**asdict(view)), "MAE", "MAE", labels)
         sections["For whom, and at what cost?"] = _charts([*sliced, timed])
     if len(criteria := tables.criteria_table(results)):
         sections["MAE on each criterion"] = Grid.of(criteria).html()
     if bins := reliabilities(results, view.threshold):
-        sections[f"Chances of at least {view.threshold:g}"] = _charts([figures.reliability_chart(bins, labels)])
+        sections[f"Chances of at least {view.threshold:g}"] = _charts(
+            [figures.reliability_chart(bins, labels)]
+        )
     sections["How to repeat this"] = (
         f"<pre>{escape(repeat_command(results, view))}</pre>"
         + Grid.of(pd.DataFrame(_provenance(results, view), columns=["What", "Value"])).html()
@@ -75,7 +83,10 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
     ratings = results.ratings
     versions = {"mccf": version("mccf"), "Python": platform.python_version(), **library_versions()}
     rows = [
-        ("Data", f"{len(ratings):,} ratings, {ratings.n_users:,} users, {ratings.n_items:,} items. {ratings.about.credit}"),
+        (
+            "Data",
+            f"{len(ratings):,} ratings, {ratings.n_users:,} users, {ratings.n_items:,} items. {ratings.about.credit}",
+        ),
         ("Digest of the data", ratings.digest),
         ("Split", f"{results.experiment.split.kind}: {tables.setting_line(results)}"),
         ("Metrics", str(view)),
@@ -84,7 +95,9 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
     models = {contender.name: contender for contender in results.experiment.contenders}
     for method in results.runs:
         if method in models and models[method].is_ours:
-            settings = ", ".join(f"{name}={as_typed(v)}" for name, v in asdict(models[method].model.settings).items())
+            settings = ", ".join(
+                f"{name}={as_typed(v)}" for name, v in asdict(models[method].model.settings).items()
+            )
             rows.append((results.labels[method], settings or "no settings"))
         else:
             rows.append((method, "your own model or predictions, which the command above does not make"))
@@ -93,7 +106,12 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
 
 def _charts(charts: list[go.Figure]) -> str:
     config = {"displaylogo": False, "responsive": True}
-    divs = (c.update_layout(template="plotly_white").to_html(full_html=False, include_plotlyjs=False, config=config) for c in charts)
+    divs = (
+        c.update_layout(template="plotly_white").to_html(
+            full_html=False, include_plotlyjs=False, config=config
+        )
+        for c in charts
+    )
     return f'<div class="charts">{"".join(divs)}</div>'
 
 

@@ -11,10 +11,14 @@ from mccf.settings import as_typed
 
 def inventory(store: Store) -> list[Status]:
     statuses = [
-        replace(s, state=EARLIER) if s.state == DONE and current_stamp(s.job.kind, s.job.method) not in (None, s.job.stamp) else s
+        replace(s, state=EARLIER)
+        if s.state == DONE and current_stamp(s.job.kind, s.job.method) not in (None, s.job.stamp)
+        else s
         for s in store.statuses(store.all_jobs())
     ]
-    return sorted(statuses, key=lambda s: (s.job.data_name, s.job.method, s.job.kind, s.job.seed, s.job.fold or 0))
+    return sorted(
+        statuses, key=lambda s: (s.job.data_name, s.job.method, s.job.kind, s.job.seed, s.job.fold or 0)
+    )
 
 
 def job_table(statuses: list[Status]) -> pd.DataFrame:
@@ -24,7 +28,10 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
             status.job.data_name,
             status.job.method,
             status.job.part,
-            " ".join(f"{name}={as_typed(value)}" for name, value in {"seed": status.job.seed, **status.job.settings}.items()),
+            " ".join(
+                f"{name}={as_typed(value)}"
+                for name, value in {"seed": status.job.seed, **status.job.settings}.items()
+            ),
             status.state,
             f"{status.fraction:.0%} {status.detail}" if status.state == RUNNING else status.detail,
             status.seconds,
@@ -33,4 +40,7 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
         )
         for status in statuses
     ]
-    return pd.DataFrame(rows, columns=["id", "data", "method", "job", "settings", "state", "detail", "seconds", "bytes", "path"])
+    return pd.DataFrame(
+        rows,
+        columns=["id", "data", "method", "job", "settings", "state", "detail", "seconds", "bytes", "path"],
+    )

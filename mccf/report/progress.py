@@ -22,8 +22,14 @@ def bars(enabled: bool = True) -> Iterator[Callable[[str, float | None, str], No
             from rich.console import Console
             from rich.progress import BarColumn, Progress, TextColumn
 
-            columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[text]}", markup=False)
-            display = stack.enter_context(Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4))
+            columns = (
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TextColumn("{task.fields[text]}", markup=False),
+            )
+            display = stack.enter_context(
+                Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4)
+            )
         if name not in tasks:
             tasks[name] = display.add_task(name, total=None if fraction is None else 1, text=text)
         display.update(tasks[name], completed=fraction, text=text)
@@ -40,8 +46,12 @@ def job_bars(enabled: bool = True) -> Iterator[Callable[[list[Status]], None]]:
         def show(statuses: list[Status]) -> None:
             for method in dict.fromkeys(status.job.method for status in statuses):
                 own = [status for status in statuses if status.job.method == method]
-                stages = ", ".join(status.detail for status in own if status.state == RUNNING and status.detail)
-                update(method, overall_fraction(own), f"{sum(s.state == DONE for s in own)}/{len(own)} {stages}")
+                stages = ", ".join(
+                    status.detail for status in own if status.state == RUNNING and status.detail
+                )
+                update(
+                    method, overall_fraction(own), f"{sum(s.state == DONE for s in own)}/{len(own)} {stages}"
+                )
             left = seconds_left(statuses)
             update("all", overall_fraction(statuses), f"about {duration(left)} left" if left else "")
 

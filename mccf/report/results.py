@@ -59,7 +59,9 @@ class Results:
         """The most test items that one user has in one fold. A larger K changes nothing."""
         return max((run.scorer.longest for runs in self.runs.values() for run in runs), default=1)
 
-    def view(self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1) -> View:
+    def view(
+        self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1
+    ) -> View:
         scale = self.ratings.scale
         view = View(k, scale.default_threshold if threshold is None else threshold, protocol, min_items)
         if not scale.low <= view.threshold <= scale.high:
@@ -81,9 +83,13 @@ class Results:
         return [run.scorer.figures(view)[metric] for run in self.runs_for(method, metric)]
 
     def fold_values(self, metric: str, view: View) -> dict[str, list[float]]:
-        return {method: [figure.value for figure in self.by_fold(method, metric, view)] for method in self.runs}
+        return {
+            method: [figure.value for figure in self.by_fold(method, metric, view)] for method in self.runs
+        }
 
-    def table(self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1) -> pd.DataFrame:
+    def table(
+        self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1
+    ) -> pd.DataFrame:
         """A row a method: each metric's mean over folds, then `<metric>_std`, the sample deviation, and
         `<metric>_n`, the ratings, users or pairs behind it in an average fold."""
         return pd.DataFrame(self.records(self.view(k, threshold, protocol, min_items))).set_index("method")
@@ -94,7 +100,9 @@ class Results:
             means, spreads, counts = {}, {}, {}
             for metric in self.metrics:
                 figures = self.by_fold(method, metric, view)
-                means[metric], spreads[f"{metric}_std"] = mean_and_deviation([figure.value for figure in figures])
+                means[metric], spreads[f"{metric}_std"] = mean_and_deviation(
+                    [figure.value for figure in figures]
+                )
                 counts[f"{metric}_n"] = round(sum(figure.n for figure in figures) / max(len(figures), 1))
             rest = {
                 "criteria_MAE": mean_and_deviation(list((self.criteria_mae(method) or {}).values()))[0],
@@ -109,7 +117,9 @@ class Results:
     def criteria_mae(self, method: str) -> dict[str, float] | None:
         """Each criterion's MAE as a mean over folds, or None if the method predicts no criteria."""
         folds = [run.criteria_errors for run in self.runs[method]]
-        return {name: mean_and_deviation([fold[name].value for fold in folds])[0] for name in folds[0]} or None
+        return {
+            name: mean_and_deviation([fold[name].value for fold in folds])[0] for name in folds[0]
+        } or None
 
     def folds(self, **view: Any) -> pd.DataFrame:
         """The test-item metrics fold by fold. It takes the same keywords as `table`."""
@@ -125,7 +135,10 @@ class Results:
         """The metric's mean (a column a method) as "k" or "threshold" runs through the values."""
         views = [replace(view, **{over: value}) for value in values]
         means = {
-            method: [mean_and_deviation([figure.value for figure in self.by_fold(method, metric, v)])[0] for v in views]
+            method: [
+                mean_and_deviation([figure.value for figure in self.by_fold(method, metric, v)])[0]
+                for v in views
+            ]
             for method in self.runs
         }
         return pd.DataFrame(means, values)
@@ -150,7 +163,9 @@ class Results:
         """Every held-out rating beside its prediction. `mccf.score` reads one method's fold as it is."""
         if method is not None:
             check_choice("method", method, self.runs)
-        return pd.concat(list(self.prediction_frames([method] if method else list(self.runs))), ignore_index=True)
+        return pd.concat(
+            list(self.prediction_frames([method] if method else list(self.runs))), ignore_index=True
+        )
 
     def prediction_frames(self, methods: list[str]) -> Any:
         ratings = self.ratings
@@ -195,7 +210,9 @@ class Results:
         influences = {}
         for method in self.runs:
             scorers = [run.scorer for run in self.runs_for(method, metric)]
-            if len(scorers) == self.planned_folds and (found := influence(scorers, metric, view, self.ratings.n_users)):
+            if len(scorers) == self.planned_folds and (
+                found := influence(scorers, metric, view, self.ratings.n_users)
+            ):
                 influences[method] = found
         return pairwise(influences)
 
@@ -204,4 +221,6 @@ def mean_and_deviation(values: list[float]) -> tuple[float, float]:
     """Over the values that are defined. The deviation is the sample's."""
     defined = [value for value in values if not math.isnan(value)]
     mean = math.fsum(defined) / len(defined) if defined else math.nan
-    return mean, math.sqrt(sum((v - mean) ** 2 for v in defined) / (len(defined) - 1)) if len(defined) > 1 else math.nan
+    return mean, math.sqrt(sum((v - mean) ** 2 for v in defined) / (len(defined) - 1)) if len(
+        defined
+    ) > 1 else math.nan

@@ -17,8 +17,10 @@ SLICES = ("user history", "item popularity", "true rating")
 _CALIBRATION_BINS = 10
 
 
-def pooled(runs: list[Run], name: str) -> np.ndarray:
-    return np.concatenate([run.arrays[name] for run in runs])
+def pooled(runs: list[Run], name: str, column: int | None = None) -> np.ndarray:
+    return np.concatenate(
+        [run.arrays[name] if column is None else run.arrays[name][:, column] for run in runs]
+    )
 
 
 def rating_methods(results: "Results", array: str = "overall") -> list[str]:
@@ -50,7 +52,9 @@ def predicted_against_true(truth: np.ndarray, predicted: np.ndarray, scale: Scal
     columns, levels = pd.factorize(binned(truth[rated], *scale), sort=True)
     steps = max(len(levels) - 1, 1) * max(1, 16 // max(len(levels) - 1, 1))
     rows = np.rint((predicted[rated] - scale.low) / scale.span * steps).astype(int)
-    counts = np.bincount(rows * len(levels) + columns, minlength=(steps + 1) * len(levels)).reshape(steps + 1, -1)
+    counts = np.bincount(rows * len(levels) + columns, minlength=(steps + 1) * len(levels)).reshape(
+        steps + 1, -1
+    )
     return pd.DataFrame(counts / counts.sum(axis=0), np.linspace(*scale, steps + 1), levels)
 
 
@@ -65,7 +69,9 @@ def reliability(chance: np.ndarray, happened: np.ndarray, weights: np.ndarray | 
     weights = np.ones(len(chance)) if weights is None else weights
     stated, observed, cases = (np.bincount(bins, weights * values) for values in (chance, happened, 1))
     used = cases > 0
-    return pd.DataFrame({"stated": stated[used] / cases[used], "observed": observed[used] / cases[used], "cases": cases[used]})
+    return pd.DataFrame(
+        {"stated": stated[used] / cases[used], "observed": observed[used] / cases[used], "cases": cases[used]}
+    )
 
 
 def calibration_error(bins: pd.DataFrame) -> float:
@@ -74,7 +80,9 @@ def calibration_error(bins: pd.DataFrame) -> float:
 
 def reliabilities(results: "Results", threshold: float) -> dict[str, pd.DataFrame]:
     return {
-        method: reliability(chances(results.runs[method], threshold), pooled(results.runs[method], "truth") >= threshold)
+        method: reliability(
+            chances(results.runs[method], threshold), pooled(results.runs[method], "truth") >= threshold
+        )
         for method in rating_methods(results, "probabilities")
     }
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mccf.data.about import criterion_label
 from mccf.data.splits import SPLITS
+from mccf.evaluation import published
 from mccf.evaluation.view import ALL_METRICS, View
 from mccf.report.grid import TIE_MARK, Cell, Grid
 from mccf.report.results import Results, mean_and_deviation
@@ -35,7 +36,11 @@ def best_methods(records: list[dict[str, Any]], metric: str) -> list[str]:
 
 def setting_line(results: Results) -> str:
     experiment, split = results.experiment, results.experiment.split
-    seeds = f"seed {split.seed}" if experiment.repeats == 1 else f"seeds {split.seed} to {experiment.splits[-1].seed}"
+    seeds = (
+        f"seed {split.seed}"
+        if experiment.repeats == 1
+        else f"seeds {split.seed} to {experiment.splits[-1].seed}"
+    )
     folds = "" if split.kind == "given" else f"{split.folds} folds, "
     kind = "" if split.kind == "random" else f"{SPLITS[split.kind]}, "
     return f"{results.ratings.about.title}, {folds}{kind}{seeds}"
@@ -57,12 +62,40 @@ def main_grid(results: Results, view: View) -> Grid:
     return Grid(["Method", *(ALL_METRICS[metric].label for metric in results.metrics)], rows, caption, _HELP)
 
 
+def headline(results: Results, view: View) -> str:
+    """The answer in a sentence or two: who is best, and on how many users the rankings rest."""
+    records = {record["method"]: record for record in results.records(view)}
+    sentences = []
+    for metric, verb in (
+        ("MAE", "has the lowest error"),
+        ("NDCG", "ranks test items best"),
+        ("catalogue_recall", "makes the best lists"),
+    ):
+        if metric in results.metrics and (best := best_methods(list(records.values()), metric)):
+            rivals = len(results.tied_with(best[0], metric, view))
+            figure = f"{ALL_METRICS[metric].label} {records[best[0]][metric]:.3f}"
+            if metric != "MAE":
+                figure += (
+                    f" over {records[best[0]][f'{metric}_n']:,} {results.ratings.about.user_noun}s a fold"
+                )
+            doubt = f", though {rivals} other{'s' * (rivals > 1)} can't be told from it" if rivals else ""
+            sentences.append(f"{name_cell(results, best[0]).text} {verb} ({figure}){doubt}.")
+    return " ".join(sentences)
+
+
 def support_grid(results: Results, view: View) -> Grid:
     """What each figure rests on."""
     metrics = [metric for metric in results.metrics if metric not in ("RMSE", "F1", "F2", "coverage")]
-    rows = [[Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)] for r in results.records(view)]
+    rows = [
+        [Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)]
+        for r in results.records(view)
+    ]
     header = [f"{ALL_METRICS[metric].label} ({ALL_METRICS[metric].counted})" for metric in metrics]
-    return Grid(["Method", *header], rows, "In an average fold. Precision's count is the users who are recommended anything.")
+    return Grid(
+        ["Method", *header],
+        rows,
+        "In an average fold. Precision's count is the users who are recommended anything.",
+    )
 
 
 def significance_grid(results: Results, pairs: pd.DataFrame, metric: str) -> Grid:
@@ -92,8 +125,9 @@ def seed_means(results: Results, metric: str, view: View) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Method").reset_index()
 
 
-def criteria_table(results: Results) -> pd.DataFrame:
+def criteria_table(results: Results, with_paper: bool = False) -> pd.DataFrame:
     errors = {name_cell(results, m).text: found for m in results.runs if (found := results.criteria_mae(m))}
+    errors |= {"The paper's DMCCF (Table 5)": published.TABLE_5} if with_paper else {}
     table = pd.DataFrame.from_dict(errors, orient="index").rename(columns=criterion_label)
     table.insert(table.shape[1], "Mean", table.mean(axis=1), allow_duplicates=True)
     return table.rename_axis("Method").reset_index(allow_duplicates=True)

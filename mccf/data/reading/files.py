@@ -81,7 +81,9 @@ def _parse(content: bytes, name: str, encoding: str | None) -> dict[str, Table]:
     for mark, kind in _OTHER_FILES.items():
         if content.startswith(mark):
             raise MccfError(f"It is {kind}, not a table. {_FORMATS}")
-    match = from_bytes(content, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=100).best()
+    match = from_bytes(
+        content, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=100
+    ).best()
     if match is None or "\0" in str(match):
         raise MccfError(f"It is not text that we can read. {_FORMATS} For other text, give `encoding=`.")
     utf8 = str(match).encode()
@@ -106,7 +108,9 @@ def _read_workbook(content: bytes) -> dict[str, Table]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for sheet in workbook.sheet_names:
             cells = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-            rows = [(line, list(map(as_text, row))) for line, row in enumerate(cells, 1) if any(row) or 0 in row]
+            rows = [
+                (line, list(map(as_text, row))) for line, row in enumerate(cells, 1) if any(row) or 0 in row
+            ]
             if any(any(row) for _, row in rows[:HEADER_SEARCH_ROWS]):
                 header = find_header([row for _, row in rows[:HEADER_SEARCH_ROWS]])
                 tables[sheet] = table_from_rows(rows[header][1], rows[header + 1 :], "row")

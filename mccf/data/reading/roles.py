@@ -78,14 +78,18 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     return Roles(chosen, item_names[0] if item_names else None, ignored)
 
 
-def _check_complete(table: Table, chosen: dict[str, Column], given: dict[str, str], rest: list[Column]) -> None:
+def _check_complete(
+    table: Table, chosen: dict[str, Column], given: dict[str, str], rest: list[Column]
+) -> None:
     lacking = [role for role in ("user", "item", "overall") if role not in chosen and role not in given]
     # A survey with nothing but answers in it is about one thing.
     only_answers = "user" not in chosen and all(_holds_small_numbers(c, 100) or not c.name for c in rest)
     if "overall" in chosen and ("item" not in lacking or only_answers):
         return
     lacking = lacking or ["overall"]
-    hint = f" If every row is about the same thing, set `item=` to {NO_COLUMN}." if "overall" in chosen else ""
+    hint = (
+        f" If every row is about the same thing, set `item=` to {NO_COLUMN}." if "overall" in chosen else ""
+    )
     raise MccfError(
         f"No column has a usual name for the {' or the '.join(lacking)}. {_the_columns(table)} "
         f"Say which with {', '.join(f'`{role}=`' for role in lacking)}.{hint}"
@@ -97,19 +101,26 @@ def _the_columns(table: Table) -> str:
 
 
 def _holds_small_numbers(column: Column, most: float) -> bool:
-    return len(column.values) < 2_000 and bool((column.is_unanswered | (np.abs(column.numbers) <= most)).all())
+    return len(column.values) < 2_000 and bool(
+        (column.is_unanswered | (np.abs(column.numbers) <= most)).all()
+    )
 
 
 def _describes(other: Column, column: Column) -> bool:
     """Whether `other` is about the same thing, as hotel_name is beside hotel_id."""
-    (stem, suffix), (other_stem, other_suffix) = names.split_suffix(column.name), names.split_suffix(other.name)
+    (stem, suffix), (other_stem, other_suffix) = (
+        names.split_suffix(column.name),
+        names.split_suffix(other.name),
+    )
     if stem == other_stem:
         return suffix != other_suffix
     return len(other.values) == len(column.values) and is_constant_within(other.codes, column.codes)
 
 
 def _names_items(column: Column, item: Column) -> bool:
-    return bool(names.claim("item", column.name)) and np.isnan(column.numbers).any() and _describes(column, item)
+    return (
+        bool(names.claim("item", column.name)) and np.isnan(column.numbers).any() and _describes(column, item)
+    )
 
 
 def is_constant_within(values: np.ndarray, groups: np.ndarray) -> bool:

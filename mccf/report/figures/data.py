@@ -46,4 +46,10 @@ def _heat_map(heat: dict[str, object], x: dict[str, str], rows: int) -> go.Figur
 def count_bars(counts: pd.Series, x_title: str, y_title: str) -> go.Figure:
     bars = {"type": "bar", "x": texts(counts.index), "y": counts.tolist(), "marker": {"color": BLUE}}
     labels = {"texttemplate": "%{y:,}", "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
-    return figure([bars | labels], {"title": x_title, "type": "category"}, y_title, 280, margin={"t": 25, "b": 10, "l": 10, "r": 10})
+    return figure(
+        [bars | labels],
+        {"title": x_title, "type": "category"},
+        y_title,
+        280,
+        margin={"t": 25, "b": 10, "l": 10, "r": 10},
+    )

@@ -9,39 +9,78 @@ import plotly.graph_objects as go
 
 from mccf.context import Curves
 from mccf.data.about import criterion_label
-from mccf.report.figures.style import BLUE, BLUES, GREY, ORANGE, PALETTE, figure, line, marker, rule, text, texts
+from mccf.report.figures.style import (
+    BLUE,
+    BLUES,
+    GREY,
+    ORANGE,
+    PALETTE,
+    figure,
+    line,
+    marker,
+    rule,
+    text,
+    texts,
+)
 from mccf.report.results import mean_and_deviation
 
 Labels = Mapping[str, str]
 _TOP_DOWN = {"autorange": "reversed", "type": "category"}
 
 
-def fold_spread(folds: Mapping[str, Sequence[float]], labels: Labels, title: str, lower_is_better: bool) -> go.Figure:
+def fold_spread(
+    folds: Mapping[str, Sequence[float]], labels: Labels, title: str, lower_is_better: bool
+) -> go.Figure:
     """Each method's mean and deviation over its single folds, the best at the top."""
     summary = {method: mean_and_deviation(list(values)) for method, values in folds.items()}
-    ranked = sorted((m for m in folds if not math.isnan(summary[m][0])), key=summary.__getitem__, reverse=not lower_is_better)
+    ranked = sorted(
+        (m for m in folds if not math.isnan(summary[m][0])),
+        key=summary.__getitem__,
+        reverse=not lower_is_better,
+    )
     traces = []
     for method in ranked:
         (mean, deviation), name, style = summary[method], text(labels[method]), marker(method, size=12)
         point = {"type": "scatter", "mode": "markers", "hovertemplate": "%{y}: %{x:.4f}<extra></extra>"}
-        single = {"x": list(folds[method]), "y": [name] * len(folds[method]), "marker": marker(method, size=6, opacity=0.4)}
-        spread = {"array": [0 if math.isnan(deviation) else deviation], "color": style["color"], "thickness": 1.5}
+        single = {
+            "x": list(folds[method]),
+            "y": [name] * len(folds[method]),
+            "marker": marker(method, size=6, opacity=0.4),
+        }
+        spread = {
+            "array": [0 if math.isnan(deviation) else deviation],
+            "color": style["color"],
+            "thickness": 1.5,
+        }
         traces += [point | single, point | {"x": [mean], "y": [name], "marker": style, "error_x": spread}]
     return figure(traces, title, _TOP_DOWN, 90 + 27 * max(len(ranked), 3), showlegend=False)
 
 
-def curves(means: pd.DataFrame, labels: Labels, x_title: str, y_title: str, at: float | None = None, categories: bool = False) -> go.Figure:
+def curves(
+    means: pd.DataFrame,
+    labels: Labels,
+    x_title: str,
+    y_title: str,
+    at: float | None = None,
+    categories: bool = False,
+) -> go.Figure:
     """A line a method, with a rule at the value now chosen."""
     x = texts(means.index) if categories else means.index.tolist()
     traces = [line(m, labels[m], x, values.tolist()) for m, values in means.items() if values.notna().any()]
-    axis: dict[str, Any] = {"title": x_title, **({"type": "category"} if categories else {"tickvals": x} if len(x) <= 13 else {})}
+    axis: dict[str, Any] = {
+        "title": x_title,
+        **({"type": "category"} if categories else {"tickvals": x} if len(x) <= 13 else {}),
+    }
     return figure(traces, axis, y_title, 420, shapes=[] if at is None else [rule("x", at)], showlegend=True)
 
 
 def differences(pairs: pd.DataFrame, reference: str, labels: Labels, title: str) -> go.Figure:
     """Each other method minus the reference, with its 95% interval."""
     own = pairs[(pairs["a"] == reference) | (pairs["b"] == reference)]
-    own = own.assign(other=own["a"].where(own["a"] != reference, own["b"]), gap=own["difference"].where(own["a"] != reference, -own["difference"]))
+    own = own.assign(
+        other=own["a"].where(own["a"] != reference, own["b"]),
+        gap=own["difference"].where(own["a"] != reference, -own["difference"]),
+    )
     traces = [
         {
             "type": "scatter",
@@ -60,10 +99,19 @@ def differences(pairs: pd.DataFrame, reference: str, labels: Labels, title: str)
 
 def against_time(table: pd.DataFrame, metric: str, title: str, labels: Labels) -> go.Figure:
     traces = [
-        line(method, labels[method], [row["fit_seconds"]], [row[metric]], mode="markers", marker=marker(method, size=13))
+        line(
+            method,
+            labels[method],
+            [row["fit_seconds"]],
+            [row[metric]],
+            mode="markers",
+            marker=marker(method, size=13),
+        )
         for method, row in table.dropna(subset=[metric, "fit_seconds"]).iterrows()
     ]
-    return figure(traces, {"title": "Seconds to fit one fold", "type": "log", "dtick": 1}, title, 420, showlegend=True)
+    return figure(
+        traces, {"title": "Seconds to fit one fold", "type": "log", "dtick": 1}, title, 420, showlegend=True
+    )
 
 
 def truth_heat_map(shares: pd.DataFrame) -> go.Figure:
@@ -76,12 +124,21 @@ def truth_heat_map(shares: pd.DataFrame) -> go.Figure:
         "colorbar": {"tickformat": ".0%", "thickness": 12},
         "hovertemplate": "%{z:.1%} of true %{x} are predicted near %{y:.2f}<extra></extra>",
     }
-    return figure([heat, _diagonal(shares.index[0], shares.index[-1])], "True rating", "Predicted rating", 380, showlegend=False)
+    return figure(
+        [heat, _diagonal(shares.index[0], shares.index[-1])],
+        "True rating",
+        "Predicted rating",
+        380,
+        showlegend=False,
+    )
 
 
 def reliability_chart(bins: Mapping[str, pd.DataFrame], labels: Labels) -> go.Figure:
     hover = "Said %{x:.0%}, happened %{y:.0%}, in %{customdata:,} cases"
-    traces = [line(m, labels[m], b["stated"], b["observed"], customdata=b["cases"].tolist(), hovertemplate=hover) for m, b in bins.items()]
+    traces = [
+        line(m, labels[m], b["stated"], b["observed"], customdata=b["cases"].tolist(), hovertemplate=hover)
+        for m, b in bins.items()
+    ]
     x, y = ({"title": title, "tickformat": ".0%"} for title in ("Stated chance", "How often it happened"))
     return figure([_diagonal(0, 1), *traces], x, y, 380, showlegend=True)
 
@@ -107,24 +164,38 @@ def criteria_errors(by_fold: pd.DataFrame, labels: Labels, paper: Mapping[str, f
         for method, own in by_fold.groupby("method", sort=False)
     ]
     if paper:
-        traces.append(_paper_points("The paper's DMCCF", texts(map(criterion_label, paper), wrap=14), list(paper.values())))
+        traces.append(
+            _paper_points(
+                "The paper's DMCCF", texts(map(criterion_label, paper), wrap=14), list(paper.values())
+            )
+        )
     return figure(traces, {"type": "category"}, "MAE", 400, boxmode="group", showlegend=True)
 
 
 def weight_bars(weights: pd.DataFrame, title: str) -> go.Figure:
     """A bar a criterion (columns), with the deviation over folds (rows)."""
     means = weights.mean().sort_values(ascending=False)
-    bars = {"type": "bar", "orientation": "h", "x": means.tolist(), "y": texts(map(criterion_label, means.index))}
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": means.tolist(),
+        "y": texts(map(criterion_label, means.index)),
+    }
     spread = {"array": weights.std().fillna(0)[means.index].tolist(), "color": GREY}
     style = {"marker": {"color": BLUE}, "error_x": spread, "hovertemplate": "%{y}: %{x:.3f}<extra></extra>"}
     return figure([bars | style], title, _TOP_DOWN, 110 + 34 * len(means))
 
 
-def beside_paper(rows: pd.DataFrame, names: Sequence[str], title: str, yardsticks: Mapping[str, float]) -> go.Figure:
+def beside_paper(
+    rows: pd.DataFrame, names: Sequence[str], title: str, yardsticks: Mapping[str, float]
+) -> go.Figure:
     """Ours with its deviation, the paper's, and a line for each yardstick."""
     x = texts(names, wrap=14)
     ours = {"type": "scatter", "mode": "markers", "name": "Ours", "x": x, "y": rows["ours"].tolist()}
-    style = {"marker": {"color": BLUE, "size": 12}, "error_y": {"array": rows["std"].fillna(0).tolist(), "color": BLUE}}
+    style = {
+        "marker": {"color": BLUE, "size": 12},
+        "error_y": {"array": rows["std"].fillna(0).tolist(), "color": BLUE},
+    }
     traces = [ours | style, _paper_points("The paper's", x, rows["paper"].tolist())]
     for (label, value), dash in zip(yardsticks.items(), ("dot", "dash"), strict=False):
         level = {"type": "scatter", "mode": "lines", "name": text(label), "x": x, "y": [value] * len(x)}
@@ -147,6 +218,9 @@ def learning_curves(by_fold: Mapping[str, Curves], network: str) -> go.Figure:
         for column, dash in ((1, "solid"), (0, "dot")):
             points = {"x": list(range(1, len(epochs) + 1)), "y": [losses[column] for losses in epochs]}
             naming = {"name": fold, "legendgroup": fold, "showlegend": dash == "solid"}
-            style = {"mode": "lines" if len(epochs) > 1 else "markers", "line": {"color": colour, "dash": dash}}
+            style = {
+                "mode": "lines" if len(epochs) > 1 else "markers",
+                "line": {"color": colour, "dash": dash},
+            }
             traces.append({"type": "scatter", **points, **naming, **style})
-    return figure(traces, "Epoch", f"{network}: MAE", 300, showlegend=True)
+    return figure(traces, "Epoch", "MAE", 320, showlegend=True, meta=network)

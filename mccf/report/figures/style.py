@@ -14,7 +14,21 @@ from mccf.models.registry import METHODS
 BLUE, ORANGE, GREEN, GREY = "#0072B2", "#E69F00", "#009E73", "#8A8A8A"
 PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#AA4499")
 BLUES = [[0, "rgba(0,114,178,0.04)"], [1, "rgba(0,114,178,1)"]]
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x", "star", "pentagon", "hourglass", "bowtie", "hexagram", "triangle-left")
+_SYMBOLS = (
+    "circle",
+    "square",
+    "diamond",
+    "triangle-up",
+    "triangle-down",
+    "cross",
+    "x",
+    "star",
+    "pentagon",
+    "hourglass",
+    "bowtie",
+    "hexagram",
+    "triangle-left",
+)
 
 
 def text(value: object) -> str:
@@ -25,7 +39,9 @@ def text(value: object) -> str:
 def texts(values: Iterable[object], wrap: int = 0) -> list[str]:
     if not wrap:
         return [text(value) for value in values]
-    return ["<br>".join(map(text, textwrap.wrap(str(value), wrap, break_on_hyphens=False))) for value in values]
+    return [
+        "<br>".join(map(text, textwrap.wrap(str(value), wrap, break_on_hyphens=False))) for value in values
+    ]
 
 
 def marker(method: str, **more: Any) -> dict[str, Any]:
@@ -51,7 +67,13 @@ def rule(axis: str, at: float) -> dict[str, Any]:
     return {"type": "line", "line": {"color": GREY, "dash": "dot", "width": 1.5}, **ends}
 
 
-def figure(traces: list[dict[str, Any]], x: str | Mapping[str, Any] = "", y: str | Mapping[str, Any] = "", height: int = 340, **layout: Any) -> go.Figure:
+def figure(
+    traces: list[dict[str, Any]],
+    x: str | Mapping[str, Any] = "",
+    y: str | Mapping[str, Any] = "",
+    height: int = 340,
+    **layout: Any,
+) -> go.Figure:
     """An axis is its title, or Plotly's settings with a "title". Validation is skipped: it would be most of a redraw."""
     axes = {}
     for name, axis in (("xaxis", x), ("yaxis", y)):

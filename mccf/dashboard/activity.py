@@ -1,0 +1,69 @@
+"""Jobs in progress, on any page. Pages only read the store, and poll it while something is running."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from mccf.dashboard.text import in_page_words, plain, problem
+from mccf.dashboard.workspace import Workspace
+from mccf.errors import MccfError
+from mccf.jobs import client
+from mccf.jobs.experiment import Experiment
+from mccf.jobs.job import Job
+from mccf.jobs.store import ACTIVE, DONE, Status, Store
+from mccf.report.progress import duration
+from mccf.report.results import Results
+
+_POLL_SECONDS = 1
+
+
+def watch(jobs: list[Job], draw: Callable[[list[Status]], None], each_result: bool = True) -> list[Status]:
+    """Keep drawing the jobs' state. The whole page redraws for each result, or else only at the end."""
+    store = Store()
+    at_start = client.poll(store, jobs)
+    waiting = sum(status.state in ACTIVE for status in at_start)
+    first = [at_start]
+
+    @st.fragment(run_every=_POLL_SECONDS if waiting else None)
+    def live() -> None:
+        try:
+            statuses = first.pop() if first else client.poll(store, jobs)
+            left = sum(status.state in ACTIVE for status in statuses)
+            if left != waiting and (each_result or not left or not waiting):
+                st.rerun()
+            draw(statuses)
+        except MccfError as error:
+            problem(error)
+
+    live()
+    return at_start
+
+
+def progress_bar(statuses: list[Status]) -> None:
+    if any(status.state in ACTIVE for status in statuses):
+        done, left = sum(status.state == DONE for status in statuses), duration(client.seconds_left(statuses))
+        text = f"{done} of {len(statuses)} jobs done, about {left} left. You can close this tab: they go on."
+        st.progress(client.overall_fraction(statuses), text)
+
+
+def results_or_button(
+    space: Workspace, experiment: Experiment | None = None, label: str = "Train the methods"
+) -> Results | None:
+    """The results so far, under a bar while more are coming, or a button if some are still to be trained."""
+    jobs = (experiment or space.experiment).all_jobs
+    statuses = watch(jobs, progress_bar)
+    results = space.results(experiment)
+    lacking = sum(status.state not in (DONE, *ACTIVE) for status in statuses)
+    if lacking:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            clicked = st.button(
+                label if not results.runs else "Train the rest",
+                type="secondary" if results.runs else "primary",
+            )
+            st.caption(f"{lacking} of {len(jobs)} jobs have no current result. They run in the background.")
+        if clicked:
+            space.start(space.all_jobs() if experiment is None else jobs, experiment)
+            st.rerun()
+    for method, reason in results.failures.items():
+        st.warning(f"{plain(results.labels[method])}: {in_page_words(reason)}", icon=":material/warning:")
+    return results if results.runs else None

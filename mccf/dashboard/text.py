@@ -1,0 +1,61 @@
+"""Text, tables and charts on a page. Names from users' files show as they were typed."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from mccf.report.files import to_csv
+from mccf.report.grid import Grid, escape_markdown
+
+_JOINER = "\N{WORD JOINER}"  # invisible, and breaks up Streamlit's emoji codes, arrows and list markers
+
+
+def plain(text: object) -> str:
+    """For anything that Streamlit reads as Markdown, which includes labels."""
+    escaped = escape_markdown(str(text)).replace("\\:", f":{_JOINER}").replace("\\@", f"{_JOINER}@{_JOINER}")
+    return re.sub(r"^(?=[-+=]|\d+[.)] )|(?<=-)(?=-|\\>)|(?<=\\[<>])(?=[-=])", _JOINER, escaped)
+
+
+def in_page_words(message: object) -> str:
+    return plain(
+        re.sub(r"`(\w+)=`", lambda match: f"“{match[1].replace('_', ' ').capitalize()}”", str(message))
+    )
+
+
+def problem(error: object) -> None:
+    st.error(in_page_words(error), icon=":material/error:")
+
+
+def chart(figure: go.Figure) -> None:
+    st.plotly_chart(figure, config={"displaylogo": False, "modeBarButtons": [["toImage"]]})
+
+
+def table(grid: Grid, name: str = "", frame: Callable[[], pd.DataFrame] | None = None) -> None:
+    """With a name, it can be downloaded. The CSV holds the frame's full numbers."""
+    st.html(grid.html())
+    if name and frame:
+        with st.container(horizontal=True):
+            download("CSV", lambda: to_csv(frame()), f"{name}.csv")
+            download("Markdown", grid.markdown, f"{name}.md")
+            download("LaTeX", grid.latex, f"{name}.tex")
+
+
+def frame_table(frame: pd.DataFrame, name: str, caption: str = "", digits: int = 4) -> None:
+    table(Grid.of(frame, caption, digits), name, lambda: frame)
+
+
+def download(label: str, make: Callable[[], Any], file_name: str, kind: Any = "tertiary") -> None:
+    """The file is made when it is asked for, not on each redraw."""
+    st.download_button(
+        label,
+        make,
+        file_name,
+        key=f"download {file_name}",
+        on_click="ignore",
+        type=kind,
+        icon=":material/download:",
+    )

@@ -1,0 +1,25 @@
+from dataclasses import asdict
+
+import streamlit as st
+
+from mccf.dashboard.activity import results_or_button
+from mccf.dashboard.compare_tabs import TABS, with_outside_rows
+from mccf.dashboard.controls import view_controls
+from mccf.dashboard.navigation import page
+from mccf.dashboard.text import plain, table
+from mccf.dashboard.workspace import workspace
+from mccf.report.tables import headline, main_grid
+
+with page("Which method is best?"):
+    if stored := results_or_button(workspace()):
+        results = with_outside_rows(stored)
+        answer = st.container()
+        view = view_controls(results)
+        answer.markdown(plain(headline(results, view)))
+        table(main_grid(results, view), "results", lambda: results.table(**asdict(view)).reset_index())
+        for tab, draw in zip(
+            st.tabs(list(TABS), key="tab", bind="query-params", on_change="rerun"), TABS.values(), strict=True
+        ):
+            if tab.open:
+                with tab:
+                    draw(results, view)

@@ -1,0 +1,68 @@
+import streamlit as st
+
+from mccf.dashboard.navigation import page
+from mccf.dashboard.public_data import offer
+from mccf.dashboard.text import chart, plain
+from mccf.dashboard.upload import show_left_out, upload_form
+from mccf.dashboard.workspace import switch_to, workspace
+from mccf.data import catalogue, summary
+from mccf.report.figures import data as figures
+
+with page("What is in the data?"):
+    space = workspace()
+    ratings, about = space.ratings, space.ratings.about
+    facts = space.remember(summary.describe)
+    tiles = {
+        "Ratings": f"{len(ratings):,}",
+        f"{about.user_noun.capitalize()}s": f"{ratings.n_users:,}",
+        f"{about.item_noun.capitalize()}s": f"{ratings.n_items:,}",
+        "Criteria": str(len(ratings.criteria)),
+        "Sparsity": f"{facts['sparsity']:.2%}",
+    }
+    with st.container(horizontal=True):
+        for label, value in tiles.items():
+            st.metric(
+                label,
+                value,
+                border=True,
+                help="The share of pairs with no rating." if label == "Sparsity" else None,
+            )
+    kept = {
+        "unrated_cells": "unrated criteria cells",
+        "repeats": "repeat ratings",
+        "anonymous": "anonymous ratings",
+    }
+    if counts := [f"{facts[key]:,} {words}" for key, words in kept.items() if facts[key]]:
+        st.caption(f"Kept, with {', '.join(counts)}.")
+    if about.credit and not about.synthetic:
+        st.caption(plain(about.credit))
+    show_left_out(ratings)
+
+    # A new key folds the form away once its data set has been kept.
+    with st.expander(
+        "Bring your own ratings",
+        icon=":material/upload:",
+        key=f"adding {st.session_state.get('adding round')}",
+    ):
+        upload_form()
+    with st.expander("Get a public data set", icon=":material/cloud_download:"):
+        for name, entry in catalogue.entries().items():
+            if entry.origin == "public" and offer(name):
+                switch_to(name)
+
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.subheader("How people rate", anchor=False)
+        chart(figures.shares_heat_map(space.remember(summary.distributions)))
+    with right:
+        st.subheader("How the criteria move together", anchor=False)
+        if ratings.criteria:
+            chart(figures.correlation_heat_map(space.remember(summary.correlations)))
+        else:
+            st.info("This data has no criteria. The single-rating methods still run on it.")
+    st.subheader(f"How much each {about.user_noun} rates", anchor=False)
+    chart(
+        figures.count_bars(
+            space.remember(summary.users_by_history), "Ratings", f"{about.user_noun.capitalize()}s"
+        )
+    )

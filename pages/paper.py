@@ -1,0 +1,59 @@
+import streamlit as st
+
+from mccf.dashboard.activity import results_or_button
+from mccf.dashboard.controls import metric_choice
+from mccf.dashboard.navigation import link, page
+from mccf.dashboard.text import chart, plain, table
+from mccf.dashboard.workspace import IN_URL, workspace
+from mccf.data.about import criterion_label
+from mccf.data.splits import Split
+from mccf.evaluation import published
+from mccf.jobs.experiment import Experiment
+from mccf.models.registry import YARDSTICKS
+from mccf.report import paper
+from mccf.report.figures.results import beside_paper
+from mccf.report.verdicts import verdict
+
+with page("Does the paper reproduce?"):
+    space = workspace()
+    number = st.segmented_control(
+        "Table",
+        [6, 5, 3, 4],
+        default=6,
+        required=True,
+        format_func=lambda n: f"Table {n}: {paper.TITLES[n]}",
+        label_visibility="collapsed",
+        key="table",
+        wrap=True,
+        **IN_URL,
+    )
+    plan, comparable = space.plan, published.is_the_papers_data(space.ratings)
+    if not comparable:
+        st.warning(paper.NOT_COMPARABLE, icon=":material/warning:")
+        link("data", "Get the paper's data, tripadvisor")
+    # Always the paper's settings and kind of split, whatever the Train page has.
+    experiment = Experiment(
+        space.ratings, paper.paper_contenders(number), Split("random", plan.folds, plan.seed), plan.repeats
+    )
+    results = results_or_button(space, experiment, f"Train Table {number}")
+    if results is None:
+        st.stop()
+
+    sentences = [f"- {plain(sentence)}" for sentence in verdict(results, number)] if comparable else []
+    st.markdown("\n".join(sentences[:4]))
+    if sentences[4:]:
+        st.expander("The rest of the verdict").markdown("\n".join(sentences[4:]))
+    frame = paper.paper_frame(results, number)
+    metric = metric_choice(list(published.TABLE_6.columns), "paper_metric") if number == 6 else "MAE"
+    shown = frame if number == 5 else frame[frame["metric"] == metric]
+    is_yardstick = shown["method"].isin(YARDSTICKS)
+    rows, yardsticks = shown[~is_yardstick], shown[is_yardstick & shown["metric"].isin([metric, "mean"])]
+    if len(rows):
+        names = rows["metric"].map(criterion_label) if number == 5 else rows["method"].map(results.labels)
+        levels = dict(zip(yardsticks["method"].map(results.labels), yardsticks["ours"], strict=True))
+        chart(
+            beside_paper(
+                rows if comparable else rows.assign(paper=float("nan")), names.tolist(), metric, levels
+            )
+        )
+    table(paper.paper_grid(results, number), f"table-{number}", lambda: frame)

@@ -1,0 +1,37 @@
+import streamlit as st
+
+from mccf.dashboard.activity import progress_bar, watch
+from mccf.dashboard.navigation import go_to, link, page
+from mccf.dashboard.text import plain
+from mccf.dashboard.workspace import workspace
+from mccf.jobs.store import ACTIVE, DONE
+from mccf.report.tables import headline
+
+with page("What can multi-criteria ratings tell you?"):
+    space = workspace()
+    about, experiment = space.ratings.about, space.experiment
+    st.markdown(
+        "People rate a hotel on value, rooms and location, as well as overall. **mccf** trains recommenders on such "
+        "ratings, compares them with each other and with a published paper, and turns them into advice."
+    )
+    with st.container(border=True):
+        st.markdown(
+            f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {len(space.ratings.criteria)} criteria."
+        )
+        statuses = watch(space.all_jobs(), progress_bar)
+        if (results := space.results()).runs:
+            st.markdown(plain(headline(results, results.view())))
+        if any(status.state not in (DONE, *ACTIVE) for status in statuses):
+            label = f"Train {len(experiment.able)} methods on {experiment.split.folds} folds"
+            if st.button(label, type="primary", icon=":material/play_arrow:"):
+                space.adopt(space.plan)
+                go_to("train")
+        else:
+            link("compare", "See the comparison")
+
+    st.subheader("Or start from your question", anchor=False)
+    link("data", "Bring your own ratings, or fetch the paper's")
+    link("paper", "Does the paper reproduce? Get its tables for a manuscript")
+    link("recommend", f"Which {about.item_noun} suits this {about.user_noun}, or me?")
+    link("improve", f"What should this {about.item_noun} improve first?")
+    link("online", "How fast do models learn from a stream of events?")

@@ -1,0 +1,41 @@
+from functools import partial
+
+import streamlit as st
+
+from mccf.dashboard.activity import watch
+from mccf.dashboard.cache_view import cache_view
+from mccf.dashboard.job_grid import draw_jobs
+from mccf.dashboard.navigation import link, page
+from mccf.dashboard.plan_form import plan_form
+from mccf.dashboard.text import in_page_words, problem
+from mccf.dashboard.workspace import workspace
+from mccf.errors import MccfError
+
+with page("How is training going?"):
+    space = workspace()
+    try:
+        plan = plan_form(space)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            clicked = st.button(
+                "Train", type="primary", icon=":material/play_arrow:", disabled=not plan.methods
+            )
+            st.caption(
+                "Your changes apply when you press Train."
+                if plan != space.plan
+                else "Only what is missing is trained.",
+                width="content",
+            )
+            link("compare", "See the results so far")
+        if clicked:
+            space.adopt(plan)
+            st.rerun()
+    except MccfError as error:
+        problem(error)
+
+    if space.plan.min_ratings > 1:
+        st.caption(in_page_words(space.experiment.ratings.about.notes[-1]))
+    for reason in space.experiment.refusals.values():
+        st.warning(in_page_words(reason), icon=":material/warning:")
+    watch(space.all_jobs(), partial(draw_jobs, space), each_result=False)
+    with st.expander("What the cache holds"):
+        cache_view(space.store)
