@@ -11,11 +11,9 @@ numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(user_cache_path("mccf") /
 
 
 def jit(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile once per machine. Sums may be reordered, but NaN keeps its meaning.
+    """Compile once per machine.
 
+    No fastmath: with it, freshly compiled and cached code round differently, and a seed stops fixing the result.
     Numba's cache only notices edits to a function's own file, so compiled functions call none from another.
     """
-    compiled = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"}
-    )
-    return cast(Callable[..., Any], compiled(function))
+    return cast(Callable[..., Any], numba.njit(cache=True, nogil=True, error_model="numpy")(function))

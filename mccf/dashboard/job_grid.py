@@ -11,7 +11,6 @@ from mccf.jobs import client
 from mccf.jobs.job import FOLD
 from mccf.jobs.store import ACTIVE, DONE, FAILED, RUNNING, Status
 from mccf.report.figures.results import learning_curves
-from mccf.report.progress import duration
 
 _FILLS = {DONE: "#009E7333", FAILED: "#D55E0055", RUNNING: "#0072B255"}
 
@@ -51,7 +50,7 @@ def _grid(by_method: dict[str, list[Status]], labels: dict[str, str], seeds: boo
 
 def _cell(status: Status) -> str:
     text = {
-        DONE: f"✓ {duration(status.seconds)}",
+        DONE: f"✓ {status.seconds:.1f} s",
         RUNNING: status.detail or "running",
         FAILED: "✗ failed",
     }.get(status.state, status.state)

@@ -14,6 +14,7 @@ from mccf.data.splits import Split
 from mccf.evaluation.catalogue import LIST_LENGTH, UNRANKED
 from mccf.jobs.job import FIT, TOP_N, Job
 from mccf.models.base import Model, Pairs
+from mccf.models.known import codes_within
 from mccf.models.ranking import ranks_of, top_k
 from mccf.storage import Arrays
 
@@ -33,8 +34,8 @@ def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Part:
         seconds = _timed_fit(model, ratings.take(train), context)
         arrays = held_out_rows(ratings, train, test)
         pairs = Pairs(
-            _recode(ratings.users[train], ratings.n_users)[arrays["users"]],
-            _recode(ratings.items[train], ratings.n_items)[arrays["items"]],
+            codes_within(ratings.users[train], ratings.n_users)[arrays["users"]],
+            codes_within(ratings.items[train], ratings.n_items)[arrays["items"]],
             None if ratings.times is None else ratings.times[test],
         )
         if job.kind == TOP_N:
@@ -77,12 +78,6 @@ def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
     start = time.perf_counter()
     model.fit(ratings, replace(context, reuse=reuse))
     return time.perf_counter() - start + adjustment
-
-
-def _recode(training_codes: np.ndarray, size: int) -> np.ndarray:
-    """The model's code for each of the whole data's codes."""
-    seen = np.bincount(training_codes, minlength=size) > 0
-    return np.where(seen, np.cumsum(seen) - 1, -1)
 
 
 def _predict(model: Model, pairs: Pairs, criteria_truth: np.ndarray) -> Arrays:

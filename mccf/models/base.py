@@ -17,6 +17,7 @@ from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, whole_number
 from mccf.machine import check_memory
 from mccf.models.known import STRANGER, Known
+from mccf.models.newcomers import read_newcomers
 from mccf.models.ranking import top_k
 from mccf.settings import Settings
 from mccf.storage import Arrays, PathLike, write_arrays
@@ -45,6 +46,7 @@ class Estimates:
     expected: np.ndarray  # the mean rating, which RMSE and ranking read
     overall: np.ndarray | None = None  # the best guess, which MAE reads, if it is not the mean
     criteria: np.ndarray | None = None  # the best guess at each criterion
+    criteria_means: np.ndarray | None = None  # if they are not the best guesses
 
 
 class Model:
@@ -82,6 +84,10 @@ class Model:
         return np.concatenate([block.expected for block in self.estimate_blocks(pairs)]).reshape(
             len(users), -1
         )
+
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        """The arrays that describe these people in place of the training users, if that needs no retraining."""
+        raise MccfError(f"{self.name} can't take in new people without retraining. ordinal can.")
 
     def check(self, ratings: Ratings) -> None:
         """Refuse data that this method can't learn from, before any work is done."""
@@ -122,15 +128,24 @@ class Model:
         vars(self).update(vars(fitted))
         return self
 
-    def predict(self, users: Any, items: Any) -> pd.DataFrame:
+    def predict(self, users: Any, items: Any, times: Any = None) -> pd.DataFrame:
         """A row a pair: user, item, overall, expected, then the criteria if this method predicts them."""
+        user_ids, item_ids, pairs = self._pairs(users, items, times)
+        return pd.DataFrame({"user": user_ids, "item": item_ids, **self.predict_codes(pairs)})
+
+    def _pairs(self, users: Any, items: Any, times: Any) -> tuple[pd.Index, pd.Index, Pairs]:
         user_ids, item_ids = as_ids(users), as_ids(items)
         if 1 not in (len(user_ids), len(item_ids)) and len(user_ids) != len(item_ids):
-            raise MccfError(f"predict takes pairs, but got {len(user_ids)} users and {len(item_ids)} items.")
+            raise MccfError(f"Give users and items in pairs, not {len(user_ids)} users and {len(item_ids)} items.")
         user_ids = user_ids.repeat(len(item_ids)) if len(user_ids) == 1 else user_ids
         item_ids = item_ids.repeat(len(user_ids)) if len(item_ids) == 1 else item_ids
-        columns = self.predict_codes(Pairs(self.known.user_codes(user_ids), self.known.item_codes(item_ids)))
-        return pd.DataFrame({"user": user_ids, "item": item_ids, **columns})
+        if times is not None:
+            try:
+                dates = pd.to_datetime(pd.Series(times), format="ISO8601", utc=True).dt.tz_localize(None)
+                times = np.broadcast_to(dates.to_numpy("datetime64[s]"), len(user_ids))
+            except (ValueError, TypeError) as error:
+                raise MccfError("times must be one date, such as 2026-05-01, or a date for each pair.") from error
+        return user_ids, item_ids, Pairs(self.known.user_codes(user_ids), self.known.item_codes(item_ids), times)
 
     def predict_codes(self, pairs: Pairs) -> dict[str, np.ndarray]:
         """The columns of `predict`, clipped to their scales."""
@@ -174,6 +189,31 @@ class Model:
         }
         return pd.DataFrame(head | columns)
 
+    def recommend_for(self, ratings: Any, k: int = 10) -> pd.DataFrame:
+        """`recommend` for people who were not in the training data, from their ratings. Nothing is retrained."""
+        model, people = self.serving(ratings)
+        return model.recommend(people, k)
+
+    def serving(self, ratings: Any) -> tuple[Self, pd.Index]:
+        """A copy of this model whose users are the people in these ratings, and their ids."""
+        people, new = read_newcomers(ratings, self.known)
+        model = copy.copy(self)
+        model._known = self.known.with_users(new)
+        if new is not None:
+            model.arrays = self.arrays | self.learn_users(new.with_criteria(criteria_order(new.criteria)))
+        return model, people
+
+    def probabilities(self, users: Any, items: Any, times: Any = None) -> pd.DataFrame:
+        """A row a pair, and a column for each level of the overall rating."""
+        found = self.distribution(self._pairs(users, items, times)[2])
+        if found is None:
+            raise MccfError(f"{self.name} gives no probabilities. ordinal does.")
+        return pd.DataFrame(found[1], columns=found[0])
+
+    def group(self, prefix: str) -> Arrays:
+        """The arrays named `prefix.name`, by name."""
+        return {n.partition(".")[2]: array for n, array in self.arrays.items() if n.startswith(f"{prefix}.")}
+
     def rank_codes(self, users: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
         """The lists as four columns: the user's position in `users`, rank, item code and score."""
         lists = [(np.empty(0, int),) * 3 + (np.empty(0),)]
@@ -214,7 +254,8 @@ class Model:
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> Self:
         model = cls(seed=header["seed"], **header["settings"])
         model.diagnostics, model._known = header["diagnostics"], Known.restore(header["known"], arrays)
-        model.arrays = {n.removeprefix("learned."): a for n, a in arrays.items() if n.startswith("learned.")}
+        model.arrays = arrays
+        model.arrays = model.group("learned")
         return model
 
     def estimate_blocks(self, pairs: Pairs) -> Iterator[Estimates]:

@@ -8,6 +8,7 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.models.base import Estimates, Model, Pairs, with_stranger
+from mccf.models.ridge import ridge_by_group
 from mccf.models.surprise_bridge import SurpriseModel, rescale, trainset, working_scale
 from mccf.settings import Settings, setting
 from mccf.storage import Arrays
@@ -75,6 +76,17 @@ class Baseline(SurpriseModel):
             "item_vectors": with_stranger(stretch * item_vectors),
         } | self.extras(fitted)
 
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        """The ridge regression of their ratings on the fixed items: for the biases alone, Surprise's own last step."""
+        a, stretch = self.arrays, ratings.scale.span / working_scale(ratings.scale).span
+        surprises = (ratings.overall - a["mean"] - a["item_bias"][ratings.items]) / stretch
+        items = np.column_stack([np.ones(len(a["item_vectors"])), a["item_vectors"] / stretch])
+        solved = with_stranger(ridge_by_group(ratings.user_starts, items, ratings.items, surprises, self.user_penalty() + 1e-9))
+        return {"user_bias": stretch * solved[:, 0], "user_vectors": solved[:, 1:]}
+
+    def user_penalty(self) -> float:
+        return self.settings.reg_u
+
     def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
         return np.empty((ratings.n_users, 0)), np.empty((ratings.n_items, 0))
 
@@ -111,6 +123,10 @@ class Svd(Baseline):
 
         return SVD(**vars(self.settings), random_state=self.seed)
 
+    def user_penalty(self) -> float:
+        """Stopping SGD early shrinks a user about as this ridge does."""
+        return 1 / max(self.settings.lr_all * self.settings.n_epochs, 1e-9)
+
     def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
         return fitted.pu, fitted.qi
 
@@ -126,6 +142,7 @@ class SvdPlusPlus(Baseline):
 
     name, label = "svdpp", "SVD++"
     Options = SvdPlusPlusSettings
+    learn_users = Model.learn_users
 
     def algorithm(self) -> Any:
         from surprise import SVDpp

@@ -1,6 +1,7 @@
 """What every fitted model knows of its training data: the ids, the scales and who rated what."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +42,12 @@ class Known:
             np.bincount(ratings.items, minlength=ratings.n_items),
         )
 
+    def with_users(self, ratings: Ratings | None) -> "Known":
+        """The same items, with these people in place of the training users."""
+        if ratings is None:
+            return replace(self, user_ids=self.user_ids[:0])
+        return replace(Known.of(ratings), item_counts=self.item_counts)
+
     @property
     def n_items(self) -> int:
         return len(self.item_ids)
@@ -65,10 +72,15 @@ class Known:
         owner = np.repeat(np.arange(len(users)), sizes)
         return owner, np.arange(len(owner)) + (self.user_starts[users] - (np.cumsum(sizes) - sizes))[owner]
 
+    def history_groups(self, users: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        return equal_sized_groups(self.user_starts[users], self.history_sizes(users))
+
+    def rows(self) -> Arrays:
+        return {name: getattr(self, name) for name in _ARRAYS}
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         header = {"scale": self.scale, "criteria": self.criteria, "criteria_scales": self.criteria_scales}
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        return header, arrays | pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
+        return header, self.rows() | pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> "Known":
@@ -83,3 +95,21 @@ class Known:
 
 
 _ARRAYS = ("user_starts", "rated_items", "rated_overall", "item_counts")
+_ROWS_AT_ONCE = 2**18
+
+
+def codes_within(used: np.ndarray, size: int) -> np.ndarray:
+    """For each of `size` codes, its code in a model that was fitted on the rows with these."""
+    seen = np.bincount(used, minlength=size) > 0
+    return np.where(seen, np.cumsum(seen, dtype=np.int32) - 1, STRANGER)
+
+
+def equal_sized_groups(starts: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Ragged groups of rows as dense batches: which groups a batch holds, and a matrix of their rows. Empty ones are skipped."""
+    order = np.argsort(sizes, kind="stable")
+    for same in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
+        if len(same) and (size := sizes[same[0]]):
+            at_once = max(1, _ROWS_AT_ONCE // size)
+            for first in range(0, len(same), at_once):
+                groups = same[first : first + at_once]
+                yield groups, starts[groups, None] + np.arange(size)

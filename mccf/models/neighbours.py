@@ -17,7 +17,6 @@ from mccf.models.surprise_bridge import SurpriseModel, trainset
 from mccf.settings import setting
 from mccf.storage import Arrays
 
-_NEIGHBOURS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,9 @@ class SlopeOne(SurpriseModel):
         fitted.dev[~linked] = 0
         fitted.dev /= zoom
         return {"mean": np.array(ratings.overall.mean()), "linked": linked, "deviation": fitted.dev}
+
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        return {}
 
     def estimate(self, pairs: Pairs) -> Estimates:
         expected = np.full(len(pairs), self.arrays["mean"])
@@ -111,8 +113,4 @@ class Knn(Baseline):
 
 def _histories(known: Known, pairs: Pairs) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Groups of known pairs whose users have equally long histories, with those histories' rows as a matrix."""
-    sizes = np.where(pairs.items == STRANGER, 0, known.history_sizes(pairs.users))
-    for size in np.unique(sizes[sizes > 0]):
-        group = np.flatnonzero(sizes == size)
-        for chosen in np.array_split(group, 1 + len(group) * size // _NEIGHBOURS_AT_ONCE):
-            yield chosen, known.user_starts[pairs.users[chosen], None] + np.arange(size)
+    return known.history_groups(np.where(pairs.items == STRANGER, STRANGER, pairs.users))

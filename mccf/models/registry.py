@@ -28,8 +28,12 @@ METHODS = {
     "knn": Method("neighbours:Knn", "#CC79A7", 1.8),
     "single-dnn": Method("single_dnn:SingleDnn", "#E69F00", 35),
     "dmccf": Method("dmccf:Dmccf", "#D55E00", 8),
+    "ordinal": Method("ordinal.model:Ordinal", "#009E73", 3.2),
+    "criteria-svd": Method("criteria_svd:CriteriaSvd", "#999933", 4),
+    "graph-filter": Method("graph_filter:GraphFilter", "#AA4499", 3.5),
     "constant": Method("yardsticks:Constant", "#AAAAAA", 0.1),
     "item-median": Method("yardsticks:ItemMedian", "#777777", 0.1),
+    "popular": Method("yardsticks:Popular", "#A67C52", 0.1),
 }
 PAPER_METHODS = ("svd", "svdpp", "slope-one", "baseline", "knn", "single-dnn", "dmccf")
 YARDSTICKS = ("constant", "item-median")

@@ -24,6 +24,9 @@ class Constant(Model):
         everyone = frame.median().fillna(middles)  # a criterion that nobody rated gets its scale's middle
         return {"medians": np.vstack([self._by_item(frame, ratings).fillna(everyone), everyone])}
 
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        return {}
+
     def estimate(self, pairs: Pairs) -> Estimates:
         medians = self.arrays["medians"][pairs.items]
         return Estimates(medians[:, 0], criteria=medians[:, 1:])
@@ -46,3 +49,26 @@ class ItemMedian(Constant):
 
     def _by_item(self, frame: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
         return frame.groupby(ratings.items).median()
+
+
+class Popular(Model):
+    """The items with the most ratings first, for everyone. It predicts no ratings.
+
+    >>> Popular().fit("demo").recommend("anyone", k=3)["score"].is_monotonic_decreasing
+    True
+    """
+
+    name, label = "popular", "Most popular"
+    predicts_ratings = False
+
+    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+        return {}
+
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        return {}
+
+    def estimate(self, pairs: Pairs) -> Estimates:
+        return Estimates(np.append(self.known.item_counts, 0.0)[pairs.items])
+
+    def score_items(self, users: np.ndarray) -> np.ndarray:
+        return np.tile(self.known.item_counts.astype(float), (len(users), 1))

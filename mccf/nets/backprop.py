@@ -19,15 +19,13 @@ def _add_bias_and_rectify(values: np.ndarray, bias: np.ndarray) -> None:
 
 
 @jit
-def _pass_through_relu(errors: np.ndarray, values: np.ndarray, bias_gradient: np.ndarray) -> None:
+def _pass_through_relu(errors: np.ndarray, values: np.ndarray) -> None:
     zero = errors.dtype.type(0)
     for unit in range(errors.shape[0]):
-        total = zero
-        for row in range(errors.shape[1]):
-            error = errors[unit, row] if values[unit, row] > zero else zero
-            errors[unit, row] = error
-            total += error
-        bias_gradient[unit] = total
+        own, fired = errors[unit], values[unit]
+        for row in range(len(own)):
+            error = own[row]
+            own[row] = error if fired[row] > zero else zero
 
 
 @jit
@@ -65,6 +63,7 @@ def backpropagate(
     """Fill `gradient` and return the loss. With `into_inputs`, the inputs become their own gradient."""
     batch, depth = len(inputs), len(widths) - 1
     activations, errors = scratch[0], scratch[1]
+    ones = np.ones(batch, inputs.dtype)
     weights_at = units_at = 0
     for layer in range(depth):
         below, width = widths[layer], widths[layer + 1]
@@ -91,9 +90,8 @@ def backpropagate(
         units_at -= width * batch
         weight, error = _block(parameters, weights_at, width, below), _block(errors, units_at, width, batch)
         weight_gradient = _block(gradient, weights_at, width, below)
-        _pass_through_relu(
-            error, _block(activations, units_at, width, batch), gradient[weights_at + width * below :]
-        )
+        _pass_through_relu(error, _block(activations, units_at, width, batch))
+        np.dot(error, ones, gradient[weights_at + width * below : weights_at + width * (below + 1)])
         if layer > 0:
             np.dot(error, _block(activations, units_at - below * batch, below, batch).T, weight_gradient)
             np.dot(weight.T, error, _block(errors, units_at - below * batch, below, batch))

@@ -223,4 +223,4 @@ def learning_curves(by_fold: Mapping[str, Curves], network: str) -> go.Figure:
                 "line": {"color": colour, "dash": dash},
             }
             traces.append({"type": "scatter", **points, **naming, **style})
-    return figure(traces, "Epoch", "MAE", 320, showlegend=True, meta=network)
+    return figure(traces, "Epoch", "MAE", 320, showlegend=True)

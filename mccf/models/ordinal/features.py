@@ -1,0 +1,152 @@
+"""What the head sees of a user, of an item, and of the two together.
+
+Only the items' side is stored. A user's side is computed from their ratings when it is needed, so a
+newcomer is served exactly as a known user is.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mccf.models.base import with_stranger
+from mccf.models.ordinal import tastes
+from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects, group_sums
+from mccf.models.ridge import ridge_by_group
+from mccf.storage import Arrays
+
+PARTS = ("criteria", "distributions", "tastes", "dates", "hidden-layer")
+TASTES = ("styles", "audiences", "factors", "habit_styles")
+_ITEM_PRIOR, _USER_PRIOR, _PERIOD_PRIOR = 15, 2, 15  # in ratings
+_PERIODS = 48
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Ratings sorted by user. `values` are z-scores, the overall rating first; `periods` is -1 where unknown."""
+
+    users: np.ndarray
+    items: np.ndarray
+    values: np.ndarray
+    periods: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray) -> "Rows":
+        return Rows(self.users[rows], self.items[rows], self.values[rows], self.periods[rows])
+
+
+@dataclass(frozen=True)
+class People:
+    """The users' side, a row a user. Without history, all of it is 0."""
+
+    features: np.ndarray
+    vectors: dict[str, np.ndarray]  # to multiply with the items' of the same name
+
+
+def period_edges(times: np.ndarray | None) -> np.ndarray:
+    seconds = np.empty(0) if times is None else times[~np.isnat(times)].view(np.int64)
+    return np.linspace(*np.quantile(seconds, [0.01, 1]), _PERIODS + 1)[1:-1] if len(seconds) else np.empty(0)
+
+
+def periods_of(times: np.ndarray | None, edges: np.ndarray, rows: int) -> np.ndarray:
+    if times is None or not len(edges):
+        return np.full(rows, -1)
+    return np.where(np.isnat(times), -1, np.searchsorted(edges, times.view(np.int64)))
+
+
+def fit_items(rows: Rows, n_items: int, shared: Arrays, seed: int) -> Arrays:
+    """The items' side. Each array's last row is for an unknown item."""
+    values = rows.values.astype(float)
+    effects, noise, _ = fit_effects(rows.users, rows.items, n_items, values, shared["covariances"])
+    counts = np.bincount(rows.items, minlength=n_items)
+    shapes = group_sums(rows.items, _shapes(values, shared), n_items) / (counts[:, None] + _ITEM_PRIOR)
+    regulars = np.bincount(rows.items, np.log(np.bincount(rows.users)[rows.users]), n_items) / (counts + 1)
+    side = {"effects": effects, "shapes": shapes, "crowd": np.column_stack([*_amounts(counts), regulars])}
+    surprises = _surprises(noise)
+    side |= tastes.fit_item_vectors(rows.users, rows.items, n_items, surprises, seed)
+    side["habit_styles"] = side["styles"]
+    side["drift"], side["fashion"] = _drift(rows, n_items, surprises)
+    return {name: with_stranger(array) for name, array in side.items()}
+
+
+def describe_people(rows: Rows, n_users: int, side: Arrays, shared: Arrays) -> People:
+    """`rows` are all the ratings of users 0 to n_users - 1, some of whom may have none."""
+    counts = np.bincount(rows.users, minlength=n_users)
+    values, (of_users, _, of_noise) = rows.values.astype(float), shared["covariances"]
+    blank = np.isnan(values)
+    leftover = np.where(blank, 0, values - side["effects"].take(rows.items, axis=0))
+    fill_blanks(leftover, blank, of_users + of_noise, 4)
+    effects = Shrinkage.between(of_users, of_noise).effects(group_sums(rows.users, leftover, n_users), counts)
+    surprises = _surprises(leftover - effects.take(rows.users, axis=0))
+    shapes = _shapes(values, shared) - side["shapes"].take(rows.items, axis=0)
+    choices = [side["effects"][rows.items, 0], side["crowd"][rows.items, 0] - shared["usual_crowd"], np.abs(surprises) - 0.6]
+    means = group_sums(rows.users, np.column_stack([shapes, *choices]), n_users) / (counts[:, None] + _USER_PRIOR)
+
+    starts, habits = np.append(0, counts.cumsum()), np.zeros((n_users, tastes.STYLE_SIZE))
+    if len(rows.users):
+        habits[counts > 0] = tastes.habits(np.unique(starts), side["styles"], rows.items)
+    vectors = {
+        "styles": ridge_by_group(starts, side["styles"], rows.items, surprises, tastes.STYLE_PENALTY),
+        "audiences": habits,
+        "factors": ridge_by_group(starts, side["factors"], rows.items, surprises, tastes.USER_PENALTY),
+        "habit_styles": habits / np.sqrt(counts[:, None] + 1),
+    }
+    return People(np.column_stack([effects, means, *_amounts(counts)]), vectors)
+
+
+def item_features(side: Arrays, items: np.ndarray) -> np.ndarray:
+    return np.hstack([side[name].take(items, axis=0) for name in ("effects", "shapes", "crowd")])
+
+
+def pair_features(people: People, users: np.ndarray, items: np.ndarray, periods: np.ndarray, side: Arrays) -> np.ndarray:
+    """The user's, the item's, the tastes', then the date's."""
+    matches = [np.einsum("ij,ij->i", people.vectors[n].take(users, axis=0), side[n].take(items, axis=0)) for n in TASTES]
+    dated = np.where(periods < 0, 0, [side["drift"][items, periods], side["fashion"][periods]])
+    return np.column_stack([people.features.take(users, axis=0), item_features(side, items), *matches, *dated]).astype(np.float32)
+
+
+def columns_of(part: str, shared: Arrays) -> np.ndarray:
+    """Which features a part of the design contributes."""
+    effects, shapes = ["", *["criteria"] * (len(shared["tops"]) - 1)], ["distributions"] * len(shared["usual_shapes"])
+    user = [*effects, *shapes, "", "", "distributions", "", ""]
+    return np.array([*user, *effects, *shapes, "", "", "", *["tastes"] * len(TASTES), "dates", "dates"]) == part
+
+
+def fit_shared(rows: Rows, n_items: int, overall_cuts: np.ndarray) -> Arrays:
+    """The few numbers that are the same for all users and items."""
+    values = rows.values.astype(float)
+    shared = {"cuts": overall_cuts, "tops": np.fmax.reduce(values, initial=-9)}
+    raw = _raw_shapes(values, shared)
+    shared["usual_shapes"] = np.nansum(raw, axis=0) / np.maximum((~np.isnan(raw)).sum(axis=0), 1)
+    shared["usual_crowd"] = np.log1p(np.bincount(rows.items)[rows.items]).mean(keepdims=True)
+    return shared | {"covariances": fit_effects(rows.users, rows.items, n_items, values)[2]}
+
+
+def _raw_shapes(values: np.ndarray, shared: Arrays) -> np.ndarray:
+    """What a mean misses of a distribution: which cuts the overall rating clears, and which criteria get top marks."""
+    tops = np.where(np.isnan(values), np.nan, values >= shared["tops"] - 1e-4)[:, 1:]
+    return np.hstack([values[:, :1] >= shared["cuts"] - 1e-4, tops])
+
+
+def _shapes(values: np.ndarray, shared: Arrays) -> np.ndarray:
+    shapes = _raw_shapes(values, shared) - shared["usual_shapes"]
+    shapes[np.isnan(shapes)] = 0
+    return shapes
+
+
+def _surprises(noise: np.ndarray) -> np.ndarray:
+    """How much better a stay was than its effects say. The criteria average out some of the overall rating's noise."""
+    return (noise[:, 0] + noise.mean(axis=1)) / 2
+
+
+def _amounts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.log1p(counts), counts / (counts + 2)
+
+
+def _drift(rows: Rows, n_items: int, surprises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each period, the surprises near it: each item's own, and everyone's."""
+    dated = rows.periods >= 0
+    if not dated.any():
+        return np.zeros((n_items, _PERIODS), np.float32), np.zeros(_PERIODS)
+    cells = rows.items[dated].astype(np.int64) * _PERIODS + rows.periods[dated]
+    nearness = np.exp(-np.abs(np.subtract.outer(*[np.arange(_PERIODS)] * 2)) / 4)
+    sums, counts = (np.bincount(cells, w, n_items * _PERIODS).reshape(-1, _PERIODS) @ nearness for w in (surprises[dated], None))
+    return (sums / (counts + _PERIOD_PRIOR)).astype(np.float32), sums.sum(axis=0) / (counts.sum(axis=0) + 200)

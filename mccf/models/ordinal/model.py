@@ -1,0 +1,158 @@
+"""The ordinal model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mccf.context import Context, Progress
+from mccf.data.ratings import Ratings
+from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.ordinal import features as design
+from mccf.models.ordinal.features import People, Rows
+from mccf.models.ordinal.head import HIDDEN, fit_head, forward, sigmoid
+from mccf.models.ordinal.levels import Levels
+from mccf.settings import Settings, setting
+from mccf.storage import Arrays
+
+_ROWS_FOR_THE_HEAD = 200_000
+_ROWS_FOR_COVARIANCES = 400_000
+_UNDATED_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class OrdinalSettings(Settings):
+    inner_folds: int = setting(8, "The head learns from features that were computed without the row's own fold", 2, 50)
+    without: str = setting("nothing", "Leave out one part of the design, to see what it buys", choices=("nothing", *design.PARTS))
+
+
+class Ordinal(Model):
+    """A probability for every level of the overall rating and of each criterion.
+
+    P(r >= l) = sigmoid(t_l + w . x + g_l(x)), where g is one small hidden layer. The features x hold the
+    user's and item's effects, fitted jointly over all criteria; their own distributions of ratings; how
+    the user's taste matches the item; and the item's form near the date. The head learns from features
+    computed without the row that they describe. `overall` and the criteria are medians, `expected` the mean.
+
+    The head extends McCullagh, "Regression models for ordinal data", JRSS B 1980.
+
+    >>> model = Ordinal(inner_folds=2).fit("demo")
+    >>> model.probabilities("g0001", "h001").sum(axis=1).round(9).item()
+    1.0
+    """
+
+    name, label = "ordinal", "Ordinal"
+    Options = OrdinalSettings
+
+    def memory(self, ratings: Ratings) -> float:
+        return len(ratings) * (250 + 80 * len(ratings.criteria)) + 2_000 * ratings.n_items
+
+    def warm_up(self) -> None:
+        import scipy.sparse  # noqa: F401
+
+        fit_head(np.zeros((1, 1), np.float32), np.zeros((1, 1)), np.zeros(1, int), True, 0, lambda _: None)
+
+    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+        random = np.random.default_rng(self.seed)
+        truth = np.column_stack([ratings.overall, ratings.criteria_values])
+        levels = [Levels.of(column, np.mean(s)) for column, s in zip(truth.T, [ratings.scale, *ratings.criteria_scales], strict=True)]
+        rated = [column[~np.isnan(column)] for column in truth.T]
+        self.arrays = {
+            "centre": np.array([column.mean() if len(column) else 0 for column in rated]),
+            "spread": np.array([(column.std() if len(column) else 0) or 1 for column in rated]),
+            "period_edges": design.period_edges(ratings.times),
+        }
+        del rated
+        self.arrays |= self.learn_users(ratings)
+        periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
+        rows = Rows(ratings.users, ratings.items, self.arrays["values"], periods)
+        sample = (random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES)[ratings.users]
+        overall_cuts = (levels[0].cuts - self.arrays["centre"][0]) / self.arrays["spread"][0]
+        shared = design.fit_shared(rows[sample] if sample.any() else rows, ratings.n_items, overall_cuts)
+
+        chosen, features = self._out_of_fold(ratings, rows, shared, random, context)
+        features[:, design.columns_of(self.settings.without, shared)] = 0
+        rating_of_cut = np.repeat(np.arange(len(levels)), [len(own.cuts) for own in levels])
+        answers = truth[chosen][:, rating_of_cut]
+        cleared = np.where(np.isnan(answers), np.nan, answers >= np.concatenate([own.cuts for own in levels]))
+        head = fit_head(
+            features, cleared, rating_of_cut, self.settings.without != "hidden-layer", self.seed, lambda f: context.report(Progress(0.7 + 0.2 * f, "head"))
+        )
+        groups = {"shared": shared, "head": head, "items": design.fit_items(rows, ratings.n_items, shared, self.seed)}
+        groups |= {f"levels{index}": vars(own) for index, own in enumerate(levels)}
+        return self.arrays | {f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()}
+
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        truth = np.column_stack([ratings.overall, ratings.criteria_values])
+        values = ((truth - self.arrays["centre"]) / self.arrays["spread"]).astype(np.float32)
+        if self.settings.without == "criteria":
+            values[:, 1:] = np.nan
+        return {"values": values}
+
+    def _out_of_fold(
+        self, ratings: Ratings, rows: Rows, shared: Arrays, random: np.random.Generator, context: Context
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Rows, and their features as they would be had the row's inner fold never been seen."""
+        pairs, folds = np.cumsum(~ratings.is_repeat) - 1, self.settings.inner_folds
+        fold_of = (random.permutation(pairs[-1] + 1) % folds)[pairs]
+        needed = min(folds, pairs[-1] + 1, -(-_ROWS_FOR_THE_HEAD * folds // len(ratings)))
+        chosen, features = [], []
+        for fold in range(needed):
+            context.report(Progress(0.7 * fold / needed, "features"))
+            held = random.permutation(np.flatnonzero(fold_of == fold))[:_ROWS_FOR_THE_HEAD]
+            rest = rows[fold_of != fold]
+            side = design.fit_items(rest, ratings.n_items, shared, self.seed)
+            users, position = np.unique(rows.users[held], return_inverse=True)
+            theirs = rest[np.isin(rest.users, users)]
+            people = design.describe_people(replace(theirs, users=np.searchsorted(users, theirs.users)), len(users), side, shared)
+            # The head must also do well when nobody gives a date.
+            periods = np.where(random.random(len(held)) < _UNDATED_SHARE, -1, rows.periods[held])
+            chosen.append(held)
+            features.append(design.pair_features(people, position, rows.items[held], periods, side))
+        return np.concatenate(chosen), np.concatenate(features)
+
+    def estimate(self, pairs: Pairs) -> Estimates:
+        by_rating = self._chances(pairs)
+        medians = np.column_stack([levels.median(chances) for levels, chances in by_rating])
+        means = np.column_stack([levels.mean(chances) for levels, chances in by_rating])
+        return Estimates(means[:, 0], medians[:, 0], medians[:, 1:], means[:, 1:])
+
+    def distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        levels, chances = self._chances(pairs)[0]
+        return levels.values, levels.probabilities(chances)
+
+    def score_items(self, users: np.ndarray) -> np.ndarray:
+        # The first layer is a user's part, plus an item's, plus a few tastes. Only the overall rating's cuts are needed.
+        head, side, people = self.group("head"), self.group("items"), self._people(users)
+        levels, items, units = Levels(**self.group("levels0")), np.arange(self.known.n_items), HIDDEN + 1
+        of_items = design.item_features(side, items)
+        ends = np.cumsum([people.features.shape[1], of_items.shape[1], len(design.TASTES)])
+        user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :units], ends)
+        item_parts = np.ascontiguousarray((of_items @ item_weights + head["first_bias"][:units]).T, np.float32)
+        mixes = np.empty((len(users), units, len(design.TASTES) + 1), np.float32)
+        mixes[..., :-1], mixes[..., -1] = taste_weights.T, people.features @ user_weights
+        matches = np.ones((len(users), len(design.TASTES) + 1, len(items)), np.float32)
+        for index, name in enumerate(design.TASTES):
+            matches[:, index] = people.vectors[name].astype(np.float32) @ side[name][:-1].T.astype(np.float32)
+        second = np.ascontiguousarray(head["second"][:units, : len(levels.cuts)].T, np.float32)
+        thresholds = head["thresholds"][: len(levels.cuts), None].astype(np.float32)
+        base, weights = levels.mean_weights()
+        scores, weights = np.empty((len(users), len(items))), weights.astype(np.float32)
+        floor = np.repeat(np.where(np.arange(units) < HIDDEN, 0, -np.inf)[:, None], len(items), 1).astype(np.float32)
+        for user, (mix, match) in enumerate(zip(mixes, matches, strict=True)):
+            hidden = mix @ match
+            hidden += item_parts
+            scores[user] = weights @ sigmoid(second @ np.maximum(hidden, floor, out=hidden) + thresholds)
+        return scores + base
+
+    def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
+        users, position = np.unique(pairs.users, return_inverse=True)
+        periods = design.periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
+        features = design.pair_features(self._people(users), position, pairs.items, periods, self.group("items"))
+        levels = [Levels(**self.group(f"levels{index}")) for index in range(len(self.arrays["centre"]))]
+        ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
+        return list(zip(levels, np.hsplit(forward(self.group("head"), features)[1], ends), strict=True))
+
+    def _people(self, users: np.ndarray) -> People:
+        owner, rows = self.known.history(users)
+        history = Rows(owner, self.known.rated_items[rows], self.arrays["values"][rows], np.full(len(rows), -1))
+        return design.describe_people(history, len(users), self.group("items"), self.group("shared"))
