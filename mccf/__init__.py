@@ -4,11 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mccf.advice.advisor import Advisor as Advisor
+    from mccf.advice.improve import improve as improve
     from mccf.data.catalogue import read_ratings as read_ratings
     from mccf.data.ratings import Ratings as Ratings
     from mccf.errors import MccfError as MccfError
     from mccf.evaluation.score import score as score
     from mccf.jobs.run import load_run as load_run
+    from mccf.models.base import Estimates as Estimates
     from mccf.models.base import Model as Model
     from mccf.models.registry import load_model as load_model
     from mccf.models.registry import make_model as make_model
@@ -18,12 +21,15 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `import mccf` and `mccf --help` stay instant.
 _HOMES = {
+    "Advisor": "advice.advisor",
+    "Estimates": "models.base",
     "MccfError": "errors",
     "Model": "models.base",
     "Ratings": "data.ratings",
     "Results": "report.results",
     "compare": "report.api",
     "fit": "report.api",
+    "improve": "advice.improve",
     "load_model": "models.registry",
     "load_run": "jobs.run",
     "make_model": "models.registry",

@@ -43,6 +43,7 @@ for command in (
     compare.score,
     compare.folds,
     recommend.recommend,
+    recommend.improve,
     jobs.jobs,
 ):
     cli.add_command(command)

@@ -1,5 +1,222 @@
+"""mccf recommend and improve"""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
 import click
+
+from mccf.cli import options
+from mccf.cli.output import emit, printable, say
+from mccf.errors import MccfError
+
+if TYPE_CHECKING:
+    from mccf.advice.advisor import Advisor
+
+_where = click.option(
+    "--where", metavar="FILTER", multiple=True, help='On an item attribute: place=Seattle, "price_usd<=150".'
+)
 
 
 @click.command()
-def recommend() -> None: ...
+@click.argument("data")
+@click.option("--user", help="A known user's id.")
+@click.option("--rate", metavar="ITEM=RATING", multiple=True, help="A new person's rating.")
+@click.option("--ratings", "ratings_file", metavar="FILE", help="A new person's ratings.")
+@click.option("--all", "everyone", is_flag=True, help="Every known user's list, as CSV or into --output.")
+@click.option("--method", default="ordinal", show_default=True)
+@click.option("--model", metavar="FILE", help="Use this saved model, and train nothing.")
+@click.option("--save-model", metavar="FILE", help="Also save the fitted model.")
+@options.k
+@options.threshold
+@click.option(
+    "--weight", metavar="CRITERION=W", multiple=True, help="A weight, where the person's own sum to 1."
+)
+@click.option("--min", "minimum", metavar="CRITERION=R", multiple=True, help="The least predicted rating.")
+@_where
+@click.option("--pareto", metavar="A,B", help="Print the items that nothing beats on both.")
+@click.option("--held-out", is_flag=True, help="Print the user's held-out ratings beside the predictions.")
+@click.option("--output", "--out", "-o", metavar="FILE", help="Write .csv or .parquet.")
+@options.seed
+@options.training
+@options.formats()
+@options.reading("user")
+def recommend(
+    data: str,
+    user: str | None,
+    rate: tuple[str, ...],
+    ratings_file: str | None,
+    everyone: bool,
+    method: str,
+    model: str | None,
+    save_model: str | None,
+    k: int,
+    threshold: float | None,
+    weight: tuple[str, ...],
+    minimum: tuple[str, ...],
+    where: tuple[str, ...],
+    pareto: str | None,
+    held_out: bool,
+    output: str | None,
+    seed: int,
+    assignments: tuple[str, ...],
+    workers: int | None,
+    output_format: str,
+    **reading: Any,
+) -> None:
+    """One person's list with reasons, or everyone's. With no --user or --rate, a list for someone new."""
+    from mccf.advice.advisor import Advisor
+    from mccf.jobs.experiment import Experiment, contenders
+    from mccf.models.registry import load_model
+    from mccf.report import api
+    from mccf.report.advice_tables import list_grid
+    from mccf.report.files import write_frames
+    from mccf.report.grid import Grid
+    from mccf.report.held_out import held_out_grid
+
+    if sum(map(bool, (user is not None, rate, ratings_file, everyone))) > 1:
+        raise MccfError("Choose one of --user, --rate, --ratings and --all.")
+    if everyone and (weight or minimum or pareto):
+        raise MccfError("--weight, --min and --pareto are for one person. With --all, only --where applies.")
+    if held_out and (user is None or model):
+        raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
+    chosen, ratings = contenders(method, options.parse_settings(assignments)), options.load(data, reading)
+    if held_out:
+        from mccf.data.splits import Split
+
+        results = api.run_experiment(Experiment(ratings, chosen, Split(seed=seed)), workers=workers)
+        frame = results.held_out(user, k, threshold)
+        return emit(
+            output_format,
+            frame.drop(columns="row"),
+            lambda: held_out_grid(frame, results.labels, results.view(k, threshold)),
+        )
+    if len(chosen) != 1:
+        raise MccfError("--method takes one method.")
+
+    one = chosen[0].model
+    fitted = (
+        load_model(model)
+        if model
+        else api.fit(ratings, one.name, seed, jobs=workers, **one.settings.changed())
+    )
+    if fitted.diagnostics.get("dead"):
+        say("This network stayed dead after all its restarts, so its list is not to be trusted.")
+    if save_model:
+        fitted.save(save_model)
+    advisor, filters = Advisor(fitted, ratings), _filters(where)
+    if everyone:
+        return _everyone(advisor, k, filters, output, output_format)
+
+    own = [{"item": item, "overall": rating} for item, rating in _numbers("--rate", rate).items()]
+    weights, minimums = _numbers("--weight", weight), _numbers("--min", minimum)
+    advice = advisor.advise(
+        user,
+        k,
+        ratings=own or ratings_file,
+        weights=weights,
+        minimums=minimums,
+        where=filters,
+        threshold=threshold,
+    )
+    for note in advice.notes:
+        say(note)
+    frame = advice.items
+    grid = list_grid(
+        advisor, advice, fitted.known.scale.default_threshold if threshold is None else threshold
+    )
+    if pareto is not None:
+        if len(axes := options.comma_list(pareto) or []) != 2:
+            raise MccfError("--pareto takes two names, such as location,price_usd.")
+        frame = advice.pareto(*axes).query("unbeaten").drop(columns="unbeaten")
+        grid = Grid.of(frame.drop(columns=["user", "score"]), digits=2)
+    return write_frames(output, [frame]) if output else emit(output_format, frame, lambda: grid)
+
+
+def _everyone(
+    advisor: "Advisor", k: int, filters: dict[str, Any], output: str | None, output_format: str
+) -> None:
+    from mccf.report.files import stream_json, to_csv, write_frames
+    from mccf.report.progress import bars
+
+    total = len(advisor.model.known.user_ids)
+    with bars(output is not None) as update:
+        lists = advisor.everyone(
+            k, filters, lambda done: update("users", done / total, f"{done:,} of {total:,}")
+        )
+        if output is not None:
+            write_frames(output, lists)
+        else:
+            texts = (
+                stream_json(lists)
+                if output_format == "json"
+                else (to_csv(frame, not i) for i, frame in enumerate(lists))
+            )
+            for text in texts:
+                click.echo(text, nl=False)
+
+
+@click.command()
+@click.argument("data")
+@click.option("--item", help="An item's id or name. With neither this nor --where, all the data.")
+@_where
+@click.option("--peers", metavar="ATTRIBUTE", help="Compare only with items that share this attribute.")
+@click.option("--over-time", is_flag=True, help="Print each criterion's score by period.")
+@options.formats("markdown", "latex")
+@options.reading("item")
+def improve(
+    data: str,
+    item: str | None,
+    where: tuple[str, ...],
+    peers: str | None,
+    over_time: bool,
+    output_format: str,
+    **reading: Any,
+) -> None:
+    """Each criterion's score and importance, and what to fix first."""
+    from mccf.advice import improve as improving
+    from mccf.report.advice_tables import improvement_grid
+
+    found = improving.improve(options.load(data, reading), item, _filters(where), peers)
+    if not over_time:
+        emit(output_format, found.table, lambda: improvement_grid(found))
+    elif found.over_time.empty:
+        raise MccfError("There are too few dated reviews to show scores over time.")
+    else:
+        emit(output_format, found.over_time.rename_axis("period").reset_index())
+    for sentence in (found.advice, *found.notes):
+        click.echo(printable(sentence), err=output_format != "table")
+
+
+def _numbers(option: str, texts: Sequence[str]) -> dict[str, float]:
+    try:
+        return {name.strip(): float(value) for name, value in (text.rsplit("=", 1) for text in texts)}
+    except ValueError as error:
+        raise MccfError(f"{option} takes NAME=NUMBER, not {' '.join(texts)!r}.") from error
+
+
+def _filters(texts: Sequence[str]) -> dict[str, Any]:
+    """
+    >>> _filters(["place=Rome", "place=Oslo", "price>=50", "price<=90"])
+    {'place': ['Rome', 'Oslo'], 'price': (50.0, 90.0)}
+    """
+    filters: dict[str, Any] = {}
+    for text in texts:
+        match = re.fullmatch(r"\s*(.+?)\s*(?:=\s*(.+?)|([<>])(=?)\s*(-?\d+\.?\d*))\s*", text)
+        if not match or isinstance(filters.get(match[1]), tuple if match[2] else list):
+            raise MccfError(
+                f"--where takes NAME=VALUE, or NAME<=NUMBER with any of < <= > >=, and one kind for a name: {text!r}."
+            )
+        name, value, side, inclusive, number = match.groups()
+        if value:
+            filters.setdefault(name, []).append(value)
+        else:
+            low, high = filters.get(name, (None, None))
+            limit = (
+                float(number)
+                if inclusive
+                else math.nextafter(float(number), -math.inf if side == "<" else math.inf)
+            )
+            filters[name] = (low, limit) if side == "<" else (limit, high)
+    return filters

@@ -52,8 +52,8 @@ class Workspace:
         experiment = self.experiment_for(plan or self.plan)
         return experiment.all_jobs + list(experiment.fit_jobs.values())
 
-    def start(self, jobs: list[Job], experiment: Experiment | None = None) -> None:
-        client.submit(self.store, jobs, (experiment or self.experiment).ratings)
+    def start(self, jobs: list[Job], ratings: Ratings | None = None) -> None:
+        client.submit(self.store, jobs, self.experiment.ratings if ratings is None else ratings)
 
     def adopt(self, plan: Plan) -> None:
         """Make this the plan, and start what it lacks."""

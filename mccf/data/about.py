@@ -29,6 +29,7 @@ def criterion_label(criterion: str) -> str:
     >>> criterion_label("business_service"), criterion_label("WiFi"), criterion_label("_x_")
     ('Business service', 'WiFi', '_x_')
     """
-    words = criterion.split("_")
+    words = [word.upper() if word in ("usd", "eur", "gbp") else word for word in criterion.split("_")]
     plain = criterion.islower() and all(word.replace(" ", "").isalnum() for word in words)
-    return " ".join(words).capitalize() if plain else criterion
+    text = " ".join(words)
+    return text[0].upper() + text[1:] if plain else criterion

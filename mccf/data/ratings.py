@@ -152,6 +152,9 @@ class Ratings:
 
 
 def _recode(codes: np.ndarray, ids: pd.Index) -> tuple[np.ndarray, pd.Index]:
+    if len(codes) < len(ids) // 100:  # a few rows of a large table
+        kept, codes = np.unique(codes, return_inverse=True)
+        return codes.astype(np.int32), ids.take(kept)
     used = np.zeros(len(ids), bool)
     used[codes] = True
     return (np.cumsum(used, dtype=np.int32) - 1)[codes], ids[used]

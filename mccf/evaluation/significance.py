@@ -75,7 +75,7 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.where(users > 1, np.sqrt(error * users / (users - 1)), np.nan)
         t = np.where((np.abs(difference) < 1e-12) & (users > 1), 0, np.abs(difference) / error)
-    p, reach = _student(t, users - 1)
+    p, reach = student(t, users - 1)
     return {
         "a": [a for a, _ in pairs],
         "b": [b for _, b in pairs],
@@ -88,7 +88,7 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     }
 
 
-def _student(t: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def student(t: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two-sided p-values, and the 95% interval's half-width in standard errors."""
     if (freedom < 30).any():
         from scipy.special import stdtr, stdtrit

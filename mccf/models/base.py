@@ -136,7 +136,9 @@ class Model:
     def _pairs(self, users: Any, items: Any, times: Any) -> tuple[pd.Index, pd.Index, Pairs]:
         user_ids, item_ids = as_ids(users), as_ids(items)
         if 1 not in (len(user_ids), len(item_ids)) and len(user_ids) != len(item_ids):
-            raise MccfError(f"Give users and items in pairs, not {len(user_ids)} users and {len(item_ids)} items.")
+            raise MccfError(
+                f"Give users and items in pairs, not {len(user_ids)} users and {len(item_ids)} items."
+            )
         user_ids = user_ids.repeat(len(item_ids)) if len(user_ids) == 1 else user_ids
         item_ids = item_ids.repeat(len(user_ids)) if len(item_ids) == 1 else item_ids
         if times is not None:
@@ -144,8 +146,14 @@ class Model:
                 dates = pd.to_datetime(pd.Series(times), format="ISO8601", utc=True).dt.tz_localize(None)
                 times = np.broadcast_to(dates.to_numpy("datetime64[s]"), len(user_ids))
             except (ValueError, TypeError) as error:
-                raise MccfError("times must be one date, such as 2026-05-01, or a date for each pair.") from error
-        return user_ids, item_ids, Pairs(self.known.user_codes(user_ids), self.known.item_codes(item_ids), times)
+                raise MccfError(
+                    "times must be one date, such as 2026-05-01, or a date for each pair."
+                ) from error
+        return (
+            user_ids,
+            item_ids,
+            Pairs(self.known.user_codes(user_ids), self.known.item_codes(item_ids), times),
+        )
 
     def predict_codes(self, pairs: Pairs) -> dict[str, np.ndarray]:
         """The columns of `predict`, clipped to their scales."""
@@ -191,17 +199,22 @@ class Model:
 
     def recommend_for(self, ratings: Any, k: int = 10) -> pd.DataFrame:
         """`recommend` for people who were not in the training data, from their ratings. Nothing is retrained."""
-        model, people = self.serving(ratings)
-        return model.recommend(people, k)
-
-    def serving(self, ratings: Any) -> tuple[Self, pd.Index]:
-        """A copy of this model whose users are the people in these ratings, and their ids."""
         people, new = read_newcomers(ratings, self.known)
+        return self.with_users(new).recommend(people, k)
+
+    @property
+    def takes_newcomers(self) -> bool:
+        return type(self).learn_users is not Model.learn_users
+
+    def with_users(self, ratings: Ratings | None) -> Self:
+        """A copy of this model whose users are the people in these ratings, which have its item codes."""
         model = copy.copy(self)
-        model._known = self.known.with_users(new)
-        if new is not None:
-            model.arrays = self.arrays | self.learn_users(new.with_criteria(criteria_order(new.criteria)))
-        return model, people
+        model._known = self.known.with_users(ratings)
+        if ratings is not None:
+            model.arrays = self.arrays | self.learn_users(
+                ratings.with_criteria(criteria_order(ratings.criteria))
+            )
+        return model
 
     def probabilities(self, users: Any, items: Any, times: Any = None) -> pd.DataFrame:
         """A row a pair, and a column for each level of the overall rating."""
@@ -214,10 +227,14 @@ class Model:
         """The arrays named `prefix.name`, by name."""
         return {n.partition(".")[2]: array for n, array in self.arrays.items() if n.startswith(f"{prefix}.")}
 
-    def rank_codes(self, users: np.ndarray, k: int) -> tuple[np.ndarray, ...]:
+    def rank_codes(
+        self, users: np.ndarray, k: int, allowed: np.ndarray | None = None
+    ) -> tuple[np.ndarray, ...]:
         """The lists as four columns: the user's position in `users`, rank, item code and score."""
         lists = [(np.empty(0, int),) * 3 + (np.empty(0),)]
         for start, scores in self.score_blocks(users):
+            if allowed is not None:
+                scores[:, ~allowed] = -np.inf
             owner, *rest = top_k(scores, k, self.known.tie_rank)
             lists.append((owner + start, *rest))
         return tuple(np.concatenate(column) for column in zip(*lists, strict=True))

@@ -25,7 +25,9 @@ _TREES, _DEPTH = 30, 8
 @dataclass(frozen=True)
 class CriteriaSvdSettings(Settings):
     base: str = setting("svd", "The Surprise model that predicts each criterion", choices=tuple(_BASES))
-    regression: str = setting("linear", "The scikit-learn regression from criteria to overall", choices=_REGRESSIONS)
+    regression: str = setting(
+        "linear", "The scikit-learn regression from criteria to overall", choices=_REGRESSIONS
+    )
     n_factors: int = setting(20, "The length of each vector, for svd and svdpp", 1, 4_096)
 
 
@@ -58,12 +60,20 @@ class CriteriaSvd(Model):
         for column in np.flatnonzero(rated.any(axis=0)):
             context.report(Progress(column / len(means), f"criterion {column + 1}"))
             rows, values = rated[:, column], ratings.criteria_values[:, column]
-            model = self._base().fit(replace(ratings.with_criteria([]), overall=values, scale=ratings.criteria_scales[column]).take(rows))
+            model = self._base().fit(
+                replace(
+                    ratings.with_criteria([]), overall=values, scale=ratings.criteria_scales[column]
+                ).take(rows)
+            )
             means[column] = values[rows].mean()
-            own = model.arrays | model.known.rows() | {
-                "users": codes_within(ratings.users[rows], ratings.n_users),
-                "items": codes_within(ratings.items[rows], ratings.n_items),
-            }
+            own = (
+                model.arrays
+                | model.known.rows()
+                | {
+                    "users": codes_within(ratings.users[rows], ratings.n_users),
+                    "items": codes_within(ratings.items[rows], ratings.n_items),
+                }
+            )
             arrays |= {f"{column}.{name}": array for name, array in own.items()}
         rows = np.flatnonzero(rated.any(axis=1))
         rows = rows[:: 1 + len(rows) // _ROWS_FOR_REGRESSION]
@@ -77,8 +87,14 @@ class CriteriaSvd(Model):
             if arrays:
                 model, scale = self._base(), self.known.criteria_scales[own]
                 no_ids = pd.RangeIndex(len(arrays["item_counts"]))
-                model.arrays, model._known = arrays, Known(no_ids, no_ids, scale, [], [], *(arrays[n] for n in self.known.rows()))
-                users, items = (np.where(codes == STRANGER, STRANGER, arrays[side][codes]) for side, codes in (("users", pairs.users), ("items", pairs.items)))
+                model.arrays, model._known = (
+                    arrays,
+                    Known(no_ids, no_ids, scale, [], [], *(arrays[n] for n in self.known.rows())),
+                )
+                users, items = (
+                    np.where(codes == STRANGER, STRANGER, arrays[side][codes])
+                    for side, codes in (("users", pairs.users), ("items", pairs.items))
+                )
                 criteria[:, column] = model.estimate(Pairs(users, items)).expected
         return Estimates(self._aggregate(criteria), criteria=criteria)
 
@@ -90,15 +106,24 @@ class CriteriaSvd(Model):
         from sklearn import ensemble, linear_model
 
         if self.settings.regression != "random-forest":
-            kinds = {"linear": linear_model.LinearRegression(), "ridge": linear_model.Ridge(), "huber": linear_model.HuberRegressor(max_iter=500)}
+            kinds = {
+                "linear": linear_model.LinearRegression(),
+                "ridge": linear_model.Ridge(),
+                "huber": linear_model.HuberRegressor(max_iter=500),
+            }
             line = kinds[self.settings.regression].fit(criteria, overall)
             return {"weights": line.coef_, "intercept": np.array(line.intercept_)}
-        forest = ensemble.RandomForestRegressor(_TREES, max_depth=_DEPTH, min_samples_leaf=5, random_state=self.seed)
+        forest = ensemble.RandomForestRegressor(
+            _TREES, max_depth=_DEPTH, min_samples_leaf=5, random_state=self.seed
+        )
         trees: list[Any] = [fitted.tree_ for fitted in forest.fit(criteria, overall).estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
         # A leaf points to itself, so that every path can take the same number of steps.
         children = [
-            root + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right]).T
+            root
+            + np.where(
+                tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right]
+            ).T
             for root, tree in zip(roots, trees, strict=True)
         ]
         return {

@@ -81,7 +81,9 @@ class Baseline(SurpriseModel):
         a, stretch = self.arrays, ratings.scale.span / working_scale(ratings.scale).span
         surprises = (ratings.overall - a["mean"] - a["item_bias"][ratings.items]) / stretch
         items = np.column_stack([np.ones(len(a["item_vectors"])), a["item_vectors"] / stretch])
-        solved = with_stranger(ridge_by_group(ratings.user_starts, items, ratings.items, surprises, self.user_penalty() + 1e-9))
+        solved = with_stranger(
+            ridge_by_group(ratings.user_starts, items, ratings.items, surprises, self.user_penalty() + 1e-9)
+        )
         return {"user_bias": stretch * solved[:, 0], "user_vectors": solved[:, 1:]}
 
     def user_penalty(self) -> float:

@@ -18,7 +18,6 @@ from mccf.settings import setting
 from mccf.storage import Arrays
 
 
-
 @dataclass(frozen=True)
 class KnnSettings(BaselineSettings):
     k: int = setting(40, "The most neighbours in one prediction", 1)

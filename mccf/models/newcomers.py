@@ -25,8 +25,14 @@ def read_newcomers(source: Any, known: Known) -> tuple[pd.Index, Ratings | None]
     with naming(source):
         table = choose_sheet(open_tables(source), ReadOptions())
         present = {column.name.casefold() for column in table.columns}
-        scales = {name: s for name, s in zip(known.criteria, known.criteria_scales, strict=True) if name.casefold() in present}
-        new = ratings_from_table(table, ReadOptions(criteria=list(scales), scale={"": known.scale, **scales}), source_name(source))
+        scales = {
+            name: s
+            for name, s in zip(known.criteria, known.criteria_scales, strict=True)
+            if name.casefold() in present
+        }
+        new = ratings_from_table(
+            table, ReadOptions(criteria=list(scales), scale={"": known.scale, **scales}), source_name(source)
+        )
     if "user" not in new.about.roles:
         new = replace(new, users=np.zeros_like(new.users), user_ids=pd.Index([NEWCOMER], dtype="str"))
     codes = known.item_codes(new.item_ids)
@@ -34,7 +40,15 @@ def read_newcomers(source: Any, known: Known) -> tuple[pd.Index, Ratings | None]
         raise MccfError(f"The model knows none of these items: {listing(new.item_ids, most=5)}.")
     values = np.full((len(new), len(known.criteria)), np.nan)
     values[:, [known.criteria.index(name) for name in scales]] = new.criteria_values
-    everyone = new.user_ids
-    # An item that the model has never seen says nothing about the ones that it can recommend.
-    new = replace(new, criteria=known.criteria, criteria_scales=known.criteria_scales, criteria_values=values).take(codes[new.items] >= 0)
-    return everyone, replace(new, items=known.item_codes(new.item_ids)[new.items], item_ids=known.item_ids)
+    new = replace(new, criteria=known.criteria, criteria_scales=known.criteria_scales, criteria_values=values)
+    return new.user_ids, in_model_terms(new, known)
+
+
+def in_model_terms(ratings: Ratings, known: Known) -> Ratings | None:
+    """With the model's item codes. An item that it has never seen says nothing about the ones that it can recommend."""
+    ratings = ratings.take(known.item_codes(ratings.item_ids)[ratings.items] >= 0)
+    return (
+        replace(ratings, items=known.item_codes(ratings.item_ids)[ratings.items], item_ids=known.item_ids)
+        if len(ratings)
+        else None
+    )

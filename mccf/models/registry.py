@@ -30,7 +30,7 @@ METHODS = {
     "dmccf": Method("dmccf:Dmccf", "#D55E00", 8),
     "ordinal": Method("ordinal.model:Ordinal", "#009E73", 3.2),
     "criteria-svd": Method("criteria_svd:CriteriaSvd", "#999933", 4),
-    "graph-filter": Method("graph_filter:GraphFilter", "#AA4499", 3.5),
+    "graph-filter": Method("graph_filter.model:GraphFilter", "#AA4499", 3.5),
     "constant": Method("yardsticks:Constant", "#AAAAAA", 0.1),
     "item-median": Method("yardsticks:ItemMedian", "#777777", 0.1),
     "popular": Method("yardsticks:Popular", "#A67C52", 0.1),

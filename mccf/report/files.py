@@ -3,7 +3,7 @@
 import io
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -49,6 +49,14 @@ def to_json(content: Any) -> str:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     return json.dumps(plain(content), indent=2, default=str)
+
+
+def stream_json(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
+    """The frames' rows as one JSON list, in pieces."""
+    yield "["
+    for index, frame in enumerate(frame for frame in frames if len(frame)):
+        yield "," * bool(index) + frame.to_json(orient="records", double_precision=15)[1:-1]
+    yield "]\n"
 
 
 def write_frames(path: PathLike, frames: Iterable[pd.DataFrame]) -> None:

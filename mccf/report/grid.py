@@ -81,7 +81,7 @@ class Grid:
     def latex(self) -> str:
         def render(cell: Cell) -> str:
             text = cell.render(escape_latex, r"\textbf{{{}}}", r" {{\scriptsize$\pm${}}}", r"$^\dagger$")
-            return text.replace("-", "$-$") if cell.numeric else text
+            return text.replace("-", "$-$").replace("%", r"\%") if cell.numeric else text
 
         head, *body = (
             " & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *self.rows]

@@ -181,6 +181,12 @@ class Results:
                     | {f"predicted {name}": a.get("criteria", blank)[:, i] for i, name in enumerate(criteria)}
                 )
 
+    def held_out(self, user: Any, k: int = 10, threshold: float | None = None) -> pd.DataFrame:
+        """One user's held-out ratings beside each method's prediction, each marked as a hit, a miss or neither."""
+        from mccf.report.held_out import held_out
+
+        return held_out(self, user, self.view(k, threshold))
+
     def slices(self, by: str = "user history") -> pd.DataFrame:
         """MAE (a column a method) by "user history", "item popularity" or "true rating"."""
         from mccf.report.slices import sliced_errors

@@ -52,7 +52,11 @@ def fill_blanks(noise: np.ndarray, blank: np.ndarray, covariance: np.ndarray, sw
 
 
 def fit_effects(
-    users: np.ndarray, items: np.ndarray, n_items: int, values: np.ndarray, covariances: np.ndarray | None = None
+    users: np.ndarray,
+    items: np.ndarray,
+    n_items: int,
+    values: np.ndarray,
+    covariances: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The items' effects, each row's leftover noise, and the covariances of user effects, item effects and noise.
 
@@ -72,13 +76,17 @@ def fit_effects(
         scatter = np.diag(blank.sum(axis=0) / np.diag(np.linalg.inv(covariances[2])))
         for side in (1, 0):
             (groups, counts), shrinkage = sides[side], Shrinkage.between(covariances[side], covariances[2])
-            updated = shrinkage.effects(group_sums(groups, noise, len(counts)) + counts[:, None] * effects[side], counts)
+            updated = shrinkage.effects(
+                group_sums(groups, noise, len(counts)) + counts[:, None] * effects[side], counts
+            )
             noise -= (updated - effects[side]).take(groups, axis=0)
             effects[side] = updated
             if learning:
                 # Only repeats tell an effect from noise, so groups count by how many they have.
                 weights = np.minimum(counts - 1, 10).clip(0) + 1e-9
-                covariances[side] = (updated.T * weights @ updated + shrinkage.uncertainty(counts, weights)) / weights.sum()
+                covariances[side] = (
+                    updated.T * weights @ updated + shrinkage.uncertainty(counts, weights)
+                ) / weights.sum()
                 scatter += shrinkage.uncertainty(counts, counts)
         if learning:
             covariances[2] = (noise.T @ noise + scatter) / len(noise) + _JITTER * eye

@@ -18,6 +18,7 @@ PARTS = ("criteria", "distributions", "tastes", "dates", "hidden-layer")
 TASTES = ("styles", "audiences", "factors", "habit_styles")
 _ITEM_PRIOR, _USER_PRIOR, _PERIOD_PRIOR = 15, 2, 15  # in ratings
 _PERIODS = 48
+_TRUST = {"criteria": 0.6, "distributions": 0.6, "tastes": 0.3}
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,14 @@ def describe_people(rows: Rows, n_users: int, side: Arrays, shared: Arrays) -> P
     effects = Shrinkage.between(of_users, of_noise).effects(group_sums(rows.users, leftover, n_users), counts)
     surprises = _surprises(leftover - effects.take(rows.users, axis=0))
     shapes = _shapes(values, shared) - side["shapes"].take(rows.items, axis=0)
-    choices = [side["effects"][rows.items, 0], side["crowd"][rows.items, 0] - shared["usual_crowd"], np.abs(surprises) - 0.6]
-    means = group_sums(rows.users, np.column_stack([shapes, *choices]), n_users) / (counts[:, None] + _USER_PRIOR)
+    choices = [
+        side["effects"][rows.items, 0],
+        side["crowd"][rows.items, 0] - shared["usual_crowd"],
+        np.abs(surprises) - 0.6,
+    ]
+    means = group_sums(rows.users, np.column_stack([shapes, *choices]), n_users) / (
+        counts[:, None] + _USER_PRIOR
+    )
 
     starts, habits = np.append(0, counts.cumsum()), np.zeros((n_users, tastes.STYLE_SIZE))
     if len(rows.users):
@@ -96,18 +103,29 @@ def item_features(side: Arrays, items: np.ndarray) -> np.ndarray:
     return np.hstack([side[name].take(items, axis=0) for name in ("effects", "shapes", "crowd")])
 
 
-def pair_features(people: People, users: np.ndarray, items: np.ndarray, periods: np.ndarray, side: Arrays) -> np.ndarray:
+def pair_features(
+    people: People, users: np.ndarray, items: np.ndarray, periods: np.ndarray, side: Arrays
+) -> np.ndarray:
     """The user's, the item's, the tastes', then the date's."""
-    matches = [np.einsum("ij,ij->i", people.vectors[n].take(users, axis=0), side[n].take(items, axis=0)) for n in TASTES]
+    matches = [
+        np.einsum("ij,ij->i", people.vectors[n].take(users, axis=0), side[n].take(items, axis=0))
+        for n in TASTES
+    ]
     dated = np.where(periods < 0, 0, [side["drift"][items, periods], side["fashion"][periods]])
-    return np.column_stack([people.features.take(users, axis=0), item_features(side, items), *matches, *dated]).astype(np.float32)
+    return np.column_stack(
+        [people.features.take(users, axis=0), item_features(side, items), *matches, *dated]
+    ).astype(np.float32)
 
 
-def columns_of(part: str, shared: Arrays) -> np.ndarray:
-    """Which features a part of the design contributes."""
-    effects, shapes = ["", *["criteria"] * (len(shared["tops"]) - 1)], ["distributions"] * len(shared["usual_shapes"])
+def trust(shared: Arrays, without: str) -> np.ndarray:
+    """A weight for each feature, by the part of the design that it comes from. The many noisy ones get less."""
+    effects, shapes = (
+        ["", *["criteria"] * (len(shared["tops"]) - 1)],
+        ["distributions"] * len(shared["usual_shapes"]),
+    )
     user = [*effects, *shapes, "", "", "distributions", "", ""]
-    return np.array([*user, *effects, *shapes, "", "", "", *["tastes"] * len(TASTES), "dates", "dates"]) == part
+    parts = [*user, *effects, *shapes, "", "", "", *["tastes"] * len(TASTES), "dates", "dates"]
+    return np.array([0 if part == without else _TRUST.get(part, 1) for part in parts])
 
 
 def fit_shared(rows: Rows, n_items: int, overall_cuts: np.ndarray) -> Arrays:
@@ -148,5 +166,8 @@ def _drift(rows: Rows, n_items: int, surprises: np.ndarray) -> tuple[np.ndarray,
         return np.zeros((n_items, _PERIODS), np.float32), np.zeros(_PERIODS)
     cells = rows.items[dated].astype(np.int64) * _PERIODS + rows.periods[dated]
     nearness = np.exp(-np.abs(np.subtract.outer(*[np.arange(_PERIODS)] * 2)) / 4)
-    sums, counts = (np.bincount(cells, w, n_items * _PERIODS).reshape(-1, _PERIODS) @ nearness for w in (surprises[dated], None))
+    sums, counts = (
+        np.bincount(cells, w, n_items * _PERIODS).reshape(-1, _PERIODS) @ nearness
+        for w in (surprises[dated], None)
+    )
     return (sums / (counts + _PERIOD_PRIOR)).astype(np.float32), sums.sum(axis=0) / (counts.sum(axis=0) + 200)

@@ -14,7 +14,7 @@ from mccf.storage import Arrays
 
 HIDDEN = 32
 _BATCH, _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 256, 16, 200, 4_000
-_RATE, _LINEAR_PENALTY, _HIDDEN_PENALTY = 0.01, 100.0, 20.0
+_RATE, _LINEAR_PENALTY, _HIDDEN_PENALTY = 0.01, 250.0, 20.0
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -34,21 +34,43 @@ def gradients(head: Arrays, features: np.ndarray, cleared: np.ndarray, weights: 
     errors = (chances - cleared) * weights
     back = errors @ head["second"].T
     back[:, :HIDDEN] *= units[:, :HIDDEN] > 0
-    return {"first": features.T @ back, "first_bias": back.sum(axis=0), "second": units.T @ errors, "thresholds": errors.sum(axis=0)}
+    return {
+        "first": features.T @ back,
+        "first_bias": back.sum(axis=0),
+        "second": units.T @ errors,
+        "thresholds": errors.sum(axis=0),
+    }
 
 
 def fit_head(
-    features: np.ndarray, cleared: np.ndarray, rating_of_cut: np.ndarray, bends: bool, seed: int, report: Callable[[float], None]
+    features: np.ndarray,
+    cleared: np.ndarray,
+    rating_of_cut: np.ndarray,
+    trust: np.ndarray,
+    bends: bool,
+    seed: int,
+    report: Callable[[float], None],
 ) -> Arrays:
-    """`cleared` has a column a cut, NaN where its rating is blank. Rating 0, the overall one, counts most."""
+    """`cleared` has a column a cut, NaN where its rating is blank. Rating 0, the overall one, counts most.
+
+    Features are scaled to a deviation of `trust`, so the penalty holds back those with little.
+    """
     from mccf.nets.optimisers import RULES, Rows
 
-    random, (rows, width), ratings = np.random.default_rng(seed), features.shape, rating_of_cut.max(initial=0) + 1
+    random, (rows, width), ratings = (
+        np.random.default_rng(seed),
+        features.shape,
+        rating_of_cut.max(initial=0) + 1,
+    )
     centre, spread = features.mean(axis=0), features.std(axis=0)
-    stretch = np.where(spread > 1e-5, 1 / np.maximum(spread, 1e-5), 0).astype(np.float32)
+    stretch = np.where(spread > 1e-5, trust / np.maximum(spread, 1e-5), 0).astype(np.float32)
     features, rated = (features - centre) * stretch, ~np.isnan(cleared)
     cleared = np.where(rated, cleared, 0).astype(np.float32)
-    per_cut = np.where(rating_of_cut == 0, 1, 1 / max(ratings - 1, 1)) / np.bincount(rating_of_cut)[rating_of_cut] * 4
+    per_cut = (
+        np.where(rating_of_cut == 0, 1, 1 / max(ratings - 1, 1))
+        / np.bincount(rating_of_cut)[rating_of_cut]
+        * 4
+    )
     weights = (rated * per_cut / _BATCH).astype(np.float32)
     share = (cleared.sum(axis=0) + 0.5) / (rated.sum(axis=0) + 1)
 
@@ -59,11 +81,18 @@ def fit_head(
         "second": np.vstack([np.zeros((HIDDEN, len(share))), np.arange(ratings)[:, None] == rating_of_cut]),
         "thresholds": np.log(share / (1 - share)),
     }
-    penalty = {"first": np.where(is_hidden, _HIDDEN_PENALTY, _LINEAR_PENALTY) / rows, "second": is_hidden[:, None] * _HIDDEN_PENALTY / rows}
+    penalty = {
+        "first": np.where(is_hidden, _HIDDEN_PENALTY, _LINEAR_PENALTY) / rows,
+        "second": is_hidden[:, None] * _HIDDEN_PENALTY / rows,
+    }
     flat = np.concatenate([array.ravel() for array in start.values()]).astype(np.float32)
     ends = np.cumsum([array.size for array in start.values()])
-    head = {name: part.reshape(start[name].shape) for name, part in zip(start, np.split(flat, ends), strict=False)}
-    decay = np.concatenate([np.broadcast_to(penalty.get(name, 0), start[name].shape).ravel() for name in start]).astype(np.float32)
+    head = {
+        name: part.reshape(start[name].shape) for name, part in zip(start, np.split(flat, ends), strict=False)
+    }
+    decay = np.concatenate(
+        [np.broadcast_to(penalty.get(name, 0), start[name].shape).ravel() for name in start]
+    ).astype(np.float32)
 
     optimiser, only_row = Rows(flat[None], RULES["adam"]), np.zeros(1, np.int64)
     steps = min(max(_EPOCHS * rows // _BATCH, _FEWEST_STEPS), _MOST_STEPS)
@@ -73,9 +102,14 @@ def fit_head(
         found = gradients(head, *(array.take(batch, axis=0) for array in examples))
         found["second"][HIDDEN:] = 0  # each linear unit stays wired to its own rating's cuts
         optimiser.rule = replace(optimiser.rule, rate=_RATE * (1 - step / steps))
-        optimiser.update(only_row, step + 1, (np.concatenate([g.ravel() for g in found.values()]) + decay * flat)[None], 0)
+        optimiser.update(
+            only_row, step + 1, (np.concatenate([g.ravel() for g in found.values()]) + decay * flat)[None], 0
+        )
         if step % 200 == 0:
             report(step / steps)
 
     first = head["first"] * stretch[:, None].astype(float)  # so that it takes features as they come
-    return {name: array.astype(float) for name, array in head.items()} | {"first": first, "first_bias": head["first_bias"] - centre @ first}
+    return {name: array.astype(float) for name, array in head.items()} | {
+        "first": first,
+        "first_bias": head["first_bias"] - centre @ first,
+    }

@@ -21,8 +21,12 @@ _UNDATED_SHARE = 0.2
 
 @dataclass(frozen=True)
 class OrdinalSettings(Settings):
-    inner_folds: int = setting(8, "The head learns from features that were computed without the row's own fold", 2, 50)
-    without: str = setting("nothing", "Leave out one part of the design, to see what it buys", choices=("nothing", *design.PARTS))
+    inner_folds: int = setting(
+        12, "The head learns from features that were computed without the row's own fold", 2, 50
+    )
+    without: str = setting(
+        "nothing", "Leave out one part of the design, to see what it buys", choices=("nothing", *design.PARTS)
+    )
 
 
 class Ordinal(Model):
@@ -49,12 +53,23 @@ class Ordinal(Model):
     def warm_up(self) -> None:
         import scipy.sparse  # noqa: F401
 
-        fit_head(np.zeros((1, 1), np.float32), np.zeros((1, 1)), np.zeros(1, int), True, 0, lambda _: None)
+        fit_head(
+            np.zeros((1, 1), np.float32),
+            np.zeros((1, 1)),
+            np.zeros(1, int),
+            np.ones(1),
+            True,
+            0,
+            lambda _: None,
+        )
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         random = np.random.default_rng(self.seed)
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
-        levels = [Levels.of(column, np.mean(s)) for column, s in zip(truth.T, [ratings.scale, *ratings.criteria_scales], strict=True)]
+        levels = [
+            Levels.of(column, np.mean(s))
+            for column, s in zip(truth.T, [ratings.scale, *ratings.criteria_scales], strict=True)
+        ]
         rated = [column[~np.isnan(column)] for column in truth.T]
         self.arrays = {
             "centre": np.array([column.mean() if len(column) else 0 for column in rated]),
@@ -64,29 +79,41 @@ class Ordinal(Model):
         del rated
         self.arrays |= self.learn_users(ratings)
         periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
-        rows = Rows(ratings.users, ratings.items, self.arrays["values"], periods)
+        rows = Rows(ratings.users, ratings.items, self._values(slice(None)), periods)
         sample = (random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES)[ratings.users]
         overall_cuts = (levels[0].cuts - self.arrays["centre"][0]) / self.arrays["spread"][0]
         shared = design.fit_shared(rows[sample] if sample.any() else rows, ratings.n_items, overall_cuts)
 
         chosen, features = self._out_of_fold(ratings, rows, shared, random, context)
-        features[:, design.columns_of(self.settings.without, shared)] = 0
+        trust = design.trust(shared, self.settings.without)
         rating_of_cut = np.repeat(np.arange(len(levels)), [len(own.cuts) for own in levels])
         answers = truth[chosen][:, rating_of_cut]
         cleared = np.where(np.isnan(answers), np.nan, answers >= np.concatenate([own.cuts for own in levels]))
         head = fit_head(
-            features, cleared, rating_of_cut, self.settings.without != "hidden-layer", self.seed, lambda f: context.report(Progress(0.7 + 0.2 * f, "head"))
+            features,
+            cleared,
+            rating_of_cut,
+            trust,
+            self.settings.without != "hidden-layer",
+            self.seed,
+            lambda f: context.report(Progress(0.7 + 0.2 * f, "head")),
         )
-        groups = {"shared": shared, "head": head, "items": design.fit_items(rows, ratings.n_items, shared, self.seed)}
+        groups = {
+            "shared": shared,
+            "head": head,
+            "items": design.fit_items(rows, ratings.n_items, shared, self.seed),
+        }
         groups |= {f"levels{index}": vars(own) for index, own in enumerate(levels)}
-        return self.arrays | {f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()}
+        return self.arrays | {
+            f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()
+        }
 
     def learn_users(self, ratings: Ratings) -> Arrays:
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
         values = ((truth - self.arrays["centre"]) / self.arrays["spread"]).astype(np.float32)
         if self.settings.without == "criteria":
             values[:, 1:] = np.nan
-        return {"values": values}
+        return {"values": np.nan_to_num(values), "blank": np.isnan(values)}
 
     def _out_of_fold(
         self, ratings: Ratings, rows: Rows, shared: Arrays, random: np.random.Generator, context: Context
@@ -103,7 +130,9 @@ class Ordinal(Model):
             side = design.fit_items(rest, ratings.n_items, shared, self.seed)
             users, position = np.unique(rows.users[held], return_inverse=True)
             theirs = rest[np.isin(rest.users, users)]
-            people = design.describe_people(replace(theirs, users=np.searchsorted(users, theirs.users)), len(users), side, shared)
+            people = design.describe_people(
+                replace(theirs, users=np.searchsorted(users, theirs.users)), len(users), side, shared
+            )
             # The head must also do well when nobody gives a date.
             periods = np.where(random.random(len(held)) < _UNDATED_SHARE, -1, rows.periods[held])
             chosen.append(held)
@@ -127,7 +156,9 @@ class Ordinal(Model):
         of_items = design.item_features(side, items)
         ends = np.cumsum([people.features.shape[1], of_items.shape[1], len(design.TASTES)])
         user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :units], ends)
-        item_parts = np.ascontiguousarray((of_items @ item_weights + head["first_bias"][:units]).T, np.float32)
+        item_parts = np.ascontiguousarray(
+            (of_items @ item_weights + head["first_bias"][:units]).T, np.float32
+        )
         mixes = np.empty((len(users), units, len(design.TASTES) + 1), np.float32)
         mixes[..., :-1], mixes[..., -1] = taste_weights.T, people.features @ user_weights
         matches = np.ones((len(users), len(design.TASTES) + 1, len(items)), np.float32)
@@ -137,7 +168,9 @@ class Ordinal(Model):
         thresholds = head["thresholds"][: len(levels.cuts), None].astype(np.float32)
         base, weights = levels.mean_weights()
         scores, weights = np.empty((len(users), len(items))), weights.astype(np.float32)
-        floor = np.repeat(np.where(np.arange(units) < HIDDEN, 0, -np.inf)[:, None], len(items), 1).astype(np.float32)
+        floor = np.repeat(np.where(np.arange(units) < HIDDEN, 0, -np.inf)[:, None], len(items), 1).astype(
+            np.float32
+        )
         for user, (mix, match) in enumerate(zip(mixes, matches, strict=True)):
             hidden = mix @ match
             hidden += item_parts
@@ -147,12 +180,17 @@ class Ordinal(Model):
     def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
         users, position = np.unique(pairs.users, return_inverse=True)
         periods = design.periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
-        features = design.pair_features(self._people(users), position, pairs.items, periods, self.group("items"))
+        features = design.pair_features(
+            self._people(users), position, pairs.items, periods, self.group("items")
+        )
         levels = [Levels(**self.group(f"levels{index}")) for index in range(len(self.arrays["centre"]))]
         ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
         return list(zip(levels, np.hsplit(forward(self.group("head"), features)[1], ends), strict=True))
 
     def _people(self, users: np.ndarray) -> People:
         owner, rows = self.known.history(users)
-        history = Rows(owner, self.known.rated_items[rows], self.arrays["values"][rows], np.full(len(rows), -1))
+        history = Rows(owner, self.known.rated_items[rows], self._values(rows), np.full(len(rows), -1))
         return design.describe_people(history, len(users), self.group("items"), self.group("shared"))
+
+    def _values(self, rows: slice | np.ndarray) -> np.ndarray:
+        return np.where(self.arrays["blank"][rows], np.nan, self.arrays["values"][rows])

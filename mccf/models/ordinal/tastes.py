@@ -9,7 +9,9 @@ STYLE_PENALTY, AUDIENCE_PENALTY, USER_PENALTY, ITEM_PENALTY = 3.0, 30.0, 5.0, 10
 _SWEEPS = 5
 
 
-def item_styles(users: np.ndarray, items: np.ndarray, n_items: int, random: np.random.Generator) -> np.ndarray:
+def item_styles(
+    users: np.ndarray, items: np.ndarray, n_items: int, random: np.random.Generator
+) -> np.ndarray:
     """Unit vectors that are close for items which the same people rate, whatever they say of them."""
     from scipy.sparse import csr_array
 
@@ -20,7 +22,9 @@ def item_styles(users: np.ndarray, items: np.ndarray, n_items: int, random: np.r
         basis = np.linalg.qr(graph.T @ (graph @ basis))[0]
     projected = graph @ basis
     strengths, rotation = np.linalg.eigh(projected.T @ projected)
-    found = (basis @ rotation * np.maximum(strengths, 0))[:, ::-1][:, 1 : STYLE_SIZE + 1]  # the first is popularity
+    found = (basis @ rotation * np.maximum(strengths, 0))[:, ::-1][
+        :, 1 : STYLE_SIZE + 1
+    ]  # the first is popularity
     styles = np.pad(found, ((0, 0), (0, STYLE_SIZE - found.shape[1])))
     return styles / (np.linalg.norm(styles, axis=1, keepdims=True) + 1e-6)
 
@@ -30,7 +34,9 @@ def habits(starts: np.ndarray, styles: np.ndarray, items: np.ndarray) -> np.ndar
     return np.add.reduceat(styles.take(items, axis=0), starts[:-1]) / np.sqrt(np.diff(starts))[:, None]
 
 
-def fit_item_vectors(users: np.ndarray, items: np.ndarray, n_items: int, surprises: np.ndarray, seed: int) -> dict[str, np.ndarray]:
+def fit_item_vectors(
+    users: np.ndarray, items: np.ndarray, n_items: int, surprises: np.ndarray, seed: int
+) -> dict[str, np.ndarray]:
     """Each item's style; which habits go with liking it; and its factors, by alternating least squares."""
     repeaters = np.bincount(users)[users] > 1  # one rating links no two items
     if not repeaters.any():
@@ -49,4 +55,8 @@ def fit_item_vectors(users: np.ndarray, items: np.ndarray, n_items: int, surpris
     factors = styles[:, :FACTOR_SIZE] + random.normal(0, 0.1, (n_items, FACTOR_SIZE))
     for _ in range(_SWEEPS):
         factors = regress_items(ridge_by_group(starts, factors, items, surprises, USER_PENALTY), ITEM_PENALTY)
-    return {"styles": styles, "audiences": regress_items(habits(starts, styles, items), AUDIENCE_PENALTY), "factors": factors}
+    return {
+        "styles": styles,
+        "audiences": regress_items(habits(starts, styles, items), AUDIENCE_PENALTY),
+        "factors": factors,
+    }

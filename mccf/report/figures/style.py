@@ -14,7 +14,7 @@ from mccf.models.registry import METHODS
 BLUE, ORANGE, GREEN, GREY = "#0072B2", "#E69F00", "#009E73", "#8A8A8A"
 PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#AA4499")
 BLUES = [[0, "rgba(0,114,178,0.04)"], [1, "rgba(0,114,178,1)"]]
-_SYMBOLS = (
+SYMBOLS = (
     "circle",
     "square",
     "diamond",
@@ -51,7 +51,7 @@ def marker(method: str, **more: Any) -> dict[str, Any]:
     else:
         index = zlib.crc32(method.encode())
         colour = PALETTE[index % len(PALETTE)]
-    return {"color": colour, "symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 9, **more}
+    return {"color": colour, "symbol": SYMBOLS[index % len(SYMBOLS)], "size": 9, **more}
 
 
 def line(method: str, label: str, x: Any, y: Any, **more: Any) -> dict[str, Any]:

@@ -1,0 +1,149 @@
+"""The Recommend page's answers."""
+
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from mccf.advice.advisor import Advice, Advisor, less_is_better
+from mccf.advice.people import past_ratings
+from mccf.dashboard.activity import progress_bar, watch
+from mccf.dashboard.controls import k_slider, largest_k
+from mccf.dashboard.navigation import link
+from mccf.dashboard.text import chart, download, in_page_words, plain, table
+from mccf.dashboard.workspace import Workspace
+from mccf.data.about import criterion_label
+from mccf.data.ratings import Ratings
+from mccf.errors import MccfError
+from mccf.jobs.experiment import contenders, job_for
+from mccf.jobs.job import FIT
+from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store, file_version
+from mccf.models.registry import load_model
+from mccf.report.advice_tables import CARD_STYLE, list_cards
+from mccf.report.figures.advice import pareto_chart
+from mccf.report.files import frames_as_bytes, to_csv
+from mccf.report.held_out import held_out_grid
+from mccf.storage import DamagedFile
+
+
+def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
+    """The method fitted on all the data, or a button or a bar for the job that fits it."""
+    (contender,) = contenders([method], {method: space.plan.settings.get(method, {})})
+    contender.model.check(space.ratings)
+    job = job_for(space.ratings, contender, FIT, space.plan.seed)
+    (status,) = watch([job], progress_bar)
+    if status.state == FAILED:
+        st.error(f"{contender.label} failed: {in_page_words(status.detail)}")
+    if status.state == EARLIER:
+        st.warning(f"This {contender.label} model is from an earlier version.")
+    if status.state not in (DONE, *ACTIVE) and st.button(
+        f"Fit {contender.label} on all the ratings", type="primary"
+    ):
+        space.start([job], space.ratings)
+        st.rerun()
+    if status.path is None:
+        return None
+    if status.diagnostics.get("dead"):
+        st.warning(
+            f"{contender.label}'s network stayed dead after all its restarts, so its list is not to be trusted."
+        )
+    try:
+        return _advisor(space.ratings, str(status.path), (space.version, file_version(status.path)))
+    except DamagedFile:
+        Store().discard(status.path)
+        st.rerun()
+
+
+@st.cache_resource(max_entries=4, show_spinner="Opening the model")
+def _advisor(_ratings: Ratings, path: str, key: object) -> Advisor:
+    return Advisor(load_model(path), _ratings)
+
+
+def show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool) -> None:
+    if titled:
+        st.subheader(advisor.model.label, anchor=False)
+    for note in advice.notes:
+        st.info(plain(note))
+    st.html(f"<style>{CARD_STYLE}</style>{list_cards(advisor, advice, threshold)}")
+    download("This list", lambda: to_csv(advice.items), f"list-{advisor.model.name}.csv")
+
+
+def trade_offs(advisor: Advisor, advice: Advice) -> None:
+    numeric = [name for name, column in advisor.items.items() if column.dtype.kind == "f"]
+    axes = [*advisor.model.known.criteria, *numeric, *["expected"] * ("expected" in advice.candidates)]
+    if len(axes) < 2:
+        st.info("A trade-off needs two criteria, or a criterion and a price.")
+        return
+    across = next((name for name in numeric if less_is_better(name)), axes[1])
+    with st.container(horizontal=True):
+        y = st.selectbox("Up", axes, format_func=criterion_label)
+        x = st.selectbox("Across", axes, axes.index(across), format_func=criterion_label)
+    chart(pareto_chart(advice.pareto(x, y), x, y, advice.items["item"].tolist()))
+
+
+def history(ratings: Ratings, user: str) -> None:
+    frame = past_ratings(ratings, user)
+    names = {name: criterion_label(name) for name in frame} | {"item": ratings.about.item_noun.capitalize()}
+    dates = {"time": st.column_config.DateColumn("Date")} if ratings.times is not None else {}
+    st.dataframe(frame, hide_index=True, column_config=names | dates, placeholder="unrated")
+
+
+def was_it_right(space: Workspace, user: str, shown: list[str], threshold: float) -> None:
+    results = space.results()
+    if not results.runs:
+        link("train", "Cross-validate the methods to see held-out predictions")
+        return
+    k = k_slider(largest_k(results))
+    try:
+        frame = results.held_out(user, k, threshold)
+    except MccfError as error:
+        st.info(plain(error))
+        return
+    available = list(frame["method"].unique())
+    default = [method for method in dict.fromkeys([*shown, "dmccf", "svd"]) if method in available]
+    methods = st.pills(
+        "Methods",
+        available,
+        selection_mode="multi",
+        default=default or available[:3],
+        format_func=results.labels.__getitem__,
+        wrap=True,
+    )
+    frame = frame[frame["method"].isin(methods)]
+    table(
+        held_out_grid(frame, results.labels, results.view(k, threshold)),
+        "held-out",
+        lambda: frame.drop(columns="row"),
+    )
+
+
+def take_away(advisor: Advisor, k: int, where: dict[str, object]) -> None:
+    model = advisor.model
+    with st.container(horizontal=True):
+        for kind, label in (("csv", "CSV"), ("parquet", "Parquet")):
+            download(
+                f"Everyone's top {k} as {label}",
+                partial(_everyone, advisor, k, where, kind),
+                f"top-{k}-{model.name}.{kind}",
+                "secondary",
+            )
+        download("The fitted model", partial(_model_bytes, advisor), f"{model.name}.mccf", "secondary")
+    st.caption(
+        "Everyone's lists follow the filters, but not one person's weights. The command takes the model, and writes lists of any size:"
+    )
+    st.code(
+        f"mccf recommend {advisor.ratings.about.arguments[0]} --model {model.name}.mccf --all --k {k} --output lists.parquet",
+        "bash",
+        wrap_lines=True,
+    )
+
+
+def _everyone(advisor: Advisor, k: int, where: dict[str, object], kind: str) -> bytes:
+    return frames_as_bytes(advisor.everyone(k, where), kind)
+
+
+def _model_bytes(advisor: Advisor) -> bytes:
+    with TemporaryDirectory() as folder:
+        advisor.model.save(path := Path(folder) / "model.mccf")
+        return path.read_bytes()

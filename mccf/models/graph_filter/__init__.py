@@ -1,0 +1,1 @@
+"""A training-free item-item model for top-N lists."""

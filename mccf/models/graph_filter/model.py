@@ -1,0 +1,149 @@
+"""The graph filter as a method, and how it picks its own settings."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from mccf.context import Context, Progress
+from mccf.data.ratings import Ratings
+from mccf.data.scale import to_stars
+from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.ranking import top_k
+from mccf.settings import Settings, setting
+from mccf.storage import Arrays
+
+# What the model tries on held-back training rows.
+_DAMPINGS = (0.05, 0.2, 0.35)
+_RIDGES = (1.5, 3.0, 6.0, 12.0, 24.0)
+_TILTS = (-0.15, -0.05, 0.05, 0.2)
+_NEARLY_BEST = 0.015
+_HELD_BACK, _TUNING_SCORES, _TUNING_DEPTH = 1 / 6, 4_000_000, 20
+
+
+@dataclass(frozen=True)
+class GraphFilterSettings(Settings):
+    rank: int = setting(
+        160, "The eigenvectors that are filtered exactly; the rest are filtered to first order", 1, 2_000
+    )
+    criteria_share: float = setting(
+        0.5, "The criteria's share of the graph, beside the overall rating's", 0, 1
+    )
+
+
+class GraphFilter(Model):
+    """Smooths a user's ratings over a graph of items, linked by the users and criteria that they share.
+
+    G = sum_c R_c' R_c, where R_c holds criterion c's ratings, damped by each user's and item's degree. A user's
+    scores are x B + sqrt(x^2 max(B, 0)^2), with B = G (G + ridge I)^-1: the closed-form ridge of EASE (Steck,
+    WWW 2019), on the criteria-aware graph of CA-GF (Park, Yoo and Shin, WWW 2025). The second term, with
+    squares taken entry by entry, lets one strong link count for more than many weak ones. B is exact on G's top eigenvectors and linear
+    on the rest, so no item-by-item inverse is formed. The model picks its ridge, damping and tilt toward
+    popular items on rows that it holds back from its training data. It predicts no ratings.
+
+    >>> GraphFilter().fit("demo").recommend("g0001", k=3).columns.tolist()
+    ['user', 'rank', 'item', 'score']
+    """
+
+    name, label = "graph-filter", "Graph filter"
+    Options = GraphFilterSettings
+    predicts_ratings = False
+
+    def memory(self, ratings: Ratings) -> float:
+        links = min(ratings.n_items**2, 400 * ratings.n_items + 8e6)
+        return super().memory(ratings) + 60 * links + 40 * self.settings.rank * ratings.n_items
+
+    def warm_up(self) -> None:
+        import scipy.sparse  # noqa: F401
+
+    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+        from mccf.models.graph_filter.graph import Graph, sparse_arrays
+
+        criteria, share = len(ratings.criteria), self.settings.criteria_share
+        own = _strengths(ratings.overall, ratings.scale)[:, None]
+        others = _strengths(ratings.criteria_values, ratings.criteria_scales)
+        layers = np.hstack([own, np.where(np.isnan(others), own, others)], dtype=np.float32)
+        layers *= np.sqrt([1 - share, *[share / criteria] * criteria] if criteria else 1)
+
+        def build(rows: np.ndarray, damping: float) -> Graph:
+            return Graph.build(ratings, layers, rows, damping, self.settings.rank, self.seed)
+
+        damping, ridge, tilt = self._tune(ratings, build, context)
+        self.diagnostics["chosen"] = {"damping": damping, "ridge": ridge, "tilt": tilt}
+        graph = build(~ratings.is_repeat, damping)
+        arrays = {name: getattr(graph, name) for name in ("vectors", "values", "degrees")}
+        arrays |= sparse_arrays("links", graph.links) | sparse_arrays(
+            "peaks", graph.squared_peaks([ridge])[0]
+        )
+        return arrays | {"choice": np.array([damping, ridge, tilt])}
+
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        return {}
+
+    def score_items(self, users: np.ndarray) -> np.ndarray:
+        from mccf.models.graph_filter.graph import Graph, sparse_matrix
+
+        a, known, (damping, ridge, tilt) = self.arrays, self.known, self.arrays["choice"].tolist()
+        graph = Graph(sparse_matrix(self.group("links")), a["vectors"], a["values"], a["degrees"])
+        owner, rows = known.history(users)
+        strengths = _strengths(known.rated_overall[rows], known.scale)
+        signal = graph.signal(len(users), owner, known.rated_items[rows], strengths, damping)
+        return graph.lean(signal.filtered(ridge, sparse_matrix(self.group("peaks"))), damping + tilt)
+
+    def estimate(self, pairs: Pairs) -> Estimates:
+        users, position = np.unique(pairs.users, return_inverse=True)
+        scores, size = np.zeros(len(pairs)), max(1, _TUNING_SCORES // self.known.n_items)
+        for start in range(0, len(users), size):
+            chosen = np.flatnonzero((position // size == start // size) & (pairs.items >= 0))
+            scores[chosen] = self.score_items(users[start : start + size])[
+                position[chosen] - start, pairs.items[chosen]
+            ]
+        return Estimates(scores)
+
+    def _tune(
+        self, ratings: Ratings, build: Callable[[np.ndarray, float], Any], context: Context
+    ) -> tuple[float, float, float]:
+        """The best damping, ridge and tilt by the discounted gain of held-back ratings in each user's list."""
+        random = np.random.default_rng(self.seed)
+        distinct = ~ratings.is_repeat
+        held = distinct & (random.random(len(ratings)) < _HELD_BACK)
+        kept = distinct & ~held
+        testable = np.intersect1d(ratings.users[held], ratings.users[kept])
+        if len(testable) < 30:
+            return _DAMPINGS[1], _RIDGES[2], _TILTS[1]
+        users = np.sort(random.permutation(testable)[: max(200, _TUNING_SCORES // ratings.n_items)])
+        owner, theirs = np.searchsorted(users, ratings.users), np.isin(ratings.users, users)
+        known, wanted = kept & theirs, held & theirs
+        strengths = _strengths(ratings.overall, ratings.scale)
+        gains = np.zeros((len(users), ratings.n_items), np.float32)
+        gains[owner[wanted], ratings.items[wanted]] = (
+            strengths[wanted] ** 2 / np.bincount(owner[wanted])[owner[wanted]]
+        )
+
+        quality = np.zeros((len(_DAMPINGS), len(_RIDGES), len(_TILTS)))
+        for d, damping in enumerate(_DAMPINGS):
+            context.report(Progress(0.85 * d / len(_DAMPINGS), "tuning"))
+            graph = build(kept, damping)
+            signal = graph.signal(len(users), owner[known], ratings.items[known], strengths[known], damping)
+            for r, (ridge, peaks) in enumerate(zip(_RIDGES, graph.squared_peaks(_RIDGES), strict=True)):
+                filtered = signal.filtered(ridge, peaks)
+                filtered[owner[known], ratings.items[known]] = -np.inf
+                for t, tilt in enumerate(_TILTS):
+                    rows, ranks, items, _ = top_k(
+                        graph.lean(filtered, damping + tilt), _TUNING_DEPTH, np.arange(ratings.n_items)
+                    )
+                    quality[d, r, t] = gains[rows, items] @ (1 / np.log2(ranks + 1))
+        # The centre of the nearly best settings, so that one lucky cell does not decide.
+        weights = np.exp((quality / (quality.max() or 1) - 1) / _NEARLY_BEST).ravel()
+        damping, log_ridge, tilt = np.average(
+            list(product(_DAMPINGS, np.log(_RIDGES), _TILTS)), 0, weights
+        ).tolist()
+        return damping, math.exp(log_ridge), tilt
+
+
+def _strengths(values: np.ndarray, scales: Any) -> np.ndarray:
+    """Any rating is a sign of interest, and a high one a somewhat stronger sign."""
+    return np.sqrt(to_stars(values, scales) / 5)

@@ -1,0 +1,1 @@
+"""Event logs, learners, and the replay that predicts each event before it learns from it."""

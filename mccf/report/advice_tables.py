@@ -1,0 +1,96 @@
+"""Advice as tables and cards for people."""
+
+from html import escape
+
+import pandas as pd
+
+from mccf.advice.advisor import Advice, Advisor
+from mccf.advice.improve import Improvement
+from mccf.data.about import criterion_label
+from mccf.data.ids import as_text
+from mccf.report.grid import Cell, Grid
+
+_ATTRIBUTES_SHOWN = 4
+CARD_STYLE = """
+.mccf-card { display: grid; grid-template-columns: 1.6rem 1fr auto; gap: 0.1rem 0.5rem; padding: 0.65rem 0; border-bottom: 1px solid #8884; }
+.mccf-card > div { min-width: 0; overflow-wrap: anywhere; }
+.mccf-card .wide { grid-column: 2 / 4; font-size: 0.875rem; }
+.mccf-card .figure { text-align: right; }
+.mccf-card small { display: block; opacity: 0.75; font-size: 0.8rem; }
+.mccf-chip { display: inline-block; margin: 0.2rem 0.3rem 0 0; padding: 0 0.45rem; border-radius: 1rem; font-size: 0.78rem; }
+"""
+
+
+def _attributes(advisor: Advisor) -> list[str]:
+    return list(advisor.items.columns[1 : 1 + _ATTRIBUTES_SHOWN])
+
+
+def list_grid(advisor: Advisor, advice: Advice, threshold: float) -> Grid:
+    items, rated = advice.items, "expected" in advice.items
+    columns = {"Rank": items["rank"], "Name": items["name"]}
+    columns |= {criterion_label(name): items[name].map(as_text) for name in _attributes(advisor)}
+    columns["Predicted" if rated else "Score"] = items["expected" if rated else "score"]
+    if "chance" in items:
+        columns[f"At least {threshold:g}"] = items["chance"].map("{:.0%}".format)
+    return Grid.of(pd.DataFrame(columns | {"Reviews": items["reviews"], "Why": items["reason"]}), digits=2)
+
+
+def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
+    known, cards = advisor.model.known, []
+    for row in advice.items.to_dict("records"):
+        facts = [
+            as_text(row[name]) if isinstance(row[name], str) else f"{criterion_label(name)} {row[name]:,g}"
+            for name in _attributes(advisor)
+            if pd.notna(row[name])
+        ]
+        facts.append(f"{row['reviews']:,} review{'s' * (row['reviews'] != 1)}")
+        figure = (
+            f"<b>{row['expected']:.2f}</b> of {known.scale.high:g}"
+            if "expected" in row
+            else f"score {row['score']:,.4g}"
+        )
+        chance = (
+            f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>" if "chance" in row else ""
+        )
+        chips = "".join(
+            _chip(name, row[name], average, scale.span)
+            for name, average, scale in zip(
+                known.criteria, advisor.averages, known.criteria_scales, strict=True
+            )
+        )
+        cards.append(
+            f'<div class="mccf-card"><div>{row["rank"]}</div><div><b>{escape(row["name"])}</b><small>{escape(" · ".join(facts))}</small></div>'
+            f'<div class="figure">{figure}{chance}</div><div class="wide">{escape(row["reason"])}<br>{chips}</div></div>'
+        )
+    return "".join(cards)
+
+
+def _chip(criterion: str, value: float, average: float, span: float) -> str:
+    gap = (value - average) / span
+    sign, fill = ("▲", "0,114,178") if gap >= 0 else ("▼", "230,159,0")
+    style = f"background: rgba({fill},{0.08 + min(abs(gap) * 1.5, 0.35):.2f})"
+    return f'<span class="mccf-chip" style="{style}" title="The average is {average:.2f}">{escape(criterion_label(criterion))} {value:.1f} {sign}</span>'
+
+
+def improvement_grid(found: Improvement) -> Grid:
+    def interval(low: float, high: float, spelling: str) -> Cell:
+        return Cell(f"{low:{spelling}} to {high:{spelling}}", True) if pd.notna(low) else Cell.of(None)
+
+    rows = [
+        [
+            Cell(criterion_label(row.criterion)),
+            Cell.of(row.score, 2),
+            interval(row.score_low, row.score_high, ".2f"),
+            Cell.of(row.peers, 2),
+            Cell(f"{row.importance:.0%}", True) if pd.notna(row.importance) else Cell.of(None),
+            interval(row.importance_low, row.importance_high, ".0%"),
+            Cell.of(row.reviews),
+        ]
+        for row in found.table.itertuples()
+    ]
+    header = ["Criterion", "Score", "95% interval", "Peers", "Importance", "95% interval", "Reviews"]
+    return Grid(
+        header,
+        rows,
+        "The most urgent first. Importance is a criterion's share of what all explain of the overall rating.",
+    )
