@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from mccf.models.registry import make_model as make_model
     from mccf.report.api import compare as compare
     from mccf.report.api import fit as fit
+    from mccf.report.replays import predict_groups as predict_groups
+    from mccf.report.replays import replay as replay
     from mccf.report.results import Results as Results
 
 # Names load on first use, so that `import mccf` and `mccf --help` stay instant.
@@ -34,6 +36,8 @@ _HOMES = {
     "load_run": "jobs.run",
     "make_model": "models.registry",
     "read_ratings": "data.catalogue",
+    "predict_groups": "report.replays",
+    "replay": "report.replays",
     "score": "evaluation.score",
 }
 __all__ = list(_HOMES)

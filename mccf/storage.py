@@ -1,6 +1,6 @@
 """Where things are kept, and the one file format that holds them.
 
-A stored thing is an uncompressed `.npz`: named arrays, and a JSON header with its kind and format
+A stored thing is an `.npz`: named arrays, and a JSON header with its kind and format
 version. Nothing is pickled, so opening one runs no code.
 """
 
@@ -20,7 +20,7 @@ from mccf.errors import MccfError
 Arrays = dict[str, np.ndarray]
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1, "part": 1, "replay": 1}
+FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1, "part": 1, "replay": 1, "log": 1, "learners": 1}
 _HEADER = "__header__"
 
 
@@ -30,6 +30,14 @@ class DamagedFile(MccfError):
 
 def cache_dir() -> Path:
     return Path(os.environ.get("MCCF_CACHE") or "cache").expanduser().resolve()
+
+
+def file_version(path: Path) -> tuple[int, int] | None:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_mtime_ns, stat.st_size
 
 
 @contextmanager
@@ -60,10 +68,13 @@ def read_json(path: Path) -> Any:
         return None
 
 
-def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
+def write_arrays(
+    path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays, compress: bool = False
+) -> None:
     text = json.dumps({"kind": kind, "format": FORMAT_VERSIONS[kind], **header})
     with replacing(Path(path)) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays, **{_HEADER: np.frombuffer(text.encode(), np.uint8)})
+        save = np.savez_compressed if compress else np.savez
+        save(file, allow_pickle=False, **arrays, **{_HEADER: np.frombuffer(text.encode(), np.uint8)})
 
 
 def read_arrays(path: PathLike, kind: str, header_only: bool = False) -> tuple[dict[str, Any], Arrays]:

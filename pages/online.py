@@ -1,1 +1,63 @@
+import streamlit as st
 
+from mccf.dashboard.activity import watch
+from mccf.dashboard.navigation import page
+from mccf.dashboard.replay_view import choose_log, show_finished, show_running
+from mccf.dashboard.text import in_page_words
+from mccf.dashboard.workspace import IN_URL
+from mccf.jobs import client
+from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
+from mccf.online.registry import LEARNERS
+from mccf.report.replays import MAX_BATCH, replay_job
+
+with page("How fast do models learn from a stream?"):
+    source, store = choose_log(), Store()
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        chosen = st.pills(
+            "Learners",
+            list(LEARNERS),
+            selection_mode="multi",
+            default=list(LEARNERS),
+            format_func=lambda name: LEARNERS[name].label,
+            key="learners",
+            **IN_URL,
+        )
+        batch = st.number_input(
+            "Batch size",
+            1,
+            MAX_BATCH,
+            1,
+            help="Outcomes are withheld until this many events have been predicted.",
+            width=160,
+            key="batch",
+            **IN_URL,
+        )
+        smoothing = st.slider(
+            "Smoothing",
+            1,
+            41,
+            9,
+            2,
+            help="The windows in each average, as many on one side as on the other.",
+            width=240,
+            key="smoothing",
+            **IN_URL,
+        )
+    if source is None or not chosen:
+        st.stop()
+
+    job = replay_job(source, [name for name in LEARNERS if name in chosen], batch)
+    (status,) = watch([job], lambda statuses: show_running(statuses[0], smoothing))
+    if status.state == FAILED:
+        st.error(in_page_words(status.detail), icon=":material/error:")
+    if status.state == EARLIER:
+        st.warning("This replay is from an earlier version.")
+    if status.state not in (DONE, *ACTIVE):
+        st.markdown(
+            "Each event is predicted first and learned from afterwards, so every score is on unseen data."
+        )
+        if st.button("Replay", type="primary", icon=":material/play_arrow:"):
+            client.submit(store, [job], source)
+            st.rerun()
+    if status.path is not None:
+        show_finished(status.path, source, smoothing)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from mccf.cli import app, compare, data, jobs, recommend
+from mccf.cli import app, compare, data, jobs, recommend, replay
 from mccf.cli.output import in_command_words
 from mccf.errors import MccfError
 
@@ -44,6 +44,8 @@ for command in (
     compare.folds,
     recommend.recommend,
     recommend.improve,
+    replay.replay,
+    replay.predict_groups,
     jobs.jobs,
 ):
     cli.add_command(command)

@@ -40,6 +40,13 @@ def column(role: str, short: bool = True) -> Decorator:
     )
 
 
+file_forms = together(
+    click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."),
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
+    click.option("--encoding", metavar="NAME", help="For text that is not Unicode or Western European."),
+)
+
+
 def reading(*taken: str) -> Decorator:
     """How to read DATA. `taken` names the roles whose short option means something else in this command."""
     return together(
@@ -50,11 +57,7 @@ def reading(*taken: str) -> Decorator:
         ),
         click.option("--missing", metavar="A,B", help="Values that mean unrated, such as -1."),
         click.option("--levels", metavar="A,B", help="Worded answers, from worst to best."),
-        click.option(
-            "--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."
-        ),
-        click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
-        click.option("--encoding", metavar="NAME", help="For text that is not Unicode or Western European."),
+        file_forms,
         click.option("--items", metavar="FILE", help="Item names and attributes."),
         click.option(
             "--min-ratings", type=int, default=1, help="Keep users and items with at least this many ratings."

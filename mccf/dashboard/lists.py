@@ -18,13 +18,13 @@ from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.jobs.experiment import contenders, job_for
 from mccf.jobs.job import FIT
-from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store, file_version
+from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
 from mccf.models.registry import load_model
 from mccf.report.advice_tables import CARD_STYLE, list_cards
 from mccf.report.figures.advice import pareto_chart
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.held_out import held_out_grid
-from mccf.storage import DamagedFile
+from mccf.storage import DamagedFile, file_version
 
 
 def advisor_or_button(space: Workspace, method: str) -> Advisor | None:

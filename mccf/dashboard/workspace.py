@@ -14,9 +14,10 @@ from mccf.data.ratings import Ratings
 from mccf.jobs import client
 from mccf.jobs.experiment import Experiment
 from mccf.jobs.job import Job
-from mccf.jobs.store import CANCELLED, FAILED, Status, Store, file_version
+from mccf.jobs.store import CANCELLED, FAILED, Status, Store
 from mccf.report.collect import collect
 from mccf.report.results import Results
+from mccf.storage import file_version
 
 IN_URL: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 _SWITCH = "switch to"

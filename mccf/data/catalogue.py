@@ -39,13 +39,19 @@ def datasets_dir() -> Path:
 
 
 def entries(events: bool = False) -> dict[str, Entry]:
+    """The data sets of ratings by name, and with `events`, the event logs too."""
     found = {"demo": Entry("demo", "demo (synthetic)", "embedded", None, CREDIT)}
-    found |= {name: Entry(name, name, "public", None, source.credit) for name, source in PUBLIC.items()}
+    found |= {
+        name: Entry(name, name, "public", None, source.credit)
+        for name, source in PUBLIC.items()
+        if events or not source.is_log
+    }
     folders = [
         *([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else []),
         datasets_dir(),
     ]
-    for path in (path for folder in folders for path in sorted(folder.glob("*/ratings.csv"))):
+    patterns = [*["*/answers.csv"] * events, "*/ratings.csv"]
+    for path in (path for folder in folders for pattern in patterns for path in sorted(folder.glob(pattern))):
         name = path.parent.name
         if name != "demo" and not name.startswith("."):
             found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path)
@@ -103,6 +109,8 @@ def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) ->
     path, catalogue = Path(data).expanduser(), entries()
     if isinstance(data, str) and data in catalogue and not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return load_entry(catalogue[data], reading, items)
+    if str(data) in PUBLIC and PUBLIC[str(data)].is_log:
+        raise MccfError(f"{data} is an event log, not ratings. Try: mccf replay {data}")
     if not os.path.exists(path):  # noqa: PTH110
         raise MccfError(
             f"There is no file or data set {str(data)!r}. The data sets are: {', '.join(catalogue)}."

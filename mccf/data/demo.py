@@ -39,9 +39,35 @@ _PLACES = [
     "Galdoro",
     "Hyssel Bay",
 ]
-_FIRST = "Amber Birch Cobalt Driftwood Ember Fern Garnet Heron Indigo Juniper Kestrel Linden".split()
-_FIRST += "Marigold Nimbus Opal Plover Quince Rowan Saffron Thistle".split()
-_SECOND = "Arms Court Gardens Harbour House Inn Lodge Manor Quay Rooms Suites Terrace".split()
+_FIRST = [
+    "Amber",
+    "Birch",
+    "Cobalt",
+    "Driftwood",
+    "Ember",
+    "Fern",
+    "Garnet",
+    "Heron",
+    "Indigo",
+    "Juniper",
+    "Kestrel",
+    "Linden",
+]
+_FIRST += ["Marigold", "Nimbus", "Opal", "Plover", "Quince", "Rowan", "Saffron", "Thistle"]
+_SECOND = [
+    "Arms",
+    "Court",
+    "Gardens",
+    "Harbour",
+    "House",
+    "Inn",
+    "Lodge",
+    "Manor",
+    "Quay",
+    "Rooms",
+    "Suites",
+    "Terrace",
+]
 
 
 @dataclass(frozen=True)

@@ -80,29 +80,35 @@ def _wanted_files(paths: Sequence[Path], pattern: str) -> Iterator[tuple[str, by
     for path in paths:
         try:
             for name, size, read in _members(path):
-                if name is None or re.fullmatch(pattern, name):
+                if name is None or re.search(f"(^|/){pattern}$", name):
                     limits.check_size(total := total + size)
-                    yield name or path.name, read()
+                    yield (name or path.name).rpartition("/")[2], read()
         except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError) as error:
             raise MccfError(f"The archive {path.name} is damaged or incomplete.") from error
 
 
 def _members(path: Path) -> Iterator[tuple[str | None, int, Callable[[], bytes]]]:
-    """Each file's name, size and reader. A lone file has no name to match: it is taken as it is."""
+    """Each file's path, size and reader. A lone file has no path to match: it is taken as it is."""
     if path.is_dir():
-        yield from ((f.name, f.stat().st_size, f.read_bytes) for f in sorted(path.rglob("*")) if f.is_file())
+        yield from (
+            (f.as_posix(), f.stat().st_size, f.read_bytes) for f in sorted(path.rglob("*")) if f.is_file()
+        )
         return
     with path.open("rb") as file:
         mark = file.read(2)
     if mark == b"PK":
         with zipfile.ZipFile(path) as archive:
             for entry in archive.infolist():
-                yield PureWindowsPath(entry.filename).name, entry.file_size, partial(archive.read, entry)
+                yield (
+                    PureWindowsPath(entry.filename).as_posix(),
+                    entry.file_size,
+                    partial(archive.read, entry),
+                )
     elif mark == b"\x1f\x8b" or tarfile.is_tarfile(path):
         with tarfile.open(path) as tar:
             for member in tar:
                 limits.check_size(member.offset_data + member.size)
                 if member.isfile() and (content := tar.extractfile(member)):
-                    yield PureWindowsPath(member.name).name, member.size, content.read
+                    yield member.name, member.size, content.read
     else:
         yield None, path.stat().st_size, path.read_bytes

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ _PRICE = re.compile(r"<Avg\. Price>\$([\d,]+)")
 
 @dataclass(frozen=True)
 class Importer:
-    wanted: str  # a pattern for the names of the files that it reads
+    wanted: str  # a pattern for the ends of the paths of the files that it reads
     convert: Callable[[Files], Tables]
 
 
@@ -101,7 +102,23 @@ def _yahoo_movies(files: Files) -> Tables:
     return {"ratings.csv": table[["user", "movie", "overall", *criteria]]}
 
 
+def _ednet(files: Files) -> Tables:
+    """A student has four lines, each a JSON list: length, skills, questions, outcomes."""
+    name, content = next(iter(files), ("The source", b""))
+    try:
+        lists = [json.loads(line) for line in content.splitlines() if line.strip()]
+        students = zip(lists[1::4], lists[2::4], lists[3::4], strict=True)
+        rows = [(user, q, s, o) for user, own in enumerate(students) for s, q, o in zip(*own, strict=True)]
+    except (ValueError, TypeError) as error:
+        raise MccfError(f"{name} does not have four JSON lists for each student.") from error
+    if not rows:
+        raise MccfError("Found no answers in a file named ednet/data.txt.")
+    frame = pd.DataFrame(rows, columns=["user_id", "content_id", "skill_id", "answered_correctly"])
+    return {"answers.csv": frame.rename_axis("row_id").reset_index()}
+
+
 IMPORTERS = {
+    "ednet": Importer(r"ednet/data\.txt", _ednet),
     "tripadvisor": Importer(_TRIPADVISOR_FILES, _complete_reviews),
     "tripadvisor-all": Importer(_TRIPADVISOR_FILES, _all_reviews),
     "yahoo-movies": Importer(r"data_movies\.txt", _yahoo_movies),

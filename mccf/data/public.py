@@ -27,6 +27,7 @@ class PublicData:
     user_noun: str
     item_noun: str
     downloads: tuple[Download, ...]
+    is_log: bool = False  # of events, and not ratings
 
 
 def _tripadvisor(summary: str) -> PublicData:
@@ -71,5 +72,13 @@ PUBLIC = {
                 "OpenTable/opentable_cleaned.csv",
             ),
         ),
+    ),
+    "ednet": PublicData(
+        "An event log: 5,002 students' answers, each student's in order",
+        "Y. Choi et al., EdNet (Riiid), 2020. CC BY-NC 4.0: not for commercial use.",
+        "student",
+        "question",
+        (Download("lyf-1/PEBG", "d124c2fdd93d96d36cd20c73dd7a952f0c5fb1a0", "ednet/data.txt"),),
+        is_log=True,
     ),
 }

@@ -8,8 +8,7 @@ import pandas as pd
 from mccf.data.order import row_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading.reader import ANONYMOUS
-from mccf.data.scale import Scale
-from mccf.errors import MccfError, listing, whole_number
+from mccf.errors import MccfError, whole_number
 
 
 def dense_core(ratings: Ratings, least: int) -> Ratings:

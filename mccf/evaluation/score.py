@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.ids import as_ids
 from mccf.data.reading.files import Source, open_tables
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import choose_sheet, naming

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mccf.errors import MccfError, whole_number
-from mccf.jobs.job import Job
+from mccf.jobs.job import REPLAY, Job
 from mccf.jobs.store import (
     ACTIVE,
     CANCELLED,
@@ -37,7 +37,8 @@ def submit(store: Store, jobs: Sequence[Job], data: Any, workers: int | None = N
     statuses = store.statuses(jobs)
     new = [status.job for status in statuses if status.state not in (DONE, *ACTIVE)]
     new.sort(key=queue_order)  # a runner that is already up takes them as they come
-    if new and not store.input_path(new[0].data).exists():
+    # A log is only pointed to, and its file may have moved since.
+    if new and (new[0].kind == REPLAY or not store.input_path(new[0].data).exists()):
         data.save(store.input_path(new[0].data))
     for job in new:
         store.enqueue(job)

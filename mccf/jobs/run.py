@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from mccf.evaluation.catalogue import CatalogueScorer
 from mccf.evaluation.metrics import Figure, Scorer, criteria_mae
 from mccf.storage import Arrays, PathLike, read_arrays

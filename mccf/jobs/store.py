@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 from mccf.errors import MccfError
 from mccf.jobs.job import FIT, REPLAY, Job
-from mccf.storage import DamagedFile, cache_dir, read_arrays, read_json, write_json
+from mccf.storage import DamagedFile, cache_dir, file_version, read_arrays, read_json, write_json
 
 DONE, RUNNING, QUEUED, FAILED, CANCELLED = "done", "running", "queued", "failed", "cancelled"
 MISSING, EARLIER = "not trained", "earlier version"
@@ -101,8 +101,8 @@ class Store:
     def _finished(self, job: Job, path: Path, state: str) -> Status | None:
         header = _header(path, self.result_kind(job))
         return (
-            header and Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path) or None
-        )
+            header and Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path)
+        ) or None
 
     def enqueue(self, job: Job) -> None:
         write_json(self.ticket_path(job), job.stored())
@@ -158,14 +158,6 @@ class Store:
 
 def queue_order(job: Job) -> tuple[Any, ...]:
     return job.effort, job.method, job.seed, job.fold or 0
-
-
-def file_version(path: Path) -> tuple[int, int] | None:
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return stat.st_mtime_ns, stat.st_size
 
 
 def _header(path: Path, kind: str) -> dict[str, Any] | None:

@@ -6,7 +6,6 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -67,20 +66,16 @@ def describe(error: Exception) -> str:
 
 
 def _compute_here(store: Store, job: Job, context: Context) -> Part:
-    from mccf.jobs.kinds import run_job
-
-    return run_job(job, lambda: load_input(store.input_path(job.data)), context)
-
-
-@lru_cache(1)
-def load_input(path: Path) -> Any:
-    from mccf.data.ratings import Ratings
+    from mccf.jobs.kinds import load_input, run_job
 
     try:
-        return Ratings.load(path)
-    except DamagedFile as error:
-        Store().discard(path)
-        raise MccfError("The cache's copy of the data was damaged or deleted. Try again.") from error
+        data = load_input(job, store.input_path(job.data))
+    except DamagedFile:
+        # Whoever waits for this job finds it gone, and asks again with a fresh copy of the data.
+        store.discard(store.input_path(job.data))
+        store.withdraw(job)
+        raise Unwanted from None
+    return run_job(job, data, context)
 
 
 def _reporter(store: Store, job: Job) -> Callable[[Progress], None]:

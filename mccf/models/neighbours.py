@@ -9,7 +9,6 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
-from mccf.machine import check_memory
 from mccf.models.base import Estimates, Model, Pairs
 from mccf.models.factors import Baseline, BaselineSettings
 from mccf.models.known import STRANGER, Known

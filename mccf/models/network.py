@@ -9,7 +9,6 @@ import numpy as np
 
 from mccf.context import Context, Part, Progress
 from mccf.data.ratings import Ratings
-from mccf.machine import check_memory
 from mccf.models.base import Estimates, Model, Pairs
 from mccf.nets.schedule import Schedule
 from mccf.storage import Arrays

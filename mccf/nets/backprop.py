@@ -1,4 +1,4 @@
-"""A tower's forward and backward pass under MAE loss, in one compiled call. Autograd checks it in the tests.
+"""A tower's forward and backward pass under MAE loss or cross-entropy, in one compiled call. Autograd checks it in the tests.
 
 Activations are held a row a unit, so that every loop runs along the batch however narrow the layer.
 """
@@ -46,6 +46,16 @@ def _absolute_error(outputs: np.ndarray, targets: np.ndarray, errors: np.ndarray
 
 
 @jit
+def _cross_entropy(logits: np.ndarray, bias: float, targets: np.ndarray, errors: np.ndarray) -> float:
+    loss = 0.0
+    for row in range(len(targets)):
+        logit = logits[0, row] + bias
+        errors[0, row] = (1 / (1 + np.exp(-logit)) - targets[row, 0]) / len(targets)
+        loss += max(logit, 0) + np.log1p(np.exp(-abs(logit))) - targets[row, 0] * logit
+    return loss / len(targets)
+
+
+@jit
 def _block(flat: np.ndarray, start: int, rows: int, columns: int) -> np.ndarray:
     return flat[start : start + rows * columns].reshape(rows, columns)
 
@@ -59,6 +69,7 @@ def backpropagate(
     targets: np.ndarray,
     scratch: np.ndarray,
     into_inputs: bool,
+    probability: bool,
 ) -> float:
     """Fill `gradient` and return the loss. With `into_inputs`, the inputs become their own gradient."""
     batch, depth = len(inputs), len(widths) - 1
@@ -75,13 +86,20 @@ def backpropagate(
             np.dot(weight, inputs.T, values)
         else:
             np.dot(weight, _block(activations, units_at - below * batch, below, batch), values)
-        _add_bias_and_rectify(values, parameters[weights_at + width * below :])
+        if layer < depth - 1 or not probability:
+            _add_bias_and_rectify(values, parameters[weights_at + width * below :])
         weights_at += width * (below + 1)
         units_at += width * batch
 
     last = units_at - widths[depth] * batch
-    loss = _absolute_error(
-        _block(activations, last, widths[depth], batch), targets, _block(errors, last, widths[depth], batch)
+    outputs, error = (
+        _block(activations, last, widths[depth], batch),
+        _block(errors, last, widths[depth], batch),
+    )
+    loss = (
+        _cross_entropy(outputs, parameters[-1], targets, error)
+        if probability
+        else _absolute_error(outputs, targets, error)
     )
 
     for layer in range(depth - 1, -1, -1):
@@ -90,7 +108,8 @@ def backpropagate(
         units_at -= width * batch
         weight, error = _block(parameters, weights_at, width, below), _block(errors, units_at, width, batch)
         weight_gradient = _block(gradient, weights_at, width, below)
-        _pass_through_relu(error, _block(activations, units_at, width, batch))
+        if layer < depth - 1 or not probability:
+            _pass_through_relu(error, _block(activations, units_at, width, batch))
         np.dot(error, ones, gradient[weights_at + width * below : weights_at + width * (below + 1)])
         if layer > 0:
             np.dot(error, _block(activations, units_at - below * batch, below, batch).T, weight_gradient)

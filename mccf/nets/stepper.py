@@ -36,7 +36,14 @@ class Stepper:
         for table, rows, column in lookups:
             table.read(rows, self.steps, inputs, column)
         loss = backpropagate(
-            self.widths, self.parameters, self.gradient, inputs, targets, self.scratch, bool(lookups)
+            self.widths,
+            self.parameters,
+            self.gradient,
+            inputs,
+            targets,
+            self.scratch,
+            bool(lookups),
+            self.tower.probability,
         )
         self.steps += 1
         self.layers.update(_ONLY_ROW, self.steps, self.gradient[None], 0)

@@ -14,12 +14,18 @@ INITIAL_DEVIATION = 0.05
 class Tower(nn.Module):
     """`widths` runs from the input to the output. Every layer, the last too, ends in a ReLU.
 
+    With `probability` it is a classifier: the last layer ends in a sigmoid, and weights start as He et al.'s.
     With `table_sizes`, the input is a column of ids for each table, and the tables share the first width.
     All layer parameters are views of `flat`, so that compiled code can train them in place.
     """
 
     def __init__(
-        self, widths: Sequence[int], table_sizes: Sequence[int], seed: int, dtype: torch.dtype = torch.float32
+        self,
+        widths: Sequence[int],
+        table_sizes: Sequence[int],
+        seed: int,
+        dtype: torch.dtype = torch.float32,
+        probability: bool = False,
     ) -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
@@ -27,7 +33,7 @@ class Tower(nn.Module):
         def draw(*shape: int) -> torch.Tensor:
             return torch.empty(shape, dtype=dtype).normal_(0, INITIAL_DEVIATION, generator=generator)
 
-        self.widths = list(widths)
+        self.widths, self.probability = list(widths), probability
         self.tables = nn.ModuleList(
             nn.Embedding.from_pretrained(draw(size, widths[0] // len(table_sizes)), freeze=False)
             for size in table_sizes
@@ -40,6 +46,8 @@ class Tower(nn.Module):
             weight, bias = self.flat[start : start + (inputs + 1) * outputs].split(
                 [inputs * outputs, outputs]
             )
+            if probability:
+                weight *= (2 / inputs) ** 0.5 / INITIAL_DEVIATION
             layer.weight, layer.bias = nn.Parameter(weight.view(outputs, inputs)), nn.Parameter(bias.zero_())
             self.layers.append(layer)
             start += (inputs + 1) * outputs
@@ -47,9 +55,10 @@ class Tower(nn.Module):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         if self.tables:
             inputs = torch.cat([table(inputs[:, column]) for column, table in enumerate(self.tables)], dim=1)
-        for layer in self.layers:
+        *hidden, last = self.layers
+        for layer in hidden:
             inputs = torch.relu(layer(inputs))
-        return inputs
+        return torch.sigmoid(last(inputs)) if self.probability else torch.relu(last(inputs))
 
     def arrays(self) -> Arrays:
         """The parameters by name, sharing their memory."""

@@ -48,7 +48,7 @@ def train(
     report: Callable[[Training], None],
 ) -> Training:
     """Train a tower. An output that is 0 for every input never recovers, so such a run starts again."""
-    with _one_thread_without_denormals():
+    with one_thread_without_denormals():
         for restarts in range(schedule.max_restarts + 1):
             random = np.random.default_rng([*seed, restarts])
             tower = Tower(widths, table_sizes, int(random.integers(2**62)))
@@ -118,7 +118,7 @@ def _epochs(
 
 
 @contextmanager
-def _one_thread_without_denormals() -> Iterator[None]:
+def one_thread_without_denormals() -> Iterator[None]:
     """One thread makes results the same for any number of workers. Denormals are slow, and idle state decays into them."""
     import scipy.linalg.cython_blas  # noqa: F401 (Numba's BLAS must be loaded before it can be limited)
 

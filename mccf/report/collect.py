@@ -6,9 +6,9 @@ from weakref import WeakValueDictionary
 from mccf.jobs.experiment import Experiment
 from mccf.jobs.job import FOLD, TOP_N
 from mccf.jobs.run import Run, load_run
-from mccf.jobs.store import CANCELLED, DONE, EARLIER, FAILED, Status, Store, file_version
+from mccf.jobs.store import CANCELLED, DONE, EARLIER, FAILED, Status, Store
 from mccf.report.results import Results
-from mccf.storage import DamagedFile
+from mccf.storage import DamagedFile, file_version
 
 
 def collect(store: Store, experiment: Experiment, earlier: bool = False) -> Results:

@@ -3,7 +3,8 @@
 import io
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -60,31 +61,54 @@ def stream_json(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
 
 
 def write_frames(path: PathLike, frames: Iterable[pd.DataFrame]) -> None:
-    """Write the frames one after another, so that only one is in memory. The name's ending picks the format."""
+    with frame_writer(path) as write:
+        for frame in frames:
+            write(frame)
+
+
+@contextmanager
+def frame_writer(path: PathLike | None) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Take frames one after another, so that only one is in memory. The name's ending picks the format."""
+    if path is None:
+        yield lambda frame: None
+        return
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in ("csv", "parquet"):
         raise MccfError(f"{path} must end in .csv or .parquet.")
-    with replacing(Path(path)) as draft, draft.open("wb") as file:
-        _write(file, frames, kind)
+    with replacing(Path(path)) as draft, draft.open("wb") as file, _writer(file, kind) as write:
+        yield write
 
 
 def frames_as_bytes(frames: Iterable[pd.DataFrame], kind: str) -> bytes:
-    _write(file := io.BytesIO(), frames, kind)
+    with _writer(file := io.BytesIO(), kind) as write:
+        for frame in frames:
+            write(frame)
     return file.getvalue()
 
 
-def _write(file: IO[bytes], frames: Iterable[pd.DataFrame], kind: str) -> None:
-    from pyarrow.csv import CSVWriter
+@contextmanager
+def _writer(file: IO[bytes], kind: str) -> Iterator[Callable[[pd.DataFrame], None]]:
+    from pyarrow.csv import CSVWriter, WriteOptions
     from pyarrow.parquet import ParquetWriter
 
     writer = schema = None
-    for frame in frames:
+
+    def write(frame: pd.DataFrame) -> None:
+        nonlocal writer, schema
         table = pa.Table.from_pandas(
             spreadsheet_safe(frame) if kind == "csv" else frame, schema, preserve_index=False
         )
         if writer is None:
             schema = table.schema
-            writer = CSVWriter(file, schema) if kind == "csv" else ParquetWriter(file, schema)
+            if kind == "csv":
+                file.write(to_csv(frame[:0]).encode())  # Arrow would quote every name
+            opened = (
+                CSVWriter(file, schema, write_options=WriteOptions(include_header=False))
+                if kind == "csv"
+                else ParquetWriter(file, schema)
+            )
+            writer = stack.enter_context(opened)
         writer.write_table(table)
-    if writer is not None:
-        writer.close()
+
+    with ExitStack() as stack:
+        yield write

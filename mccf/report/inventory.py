@@ -5,8 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from mccf.jobs.kinds import current_stamp
-from mccf.jobs.store import DONE, EARLIER, RUNNING, Status, Store, file_version
+from mccf.jobs.store import DONE, EARLIER, RUNNING, Status, Store
 from mccf.settings import as_typed
+from mccf.storage import file_version
 
 
 def inventory(store: Store) -> list[Status]:

@@ -13,20 +13,20 @@ from mccf.errors import MccfError
 _DAY_AND_MONTH = r"^(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?\d{2}"
 
 
-def parse_times(table: Table, column: Column, order: str | None) -> np.ndarray:
-    """Each distinct value as a time in seconds, NaT where there is none. Zones are converted to UTC."""
+def parse_times(table: Table, column: Column, order: str | None, unit: str = "s") -> np.ndarray:
+    """Each distinct value as a time, NaT where there is none. Zones are converted to UTC."""
     given = ~column.is_unanswered
     numbers = column.numbers[given]
     if len(numbers) and not np.isnan(numbers).any():
         parsed = _from_numbers(numbers)
     else:
         texts = pd.Series(pd.array(column.values, dtype="str"))[given]
-        parsed = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("s")
+        parsed = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("ms")
         others = texts[parsed.isna() & texts.str.contains(r"\d.*\d")]
         if len(others):
             parsed[others.index] = _from_words(table, column, others, order)
-    times = np.full(len(given), np.datetime64("NaT", "s"))
-    times[given] = pd.DatetimeIndex(parsed).tz_localize(None).as_unit("s").to_numpy()
+    times = np.full(len(given), np.datetime64("NaT", unit))
+    times[given] = pd.DatetimeIndex(parsed).tz_localize(None).as_unit("ms").to_numpy()
     unreadable = given & np.isnat(times)
     if unreadable.any():
         raise MccfError(
@@ -60,10 +60,10 @@ def _from_words(table: Table, column: Column, texts: pd.Series, order: str | Non
                 dayfirst=bool(numeric and day_first),
                 errors="coerce",
                 utc=True,
-            ).dt.as_unit("s")
+            ).dt.as_unit("ms")
             for numeric, group in groups
         ]
-    return pd.concat(parsed).reindex(texts.index) if parsed else pd.Series(pd.NaT, texts.index, "M8[s, UTC]")
+    return pd.concat(parsed).reindex(texts.index) if parsed else pd.Series(pd.NaT, texts.index, "M8[ms, UTC]")
 
 
 def _from_numbers(numbers: np.ndarray) -> pd.DatetimeIndex:

@@ -2,7 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
@@ -25,50 +27,87 @@ _DELIMITERS = ",;\t|"
 _END = "\x03"
 
 
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    names: list[str]
+    header_line: int
+
+
 def read_delimited(utf8: bytes) -> Table:
-    line_count = (utf8.count(b"\n") or utf8.count(b"\r")) + (not utf8.endswith((b"\n", b"\r")))
-    check_shape(rows=line_count - 1)
+    check_shape(rows=_line_count(utf8) - 1)
+    dialect = find_dialect(utf8)
+    return read_rows(utf8, dialect, skip=dialect.header_line)
+
+
+def find_dialect(utf8: bytes) -> Dialect:
     sample = list(islice(_lines(utf8), 10 * HEADER_SEARCH_ROWS))
     delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
     head = list(islice(_rows(utf8, delimiter), HEADER_SEARCH_ROWS))
     header = find_header([cells for _, cells in head])
-    header_line, names = head[header]
+    line, names = head[header]
+    last_line = line + len(re.findall(r"\r\n|\r|\n", ",".join(names)))
     # A separator at the end of each row leaves empty cells past the header's end.
-    padded = names + [""] * (usual_width(cells for _, cells in head[header:]) - len(names))
     if not any(cell.strip() for _, cells in head[header + 1 :] for cell in cells[len(names) :]):
-        names = padded
-    if f'{delimiter} "'.encode() not in utf8:
-        table = _read_regular(utf8, delimiter, names, header_line)
-        if table is not None and len(table) == line_count - header_line:
-            return table
-    return table_from_rows(names, islice(_rows(utf8, delimiter), header + 1, None), "line")
+        names = names + [""] * (usual_width(cells for _, cells in head[header:]) - len(names))
+    return Dialect(delimiter, [as_text(name) for name in names], last_line)
 
 
-def _read_regular(utf8: bytes, delimiter: str, names: list[str], header_line: int) -> Table | None:
+def read_rows(
+    utf8: bytes, dialect: Dialect, skip: int, lines_before: int = 0, wanted: Collection[str] = ()
+) -> Table:
+    """The rows after the first `skip` lines. `wanted` names the only columns that the caller needs."""
+    table = None
+    if b'"' not in utf8 or f'{dialect.delimiter} "'.encode() not in utf8:
+        table = _read_regular(utf8, dialect, skip, lines_before, wanted)
+    if table is not None and (
+        b'"' not in utf8 or (len(table) == _line_count(utf8) - skip and utf8.count(b'"') % 2 == 0)
+    ):
+        return table
+    rows = (
+        (line, cells)
+        for line, cells in _rows(utf8, dialect.delimiter, lines_before)
+        if line > lines_before + skip
+    )
+    return table_from_rows(dialect.names, rows, "line")
+
+
+def _read_regular(
+    utf8: bytes, dialect: Dialect, skip: int, lines_before: int, wanted: Collection[str]
+) -> Table | None:
     """Arrow is many times faster than the csv module, but only reads full rows, a line each."""
-    keys = [str(position) for position in range(len(names))]
+    keys = [str(position) for position in range(len(dialect.names))]
+    names = {key: name for key, name in zip(keys, dialect.names, strict=True) if not wanted or name in wanted}
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(utf8),
-            pyarrow.csv.ReadOptions(skip_rows=header_line, column_names=keys, block_size=2**22),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+            pyarrow.csv.ReadOptions(skip_rows=skip, column_names=keys, block_size=2**22),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.delimiter, ignore_empty_lines=False, newlines_in_values=b'"' in utf8
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.string()), include_columns=list(names)
+            ),
         ).columns
     except pa.ArrowInvalid:
         return None
-    lines = np.arange(len(parsed[0]), dtype=np.int32) + header_line + 1
-    return Table([Column.from_texts(as_text(name), parsed.pop(0)) for name in names], lines)
+    lines = np.arange(len(parsed[0]), dtype=np.int32) + lines_before + skip + 1
+    return Table([Column.from_texts(name, parsed.pop(0)) for name in names.values()], lines)
+
+
+def _line_count(utf8: bytes) -> int:
+    return (utf8.count(b"\n") or utf8.count(b"\r")) + (not utf8.endswith((b"\n", b"\r")))
 
 
 def _lines(utf8: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline="")
 
 
-def _rows(utf8: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(utf8: bytes, delimiter: str, lines_before: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line on which it starts."""
     # An open quote would swallow the rest of the file in silence, and the end marker with it.
     reader = csv.reader(chain(_lines(utf8), [_END]), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line = lines_before + 1
     try:
         for cells in reader:
             if cells == [_END]:
@@ -76,7 +115,7 @@ def _rows(utf8: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
             if cells and cells[-1].endswith(_END):
                 break
             yield line, cells
-            line = reader.line_num + 1
+            line = lines_before + reader.line_num + 1
     except csv.Error:
         pass
     raise MccfError(f"On line {line}, a quote is never closed or a cell runs past 131,072 characters.")

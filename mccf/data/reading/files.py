@@ -7,10 +7,11 @@ import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from mccf.data.ids import as_text
 from mccf.data.reading import limits
@@ -81,13 +82,8 @@ def _parse(content: bytes, name: str, encoding: str | None) -> dict[str, Table]:
     for mark, kind in _OTHER_FILES.items():
         if content.startswith(mark):
             raise MccfError(f"It is {kind}, not a table. {_FORMATS}")
-    match = from_bytes(
-        content, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=100
-    ).best()
-    if match is None or "\0" in str(match):
-        raise MccfError(f"It is not text that we can read. {_FORMATS} For other text, give `encoding=`.")
-    utf8 = str(match).encode()
-    del content, match
+    utf8 = str(decoded(content, encoding)).encode()
+    del content
     if utf8[:100].lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")):
         return {"": _read_json_lines(utf8)}
     table = read_delimited(utf8)
@@ -95,6 +91,15 @@ def _parse(content: bytes, name: str, encoding: str | None) -> dict[str, Table]:
         # RecBole and MCRecKit head each column with name:type.
         table = replace(table, columns=[replace(c, name=c.name.split(":")[0]) for c in table.columns])
     return {"": table}
+
+
+def decoded(content: bytes, encoding: str | None) -> CharsetMatch:
+    match = from_bytes(
+        content, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=100
+    ).best()
+    if match is None or "\0" in str(match):
+        raise MccfError(f"It is not text that we can read. {_FORMATS} For other text, give `encoding=`.")
+    return match
 
 
 def _read_workbook(content: bytes) -> dict[str, Table]:
@@ -129,11 +134,15 @@ def _read_parquet(content: bytes) -> Table:
         layout = file.metadata
         limits.check_shape(layout.num_rows, layout.num_columns)
         limits.check_size(sum(layout.row_group(g).total_byte_size for g in range(layout.num_row_groups)))
-        # Nullable integers, or one missing id would turn long ids into rounded floats.
-        frame = file.read().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+        frame = as_frame(file.read())
     except (pa.ArrowException, OSError) as error:
         raise MccfError("It is a damaged or incomplete Parquet file.") from error
     return table_from_frame(frame)
+
+
+def as_frame(arrow: Any) -> pd.DataFrame:
+    """With nullable integers, or one missing id would turn long ids into rounded floats."""
+    return arrow.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 
 def _read_json_lines(utf8: bytes) -> Table:

@@ -11,7 +11,15 @@ USER_NOUNS += ["visitor", "traveller", "traveler", "member", "client", "particip
 # For each role, the names that mean it, and then those that only do when there is nothing better.
 _STEMS = {
     "user": ({"user", "uid", "author", "rater", "person", *USER_NOUNS}, {"profile"}),
-    "item": ({"item", "iid", "asin", "offering", *ITEM_NOUNS}, {"place", "property", "title"}),
+    "skill": ({"skill", "tag", "tags", "concept", "kc", "topic"}, set()),
+    "outcome": (
+        {"answeredcorrectly", "correct", "iscorrect", "outcome", "success"},
+        {"label", "result", "clicked", "y"},
+    ),
+    "item": (
+        {"item", "iid", "asin", "offering", *ITEM_NOUNS},
+        {"place", "property", "title", "content", "question", "problem", "exercise"},
+    ),
 }
 _OVERALL = re.compile(r"(review|user)?(overall|total|general)(rating|score|stars|satisfaction|grade)?")
 _RATING = re.compile(r"(review|user|star)?ratings?(overall)?")

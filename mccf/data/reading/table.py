@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, zip_longest
@@ -66,6 +67,9 @@ class Column:
     @cached_property
     def numbers(self) -> np.ndarray:
         """Each value as a number, with a decimal point or comma, or NaN if it is none."""
+        with suppress(pa.ArrowInvalid):  # plain numbers need none of the slower steps below
+            plain = self.values.cast(pa.float64()).to_numpy()
+            return np.where(np.abs(plain) < 1e100, plain + 0.0, np.nan)
         texts = pc.replace_substring(self.values, "\N{MINUS SIGN}", "-")
         numeric = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
         numbers = pc.replace_substring(numeric, ",", ".").cast(pa.float64())

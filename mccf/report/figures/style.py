@@ -9,6 +9,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from mccf.models.registry import METHODS
+from mccf.online.registry import LEARNERS
 
 # From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. Markers differ too.
 BLUE, ORANGE, GREEN, GREY = "#0072B2", "#E69F00", "#009E73", "#8A8A8A"
@@ -48,6 +49,8 @@ def marker(method: str, **more: Any) -> dict[str, Any]:
     """A method keeps one colour and one symbol everywhere."""
     if method in METHODS:
         index, colour = list(METHODS).index(method), METHODS[method].colour
+    elif method in LEARNERS:
+        index, colour = list(LEARNERS).index(method), LEARNERS[method].colour
     else:
         index = zlib.crc32(method.encode())
         colour = PALETTE[index % len(PALETTE)]

@@ -1,0 +1,161 @@
+"""A belief, with a mean and a variance, about each thing that bears on an event."""
+
+import math
+
+import numpy as np
+
+from mccf.compiled import jit
+from mccf.online.events import Events, grown
+from mccf.online.learner import BuiltIn
+
+# The terms of the logit, with their prior variances.
+TERMS = {
+    "everyone": 1.0,
+    "user": 0.3,
+    "user's form": 0.05,
+    "item": 0.6,
+    "item, by the user's ability": 0.1,
+    "item, early in a history": 0.15,
+    "skill": 0.1,
+    "user and skill": 0.2,
+    "position in the history": 0.1,
+    "earlier attempts, and how long ago": 0.5,
+    "last outcomes, and whether the topic is the same": 0.02,
+    "user's ability, by position": 0.05,
+}
+FORM_MEMORY, USER_DRIFT = 0.9, 0.001
+_EARLY = 8
+_PAIRS = 2**22  # cells for user-skill pairs and for attempts; when they fill up, the newest pair wins
+_SHARED, _OWN = 512, 6  # cells for the few shared beliefs, and for each code
+_ITEM_TERMS_AT, _N_TERMS = 3, len(TERMS)
+
+
+class Bayes(BuiltIn):
+    """p = sigmoid(s / sqrt(1 + pi v / 8)), where s and v sum the means and variances of the event's terms.
+
+    After an outcome, each term moves in proportion to its variance, which then shrinks: assumed-density
+    filtering, as in TrueSkill (Herbrich, Minka and Graepel, 2006) and Glicko (Glickman, 1999).
+    """
+
+    def __init__(self) -> None:
+        self.state = {
+            # A belief is its mean, and the share of its prior variance that is gone. Both start at 0.
+            "beliefs": np.zeros((_SHARED + _PAIRS, 2), np.float32),
+            "pairs": np.zeros((2, _PAIRS), np.uint32),  # who holds each user-skill cell, and each attempt
+            "histories": np.zeros((0, 4), np.int32),  # events, last outcomes, last skill, last item
+        }
+
+    def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        state, users = self.state, int(events.users.max(initial=0)) + 1
+        codes = max(users, int(events.items.max(initial=0)) + 1, int(events.skills.max(initial=0)) + 1)
+        state["beliefs"] = grown(state["beliefs"], _SHARED + _PAIRS + _OWN * codes)
+        state["histories"] = grown(state["histories"], users)
+        priors = np.array([*TERMS.values(), FORM_MEMORY, USER_DRIFT])
+        return _replay(
+            state["beliefs"],
+            state["pairs"],
+            state["histories"],
+            priors,
+            events.users,
+            events.items,
+            events.skills,
+            outcomes,
+            ends,
+        )
+
+
+@jit
+def _pair(user: int, other: int) -> tuple[int, int]:
+    """A cell for the pair, near the user's other cells so that they share a cache, and a 14-bit tag to know it by."""
+    home, mixed = user * 2654435761 % 4294967291, ((other + 1) * 1597334677 + user * 40503) % 4294967291
+    return (home + (mixed >> 14) % 16384) % _PAIRS, 1 + (mixed + (home >> 8)) % 16383
+
+
+@jit
+def _level(count: int) -> int:
+    """0, 1, 2, 3, then two levels for each doubling."""
+    level = 0
+    while count > 3:
+        count, level = count >> 1, level + 2
+    return min(level + count, 31)
+
+
+@jit
+def _replay(
+    beliefs: np.ndarray,
+    pairs: np.ndarray,
+    histories: np.ndarray,
+    priors: np.ndarray,
+    users: np.ndarray,
+    items: np.ndarray,
+    skills: np.ndarray,
+    outcomes: np.ndarray,
+    ends: np.ndarray,
+) -> np.ndarray:
+    predictions, cells, values = np.empty(len(users)), np.zeros(_N_TERMS, np.int64), np.ones(_N_TERMS)
+    own, start = _SHARED + _PAIRS, 0
+    for group in range(len(ends) + 1):
+        end = ends[group] if group < len(ends) else len(users)
+        alone = end - start == 1 and group < len(ends)  # then one pass both predicts and learns
+        for learning in range(alone, 2 if group < len(ends) else 1):
+            for row in range(start, end):
+                user, item, skill = np.int64(users[row]), np.int64(items[row]), np.int64(skills[row])
+                seen, recent = np.int64(histories[user, 0]), np.int64(histories[user, 1])
+                skill_cell, skill_tag = _pair(user, skill)
+                attempt_cell, attempt_tag = _pair(user, item)
+                attempt = np.int64(
+                    pairs[1, attempt_cell]
+                )  # tag, position, last outcome, whether it was a repeat
+                tried = attempt >> 18 == attempt_tag
+                attempts = (
+                    1 + (attempt & 3) * 8 + min(_level((seen - (attempt >> 2)) & 0xFFFF) >> 1, 7)
+                    if tried
+                    else 0
+                )
+                knows_skill = skill >= 0 and pairs[0, skill_cell] == skill_tag
+                if learning and skill >= 0 and not knows_skill:
+                    pairs[0, skill_cell], knows_skill = skill_tag, True
+                    beliefs[_SHARED + skill_cell, 0] = beliefs[_SHARED + skill_cell, 1] = 0
+                same_topic = (skill >= 0 and skill + 1 == histories[user, 2]) + 2 * (
+                    item == histories[user, 3] > 0
+                )
+
+                cells[1], cells[2] = own + _OWN * user, own + _OWN * user + 1
+                for term in range(3):
+                    cells[_ITEM_TERMS_AT + term] = own + _OWN * item + 2 + term
+                cells[6], cells[7] = own + _OWN * max(skill, 0) + 5, _SHARED + skill_cell
+                cells[8], cells[9] = 1 + _level(seen), 64 + attempts
+                cells[10], cells[11] = (
+                    128 + 16 * same_topic + (recent & 7 if seen > 2 else 8),
+                    256 + _level(seen),
+                )
+                values[4] = values[11] = beliefs[cells[1], 0]
+                values[5], values[6], values[7] = seen < _EARLY, skill >= 0, knows_skill
+
+                mean, variance = 0.0, priors[7] if skill >= 0 and not knows_skill else 0.0
+                for term in range(_N_TERMS):
+                    mean += values[term] * beliefs[cells[term], 0]
+                    variance += values[term] ** 2 * priors[term] * (1 - beliefs[cells[term], 1])
+                softening = 1 / math.sqrt(1 + math.pi / 8 * variance)
+                chance = 1 / (1 + math.exp(-mean * softening))
+                if alone or not learning:
+                    predictions[row] = chance
+                if not learning:
+                    continue
+
+                outcome, information = np.int64(outcomes[row]), chance * (1 - chance)
+                damping = 1 / (1 + variance * information)
+                for term in range(_N_TERMS):
+                    cell, left = cells[term], 1.0 - beliefs[cells[term], 1]
+                    gain = values[term] * priors[term] * left * damping
+                    beliefs[cell, 0] += gain * (outcome - chance)
+                    beliefs[cell, 1] += left * gain * values[term] * information
+                # People change: form fades back to its prior, and ability grows a little less certain.
+                beliefs[cells[2], 0] *= priors[_N_TERMS]
+                beliefs[cells[2], 1] *= priors[_N_TERMS] ** 2
+                beliefs[cells[1], 1] *= 1 - priors[_N_TERMS + 1]
+                pairs[1, attempt_cell] = attempt_tag << 18 | (seen & 0xFFFF) << 2 | outcome << 1 | tried
+                histories[user, 0], histories[user, 1] = seen + 1, (recent << 1 | outcome) & 0xFF
+                histories[user, 2], histories[user, 3] = skill + 1, item + 1
+        start = end
+    return predictions

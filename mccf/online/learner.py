@@ -1,0 +1,66 @@
+"""The learner interface."""
+
+from typing import Any
+
+import numpy as np
+
+from mccf.online.events import Events
+from mccf.storage import Arrays
+
+NO_ENDS = np.empty(0, np.int64)
+
+
+class Learner:
+    """Anything with `predict` and `learn` is a learner. It need not inherit from this."""
+
+    def predict(self, events: Events) -> Any:
+        """A probability of success for each event."""
+        raise NotImplementedError
+
+    def learn(self, events: Events, outcomes: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Predict each group of events, then learn from it. Those past the last end are only predicted."""
+        predictions, start = np.empty(len(events)), 0
+        for end in ends.tolist():
+            predictions[start:end] = self.predict(events[start:end])
+            self.learn(events[start:end], outcomes[start:end])
+            start = end
+        if start < len(events):
+            predictions[start:] = self.predict(events[start:])
+        return predictions
+
+
+class BuiltIn(Learner):
+    """Does a whole `replay` in compiled code, and keeps its state in arrays that can be saved."""
+
+    state: Arrays
+
+    def predict(self, events: Events) -> np.ndarray:
+        return self.replay(events, np.zeros(len(events), np.int8), NO_ENDS)
+
+    def learn(self, events: Events, outcomes: np.ndarray) -> None:
+        self.replay(events, np.asarray(outcomes, np.int8), np.array([len(events)]))
+
+    def restore(self, state: Arrays) -> None:
+        self.state = state
+
+
+class River:
+    """A River classifier, which sees the two rates."""
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
+
+    def predict(self, events: Events) -> list[float]:
+        answers = map(self.classifier.predict_proba_one, _features(events))
+        return [answer.get(True, 0.0) if answer else 0.5 for answer in answers]
+
+    def learn(self, events: Events, outcomes: np.ndarray) -> None:
+        for features, outcome in zip(_features(events), outcomes.tolist(), strict=True):
+            self.classifier.learn_one(features, bool(outcome))
+
+
+def _features(events: Events) -> list[dict[str, float]]:
+    return [{"user_rate": user, "item_rate": item} for user, item in events.rates.tolist()]

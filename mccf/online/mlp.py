@@ -1,0 +1,55 @@
+"""A small network on the two rates."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from mccf.nets.optimisers import RULES
+from mccf.nets.stepper import Stepper
+from mccf.nets.towers import Tower
+from mccf.nets.training import one_thread_without_denormals
+from mccf.online.events import Events
+from mccf.online.learner import BuiltIn
+from mccf.storage import Arrays
+
+WIDTHS, STEP_EVENTS = (2, 32, 32, 32, 32, 1), 256
+
+
+class Mlp(BuiltIn):
+    """Four ReLU layers of 32 under cross-entropy, with a step of Adam at 0.002 for each 256 revealed events."""
+
+    def __init__(self) -> None:
+        # In float64, so that where a file or a block ends makes no visible difference.
+        tower = Tower(WIDTHS, [], seed=0, dtype=torch.float64, probability=True)
+        self.stepper = Stepper(tower, replace(RULES["adam"], rate=0.002), STEP_EVENTS)
+        self.state = {
+            "weights": self.stepper.parameters,
+            "moments": self.stepper.layers.state,
+            "steps": self.stepper.layers.current_to,
+            "waiting": np.empty((0, 3)),  # revealed rates and outcomes, too few for a step
+        }
+
+    def restore(self, state: Arrays) -> None:
+        for name in ("weights", "moments", "steps"):
+            self.state[name][:] = state[name]
+        self.state["waiting"], self.stepper.steps = state["waiting"], int(state["steps"][0])
+
+    def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        waiting, revealed = len(self.state["waiting"]), int(ends[-1]) if len(ends) else 0
+        examples = np.vstack(
+            [self.state["waiting"], np.column_stack([events.rates[:revealed], outcomes[:revealed]])]
+        )
+        inputs, targets = np.ascontiguousarray(examples[:, :2]), np.ascontiguousarray(examples[:, 2:])
+        # A step comes when the group that completes its examples is revealed.
+        due = ends[np.searchsorted(ends, np.arange(STEP_EVENTS, len(examples) + 1, STEP_EVENTS) - waiting)]
+        predictions, start = np.empty(len(events)), 0
+        with one_thread_without_denormals():
+            for step, end in enumerate([*due.tolist(), len(events)]):
+                if end > start:
+                    predictions[start:end], start = self.stepper.outputs(events.rates[start:end])[:, 0], end
+                if step < len(due):
+                    batch = slice(step * STEP_EVENTS, (step + 1) * STEP_EVENTS)
+                    self.stepper.step(inputs[batch], targets[batch])
+        self.state["waiting"] = examples[len(due) * STEP_EVENTS :].copy()
+        return predictions

@@ -1,0 +1,76 @@
+"""The learners by name. This module loads neither torch nor Numba."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from mccf.errors import MccfError, check_choice
+from mccf.online.events import Events
+from mccf.online.learner import BuiltIn, Learner, River
+
+BASE_RATE = "base rate"
+
+
+@dataclass(frozen=True)
+class Kind:
+    label: str
+    colour: str
+
+
+LEARNERS = {
+    "logistic": Kind("Logistic", "#56B4E9"),
+    "mlp": Kind("MLP", "#E69F00"),
+    "mean": Kind("Mean of both", "#CC79A7"),
+    "bayes": Kind("Bayes", "#009E73"),
+}
+MEAN_OF = ("logistic", "mlp")
+
+
+class Mean(BuiltIn):
+    """The mean of other learners' probabilities."""
+
+    def __init__(self, parts: list[Learner]) -> None:
+        self.parts, self.state = parts, {}
+
+    def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return np.mean([part.replay(events, outcomes, ends) for part in self.parts], axis=0)
+
+
+def make_learner(name: str) -> BuiltIn:
+    check_choice("learner", name, LEARNERS)
+    if name == "mean":
+        return Mean([make_learner(part) for part in MEAN_OF])
+    return getattr(import_module(f"mccf.online.{name}"), name.capitalize())()
+
+
+def named_learners(learners: Any) -> dict[str, Any]:
+    """By column name: None for one of ours, or the user's own object."""
+    if learners is None or isinstance(learners, str):
+        learners = (
+            LEARNERS.keys()
+            if learners is None
+            else [name.strip() for name in learners.split(",") if name.strip()]
+        )
+    named: dict[str, Any] = {}
+    for name, learner in (
+        learners.items() if isinstance(learners, dict) else ((None, own) for own in learners)
+    ):
+        if isinstance(learner, str):
+            check_choice("learner", learner, LEARNERS)
+            if name not in (None, learner):
+                raise MccfError(f"Our learners keep their names, so {learner!r} can't be called {name!r}.")
+            named[learner] = None
+            continue
+        name = str(name or type(learner).__name__)
+        if name in named or name in LEARNERS:
+            raise MccfError(f"The name {name!r} is taken. Name your learners, as in {{'mine': learner}}.")
+        named[name] = River(learner) if hasattr(learner, "predict_proba_one") else learner
+        if not all(callable(getattr(named[name], method, None)) for method in ("predict", "learn")):
+            raise MccfError(
+                f"{name} needs predict(events) and learn(events, outcomes), or to be a River classifier."
+            )
+    if not named:
+        raise MccfError("No learner was given.")
+    return named

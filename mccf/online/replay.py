@@ -1,0 +1,85 @@
+"""Replay a whole log, and sum it up by window."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from mccf.context import Context, Part, Progress
+from mccf.data.reading.reader import naming
+from mccf.errors import MccfError
+from mccf.online.events import Log
+from mccf.online.order import in_time_order
+from mccf.online.reading import LogReader
+from mccf.online.session import Predictions, Session
+from mccf.online.source import EventSource
+from mccf.online.tally import Tally
+
+_FEWEST_STRETCHES, _LONGEST_STRETCH = 8, 2**19
+
+
+def replay_log(
+    source: EventSource,
+    session: Session,
+    batch: int,
+    context: Context,
+    keep: Callable[[Log, Predictions], None] | None = None,
+) -> Part:
+    """The pooled figures in the header, and each learner's windows and calibration in the arrays."""
+    reader, tallies = LogReader(source.options, session.numberings), {name: Tally() for name in session.shown}
+    started, share = time.perf_counter(), 0.0
+
+    def blocks() -> Iterator[Log]:
+        nonlocal share
+        read = ((reader.read(table), fraction) for table, fraction in source.tables(reader.names.values))
+        for log, fraction in _one_ahead(read):
+            # A small file is one block. In pieces, its curves grow as it goes.
+            log, before = in_time_order(log), share
+            size = (
+                min(max(len(log) // _FEWEST_STRETCHES, 20_000), _LONGEST_STRETCH)
+                if fraction - before > 0.5
+                else max(len(log), 1)
+            )
+            for start in range(0, len(log), size):
+                share = before + (fraction - before) * min((start + size) / len(log), 1)
+                yield log[start : start + size]
+
+    with naming(source.name):
+        for log, predictions in session.run(blocks(), batch):
+            for name, chances in predictions.items():
+                tallies[name].add(chances, log.outcomes)
+            if keep is not None:
+                keep(log, predictions)
+            windows = {
+                name: {key: values.tolist() for key, values in tally.by_window().items()}
+                for name, tally in tallies.items()
+            }
+            context.report(
+                Progress(share, f"{tallies[session.shown[0]].events:,} events", extra={"windows": windows})
+            )
+        if not tallies[session.shown[0]].events:
+            raise MccfError("It holds no events with a user, an item and an outcome.")
+    header = {
+        "name": source.name,
+        "pooled": {name: tally.pooled() for name, tally in tallies.items()},
+        "set_aside": {reason: rows for reason, rows in reader.set_aside.items() if rows},
+        "fit_seconds": time.perf_counter() - started,
+        "diagnostics": {},
+    }
+    arrays = {
+        f"{index}/{key}": np.asarray(values)
+        for index, tally in enumerate(tallies.values())
+        for key, values in (tally.by_window() | {"calibration": tally.calibration()}).items()
+    }
+    return header, arrays
+
+
+def _one_ahead(items: Iterator[Any]) -> Iterator[Any]:
+    """Read the next block on another core while this one is replayed."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = reader.submit(next, items, None)
+            yield item

@@ -1,0 +1,154 @@
+"""Where events come from: a file, a DataFrame, a name in the catalogue, or ratings with dates."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mccf.data import catalogue
+from mccf.data.ratings import Ratings
+from mccf.data.reading.blocks import read_blocks
+from mccf.data.reading.files import Upload, open_tables, source_name
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.reader import choose_sheet, naming
+from mccf.data.reading.roles import candidates
+from mccf.data.reading.table import Table, table_from_frame
+from mccf.errors import MccfError, check_choice
+from mccf.online.demo import demo_log
+from mccf.online.reading import ROLES
+from mccf.storage import PathLike, file_version, read_arrays, write_arrays
+
+OPTIONS = (*ROLES, "overall", "dates", "sheet", "encoding")
+
+
+@dataclass(frozen=True, eq=False)
+class EventSource:
+    """A file that is read in blocks, or a table that is already in memory."""
+
+    name: str
+    content: Path | pd.DataFrame
+    options: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def version(self) -> Any:
+        return list(file_version(self.content) or ()) if isinstance(self.content, Path) else None
+
+    @cached_property
+    def digest(self) -> str:
+        if isinstance(self.content, pd.DataFrame):
+            return hashlib.sha256(self._parquet).hexdigest()[:32]
+        _ = self.version  # before the content is read, so that a change from here on shows
+        with self.content.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+    @cached_property
+    def _parquet(self) -> bytes:
+        assert isinstance(self.content, pd.DataFrame)
+        return self.content.to_parquet(index=False)
+
+    def tables(self, wanted: Any = tuple) -> Iterator[tuple[Table, float]]:
+        if isinstance(self.content, pd.DataFrame):
+            yield table_from_frame(self.content).without_filler(), 1.0
+            return
+        before = self.version
+        yield from read_blocks(
+            self.content,
+            ReadOptions(sheet=self.options.get("sheet"), encoding=self.options.get("encoding")),
+            wanted,
+        )
+        if list(file_version(self.content) or ()) != before:
+            raise MccfError("It changed while it was in use. Try again.")
+
+    def save(self, path: PathLike) -> None:
+        """For a worker. A file is only pointed to, since it may be huge."""
+        in_memory = isinstance(self.content, pd.DataFrame)
+        header = {
+            "name": self.name,
+            "path": None if in_memory else str(self.content),
+            "version": self.version,
+        }
+        write_arrays(
+            path, "log", header, {"parquet": np.frombuffer(self._parquet, np.uint8)} if in_memory else {}
+        )
+
+    @classmethod
+    def load(cls, path: PathLike, options: dict[str, str]) -> "EventSource":
+        header, arrays = read_arrays(path, "log")
+        content = (
+            Path(header["path"])
+            if header["path"]
+            else pd.read_parquet(io.BytesIO(arrays["parquet"].tobytes()))
+        )
+        source = cls(header["name"], content, options)
+        vars(source)["version"] = header["version"]
+        return source
+
+
+def open_events(events: Any, threshold: float | None = None, **given: str | None) -> EventSource:
+    for option in given:
+        check_choice("reading option", option, OPTIONS)
+    options = {name: value for name, value in given.items() if value is not None}
+    if isinstance(events, Ratings):
+        return from_ratings(events, threshold)
+    if isinstance(events, pd.DataFrame | Upload):
+        with naming(events):
+            first = choose_sheet(
+                open_tables(events, options.get("encoding")), ReadOptions(sheet=options.get("sheet"))
+            )
+        source = EventSource(source_name(events), first.preview(len(first)), options)
+    else:
+        if not isinstance(events, str | os.PathLike):
+            raise MccfError(
+                f"Events come from a path, a name, a DataFrame or Ratings, not a {type(events).__name__}."
+            )
+        path, entry = Path(events).expanduser(), catalogue.entries(events=True).get(str(events))
+        if entry is not None and not os.path.isfile(path):  # noqa: PTH113
+            if entry.name == "demo":
+                return EventSource("demo (synthetic)", demo_log())
+            if entry.path is None or entry.path.name != "answers.csv":
+                return from_ratings(catalogue.load_entry(entry), threshold)
+            return EventSource(entry.name, entry.path.resolve(), options)
+        if not os.path.exists(path):  # noqa: PTH110
+            raise MccfError(f"There is no file or log {str(events)!r}. See: mccf data list")
+        source = EventSource(path.name, path.resolve(), options)
+        with naming(path):
+            first = next(source.tables(), (Table([], np.empty(0)), 1))[0]
+    if "overall" in options or (
+        "outcome" not in options
+        and not candidates(first.columns, "outcome")
+        and candidates(first.columns, "overall")
+    ):
+        return from_ratings(
+            catalogue.read_ratings(events, **{n: v for n, v in options.items() if n != "skill"}), threshold
+        )
+    return source
+
+
+def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:
+    """In the order of their dates. A success is a rating at or above the threshold."""
+    if ratings.times is None or np.isnat(ratings.times).all():
+        raise MccfError(f"A replay needs events in order, and {ratings.about.name} has no dates.")
+    threshold = ratings.scale.default_threshold if threshold is None else threshold
+    if not ratings.scale.low <= threshold <= ratings.scale.high:
+        raise MccfError(f"The threshold {threshold:g} is outside the rating scale, {ratings.scale}.")
+    dated = np.flatnonzero(~np.isnat(ratings.times))
+    rows = dated[np.argsort(ratings.times[dated], kind="stable")]
+    columns = {
+        "user": ratings.users,
+        "item": ratings.items,
+        "timestamp": ratings.times.view(np.int64),
+        "outcome": (ratings.overall >= threshold).astype(np.int8),
+    }
+    notes = [f"A success is a rating of at least {threshold:g}."]
+    notes += [f"Set aside {len(ratings) - len(rows):,} ratings with no date."] * (len(rows) < len(ratings))
+    frame = pd.DataFrame({name: values[rows] for name, values in columns.items()})
+    frame["user"], frame["item"] = ratings.user_ids.take(frame["user"]), ratings.item_ids.take(frame["item"])
+    return EventSource(ratings.about.title, frame, notes=notes)

@@ -1,0 +1,96 @@
+"""A learner's scores, pooled and by window, in memory that doesn't grow with the log."""
+
+import math
+
+import numpy as np
+
+from mccf.compiled import jit
+from mccf.storage import Arrays
+
+_FINE_BINS, _WINDOW_BINS, _CALIBRATION_BINS = 2**20, 1024, 100
+_WINDOWS, _FIRST_WINDOW = 200, 50
+_FLOOR = 1e-15
+
+
+class Tally:
+    """The log's length isn't known in advance, so whenever the windows run out, neighbours merge."""
+
+    def __init__(self) -> None:
+        self.events, self.window = 0, _FIRST_WINDOW
+        self.fine = np.zeros((_FINE_BINS, 2), np.int64)  # failures and successes by predicted chance
+        self.coarse = np.zeros((_WINDOWS, _WINDOW_BINS, 2), np.int64)
+        self.sums = np.zeros((_WINDOWS, 2))  # right answers, log loss
+
+    def add(self, predictions: np.ndarray, outcomes: np.ndarray) -> None:
+        while self.events + len(outcomes) > self.window * _WINDOWS:
+            self.window *= 2
+            for array in (self.coarse, self.sums):
+                array[: _WINDOWS // 2] = array[::2] + array[1::2]
+                array[_WINDOWS // 2 :] = 0
+        _add(self.fine, self.coarse, self.sums, self.events, self.window, predictions, outcomes)
+        self.events += len(outcomes)
+
+    def by_window(self) -> Arrays:
+        used = -(-self.events // self.window)
+        counts, (right, loss) = self.coarse[:used].sum(axis=1), self.sums[:used].T
+        events = counts.sum(axis=1)
+        return {
+            "events": events,
+            "successes": counts[:, 1],
+            "accuracy": right / events,
+            "AUC": auc(self.coarse[:used]),
+            "log_loss": loss / events,
+        }
+
+    def pooled(self) -> dict[str, float]:
+        right, loss = self.sums.sum(axis=0) / self.events
+        return {
+            "events": self.events,
+            "accuracy": float(right),
+            "AUC": float(auc(self.fine)),
+            "log_loss": float(loss),
+        }
+
+    def calibration(self) -> np.ndarray:
+        """For each of a hundred bins: the mean predicted chance, the share of successes, and the events."""
+        used = np.flatnonzero(self.fine.any(axis=1))
+        chance, counts = (used + 0.5) / _FINE_BINS, self.fine[used]
+        bins = (chance * _CALIBRATION_BINS).astype(int)
+        stated, successes, events = (
+            np.bincount(bins, w) for w in (chance * counts.sum(axis=1), counts[:, 1], counts.sum(axis=1))
+        )
+        return np.column_stack([stated / np.maximum(events, 1), successes / np.maximum(events, 1), events])[
+            events > 0
+        ]
+
+
+def auc(histograms: np.ndarray) -> np.ndarray:
+    """From failures and successes by rising bin. A pair in one bin counts half, and one class alone has no AUC."""
+    failures, successes = histograms[..., 0].astype(float), histograms[..., 1].astype(float)
+    pairs = failures.sum(axis=-1) * successes.sum(axis=-1)
+    return (successes * (failures.cumsum(axis=-1) - failures / 2)).sum(axis=-1) / np.where(
+        pairs, pairs, np.nan
+    )
+
+
+@jit
+def _add(
+    fine: np.ndarray,
+    coarse: np.ndarray,
+    sums: np.ndarray,
+    before: int,
+    size: int,
+    predictions: np.ndarray,
+    outcomes: np.ndarray,
+) -> None:
+    window, filled = before // size, before % size
+    for row in range(len(outcomes)):
+        chance, outcome = predictions[row], outcomes[row]
+        cell = min(int(chance * _FINE_BINS), _FINE_BINS - 1)
+        fine[cell, outcome] += 1
+        coarse[window, cell // (_FINE_BINS // _WINDOW_BINS), outcome] += 1
+        sums[window, 0] += (chance >= 0.5) == outcome
+        sums[window, 1] -= math.log(max(outcome * chance + (1 - outcome) * (1 - chance), _FLOOR))
+        filled += 1
+        if filled == size:
+            window, filled = window + 1, 0
