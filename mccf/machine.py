@@ -12,9 +12,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 @cache
 def memory() -> int:
-    texts = [
-        Path(path).read_text(encoding="ascii").strip() for path in _CONTAINER_LIMITS if Path(path).exists()
-    ]
+    texts = [Path(path).read_text(encoding="ascii").strip() for path in _CONTAINER_LIMITS if Path(path).exists()]
     return min([psutil.virtual_memory().total, *(int(text) for text in texts if text.isdigit())])
 
 

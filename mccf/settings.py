@@ -19,9 +19,7 @@ _BOOLEANS = {
 }
 
 
-def setting(
-    default: Any, help: str, least: float = 0, most: float = 10**9, choices: Sequence[str] = ()
-) -> Any:
+def setting(default: Any, help: str, least: float = 0, most: float = 10**9, choices: Sequence[str] = ()) -> Any:
     """A field whose type is its default's: bool, int, float, str or a tuple of layer widths."""
     return field(default=default, metadata={"help": help, "least": least, "most": most, "choices": choices})
 
@@ -36,9 +34,7 @@ class Settings:
             raise MccfError(f"{method} has no settings, so {next(iter(given))!r} can't be set.")
         for name in given:
             check_choice(f"{method} setting", name, known)
-        return cls(
-            **{name: _convert(f"{method}.{name}", known[name], value) for name, value in given.items()}
-        )
+        return cls(**{name: _convert(f"{method}.{name}", known[name], value) for name, value in given.items()})
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

@@ -68,9 +68,7 @@ def read_json(path: Path) -> Any:
         return None
 
 
-def write_arrays(
-    path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays, compress: bool = False
-) -> None:
+def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays, compress: bool = False) -> None:
     text = json.dumps({"kind": kind, "format": FORMAT_VERSIONS[kind], **header})
     with replacing(Path(path)) as draft, draft.open("wb") as file:
         save = np.savez_compressed if compress else np.savez
@@ -90,7 +88,5 @@ def read_arrays(path: PathLike, kind: str, header_only: bool = False) -> tuple[d
     if found != kind:
         raise DamagedFile(f"{path} is an mccf {found} file, not a {kind} file.")
     if newer:
-        raise MccfError(
-            f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it."
-        )
+        raise MccfError(f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it.")
     return header, arrays

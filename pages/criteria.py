@@ -55,16 +55,12 @@ with page("How well is each criterion predicted?"):
             )
         )
         if pd.notna(sameness := slices.criteria_sameness(results.runs[method])):
-            st.caption(
-                f"Its predicted criteria correlate at {sameness:.3f}. Near 1, they are one number in disguise."
-            )
+            st.caption(f"Its predicted criteria correlate at {sameness:.3f}. Near 1, they are one number in disguise.")
     with right:
         st.subheader("What DMCCF's overall network learned", anchor=False)
         if "dmccf" in results.runs:
             weights = pd.DataFrame(run.diagnostics["criteria_weights"] for run in results.runs["dmccf"])
             chart(figures.weight_bars(weights, "Overall stars gained for one star more"))
-            st.caption(
-                "Averaged over training ratings, with the deviation over folds. Scales are mapped onto 1 to 5."
-            )
+            st.caption("Averaged over training ratings, with the deviation over folds. Scales are mapped onto 1 to 5.")
         else:
             st.info("This shows once DMCCF has finished a fold.")

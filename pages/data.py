@@ -61,8 +61,4 @@ with page("What is in the data?"):
         else:
             st.info("This data has no criteria. The single-rating methods still run on it.")
     st.subheader(f"How much each {about.user_noun} rates", anchor=False)
-    chart(
-        figures.count_bars(
-            space.remember(summary.users_by_history), "Ratings", f"{about.user_noun.capitalize()}s"
-        )
-    )
+    chart(figures.count_bars(space.remember(summary.users_by_history), "Ratings", f"{about.user_noun.capitalize()}s"))

@@ -29,9 +29,7 @@ with page("What should we improve first?"):
             labels = guest.searched_items(space)
             shared = [name for name, values in items.iloc[:, 1:].items() if values.dtype.kind != "f"]
             with st.container(horizontal=True):
-                item = st.selectbox(
-                    noun.capitalize(), labels, format_func=labels.__getitem__, key="item", **IN_URL
-                )
+                item = st.selectbox(noun.capitalize(), labels, format_func=labels.__getitem__, key="item", **IN_URL)
                 if shared:
                     peers = st.selectbox(
                         "Peers have the same",
@@ -49,7 +47,8 @@ with page("What should we improve first?"):
     if found.table["importance"].notna().any():
         chart(importance_chart(found.table, space.ratings.criteria))
         st.caption(
-            "What lies to the upper left matters much and scores low. Lines are 95% intervals, and a hollow marker is the peers' score."
+            "What lies to the upper left matters much and scores low. Lines are 95% intervals, "
+            "and a hollow marker is the peers' score."
         )
     table(improvement_grid(found), "improve", lambda: found.table)
     if len(found.over_time) > 1:

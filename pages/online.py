@@ -53,9 +53,7 @@ with page("How fast do models learn from a stream?"):
     if status.state == EARLIER:
         st.warning("This replay is from an earlier version.")
     if status.state not in (DONE, *ACTIVE):
-        st.markdown(
-            "Each event is predicted first and learned from afterwards, so every score is on unseen data."
-        )
+        st.markdown("Each event is predicted first and learned from afterwards, so every score is on unseen data.")
         if st.button("Replay", type="primary", icon=":material/play_arrow:"):
             client.submit(store, [job], source)
             st.rerun()

@@ -51,9 +51,5 @@ with page("Does the paper reproduce?"):
     if len(rows):
         names = rows["metric"].map(criterion_label) if number == 5 else rows["method"].map(results.labels)
         levels = dict(zip(yardsticks["method"].map(results.labels), yardsticks["ours"], strict=True))
-        chart(
-            beside_paper(
-                rows if comparable else rows.assign(paper=float("nan")), names.tolist(), metric, levels
-            )
-        )
+        chart(beside_paper(rows if comparable else rows.assign(paper=float("nan")), names.tolist(), metric, levels))
     table(paper.paper_grid(results, number), f"table-{number}", lambda: frame)

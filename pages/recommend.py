@@ -55,15 +55,11 @@ with page("What should they try next?"):
             problem(error)
     if not people:
         st.stop()
-    controls, answer = (
-        st.columns([1, 4], gap="large") if space.ratings.criteria else (st.container(), st.container())
-    )
+    controls, answer = st.columns([1, 4], gap="large") if space.ratings.criteria else (st.container(), st.container())
     with controls:
         weights, minimums = guest.preferences(space, next(iter(people.values())))
     advice = {
-        advisor: advisor.advise(
-            person, k, weights=weights, minimums=minimums, where=where, threshold=threshold
-        )
+        advisor: advisor.advise(person, k, weights=weights, minimums=minimums, where=where, threshold=threshold)
         for advisor, person in people.items()
     }
     first = next(iter(advice))
@@ -74,9 +70,7 @@ with page("What should they try next?"):
         views["Was it right?"] = lambda: lists.was_it_right(space, str(user), methods, threshold)
     views["Take it away"] = lambda: lists.take_away(first, k, where)
     list_tab, *tabs = answer.tabs(["The list", *views], key="view", on_change="rerun")
-    for column, (advisor, own) in zip(
-        list_tab.columns(len(advice), gap="medium"), advice.items(), strict=True
-    ):
+    for column, (advisor, own) in zip(list_tab.columns(len(advice), gap="medium"), advice.items(), strict=True):
         with column:
             lists.show_list(advisor, own, threshold, titled=len(methods) > 1)
     for tab, draw in zip(tabs, views.values(), strict=True):

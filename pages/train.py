@@ -16,9 +16,7 @@ with page("How is training going?"):
     try:
         plan = plan_form(space)
         with st.container(horizontal=True, vertical_alignment="center"):
-            clicked = st.button(
-                "Train", type="primary", icon=":material/play_arrow:", disabled=not plan.methods
-            )
+            clicked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=not plan.methods)
             st.caption(
                 "Your changes apply when you press Train."
                 if plan != space.plan

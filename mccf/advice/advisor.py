@@ -49,14 +49,15 @@ class Advice:
     notes: list[str]
 
     def pareto(self, x: str, y: str) -> pd.DataFrame:
-        """The candidates, with `unbeaten` for those that nothing beats on both. Of a price or a distance, less is better."""
+        """The candidates, with `unbeaten` for those that nothing beats on both.
+
+        Of a price or a distance, less is better.
+        """
         numeric = [name for name, column in self.candidates.items() if column.dtype.kind in "fi"]
         x, y = (find_name("criterion or numeric attribute", name, numeric) for name in (x, y))
         points = self.candidates.dropna(subset=[x, y])
         signs = [-1 if name not in self.weights and less_is_better(name) else 1 for name in (x, y)]
-        return points.assign(
-            unbeaten=pareto_front(signs[0] * points[x].to_numpy(), signs[1] * points[y].to_numpy())
-        )
+        return points.assign(unbeaten=pareto_front(signs[0] * points[x].to_numpy(), signs[1] * points[y].to_numpy()))
 
 
 def less_is_better(attribute: str) -> bool:
@@ -75,16 +76,9 @@ class Advisor:
     def __init__(self, model: Model, ratings: Any) -> None:
         self.model, self.ratings = model, read_ratings(ratings)
         known = model.known
-        if (
-            set(known.criteria) != set(self.ratings.criteria)
-            or not known.item_ids.isin(self.ratings.item_ids).any()
-        ):
-            raise MccfError(
-                f"This model was not fitted on {self.ratings.about.name}: their items or criteria differ."
-            )
-        self.ratings = self.ratings.with_criteria(
-            [self.ratings.criteria.index(name) for name in known.criteria]
-        )
+        if set(known.criteria) != set(self.ratings.criteria) or not known.item_ids.isin(self.ratings.item_ids).any():
+            raise MccfError(f"This model was not fitted on {self.ratings.about.name}: their items or criteria differ.")
+        self.ratings = self.ratings.with_criteria([self.ratings.criteria.index(name) for name in known.criteria])
         taken = {*_OUR_COLUMNS, *known.criteria}
         self.items = item_table(self.ratings, known.item_ids).rename(
             columns=lambda n: f"{n} (attribute)" if n in taken else n
@@ -115,13 +109,12 @@ class Advisor:
             ids = as_ids([user])
             name, model, code = ids[0], self.model, int(known.user_codes(ids)[0])
             history = (
-                None
-                if code == STRANGER
-                else in_model_terms(self.ratings.take(user_rows(self.ratings, name)), known)
+                None if code == STRANGER else in_model_terms(self.ratings.take(user_rows(self.ratings, name)), known)
             )
             if code == STRANGER:
                 notes.append(
-                    f"{name!r} is an unknown {self.ratings.about.user_noun}, so this is the list for someone with no history."
+                    f"{name!r} is an unknown {self.ratings.about.user_noun}, "
+                    "so this is the list for someone with no history."
                 )
         own = (
             (np.empty(0), np.empty((0, len(known.criteria))))
@@ -168,19 +161,14 @@ class Advisor:
 
         table = pd.DataFrame({"user": person.id, "item": known.item_ids, "score": scores})
         table = pd.concat([table, self.items.reset_index(drop=True)], axis=1)
-        table = table.assign(
-            **columns, reviews=known.item_counts, **dict(zip(known.criteria, criteria.T, strict=True))
-        )
+        table = table.assign(**columns, reviews=known.item_counts, **dict(zip(known.criteria, criteria.T, strict=True)))
         _, ranks, best, _ = top_k(scores[None], k, known.tie_rank)
-        items = (
-            table.iloc[best]
-            .reset_index(drop=True)
-            .assign(reason=self._reasons(person, best, criteria, chosen))
-        )
+        items = table.iloc[best].reset_index(drop=True).assign(reason=self._reasons(person, best, criteria, chosen))
         items.insert(1, "rank", ranks)
         if len(best) < k:
             notes.append(
-                f"Only {len(best)} unrated {noun}{'s qualify' if len(best) != 1 else ' qualifies'}, so the list is shorter than {k}."
+                f"Only {len(best)} unrated {noun}{'s qualify' if len(best) != 1 else ' qualifies'}, "
+                f"so the list is shorter than {k}."
             )
         return Advice(
             items,
@@ -192,7 +180,8 @@ class Advisor:
     def everyone(
         self, k: int = 10, where: Where | None = None, on_users: Callable[[int], None] = lambda done: None
     ) -> Iterator[pd.DataFrame]:
-        """Every known user's list, some thousand users at a time: user, rank, item, score, and name if there are any."""
+        """Every known user's list, some thousand users at a time: user, rank, item, score, and name if there
+        are any."""
         known, allowed = self.model.known, matching(self.items, where)
         k = whole_number("k", k, 1)
         at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, known.n_items), 10))
@@ -209,30 +198,27 @@ class Advisor:
             on_users(int(users[-1]) + 1)
             yield pd.DataFrame(lists | names)
 
-    def _predictions(
-        self, person: Person, threshold: float
-    ) -> tuple[dict[str, np.ndarray], np.ndarray, list[str]]:
+    def _predictions(self, person: Person, threshold: float) -> tuple[dict[str, np.ndarray], np.ndarray, list[str]]:
         """For every item: the overall columns, and each criterion's expected rating."""
         model, known = person.model, self.model.known
         pairs = Pairs(np.full(known.n_items, person.code), np.arange(known.n_items))
         columns, criteria = {}, None
         if model.predicts_ratings:
             found = model.estimate(pairs)
-            columns["overall"] = np.clip(
-                found.expected if found.overall is None else found.overall, *known.scale
-            )
+            columns["overall"] = np.clip(found.expected if found.overall is None else found.overall, *known.scale)
             columns["expected"] = np.clip(found.expected, *known.scale)
             if (distribution := model.distribution(pairs)) is not None:
                 columns["chance"] = distribution[1] @ (distribution[0] >= threshold)
             criteria = found.criteria if found.criteria_means is None else found.criteria_means
         if criteria is None or not known.criteria:
-            note = f"{model.label} predicts no criteria, so those shown are everyone's averages for each {self.ratings.about.item_noun}."
+            note = (
+                f"{model.label} predicts no criteria, "
+                f"so those shown are everyone's averages for each {self.ratings.about.item_noun}."
+            )
             return columns, self._item_means, [note] * bool(known.criteria)
         return (
             columns,
-            np.clip(
-                criteria[:, np.argsort(criteria_order(known.criteria))], *np.transpose(known.criteria_scales)
-            ),
+            np.clip(criteria[:, np.argsort(criteria_order(known.criteria))], *np.transpose(known.criteria_scales)),
             [],
         )
 
@@ -244,21 +230,19 @@ class Advisor:
             values[criteria.index(find_name("criterion", name, criteria))] = value
         return values
 
-    def _reasons(
-        self, person: Person, items: np.ndarray, criteria: np.ndarray, weights: np.ndarray
-    ) -> list[str]:
+    def _reasons(self, person: Person, items: np.ndarray, criteria: np.ndarray, weights: np.ndarray) -> list[str]:
         known, history = self.model.known, person.history
         reasons = [
-            criteria_reason(known.criteria, criteria[item] - self.averages, self._spans, weights)
+            criteria_reason(
+                known.criteria, criteria[item] - self.averages, self._spans, weights, criteria is not self._item_means
+            )
             for item in items
         ]
         if history is not None and self.model.takes_newcomers and len(items):
             for position, row in enumerate(leading_stays(self.model, history, items)):
                 if row >= 0:
                     rated = f"{history.overall[row]:g} for {self.items['name'].iloc[history.items[row]]}"
-                    reasons[position] += (
-                        f" {'Your' if person.id == NEWCOMER else 'Their'} {rated} points to it."
-                    )
+                    reasons[position] += f" {'Your' if person.id == NEWCOMER else 'Their'} {rated} points to it."
         place = known.tie_rank[items] + 1
         return [
             reason.strip() or f"Number {p:,} by its count of ratings; no criterion or past rating stands out."

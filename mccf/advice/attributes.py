@@ -40,16 +40,12 @@ def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
     passing = np.ones(len(items), bool)
     for name, wanted in (where or {}).items():
         column = items[find_name("item attribute", name, list(items.columns))]
-        is_range = (
-            isinstance(wanted, tuple) and len(wanted) == 2 and not any(isinstance(end, str) for end in wanted)
-        )
+        is_range = isinstance(wanted, tuple) and len(wanted) == 2 and not any(isinstance(end, str) for end in wanted)
         if is_range and column.dtype.kind != "f":
             raise MccfError(f"{name} is text, so it has no range.")
         if is_range:
             low, high = wanted
-            passing &= column.between(
-                -np.inf if low is None else low, np.inf if high is None else high
-            ).to_numpy()
+            passing &= column.between(-np.inf if low is None else low, np.inf if high is None else high).to_numpy()
             continue
         texts, found = pd.Series(as_ids(column)).str.casefold(), np.zeros(len(items), bool)
         for value in as_ids(wanted).str.casefold():

@@ -35,9 +35,7 @@ class Improvement:
     notes: list[str]
 
 
-def improve(
-    ratings: Any, item: Any = None, where: Where | None = None, peers: str | None = None
-) -> Improvement:
+def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: str | None = None) -> Improvement:
     """For one item (by id or name), the items that pass `where`, or with neither, all the data.
 
     Peers are all the other items, or those that share the attribute named in `peers`.
@@ -62,7 +60,8 @@ def improve(
     if enough < _REVIEWS_PER_CRITERION * len(ratings.criteria) and len(own) < len(ratings):
         basis = np.arange(len(ratings))
         notes.append(
-            f"{enough:,} reviews are too few for importances of its own, so these are from all {len(ratings):,} reviews."
+            f"{enough:,} reviews are too few for importances of its own, "
+            f"so these are from all {len(ratings):,} reviews."
         )
     table[["importance", "importance_low", "importance_high"]] = _importances(ratings, basis).T
     if len(basis) < FEWEST_REVIEWS:
@@ -71,9 +70,9 @@ def improve(
     low, high = np.transpose(ratings.criteria_scales)
     behind = (table["peers"] - table["score"]) / (high - low)
     lags = bool((behind > 0).any())
-    table["priority"] = (
-        table["importance"] * (behind if lags else (high - table["score"]) / (high - low))
-    ).where(table["reviews"] >= FEWEST_REVIEWS)
+    table["priority"] = (table["importance"] * (behind if lags else (high - table["score"]) / (high - low))).where(
+        table["reviews"] >= FEWEST_REVIEWS
+    )
     table = table.sort_values("priority", ascending=False, kind="stable", ignore_index=True)
     return Improvement(
         subject,
@@ -121,13 +120,9 @@ def _importances(ratings: Ratings, rows: np.ndarray) -> np.ndarray:
     random, users = np.random.default_rng(0), np.unique(ratings.users[rows], return_inverse=True)[1]
     bucket = (random.permutation(users.max() + 1) % _BUCKETS)[users]
     order = np.argsort(bucket, kind="stable")
-    moments = np.array(
-        [_moments(values[part]) for part in np.split(order, np.flatnonzero(np.diff(bucket[order])) + 1)]
-    )
+    moments = np.array([_moments(values[part]) for part in np.split(order, np.flatnonzero(np.diff(bucket[order])) + 1)])
     draws = random.multinomial(len(moments), np.full(len(moments), 1 / len(moments)), _RESAMPLES)
-    shares = relative_weights(
-        _correlations(np.tensordot(np.vstack([np.ones(len(moments)), draws]), moments, 1))
-    )
+    shares = relative_weights(_correlations(np.tensordot(np.vstack([np.ones(len(moments)), draws]), moments, 1)))
     return np.vstack([shares[0], np.quantile(shares[1:], [0.025, 0.975], axis=0)])
 
 
@@ -152,9 +147,7 @@ def _correlations(moments: np.ndarray) -> np.ndarray:
 def relative_weights(correlations: np.ndarray) -> np.ndarray:
     """Shares that sum to 1, from correlation matrices whose first variable is the outcome."""
     values, vectors = np.linalg.eigh(correlations[..., 1:, 1:])
-    root = np.sqrt(np.maximum(values, 1e-3))[
-        ..., None, :
-    ]  # pairwise correlations can be singular, or slightly worse
+    root = np.sqrt(np.maximum(values, 1e-3))[..., None, :]  # pairwise correlations can be singular, or slightly worse
     loadings, inverse = (
         (vectors * root) @ vectors.swapaxes(-1, -2),
         (vectors / root) @ vectors.swapaxes(-1, -2),
@@ -181,15 +174,21 @@ def _over_time(ratings: Ratings, rows: np.ndarray) -> pd.DataFrame:
 
 def _advice(subject: str, reviews: int, first: pd.Series, lags: bool) -> str:
     if reviews < FEWEST_REVIEWS or np.isnan(first["priority"]):
-        return f"With {reviews} review{'s' * (reviews != 1)} that rate criteria, there are too few to say what {subject} should fix first. It takes {FEWEST_REVIEWS} for a criterion."
+        return (
+            f"With {reviews} review{'s' * (reviews != 1)} that rate criteria, "
+            f"there are too few to say what {subject} should fix first. It takes {FEWEST_REVIEWS} for a criterion."
+        )
     if first["priority"] <= 0:
-        return f"Nothing stands out for {subject} to fix: no criterion that goes with the overall rating has room to rise."
+        return (
+            f"Nothing stands out for {subject} to fix: no criterion that goes with the overall rating has room to rise."
+        )
     if lags:
         doubt = ", a gap that may be chance" if first["score_high"] >= first["peers"] else ""
         standing = f"it scores {first['score']:.2f} against its peers' {first['peers']:.2f}{doubt}"
     else:
-        standing = f"it scores {first['score']:.2f}, and has the most room to rise for its importance"
+        standing = f"at {first['score']:.2f} it has the most room to rise for its importance"
     return (
-        f"For {subject}, look at {criterion_label(first['criterion'])} first: {standing}, and it carries {first['importance']:.0%} "
+        f"For {subject}, look at {criterion_label(first['criterion'])} first: {standing}, "
+        f"and it carries {first['importance']:.0%} "
         "of the criteria's link to the overall rating. That is an association, not a cause."
     )

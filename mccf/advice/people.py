@@ -11,9 +11,7 @@ def search_users(ratings: Ratings, text: str = "", most: int = 20) -> dict[str, 
     """Ids that contain the text, with their numbers of ratings: the id itself first, then the longest histories."""
     counts = np.diff(ratings.user_starts)
     found = (
-        np.flatnonzero(ratings.user_ids.str.contains(text, case=False, regex=False))
-        if text
-        else np.arange(len(counts))
+        np.flatnonzero(ratings.user_ids.str.contains(text, case=False, regex=False)) if text else np.arange(len(counts))
     )
     priority = counts[found] + (len(ratings) * (ratings.user_ids[found] == text) if text else 0)
     if len(found) > most:

@@ -11,7 +11,8 @@ from mccf.models.base import Model
 from mccf.models.known import STRANGER
 
 _MOST_STAYS = 30
-_TELLING_LIFT = 0.1  # of the deviation of the person's scores
+_RIVALS = 100
+_TELLING_LIFT = 0.05  # of the deviation of the person's scores
 _TELLING_GAP = 0.0125  # of the criterion's scale
 
 
@@ -34,25 +35,29 @@ def leading_stays(model: Model, history: Ratings, items: np.ndarray) -> np.ndarr
         criteria_values=history.criteria_values[rows],
         times=None,
     )
-    scores = model.with_users(people).score_items(
-        np.array([*range(len(versions)), *[STRANGER] * (len(history) == 1)])
-    )
-    spread = scores.std(axis=1, keepdims=True)
-    standing = ((scores - scores.mean(axis=1, keepdims=True)) / np.where(spread > 1e-9, spread, np.inf))[
-        :, items
-    ]
+    scores = model.with_users(people).score_items(np.array([*range(len(versions)), *[STRANGER] * (len(history) == 1)]))
+    # Against the list's near rivals: a rating that lifts all good items alike explains none of them.
+    rivals = scores[:, np.argsort(-scores[0], kind="stable")[: max(_RIVALS, 3 * len(items))]]
+    spread = scores[0].std()
+    standing = (scores[:, items] - rivals.mean(axis=1, keepdims=True)) / (spread if spread > 1e-9 else np.inf)
     lifts = standing[0] - standing[1:]
     return np.where(lifts.max(axis=0) > _TELLING_LIFT, stays[lifts.argmax(axis=0)], -1)
 
 
-def criteria_reason(criteria: list[str], gaps: np.ndarray, spans: np.ndarray, weights: np.ndarray) -> str:
-    """The criteria that lift it most and the one that holds it back, by their weighted gap to the average."""
+def criteria_reason(
+    criteria: list[str], gaps: np.ndarray, spans: np.ndarray, weights: np.ndarray, predicted: bool
+) -> str:
+    """The criteria that lift it most and the one that holds it back, by their weighted gap to the average.
+
+    Criteria that the model did not predict played no part in its score, and are worded as the reviews' word.
+    """
+    verbs = ("Lifted by", "Held back by") if predicted else ("Reviewed well for", "Reviewed less well for")
     order = np.argsort(-weights * gaps / spans, kind="stable")
     lifting = [c for c in order[:2] if gaps[c] / spans[c] > _TELLING_GAP and weights[c] > 0]
     dragging = [c for c in order[::-1][:1] if gaps[c] / spans[c] < -_TELLING_GAP and weights[c] > 0]
     parts = [
         f"{verb} {' and '.join(f'{_lower(criteria[c])} ({gaps[c]:+.2f})' for c in chosen)}."
-        for verb, chosen in (("Lifted by", lifting), ("Held back by", dragging))
+        for verb, chosen in zip(verbs, (lifting, dragging), strict=True)
         if chosen
     ]
     return " ".join(parts)

@@ -34,8 +34,6 @@ class Weigher:
         )
         rated = ~np.isnan(x)
         # A blank criterion is taken to be as far from usual as the rest of its row.
-        x = np.where(
-            rated, x, np.nansum(x, axis=1, keepdims=True) / np.maximum(rated.sum(axis=1, keepdims=True), 1)
-        )
+        x = np.where(rated, x, np.nansum(x, axis=1, keepdims=True) / np.maximum(rated.sum(axis=1, keepdims=True), 1))
         x, y = x[rated.any(axis=1)], y[rated.any(axis=1)]
         return prior + np.linalg.solve(x.T @ x + _PULL * np.eye(len(prior)), x.T @ (y - x @ prior))

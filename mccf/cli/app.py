@@ -5,9 +5,12 @@ from pathlib import Path
 
 import click
 
+from mccf.cli import options
+
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--port", type=click.IntRange(1, 65535), help="The default is 8501, or the next free one.")
+@options.cluster
 @click.argument("streamlit_options", nargs=-1, type=click.UNPROCESSED)
 def app(port: int | None, streamlit_options: tuple[str, ...]) -> None:
     """Start the dashboard. Further options go to `streamlit run`."""

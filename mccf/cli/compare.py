@@ -25,9 +25,7 @@ _VIEW = ("k", "threshold", "protocol", "min_items")
 @options.repeats
 @click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file.")
 @click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user.")
-@click.option(
-    "--predictions", metavar="NAME=FILE", multiple=True, help="Add predictions made elsewhere as a row."
-)
+@click.option("--predictions", metavar="NAME=FILE", multiple=True, help="Add predictions made elsewhere as a row.")
 @options.training
 @options.viewing
 @options.formats("markdown", "latex")

@@ -20,9 +20,7 @@ class _Group(click.Group):
         except MemoryError as error:
             raise click.ClickException("This machine ran out of memory.") from error
         except KeyboardInterrupt:
-            click.echo(
-                "Stopped. Finished jobs are kept, so running this again does only what is missing.", err=True
-            )
+            click.echo("Stopped. Finished jobs are kept, so running this again does only what is missing.", err=True)
             ctx.exit(130)
 
 
@@ -53,7 +51,5 @@ for command in (
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8"
-        )  # Windows would write a redirected table in its local code page
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a redirected table in its local code page
     cli()

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -35,9 +36,7 @@ def formats(*more: str) -> Decorator:
 
 def column(role: str, short: bool = True) -> Decorator:
     names = [f"--{role}-column", *[f"--{role}"] * short]
-    return click.option(
-        *names, f"{role}_column", metavar="NAME", help=f"The {role} column, if its name is unusual."
-    )
+    return click.option(*names, f"{role}_column", metavar="NAME", help=f"The {role} column, if its name is unusual.")
 
 
 file_forms = together(
@@ -52,9 +51,7 @@ def reading(*taken: str) -> Decorator:
     return together(
         *(column(role, role not in taken) for role in ("user", "item", "overall", "time")),
         click.option("--criteria", metavar="A,B", help='The criteria columns; "" for none.'),
-        click.option(
-            "--scale", metavar="[NAME=]LOW,HIGH", multiple=True, help="The rating scale, or one column's."
-        ),
+        click.option("--scale", metavar="[NAME=]LOW,HIGH", multiple=True, help="The rating scale, or one column's."),
         click.option("--missing", metavar="A,B", help="Values that mean unrated, such as -1."),
         click.option("--levels", metavar="A,B", help="Worded answers, from worst to best."),
         file_forms,
@@ -67,26 +64,28 @@ def reading(*taken: str) -> Decorator:
 
 seed = click.option("--seed", type=int, default=42, show_default=True)
 splitting = together(click.option("--folds", type=int, default=5, show_default=True), seed)
-split_kind = click.option(
-    "--split", type=click.Choice(["random", "time", "user"]), default="random", show_default=True
-)
+split_kind = click.option("--split", type=click.Choice(["random", "time", "user"]), default="random", show_default=True)
 repeats = click.option("--repeats", type=int, default=1, help="Run again with the next seeds.")
+cluster = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    expose_value=False,
+    help="Train on this Dask scheduler's workers.",
+    callback=lambda context, option, address: address and os.environ.update(MCCF_CLUSTER=address),
+)
 training = together(
+    cluster,
     click.option("--set", "assignments", metavar="METHOD.KEY=VALUE", multiple=True, help="Change a setting."),
     click.option(
         "--jobs", "workers", type=click.IntRange(1), help="Workers. The default follows the cores and memory."
     ),
 )
 k = click.option("--k", "-k", type=int, default=10, show_default=True, help="The length of a list.")
-threshold = click.option(
-    "--threshold", type=float, help="The least relevant rating. The default is 4 on five stars."
-)
+threshold = click.option("--threshold", type=float, help="The least relevant rating. The default is 4 on five stars.")
 viewing = together(
     k,
     threshold,
-    click.option(
-        "--protocol", type=click.Choice(["standard", "paper"]), default="standard", show_default=True
-    ),
+    click.option("--protocol", type=click.Choice(["standard", "paper"]), default="standard", show_default=True),
     click.option("--min-items", type=int, default=1, help="Rank only users with this many test items."),
 )
 

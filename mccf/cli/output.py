@@ -36,9 +36,7 @@ def say(message: str) -> None:
     click.echo(in_command_words(message), err=True)
 
 
-def emit(
-    output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = None, as_json: Any = None
-) -> None:
+def emit(output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = None, as_json: Any = None) -> None:
     """Programs get the frame's full numbers, and people the grid."""
     from mccf.report.files import to_csv, to_json
     from mccf.report.grid import Grid

@@ -30,9 +30,7 @@ _where = click.option(
 @click.option("--save-model", metavar="FILE", help="Also save the fitted model.")
 @options.k
 @options.threshold
-@click.option(
-    "--weight", metavar="CRITERION=W", multiple=True, help="A weight, where the person's own sum to 1."
-)
+@click.option("--weight", metavar="CRITERION=W", multiple=True, help="A weight, where the person's own sum to 1.")
 @click.option("--min", "minimum", metavar="CRITERION=R", multiple=True, help="The least predicted rating.")
 @_where
 @click.option("--pareto", metavar="A,B", help="Print the items that nothing beats on both.")
@@ -96,11 +94,7 @@ def recommend(
         raise MccfError("--method takes one method.")
 
     one = chosen[0].model
-    fitted = (
-        load_model(model)
-        if model
-        else api.fit(ratings, one.name, seed, jobs=workers, **one.settings.changed())
-    )
+    fitted = load_model(model) if model else api.fit(ratings, one.name, seed, jobs=workers, **one.settings.changed())
     if fitted.diagnostics.get("dead"):
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
     if save_model:
@@ -123,9 +117,7 @@ def recommend(
     for note in advice.notes:
         say(note)
     frame = advice.items
-    grid = list_grid(
-        advisor, advice, fitted.known.scale.default_threshold if threshold is None else threshold
-    )
+    grid = list_grid(advisor, advice, fitted.known.scale.default_threshold if threshold is None else threshold)
     if pareto is not None:
         if len(axes := options.comma_list(pareto) or []) != 2:
             raise MccfError("--pareto takes two names, such as location,price_usd.")
@@ -134,17 +126,13 @@ def recommend(
     return write_frames(output, [frame]) if output else emit(output_format, frame, lambda: grid)
 
 
-def _everyone(
-    advisor: "Advisor", k: int, filters: dict[str, Any], output: str | None, output_format: str
-) -> None:
+def _everyone(advisor: "Advisor", k: int, filters: dict[str, Any], output: str | None, output_format: str) -> None:
     from mccf.report.files import stream_json, to_csv, write_frames
     from mccf.report.progress import bars
 
     total = len(advisor.model.known.user_ids)
     with bars(output is not None) as update:
-        lists = advisor.everyone(
-            k, filters, lambda done: update("users", done / total, f"{done:,} of {total:,}")
-        )
+        lists = advisor.everyone(k, filters, lambda done: update("users", done / total, f"{done:,} of {total:,}"))
         if output is not None:
             write_frames(output, lists)
         else:
@@ -214,9 +202,7 @@ def _filters(texts: Sequence[str]) -> dict[str, Any]:
         else:
             low, high = filters.get(name, (None, None))
             limit = (
-                float(number)
-                if inclusive
-                else math.nextafter(float(number), -math.inf if side == "<" else math.inf)
+                float(number) if inclusive else math.nextafter(float(number), -math.inf if side == "<" else math.inf)
             )
             filters[name] = (low, limit) if side == "<" else (limit, high)
     return filters

@@ -25,9 +25,7 @@ _resume = click.option("--resume", metavar="FILE", help="Start from a state that
 @click.option("--save", metavar="FILE", help="Save the learners' state at the end.")
 @click.option("--output", "--out", "-o", metavar="FILE", help="Write every prediction, as .csv or .parquet.")
 @options.formats()
-@options.together(
-    *map(options.column, ("user", "item", "outcome", "skill", "time", "overall")), options.file_forms
-)
+@options.together(*map(options.column, ("user", "item", "outcome", "skill", "time", "overall")), options.file_forms)
 def replay(events: str, learners: str | None, batch: int, output_format: str, **rest: Any) -> None:
     """Predict, then learn, over an event log. EVENTS is a file, demo, ednet, or ratings with dates."""
     from mccf.report import replays

@@ -62,7 +62,7 @@ def results_or_button(
             )
             st.caption(f"{lacking} of {len(jobs)} jobs have no current result. They run in the background.")
         if clicked:
-            space.start(space.all_jobs() if experiment is None else jobs, experiment and experiment.ratings)
+            space.start(space.all_jobs() if experiment is None else jobs, (experiment or space.experiment).ratings)
             st.rerun()
     for method, reason in results.failures.items():
         st.warning(f"{plain(results.labels[method])}: {in_page_words(reason)}", icon=":material/warning:")

@@ -26,9 +26,7 @@ def cache_view(store: Store) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         data = st.selectbox("Data set to clear", sizes.index, None, placeholder="Any")
         method = st.selectbox("Method to clear", sorted(set(jobs["method"])), None, placeholder="Any")
-        chosen = [
-            s.job for s in statuses if data in (None, s.job.data_name) and method in (None, s.job.method)
-        ]
+        chosen = [s.job for s in statuses if data in (None, s.job.data_name) and method in (None, s.job.method)]
         with st.popover(f"Clear {len(chosen)} jobs", disabled=not chosen):
             st.write("Their results are deleted. Your data sets stay.")
             if st.button("Delete the results", type="primary"):

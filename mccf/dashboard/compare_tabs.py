@@ -23,11 +23,7 @@ _K_VALUES = (*range(1, 11), 15, 20, 30, 50, 100)
 def spread_and_curves(results: Results, view: View) -> None:
     name = metric_choice(results.metrics)
     metric = ALL_METRICS[name]
-    chart(
-        figures.fold_spread(
-            results.fold_values(name, view), results.labels, metric.label, metric.lower_is_better
-        )
-    )
+    chart(figures.fold_spread(results.fold_values(name, view), results.labels, metric.label, metric.lower_is_better))
     if name in ("MAE", "RMSE", "FCP"):
         st.caption(f"{metric.label} depends on neither K nor the threshold, so these curves show F1.")
         name, metric = "F1", ALL_METRICS["F1"]
@@ -49,15 +45,12 @@ def is_it_real(results: Results, view: View) -> None:
         st.info("A test needs two methods with all their folds in, and a metric that is defined for both.")
         return
     tested = list(dict.fromkeys([*pairs["a"], *pairs["b"]]))
-    best = tables.best_methods(
-        [record for record in results.records(view) if record["method"] in tested], name
-    )[0]
-    reference = st.selectbox(
-        "Against", tested, tested.index(best), format_func=results.labels.__getitem__, width=300
-    )
+    best = tables.best_methods([record for record in results.records(view) if record["method"] in tested], name)[0]
+    reference = st.selectbox("Against", tested, tested.index(best), format_func=results.labels.__getitem__, width=300)
     chart(figures.differences(pairs, reference, results.labels, ALL_METRICS[name].label))
     st.caption(
-        "The intervals show how much a difference depends on which users were drawn. For the luck of the seed, train with repeats."
+        "The intervals show how much a difference depends on which users were drawn. "
+        "For the luck of the seed, train with repeats."
     )
     with st.expander("Every pair"):
         table(tables.significance_grid(results, pairs, name), "significance", lambda: pairs)
@@ -164,9 +157,7 @@ def with_outside_rows(results: Results) -> Results:
         return results
     key = results, [file.file_id for file in files]
     if st.session_state.get("outside key") != key:
-        outside = {
-            file.name: external_runs(results.experiment, Upload(file.name, file.getvalue())) for file in files
-        }
+        outside = {file.name: external_runs(results.experiment, Upload(file.name, file.getvalue())) for file in files}
         st.session_state["outside results"] = replace(results, runs=outside | results.runs)
         st.session_state["outside key"] = key
     return st.session_state["outside results"]

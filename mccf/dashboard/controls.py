@@ -62,14 +62,8 @@ def view_controls(results: Results) -> View:
             "Protocol", PROTOCOLS, horizontal=True, help=_PROTOCOL_HELP, key="protocol", **IN_URL
         )
         if longest <= LIST_LENGTH:
-            reach = (
-                "so a larger K only changes the catalogue metrics"
-                if results.top_n_runs
-                else "so K ends there"
-            )
-            st.caption(
-                f"No {noun} has more than {longest} test item{'s' * (longest > 1)} in a fold, {reach}."
-            )
+            reach = "so a larger K only changes the catalogue metrics" if results.top_n_runs else "so K ends there"
+            st.caption(f"No {noun} has more than {longest} test item{'s' * (longest > 1)} in a fold, {reach}.")
     return View(k, threshold, protocol, fewest)
 
 
@@ -83,7 +77,5 @@ def metric_choice(names: list[str], key: str = "metric", default: str = "MAE") -
         key=key,
         **IN_URL,
     )
-    st.caption(
-        f"{ALL_METRICS[chosen].help}. {'Lower' if ALL_METRICS[chosen].lower_is_better else 'Higher'} is better."
-    )
+    st.caption(f"{ALL_METRICS[chosen].help}. {'Lower' if ALL_METRICS[chosen].lower_is_better else 'Higher'} is better.")
     return chosen

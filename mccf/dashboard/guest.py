@@ -20,9 +20,7 @@ def known_user(space: Workspace) -> str:
     """Only a few matches go to the browser. Text that matches nobody is taken as an unknown id."""
     noun = space.ratings.about.user_noun
     with st.container(horizontal=True):
-        text = st.text_input(
-            f"Search {noun}s by id", "", placeholder="Any part of an id", **kept("user", "")
-        ).strip()
+        text = st.text_input(f"Search {noun}s by id", "", placeholder="Any part of an id", **kept("user", "")).strip()
         found = space.remember(search_users, text)
         if not found:
             return text
@@ -32,9 +30,7 @@ def known_user(space: Workspace) -> str:
 
 def item_choices(ratings: Ratings, text: str = "") -> dict[str, str]:
     """Labels by item id, the most rated first."""
-    items = item_table(ratings).assign(
-        **{" count": pd.Series(ratings.items).value_counts().sort_index().to_numpy()}
-    )
+    items = item_table(ratings).assign(**{" count": pd.Series(ratings.items).value_counts().sort_index().to_numpy()})
     places = [name for name in items.columns[1:-1] if items[name].dtype.kind != "f"][:1]
     labels = items["name"] + (", " + items[places[0]]).fillna("") if places else items["name"]
     labels = labels.where(~labels.duplicated(keep=False), labels + " (" + items.index + ")")
@@ -94,9 +90,7 @@ def preferences(space: Workspace, person: Person) -> tuple[dict[str, float], dic
     key = f"{space.name} {person.id} {st.session_state.get('resets', 0)}"
     for name, share in person.weights.items():
         start = round(100 * share)
-        if (
-            points := st.slider(plain(criterion_label(name)), 0, 100, start, key=f"weight {name} {key}")
-        ) != start:
+        if (points := st.slider(plain(criterion_label(name)), 0, 100, start, key=f"weight {name} {key}")) != start:
             weights[name] = points / 100
     with st.expander("Minimums"):
         for name, scale in zip(ratings.criteria, ratings.criteria_scales, strict=True):

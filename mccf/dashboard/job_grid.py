@@ -42,9 +42,7 @@ def _heading(status: Status, seeds: bool) -> str:
 
 def _grid(by_method: dict[str, list[Status]], labels: dict[str, str], seeds: bool) -> str:
     head = "".join(f"<th>{_heading(status, seeds)}</th>" for status in next(iter(by_method.values())))
-    rows = "".join(
-        f"<tr><td>{labels[method]}</td>{''.join(map(_cell, own))}</tr>" for method, own in by_method.items()
-    )
+    rows = "".join(f"<tr><td>{labels[method]}</td>{''.join(map(_cell, own))}</tr>" for method, own in by_method.items())
     return f'<div class="mccf-grid"><table><tr><th>Method</th>{head}</tr>{rows}</table></div>'
 
 
@@ -100,9 +98,7 @@ def _curves(by_method: dict[str, list[Status]], labels: dict[str, str]) -> None:
         st.caption(
             "Solid lines are validation error and dotted lines training error, with the scale mapped onto 1 to 5."
         )
-        for column, (title, (folds, network)) in zip(
-            st.columns(len(networks)), networks.items(), strict=True
-        ):
+        for column, (title, (folds, network)) in zip(st.columns(len(networks)), networks.items(), strict=True):
             with column:
                 st.markdown(plain(title))
                 chart(learning_curves(folds, network))

@@ -37,17 +37,13 @@ def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
         st.error(f"{contender.label} failed: {in_page_words(status.detail)}")
     if status.state == EARLIER:
         st.warning(f"This {contender.label} model is from an earlier version.")
-    if status.state not in (DONE, *ACTIVE) and st.button(
-        f"Fit {contender.label} on all the ratings", type="primary"
-    ):
+    if status.state not in (DONE, *ACTIVE) and st.button(f"Fit {contender.label} on all the ratings", type="primary"):
         space.start([job], space.ratings)
         st.rerun()
     if status.path is None:
         return None
     if status.diagnostics.get("dead"):
-        st.warning(
-            f"{contender.label}'s network stayed dead after all its restarts, so its list is not to be trusted."
-        )
+        st.warning(f"{contender.label}'s network stayed dead after all its restarts, so its list is not to be trusted.")
     try:
         return _advisor(space.ratings, str(status.path), (space.version, file_version(status.path)))
     except DamagedFile:
@@ -130,10 +126,12 @@ def take_away(advisor: Advisor, k: int, where: dict[str, object]) -> None:
             )
         download("The fitted model", partial(_model_bytes, advisor), f"{model.name}.mccf", "secondary")
     st.caption(
-        "Everyone's lists follow the filters, but not one person's weights. The command takes the model, and writes lists of any size:"
+        "Everyone's lists follow the filters, but not one person's weights. The command takes the model, "
+        "and writes lists of any size:"
     )
     st.code(
-        f"mccf recommend {advisor.ratings.about.arguments[0]} --model {model.name}.mccf --all --k {k} --output lists.parquet",
+        f"mccf recommend {advisor.ratings.about.arguments[0]} --model "
+        f"{model.name}.mccf --all --k {k} --output lists.parquet",
         "bash",
         wrap_lines=True,
     )

@@ -24,11 +24,10 @@ class Plan:
     repeats: int = 1
     min_ratings: int = 1
     top_n: bool = False
+    cluster: str = ""
 
     def experiment(self, ratings: Ratings) -> Experiment:
-        chosen = contenders(
-            self.methods, {name: own for name, own in self.settings.items() if name in self.methods}
-        )
+        chosen = contenders(self.methods, {name: own for name, own in self.settings.items() if name in self.methods})
         split = Split(self.split, self.folds, self.seed)
         return Experiment(dense_core(ratings, self.min_ratings), chosen, split, self.repeats, self.top_n)
 

@@ -53,21 +53,24 @@ def plan_form(space: Workspace) -> Plan:
             help="Keep only users and items with at least this many ratings.",
             key=f"least {key}",
         )
-        top_n = st.checkbox(
-            "Also rank the whole catalogue for each user (top-N)", plan.top_n, key=f"top-n {key}"
+        top_n = st.checkbox("Also rank the whole catalogue for each user (top-N)", plan.top_n, key=f"top-n {key}")
+        cluster = st.text_input(
+            "Dask cluster",
+            plan.cluster,
+            placeholder=space.store.cluster or "None: train on this machine",
+            help="A scheduler's address, such as tcp://127.0.0.1:8786.",
+            width=340,
+            key=f"cluster {key}",
         )
         settings = dict(plan.settings)
-        adjustable = [
-            method for method in METHODS if method in methods and fields(model_class(method).Options)
-        ]
+        adjustable = [method for method in METHODS if method in methods and fields(model_class(method).Options)]
         for tab, method in zip(
             st.tabs([model_class(m).label for m in adjustable]) if adjustable else [], adjustable, strict=True
         ):
             current = make_model(method, **plan.settings.get(method, {})).settings
             with tab, st.container(horizontal=True):
                 given = {
-                    f.name: _field(f, getattr(current, f.name), f"{method} {f.name} {key}")
-                    for f in fields(current)
+                    f.name: _field(f, getattr(current, f.name), f"{method} {f.name} {key}") for f in fields(current)
                 }
             settings[method] = given
     changed = {method: make_model(method, **given).settings.changed() for method, given in settings.items()}
@@ -81,6 +84,7 @@ def plan_form(space: Workspace) -> Plan:
         repeats,
         least,
         top_n,
+        cluster.strip(),
     )
 
 
@@ -97,5 +101,5 @@ def _field(spec: Field[Any], value: Any, key: str) -> Any:
         case int():
             return st.number_input(label, int(about["least"]), int(about["most"]), value, **common)
     return st.number_input(
-        label, float(about["least"]), float(about["most"]), value, spec.default / 10 or 0.001, "%g", **common
+        label, float(about["least"]), float(about["most"]), value, value / 10 or 0.001, "%g", **common
     )

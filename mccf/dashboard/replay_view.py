@@ -31,7 +31,7 @@ def choose_log() -> EventSource | None:
         file = st.file_uploader(
             "A row an event: user, item and an outcome of 0 or 1. A skill and a timestamp are used if given."
         )
-        return file and _source(Upload(file.name, file.getvalue()), None, file.file_id)
+        return None if file is None else _source(Upload(file.name, file.getvalue()), None, file.file_id)
     entry = entries[name]
     if entry.path is None and name != "demo":
         if offer(name):
@@ -75,16 +75,15 @@ def show_finished(path: Path, source: EventSource, smoothing: int) -> None:
     pooled = found.table(base_rate=True)
     best = found.table()["log_loss"].idxmin()
     st.markdown(
-        f"{LABELS[best]} predicts best: its log loss is **{pooled.loc[best, 'log_loss']:.3f}** over {pooled['events'].iloc[0]:,} events, "
+        f"{LABELS[best]} predicts best: its log loss is "
+        f"**{pooled.loc[best, 'log_loss']:.3f}** over {pooled['events'].iloc[0]:,} events, "
         f"against {pooled['log_loss'].iloc[-1]:.3f} for always answering the base rate."
     )
     _curves(found.windows, smoothing)
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("Over all events", anchor=False)
-        shown = pooled.rename(index=LABELS, columns=SCORE_LABELS | {"events": "Events"}).rename_axis(
-            "Learner"
-        )
+        shown = pooled.rename(index=LABELS, columns=SCORE_LABELS | {"events": "Events"}).rename_axis("Learner")
         frame_table(shown.reset_index(), "replay", " ".join(source.notes + found.left_out()))
     with right:
         st.subheader("Do the chances hold?", anchor=False)

@@ -21,9 +21,7 @@ def plain(text: object) -> str:
 
 
 def in_page_words(message: object) -> str:
-    return plain(
-        re.sub(r"`(\w+)=`", lambda match: f"“{match[1].replace('_', ' ').capitalize()}”", str(message))
-    )
+    return plain(re.sub(r"`(\w+)=`", lambda match: f"“{match[1].replace('_', ' ').capitalize()}”", str(message)))
 
 
 def problem(error: object) -> None:

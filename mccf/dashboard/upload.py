@@ -19,9 +19,7 @@ from mccf.errors import MccfError
 
 def upload_form() -> None:
     left, right = st.columns(2)
-    file = left.file_uploader(
-        "Ratings", help="CSV, TSV, Excel, Parquet, JSON Lines or .inter, with a row a rating."
-    )
+    file = left.file_uploader("Ratings", help="CSV, TSV, Excel, Parquet, JSON Lines or .inter, with a row a rating.")
     items = right.file_uploader(
         "Item names and attributes (optional)", help="A row an item: its id, a name, and any attributes."
     )
@@ -35,9 +33,7 @@ def upload_form() -> None:
             if table is None:
                 return
             st.dataframe(table.preview(), hide_index=True)
-            options = _options(
-                table, file.name, f"{file.file_id} {st.session_state.get(f'sheet {file.file_id}')}"
-            )
+            options = _options(table, file.name, f"{file.file_id} {st.session_state.get(f'sheet {file.file_id}')}")
             ratings = ratings_from_table(table, options, file.name)
         if items is not None:
             ratings = with_items(ratings, Upload(items.name, items.getvalue()), ReadOptions())
@@ -46,7 +42,8 @@ def upload_form() -> None:
         return
     criteria = plain(", ".join(ratings.criteria) or "none")
     st.success(
-        f"Read {len(ratings):,} ratings from {ratings.n_users:,} users on {ratings.n_items:,} items, on a scale of {ratings.scale}. Criteria: {criteria}."
+        f"Read {len(ratings):,} ratings from {ratings.n_users:,} users on {ratings.n_items:,} items, "
+        f"on a scale of {ratings.scale}. Criteria: {criteria}."
     )
     show_left_out(ratings)
     if st.button("Keep and use this data set", type="primary"):
@@ -73,9 +70,7 @@ def _choose_table(source: Upload, key: str) -> Table | None:
         found = list(tables.values()).index(choose_sheet(tables, ReadOptions()))
     except MccfError:
         found = None
-    sheet = st.selectbox(
-        "Sheet", list(tables), found, placeholder="Which sheet holds the ratings?", key=f"sheet {key}"
-    )
+    sheet = st.selectbox("Sheet", list(tables), found, placeholder="Which sheet holds the ratings?", key=f"sheet {key}")
     return None if sheet is None else tables[sheet]
 
 
@@ -104,12 +99,8 @@ def _options(table: Table, name: str, key: str) -> ReadOptions:
     hint = f"Found: {', '.join(found.criteria) or NO_COLUMN}" if found else "Choose columns"
     st.multiselect("Criteria", [*names, NO_COLUMN], placeholder=hint, key=f"criteria {key}")
     columns = st.columns(4)
-    columns[0].text_input(
-        "Scale", placeholder=f"Found: {found.scale}" if found else "1 to 5", key=f"scale {key}"
-    )
-    columns[1].text_input(
-        "Missing", placeholder="-1, 99", help="Values that mean unrated.", key=f"missing {key}"
-    )
+    columns[0].text_input("Scale", placeholder=f"Found: {found.scale}" if found else "1 to 5", key=f"scale {key}")
+    columns[1].text_input("Missing", placeholder="-1, 99", help="Values that mean unrated.", key=f"missing {key}")
     columns[2].text_input(
         "Levels",
         placeholder="Poor, Fair, Good",

@@ -45,16 +45,14 @@ class Workspace:
 
     def remember(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """`function(ratings, *arguments)`, computed once for this data."""
-        return _remembered(
-            function, self.ratings, arguments, (self.version, function.__qualname__, repr(arguments))
-        )
+        return _remembered(function, self.ratings, arguments, (self.version, function.__qualname__, repr(arguments)))
 
     def all_jobs(self, plan: Plan | None = None) -> list[Job]:
         experiment = self.experiment_for(plan or self.plan)
         return experiment.all_jobs + list(experiment.fit_jobs.values())
 
     def start(self, jobs: list[Job], ratings: Ratings | None = None) -> None:
-        client.submit(self.store, jobs, self.experiment.ratings if ratings is None else ratings)
+        client.submit(Store(cluster=self.plan.cluster), jobs, self.experiment.ratings if ratings is None else ratings)
 
     def adopt(self, plan: Plan) -> None:
         """Make this the plan, and start what it lacks."""

@@ -103,18 +103,14 @@ def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) ->
     if isinstance(data, pd.DataFrame | Upload):
         return read_source(data, reading, items)
     if not isinstance(data, str | os.PathLike):
-        raise MccfError(
-            f"Ratings come from a path, a data set's name or a DataFrame, not a {type(data).__name__}."
-        )
+        raise MccfError(f"Ratings come from a path, a data set's name or a DataFrame, not a {type(data).__name__}.")
     path, catalogue = Path(data).expanduser(), entries()
     if isinstance(data, str) and data in catalogue and not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return load_entry(catalogue[data], reading, items)
     if str(data) in PUBLIC and PUBLIC[str(data)].is_log:
         raise MccfError(f"{data} is an event log, not ratings. Try: mccf replay {data}")
     if not os.path.exists(path):  # noqa: PTH110
-        raise MccfError(
-            f"There is no file or data set {str(data)!r}. The data sets are: {', '.join(catalogue)}."
-        )
+        raise MccfError(f"There is no file or data set {str(data)!r}. The data sets are: {', '.join(catalogue)}.")
     return read_source(path, reading, items or _items_beside(path))
 
 
@@ -143,9 +139,7 @@ def keep(ratings: Ratings) -> str:
 
 def _stored_title(path: Path) -> str:
     try:
-        return (
-            f"{read_arrays(path, 'ratings', header_only=True)[0]['about']['name']} ({path.parent.name[-8:]})"
-        )
+        return f"{read_arrays(path, 'ratings', header_only=True)[0]['about']['name']} ({path.parent.name[-8:]})"
     except MccfError:
         return path.parent.name  # opening it gives the reason
 
@@ -163,6 +157,4 @@ def _reread(ratings: Ratings, options: ReadOptions, items: Source | None) -> Rat
     scales = dict(zip(["overall", *ratings.criteria], [ratings.scale, *ratings.criteria_scales], strict=True))
     options = replace(options, criteria=kept, scale=options.scale or scales)
     again = read_source(ratings.to_frame(times=True), options, items)
-    return replace(
-        again, about=ratings.about, item_info=ratings.item_info if items is None else again.item_info
-    )
+    return replace(again, about=ratings.about, item_info=ratings.item_info if items is None else again.item_info)

@@ -20,7 +20,7 @@ from mccf.data.reading.reader import read_source
 from mccf.errors import MccfError, check_choice
 from mccf.storage import PathLike
 
-OnBytes = Callable[[str, int, int | None], None]  # the file, bytes so far, and all its bytes if known
+OnBytes = Callable[[str, int, int | None], object]  # the file, bytes so far, and all its bytes if known
 
 
 def get(name: str, sources: Sequence[PathLike] = (), on_bytes: OnBytes = lambda *_: None) -> Path:
@@ -30,9 +30,7 @@ def get(name: str, sources: Sequence[PathLike] = (), on_bytes: OnBytes = lambda 
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-            paths = [Path(source).expanduser() for source in sources] or _download_all(
-                name, Path(scratch), on_bytes
-            )
+            paths = [Path(source).expanduser() for source in sources] or _download_all(name, Path(scratch), on_bytes)
             tables = IMPORTERS[name].convert(_wanted_files(paths, IMPORTERS[name].wanted))
             for file, table in tables.items():
                 table.to_csv(Path(scratch) / file, index=False, lineterminator="\n")
@@ -53,10 +51,11 @@ def _download_all(name: str, folder: Path, on_bytes: OnBytes) -> list[Path]:
         try:
             _download(download.url, paths[-1], partial(on_bytes, download.repository))
         except requests.RequestException as error:
-            refused = error.response is not None
             cause = (
-                f"the server answered {error.response.status_code}" if refused else "the connection failed"
-            )  # type: ignore[union-attr]
+                "the connection failed"
+                if error.response is None
+                else f"the server answered {error.response.status_code}"
+            )
             raise MccfError(
                 f"Can't download {name}: {cause}. Fetch {' and '.join(d.url for d in downloads)} by hand, "
                 f"then run: mccf data get {name}{' --from FILE' * len(downloads)}"
@@ -64,7 +63,7 @@ def _download_all(name: str, folder: Path, on_bytes: OnBytes) -> list[Path]:
     return paths
 
 
-def _download(url: str, path: Path, on_bytes: Callable[[int, int | None], None]) -> None:
+def _download(url: str, path: Path, on_bytes: Callable[[int, int | None], object]) -> None:
     with requests.get(url, stream=True, timeout=(10, 60)) as response, path.open("wb") as file:
         response.raise_for_status()
         length = None if "Content-Encoding" in response.headers else response.headers.get("Content-Length")
@@ -90,9 +89,7 @@ def _wanted_files(paths: Sequence[Path], pattern: str) -> Iterator[tuple[str, by
 def _members(path: Path) -> Iterator[tuple[str | None, int, Callable[[], bytes]]]:
     """Each file's path, size and reader. A lone file has no path to match: it is taken as it is."""
     if path.is_dir():
-        yield from (
-            (f.as_posix(), f.stat().st_size, f.read_bytes) for f in sorted(path.rglob("*")) if f.is_file()
-        )
+        yield from ((f.as_posix(), f.stat().st_size, f.read_bytes) for f in sorted(path.rglob("*")) if f.is_file())
         return
     with path.open("rb") as file:
         mark = file.read(2)

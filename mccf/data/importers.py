@@ -48,12 +48,8 @@ def _all_reviews(files: Files) -> Tables:
     # Numbered in the order of a hash, so that a number says nothing of the name or of where it first wrote.
     authors = sorted(set(frame["user"]) - set(_ANONYMOUS), key=lambda a: hashlib.sha256(a.encode()).digest())
     frame["user"] = frame["user"].map({author: f"u{number:06}" for number, author in enumerate(authors, 1)})
-    items = [
-        (hotel, *hotels[hotel]) for hotel in sorted(hotels.keys() & reviews.keys()) if any(hotels[hotel])
-    ]
-    tables = (
-        {"items.csv": pd.DataFrame(items, columns=["hotel", "name", "place", "price_usd"])} if items else {}
-    )
+    items = [(hotel, *hotels[hotel]) for hotel in sorted(hotels.keys() & reviews.keys()) if any(hotels[hotel])]
+    tables = {"items.csv": pd.DataFrame(items, columns=["hotel", "name", "place", "price_usd"])} if items else {}
     return tables | {"ratings.csv": frame}
 
 
@@ -85,9 +81,7 @@ def _complete_reviews(files: Files) -> Tables:
 def _one_table(files: Files, separator: str, header: int | None) -> pd.DataFrame:
     for name, content in files:
         try:
-            return pd.read_csv(
-                io.BytesIO(content), sep=separator, header=header, dtype=str, keep_default_na=False
-            )
+            return pd.read_csv(io.BytesIO(content), sep=separator, header=header, dtype=str, keep_default_na=False)
         except ValueError as error:
             raise MccfError(f"{name} is not a table in the source's layout.") from error
     raise MccfError("Found no file with the source's name.")
@@ -122,7 +116,5 @@ IMPORTERS = {
     "tripadvisor": Importer(_TRIPADVISOR_FILES, _complete_reviews),
     "tripadvisor-all": Importer(_TRIPADVISOR_FILES, _all_reviews),
     "yahoo-movies": Importer(r"data_movies\.txt", _yahoo_movies),
-    "opentable": Importer(
-        r"opentable_cleaned\.csv", lambda files: {"ratings.csv": _one_table(files, ",", 0)}
-    ),
+    "opentable": Importer(r"opentable_cleaned\.csv", lambda files: {"ratings.csv": _one_table(files, ",", 0)}),
 }

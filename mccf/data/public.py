@@ -33,8 +33,7 @@ class PublicData:
 def _tripadvisor(summary: str) -> PublicData:
     return PublicData(
         summary,
-        'H. Wang, Y. Lu and C. Zhai, "Latent aspect rating analysis on review text data", KDD 2010. '
-        + _NO_LICENCE,
+        'H. Wang, Y. Lu and C. Zhai, "Latent aspect rating analysis on review text data", KDD 2010. ' + _NO_LICENCE,
         "guest",
         "hotel",
         (

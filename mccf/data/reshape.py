@@ -24,7 +24,8 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
         rows = rows[enough]
     if not len(rows):
         raise MccfError(
-            f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings. Lower `min_ratings=`."
+            f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings. "
+            "Lower `min_ratings=`."
         )
     core = ratings.take(rows)
     about = replace(
@@ -52,9 +53,7 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     for column, name in enumerate(train.criteria):
         criteria[:, column] = test_criteria.get(name.casefold(), np.nan)
     if test.overall.min() < train.scale.low or test.overall.max() > train.scale.high:
-        raise MccfError(
-            f"The test ratings are not on the training scale, {train.scale}. Give both one `scale=`."
-        )
+        raise MccfError(f"The test ratings are not on the training scale, {train.scale}. Give both one `scale=`.")
 
     # One-off users are numbered within each file, and are not the same people.
     test_users = test.user_ids.where(~test.user_ids.str.startswith(ANONYMOUS), test.user_ids + " (test)")
@@ -77,11 +76,7 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
         held_out=order >= len(train),
     )
     shared = int((joined.is_repeat[1:] & np.diff(order >= len(train))).sum())
-    notes = (
-        [f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."]
-        if shared
-        else []
-    )
+    notes = [f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."] if shared else []
     return replace(
         joined,
         about=replace(

@@ -26,11 +26,7 @@ class Scale(NamedTuple):
     def threshold_step(self) -> float:
         """A slider's step, by which it can reach the default threshold."""
         reach = self.default_threshold - self.low
-        steps = [
-            step
-            for step in (5, 1, 0.5, 0.25, 0.05)
-            if self.span / step >= 8 and round(reach / step, 9) % 1 == 0
-        ]
+        steps = [step for step in (5, 1, 0.5, 0.25, 0.05) if self.span / step >= 8 and round(reach / step, 9) % 1 == 0]
         return float(steps[0]) if steps and self.span <= 100 else self.span / 20
 
     def thresholds(self) -> list[float]:

@@ -31,9 +31,7 @@ class Split:
     def __post_init__(self) -> None:
         check_choice("split", self.kind, SPLITS)
         folds = (
-            1
-            if self.kind == "given"
-            else whole_number("folds", self.folds, 1 if self.kind == "time" else 2, MAX_FOLDS)
+            1 if self.kind == "given" else whole_number("folds", self.folds, 1 if self.kind == "time" else 2, MAX_FOLDS)
         )
         object.__setattr__(self, "folds", folds)
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
@@ -51,9 +49,7 @@ class Split:
         pairs = np.cumsum(~ratings.is_repeat) - 1
         if self.kind == "time":
             return self._by_time(ratings, pairs, fold)
-        groups, what = (
-            (ratings.users, "users") if self.kind == "user" else (pairs, "ratings of different pairs")
-        )
+        groups, what = (ratings.users, "users") if self.kind == "user" else (pairs, "ratings of different pairs")
         count = int(groups[-1]) + 1
         if count < self.folds:
             raise MccfError(
@@ -72,7 +68,5 @@ class Split:
         seen = np.bincount(pairs, train) > 0
         test = (ratings.times >= start) & (ratings.times < end) & ~seen[pairs]
         if not train.any() or not test.any():
-            raise MccfError(
-                f"There are too few different dates for {self.folds} folds by time. Use fewer folds."
-            )
+            raise MccfError(f"There are too few different dates for {self.folds} folds by time. Use fewer folds.")
         return train, test

@@ -23,9 +23,7 @@ def describe(ratings: Ratings) -> dict[str, Any]:
         "items": ratings.n_items,
         "criteria": ratings.criteria,
         "scale": list(ratings.scale),
-        "criteria_scales": {
-            name: list(s) for name, s in zip(ratings.criteria, ratings.criteria_scales, strict=True)
-        },
+        "criteria_scales": {name: list(s) for name, s in zip(ratings.criteria, ratings.criteria_scales, strict=True)},
         "sparsity": 1 - (len(ratings) - repeats) / (ratings.n_users * ratings.n_items),
         "unrated_cells": int(np.isnan(ratings.criteria_values).sum()),
         "repeats": repeats,
@@ -45,14 +43,9 @@ def left_out(ratings: Ratings) -> list[str]:
     for reason, rows in about.set_aside.items():
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
         sentences.append(
-            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}"
-            + (f" (first at line {lines})." if lines else ".")
+            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}" + (f" (first at line {lines})." if lines else ".")
         )
-    return (
-        sentences
-        + [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()]
-        + about.notes
-    )
+    return sentences + [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()] + about.notes
 
 
 def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -71,10 +64,7 @@ def distributions(ratings: Ratings) -> pd.DataFrame:
         [ratings.scale, *ratings.criteria_scales],
         strict=True,
     )
-    shares = {
-        name: pd.Series(binned(values, *scale)).value_counts(normalize=True)
-        for name, values, scale in columns
-    }
+    shares = {name: pd.Series(binned(values, *scale)).value_counts(normalize=True) for name, values, scale in columns}
     return pd.DataFrame(shares).sort_index()
 
 

@@ -30,12 +30,8 @@ class CatalogueScorer:
         if view.k > LIST_LENGTH and self.n_items > LIST_LENGTH:
             raise MccfError(f"Top-N jobs keep each user's best {LIST_LENGTH} items, so k can't be {view.k}.")
         terms = {name: self.terms(name, view) for name in ("catalogue_recall", "catalogue_NDCG")}
-        figures = {
-            name: Figure.ratio(values.sum(), counts.sum()) for name, (_, values, counts) in terms.items()
-        }
-        return figures | {
-            "coverage": Figure.ratio(np.count_nonzero(self._best_ranks <= view.k), self.n_items)
-        }
+        figures = {name: Figure.ratio(values.sum(), counts.sum()) for name, (_, values, counts) in terms.items()}
+        return figures | {"coverage": Figure.ratio(np.count_nonzero(self._best_ranks <= view.k), self.n_items)}
 
     def terms(self, metric: str, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         users, owner, sizes = self._owners

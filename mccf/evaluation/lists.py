@@ -81,9 +81,7 @@ class Lists:
         is_first = chance * (above == 0)
         tied = np.flatnonzero(self._in_tie[rows])
         if len(tied):
-            chance[tied], above[tied], is_first[tied] = self._expect_ties(
-                rows[tied], list_start[tied], relevant_before
-            )
+            chance[tied], above[tied], is_first[tied] = self._expect_ties(rows[tied], list_start[tied], relevant_before)
 
         all_relevant = np.repeat(np.maximum(relevant, 1), depth)
         reachable = np.minimum(rank, all_relevant)

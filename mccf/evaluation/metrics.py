@@ -32,9 +32,7 @@ class Scorer:
     `overall` is None for a method that only ranks, and then `expected` holds its scores.
     """
 
-    def __init__(
-        self, users: np.ndarray, truth: np.ndarray, expected: np.ndarray, overall: np.ndarray | None
-    ) -> None:
+    def __init__(self, users: np.ndarray, truth: np.ndarray, expected: np.ndarray, overall: np.ndarray | None) -> None:
         self.users, self.truth, self.expected, self.overall = users, truth, expected, overall
         sizes = np.bincount(users)
         self.longest = int(sizes.max())
@@ -45,12 +43,8 @@ class Scorer:
 
     def _figures(self, view: View) -> dict[str, Figure]:
         k = min(view.k, self.longest)
-        totals = self._totals(
-            view.threshold, view.protocol, min(max(k, _USUAL_DEPTH), self.longest), view.min_items
-        )
-        figures = {
-            name: Figure.ratio(sums[min(k, len(sums)) - 1], count) for name, (sums, count) in totals.items()
-        }
+        totals = self._totals(view.threshold, view.protocol, min(max(k, _USUAL_DEPTH), self.longest), view.min_items)
+        figures = {name: Figure.ratio(sums[min(k, len(sums)) - 1], count) for name, (sums, count) in totals.items()}
         precision, recall = figures["precision"], figures["recall"]
         for name, beta in BETAS.items():
             figures[name] = Figure(f_score(precision.value, recall.value, beta), min(precision.n, recall.n))
@@ -60,14 +54,10 @@ class Scorer:
     def terms(self, metric: str, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Users, with their parts in the metric's numerator and denominator. For RMSE, of its square."""
         if metric in ("MAE", "RMSE"):
-            losses = (
-                np.abs(self.overall - self.truth) if metric == "MAE" else (self.expected - self.truth) ** 2
-            )
+            losses = np.abs(self.overall - self.truth) if metric == "MAE" else (self.expected - self.truth) ** 2
             return self.users, losses, np.ones(len(losses))
         lists = self._longer_lists
-        values, counts = (
-            lists.concordance(view.protocol) if metric == "FCP" else self._list_terms(view)[metric]
-        )
+        values, counts = lists.concordance(view.protocol) if metric == "FCP" else self._list_terms(view)[metric]
         kept = (lists.sizes >= view.min_items) & (counts > 0)
         longer = lists.users[kept], values[kept], counts[kept]
         if metric == "FCP" or view.min_items > 1 or not _lone_terms(view.protocol)[metric][1].any():
@@ -113,17 +103,12 @@ def _lone_terms(protocol: str) -> Terms:
 
 
 def f_score(precision: float, recall: float, beta: float) -> float:
-    return (
-        0.0
-        if precision == recall == 0
-        else (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
-    )
+    return 0.0 if precision == recall == 0 else (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
 
 
 def criteria_mae(truth: np.ndarray, predicted: np.ndarray) -> list[Figure]:
     """A figure a criterion, over the cells that were rated."""
     errors = np.abs(truth - predicted)
     return [
-        Figure.ratio(*parts)
-        for parts in zip(np.nansum(errors, axis=0), (~np.isnan(errors)).sum(axis=0), strict=True)
+        Figure.ratio(*parts) for parts in zip(np.nansum(errors, axis=0), (~np.isnan(errors)).sum(axis=0), strict=True)
     ]

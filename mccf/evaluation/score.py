@@ -42,12 +42,8 @@ def score(
     if threshold is None:
         threshold = usual_scale(truth.min(), truth.max()).default_threshold
     view = View(k, threshold, protocol, min_items)
-    figures = Scorer(users, truth, frame.get("expected", frame["prediction"]).to_numpy(), overall).figures(
-        view
-    )
-    return {name: figure.value for name, figure in figures.items()} | {
-        f"{name}_n": f.n for name, f in figures.items()
-    }
+    figures = Scorer(users, truth, frame.get("expected", frame["prediction"]).to_numpy(), overall).figures(view)
+    return {name: figure.value for name, figure in figures.items()} | {f"{name}_n": f.n for name, f in figures.items()}
 
 
 def read_predictions(
@@ -56,13 +52,10 @@ def read_predictions(
     """The named columns, in any letter case. Those that are not ids must be finite numbers."""
     columns: dict[str, Any]
     if isinstance(source, pd.DataFrame):
-        columns = {
-            str(name).strip().casefold(): series.reset_index(drop=True) for name, series in source.items()
-        }
+        columns = {str(name).strip().casefold(): series.reset_index(drop=True) for name, series in source.items()}
     else:
         columns = {
-            column.name.casefold(): column
-            for column in choose_sheet(open_tables(source), ReadOptions()).columns
+            column.name.casefold(): column for column in choose_sheet(open_tables(source), ReadOptions()).columns
         }
     if absent := [name for name in (*ids, *numbers) if name not in columns]:
         raise MccfError(f"It lacks the columns {listing(absent)}. Its columns are {listing(columns)}.")
@@ -84,9 +77,7 @@ def _ids(column: Column | pd.Series) -> Any:
         if column.dtype.kind in "iu" and not column.hasnans:
             return column
         column = table_from_frame(column.to_frame()).columns[0]
-    return pd.Categorical.from_codes(
-        column.codes, pd.Index(pd.array(column.values, dtype="str")), validate=False
-    )
+    return pd.Categorical.from_codes(column.codes, pd.Index(pd.array(column.values, dtype="str")), validate=False)
 
 
 def _numbers(column: Column | pd.Series) -> np.ndarray:

@@ -46,9 +46,7 @@ METRICS = {
     "recall": Metric("Recall", "Of a user's relevant test items, the share that were recommended"),
     "F1": Metric("F1", "The harmonic mean of the average precision and the average recall"),
     "F2": Metric("F2", "As F1, with recall counting twice as much as precision"),
-    "FCP": Metric(
-        "FCP", "Of the pairs that one user rated differently, the share put in the right order", "pairs"
-    ),
+    "FCP": Metric("FCP", "Of the pairs that one user rated differently, the share put in the right order", "pairs"),
     "MAP": Metric("MAP", "Precision at each relevant rank up to K, averaged"),
     "MRR": Metric("MRR", "One over the rank of the first relevant item, or 0 past K"),
     "NDCG": Metric("NDCG", "Relevant items in the top K, discounted by rank, against the best order"),
@@ -57,9 +55,7 @@ CATALOGUE_METRICS = {
     "catalogue_recall": Metric(
         "Catalogue recall", "The share of a user's relevant test items in their top K of all items"
     ),
-    "catalogue_NDCG": Metric(
-        "Catalogue NDCG", "NDCG of the top K of all the items that the user has not rated"
-    ),
+    "catalogue_NDCG": Metric("Catalogue NDCG", "NDCG of the top K of all the items that the user has not rated"),
     "coverage": Metric("Coverage", "The share of the items that are in somebody's top K", "items"),
 }
 ALL_METRICS = METRICS | CATALOGUE_METRICS

@@ -113,8 +113,7 @@ def ensure_runner(store: Store, workers: int | None = None) -> None:
                     stdout=output,
                     stderr=output,
                     # loky takes a worker that has loaded torch for a leak, and would replace it.
-                    env=os.environ
-                    | {"PYTHONPATH": os.pathsep.join(paths), "LOKY_MAX_MEMORY_LEAK_SIZE": str(10**9)},
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "LOKY_MAX_MEMORY_LEAK_SIZE": str(10**9)},
                     **_DETACHED,
                 )
         except FileNotFoundError:

@@ -82,11 +82,7 @@ def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
 
 def _predict(model: Model, pairs: Pairs, criteria_truth: np.ndarray) -> Arrays:
     if not model.predicts_ratings:
-        return {
-            "expected": np.concatenate([block.expected for block in model.estimate_blocks(pairs)]).astype(
-                float
-            )
-        }
+        return {"expected": np.concatenate([block.expected for block in model.estimate_blocks(pairs)]).astype(float)}
     columns = model.predict_codes(pairs)
     arrays = {name: columns.pop(name) for name in ("overall", "expected")}
     if columns:
@@ -96,9 +92,7 @@ def _predict(model: Model, pairs: Pairs, criteria_truth: np.ndarray) -> Arrays:
     return arrays
 
 
-def _rank_catalogue(
-    model: Model, pairs: Pairs, rows: Arrays, item_codes: np.ndarray, context: Context
-) -> Arrays:
+def _rank_catalogue(model: Model, pairs: Pairs, rows: Arrays, item_codes: np.ndarray, context: Context) -> Arrays:
     """The test items' ranks and the users' top lists. All users without history share one list."""
     latest = np.append((np.diff(rows["users"]) != 0) | (np.diff(rows["items"]) != 0), True)
     pairs, rows = pairs[latest], {name: rows[name][latest] for name in ("rows", "users", "items", "truth")}
@@ -114,7 +108,5 @@ def _rank_catalogue(
         lists[start + owner, rank - 1] = item_codes[items]
         chosen = by_list[slice(*np.searchsorted(sorted_lists, [start, start + len(scores)]))]
         cells = list_of_pair[chosen] - start, pairs.items[chosen]
-        ranks[chosen] = np.where(
-            scores[cells] > -np.inf, ranks_of(scores, *cells, model.known.tie_rank), UNRANKED
-        )
+        ranks[chosen] = np.where(scores[cells] > -np.inf, ranks_of(scores, *cells, model.known.tie_rank), UNRANKED)
     return rows | {"ranks": ranks, "lists": lists, "list_of_pair": list_of_pair.astype(np.int32)}

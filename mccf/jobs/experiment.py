@@ -41,9 +41,7 @@ class Contender:
         return *identify(self.model), code_stamp("mccf.jobs.compute", "mccf.models.surprise_adapter")
 
 
-def contenders(
-    methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | None = None
-) -> list[Contender]:
+def contenders(methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | None = None) -> list[Contender]:
     """Take names, `alias=name`, models and Surprise algorithms, as a list or as a mapping from row names."""
     if methods is None:
         methods = list(METHODS)
@@ -62,9 +60,7 @@ def contenders(
         model = _as_model(method, (settings or {}).get(str(name), {}))
         name = str(name or _own_name(model))
         if name in found:
-            raise MccfError(
-                f"Two methods are called {name!r}. Name them, as in {{'small': ..., 'large': ...}}."
-            )
+            raise MccfError(f"Two methods are called {name!r}. Name them, as in {{'small': ..., 'large': ...}}.")
         found[name] = Contender(name, model)
     for name in settings or {}:
         check_choice("method to set", name, found)
@@ -127,10 +123,7 @@ class Experiment:
         """Each able contender's fold jobs, then its top-N jobs."""
         cuts = [(split.seed, split, fold) for split in self.splits for fold in range(split.folds)]
         kinds = (FOLD, TOP_N) if self.top_n else (FOLD,)
-        return {
-            c.name: [job_for(self.ratings, c, kind, *cut) for kind in kinds for cut in cuts]
-            for c in self.able
-        }
+        return {c.name: [job_for(self.ratings, c, kind, *cut) for kind in kinds for cut in cuts] for c in self.able}
 
     @property
     def all_jobs(self) -> list[Job]:

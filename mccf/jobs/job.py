@@ -28,9 +28,10 @@ class Job:
     split: dict[str, Any] | None
     fold: int | None
     stamp: str  # of the code that computes it
-    data_name: str  # for people, and the two below for the runner; none decides the result
+    data_name: str  # for people, and the rest for the runner; none decides the result
     effort: float = 1.0
     memory: float = 0.0
+    cluster: str = ""  # a Dask scheduler's address
 
     @cached_property
     def identity(self) -> str:
@@ -43,13 +44,7 @@ class Job:
     @property
     def part(self) -> str:
         """Which part of its method's work this is, for people."""
-        return (
-            "all data"
-            if self.kind == FIT
-            else self.kind
-            if self.fold is None
-            else f"{self.kind} {self.fold + 1}"
-        )
+        return "all data" if self.kind == FIT else self.kind if self.fold is None else f"{self.kind} {self.fold + 1}"
 
     def stored(self) -> dict[str, Any]:
         return asdict(self)

@@ -17,9 +17,7 @@ from mccf.online.source import EventSource
 def current_stamp(kind: str, method: str) -> str | None:
     """None for a method that is not ours."""
     if kind == REPLAY:
-        return code_stamp(
-            "mccf.online.replay", *(f"mccf.online.{name}" for name in LEARNERS if name != "mean")
-        )
+        return code_stamp("mccf.online.replay", *(f"mccf.online.{name}" for name in LEARNERS if name != "mean"))
     return code_stamp("mccf.jobs.compute", METHODS[method].module) if method in METHODS else None
 
 
@@ -30,7 +28,8 @@ def load_input(job: Job, path: Path) -> Any:
 def run_job(job: Job, data: Any, context: Context) -> Part:
     if job.stamp != current_stamp(job.kind, job.method):
         raise MccfError(
-            "The worker runs another version of mccf or its libraries than the program that asked. Restart that program."
+            "The worker runs another version of mccf or its libraries than the program that asked. "
+            "Restart that program."
         )
     if job.kind != REPLAY:
         return compute(job, make_model(job.method, **job.settings), data, context)

@@ -30,9 +30,7 @@ def identify(model: Model) -> tuple[str, dict[str, Any]]:
     except Exception:  # a lambda or a notebook's class among the attributes
         hashed = joblib.hash(cloudpickle.dumps(state))
     described = {"version": repr(version_of(model)), "state": hashed, **vars(model.settings)}
-    return f"{type(own).__module__}.{type(own).__qualname__}", {
-        name: repr(value) for name, value in described.items()
-    }
+    return f"{type(own).__module__}.{type(own).__qualname__}", {name: repr(value) for name, value in described.items()}
 
 
 def version_of(model: Model) -> object:

@@ -1,4 +1,7 @@
-"""The background process that feeds the queue to joblib. A cache has at most one, and it ends when the queue is empty."""
+"""The background process that feeds the queue to joblib.
+
+A cache has at most one, and it ends when the queue is empty.
+"""
 
 import os
 import sys
@@ -38,6 +41,13 @@ class Runner:
         while jobs := self.store.queued():
             for job in jobs:
                 self.store.progress_path(job).unlink(missing_ok=True)  # left by a worker or runner that died
+            if remote := [job for job in jobs if job.cluster]:
+                from mccf.jobs.cluster import run_on_cluster
+
+                run_on_cluster(
+                    self.store, [j for j in remote if (j.cluster, j.data) == (remote[0].cluster, remote[0].data)]
+                )
+                continue
             # When a worker dies, loky fails its whole pool. A job caught in that twice runs alone, to find the cause.
             suspects = [job for job in jobs if self.crashes[job.key] >= _MOST_CRASHES - 1]
             try:
@@ -52,9 +62,7 @@ class Runner:
         self.crashes[job.key] += self.store.ticket_path(job).exists()
         if self.crashes[job.key] >= _MOST_CRASHES:
             del self.crashes[job.key]
-            self.store.stop(
-                job, FAILED, "Its worker process was killed each time, most likely for lack of memory."
-            )
+            self.store.stop(job, FAILED, "Its worker process was killed each time, most likely for lack of memory.")
 
     def _workers(self, jobs: list[Job]) -> int:
         """As many as the cores allow, and as the memory does if each ran the largest job."""
@@ -63,9 +71,7 @@ class Runner:
 
     def _feed(self, only: list[Job], workers: int) -> None:
         # With n_jobs=1 joblib would work in this process, where a crash would take the runner down.
-        with parallel_config(
-            "loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)
-        ):
+        with parallel_config("loky", inner_max_num_threads=1, initializer=follow_parent, initargs=(os.getpid(),)):
             pool = Parallel(
                 max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=max(workers, 2)
             )
@@ -75,9 +81,8 @@ class Runner:
     def _tasks(self, only: list[Job], workers: int) -> Iterator[Any]:
         """joblib asks for a task when one ends, so short waits keep an idle worker open to jobs that come later."""
         while True:
-            jobs = (
-                [job for job in only if self.store.ticket_path(job).exists()] if only else self.store.queued()
-            )
+            jobs = [job for job in only if self.store.ticket_path(job).exists()] if only else self.store.queued()
+            jobs = [job for job in jobs if not job.cluster]
             waiting = [job for job in jobs if job.key not in self.handed_out]
             if not jobs or self._workers(jobs) < workers:
                 return
@@ -99,10 +104,7 @@ class Runner:
             running = self._running() or handed_out
             if not running or any(self.store.ticket_path(job).exists() for job in running):
                 unwanted_since = None
-            elif (
-                time.monotonic() - (unwanted_since := unwanted_since or time.monotonic())
-                > _PATIENCE_WITH_CANCELLED
-            ):
+            elif time.monotonic() - (unwanted_since := unwanted_since or time.monotonic()) > _PATIENCE_WITH_CANCELLED:
                 unwanted_since = None
                 for child in psutil.Process().children():
                     with suppress(psutil.Error):

@@ -8,6 +8,7 @@ inputs/DIGEST.npz               the data, for the workers
 parts/KEY.npz                   a network that several jobs share
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -45,8 +46,9 @@ class Status:
 
 
 class Store:
-    def __init__(self, root: Path | None = None) -> None:
-        self.root = root or cache_dir()
+    def __init__(self, root: Path | None = None, cluster: str | None = None) -> None:
+        """Jobs that are queued through this object run on `cluster`, if there is one."""
+        self.root, self.cluster = root or cache_dir(), cluster or os.environ.get("MCCF_CLUSTER", "")
 
     def result_path(self, job: Job) -> Path:
         folder, suffix, _ = _RESULTS.get(job.kind, _RESULTS[""])
@@ -99,13 +101,12 @@ class Store:
         return (any_version and self._finished(job, any_version, EARLIER)) or Status(job, MISSING)
 
     def _finished(self, job: Job, path: Path, state: str) -> Status | None:
-        header = _header(path, self.result_kind(job))
-        return (
-            header and Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path)
-        ) or None
+        if (header := _header(path, self.result_kind(job))) is None:
+            return None
+        return Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path)
 
     def enqueue(self, job: Job) -> None:
-        write_json(self.ticket_path(job), job.stored())
+        write_json(self.ticket_path(job), job.stored() | {"cluster": "" if job.kind == REPLAY else self.cluster})
         self.stopped_path(job).unlink(missing_ok=True)
 
     def queued(self) -> list[Job]:
@@ -148,9 +149,7 @@ class Store:
             raise MccfError(f"Can't clear {error.filename}: {error.strerror}.") from error
 
     def _result_files(self) -> Iterator[tuple[Path, str]]:
-        return (
-            (path, kind) for folder, suffix, kind in _RESULTS.values() for path in self._files(folder, suffix)
-        )
+        return ((path, kind) for folder, suffix, kind in _RESULTS.values() for path in self._files(folder, suffix))
 
     def _files(self, folder: str, suffix: str) -> list[Path]:
         return [path for path in (self.root / folder).glob(f"*{suffix}") if _KEY.fullmatch(path.stem)]

@@ -1,5 +1,6 @@
 """One job, in a worker process: read the input, compute, report progress, store the result."""
 
+import math
 import os
 import threading
 import time
@@ -15,7 +16,7 @@ from filelock import FileLock
 from mccf.context import Context, Part, Progress
 from mccf.errors import MccfError
 from mccf.jobs.job import Job, digest
-from mccf.jobs.store import FAILED, Store
+from mccf.jobs.store import DONE, FAILED, Store
 from mccf.storage import DamagedFile, read_arrays, write_arrays, write_json
 
 _SECONDS_BETWEEN_REPORTS = 0.3
@@ -38,15 +39,25 @@ def follow_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def execute(root: Path, job: Job, compute: Callable[[Store, Job, Context], Part] | None = None) -> str:
+def execute(root: Path, job: Job) -> str:
     """Run the job and return its key. Whatever goes wrong becomes this job's failure, and no other's."""
     store = Store(root)
-    context = Context(_reporter(store, job), lambda description, make: _reuse(store, job, description, make))
+
+    def send(content: dict[str, Any]) -> None:
+        if not store.ticket_path(job).exists():
+            raise Unwanted
+        with suppress(MccfError):  # on Windows a reader can block the rename; the next report will do
+            write_json(store.progress_path(job), content)
+
+    context = Context(reporter(send), lambda description, make: _reuse(store, job, description, make))
     try:
         context.report(Progress(0))
-        if store.statuses([job])[0].state != "done":
-            header, arrays = (compute or _compute_here)(store, job, context)
-            context.report(Progress(1, "saving"))
+        if store.statuses([job])[0].state != DONE:
+            from mccf.jobs.kinds import run_job
+
+            header, arrays = run_job(job, stored_input(store, job), context)
+            if not store.ticket_path(job).exists():
+                raise Unwanted
             write_arrays(store.result_path(job), store.result_kind(job), header, arrays)
         store.withdraw(job)
     except Unwanted:
@@ -65,32 +76,35 @@ def describe(error: Exception) -> str:
     return "It ran out of memory." if isinstance(error, MemoryError) else f"{type(error).__name__}: {error}"
 
 
-def _compute_here(store: Store, job: Job, context: Context) -> Part:
-    from mccf.jobs.kinds import load_input, run_job
+def stored_input(store: Store, job: Job) -> Any:
+    from mccf.jobs.kinds import load_input
 
     try:
-        data = load_input(job, store.input_path(job.data))
+        return load_input(job, store.input_path(job.data))
     except DamagedFile:
         # Whoever waits for this job finds it gone, and asks again with a fresh copy of the data.
         store.discard(store.input_path(job.data))
         store.withdraw(job)
         raise Unwanted from None
-    return run_job(job, data, context)
 
 
-def _reporter(store: Store, job: Job) -> Callable[[Progress], None]:
-    started, last = time.monotonic(), 0.0
+def reporter(send: Callable[[dict[str, Any]], None]) -> Callable[[Progress], None]:
+    """Pass a fit's progress on as a Status's fields, a few times a second at most."""
+    started, last = time.monotonic(), -math.inf
 
     def report(progress: Progress) -> None:
         nonlocal last
-        if not store.ticket_path(job).exists():
-            raise Unwanted
         if time.monotonic() - last > _SECONDS_BETWEEN_REPORTS:
             last = time.monotonic()
             diagnostics = {"curves": progress.curves, "restarts": progress.restarts, **progress.extra}
-            content = {"fraction": progress.fraction, "seconds": last - started, "detail": progress.stage}
-            with suppress(MccfError):  # on Windows a reader can block the rename; the next report will do
-                write_json(store.progress_path(job), content | {"diagnostics": diagnostics})
+            send(
+                {
+                    "fraction": progress.fraction,
+                    "seconds": last - started,
+                    "detail": progress.stage,
+                    "diagnostics": diagnostics,
+                }
+            )
 
     return report
 

@@ -81,9 +81,7 @@ class Model:
         """A score for every item, a row a user. Override it where there is a faster way than pair by pair."""
         items = np.arange(self.known.n_items)
         pairs = Pairs(np.repeat(users, len(items)), np.tile(items, len(users)))
-        return np.concatenate([block.expected for block in self.estimate_blocks(pairs)]).reshape(
-            len(users), -1
-        )
+        return np.concatenate([block.expected for block in self.estimate_blocks(pairs)]).reshape(len(users), -1)
 
     def learn_users(self, ratings: Ratings) -> Arrays:
         """The arrays that describe these people in place of the training users, if that needs no retraining."""
@@ -93,9 +91,7 @@ class Model:
         """Refuse data that this method can't learn from, before any work is done."""
         if self.needs_criteria and np.isnan(ratings.criteria_values).all():
             raise MccfError(f"{self.name} learns from criteria ratings, and this data has none.")
-        check_memory(
-            self.memory(ratings), f"On {ratings.n_users:,} users and {ratings.n_items:,} items, {self.name}"
-        )
+        check_memory(self.memory(ratings), f"On {ratings.n_users:,} users and {ratings.n_items:,} items, {self.name}")
 
     def memory(self, ratings: Ratings) -> float:
         """Roughly the most bytes that a fit holds. It decides refusals and the number of workers."""
@@ -120,9 +116,7 @@ class Model:
         self.check(ratings)
         fitted = copy.copy(self)  # so that a fit that fails or is cancelled leaves this model as it was
         fitted._known, fitted.diagnostics = Known.of(ratings), {}
-        fitted.arrays = fitted.learn(
-            ratings.with_criteria(criteria_order(ratings.criteria)), context or Context()
-        )
+        fitted.arrays = fitted.learn(ratings.with_criteria(criteria_order(ratings.criteria)), context or Context())
         if any(array.dtype.kind == "f" and not np.isfinite(array).all() for array in fitted.arrays.values()):
             raise MccfError(f"{self.name} diverged: its weights are not numbers. Lower its learning rate.")
         vars(self).update(vars(fitted))
@@ -136,9 +130,7 @@ class Model:
     def _pairs(self, users: Any, items: Any, times: Any) -> tuple[pd.Index, pd.Index, Pairs]:
         user_ids, item_ids = as_ids(users), as_ids(items)
         if 1 not in (len(user_ids), len(item_ids)) and len(user_ids) != len(item_ids):
-            raise MccfError(
-                f"Give users and items in pairs, not {len(user_ids)} users and {len(item_ids)} items."
-            )
+            raise MccfError(f"Give users and items in pairs, not {len(user_ids)} users and {len(item_ids)} items.")
         user_ids = user_ids.repeat(len(item_ids)) if len(user_ids) == 1 else user_ids
         item_ids = item_ids.repeat(len(user_ids)) if len(item_ids) == 1 else item_ids
         if times is not None:
@@ -146,9 +138,7 @@ class Model:
                 dates = pd.to_datetime(pd.Series(times), format="ISO8601", utc=True).dt.tz_localize(None)
                 times = np.broadcast_to(dates.to_numpy("datetime64[s]"), len(user_ids))
             except (ValueError, TypeError) as error:
-                raise MccfError(
-                    "times must be one date, such as 2026-05-01, or a date for each pair."
-                ) from error
+                raise MccfError("times must be one date, such as 2026-05-01, or a date for each pair.") from error
         return (
             user_ids,
             item_ids,
@@ -211,9 +201,7 @@ class Model:
         model = copy.copy(self)
         model._known = self.known.with_users(ratings)
         if ratings is not None:
-            model.arrays = self.arrays | self.learn_users(
-                ratings.with_criteria(criteria_order(ratings.criteria))
-            )
+            model.arrays = self.arrays | self.learn_users(ratings.with_criteria(criteria_order(ratings.criteria)))
         return model
 
     def probabilities(self, users: Any, items: Any, times: Any = None) -> pd.DataFrame:
@@ -227,11 +215,9 @@ class Model:
         """The arrays named `prefix.name`, by name."""
         return {n.partition(".")[2]: array for n, array in self.arrays.items() if n.startswith(f"{prefix}.")}
 
-    def rank_codes(
-        self, users: np.ndarray, k: int, allowed: np.ndarray | None = None
-    ) -> tuple[np.ndarray, ...]:
+    def rank_codes(self, users: np.ndarray, k: int, allowed: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
         """The lists as four columns: the user's position in `users`, rank, item code and score."""
-        lists = [(np.empty(0, int),) * 3 + (np.empty(0),)]
+        lists: list[tuple[np.ndarray, ...]] = [(np.empty(0, int),) * 3 + (np.empty(0),)]
         for start, scores in self.score_blocks(users):
             if allowed is not None:
                 scores[:, ~allowed] = -np.inf

@@ -25,9 +25,7 @@ _TREES, _DEPTH = 30, 8
 @dataclass(frozen=True)
 class CriteriaSvdSettings(Settings):
     base: str = setting("svd", "The Surprise model that predicts each criterion", choices=tuple(_BASES))
-    regression: str = setting(
-        "linear", "The scikit-learn regression from criteria to overall", choices=_REGRESSIONS
-    )
+    regression: str = setting("linear", "The scikit-learn regression from criteria to overall", choices=_REGRESSIONS)
     n_factors: int = setting(20, "The length of each vector, for svd and svdpp", 1, 4_096)
 
 
@@ -61,9 +59,7 @@ class CriteriaSvd(Model):
             context.report(Progress(column / len(means), f"criterion {column + 1}"))
             rows, values = rated[:, column], ratings.criteria_values[:, column]
             model = self._base().fit(
-                replace(
-                    ratings.with_criteria([]), overall=values, scale=ratings.criteria_scales[column]
-                ).take(rows)
+                replace(ratings.with_criteria([]), overall=values, scale=ratings.criteria_scales[column]).take(rows)
             )
             means[column] = values[rows].mean()
             own = (
@@ -113,17 +109,13 @@ class CriteriaSvd(Model):
             }
             line = kinds[self.settings.regression].fit(criteria, overall)
             return {"weights": line.coef_, "intercept": np.array(line.intercept_)}
-        forest = ensemble.RandomForestRegressor(
-            _TREES, max_depth=_DEPTH, min_samples_leaf=5, random_state=self.seed
-        )
+        forest = ensemble.RandomForestRegressor(_TREES, max_depth=_DEPTH, min_samples_leaf=5, random_state=self.seed)
         trees: list[Any] = [fitted.tree_ for fitted in forest.fit(criteria, overall).estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
         # A leaf points to itself, so that every path can take the same number of steps.
         children = [
             root
-            + np.where(
-                tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right]
-            ).T
+            + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right]).T
             for root, tree in zip(roots, trees, strict=True)
         ]
         return {

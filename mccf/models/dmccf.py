@@ -20,12 +20,8 @@ _ROWS_FOR_WEIGHTS = 2_000
 @dataclass(frozen=True)
 class DmccfSettings(Schedule):
     embedding_size: int = setting(64, "The length of each user's and item's vector", 1, 4_096)
-    criteria_layers: tuple[int, ...] = setting(
-        (128, 64, 32, 16, 8), "The criteria network's hidden widths", 1, 8_192
-    )
-    overall_layers: tuple[int, ...] = setting(
-        (64, 32, 16, 8), "The overall network's hidden widths", 1, 8_192
-    )
+    criteria_layers: tuple[int, ...] = setting((128, 64, 32, 16, 8), "The criteria network's hidden widths", 1, 8_192)
+    overall_layers: tuple[int, ...] = setting((64, 32, 16, 8), "The overall network's hidden widths", 1, 8_192)
 
 
 class Dmccf(Network):
@@ -87,8 +83,6 @@ class Dmccf(Network):
         weights = {}
         for name, star in zip(ratings.criteria, np.eye(criteria.shape[1]), strict=True):
             lower = np.where(star, np.minimum(sample, 4), sample)
-            below, above = (
-                self.forward("overall", self._z_scores(values)) for values in (lower, lower + star)
-            )
+            below, above = (self.forward("overall", self._z_scores(values)) for values in (lower, lower + star))
             weights[name] = float((above - below).mean())
         return weights

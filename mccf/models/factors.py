@@ -1,7 +1,7 @@
 """Surprise's BaselineOnly, SVD and SVD++. Each predicts mean + user bias + item bias + user . item."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Baseline(SurpriseModel):
     """
 
     name, label = "baseline", "Baseline estimates"
-    Options: Any = BaselineSettings
+    Options: ClassVar[type[Settings]] = BaselineSettings
 
     def memory(self, ratings: Ratings) -> float:
         return super().memory(ratings) + 16 * getattr(self.settings, "n_factors", 0) * (
@@ -63,9 +63,7 @@ class Baseline(SurpriseModel):
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         working = working_scale(ratings.scale)
-        fitted = self.algorithm().fit(
-            trainset(ratings, rescale(ratings.overall, ratings.scale, working), working)
-        )
+        fitted = self.algorithm().fit(trainset(ratings, rescale(ratings.overall, ratings.scale, working), working))
         stretch = ratings.scale.span / working.span
         user_vectors, item_vectors = self.vectors(fitted, ratings)
         return {

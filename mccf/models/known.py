@@ -105,7 +105,10 @@ def codes_within(used: np.ndarray, size: int) -> np.ndarray:
 
 
 def equal_sized_groups(starts: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Ragged groups of rows as dense batches: which groups a batch holds, and a matrix of their rows. Empty ones are skipped."""
+    """Ragged groups of rows as dense batches: which groups a batch holds, and a matrix of their rows.
+
+    Empty ones are skipped.
+    """
     order = np.argsort(sizes, kind="stable")
     for same in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
         if len(same) and (size := sizes[same[0]]):

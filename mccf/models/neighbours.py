@@ -59,8 +59,7 @@ class SlopeOne(SurpriseModel):
             cells = pairs.items[chosen, None], self.known.rated_items[rows]
             links = np.maximum(self.arrays["linked"][cells].sum(axis=1), 1)
             expected[chosen] = (
-                self.known.rated_overall[rows].mean(axis=1)
-                + self.arrays["deviation"][cells].sum(axis=1) / links
+                self.known.rated_overall[rows].mean(axis=1) + self.arrays["deviation"][cells].sum(axis=1) / links
             )
         return Estimates(expected)
 
@@ -98,11 +97,7 @@ class Knn(Baseline):
             if rows.shape[1] > self.settings.k:
                 nearest = np.argsort(-weights, axis=1, kind="stable")[:, : self.settings.k]
                 weights, rows = np.take_along_axis(weights, nearest, 1), np.take_along_axis(rows, nearest, 1)
-            baselines = (
-                a["mean"]
-                + a["user_bias"][pairs.users[chosen], None]
-                + a["item_bias"][known.rated_items[rows]]
-            )
+            baselines = a["mean"] + a["user_bias"][pairs.users[chosen], None] + a["item_bias"][known.rated_items[rows]]
             enough = np.count_nonzero(weights, axis=1) >= self.settings.min_k
             lift = (weights * (known.rated_overall[rows] - baselines)).sum(axis=1)
             expected[chosen[enough]] += lift[enough] / weights.sum(axis=1)[enough]

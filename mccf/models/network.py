@@ -26,12 +26,8 @@ class Network(Model):
 
     def memory(self, ratings: Ratings) -> float:
         size = self.settings.embedding_size
-        hidden = [
-            width for value in vars(self.settings).values() if isinstance(value, tuple) for width in value
-        ]
-        weights = (ratings.n_users + ratings.n_items) * size + sum(
-            a * b for a, b in pairwise([2 * size, *hidden])
-        )
+        hidden = [width for value in vars(self.settings).values() if isinstance(value, tuple) for width in value]
+        weights = (ratings.n_users + ratings.n_items) * size + sum(a * b for a, b in pairwise([2 * size, *hidden]))
         # Each weight has two optimiser states and a best copy.
         return super().memory(ratings) + 16 * weights + 8 * self.settings.batch_size * (size + sum(hidden))
 
@@ -51,23 +47,17 @@ class Network(Model):
             ]
         )
         found = self.chain(self.forward("ids", joined.astype(float)))
-        return Estimates(
-            found.expected[inverse], criteria=None if found.criteria is None else found.criteria[inverse]
-        )
+        return Estimates(found.expected[inverse], criteria=None if found.criteria is None else found.criteria[inverse])
 
     def score_items(self, users: np.ndarray) -> np.ndarray:
         # The first layer is a sum of a user's part and an item's part, so each is computed once.
         user_weight, item_weight = np.hsplit(self.arrays["ids.layers.0.weight"], 2)
-        item_parts = (
-            self.arrays["ids.tables.1.weight"][:-1] @ item_weight.T + self.arrays["ids.layers.0.bias"]
-        )
+        item_parts = self.arrays["ids.tables.1.weight"][:-1] @ item_weight.T + self.arrays["ids.layers.0.bias"]
         scores = np.empty((len(users), len(item_parts)))
         together = max(1, _PAIRS_IN_CACHE // len(item_parts))
         user_parts = self.arrays["ids.tables.0.weight"][users] @ user_weight.T
         for start in range(0, len(users), together):
-            hidden = (user_parts[start : start + together, None] + item_parts).reshape(
-                -1, item_parts.shape[1]
-            )
+            hidden = (user_parts[start : start + together, None] + item_parts).reshape(-1, item_parts.shape[1])
             outputs = self.forward("ids", np.maximum(hidden, 0, out=hidden), first_layer=1)
             scores[start : start + together] = self.chain(outputs).expected.reshape(-1, len(item_parts))
         return scores
@@ -94,9 +84,7 @@ class Network(Model):
         sizes = [ratings.n_users + 1, ratings.n_items + 1]  # the last rows stay zero, for strangers
         widths = [2 * self.settings.embedding_size, *hidden, targets.shape[1]]
         rated = ~np.isnan(targets).all(axis=1)
-        return self.adopt(
-            "ids", title, self.train(title, widths, sizes, ids[rated], targets[rated], context, share)
-        )
+        return self.adopt("ids", title, self.train(title, widths, sizes, ids[rated], targets[rated], context, share))
 
     def train(
         self,

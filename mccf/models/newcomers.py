@@ -26,9 +26,7 @@ def read_newcomers(source: Any, known: Known) -> tuple[pd.Index, Ratings | None]
         table = choose_sheet(open_tables(source), ReadOptions())
         present = {column.name.casefold() for column in table.columns}
         scales = {
-            name: s
-            for name, s in zip(known.criteria, known.criteria_scales, strict=True)
-            if name.casefold() in present
+            name: s for name, s in zip(known.criteria, known.criteria_scales, strict=True) if name.casefold() in present
         }
         new = ratings_from_table(
             table, ReadOptions(criteria=list(scales), scale={"": known.scale, **scales}), source_name(source)

@@ -15,9 +15,7 @@ def ridge_by_group(
         x, y = vectors.take(others[rows], axis=0), targets[rows][..., None]
         across = x.transpose(0, 2, 1)
         if rows.shape[1] < width:  # the dual form solves the smaller system
-            solutions[groups] = (across @ np.linalg.solve(x @ across + penalty * np.eye(rows.shape[1]), y))[
-                ..., 0
-            ]
+            solutions[groups] = (across @ np.linalg.solve(x @ across + penalty * np.eye(rows.shape[1]), y))[..., 0]
         else:
             solutions[groups] = np.linalg.solve(across @ x + penalty * np.eye(width), across @ y)[..., 0]
     return solutions

@@ -39,9 +39,7 @@ class SurpriseAlgorithm(Model):
 
     def estimate(self, pairs: Pairs) -> Estimates:
         codes = zip(pairs.users.tolist(), pairs.items.tolist(), strict=True)
-        return Estimates(
-            np.array([self.fitted.predict(user, item, clip=False).est for user, item in codes], float)
-        )
+        return Estimates(np.array([self.fitted.predict(user, item, clip=False).est for user, item in codes], float))
 
     def stored(self) -> Part:
         raise MccfError("A Surprise object is code, not data, so it can't be saved as an mccf model.")

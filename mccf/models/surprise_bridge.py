@@ -16,9 +16,7 @@ class SurpriseModel(Model):
     """Fitted by Surprise, and then run from arrays taken out of the fitted algorithm."""
 
     def memory(self, ratings: Ratings) -> float:
-        return (
-            super().memory(ratings) + 250 * len(ratings) + 200 * ratings.n_users
-        )  # Surprise's lists of tuples
+        return super().memory(ratings) + 250 * len(ratings) + 200 * ratings.n_users  # Surprise's lists of tuples
 
     def warm_up(self) -> None:
         import surprise  # noqa: F401
@@ -58,8 +56,6 @@ def trainset(ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
     return result
 
 
-def _grouped(
-    others: np.ndarray, values: np.ndarray, starts: np.ndarray
-) -> dict[int, list[tuple[int, float]]]:
+def _grouped(others: np.ndarray, values: np.ndarray, starts: np.ndarray) -> dict[int, list[tuple[int, float]]]:
     pairs = list(zip(others.tolist(), values.tolist(), strict=True))
     return defaultdict(list, enumerate(pairs[start:end] for start, end in pairwise(starts.tolist())))

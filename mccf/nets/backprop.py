@@ -1,4 +1,5 @@
-"""A tower's forward and backward pass under MAE loss or cross-entropy, in one compiled call. Autograd checks it in the tests.
+"""A tower's forward and backward pass under MAE loss or cross-entropy, in one compiled call. Autograd
+checks it in the tests.
 
 Activations are held a row a unit, so that every loop runs along the batch however narrow the layer.
 """

@@ -275,9 +275,7 @@ def _adam_step(constants: np.ndarray, since: int, j: int) -> tuple[float, float]
 
 
 @jit
-def _coast_adamax(
-    constants: np.ndarray, w: np.ndarray, m: np.ndarray, v: np.ndarray, since: int, idle: int
-) -> None:
+def _coast_adamax(constants: np.ndarray, w: np.ndarray, m: np.ndarray, v: np.ndarray, since: int, idle: int) -> None:
     number = w.dtype.type
     rate, beta1, beta2, floor = constants[0], constants[1], constants[2], number(constants[3])
     start1, decay1, decay2 = beta1 ** float(since), 1.0, 1.0

@@ -13,9 +13,7 @@ _ONLY_ROW = np.zeros(1, np.int64)
 class Stepper:
     """Trains the tower in place. Its embeddings lag behind until `catch_up` or a step reads them."""
 
-    def __init__(
-        self, tower: Tower, rule: Rule, batch_size: int, lazy: bool = False, longest_idle: int = 1
-    ) -> None:
+    def __init__(self, tower: Tower, rule: Rule, batch_size: int, lazy: bool = False, longest_idle: int = 1) -> None:
         self.tower, self.steps = tower, 0
         self.widths = np.array(tower.widths)
         self.parameters = tower.flat.numpy()
@@ -59,6 +57,4 @@ class Stepper:
         for table, rows in zip(self.tables, inputs.T, strict=False):
             table.catch_up(np.ascontiguousarray(rows), self.steps)
         with torch.inference_mode():
-            return np.concatenate(
-                [self.tower(block).numpy() for block in torch.from_numpy(inputs).split(4096)]
-            )
+            return np.concatenate([self.tower(block).numpy() for block in torch.from_numpy(inputs).split(4096)])

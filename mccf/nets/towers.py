@@ -43,9 +43,7 @@ class Tower(nn.Module):
         start = 0
         for inputs, outputs in pairwise(widths):
             layer = nn.Linear(inputs, outputs, device="meta")
-            weight, bias = self.flat[start : start + (inputs + 1) * outputs].split(
-                [inputs * outputs, outputs]
-            )
+            weight, bias = self.flat[start : start + (inputs + 1) * outputs].split([inputs * outputs, outputs])
             if probability:
                 weight *= (2 / inputs) ** 0.5 / INITIAL_DEVIATION
             layer.weight, layer.bias = nn.Parameter(weight.view(outputs, inputs)), nn.Parameter(bias.zero_())

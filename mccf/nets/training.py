@@ -79,9 +79,7 @@ def _epochs(
     batch_size = min(schedule.batch_size, len(rows))
     rule = RULES[schedule.optimizer]
     rule = replace(rule, rate=schedule.learning_rate or rule.rate)
-    stepper = Stepper(
-        tower, rule, batch_size, schedule.lazy_embeddings, 2 * math.ceil(len(rows) / batch_size)
-    )
+    stepper = Stepper(tower, rule, batch_size, schedule.lazy_embeddings, 2 * math.ceil(len(rows) / batch_size))
     for table, ids in zip(stepper.tables, examples.inputs[rows].T, strict=False):
         table.weights[np.bincount(ids, minlength=len(table.weights)) == 0] = 0  # strangers
     has_targets = ~np.isnan(examples.targets[rows]).all(axis=0)
@@ -101,9 +99,7 @@ def _epochs(
         outputs, truth = stepper.outputs(examples.inputs[held_out]), examples.targets[held_out]
         loss = float(np.abs(outputs - truth)[~np.isnan(truth)].mean(dtype=np.float64))
         if not math.isfinite(loss + total):
-            raise MccfError(
-                f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower learning_rate."
-            )
+            raise MccfError(f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower learning_rate.")
         training.curve.append((total / len(order), loss))
         if loss < best_loss - schedule.min_gain:
             best_loss, best_epoch = loss, epoch
@@ -119,7 +115,10 @@ def _epochs(
 
 @contextmanager
 def one_thread_without_denormals() -> Iterator[None]:
-    """One thread makes results the same for any number of workers. Denormals are slow, and idle state decays into them."""
+    """One thread makes results the same for any number of workers.
+
+    Denormals are slow, and idle state decays into them.
+    """
     import scipy.linalg.cython_blas  # noqa: F401 (Numba's BLAS must be loaded before it can be limited)
 
     threads = torch.get_num_threads()

@@ -8,25 +8,27 @@ from mccf.compiled import jit
 from mccf.online.events import Events, grown
 from mccf.online.learner import BuiltIn
 
-# The terms of the logit, with their prior variances.
+# The terms of the logit, with prior variances that benchmarks/tune_bayes.py chose.
 TERMS = {
-    "everyone": 1.0,
+    "everyone": 0.7,
     "user": 0.3,
-    "user's form": 0.05,
-    "item": 0.6,
-    "item, by the user's ability": 0.1,
-    "item, early in a history": 0.15,
+    "user's form": 0.2,
+    "item": 0.84,
+    "item, by the user's ability": 0.4,
+    "item, early in a history": 0.075,
     "skill": 0.1,
-    "user and skill": 0.2,
-    "position in the history": 0.1,
-    "earlier attempts, and how long ago": 0.5,
-    "last outcomes, and whether the topic is the same": 0.02,
-    "user's ability, by position": 0.05,
+    "user and skill": 0.025,
+    "position in the history": 0.025,
+    "earlier attempts, and how long ago": 5.6,
+    "last outcomes, and whether the topic is the same": 0.01,
+    "user's ability, by position": 0.025,
 }
 FORM_MEMORY, USER_DRIFT = 0.9, 0.001
 _EARLY = 8
 _PAIRS = 2**22  # cells for user-skill pairs and for attempts; when they fill up, the newest pair wins
 _SHARED, _OWN = 512, 6  # cells for the few shared beliefs, and for each code
+_LEVELS = np.minimum(np.arange(2048), np.floor(2 * np.log2(np.arange(2048) + 1))).astype(np.int8)  # two a doubling
+_AHEAD = 64
 _ITEM_TERMS_AT, _N_TERMS = 3, len(TERMS)
 
 
@@ -67,17 +69,23 @@ class Bayes(BuiltIn):
 @jit
 def _pair(user: int, other: int) -> tuple[int, int]:
     """A cell for the pair, near the user's other cells so that they share a cache, and a 14-bit tag to know it by."""
-    home, mixed = user * 2654435761 % 4294967291, ((other + 1) * 1597334677 + user * 40503) % 4294967291
-    return (home + (mixed >> 14) % 16384) % _PAIRS, 1 + (mixed + (home >> 8)) % 16383
+    home, mixed = (user * 2654435761 >> 7) & 0xFFFFFFF, ((other + 1) * 1597334677 + user * 97531) & 0xFFFFFFFF
+    return (home + (mixed >> 20)) & (_PAIRS - 1), 1 + ((mixed ^ home) & 0xFFFFF) % 16383
 
 
 @jit
 def _level(count: int) -> int:
-    """0, 1, 2, 3, then two levels for each doubling."""
-    level = 0
-    while count > 3:
-        count, level = count >> 1, level + 2
-    return min(level + count, 31)
+    return _LEVELS[min(count, len(_LEVELS) - 1)]
+
+
+@jit
+def _fetch(beliefs: np.ndarray, pairs: np.ndarray, histories: np.ndarray, user: int, item: int, skill: int) -> float:
+    """Reading several events' cells ahead overlaps the waits for memory, which are most of an event's time."""
+    own, skill_cell = _SHARED + _PAIRS, _pair(user, skill)[0]
+    found = beliefs[own + _OWN * user, 0] + beliefs[own + _OWN * item + 2, 0] + histories[user, 0]
+    if skill >= 0:
+        found += beliefs[_SHARED + skill_cell, 0] + pairs[0, skill_cell]
+    return found + pairs[1, _pair(user, item)[0]]
 
 
 @jit
@@ -92,38 +100,46 @@ def _replay(
     outcomes: np.ndarray,
     ends: np.ndarray,
 ) -> np.ndarray:
-    predictions, cells, values = np.empty(len(users)), np.zeros(_N_TERMS, np.int64), np.ones(_N_TERMS)
+    predictions, cells, values = np.empty(len(users)), np.zeros(_N_TERMS, np.uint32), np.ones(_N_TERMS)
+    gains, precisions = np.empty(_N_TERMS), 1 / priors
     own, start = _SHARED + _PAIRS, 0
+    fetched = beliefs[_SHARED - 1]  # a spare cell, so that the compiler keeps the reads ahead
     for group in range(len(ends) + 1):
         end = ends[group] if group < len(ends) else len(users)
         alone = end - start == 1 and group < len(ends)  # then one pass both predicts and learns
         for learning in range(alone, 2 if group < len(ends) else 1):
             for row in range(start, end):
+                if row % _AHEAD == 0:
+                    found = 0.0
+                    for coming in range(row, min(row + _AHEAD, len(users))):
+                        found += _fetch(
+                            beliefs,
+                            pairs,
+                            histories,
+                            np.int64(users[coming]),
+                            np.int64(items[coming]),
+                            np.int64(skills[coming]),
+                        )
+                    fetched[0] = found
                 user, item, skill = np.int64(users[row]), np.int64(items[row]), np.int64(skills[row])
                 seen, recent = np.int64(histories[user, 0]), np.int64(histories[user, 1])
                 skill_cell, skill_tag = _pair(user, skill)
                 attempt_cell, attempt_tag = _pair(user, item)
-                attempt = np.int64(
-                    pairs[1, attempt_cell]
-                )  # tag, position, last outcome, whether it was a repeat
+                attempt = np.int64(pairs[1, attempt_cell])  # tag, position, last outcome, whether it was a repeat
                 tried = attempt >> 18 == attempt_tag
                 attempts = (
-                    1 + (attempt & 3) * 8 + min(_level((seen - (attempt >> 2)) & 0xFFFF) >> 1, 7)
-                    if tried
-                    else 0
+                    1 + (attempt & 3) * 8 + _level(min((seen - (attempt >> 2)) & 0xFFFF, 200)) // 2 if tried else 0
                 )
                 knows_skill = skill >= 0 and pairs[0, skill_cell] == skill_tag
                 if learning and skill >= 0 and not knows_skill:
                     pairs[0, skill_cell], knows_skill = skill_tag, True
                     beliefs[_SHARED + skill_cell, 0] = beliefs[_SHARED + skill_cell, 1] = 0
-                same_topic = (skill >= 0 and skill + 1 == histories[user, 2]) + 2 * (
-                    item == histories[user, 3] > 0
-                )
+                same_topic = (skill >= 0 and skill + 1 == histories[user, 2]) + 2 * (item == histories[user, 3] > 0)
 
                 cells[1], cells[2] = own + _OWN * user, own + _OWN * user + 1
                 for term in range(3):
                     cells[_ITEM_TERMS_AT + term] = own + _OWN * item + 2 + term
-                cells[6], cells[7] = own + _OWN * max(skill, 0) + 5, _SHARED + skill_cell
+                cells[6], cells[7] = own + _OWN * max(skill, 0) + 5, _SHARED + skill_cell * (skill >= 0)
                 cells[8], cells[9] = 1 + _level(seen), 64 + attempts
                 cells[10], cells[11] = (
                     128 + 16 * same_topic + (recent & 7 if seen > 2 else 8),
@@ -134,8 +150,9 @@ def _replay(
 
                 mean, variance = 0.0, priors[7] if skill >= 0 and not knows_skill else 0.0
                 for term in range(_N_TERMS):
+                    gains[term] = values[term] * priors[term] * (1 - beliefs[cells[term], 1])
                     mean += values[term] * beliefs[cells[term], 0]
-                    variance += values[term] ** 2 * priors[term] * (1 - beliefs[cells[term], 1])
+                    variance += values[term] * gains[term]
                 softening = 1 / math.sqrt(1 + math.pi / 8 * variance)
                 chance = 1 / (1 + math.exp(-mean * softening))
                 if alone or not learning:
@@ -145,11 +162,11 @@ def _replay(
 
                 outcome, information = np.int64(outcomes[row]), chance * (1 - chance)
                 damping = 1 / (1 + variance * information)
+                move, shrink = (outcome - chance) * damping, information * damping
                 for term in range(_N_TERMS):
-                    cell, left = cells[term], 1.0 - beliefs[cells[term], 1]
-                    gain = values[term] * priors[term] * left * damping
-                    beliefs[cell, 0] += gain * (outcome - chance)
-                    beliefs[cell, 1] += left * gain * values[term] * information
+                    if values[term]:
+                        beliefs[cells[term], 0] += gains[term] * move
+                        beliefs[cells[term], 1] += gains[term] ** 2 * precisions[term] * shrink
                 # People change: form fades back to its prior, and ability grows a little less certain.
                 beliefs[cells[2], 0] *= priors[_N_TERMS]
                 beliefs[cells[2], 1] *= priors[_N_TERMS] ** 2

@@ -49,9 +49,7 @@ class Events:
     users: np.ndarray
     items: np.ndarray
     skills: np.ndarray
-    rates: (
-        np.ndarray
-    )  # the user's and the item's success rate when the event was predicted, 0.5 before any history
+    rates: np.ndarray  # the user's and the item's success rate when the event was predicted, 0.5 before any history
 
     def __len__(self) -> int:
         return len(self.users)

@@ -30,13 +30,12 @@ def predict_groups(table: Table, session: Session) -> pd.DataFrame:
     outcomes = np.concatenate(
         [*_revealed(named[_REVEALS], starts, groups.tolist()), np.full(len(table) - starts[-1], NO_OUTCOME)]
     )
-    unanswered = np.flatnonzero(
-        reader.is_question(table)[: starts[-1]] & (outcomes[: starts[-1]] == NO_OUTCOME)
-    )
+    unanswered = np.flatnonzero(reader.is_question(table)[: starts[-1]] & (outcomes[: starts[-1]] == NO_OUTCOME))
     if len(unanswered):
         group = groups.iloc[np.searchsorted(starts, unanswered[0], side="right")]
         raise MccfError(
-            f"Group {group} gives -1, which marks a lecture, for the question on {table.line_word} {table.lines[unanswered[0]]}."
+            f"Group {group} gives -1, which marks a lecture, "
+            f"for the question on {table.line_word} {table.lines[unanswered[0]]}."
         )
 
     log = reader.read(table, outcomes.astype(np.int8))
@@ -50,9 +49,7 @@ def predict_groups(table: Table, session: Session) -> pd.DataFrame:
     whole = bool(np.all(ids.numbers % 1 == 0))
     return pd.DataFrame(
         {
-            "row_id": ids.numbers[ids.codes[rows]].astype(np.int64)
-            if whole
-            else ids.texts().iloc[rows].array,
+            "row_id": ids.numbers[ids.codes[rows]].astype(np.int64) if whole else ids.texts().iloc[rows].array,
             "answered_correctly": chances,
         }
     )
@@ -66,11 +63,7 @@ def _revealed(column: Column, starts: np.ndarray, groups: list[str]) -> Iterator
         except (ValueError, RecursionError):
             outcomes = None
         if not isinstance(outcomes, list) or any(outcome not in (-1, 0, 1) for outcome in outcomes):
-            raise MccfError(
-                f"Group {group} has {text[:40]!r} in {_REVEALS}, where a list of 0, 1 and -1 belongs."
-            )
+            raise MccfError(f"Group {group} has {text[:40]!r} in {_REVEALS}, where a list of 0, 1 and -1 belongs.")
         if len(outcomes) != size:
-            raise MccfError(
-                f"Group {group} reveals {len(outcomes)} outcomes, but the group before it has {size} rows."
-            )
+            raise MccfError(f"Group {group} reveals {len(outcomes)} outcomes, but the group before it has {size} rows.")
         yield np.array(outcomes, np.int8)

@@ -37,9 +37,7 @@ class Mlp(BuiltIn):
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
         waiting, revealed = len(self.state["waiting"]), int(ends[-1]) if len(ends) else 0
-        examples = np.vstack(
-            [self.state["waiting"], np.column_stack([events.rates[:revealed], outcomes[:revealed]])]
-        )
+        examples = np.vstack([self.state["waiting"], np.column_stack([events.rates[:revealed], outcomes[:revealed]])])
         inputs, targets = np.ascontiguousarray(examples[:, :2]), np.ascontiguousarray(examples[:, 2:])
         # A step comes when the group that completes its examples is revealed.
         due = ends[np.searchsorted(ends, np.arange(STEP_EVENTS, len(examples) + 1, STEP_EVENTS) - waiting)]

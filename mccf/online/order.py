@@ -25,7 +25,8 @@ def check_order(log: Log, latest: np.ndarray) -> None:
     """`latest` holds each user's last revealed time, and is moved on."""
     if (row := _first_disorder(log.users, log.times, latest)) >= 0:
         raise MccfError(
-            f"The event on line {log.lines[row]} is not later than one of the same user's that was already learned from. "
+            f"The event on line {log.lines[row]} is not later than "
+            "one of the same user's that was already learned from. "
             "Sort the log by user and time, give each event once, or set `time=` to none to take the rows as they come."
         )
 

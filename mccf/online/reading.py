@@ -39,22 +39,23 @@ class LogReader:
                 else [column_named(table, given, role)]
             )
             if role == "time" and given is None:  # in a log, even small numbers are times
-                found = [
-                    column for column in table.columns if column.name.casefold() in ("timestamp", "time")
-                ] or found
+                found = [column for column in table.columns if column.name.casefold() in ("timestamp", "time")] or found
             if len(found) > 1 or (not found and role in needed):
                 problem = (
-                    f"Any of {listing(c.name for c in found)} could be"
-                    if found
-                    else "No column has a usual name for"
+                    f"Any of {listing(c.name for c in found)} could be" if found else "No column has a usual name for"
                 )
                 raise MccfError(
-                    f"{problem} the {role}. The columns are {listing(c.name for c in table.columns)}. Say which with `{role}=`."
+                    f"{problem} the {role}. The columns are {listing(c.name for c in table.columns)}. "
+                    f"Say which with `{role}=`."
                 )
-            self.names |= {role: column.name for column in found}
-        self.names |= {
-            "kind": c.name for c in table.columns if c.name.casefold().replace(" ", "_") == "content_type_id"
-        }
+            if found:
+                self.names[role] = found[0].name
+        for column in table.columns:
+            if column.name.casefold().replace(" ", "_") == "content_type_id":
+                self.names["kind"] = column.name
+
+    def wanted(self) -> dict[str, bool]:
+        return {name: role != "time" for role, name in self.names.items()}
 
     def columns(self, table: Table) -> dict[str, Column]:
         return {role: column_named(table, name, role) for role, name in self.names.items()}
@@ -91,9 +92,7 @@ class LogReader:
         count = int(kept.sum())
         times = np.full(count, np.nan) if "time" not in columns else self._times(table, columns["time"])[kept]
         skills = codes.get("skill", np.full(count, -1, np.int32))
-        return Log(
-            codes["user"], codes["item"], skills, outcomes[kept], times, table.lines[kept].astype(np.int64)
-        )
+        return Log(codes["user"], codes["item"], skills, outcomes[kept], times, table.lines[kept].astype(np.int64))
 
     def _without(self, kept: np.ndarray, lacking: np.ndarray, reason: str) -> np.ndarray:
         self.set_aside[reason] += int(np.count_nonzero(kept & lacking))
@@ -110,9 +109,7 @@ class LogReader:
         if (bad[column.codes] & questions).any():
             asked = Table([column], table.lines, table.line_word).take(questions)
             flagged = np.asarray(pc.is_in(asked.columns[0].values, column.values.filter(bad)))
-            raise MccfError(
-                f"{asked.locate(asked.columns[0], flagged)}, but an outcome is 0 or 1, or true or false."
-            )
+            raise MccfError(f"{asked.locate(asked.columns[0], flagged)}, but an outcome is 0 or 1, or true or false.")
         return np.where(bad, NO_OUTCOME, numbers).astype(np.int8)[column.codes]
 
     def _times(self, table: Table, column: Column) -> np.ndarray:

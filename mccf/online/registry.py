@@ -49,14 +49,10 @@ def named_learners(learners: Any) -> dict[str, Any]:
     """By column name: None for one of ours, or the user's own object."""
     if learners is None or isinstance(learners, str):
         learners = (
-            LEARNERS.keys()
-            if learners is None
-            else [name.strip() for name in learners.split(",") if name.strip()]
+            LEARNERS.keys() if learners is None else [name.strip() for name in learners.split(",") if name.strip()]
         )
     named: dict[str, Any] = {}
-    for name, learner in (
-        learners.items() if isinstance(learners, dict) else ((None, own) for own in learners)
-    ):
+    for name, learner in learners.items() if isinstance(learners, dict) else ((None, own) for own in learners):
         if isinstance(learner, str):
             check_choice("learner", learner, LEARNERS)
             if name not in (None, learner):
@@ -68,9 +64,7 @@ def named_learners(learners: Any) -> dict[str, Any]:
             raise MccfError(f"The name {name!r} is taken. Name your learners, as in {{'mine': learner}}.")
         named[name] = River(learner) if hasattr(learner, "predict_proba_one") else learner
         if not all(callable(getattr(named[name], method, None)) for method in ("predict", "learn")):
-            raise MccfError(
-                f"{name} needs predict(events) and learn(events, outcomes), or to be a River classifier."
-            )
+            raise MccfError(f"{name} needs predict(events) and learn(events, outcomes), or to be a River classifier.")
     if not named:
         raise MccfError("No learner was given.")
     return named

@@ -18,6 +18,7 @@ from mccf.online.source import EventSource
 from mccf.online.tally import Tally
 
 _FEWEST_STRETCHES, _LONGEST_STRETCH = 8, 2**19
+_SECONDS_BETWEEN_CURVES = 0.4
 
 
 def replay_log(
@@ -33,7 +34,7 @@ def replay_log(
 
     def blocks() -> Iterator[Log]:
         nonlocal share
-        read = ((reader.read(table), fraction) for table, fraction in source.tables(reader.names.values))
+        read = ((reader.read(table), fraction) for table, fraction in source.tables(reader.wanted))
         for log, fraction in _one_ahead(read):
             # A small file is one block. In pieces, its curves grow as it goes.
             log, before = in_time_order(log), share
@@ -46,19 +47,21 @@ def replay_log(
                 share = before + (fraction - before) * min((start + size) / len(log), 1)
                 yield log[start : start + size]
 
+    drawn = 0.0
     with naming(source.name):
         for log, predictions in session.run(blocks(), batch):
             for name, chances in predictions.items():
                 tallies[name].add(chances, log.outcomes)
             if keep is not None:
                 keep(log, predictions)
+            if time.perf_counter() - drawn < _SECONDS_BETWEEN_CURVES:
+                continue
+            drawn = time.perf_counter()
             windows = {
                 name: {key: values.tolist() for key, values in tally.by_window().items()}
                 for name, tally in tallies.items()
             }
-            context.report(
-                Progress(share, f"{tallies[session.shown[0]].events:,} events", extra={"windows": windows})
-            )
+            context.report(Progress(share, f"{tallies[session.shown[0]].events:,} events", extra={"windows": windows}))
         if not tallies[session.shown[0]].events:
             raise MccfError("It holds no events with a user, an item and an outcome.")
     header = {

@@ -12,9 +12,7 @@ from mccf.online.order import check_order, group_ends, in_time_order, rates_so_f
 from mccf.online.registry import MEAN_OF, make_learner
 from mccf.storage import PathLike, read_arrays, write_arrays
 
-_LOOK_AHEAD = (
-    10_000  # events held back at a block's end, since the next block may hold some that belong before them
-)
+_LOOK_AHEAD = 10_000  # events held back at a block's end, since the next block may hold some that belong before them
 Predictions = dict[str, np.ndarray]
 
 
@@ -23,9 +21,7 @@ class Session:
         self.shown = list(named)
         # The mean reads its parts' own predictions, so that none of them runs twice.
         running = {
-            name: own
-            for name, own in (dict.fromkeys(MEAN_OF * ("mean" in named)) | named).items()
-            if name != "mean"
+            name: own for name, own in (dict.fromkeys(MEAN_OF * ("mean" in named)) | named).items() if name != "mean"
         }
         self.learners = {name: make_learner(name) if own is None else own for name, own in running.items()}
         self.numberings = {role: Numbering() for role in ("user", "item", "skill")}
@@ -94,18 +90,12 @@ class Session:
         header, arrays = read_arrays(path, "learners")
 
         def group(name: str) -> dict[str, np.ndarray]:
-            return {
-                key.removeprefix(f"{name}/"): array
-                for key, array in arrays.items()
-                if key.startswith(f"{name}/")
-            }
+            return {key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
         for name, learner in self.learners.items():
             if isinstance(learner, BuiltIn):
                 if name not in header["learners"]:
-                    raise MccfError(
-                        f"{path} holds the state of {listing(header['learners'])}, and not of {name}."
-                    )
+                    raise MccfError(f"{path} holds the state of {listing(header['learners'])}, and not of {name}.")
                 learner.restore(group(f"learner {name}"))
         self.tallies, self.pending, self.latest = group("tallies"), Log(**group("pending")), arrays["latest"]
         self.numberings |= {role: Numbering.restore(role, arrays) for role in self.numberings}

@@ -54,7 +54,7 @@ class EventSource:
         assert isinstance(self.content, pd.DataFrame)
         return self.content.to_parquet(index=False)
 
-    def tables(self, wanted: Any = tuple) -> Iterator[tuple[Table, float]]:
+    def tables(self, wanted: Any = dict) -> Iterator[tuple[Table, float]]:
         if isinstance(self.content, pd.DataFrame):
             yield table_from_frame(self.content).without_filler(), 1.0
             return
@@ -75,18 +75,12 @@ class EventSource:
             "path": None if in_memory else str(self.content),
             "version": self.version,
         }
-        write_arrays(
-            path, "log", header, {"parquet": np.frombuffer(self._parquet, np.uint8)} if in_memory else {}
-        )
+        write_arrays(path, "log", header, {"parquet": np.frombuffer(self._parquet, np.uint8)} if in_memory else {})
 
     @classmethod
     def load(cls, path: PathLike, options: dict[str, str]) -> "EventSource":
         header, arrays = read_arrays(path, "log")
-        content = (
-            Path(header["path"])
-            if header["path"]
-            else pd.read_parquet(io.BytesIO(arrays["parquet"].tobytes()))
-        )
+        content = Path(header["path"]) if header["path"] else pd.read_parquet(io.BytesIO(arrays["parquet"].tobytes()))
         source = cls(header["name"], content, options)
         vars(source)["version"] = header["version"]
         return source
@@ -95,20 +89,16 @@ class EventSource:
 def open_events(events: Any, threshold: float | None = None, **given: str | None) -> EventSource:
     for option in given:
         check_choice("reading option", option, OPTIONS)
-    options = {name: value for name, value in given.items() if value is not None}
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if isinstance(events, Ratings):
         return from_ratings(events, threshold)
     if isinstance(events, pd.DataFrame | Upload):
         with naming(events):
-            first = choose_sheet(
-                open_tables(events, options.get("encoding")), ReadOptions(sheet=options.get("sheet"))
-            )
+            first = choose_sheet(open_tables(events, options.get("encoding")), ReadOptions(sheet=options.get("sheet")))
         source = EventSource(source_name(events), first.preview(len(first)), options)
     else:
         if not isinstance(events, str | os.PathLike):
-            raise MccfError(
-                f"Events come from a path, a name, a DataFrame or Ratings, not a {type(events).__name__}."
-            )
+            raise MccfError(f"Events come from a path, a name, a DataFrame or Ratings, not a {type(events).__name__}.")
         path, entry = Path(events).expanduser(), catalogue.entries(events=True).get(str(events))
         if entry is not None and not os.path.isfile(path):  # noqa: PTH113
             if entry.name == "demo":
@@ -122,9 +112,7 @@ def open_events(events: Any, threshold: float | None = None, **given: str | None
         with naming(path):
             first = next(source.tables(), (Table([], np.empty(0)), 1))[0]
     if "overall" in options or (
-        "outcome" not in options
-        and not candidates(first.columns, "outcome")
-        and candidates(first.columns, "overall")
+        "outcome" not in options and not candidates(first.columns, "outcome") and candidates(first.columns, "overall")
     ):
         return from_ratings(
             catalogue.read_ratings(events, **{n: v for n, v in options.items() if n != "skill"}), threshold

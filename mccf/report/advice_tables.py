@@ -12,12 +12,14 @@ from mccf.report.grid import Cell, Grid
 
 _ATTRIBUTES_SHOWN = 4
 CARD_STYLE = """
-.mccf-card { display: grid; grid-template-columns: 1.6rem 1fr auto; gap: 0.1rem 0.5rem; padding: 0.65rem 0; border-bottom: 1px solid #8884; }
+.mccf-card { display: grid; grid-template-columns: 1.6rem 1fr auto; gap: 0.1rem 0.5rem; padding: 0.65rem 0;
+border-bottom: 1px solid #8884; }
 .mccf-card > div { min-width: 0; overflow-wrap: anywhere; }
 .mccf-card .wide { grid-column: 2 / 4; font-size: 0.875rem; }
 .mccf-card .figure { text-align: right; }
 .mccf-card small { display: block; opacity: 0.75; font-size: 0.8rem; }
-.mccf-chip { display: inline-block; margin: 0.2rem 0.3rem 0 0; padding: 0 0.45rem; border-radius: 1rem; font-size: 0.78rem; }
+.mccf-chip { display: inline-block; margin: 0.2rem 0.3rem 0 0; padding: 0 0.45rem; border-radius: 1rem;
+font-size: 0.78rem; }
 """
 
 
@@ -49,18 +51,16 @@ def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
             if "expected" in row
             else f"score {row['score']:,.4g}"
         )
-        chance = (
-            f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>" if "chance" in row else ""
-        )
+        chance = f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>" if "chance" in row else ""
         chips = "".join(
             _chip(name, row[name], average, scale.span)
-            for name, average, scale in zip(
-                known.criteria, advisor.averages, known.criteria_scales, strict=True
-            )
+            for name, average, scale in zip(known.criteria, advisor.averages, known.criteria_scales, strict=True)
         )
         cards.append(
-            f'<div class="mccf-card"><div>{row["rank"]}</div><div><b>{escape(row["name"])}</b><small>{escape(" · ".join(facts))}</small></div>'
-            f'<div class="figure">{figure}{chance}</div><div class="wide">{escape(row["reason"])}<br>{chips}</div></div>'
+            "<div "
+            f'class="mccf-card"><div>{row["rank"]}</div><div><b>{escape(row["name"])}</b><small>{escape(" · ".join(facts))}</small></div>'
+            f'<div class="figure">{figure}{chance}</div><div '
+            f'class="wide">{escape(row["reason"])}<br>{chips}</div></div>'
         )
     return "".join(cards)
 
@@ -69,7 +69,10 @@ def _chip(criterion: str, value: float, average: float, span: float) -> str:
     gap = (value - average) / span
     sign, fill = ("▲", "0,114,178") if gap >= 0 else ("▼", "230,159,0")
     style = f"background: rgba({fill},{0.08 + min(abs(gap) * 1.5, 0.35):.2f})"
-    return f'<span class="mccf-chip" style="{style}" title="The average is {average:.2f}">{escape(criterion_label(criterion))} {value:.1f} {sign}</span>'
+    return (
+        f'<span class="mccf-chip" style="{style}" title="The average is '
+        f'{average:.2f}">{escape(criterion_label(criterion))} {value:.1f} {sign}</span>'
+    )
 
 
 def improvement_grid(found: Improvement) -> Grid:

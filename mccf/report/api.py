@@ -37,6 +37,7 @@ def compare(
     top_n: bool = False,
     predictions: Mapping[str, Any] | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
 ) -> Results:
     """Cross-validate methods as cached background jobs, and wait for them.
@@ -48,7 +49,7 @@ def compare(
         read_ratings(ratings), None if test is None else read_ratings(test), split, folds, seed
     )
     experiment = Experiment(ratings, contenders(methods, settings), chosen, repeats, top_n)
-    results = run_experiment(experiment, predictions, jobs, progress)
+    results = run_experiment(experiment, predictions, jobs, progress, cluster)
     for method, reason in results.failures.items():
         warnings.warn(f"{method}: {reason}", stacklevel=2)
     return results
@@ -66,9 +67,7 @@ def fit(
     """The method fitted on all the ratings, as the cached job that the dashboard and the command share."""
     ratings, model = read_ratings(ratings), make_model(method, seed, **settings)
     model.check(ratings)
-    return finished(
-        job_for(ratings, Contender(method, model), FIT, seed), ratings, load_model, jobs, progress
-    )
+    return finished(job_for(ratings, Contender(method, model), FIT, seed), ratings, load_model, jobs, progress)
 
 
 def finished(job: Job, data: Any, load: Any, workers: int | None, progress: bool) -> Any:
@@ -86,9 +85,7 @@ def finished(job: Job, data: Any, load: Any, workers: int | None, progress: bool
                 raise
 
 
-def split_data(
-    ratings: Ratings, test: Ratings | None, kind: str, folds: int, seed: int
-) -> tuple[Ratings, Split]:
+def split_data(ratings: Ratings, test: Ratings | None, kind: str, folds: int, seed: int) -> tuple[Ratings, Split]:
     if test is None:
         return ratings, Split(kind, folds, seed)
     if kind not in ("random", "given"):
@@ -101,16 +98,14 @@ def run_experiment(
     predictions: Mapping[str, Any] | None = None,
     workers: int | None = None,
     progress: bool = True,
+    cluster: str | None = None,
 ) -> Results:
     external = {name: external_runs(experiment, source) for name, source in (predictions or {}).items()}
     if clash := external.keys() & {contender.name for contender in experiment.contenders}:
         raise MccfError(f"Two rows are called {clash.pop()!r}. Give the predictions another name.")
-    store = Store()
+    store = Store(cluster=cluster)
     jobs = {
-        job.key: job
-        for contender in experiment.able
-        if contender.is_ours
-        for job in experiment.jobs[contender.name]
+        job.key: job for contender in experiment.able if contender.is_ours for job in experiment.jobs[contender.name]
     }
     for _ in range(2):  # a damaged file only shows when it is read, and is then trained again
         statuses = _wait(store, list(jobs.values()), experiment.ratings, workers, progress)
@@ -121,9 +116,7 @@ def run_experiment(
         _add_own_models(store, results, workers, progress)
     results = replace(results, runs=results.runs | external)
     if not results.runs:
-        raise MccfError(
-            " ".join(f"{name}: {why}" for name, why in results.failures.items()) or "No method was given."
-        )
+        raise MccfError(" ".join(f"{name}: {why}" for name, why in results.failures.items()) or "No method was given.")
     return results
 
 

@@ -19,9 +19,7 @@ def collect(store: Store, experiment: Experiment, earlier: bool = False) -> Resu
         mine = [next(statuses) for _ in own]
         state = EARLIER if earlier and not any(s.state == DONE and s.job.kind == FOLD for s in mine) else DONE
         for kind, shelf in ((FOLD, results.runs), (TOP_N, results.top_n_runs)):
-            if runs := [
-                run for s in mine if (s.state, s.job.kind) == (state, kind) and (run := _open(store, s))
-            ]:
+            if runs := [run for s in mine if (s.state, s.job.kind) == (state, kind) and (run := _open(store, s))]:
                 shelf[name] = runs
         if state == EARLIER and name in results.runs:
             results.earlier |= {name}

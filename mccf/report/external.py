@@ -64,13 +64,9 @@ def external_runs(experiment: Experiment, source: Any) -> list[Run]:
                     & (given["pair"] >= 0)
                 ]
                 arrays = held_out_rows(ratings, *split.masks(ratings, fold))
-                matched = _matched(
-                    mine, arrays["users"].astype(np.int64) * ratings.n_items + arrays["items"], fold
-                )
+                matched = _matched(mine, arrays["users"].astype(np.int64) * ratings.n_items + arrays["items"], fold)
                 arrays["overall"] = matched["prediction"].clip(*ratings.scale).to_numpy()
-                arrays["expected"] = (
-                    matched.get("expected", matched["prediction"]).clip(*ratings.scale).to_numpy()
-                )
+                arrays["expected"] = matched.get("expected", matched["prediction"]).clip(*ratings.scale).to_numpy()
                 header = {
                     "job": {"seed": split.seed, "fold": fold},
                     "fit_seconds": math.nan,
@@ -98,9 +94,8 @@ def _matched(given: pd.DataFrame, pairs: np.ndarray, fold: int) -> pd.DataFrame:
         )
     if doubled := int(((counts != 1) & (counts != needed)).sum()):
         raise MccfError(
-            f"It has several predictions for {doubled:,} test ratings of fold {fold + 1}. Add a fold column, or keep one method's rows."
+            f"It has several predictions for {doubled:,} test ratings of fold {fold + 1}. Add a fold column, "
+            "or keep one method's rows."
         )
     wanted["repeat"] = wanted.groupby("pair").cumcount().where(counts > 1, 0)
-    return wanted.merge(
-        given.assign(repeat=given.groupby("pair").cumcount()), how="left", on=["pair", "repeat"]
-    )
+    return wanted.merge(given.assign(repeat=given.groupby("pair").cumcount()), how="left", on=["pair", "repeat"])

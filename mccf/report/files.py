@@ -95,9 +95,7 @@ def _writer(file: IO[bytes], kind: str) -> Iterator[Callable[[pd.DataFrame], Non
 
     def write(frame: pd.DataFrame) -> None:
         nonlocal writer, schema
-        table = pa.Table.from_pandas(
-            spreadsheet_safe(frame) if kind == "csv" else frame, schema, preserve_index=False
-        )
+        table = pa.Table.from_pandas(spreadsheet_safe(frame) if kind == "csv" else frame, schema, preserve_index=False)
         if writer is None:
             schema = table.schema
             if kind == "csv":

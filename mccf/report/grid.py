@@ -83,9 +83,7 @@ class Grid:
             text = cell.render(escape_latex, r"\textbf{{{}}}", r" {{\scriptsize$\pm${}}}", r"$^\dagger$")
             return text.replace("-", "$-$").replace("%", r"\%") if cell.numeric else text
 
-        head, *body = (
-            " & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *self.rows]
-        )
+        head, *body = (" & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *self.rows])
         columns = "".join("r" if numeric else "l" for numeric in self.numeric)
         return "\n".join(
             [
@@ -119,13 +117,16 @@ class Grid:
             for row in self.rows
         )
         caption = f'<p class="mccf-caption">{html.escape(self.caption)}</p>' if self.caption else ""
-        return f'<div class="mccf-grid"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{caption}'
+        return (
+            f'<div class="mccf-grid"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{caption}'
+        )
 
 
 GRID_STYLE = """
 .mccf-grid { overflow-x: auto; }
 .mccf-grid table { border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }
-.mccf-grid th, .mccf-grid td { padding: 0.3rem 0.55rem; text-align: left; vertical-align: top; border-bottom: 1px solid #8883; }
+.mccf-grid th, .mccf-grid td { padding: 0.3rem 0.55rem; text-align: left; vertical-align: top; border-
+bottom: 1px solid #8883; }
 .mccf-grid th { border-bottom: 2px solid #8888; }
 .mccf-grid .number { text-align: right; white-space: nowrap; }
 .mccf-grid th.number { white-space: normal; }

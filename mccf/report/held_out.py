@@ -30,18 +30,14 @@ def held_out(results: "Results", user: Any, view: View) -> pd.DataFrame:
     ratings = results.ratings
     (code,) = ratings.user_ids.get_indexer([as_text(user)])
     if code < 0:
-        raise MccfError(
-            f"{as_text(user)!r} is an unknown {ratings.about.user_noun}, with no held-out ratings."
-        )
+        raise MccfError(f"{as_text(user)!r} is an unknown {ratings.about.user_noun}, with no held-out ratings.")
     found = []
     for method in rating_methods(results):
         for run in results.runs[method]:
             if run.job["seed"] == results.experiment.split.seed:
                 own = slice(*np.searchsorted(run.arrays["users"], [code, code + 1]))
                 rows, truth, expected = (run.arrays[name][own] for name in ("rows", "truth", "expected"))
-                recommended = (np.argsort(np.argsort(-expected, kind="stable")) < view.k) & (
-                    expected >= view.threshold
-                )
+                recommended = (np.argsort(np.argsort(-expected, kind="stable")) < view.k) & (expected >= view.threshold)
                 outcomes = _OUTCOMES[(truth >= view.threshold).astype(int), recommended.astype(int)]
                 found += [
                     (method, run.job["fold"] + 1, *values)
@@ -70,7 +66,9 @@ def held_out_grid(frame: pd.DataFrame, labels: dict[str, str], view: View, most:
         ]
         for stay in stays.head(most).itertuples()
     ]
-    caption = f"A hit was rated at least {view.threshold:g}, predicted at least that, and among the top {view.k} of its fold."
+    caption = (
+        f"A hit was rated at least {view.threshold:g}, predicted at least that, and among the top {view.k} of its fold."
+    )
     return Grid(
         ["Name", "Fold", "Rated", *(labels[m] for m in methods)],
         rows,

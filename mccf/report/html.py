@@ -30,9 +30,7 @@ pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
 
 def render(results: Results, view: View) -> str:
     title = f"Recommenders compared on {results.ratings.about.title}"
-    body = "".join(
-        f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, view).items()
-    )
+    body = "".join(f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, view).items())
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
@@ -68,9 +66,7 @@ def _sections(results: Results, view: View) -> dict[str, str]:
     if len(criteria := tables.criteria_table(results)):
         sections["MAE on each criterion"] = Grid.of(criteria).html()
     if bins := reliabilities(results, view.threshold):
-        sections[f"Chances of at least {view.threshold:g}"] = _charts(
-            [figures.reliability_chart(bins, labels)]
-        )
+        sections[f"Chances of at least {view.threshold:g}"] = _charts([figures.reliability_chart(bins, labels)])
     sections["How to repeat this"] = (
         f"<pre>{escape(repeat_command(results, view))}</pre>"
         + Grid.of(pd.DataFrame(_provenance(results, view), columns=["What", "Value"])).html()
@@ -95,9 +91,7 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
     models = {contender.name: contender for contender in results.experiment.contenders}
     for method in results.runs:
         if method in models and models[method].is_ours:
-            settings = ", ".join(
-                f"{name}={as_typed(v)}" for name, v in asdict(models[method].model.settings).items()
-            )
+            settings = ", ".join(f"{name}={as_typed(v)}" for name, v in asdict(models[method].model.settings).items())
             rows.append((results.labels[method], settings or "no settings"))
         else:
             rows.append((method, "your own model or predictions, which the command above does not make"))
@@ -107,9 +101,7 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
 def _charts(charts: list[go.Figure]) -> str:
     config = {"displaylogo": False, "responsive": True}
     divs = (
-        c.update_layout(template="plotly_white").to_html(
-            full_html=False, include_plotlyjs=False, config=config
-        )
+        c.update_layout(template="plotly_white").to_html(full_html=False, include_plotlyjs=False, config=config)
         for c in charts
     )
     return f'<div class="charts">{"".join(divs)}</div>'

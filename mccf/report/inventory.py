@@ -17,9 +17,7 @@ def inventory(store: Store) -> list[Status]:
         else s
         for s in store.statuses(store.all_jobs())
     ]
-    return sorted(
-        statuses, key=lambda s: (s.job.data_name, s.job.method, s.job.kind, s.job.seed, s.job.fold or 0)
-    )
+    return sorted(statuses, key=lambda s: (s.job.data_name, s.job.method, s.job.kind, s.job.seed, s.job.fold or 0))
 
 
 def job_table(statuses: list[Status]) -> pd.DataFrame:
@@ -30,8 +28,7 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
             status.job.method,
             status.job.part,
             " ".join(
-                f"{name}={as_typed(value)}"
-                for name, value in {"seed": status.job.seed, **status.job.settings}.items()
+                f"{name}={as_typed(value)}" for name, value in {"seed": status.job.seed, **status.job.settings}.items()
             ),
             status.state,
             f"{status.fraction:.0%} {status.detail}" if status.state == RUNNING else status.detail,

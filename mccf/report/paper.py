@@ -35,9 +35,9 @@ def paper_contenders(table: int, settings: Mapping[str, Mapping[str, Any]] | Non
     if table not in _STUDIES:
         return chosen
     base = chosen[0].model.settings.changed()
-    return [
-        Contender(name, make_model("dmccf", **base | own)) for name, (own, _) in _STUDIES[table].items()
-    ] + chosen[1:]
+    return [Contender(name, make_model("dmccf", **base | own)) for name, (own, _) in _STUDIES[table].items()] + chosen[
+        1:
+    ]
 
 
 def paper_view(results: Results) -> View:
@@ -49,20 +49,14 @@ def paper_frame(results: Results, table: int) -> pd.DataFrame:
     view, rows = paper_view(results), []
     for method, runs in results.runs.items():
         if table == 5:
-            folds = {
-                name: [run.criteria_errors[name].value for run in runs] for name in runs[0].criteria_errors
-            }
-            folds["mean"] = [
-                mean_and_deviation([f.value for f in run.criteria_errors.values()])[0] for run in runs
-            ]
+            folds = {name: [run.criteria_errors[name].value for run in runs] for name in runs[0].criteria_errors}
+            folds["mean"] = [mean_and_deviation([f.value for f in run.criteria_errors.values()])[0] for run in runs]
             theirs = published.TABLE_5 | {"mean": published.TABLE_5_MEAN} if method == "dmccf" else {}
         else:
             metrics = published.TABLE_6.columns if table == 6 else ["MAE"]
             folds = {m: [figure.value for figure in results.by_fold(method, m, view)] for m in metrics}
             theirs = {"MAE": _STUDIES[table][method][1]} if method in _STUDIES.get(table, {}) else {}
-            theirs = (
-                published.TABLE_6.loc[method].to_dict() if table == 6 and method in PAPER_METHODS else theirs
-            )
+            theirs = published.TABLE_6.loc[method].to_dict() if table == 6 and method in PAPER_METHODS else theirs
         rows += [(method, m, *mean_and_deviation(v), theirs.get(m, math.nan)) for m, v in folds.items()]
     frame = pd.DataFrame(rows, columns=["method", "metric", "ours", "std", "paper"])
     comparable = is_comparable(results)
@@ -87,10 +81,7 @@ def paper_grid(results: Results, table: int) -> Grid:
         if table in _STUDIES:
             rows.append([name, *(cells[0] for cells in lines.values())])
         else:
-            rows += [
-                [name if source == "ours" else Cell(""), Cell(source), *cells]
-                for source, cells in lines.items()
-            ]
+            rows += [[name if source == "ours" else Cell(""), Cell(source), *cells] for source, cells in lines.items()]
     if table in _STUDIES:
         header = [
             "Optimiser" if table == 3 else "Hidden layers",
@@ -100,7 +91,5 @@ def paper_grid(results: Results, table: int) -> Grid:
         ]
     else:
         header = ["Method", "Source", *map(criterion_label, frame["metric"].unique())]
-    caption = (
-        f"Table {table}: {setting_line(results)}; {paper_view(results)}. The paper is {published.CITATION}."
-    )
+    caption = f"Table {table}: {setting_line(results)}; {paper_view(results)}. The paper is {published.CITATION}."
     return Grid(header, rows, caption if comparable else f"{caption} {NOT_COMPARABLE}")

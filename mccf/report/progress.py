@@ -46,12 +46,8 @@ def job_bars(enabled: bool = True) -> Iterator[Callable[[list[Status]], None]]:
         def show(statuses: list[Status]) -> None:
             for method in dict.fromkeys(status.job.method for status in statuses):
                 own = [status for status in statuses if status.job.method == method]
-                stages = ", ".join(
-                    status.detail for status in own if status.state == RUNNING and status.detail
-                )
-                update(
-                    method, overall_fraction(own), f"{sum(s.state == DONE for s in own)}/{len(own)} {stages}"
-                )
+                stages = ", ".join(status.detail for status in own if status.state == RUNNING and status.detail)
+                update(method, overall_fraction(own), f"{sum(s.state == DONE for s in own)}/{len(own)} {stages}")
             left = seconds_left(statuses)
             update("all", overall_fraction(statuses), f"about {duration(left)} left" if left else "")
 

@@ -17,13 +17,14 @@ from mccf.data.reading.reader import choose_sheet, naming
 from mccf.errors import MccfError, whole_number
 from mccf.jobs.job import REPLAY, Job
 from mccf.jobs.kinds import current_stamp
+from mccf.jobs.store import ACTIVE, DONE, Store
 from mccf.online.registry import BASE_RATE, named_learners
 from mccf.online.source import EventSource, open_events
 from mccf.report.api import finished
 from mccf.report.files import frame_writer
 from mccf.report.progress import bars
 from mccf.report.slices import reliability
-from mccf.storage import Arrays, PathLike, read_arrays
+from mccf.storage import Arrays, PathLike, read_arrays, write_arrays
 
 MAX_BATCH = 1_000_000
 SCORES = ("accuracy", "AUC", "log_loss")
@@ -50,17 +51,14 @@ class Replay:
         if base_rate:
             counts = next(iter(self.windows.values()))
             whole = {name: counts[name].sum(keepdims=True) for name in ("events", "successes")}
-            rows[BASE_RATE] = {
-                name: values.item() for name, values in _base_rate(whole).items() if name != "successes"
-            }
+            rows[BASE_RATE] = {name: values.item() for name, values in _base_rate(whole).items() if name != "successes"}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("learner")
 
     @property
     def windows(self) -> Windows:
         columns = ("events", "successes", *SCORES)
         return {
-            name: {c: self.arrays[f"{index}/{c}"] for c in columns}
-            for index, name in enumerate(self.header["pooled"])
+            name: {c: self.arrays[f"{index}/{c}"] for c in columns} for index, name in enumerate(self.header["pooled"])
         }
 
     def curves(self, score: str = "AUC", smoothing: int = 1) -> pd.DataFrame:
@@ -89,8 +87,7 @@ class Replay:
 
     def left_out(self) -> list[str]:
         return self.notes + [
-            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}."
-            for reason, rows in self.header["set_aside"].items()
+            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}." for reason, rows in self.header["set_aside"].items()
         ]
 
 
@@ -109,20 +106,21 @@ def replay(
 ) -> Replay:
     """Predict each event, then learn from it. `batch` withholds outcomes until that many events are predicted.
 
-    Our learners run as a cached job. With your own, or with `resume`, `save`, `keep` or `output`, the
-    replay runs in this process, and holds every prediction unless `keep` is False.
+    The summary is cached, and shared with the dashboard. With your own learners, or with `resume`, `save`,
+    `keep` or `output`, the replay always runs, and holds every prediction unless `keep` is False.
     """
     source, named = open_events(events, threshold, **columns), named_learners(learners)
     batch = whole_number("batch", batch, 1, MAX_BATCH)
-    if not (resume or save or keep or output or any(own is not None for own in named.values())):
-        found = finished(replay_job(source, list(named), batch), source, Replay.load, None, progress)
-        rows = (
-            None
-            if keep is False
-            else lambda: _here(source, named, batch, None, None, True, None, progress)._kept
-        )
-        return Replay(found.header, found.arrays, rows, source.notes)
-    return _here(source, named, batch, resume, save, keep is not False, output, progress)
+    if resume or save or keep or output or any(own is not None for own in named.values()):
+        return _here(source, named, batch, resume, save, keep is not False, output, progress)
+    job, store = replay_job(source, list(named), batch), Store()
+    if store.statuses([job])[0].state in (DONE, *ACTIVE):
+        found = finished(job, source, Replay.load, None, progress)
+    else:  # one job gains nothing from a runner, and starting one takes seconds
+        found = _here(source, named, batch, None, None, False, None, progress)
+        write_arrays(store.result_path(job), "replay", found.header | {"job": job.stored()}, found.arrays)
+    rows = None if keep is False else lambda: _here(source, named, batch, None, None, True, None, progress)._kept
+    return Replay(found.header, found.arrays, rows, source.notes)
 
 
 def replay_job(source: EventSource, learners: list[str], batch: int) -> Job:

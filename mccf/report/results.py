@@ -59,9 +59,7 @@ class Results:
         """The most test items that one user has in one fold. A larger K changes nothing."""
         return max((run.scorer.longest for runs in self.runs.values() for run in runs), default=1)
 
-    def view(
-        self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1
-    ) -> View:
+    def view(self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1) -> View:
         scale = self.ratings.scale
         view = View(k, scale.default_threshold if threshold is None else threshold, protocol, min_items)
         if not scale.low <= view.threshold <= scale.high:
@@ -83,9 +81,7 @@ class Results:
         return [run.scorer.figures(view)[metric] for run in self.runs_for(method, metric)]
 
     def fold_values(self, metric: str, view: View) -> dict[str, list[float]]:
-        return {
-            method: [figure.value for figure in self.by_fold(method, metric, view)] for method in self.runs
-        }
+        return {method: [figure.value for figure in self.by_fold(method, metric, view)] for method in self.runs}
 
     def table(
         self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1
@@ -100,9 +96,7 @@ class Results:
             means, spreads, counts = {}, {}, {}
             for metric in self.metrics:
                 figures = self.by_fold(method, metric, view)
-                means[metric], spreads[f"{metric}_std"] = mean_and_deviation(
-                    [figure.value for figure in figures]
-                )
+                means[metric], spreads[f"{metric}_std"] = mean_and_deviation([figure.value for figure in figures])
                 counts[f"{metric}_n"] = round(sum(figure.n for figure in figures) / max(len(figures), 1))
             rest = {
                 "criteria_MAE": mean_and_deviation(list((self.criteria_mae(method) or {}).values()))[0],
@@ -117,9 +111,7 @@ class Results:
     def criteria_mae(self, method: str) -> dict[str, float] | None:
         """Each criterion's MAE as a mean over folds, or None if the method predicts no criteria."""
         folds = [run.criteria_errors for run in self.runs[method]]
-        return {
-            name: mean_and_deviation([fold[name].value for fold in folds])[0] for name in folds[0]
-        } or None
+        return {name: mean_and_deviation([fold[name].value for fold in folds])[0] for name in folds[0]} or None
 
     def folds(self, **view: Any) -> pd.DataFrame:
         """The test-item metrics fold by fold. It takes the same keywords as `table`."""
@@ -135,10 +127,7 @@ class Results:
         """The metric's mean (a column a method) as "k" or "threshold" runs through the values."""
         views = [replace(view, **{over: value}) for value in values]
         means = {
-            method: [
-                mean_and_deviation([figure.value for figure in self.by_fold(method, metric, v)])[0]
-                for v in views
-            ]
+            method: [mean_and_deviation([figure.value for figure in self.by_fold(method, metric, v)])[0] for v in views]
             for method in self.runs
         }
         return pd.DataFrame(means, values)
@@ -163,9 +152,7 @@ class Results:
         """Every held-out rating beside its prediction. `mccf.score` reads one method's fold as it is."""
         if method is not None:
             check_choice("method", method, self.runs)
-        return pd.concat(
-            list(self.prediction_frames([method] if method else list(self.runs))), ignore_index=True
-        )
+        return pd.concat(list(self.prediction_frames([method] if method else list(self.runs))), ignore_index=True)
 
     def prediction_frames(self, methods: list[str]) -> Any:
         ratings = self.ratings
@@ -216,9 +203,7 @@ class Results:
         influences = {}
         for method in self.runs:
             scorers = [run.scorer for run in self.runs_for(method, metric)]
-            if len(scorers) == self.planned_folds and (
-                found := influence(scorers, metric, view, self.ratings.n_users)
-            ):
+            if len(scorers) == self.planned_folds and (found := influence(scorers, metric, view, self.ratings.n_users)):
                 influences[method] = found
         return pairwise(influences)
 
@@ -227,6 +212,4 @@ def mean_and_deviation(values: list[float]) -> tuple[float, float]:
     """Over the values that are defined. The deviation is the sample's."""
     defined = [value for value in values if not math.isnan(value)]
     mean = math.fsum(defined) / len(defined) if defined else math.nan
-    return mean, math.sqrt(sum((v - mean) ** 2 for v in defined) / (len(defined) - 1)) if len(
-        defined
-    ) > 1 else math.nan
+    return mean, math.sqrt(sum((v - mean) ** 2 for v in defined) / (len(defined) - 1)) if len(defined) > 1 else math.nan

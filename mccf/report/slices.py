@@ -18,9 +18,7 @@ _CALIBRATION_BINS = 10
 
 
 def pooled(runs: list[Run], name: str, column: int | None = None) -> np.ndarray:
-    return np.concatenate(
-        [run.arrays[name] if column is None else run.arrays[name][:, column] for run in runs]
-    )
+    return np.concatenate([run.arrays[name] if column is None else run.arrays[name][:, column] for run in runs])
 
 
 def rating_methods(results: "Results", array: str = "overall") -> list[str]:
@@ -52,9 +50,7 @@ def predicted_against_true(truth: np.ndarray, predicted: np.ndarray, scale: Scal
     columns, levels = pd.factorize(binned(truth[rated], *scale), sort=True)
     steps = max(len(levels) - 1, 1) * max(1, 16 // max(len(levels) - 1, 1))
     rows = np.rint((predicted[rated] - scale.low) / scale.span * steps).astype(int)
-    counts = np.bincount(rows * len(levels) + columns, minlength=(steps + 1) * len(levels)).reshape(
-        steps + 1, -1
-    )
+    counts = np.bincount(rows * len(levels) + columns, minlength=(steps + 1) * len(levels)).reshape(steps + 1, -1)
     return pd.DataFrame(counts / counts.sum(axis=0), np.linspace(*scale, steps + 1), levels)
 
 

@@ -36,11 +36,7 @@ def best_methods(records: list[dict[str, Any]], metric: str) -> list[str]:
 
 def setting_line(results: Results) -> str:
     experiment, split = results.experiment, results.experiment.split
-    seeds = (
-        f"seed {split.seed}"
-        if experiment.repeats == 1
-        else f"seeds {split.seed} to {experiment.splits[-1].seed}"
-    )
+    seeds = f"seed {split.seed}" if experiment.repeats == 1 else f"seeds {split.seed} to {experiment.splits[-1].seed}"
     folds = "" if split.kind == "given" else f"{split.folds} folds, "
     kind = "" if split.kind == "random" else f"{SPLITS[split.kind]}, "
     return f"{results.ratings.about.title}, {folds}{kind}{seeds}"
@@ -56,8 +52,10 @@ def main_grid(results: Results, view: View) -> Grid:
             cell = spread_cell(record[metric], record[f"{metric}_std"])
             row.append(replace(cell, best=record["method"] in best, tied=record["method"] in tied))
     caption = (
-        f"{setting_line(results)}; {view}. Mean ± deviation over folds. The best is in bold, and {TIE_MARK} marks those "
-        "that can't be told from it (paired by user, Holm, 5%). MAE reads a method's best guess, and the rest its expected rating."
+        f"{setting_line(results)}; {view}. Mean ± deviation over folds. The best is in bold, "
+        f"and {TIE_MARK} marks those "
+        "that can't be told from it (paired by user, Holm, 5%). MAE reads a method's best guess, "
+        "and the rest its expected rating."
     )
     return Grid(["Method", *(ALL_METRICS[metric].label for metric in results.metrics)], rows, caption, _HELP)
 
@@ -75,9 +73,7 @@ def headline(results: Results, view: View) -> str:
             rivals = len(results.tied_with(best[0], metric, view))
             figure = f"{ALL_METRICS[metric].label} {records[best[0]][metric]:.3f}"
             if metric != "MAE":
-                figure += (
-                    f" over {records[best[0]][f'{metric}_n']:,} {results.ratings.about.user_noun}s a fold"
-                )
+                figure += f" over {records[best[0]][f'{metric}_n']:,} {results.ratings.about.user_noun}s a fold"
             doubt = f", though {rivals} other{'s' * (rivals > 1)} can't be told from it" if rivals else ""
             sentences.append(f"{name_cell(results, best[0]).text} {verb} ({figure}){doubt}.")
     return " ".join(sentences)
@@ -87,8 +83,7 @@ def support_grid(results: Results, view: View) -> Grid:
     """What each figure rests on."""
     metrics = [metric for metric in results.metrics if metric not in ("RMSE", "F1", "F2", "coverage")]
     rows = [
-        [Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)]
-        for r in results.records(view)
+        [Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)] for r in results.records(view)
     ]
     header = [f"{ALL_METRICS[metric].label} ({ALL_METRICS[metric].counted})" for metric in metrics]
     return Grid(
@@ -108,7 +103,10 @@ def significance_grid(results: Results, pairs: pd.DataFrame, metric: str) -> Gri
         ]
         for pair in pairs.itertuples()
     ]
-    caption = f"{ALL_METRICS[metric].label} of A minus B, with its 95% interval. Paired and clustered by user; p is after Holm's correction."
+    caption = (
+        f"{ALL_METRICS[metric].label} of A minus B, with its 95% interval. Paired and clustered by user; "
+        "p is after Holm's correction."
+    )
     return Grid(["A", "B", "Difference", "Low", "High", "p"], rows, caption)
 
 

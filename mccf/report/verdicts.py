@@ -15,16 +15,12 @@ def verdict(results: Results, table: int) -> list[str]:
     if not results.runs or any(len(runs) < results.planned_folds for runs in results.runs.values()):
         return ["The verdict waits until all folds are in."]
     frame = paper_frame(results, table)
-    frame["label"] = (
-        frame["metric"].map(criterion_label) if table == 5 else frame["method"].map(results.labels)
-    )
+    frame["label"] = frame["metric"].map(criterion_label) if table == 5 else frame["method"].map(results.labels)
     errors = (frame if table == 5 else frame[frame["metric"] == "MAE"]).dropna(subset="paper")
     if errors.empty:
         return ["The verdict waits for the paper's methods."]
     close, off = (errors[(errors["difference"].abs() <= CLOSE) == side] for side in (True, False))
-    sentences = [f"Reproduces, with MAE within {CLOSE} of the paper's: {_differences(close)}."] * bool(
-        len(close)
-    )
+    sentences = [f"Reproduces, with MAE within {CLOSE} of the paper's: {_differences(close)}."] * bool(len(close))
     sentences += [f"Does not reproduce: {_differences(off)}."] * bool(len(off))
     if table != 5:
         ours, theirs = (errors.loc[errors[column].idxmin(), "label"] for column in ("ours", "paper"))
@@ -37,11 +33,7 @@ def verdict(results: Results, table: int) -> list[str]:
             "An MAE above 3 is worse than any constant answer, so those figures of the paper look like networks that "
             "never trained. We restart a network whose output is always 0, and clip predictions to the scale."
         )
-    return (
-        sentences
-        + _against_yardsticks(results, frame, table)
-        + (_ranking(results, frame) if table == 6 else [])
-    )
+    return sentences + _against_yardsticks(results, frame, table) + (_ranking(results, frame) if table == 6 else [])
 
 
 def _differences(rows: pd.DataFrame) -> str:
@@ -57,27 +49,17 @@ def _against_yardsticks(results: Results, frame: pd.DataFrame, table: int) -> li
             f"Each hotel's median rating alone scores MAE {median:.4f}, "
             f"{'better' if median < best else 'no better'} than the paper's best, {best:.4f}."
         )
-    if (
-        table == 5
-        and "dmccf" in results.runs
-        and (sameness := criteria_sameness(results.runs["dmccf"])) > 0.95
-    ):
-        sentences.append(
-            f"DMCCF's predicted criteria correlate at {sameness:.3f}: they are one number in disguise."
-        )
+    if table == 5 and "dmccf" in results.runs and (sameness := criteria_sameness(results.runs["dmccf"])) > 0.95:
+        sentences.append(f"DMCCF's predicted criteria correlate at {sameness:.3f}: they are one number in disguise.")
     return sentences
 
 
 def _ranking(results: Results, frame: pd.DataFrame) -> list[str]:
-    ours, theirs = (
-        frame.pivot(index="method", columns="metric", values=column) for column in ("ours", "paper")
-    )
+    ours, theirs = (frame.pivot(index="method", columns="metric", values=column) for column in ("ours", "paper"))
     methods = ours.index.intersection(PAPER_METHODS)
     sentences = []
     gaps = (ours.loc[methods] - theirs.loc[methods]).abs().max()
-    sentences.append(
-        f"F1 differs from the paper's by up to {gaps['F1']:.3f}, and F2 by up to {gaps['F2']:.3f}."
-    )
+    sentences.append(f"F1 differs from the paper's by up to {gaps['F1']:.3f}, and F2 by up to {gaps['F2']:.3f}.")
     if "constant" in ours.index and ours.loc["constant", "F2"] > theirs["F2"].max():
         f1, f2 = ours.loc["constant", ["F1", "F2"]]
         sentences.append(
@@ -90,8 +72,10 @@ def _ranking(results: Results, frame: pd.DataFrame) -> list[str]:
             for protocol in ("standard", paper_view(results).protocol)
         }
         sentences.append(
-            f"MAP and MRR don't reproduce: ours are at least {ours.loc[methods, ['MAP', 'MRR']].min().min():.3f} for every "
-            f"method, because {1 - ranked['standard'] / ranked['paper']:.1%} of the users counted have only relevant test items, "
+            "MAP and MRR don't reproduce: ours are at least "
+            f"{ours.loc[methods, ['MAP', 'MRR']].min().min():.3f} for every "
+            f"method, because {1 - ranked['standard'] / ranked['paper']:.1%} "
+            "of the users counted have only relevant test items, "
             "so that any order is perfect. The paper's figures can't be reached from its equations."
         )
     if gaps["FCP"] > 0.05:

@@ -20,9 +20,7 @@ def find_criteria(
     """The criteria, and the reason why each other column is ignored."""
     rest = [c for c in table.columns if c not in (*roles.columns.values(), *roles.ignored, roles.item_names)]
     if options.criteria is not None:
-        criteria = [
-            Answers.parse(column_named(table, name, "criteria"), options) for name in options.criteria
-        ]
+        criteria = [Answers.parse(column_named(table, name, "criteria"), options) for name in options.criteria]
         ignored = {c: "not named in `criteria=`" for c in rest if all(c is not a.column for a in criteria)}
     else:
         parsed = [Answers.parse(column, options) for column in rest]

@@ -25,7 +25,7 @@ def parse_times(table: Table, column: Column, order: str | None, unit: str = "s"
         others = texts[parsed.isna() & texts.str.contains(r"\d.*\d")]
         if len(others):
             parsed[others.index] = _from_words(table, column, others, order)
-    times = np.full(len(given), np.datetime64("NaT", unit))
+    times = np.full(len(given), "NaT", f"datetime64[{unit}]")
     times[given] = pd.DatetimeIndex(parsed).tz_localize(None).as_unit("ms").to_numpy()
     unreadable = given & np.isnat(times)
     if unreadable.any():

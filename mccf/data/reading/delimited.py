@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -54,26 +54,25 @@ def find_dialect(utf8: bytes) -> Dialect:
 
 
 def read_rows(
-    utf8: bytes, dialect: Dialect, skip: int, lines_before: int = 0, wanted: Collection[str] = ()
+    utf8: bytes, dialect: Dialect, skip: int, lines_before: int = 0, wanted: Mapping[str, bool] | None = None
 ) -> Table:
-    """The rows after the first `skip` lines. `wanted` names the only columns that the caller needs."""
+    """The rows after the first `skip` lines.
+
+    `wanted` names the only columns that the caller needs, and says of each whether its values repeat.
+    """
     table = None
     if b'"' not in utf8 or f'{dialect.delimiter} "'.encode() not in utf8:
-        table = _read_regular(utf8, dialect, skip, lines_before, wanted)
+        table = _read_regular(utf8, dialect, skip, lines_before, wanted or {})
     if table is not None and (
         b'"' not in utf8 or (len(table) == _line_count(utf8) - skip and utf8.count(b'"') % 2 == 0)
     ):
         return table
-    rows = (
-        (line, cells)
-        for line, cells in _rows(utf8, dialect.delimiter, lines_before)
-        if line > lines_before + skip
-    )
+    rows = ((line, cells) for line, cells in _rows(utf8, dialect.delimiter, lines_before) if line > lines_before + skip)
     return table_from_rows(dialect.names, rows, "line")
 
 
 def _read_regular(
-    utf8: bytes, dialect: Dialect, skip: int, lines_before: int, wanted: Collection[str]
+    utf8: bytes, dialect: Dialect, skip: int, lines_before: int, wanted: Mapping[str, bool]
 ) -> Table | None:
     """Arrow is many times faster than the csv module, but only reads full rows, a line each."""
     keys = [str(position) for position in range(len(dialect.names))]
@@ -85,14 +84,12 @@ def _read_regular(
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter, ignore_empty_lines=False, newlines_in_values=b'"' in utf8
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()), include_columns=list(names)
-            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), include_columns=list(names)),
         ).columns
     except pa.ArrowInvalid:
         return None
     lines = np.arange(len(parsed[0]), dtype=np.int32) + lines_before + skip + 1
-    return Table([Column.from_texts(name, parsed.pop(0)) for name in names.values()], lines)
+    return Table([Column.from_texts(name, parsed.pop(0), wanted.get(name, True)) for name in names.values()], lines)
 
 
 def _line_count(utf8: bytes) -> int:

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -34,7 +34,7 @@ class Upload:
     content: bytes
 
 
-Source = PathLike | Upload | pd.DataFrame
+Source: TypeAlias = PathLike | Upload | pd.DataFrame
 
 
 def source_name(source: Source) -> str:
@@ -94,9 +94,7 @@ def _parse(content: bytes, name: str, encoding: str | None) -> dict[str, Table]:
 
 
 def decoded(content: bytes, encoding: str | None) -> CharsetMatch:
-    match = from_bytes(
-        content, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=100
-    ).best()
+    match = from_bytes(content, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=100).best()
     if match is None or "\0" in str(match):
         raise MccfError(f"It is not text that we can read. {_FORMATS} For other text, give `encoding=`.")
     return match
@@ -113,9 +111,7 @@ def _read_workbook(content: bytes) -> dict[str, Table]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for sheet in workbook.sheet_names:
             cells = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-            rows = [
-                (line, list(map(as_text, row))) for line, row in enumerate(cells, 1) if any(row) or 0 in row
-            ]
+            rows = [(line, list(map(as_text, row))) for line, row in enumerate(cells, 1) if any(row) or 0 in row]
             if any(any(row) for _, row in rows[:HEADER_SEARCH_ROWS]):
                 header = find_header([row for _, row in rows[:HEADER_SEARCH_ROWS]])
                 tables[sheet] = table_from_rows(rows[header][1], rows[header + 1 :], "row")

@@ -34,9 +34,7 @@ def read_items(source: Source, item_column: str, item_ids: pd.Index, encoding: s
         raise MccfError(f"None of the ids in its column {key.name!r} is among the rated items.")
     info = info.set_axis(pd.Index(ids, name="item"))[distinct.to_numpy()]
     if info.index.has_duplicates:
-        raise MccfError(
-            f"Item {info.index[info.index.duplicated()][0]!r} has two rows that differ. Keep one."
-        )
+        raise MccfError(f"Item {info.index[info.index.duplicated()][0]!r} has two rows that differ. Keep one.")
     return info
 
 

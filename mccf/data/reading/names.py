@@ -25,9 +25,7 @@ _OVERALL = re.compile(r"(review|user)?(overall|total|general)(rating|score|stars
 _RATING = re.compile(r"(review|user|star)?ratings?(overall)?")
 _WEAK_OVERALL = re.compile(r"(review)?(score|stars|rate|grade|satisfaction)")
 _DATE_WORDS = {"date", "timestamp", "datetime"}
-_WEAK_TIME = re.compile(
-    r"(unix)?(review|rating)?time|ts|when|(created|reviewed|submitted|posted|rated)(at|on)?"
-)
+_WEAK_TIME = re.compile(r"(unix)?(review|rating)?time|ts|when|(created|reviewed|submitted|posted|rated)(at|on)?")
 
 RATING_WORDS = {"rating", "ratings", "score", "stars", "criterion", "criteria", "satisfaction", "quality"}
 PRICE_WORDS = {"price", "cost", "usd", "eur", "gbp", "fee", "amount", "spend", "bill", "paid"}
@@ -84,11 +82,7 @@ def claim(role: str, name: str) -> int:
     """How surely the name means the role: 2 surely, 1 if nothing better does, 0 not at all."""
     joined = "".join(words(name))
     if role == "overall":
-        return (
-            2
-            if _OVERALL.fullmatch(joined) or _RATING.fullmatch(joined)
-            else bool(_WEAK_OVERALL.fullmatch(joined))
-        )
+        return 2 if _OVERALL.fullmatch(joined) or _RATING.fullmatch(joined) else bool(_WEAK_OVERALL.fullmatch(joined))
     if role == "time":
         dated = _DATE_WORDS.intersection(words(name)) or joined in ("reviewdate", "timestamp", "staydate")
         return 2 if dated else bool(_WEAK_TIME.fullmatch(joined))
@@ -101,7 +95,5 @@ def nouns(user_column: str, item_column: str) -> tuple[str, str]:
     """The words that the pages use for this data's users and items."""
     user, item = split_suffix(user_column)[0], split_suffix(item_column)[0]
     if user not in USER_NOUNS:
-        user = {"hotel": "guest", "restaurant": "diner", "movie": "viewer", "film": "viewer"}.get(
-            item, "user"
-        )
+        user = {"hotel": "guest", "restaurant": "diner", "movie": "viewer", "film": "viewer"}.get(item, "user")
     return user, item if item in ITEM_NOUNS and item != "business" else "item"

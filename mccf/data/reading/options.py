@@ -46,9 +46,7 @@ class ReadOptions:
         words = []
         for name, value in vars(self).items():
             flag = f"--{name}-column" if name in ("user", "item", "overall", "time") else f"--{name}"
-            for column, entry in (
-                value.items() if isinstance(value, Mapping) else [("", value)] * (value is not None)
-            ):
+            for column, entry in value.items() if isinstance(value, Mapping) else [("", value)] * (value is not None):
                 text = entry if isinstance(entry, str | int) else ",".join(map(as_text, entry))
                 words.append(f"{flag}={column}{'=' * bool(column)}{text}")
         return words

@@ -47,25 +47,19 @@ def read_source(source: Source, options: ReadOptions, items: Source | None = Non
 def with_items(ratings: Ratings, items: Source, options: ReadOptions) -> Ratings:
     with naming(items):
         info = read_items(items, ratings.about.roles.get("item", ""), ratings.item_ids, options.encoding)
-    return replace(
-        ratings, item_info=info if ratings.item_info.empty else info.combine_first(ratings.item_info)
-    )
+    return replace(ratings, item_info=info if ratings.item_info.empty else info.combine_first(ratings.item_info))
 
 
 def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:
     if options.sheet is not None:
-        named = [
-            table for sheet, table in tables.items() if sheet.casefold() == str(options.sheet).casefold()
-        ]
+        named = [table for sheet, table in tables.items() if sheet.casefold() == str(options.sheet).casefold()]
         if not named:
             sheets = "It has no sheets." if "" in tables else f"Its sheets with data are {listing(tables)}."
             raise MccfError(f"`sheet=` names {options.sheet!r}. {sheets}")
         return named[0]
     rated = [sheet for sheet, table in tables.items() if _has_overall(table, options)] or list(tables)
     if len(rated) > 1:
-        raise MccfError(
-            f"Any of the sheets {listing(rated)} could hold the ratings. Choose one with `sheet=`."
-        )
+        raise MccfError(f"Any of the sheets {listing(rated)} could hold the ratings. Choose one with `sheet=`.")
     return tables[rated[0]]
 
 
@@ -85,9 +79,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     item = roles.columns.get("item") or _constant_column(len(table), "all")
     has_item = ~item.is_empty[item.codes]
     # A total or a footnote below the data has no item, and its cells are nobody's ratings.
-    rated = Table([answers.column for answers in (overall, *criteria)], table.lines, table.line_word).take(
-        has_item
-    )
+    rated = Table([answers.column for answers in (overall, *criteria)], table.lines, table.line_word).take(has_item)
     answers = [Answers.parse(column, options) for column in rated.columns]
     for column in answers:
         column.check_readable(rated)
@@ -107,9 +99,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     positions = np.flatnonzero(has_overall)
     by_name = [answers[0], *(answers[1 + column] for column in criteria_order(criteria_names))]
     dated = [] if times is None else [times.view(np.int64)]
-    order = row_order(
-        users, items, lambda rows: [t[rows] for t in dated] + [a.rows(positions[rows]) for a in by_name]
-    )
+    order = row_order(users, items, lambda rows: [t[rows] for t in dated] + [a.rows(positions[rows]) for a in by_name])
     anonymous = int((users == len(user_ids)).sum())
     users, positions = users[order], positions[order]
     users[len(users) - anonymous :] += np.arange(anonymous, dtype=np.int32)
@@ -126,9 +116,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
         roles=role_names,
         ignored={column.name or "(unnamed)": why for column, why in {**roles.ignored, **ignored}.items()},
         set_aside={reason: len(lines) for reason, lines in set_aside.items() if len(lines)},
-        first_lines={
-            reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items() if len(lines)
-        },
+        first_lines={reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items() if len(lines)},
         anonymous=anonymous,
         notes=_notes(roles, options, answers),
     )
@@ -187,13 +175,9 @@ def _item_names(roles: Roles) -> pd.DataFrame:
 def _notes(roles: Roles, options: ReadOptions, answers: list[Answers]) -> list[str]:
     notes = []
     if "user" not in roles.columns and options.user is None:
-        notes.append(
-            "No user column was found, so each row is a one-off user. If there is one, give `user=`."
-        )
+        notes.append("No user column was found, so each row is a one-off user. If there is one, give `user=`.")
     if "item" not in roles.columns and options.item is None:
-        notes.append(
-            "No item column was found, so all rows are about one item. If there is one, give `item=`."
-        )
+        notes.append("No item column was found, so all rows are about one item. If there is one, give `item=`.")
     if options.missing is None and any(-1 in a.column.numbers and -1 not in a.numbers for a in answers):
         notes.append("-1 was read as unrated. If it is a real rating, give `scale=`.")
     notes += [

@@ -48,9 +48,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     given = {role: getattr(options, role) for role in ROLES if getattr(options, role) is not None}
     has_none_column = any(column.name == NO_COLUMN for column in table.columns)
     chosen = {
-        role: column_named(table, name, role)
-        for role, name in given.items()
-        if name != NO_COLUMN or has_none_column
+        role: column_named(table, name, role) for role, name in given.items() if name != NO_COLUMN or has_none_column
     }
     taken = [*chosen.values(), *(column_named(table, name, "criteria") for name in options.criteria or ())]
     for column in taken:
@@ -78,18 +76,14 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
     return Roles(chosen, item_names[0] if item_names else None, ignored)
 
 
-def _check_complete(
-    table: Table, chosen: dict[str, Column], given: dict[str, str], rest: list[Column]
-) -> None:
+def _check_complete(table: Table, chosen: dict[str, Column], given: dict[str, str], rest: list[Column]) -> None:
     lacking = [role for role in ("user", "item", "overall") if role not in chosen and role not in given]
     # A survey with nothing but answers in it is about one thing.
     only_answers = "user" not in chosen and all(_holds_small_numbers(c, 100) or not c.name for c in rest)
     if "overall" in chosen and ("item" not in lacking or only_answers):
         return
     lacking = lacking or ["overall"]
-    hint = (
-        f" If every row is about the same thing, set `item=` to {NO_COLUMN}." if "overall" in chosen else ""
-    )
+    hint = f" If every row is about the same thing, set `item=` to {NO_COLUMN}." if "overall" in chosen else ""
     raise MccfError(
         f"No column has a usual name for the {' or the '.join(lacking)}. {_the_columns(table)} "
         f"Say which with {', '.join(f'`{role}=`' for role in lacking)}.{hint}"
@@ -101,9 +95,7 @@ def _the_columns(table: Table) -> str:
 
 
 def _holds_small_numbers(column: Column, most: float) -> bool:
-    return len(column.values) < 2_000 and bool(
-        (column.is_unanswered | (np.abs(column.numbers) <= most)).all()
-    )
+    return len(column.values) < 2_000 and bool((column.is_unanswered | (np.abs(column.numbers) <= most)).all())
 
 
 def _describes(other: Column, column: Column) -> bool:
@@ -118,9 +110,7 @@ def _describes(other: Column, column: Column) -> bool:
 
 
 def _names_items(column: Column, item: Column) -> bool:
-    return (
-        bool(names.claim("item", column.name)) and np.isnan(column.numbers).any() and _describes(column, item)
-    )
+    return bool(names.claim("item", column.name)) and np.isnan(column.numbers).any() and _describes(column, item)
 
 
 def is_constant_within(values: np.ndarray, groups: np.ndarray) -> bool:

@@ -30,7 +30,9 @@ class Column:
     codes: np.ndarray  # each row's position in `values`
 
     @classmethod
-    def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray) -> "Column":
+    def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray, repeating: bool = True) -> "Column":
+        if not repeating:  # timestamps, say: finding the few repeats would cost more than it saves
+            return cls(name, pa.chunked_array(texts).combine_chunks(), np.arange(len(texts), dtype=np.int32)).cleaned()
         encoded = pa.chunked_array(texts).fill_null("").dictionary_encode().combine_chunks()
         return cls(name, encoded.dictionary, encoded.indices.to_numpy()).cleaned()
 

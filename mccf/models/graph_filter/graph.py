@@ -68,21 +68,14 @@ class Graph:
         entries = np.outer(slopes, near.data)
         for item in np.flatnonzero(np.diff(near.indptr)):
             own = slice(near.indptr[item], near.indptr[item + 1])
-            entries[:, own] += (corrections * self.vectors[item]) @ self.vectors.take(
-                near.indices[own], axis=0
-            ).T
-        return [
-            sparse.csr_array((np.maximum(row, 0) ** 2, near.indices, near.indptr), near.shape)
-            for row in entries
-        ]
+            entries[:, own] += (corrections * self.vectors[item]) @ self.vectors.take(near.indices[own], axis=0).T
+        return [sparse.csr_array((np.maximum(row, 0) ** 2, near.indices, near.indptr), near.shape) for row in entries]
 
     def signal(
         self, n_users: int, owner: np.ndarray, items: np.ndarray, strengths: np.ndarray, damping: float
     ) -> "Signal":
         shape = n_users, len(self.degrees)
-        ratings = sparse.csr_array(
-            (strengths * self.degrees[items] ** -damping, (owner, items)), shape, np.float32
-        )
+        ratings = sparse.csr_array((strengths * self.degrees[items] ** -damping, (owner, items)), shape, np.float32)
         return Signal(self, ratings.power(2), (ratings @ self.links).toarray(), ratings @ self.vectors)
 
     def lean(self, filtered: np.ndarray, power: float) -> np.ndarray:

@@ -29,9 +29,7 @@ class GraphFilterSettings(Settings):
     rank: int = setting(
         160, "The eigenvectors that are filtered exactly; the rest are filtered to first order", 1, 2_000
     )
-    criteria_share: float = setting(
-        0.5, "The criteria's share of the graph, beside the overall rating's", 0, 1
-    )
+    criteria_share: float = setting(0.5, "The criteria's share of the graph, beside the overall rating's", 0, 1)
 
 
 class GraphFilter(Model):
@@ -40,7 +38,8 @@ class GraphFilter(Model):
     G = sum_c R_c' R_c, where R_c holds criterion c's ratings, damped by each user's and item's degree. A user's
     scores are x B + sqrt(x^2 max(B, 0)^2), with B = G (G + ridge I)^-1: the closed-form ridge of EASE (Steck,
     WWW 2019), on the criteria-aware graph of CA-GF (Park, Yoo and Shin, WWW 2025). The second term, with
-    squares taken entry by entry, lets one strong link count for more than many weak ones. B is exact on G's top eigenvectors and linear
+    squares taken entry by entry, lets one strong link count for more than many weak ones. B is exact on G's
+    top eigenvectors and linear
     on the rest, so no item-by-item inverse is formed. The model picks its ridge, damping and tilt toward
     popular items on rows that it holds back from its training data. It predicts no ratings.
 
@@ -75,9 +74,7 @@ class GraphFilter(Model):
         self.diagnostics["chosen"] = {"damping": damping, "ridge": ridge, "tilt": tilt}
         graph = build(~ratings.is_repeat, damping)
         arrays = {name: getattr(graph, name) for name in ("vectors", "values", "degrees")}
-        arrays |= sparse_arrays("links", graph.links) | sparse_arrays(
-            "peaks", graph.squared_peaks([ridge])[0]
-        )
+        arrays |= sparse_arrays("links", graph.links) | sparse_arrays("peaks", graph.squared_peaks([ridge])[0])
         return arrays | {"choice": np.array([damping, ridge, tilt])}
 
     def learn_users(self, ratings: Ratings) -> Arrays:
@@ -119,9 +116,7 @@ class GraphFilter(Model):
         known, wanted = kept & theirs, held & theirs
         strengths = _strengths(ratings.overall, ratings.scale)
         gains = np.zeros((len(users), ratings.n_items), np.float32)
-        gains[owner[wanted], ratings.items[wanted]] = (
-            strengths[wanted] ** 2 / np.bincount(owner[wanted])[owner[wanted]]
-        )
+        gains[owner[wanted], ratings.items[wanted]] = strengths[wanted] ** 2 / np.bincount(owner[wanted])[owner[wanted]]
 
         quality = np.zeros((len(_DAMPINGS), len(_RIDGES), len(_TILTS)))
         for d, damping in enumerate(_DAMPINGS):
@@ -138,9 +133,7 @@ class GraphFilter(Model):
                     quality[d, r, t] = gains[rows, items] @ (1 / np.log2(ranks + 1))
         # The centre of the nearly best settings, so that one lucky cell does not decide.
         weights = np.exp((quality / (quality.max() or 1) - 1) / _NEARLY_BEST).ravel()
-        damping, log_ridge, tilt = np.average(
-            list(product(_DAMPINGS, np.log(_RIDGES), _TILTS)), 0, weights
-        ).tolist()
+        damping, log_ridge, tilt = np.average(list(product(_DAMPINGS, np.log(_RIDGES), _TILTS)), 0, weights).tolist()
         return damping, math.exp(log_ridge), tilt
 
 

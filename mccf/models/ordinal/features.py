@@ -44,7 +44,7 @@ class People:
 
 def period_edges(times: np.ndarray | None) -> np.ndarray:
     seconds = np.empty(0) if times is None else times[~np.isnat(times)].view(np.int64)
-    return np.linspace(*np.quantile(seconds, [0.01, 1]), _PERIODS + 1)[1:-1] if len(seconds) else np.empty(0)
+    return np.linspace(np.quantile(seconds, 0.01), seconds.max(), _PERIODS + 1)[1:-1] if len(seconds) else np.empty(0)
 
 
 def periods_of(times: np.ndarray | None, edges: np.ndarray, rows: int) -> np.ndarray:
@@ -83,9 +83,7 @@ def describe_people(rows: Rows, n_users: int, side: Arrays, shared: Arrays) -> P
         side["crowd"][rows.items, 0] - shared["usual_crowd"],
         np.abs(surprises) - 0.6,
     ]
-    means = group_sums(rows.users, np.column_stack([shapes, *choices]), n_users) / (
-        counts[:, None] + _USER_PRIOR
-    )
+    means = group_sums(rows.users, np.column_stack([shapes, *choices]), n_users) / (counts[:, None] + _USER_PRIOR)
 
     starts, habits = np.append(0, counts.cumsum()), np.zeros((n_users, tastes.STYLE_SIZE))
     if len(rows.users):
@@ -108,13 +106,12 @@ def pair_features(
 ) -> np.ndarray:
     """The user's, the item's, the tastes', then the date's."""
     matches = [
-        np.einsum("ij,ij->i", people.vectors[n].take(users, axis=0), side[n].take(items, axis=0))
-        for n in TASTES
+        np.einsum("ij,ij->i", people.vectors[n].take(users, axis=0), side[n].take(items, axis=0)) for n in TASTES
     ]
     dated = np.where(periods < 0, 0, [side["drift"][items, periods], side["fashion"][periods]])
-    return np.column_stack(
-        [people.features.take(users, axis=0), item_features(side, items), *matches, *dated]
-    ).astype(np.float32)
+    return np.column_stack([people.features.take(users, axis=0), item_features(side, items), *matches, *dated]).astype(
+        np.float32
+    )
 
 
 def trust(shared: Arrays, without: str) -> np.ndarray:
@@ -167,7 +164,6 @@ def _drift(rows: Rows, n_items: int, surprises: np.ndarray) -> tuple[np.ndarray,
     cells = rows.items[dated].astype(np.int64) * _PERIODS + rows.periods[dated]
     nearness = np.exp(-np.abs(np.subtract.outer(*[np.arange(_PERIODS)] * 2)) / 4)
     sums, counts = (
-        np.bincount(cells, w, n_items * _PERIODS).reshape(-1, _PERIODS) @ nearness
-        for w in (surprises[dated], None)
+        np.bincount(cells, w, n_items * _PERIODS).reshape(-1, _PERIODS) @ nearness for w in (surprises[dated], None)
     )
     return (sums / (counts + _PERIOD_PRIOR)).astype(np.float32), sums.sum(axis=0) / (counts.sum(axis=0) + 200)

@@ -66,11 +66,7 @@ def fit_head(
     stretch = np.where(spread > 1e-5, trust / np.maximum(spread, 1e-5), 0).astype(np.float32)
     features, rated = (features - centre) * stretch, ~np.isnan(cleared)
     cleared = np.where(rated, cleared, 0).astype(np.float32)
-    per_cut = (
-        np.where(rating_of_cut == 0, 1, 1 / max(ratings - 1, 1))
-        / np.bincount(rating_of_cut)[rating_of_cut]
-        * 4
-    )
+    per_cut = np.where(rating_of_cut == 0, 1, 1 / max(ratings - 1, 1)) / np.bincount(rating_of_cut)[rating_of_cut] * 4
     weights = (rated * per_cut / _BATCH).astype(np.float32)
     share = (cleared.sum(axis=0) + 0.5) / (rated.sum(axis=0) + 1)
 
@@ -87,12 +83,10 @@ def fit_head(
     }
     flat = np.concatenate([array.ravel() for array in start.values()]).astype(np.float32)
     ends = np.cumsum([array.size for array in start.values()])
-    head = {
-        name: part.reshape(start[name].shape) for name, part in zip(start, np.split(flat, ends), strict=False)
-    }
-    decay = np.concatenate(
-        [np.broadcast_to(penalty.get(name, 0), start[name].shape).ravel() for name in start]
-    ).astype(np.float32)
+    head = {name: part.reshape(start[name].shape) for name, part in zip(start, np.split(flat, ends), strict=False)}
+    decay = np.concatenate([np.broadcast_to(penalty.get(name, 0), start[name].shape).ravel() for name in start]).astype(
+        np.float32
+    )
 
     optimiser, only_row = Rows(flat[None], RULES["adam"]), np.zeros(1, np.int64)
     steps = min(max(_EPOCHS * rows // _BATCH, _FEWEST_STEPS), _MOST_STEPS)

@@ -18,25 +18,19 @@ class Levels:
 
     @classmethod
     def of(cls, ratings: np.ndarray, fallback: float) -> "Levels":
-        ratings = (
-            np.sort(ratings[~np.isnan(ratings)]) if not np.isnan(ratings).all() else np.array([fallback])
-        )
+        ratings = np.sort(ratings[~np.isnan(ratings)]) if not np.isnan(ratings).all() else np.array([fallback])
         values = _at_most(ratings, _MOST_LEVELS)
         cuts = (
             values[1:]
             if len(values) <= _MOST_CUTS + 1
-            else np.intersect1d(
-                _at_most(values[np.searchsorted(values, ratings)], _MOST_CUTS + 1)[1:], values
-            )
+            else np.intersect1d(_at_most(values[np.searchsorted(values, ratings)], _MOST_CUTS + 1)[1:], values)
         )
         # Between two cuts, the levels share the probability as they do over all ratings.
         below, knots = (
             np.searchsorted(ratings, values[1:]),
             [0, *np.searchsorted(ratings, cuts), len(ratings)],
         )
-        return cls(
-            values, cuts, np.array([np.interp(below, knots, unit) for unit in np.eye(len(knots))[:-1]])
-        )
+        return cls(values, cuts, np.array([np.interp(below, knots, unit) for unit in np.eye(len(knots))[:-1]]))
 
     def mean_weights(self) -> tuple[float, np.ndarray]:
         """The mean rating is this constant, plus the cuts' chances weighted so."""
@@ -62,7 +56,5 @@ def _at_most(ordered: np.ndarray, count: int) -> np.ndarray:
     """The distinct values, or if there are more than `count`, evenly spaced quantiles with both ends."""
     distinct = np.unique(ordered)
     return (
-        distinct
-        if len(distinct) <= count
-        else np.unique(ordered[np.linspace(0, len(ordered) - 1, count).astype(int)])
+        distinct if len(distinct) <= count else np.unique(ordered[np.linspace(0, len(ordered) - 1, count).astype(int)])
     )

@@ -21,9 +21,7 @@ _UNDATED_SHARE = 0.2
 
 @dataclass(frozen=True)
 class OrdinalSettings(Settings):
-    inner_folds: int = setting(
-        12, "The head learns from features that were computed without the row's own fold", 2, 50
-    )
+    inner_folds: int = setting(12, "The head learns from features that were computed without the row's own fold", 2, 50)
     without: str = setting(
         "nothing", "Leave out one part of the design, to see what it buys", choices=("nothing", *design.PARTS)
     )
@@ -67,7 +65,7 @@ class Ordinal(Model):
         random = np.random.default_rng(self.seed)
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
         levels = [
-            Levels.of(column, np.mean(s))
+            Levels.of(column, (s.low + s.high) / 2)
             for column, s in zip(truth.T, [ratings.scale, *ratings.criteria_scales], strict=True)
         ]
         rated = [column[~np.isnan(column)] for column in truth.T]
@@ -104,9 +102,7 @@ class Ordinal(Model):
             "items": design.fit_items(rows, ratings.n_items, shared, self.seed),
         }
         groups |= {f"levels{index}": vars(own) for index, own in enumerate(levels)}
-        return self.arrays | {
-            f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()
-        }
+        return self.arrays | {f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()}
 
     def learn_users(self, ratings: Ratings) -> Arrays:
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
@@ -150,15 +146,14 @@ class Ordinal(Model):
         return levels.values, levels.probabilities(chances)
 
     def score_items(self, users: np.ndarray) -> np.ndarray:
-        # The first layer is a user's part, plus an item's, plus a few tastes. Only the overall rating's cuts are needed.
+        # The first layer is a user's part, plus an item's, plus a few tastes. Only the overall rating's cuts are
+        # needed.
         head, side, people = self.group("head"), self.group("items"), self._people(users)
         levels, items, units = Levels(**self.group("levels0")), np.arange(self.known.n_items), HIDDEN + 1
         of_items = design.item_features(side, items)
         ends = np.cumsum([people.features.shape[1], of_items.shape[1], len(design.TASTES)])
         user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :units], ends)
-        item_parts = np.ascontiguousarray(
-            (of_items @ item_weights + head["first_bias"][:units]).T, np.float32
-        )
+        item_parts = np.ascontiguousarray((of_items @ item_weights + head["first_bias"][:units]).T, np.float32)
         mixes = np.empty((len(users), units, len(design.TASTES) + 1), np.float32)
         mixes[..., :-1], mixes[..., -1] = taste_weights.T, people.features @ user_weights
         matches = np.ones((len(users), len(design.TASTES) + 1, len(items)), np.float32)
@@ -168,9 +163,7 @@ class Ordinal(Model):
         thresholds = head["thresholds"][: len(levels.cuts), None].astype(np.float32)
         base, weights = levels.mean_weights()
         scores, weights = np.empty((len(users), len(items))), weights.astype(np.float32)
-        floor = np.repeat(np.where(np.arange(units) < HIDDEN, 0, -np.inf)[:, None], len(items), 1).astype(
-            np.float32
-        )
+        floor = np.repeat(np.where(np.arange(units) < HIDDEN, 0, -np.inf)[:, None], len(items), 1).astype(np.float32)
         for user, (mix, match) in enumerate(zip(mixes, matches, strict=True)):
             hidden = mix @ match
             hidden += item_parts
@@ -180,9 +173,7 @@ class Ordinal(Model):
     def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
         users, position = np.unique(pairs.users, return_inverse=True)
         periods = design.periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
-        features = design.pair_features(
-            self._people(users), position, pairs.items, periods, self.group("items")
-        )
+        features = design.pair_features(self._people(users), position, pairs.items, periods, self.group("items"))
         levels = [Levels(**self.group(f"levels{index}")) for index in range(len(self.arrays["centre"]))]
         ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
         return list(zip(levels, np.hsplit(forward(self.group("head"), features)[1], ends), strict=True))

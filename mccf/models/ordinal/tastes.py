@@ -9,9 +9,7 @@ STYLE_PENALTY, AUDIENCE_PENALTY, USER_PENALTY, ITEM_PENALTY = 3.0, 30.0, 5.0, 10
 _SWEEPS = 5
 
 
-def item_styles(
-    users: np.ndarray, items: np.ndarray, n_items: int, random: np.random.Generator
-) -> np.ndarray:
+def item_styles(users: np.ndarray, items: np.ndarray, n_items: int, random: np.random.Generator) -> np.ndarray:
     """Unit vectors that are close for items which the same people rate, whatever they say of them."""
     from scipy.sparse import csr_array
 
@@ -22,9 +20,7 @@ def item_styles(
         basis = np.linalg.qr(graph.T @ (graph @ basis))[0]
     projected = graph @ basis
     strengths, rotation = np.linalg.eigh(projected.T @ projected)
-    found = (basis @ rotation * np.maximum(strengths, 0))[:, ::-1][
-        :, 1 : STYLE_SIZE + 1
-    ]  # the first is popularity
+    found = (basis @ rotation * np.maximum(strengths, 0))[:, ::-1][:, 1 : STYLE_SIZE + 1]  # the first is popularity
     styles = np.pad(found, ((0, 0), (0, STYLE_SIZE - found.shape[1])))
     return styles / (np.linalg.norm(styles, axis=1, keepdims=True) + 1e-6)
 

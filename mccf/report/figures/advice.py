@@ -1,6 +1,7 @@
 """Figures of advice."""
 
 from collections.abc import Collection
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -43,7 +44,7 @@ def pareto_chart(points: pd.DataFrame, x: str, y: str, listed: Collection[str]) 
 
 def importance_chart(table: pd.DataFrame, order: list[str]) -> go.Figure:
     """Importance against score, with both intervals. A hollow marker on the same line is the peers' score."""
-    traces = []
+    traces: list[dict[str, Any]] = []
     for row in table.itertuples():
         style = _criterion_marker(order.index(row.criterion))
         name, bars = (
@@ -71,8 +72,7 @@ def importance_chart(table: pd.DataFrame, order: list[str]) -> go.Figure:
         }
         traces.append(point | errors | {"x": [row.score], "marker": style | {"size": 13}})
         traces.append(
-            point
-            | {"x": [row.peers], "marker": style | {"symbol": f"{style['symbol']}-open"}, "showlegend": False}
+            point | {"x": [row.peers], "marker": style | {"symbol": f"{style['symbol']}-open"}, "showlegend": False}
         )
     return figure(
         traces, "Score", {"title": "Importance", "tickformat": ".0%"}, 460, shapes=[rule("y", 1 / len(table))]

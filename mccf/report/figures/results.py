@@ -28,9 +28,7 @@ Labels = Mapping[str, str]
 _TOP_DOWN = {"autorange": "reversed", "type": "category"}
 
 
-def fold_spread(
-    folds: Mapping[str, Sequence[float]], labels: Labels, title: str, lower_is_better: bool
-) -> go.Figure:
+def fold_spread(folds: Mapping[str, Sequence[float]], labels: Labels, title: str, lower_is_better: bool) -> go.Figure:
     """Each method's mean and deviation over its single folds, the best at the top."""
     summary = {method: mean_and_deviation(list(values)) for method, values in folds.items()}
     ranked = sorted(
@@ -109,9 +107,7 @@ def against_time(table: pd.DataFrame, metric: str, title: str, labels: Labels) -
         )
         for method, row in table.dropna(subset=[metric, "fit_seconds"]).iterrows()
     ]
-    return figure(
-        traces, {"title": "Seconds to fit one fold", "type": "log", "dtick": 1}, title, 420, showlegend=True
-    )
+    return figure(traces, {"title": "Seconds to fit one fold", "type": "log", "dtick": 1}, title, 420, showlegend=True)
 
 
 def truth_heat_map(shares: pd.DataFrame) -> go.Figure:
@@ -165,9 +161,7 @@ def criteria_errors(by_fold: pd.DataFrame, labels: Labels, paper: Mapping[str, f
     ]
     if paper:
         traces.append(
-            _paper_points(
-                "The paper's DMCCF", texts(map(criterion_label, paper), wrap=14), list(paper.values())
-            )
+            _paper_points("The paper's DMCCF", texts(map(criterion_label, paper), wrap=14), list(paper.values()))
         )
     return figure(traces, {"type": "category"}, "MAE", 400, boxmode="group", showlegend=True)
 
@@ -186,9 +180,7 @@ def weight_bars(weights: pd.DataFrame, title: str) -> go.Figure:
     return figure([bars | style], title, _TOP_DOWN, 110 + 34 * len(means))
 
 
-def beside_paper(
-    rows: pd.DataFrame, names: Sequence[str], title: str, yardsticks: Mapping[str, float]
-) -> go.Figure:
+def beside_paper(rows: pd.DataFrame, names: Sequence[str], title: str, yardsticks: Mapping[str, float]) -> go.Figure:
     """Ours with its deviation, the paper's, and a line for each yardstick."""
     x = texts(names, wrap=14)
     ours = {"type": "scatter", "mode": "markers", "name": "Ours", "x": x, "y": rows["ours"].tolist()}

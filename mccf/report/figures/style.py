@@ -40,9 +40,7 @@ def text(value: object) -> str:
 def texts(values: Iterable[object], wrap: int = 0) -> list[str]:
     if not wrap:
         return [text(value) for value in values]
-    return [
-        "<br>".join(map(text, textwrap.wrap(str(value), wrap, break_on_hyphens=False))) for value in values
-    ]
+    return ["<br>".join(map(text, textwrap.wrap(str(value), wrap, break_on_hyphens=False))) for value in values]
 
 
 def marker(method: str, **more: Any) -> dict[str, Any]:
@@ -77,7 +75,10 @@ def figure(
     height: int = 340,
     **layout: Any,
 ) -> go.Figure:
-    """An axis is its title, or Plotly's settings with a "title". Validation is skipped: it would be most of a redraw."""
+    """An axis is its title, or Plotly's settings with a "title".
+
+    Validation is skipped: it would be most of a redraw.
+    """
     axes = {}
     for name, axis in (("xaxis", x), ("yaxis", y)):
         settings = {"title": axis} if isinstance(axis, str) else dict(axis)
