@@ -58,18 +58,22 @@ def compare(
     **rest: Any,
 ) -> None:
     """Cross-validate methods, as cached jobs."""
-    from mccf.evaluation.view import ALL_METRICS
+    from mccf.evaluation.view import ALL_METRICS, METRICS
     from mccf.jobs.experiment import Experiment, contenders
     from mccf.report import tables
     from mccf.report.api import run_experiment, split_data
-    from mccf.report.files import write_frames
+    from mccf.report.files import table_kind, write_frames
     from mccf.report.grid import Grid
     from mccf.report.results import Results
 
     viewing = {name: rest.pop(name) for name in _VIEW}
     chosen = contenders(methods, options.parse_settings(assignments))
     if significance is not None:
-        check_choice("metric", significance, ALL_METRICS)
+        check_choice(
+            "metric to test", significance, [m for m in (ALL_METRICS if top_n else METRICS) if m != "coverage"]
+        )
+    if save_predictions is not None:
+        table_kind(save_predictions)
     if not all("=" in text for text in predictions):
         raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
     train = options.load(data, rest)

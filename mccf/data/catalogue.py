@@ -16,7 +16,7 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
 from mccf.data.reshape import dense_core
 from mccf.errors import MccfError, check_choice
-from mccf.storage import cache_dir, read_arrays
+from mccf.storage import cache_dir, file_version, read_arrays
 
 _IMPORTED = "ratings.npz"
 
@@ -61,7 +61,14 @@ def entries(events: bool = False) -> dict[str, Entry]:
 
 
 def default_name() -> str:
-    return "tripadvisor" if entries()["tripadvisor"].present else "demo"
+    """The latest upload, or else the paper's data if it is here, or else the demo."""
+    found = entries()
+    uploads = {
+        name: file_version(entry.path) or (0, 0)
+        for name, entry in found.items()
+        if entry.path and entry.origin == "upload"
+    }
+    return max(uploads, key=uploads.__getitem__, default="tripadvisor" if found["tripadvisor"].present else "demo")
 
 
 def read_ratings(

@@ -63,7 +63,10 @@ class Baseline(SurpriseModel):
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         working = working_scale(ratings.scale)
-        fitted = self.algorithm().fit(trainset(ratings, rescale(ratings.overall, ratings.scale, working), working))
+        values = rescale(ratings.overall, ratings.scale, working)
+        if np.ptp(values) == 0:
+            values = values + np.linspace(0, 1e-9, len(values))  # Surprise's similarity would divide by zero
+        fitted = self.algorithm().fit(trainset(ratings, values, working))
         stretch = ratings.scale.span / working.span
         user_vectors, item_vectors = self.vectors(fitted, ratings)
         return {

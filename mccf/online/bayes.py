@@ -127,9 +127,8 @@ def _replay(
                 attempt_cell, attempt_tag = _pair(user, item)
                 attempt = np.int64(pairs[1, attempt_cell])  # tag, position, last outcome, whether it was a repeat
                 tried = attempt >> 18 == attempt_tag
-                attempts = (
-                    1 + (attempt & 3) * 8 + _level(min((seen - (attempt >> 2)) & 0xFFFF, 200)) // 2 if tried else 0
-                )
+                ago = (seen - (attempt >> 2)) & 0xFFFF
+                attempts = 1 + (attempt & 3) * 8 + _level(min(int(ago), 200)) // 2 if tried else 0
                 knows_skill = skill >= 0 and pairs[0, skill_cell] == skill_tag
                 if learning and skill >= 0 and not knows_skill:
                     pairs[0, skill_cell], knows_skill = skill_tag, True

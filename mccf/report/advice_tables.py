@@ -69,10 +69,8 @@ def _chip(criterion: str, value: float, average: float, span: float) -> str:
     gap = (value - average) / span
     sign, fill = ("▲", "0,114,178") if gap >= 0 else ("▼", "230,159,0")
     style = f"background: rgba({fill},{0.08 + min(abs(gap) * 1.5, 0.35):.2f})"
-    return (
-        f'<span class="mccf-chip" style="{style}" title="The average is '
-        f'{average:.2f}">{escape(criterion_label(criterion))} {value:.1f} {sign}</span>'
-    )
+    text = f"{escape(criterion_label(criterion))} {value:.1f} {sign}"
+    return f'<span class="mccf-chip" style="{style}" title="The average is {average:.2f}">{text}</span>'
 
 
 def improvement_grid(found: Improvement) -> Grid:

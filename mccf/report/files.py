@@ -60,6 +60,13 @@ def stream_json(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
     yield "]\n"
 
 
+def table_kind(path: PathLike) -> str:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in ("csv", "parquet"):
+        raise MccfError(f"{path} must end in .csv or .parquet.")
+    return kind
+
+
 def write_frames(path: PathLike, frames: Iterable[pd.DataFrame]) -> None:
     with frame_writer(path) as write:
         for frame in frames:
@@ -72,9 +79,7 @@ def frame_writer(path: PathLike | None) -> Iterator[Callable[[pd.DataFrame], Non
     if path is None:
         yield lambda frame: None
         return
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in ("csv", "parquet"):
-        raise MccfError(f"{path} must end in .csv or .parquet.")
+    kind = table_kind(path)
     with replacing(Path(path)) as draft, draft.open("wb") as file, _writer(file, kind) as write:
         yield write
 

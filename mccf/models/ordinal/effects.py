@@ -39,7 +39,7 @@ class Shrinkage:
 
 
 def group_sums(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    return np.array([np.bincount(groups, column, size) for column in values.T], float).reshape(-1, size).T
+    return np.array([np.bincount(groups, column, size) for column in values.T], float).reshape(values.shape[1], size).T
 
 
 def fill_blanks(noise: np.ndarray, blank: np.ndarray, covariance: np.ndarray, sweeps: int) -> None:

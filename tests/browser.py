@@ -1,0 +1,88 @@
+"""A real dashboard on loopback, and Chromium to look at it."""
+
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import psutil
+import requests
+from playwright.sync_api import expect, sync_playwright
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.helpers import ROOT, free_port, tool, until
+
+expect.set_options(timeout=90_000)
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    port: int
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_up(self):
+        assert self.process.poll() is None, "the server ended"
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{self.url}/_stcore/health", timeout=5).ok
+
+    def addresses(self):
+        sockets = psutil.Process(self.process.pid).net_connections()
+        return {one.laddr.ip for one in sockets if one.status == psutil.CONN_LISTEN}
+
+    def refuses_foreign_hosts(self):
+        """All data travels over the session's socket, which must open under our own name and no other."""
+        return self._opens("localhost") and not self._opens("elsewhere.example")
+
+    def _opens(self, host):
+        with socket.create_connection(("127.0.0.1", self.port)) as line:
+            try:
+                with connect(f"ws://{host}:{self.port}/_stcore/stream", sock=line):
+                    return True
+            except InvalidStatus:
+                return False
+
+
+@contextmanager
+def dashboard(start=(sys.executable, "-m", "streamlit", "run", "app.py"), folder=ROOT):
+    port = free_port()
+    words = [*start, f"--server.port={port}", "--server.headless=true"]
+    server = Server(subprocess.Popen(words, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL), port)
+    try:
+        until(server.is_up)
+        yield server
+    finally:
+        server.process.kill()
+        server.process.wait()
+
+
+@contextmanager
+def chromium_page(**options):
+    path = os.environ.get("MCCF_BROWSER") or tool("chromium", "google-chrome", "chromium-browser")
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=flags) as browser:
+        page = browser.new_page(**{"viewport": {"width": 1400, "height": 1200}} | options)
+        page.set_default_timeout(90_000)
+        yield page
+
+
+def settle(page):
+    page.wait_for_timeout(300)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    assert not page.get_by_test_id("stException").count(), page.get_by_test_id("stException").inner_text()
+
+
+def open_page(page, url):
+    page.goto(url)
+    expect(page.locator("h1")).to_contain_text("?")
+    settle(page)
+
+
+def slider(page, label):
+    return page.get_by_role("slider", name=label, exact=True)

@@ -1,0 +1,127 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from mccf.cli.main import cli
+from mccf.evaluation.view import METRICS
+from mccf.online.demo import demo_log
+from tests.helpers import ratings_frame
+
+HEAVY = {"torch", "numba", "surprise", "sklearn", "scipy", "streamlit"}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ratings_frame().to_csv("r.csv", index=False)
+    demo_log(500, 20, 20).to_csv("log.csv", index=False)
+    pd.DataFrame({"user": "a", "truth": [5, 1], "prediction": [3, 3]}).to_csv("p.csv", index=False)
+
+
+def run(text):
+    result = CliRunner().invoke(cli, text.split(), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout) if "json" in text else result.stdout
+
+
+def modules_after(code):
+    script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {code}"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split())
+
+
+def test_compare_and_jobs():
+    options = "compare r.csv --methods item-median,small=svd,popular --set small.n_factors=2 --folds 2"
+    median, small, popular = run(f"{options} --format json --report r.html --save-predictions all.parquet")
+    assert list(median)[:13] == ["method", *METRICS, "criteria_MAE", "fit_seconds"] and list(
+        median["criteria_MAE"]
+    ) == ["rooms", "food"]
+    assert (small["method"], small["criteria_MAE"], popular["MAE"]) == ("small", None, None) and len(
+        pd.read_parquet("all.parquet")
+    ) == 1800
+    for form in ("table", "markdown", "latex"):
+        assert f"{small['MAE']:.4f}" in run(f"{options} --format {form}")
+    assert len(run(f"{options} --significance MAE --format json")) == 1 and "5 or more" in run(
+        f"{options} --slices user-history"
+    )
+    assert not HEAVY & modules_after(f"from mccf.cli.main import cli; cli({options.split()})")
+    assert [job["state"] for job in run("jobs --format json")] == ["done"] * 6
+    assert "Cleared 2" in run("jobs clear --method svd") and "Cleared 4" in run("jobs clear --data r.csv")
+
+
+def test_help_loads_almost_nothing():
+    assert not (HEAVY | {"numpy", "pandas"}) & modules_after(
+        "import mccf; from mccf.cli.main import cli; cli(['--help'])"
+    )
+
+
+def test_paper():
+    rows = run("paper r.csv --table 3 --folds 2 --set dmccf.max_epochs=2 --format json")
+    assert [row["paper"] for row in rows] == [0.9112, 0.7565, 0.7552, 0.7919, 0.7612, 3.2805, None, None]
+    assert "aren't comparable" in run("paper r.csv --table 5 --folds 2 --set dmccf.max_epochs=2")
+
+
+def test_recommend():
+    rows = run("recommend r.csv --user 7 --method svd --k 3 --format json --save-model m.mccf")
+    assert [(row["user"], row["rank"]) for row in rows] == [("7", 1), ("7", 2), ("7", 3)]
+    run("recommend r.csv --model m.mccf --all --k 3 --output all.csv")
+    assert pd.read_csv("all.csv", dtype=str).query("user == '7'")["item"].tolist() == [row["item"] for row in rows]
+    assert len(run("recommend r.csv --model m.mccf --all --k 3 --format json")) == 180
+    assert "100" not in [
+        row["item"] for row in run("recommend r.csv --model m.mccf --rate 100=5 --k 99 --weight food=2 --format json")
+    ]
+    assert run("recommend r.csv --model m.mccf --pareto rooms,food --format json")
+    assert "hit" in run("recommend r.csv --user 7 --method constant --held-out --threshold 2")
+
+
+def test_the_other_commands():
+    facts = run("data show r.csv --criteria food --scale 0,5 --format json")
+    assert (facts["ratings"], facts["criteria"], facts["scale"], facts["set_aside"]) == (600, ["food"], [0, 5], {})
+    assert {"demo", "tripadvisor", "ednet"} <= {row["name"] for row in run("data list --format json")}
+    assert run("score p.csv --format json")["MRR"] == 0.75
+    assert len(run("folds r.csv --folds 2 --output folds").split()) == 4
+    assert "not a cause" in run("improve r.csv --item 101")
+    (row,) = run("replay log.csv --learners bayes --output o.csv --format json")
+    assert (
+        list(row) == ["learner", "events", "accuracy", "AUC", "log_loss"]
+        and row["events"] == len(pd.read_csv("o.csv")) == 500
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("compare absent.csv", "no file or data set"),
+        ("compare p.csv", "--overall-column"),
+        ("compare r.csv --methods svdd", "Did you mean"),
+        ("compare r.csv --set n_factors=3", "METHOD.KEY=VALUE"),
+        ("compare r.csv --methods svd --set knn.k=3", "method to set"),
+        ("compare r.csv --folds 1", "folds must"),
+        ("compare r.csv --threshold 9", "outside the rating scale"),
+        ("compare r.csv --k 0", "k must"),
+        ("compare r.csv --min-ratings 99", "Nothing is left"),
+        ("compare r.csv --scale 5,1", "--scale needs"),
+        ("compare r.csv --encoding klingon", "--encoding"),
+        ("compare r.csv --save-predictions x.txt", ".csv or .parquet"),
+        ("compare r.csv --significance coverage", "metric"),
+        ("recommend r.csv --model r.csv", "not an mccf model"),
+        ("recommend r.csv --all --user 7", "Choose one"),
+        ("improve r.csv --item nowhere", "No item has"),
+        ("improve r.csv --where city=Rome", "attribute"),
+        ("score r.csv", "'truth', 'prediction'"),
+        ("replay p.csv", "--item-column"),
+        ("replay log.csv --batch 0", "batch must"),
+        ("predict-groups log.csv", "group_num"),
+        ("data get nothing", "Unknown public data set"),
+        ("jobs clear", "--all"),
+    ],
+)
+def test_bad_input_ends_in_a_line_or_two_before_anything_trains(text, words, cache):
+    result = CliRunner().invoke(cli, text.split(), catch_exceptions=False)
+    assert (
+        result.exit_code == 1 and words in result.stderr and len(result.stderr.splitlines()) <= 2 and not result.stdout
+    )
+    assert not (cache / "runs").exists()

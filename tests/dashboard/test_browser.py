@@ -1,0 +1,112 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import mccf
+from mccf.dashboard.plan import Plan
+from mccf.jobs.store import Store
+from tests.browser import chromium_page, dashboard, open_page, settle, slider
+from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+@pytest.fixture(autouse=True)
+def no_public_data(monkeypatch):
+    monkeypatch.delenv("MCCF_DATA", raising=False)
+
+
+def visit(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    page.wait_for_url(re.compile(f"/{name.lower()}"))
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=re.compile(label)).fill(option)
+    page.get_by_role("option", name=option).first.click()
+    page.keyboard.press("Escape")
+    settle(page)
+
+
+def names(page):
+    return page.locator(".mccf-card > div:nth-child(2) > b").all_inner_texts()
+
+
+def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
+    Plan(["baseline", "svd", "ordinal", "dmccf"], {"dmccf": {"max_epochs": 25}}).save(mccf.read_ratings("demo"))
+    with chromium_page() as page:
+        hosts = set()
+        page.on("request", lambda request: hosts.add(re.sub(r"^\w+://([^:/]+).*", r"\1", request.url)))
+        with dashboard() as server:
+            assert server.addresses() == {"127.0.0.1"} and server.refuses_foreign_hosts()
+            open_page(page, server.url)
+            page.get_by_role("button", name="Train 4 methods on 5 folds").click()
+            expect(page.locator(".mccf-job", has_text="✓").first).to_be_visible()
+            page.reload()
+            expect(page.get_by_text(re.compile(r"of 24 jobs done"))).to_be_visible()
+        assert Store().queued(), "the server was to be killed in mid-run"
+        with dashboard() as server, dashboard() as second:
+            open_page(page, f"{second.url}/train")  # a deep link on a cold server
+            page.get_by_role("button", name=re.compile("Train$")).click()
+            open_page(page, f"{server.url}/train")
+            expect(page.locator(".mccf-job", has_text="✓")).to_have_count(24)
+            visit(page, "Compare")
+            before = page.locator(".mccf-grid").first.inner_text()
+            slider(page, "K").press("ArrowLeft")
+            expect(page.get_by_text("K = 9, threshold 4,")).to_be_visible()
+            slider(page, "Threshold").press("ArrowRight")
+            expect(page.get_by_text("K = 9, threshold 4.5,")).to_be_visible()
+            assert page.locator(".mccf-grid").first.inner_text() != before
+            page.reload()
+            expect(page.get_by_text("K = 9, threshold 4.5,")).to_be_visible()
+
+            visit(page, "Recommend")
+            expect(page.locator(".mccf-card", has_text="chance of 4.5")).to_have_count(10)
+            page.get_by_text("A new guest").click()
+            choose(page, "Hotels that you know", "Amber Arms")
+            choose(page, "Place", "Cordavia")
+            expect(page.locator(".mccf-card", has_text="Cordavia")).to_have_count(10)
+            before = names(page)
+            slider(page, "Location").press("End")
+            until(lambda: names(page) != before, 20)
+            settle(page)
+            with page.expect_download() as download:
+                page.get_by_role("button", name="This list").click()
+            saved = pd.read_csv(download.value.path())
+            assert saved["name"].tolist() == names(page) and "Amber Arms" not in names(page)
+            visit(page, "Compare")
+            expect(page.get_by_text("K = 9, threshold 4.5,")).to_be_visible()
+    assert hosts == {"127.0.0.1"}
+
+
+def test_an_upload_is_corrected_kept_and_shown_as_typed(tmp_path):
+    frame = ratings_frame(items=5, users=200).rename(
+        columns={"overall": "Note", "food": AWKWARD_NAMES[1].replace("[link]", "l")}
+    )
+    frame.to_excel(tmp_path / "survey.xlsx", index=False)
+    items = written(
+        tmp_path, pd.DataFrame({"item": range(100, 105), "name": AWKWARD_NAMES}).to_csv(index=False), "items.csv"
+    )
+    with dashboard() as server, chromium_page() as page:
+        open_page(page, f"{server.url}/data")
+        page.get_by_text("Bring your own ratings").click()
+        page.locator("input[type=file]").nth(0).set_input_files(tmp_path / "survey.xlsx")
+        expect(page.get_by_text("No column has a usual name for the overall")).to_be_visible()
+        page.locator("input[type=file]").nth(1).set_input_files(items)
+        settle(page)
+        choose(page, "Overall", "Note")
+        expect(page.get_by_text("Read 600 ratings")).to_be_visible()
+        page.get_by_role("button", name="Keep and use this data set").click()
+        expect(page.get_by_text("600 ratings of 5 items")).to_be_visible()
+        visit(page, "Recommend")
+        page.get_by_role("button", name="Fit Ordinal").click()
+        page.get_by_text("A new user").click()
+        expect(page.locator(".mccf-card")).to_have_count(5)
+        assert sorted(names(page)) == sorted(AWKWARD_NAMES)
+        labels = [text.replace("\u2060", "") for text in page.get_by_test_id("stWidgetLabel").all_inner_texts()]
+        assert frame.columns[4] in labels
+        open_page(page, server.url)  # the next visit
+        expect(page.get_by_text("600 ratings of 5 items")).to_be_visible()

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from mccf.evaluation.metrics import Scorer
+from mccf.evaluation.significance import holm, influence, pairwise, student
+from mccf.evaluation.view import METRICS, View
+
+VIEW = View(k=3)
+
+
+def two_methods(random, n_users, noise):
+    """Errors are shared within a user, so a test that treated ratings as independent would be too sure."""
+    users = np.repeat(np.arange(n_users), random.integers(1, 12, n_users))
+    truth = random.integers(1, 6, len(users)).astype(float)
+    return (
+        users,
+        truth,
+        [truth + random.normal(0, 1, n_users)[users] + random.normal(0, own, len(users)) for own in noise],
+    )
+
+
+def compared(users, truth, predictions, metric, folds):
+    influences = {
+        str(index): influence(
+            [Scorer(users[f], truth[f], own[f], own[f]) for f in folds], metric, VIEW, users.max() + 1
+        )
+        for index, own in enumerate(predictions)
+    }
+    return {name: values[0] for name, values in pairwise(influences).items()}
+
+
+def test_intervals_match_a_bootstrap_by_user():
+    random = np.random.default_rng(0)
+    users, truth, predictions = two_methods(random, 400, (1.0, 1.3))
+    fold_of, rows_of = (
+        random.integers(2, size=len(users)),
+        np.split(np.arange(len(users)), np.flatnonzero(np.diff(users)) + 1),
+    )
+
+    def differences(drawn):
+        rows = np.concatenate([rows_of[user] for user in drawn])
+        copies = np.repeat(np.arange(len(drawn)), [len(rows_of[user]) for user in drawn])
+        figures = [
+            [
+                Scorer(copies[f], truth[rows][f], own[rows][f], own[rows][f]).figures(VIEW)
+                for f in (fold_of[rows] == 0, fold_of[rows] == 1)
+            ]
+            for own in predictions
+        ]
+        return [np.mean([a[m].value - b[m].value for a, b in zip(*figures, strict=True)]) for m in METRICS]
+
+    spreads = np.std([differences(random.integers(400, size=400)) for _ in range(400)], axis=0)
+    for metric, difference, spread in zip(METRICS, differences(range(400)), spreads, strict=True):
+        ours = compared(users, truth, predictions, metric, [fold_of == 0, fold_of == 1])
+        assert ours["difference"] == pytest.approx(difference)
+        assert (ours["high"] - ours["low"]) / 2 == pytest.approx(1.96 * spread, rel=0.12), metric
+
+
+@pytest.mark.parametrize("metric", ["MAE", "F1", "NDCG"])
+def test_equal_methods_are_called_different_about_5_percent_of_the_time(metric):
+    random = np.random.default_rng(1)
+    alarms = [compared(*two_methods(random, 120, (1, 1)), metric, [slice(None)])["p"] < 0.05 for _ in range(600)]
+    assert 0.03 < np.mean(alarms) < 0.075
+
+
+def test_a_method_cannot_be_told_from_itself():
+    users, truth, (own,) = two_methods(np.random.default_rng(0), 50, [1])
+    assert compared(users, truth, [own, own], "MAE", [slice(None)])["p"] == 1
+
+
+@pytest.mark.parametrize("freedom", [3, 30, 5000])
+def test_students_t(freedom):
+    t = np.array([0, 1, 2, 3.5])
+    p, reach = student(t, np.full(4, float(freedom)))
+    np.testing.assert_allclose(p, 2 * stats.t.sf(t, freedom), rtol=0.005)
+    np.testing.assert_allclose(reach, stats.t.isf(0.025, freedom), rtol=0.001)
+
+
+def test_holm_leaves_undefined_tests_out():
+    np.testing.assert_allclose(holm(np.array([0.02, np.nan, 0.6, 0.001])), [0.04, np.nan, 0.6, 0.003])

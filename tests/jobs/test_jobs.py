@@ -1,0 +1,163 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+import surprise
+
+import mccf
+from mccf.data.catalogue import keep
+from mccf.data.splits import Split
+from mccf.jobs import client
+from mccf.jobs.experiment import Experiment, contenders
+from mccf.jobs.store import CANCELLED, DONE, RUNNING, Store
+from mccf.report.api import run_experiment
+from mccf.report.collect import collect
+from mccf.report.paper import paper_contenders
+from tests.helpers import QUICK, ratings_frame, small_ratings, until
+
+RATINGS = small_ratings()
+ENDLESS = {
+    "dmccf": {"max_epochs": 10_000, "patience": 10_000, "batch_size": 4},
+    "svd": {"n_epochs": 10_000, "n_factors": 4096},
+}
+
+
+def compare(methods, ratings=RATINGS, **options):
+    return mccf.compare(ratings, methods, **{"folds": 2, "progress": False} | options)
+
+
+def stored(cache):
+    return {path: path.stat().st_mtime_ns for path in (cache / "runs").iterdir()}
+
+
+def test_a_job_is_the_model_fitted_on_the_training_rows_alone():
+    found = compare(["baseline"]).predictions()
+    for fold in range(2):
+        train, test = (RATINGS.take(rows) for rows in Split(folds=2).masks(RATINGS, fold))
+        test = test.to_frame()
+        expected = mccf.make_model("baseline").fit(train).predict(test["user"], test["item"])["overall"]
+        np.testing.assert_array_equal(
+            found[found["fold"] == fold + 1][["truth", "prediction"]].T, [test["overall"], expected]
+        )
+
+
+def test_only_what_changed_is_trained(cache):
+    compare(["svd", "baseline"])
+    before = stored(cache)
+    compare(["baseline", "svd"], settings={"svd": {"n_factors": "100"}})
+    assert stored(cache) == before and len(before) == 4
+    compare(["svd", "baseline"], settings={"svd": {"n_factors": 5}})
+    assert stored(cache).items() > before.items() and len(stored(cache)) == 6
+    edited = ratings_frame()
+    edited.loc[0, "food"] = edited.loc[0, "food"] % 5 + 1
+    compare(["baseline"], edited)
+    assert len(stored(cache)) == 8
+
+
+def test_the_number_of_workers_changes_no_number(monkeypatch, tmp_path):
+    methods, settings = ["svd", "dmccf", "ordinal"], {name: QUICK[name] for name in ("dmccf", "ordinal")}
+    two = compare(methods, settings=settings, jobs=2).predictions()
+    monkeypatch.setenv("MCCF_CACHE", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "compiled"))  # nor does compiling afresh
+    pd.testing.assert_frame_equal(compare(methods, settings=settings, jobs=1).predictions(), two, check_exact=True)
+
+
+def test_a_failed_or_unsuited_method_leaves_the_others_alone():
+    with pytest.warns(UserWarning) as caught:
+        results = compare(["svd", "dmccf", "constant"], RATINGS.with_criteria([]), settings={"svd": {"lr_all": 9}})
+    assert list(results.table().index) == ["constant"] and len(caught) == 2
+    assert "diverged" in results.failures["svd"] and "criteria" in results.failures["dmccf"]
+
+
+@pytest.mark.parametrize("method", ENDLESS)
+def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
+    store, jobs = Store(), Experiment(RATINGS, contenders([method], {method: ENDLESS[method]}), Split(folds=2)).all_jobs
+    assert len(client.submit(store, jobs, RATINGS)) == 2 and not client.submit(store, jobs, RATINGS)
+    until(lambda: all(status.state == RUNNING for status in client.poll(store, jobs)))
+    client.cancel(store, jobs)
+    assert {status.state for status in store.statuses(jobs)} == {CANCELLED}
+    assert len(compare(["constant"]).runs["constant"]) == 2
+    until(lambda: not store.runner_is_alive(), 30)
+
+
+def test_a_method_is_partial_until_all_its_folds_are_in():
+    store, experiment = Store(), Experiment(RATINGS, contenders(["constant"]), Split(folds=3))
+    statuses = client.wait(store, experiment.all_jobs[:2], RATINGS, None, lambda _: None)
+    assert {status.state for status in statuses} == {DONE}
+    assert collect(store, experiment).table()["note"].item() == "partial: 2 of 3 folds"
+
+
+def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
+    def experiment(table):
+        return Experiment(RATINGS, paper_contenders(table, {"dmccf": QUICK["dmccf"]}), Split(folds=2))
+
+    keys = [
+        [job.key for job in experiment(table).jobs[row]]
+        for table, row in ((6, "dmccf"), (3, "Adam"), (4, "128-64-32-16-8"))
+    ]
+    assert keys[0] == keys[1] == keys[2]
+    shared = run_experiment(experiment(4), progress=False)
+    assert len(list((cache / "parts").glob("*.npz"))) == 2
+    assert (
+        len({str(runs[0].diagnostics["curves"].get("Overall network")) for runs in shared.runs.values()} - {"None"})
+        == 1
+    )
+
+
+def test_own_models_and_surprise_algorithms_are_cached_only_with_a_version(cache):
+    class Always(mccf.Model):
+        def __init__(self, answer):
+            super().__init__()
+            self.answer = answer
+
+        def learn(self, ratings, context):
+            return {}
+
+        def estimate(self, pairs):
+            return mccf.Estimates(np.full(len(pairs), self.answer))
+
+    table = compare({"ours": "baseline", "theirs": surprise.BaselineOnly(), "two": Always(2.0)}).table()
+    assert list(table.index) == ["ours", "theirs", "two"] and len(stored(cache)) == 2
+    assert table.loc["theirs", "MAE"] == pytest.approx(table.loc["ours", "MAE"])
+    assert table.loc["two", "MAE"] == pytest.approx(np.abs(RATINGS.overall - 2).mean())
+    Always.version = 1
+    two = compare([Always(2.0)]).table()
+    before = stored(cache)
+    assert compare([Always(2.0)]).table().equals(two) and stored(cache) == before and len(before) == 4
+    assert compare([Always(3.0)]).table()["MAE"].item() != two["MAE"].item()
+    with warnings.catch_warnings(action="ignore"):
+        assert "no number" in compare([Always(np.nan), "baseline"]).failures["Always"]
+
+
+def test_top_n_against_each_users_full_list():
+    frame = ratings_frame(500, 90, 30)
+    train, test = (
+        frame[:400],
+        pd.concat([frame[400:], frame[:1].assign(user="new", overall=5), frame[:1].assign(item="new", overall=5)]),
+    )
+    table = compare(["item-median", "popular"], train, test=test, top_n=True).table(k=4)
+    for method in table.index:
+        lists = mccf.make_model(method).fit(train).recommend(test["user"], k=4)
+        wanted = test[test["overall"] >= 4]
+        hits, relevant = lists.merge(wanted, on=["user", "item"]), wanted.groupby("user").size()
+        best = relevant.clip(upper=4).map(lambda n: (1 / np.log2(np.arange(n) + 2)).sum())
+        gain = (1 / np.log2(hits["rank"] + 1)).groupby(hits["user"]).sum()
+        expected = [
+            (hits.groupby("user").size() / relevant).fillna(0).mean(),
+            (gain / best).fillna(0).mean(),
+            lists["item"].nunique() / 31,
+        ]
+        assert table.loc[method, ["catalogue_recall", "catalogue_NDCG", "coverage"]].tolist() == pytest.approx(expected)
+    assert np.isnan(table.loc["popular", "MAE"])
+
+
+def test_clearing_deletes_only_results(cache):
+    name = keep(RATINGS)
+    compare(["constant"])
+    theirs = [cache / folder / "notes.npz" for folder in ("", "runs", "inputs")]
+    for path in theirs:
+        path.write_text("mine")
+    Store().clear(Store().all_jobs())
+    assert set(cache.glob("*/*.npz")) == set(theirs[1:]) and theirs[0].exists()
+    assert mccf.read_ratings(name).digest == RATINGS.digest

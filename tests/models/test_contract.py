@@ -1,0 +1,187 @@
+"""What every method must do. A method that joins the registry is picked up here by itself."""
+
+import json
+import zipfile
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import mccf
+from mccf.models.ranking import ranks_of, top_k
+from mccf.models.registry import METHODS, model_class
+from tests.helpers import quick_model, ratings_frame, small_ratings, written
+
+FRAME = ratings_frame()
+every_method = pytest.mark.parametrize("name", METHODS)
+rating_methods = pytest.mark.parametrize("name", [name for name in METHODS if model_class(name).predicts_ratings])
+LONGER = {"dmccf": {"max_epochs": 60, "batch_size": 64}, "single-dnn": {"max_epochs": 60, "batch_size": 64}}
+
+
+@cache
+def fitted(name):
+    return quick_model(name, **LONGER.get(name, {})).fit(FRAME)
+
+
+def lists(model):
+    return model.recommend([*FRAME["user"].unique()[:9], "stranger"], k=5)
+
+
+@every_method
+def test_saving_and_loading_changes_nothing(name, tmp_path):
+    fitted(name).save(tmp_path / "model.mccf")
+    loaded = mccf.load_model(tmp_path / "model.mccf")
+    pd.testing.assert_frame_equal(lists(loaded), lists(fitted(name)), check_exact=True)
+    assert loaded.settings == fitted(name).settings
+
+
+@every_method
+def test_the_seed_fixes_the_result_whatever_the_order_of_rows_and_columns(name):
+    again = quick_model(name, **LONGER.get(name, {})).fit(FRAME.iloc[::-1, ::-1])
+    pd.testing.assert_frame_equal(lists(again), lists(fitted(name)), check_exact=True, check_like=True)
+
+
+@every_method
+def test_a_list_holds_unrated_items_once_and_best_first(name):
+    everything = fitted(name).recommend(FRAME["user"], k=99)
+    assert len(everything) == 60 * 25 - len(FRAME) and everything.merge(FRAME, on=["user", "item"]).empty
+    assert not everything.duplicated(["user", "item"]).any()
+    assert (everything.groupby("user")["score"].diff().dropna() <= 0).all()
+    assert (everything["rank"] == everything.groupby("user").cumcount() + 1).all()
+    if fitted(name).predicts_ratings:
+        np.testing.assert_allclose(everything["score"].clip(1, 5), everything["expected"], atol=1e-4)
+
+
+@rating_methods
+def test_predictions(name):
+    model = fitted(name)
+    found = model.predict([7, "7", 7.0, "new", "newer", "7"], [103, "103", 103, "103", "103", "unknown"])
+    assert found.columns[:4].tolist() == ["user", "item", "overall", "expected"]
+    assert found.columns[4:].tolist() in ([], ["rooms", "food"]) and found["user"][0] == "7"
+    values = found.iloc[:, 2:].to_numpy()
+    np.testing.assert_allclose(values[[0, 0, 3]], values[[1, 2, 4]], atol=1e-12)
+    assert ((values >= 1) & (values <= 5)).all() and model.predict([], []).empty
+
+
+@rating_methods
+@pytest.mark.parametrize(("stretch", "low"), [(25, 0), (1, -2)])
+def test_another_scale_gives_the_same_predictions_on_that_scale(name, stretch, low):
+    frame = FRAME.copy()
+    frame[["overall", "rooms", "food"]] = (frame[["overall", "rooms", "food"]] - 1) * stretch + low
+    moved = quick_model(name, **LONGER.get(name, {})).fit(frame).predict(frame["user"], frame["item"])["expected"]
+    np.testing.assert_allclose(
+        (moved - low) / stretch + 1, fitted(name).predict(frame["user"], frame["item"])["expected"], atol=0.02
+    )
+
+
+AWKWARD = {
+    "40 ratings": lambda: ratings_frame(40),
+    "2 ratings": lambda: ratings_frame(2),
+    "a constant and a blank criterion": lambda: mccf.read_ratings(
+        FRAME.assign(food=5, spa=np.nan), criteria=["rooms", "food", "spa"]
+    ),
+    "half blank": lambda: FRAME.assign(food=FRAME["food"][::2], rooms=FRAME["rooms"][::3]),
+    "all the same": lambda: FRAME.assign(overall=4, rooms=4, food=4),
+    "one item and no users": lambda: FRAME[["overall", "rooms"]],
+    "repeats": lambda: pd.concat([FRAME[:80], FRAME[:80].assign(overall=2)]),
+    "a fine scale": lambda: FRAME.assign(overall=np.random.default_rng(0).uniform(0, 100, len(FRAME))),
+}
+
+
+@every_method
+@pytest.mark.parametrize("data", AWKWARD)
+def test_awkward_data_gives_finite_answers(name, data):
+    ratings = mccf.read_ratings(AWKWARD[data]())
+    found = quick_model(name).fit(ratings).recommend([ratings.user_ids[0], "stranger"], k=3)
+    assert len(found) and np.isfinite(found.select_dtypes("number")).all().all()
+
+
+@every_method
+def test_without_criteria_a_method_runs_or_says_why_not(name):
+    frame = FRAME[["user", "item", "overall"]]
+    if model_class(name).needs_criteria:
+        with pytest.raises(mccf.MccfError, match="has none"):
+            quick_model(name).fit(frame)
+    else:
+        assert len(quick_model(name).fit(frame).recommend("1", k=2)) == 2
+
+
+@every_method
+def test_a_newcomer_is_served_or_refused_in_words(name):
+    model, own = fitted(name), FRAME[FRAME["user"] == "7"]
+    assert model.recommend_for([], k=4)["item"].tolist() == model.recommend("stranger", k=4)["item"].tolist()
+    if not model.takes_newcomers:
+        with pytest.raises(mccf.MccfError, match="new people"):
+            model.recommend_for(own)
+        return
+    new, known = model.recommend_for(own.drop(columns="user"), k=99), model.recommend("7", k=99)
+    assert set(new["user"]) == {"you"} and set(new["item"]) == set(known["item"])
+    np.testing.assert_allclose(new["score"], known["score"], atol=0.25 if name == "svd" else 0.01)
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: mccf.make_model("svdd"), "Did you mean 'svd'"),
+        (lambda: mccf.make_model("dmccf", epochs=3), "max_epochs"),
+        (lambda: mccf.make_model("dmccf", max_epochs=2.5), "whole number"),
+        (lambda: mccf.make_model("dmccf", criteria_layers="8,x"), "width"),
+        (lambda: mccf.make_model("svd", lr_all=float("nan")), "must be a number"),
+        (lambda: mccf.make_model("svd").predict([1], [2]), "not fitted"),
+        (lambda: mccf.make_model("svd", lr_all=9).fit(FRAME), "diverged"),
+        (lambda: fitted("svd").predict([1, 2], [1, 2, 3]), "2 users and 3 items"),
+        (lambda: fitted("svd").recommend([1], k=0), "k must"),
+        (lambda: fitted("popular").predict([1], [2]), "predicts no ratings"),
+        (lambda: fitted("svd").recommend_for({"item": [100], "overall": [9]}), "outside the scale"),
+        (lambda: fitted("svd").recommend_for({"item": ["x"], "overall": [4]}), "knows none"),
+    ],
+)
+def test_mistakes_are_named(make, words):
+    with pytest.raises(mccf.MccfError, match=words):
+        make()
+
+
+@pytest.mark.parametrize("name", ["knn", "slope-one"])
+def test_too_many_items_are_refused_with_the_figure(name):
+    ratings = mccf.read_ratings(pd.DataFrame({"user": "u", "item": range(300_000), "overall": 4}))
+    with pytest.raises(mccf.MccfError, match=r"300,000 items.* [\d,]+ GB"):
+        mccf.make_model(name).fit(ratings)
+
+
+def test_a_model_file_that_is_cut_pickled_or_newer_is_refused(tmp_path):
+    path = tmp_path / "model.mccf"
+    quick_model("constant").fit(small_ratings()).save(path)
+    with pytest.raises(mccf.MccfError, match="damaged"):
+        mccf.load_model(written(tmp_path, path.read_bytes()[:-99], "cut.mccf"))
+    with np.load(path) as stored:
+        parts = dict(stored)
+    np.savez(tmp_path / "pickled.npz", **parts | {"learned.medians": np.array([{}], object)})
+    with pytest.raises(mccf.MccfError, match="damaged"):
+        mccf.load_model(tmp_path / "pickled.npz")
+    header = json.loads(parts["__header__"].tobytes()) | {"format": 99}
+    np.savez(tmp_path / "newer.npz", **parts | {"__header__": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    with pytest.raises(mccf.MccfError, match="newer"):
+        mccf.load_model(tmp_path / "newer.npz")
+    assert all(name.endswith(".npy") for name in zipfile.ZipFile(path).namelist())
+
+
+@given(
+    arrays(float, (4, 30), elements=st.sampled_from([-np.inf, 0, 1, 1, 1, 2.5])),
+    st.integers(1, 35),
+    st.permutations(range(30)),
+)
+def test_top_k_against_a_full_sort(scores, k, tie_rank):
+    tie_rank = np.array(tie_rank)
+    expected = [
+        (row, rank, item)
+        for row in range(4)
+        for rank, item in enumerate(sorted(range(30), key=lambda i: (-scores[row, i], tie_rank[i]))[:k], 1)
+        if scores[row, item] > -np.inf
+    ]
+    rows, ranks, items, _ = top_k(scores, k, tie_rank)
+    assert list(zip(rows, ranks, items, strict=True)) == expected
+    assert (ranks_of(scores, rows, items, tie_rank) == ranks).all()

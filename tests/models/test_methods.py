@@ -1,0 +1,218 @@
+"""Each method against an independent account of it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import surprise
+import torch
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression
+
+import mccf
+from mccf.data.demo import make_demo
+from mccf.data.splits import Split
+from mccf.models.graph_filter.graph import Graph
+from mccf.models.ordinal import head
+from mccf.models.ordinal.effects import fit_effects
+from mccf.models.ordinal.levels import Levels
+from mccf.nets.towers import Tower
+from mccf.report.slices import calibration_error, reliability
+from tests.helpers import quick_model, ratings_frame, real_data, small_ratings
+
+# Each user rates the items in order of id, so that Surprise numbers them as we do and draws the same start.
+DENSE_START = pd.concat(
+    [
+        pd.DataFrame({"user": "0", "item": np.arange(100, 125).astype(str), "overall": 3.0}),
+        ratings_frame().query("user != '0'"),
+    ]
+)
+ORIGINALS = {
+    "svd": lambda: surprise.SVD(random_state=3),
+    "svdpp": lambda: surprise.SVDpp(random_state=3, cache_ratings=True),
+    "baseline": lambda: surprise.BaselineOnly(verbose=False),
+    "slope-one": surprise.SlopeOne,
+    "knn": lambda: surprise.KNNBaseline(
+        k=4, min_k=2, sim_options={"name": "pearson_baseline", "user_based": False}, verbose=False
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ORIGINALS)
+def test_our_arrays_predict_what_surprise_does(name):
+    ratings = mccf.read_ratings(DENSE_START)
+    rows = surprise.Dataset.load_from_df(ratings.to_frame().iloc[:, :3], surprise.Reader(rating_scale=(1, 5)))
+    theirs = ORIGINALS[name]().fit(rows.build_full_trainset())
+    ours = mccf.make_model(name, seed=3, **({"k": 4, "min_k": 2} if name == "knn" else {})).fit(ratings)
+    pairs = pd.MultiIndex.from_product([[*ratings.user_ids, "new"], [*ratings.item_ids, "new"]]).to_frame(index=False)
+    expected = [theirs.predict(user, item).est for user, item in pairs.to_numpy()]
+    np.testing.assert_allclose(ours.predict(pairs[0], pairs[1])["overall"], expected, atol=1e-9)
+
+
+def test_slope_one_keeps_half_stars():
+    frame = pd.DataFrame({"user": ["u1", "u1", "u2"], "item": ["a", "b", "b"], "overall": [4.5, 3, 3]})
+    assert mccf.make_model("slope-one").fit(frame).predict("u2", "a")["overall"].item() == 4.5
+
+
+def test_the_yardsticks_are_medians_and_counts():
+    frame = ratings_frame()
+    medians = frame.groupby("item")[["overall", "rooms", "food"]].median()
+    np.testing.assert_array_equal(
+        quick_model("item-median").fit(frame).predict("x", medians.index)[medians.columns], medians
+    )
+    assert quick_model("constant").fit(frame).predict("x", "y")["overall"].item() == frame["overall"].median()
+    assert (
+        quick_model("popular").fit(frame).recommend("x", 25)["score"].tolist() == frame["item"].value_counts().tolist()
+    )
+
+
+def test_the_papers_networks_have_its_sizes_and_zero_vectors_for_strangers():
+    def widths(model, tower):
+        return [
+            len(weight) for name, weight in model.group(tower).items() if name.startswith("layers") and "weight" in name
+        ]
+
+    dmccf, single = (mccf.make_model(name, max_epochs=1).fit(small_ratings()) for name in ("dmccf", "single-dnn"))
+    assert (widths(dmccf, "ids"), widths(dmccf, "overall")) == ([128, 64, 32, 16, 8, 2], [64, 32, 16, 8, 1])
+    assert widths(single, "ids") == [512, 256, 128, 64, 32, 16, 8, 1]
+    for model, size in ((dmccf, 64), (single, 256)):
+        users = model.arrays["ids.tables.0.weight"]
+        assert users.shape == (61, size) and not users[-1].any() and users[:-1].std() == pytest.approx(0.05, abs=0.003)
+
+
+def test_dmccf_predicts_as_its_two_modules_chained():
+    frame = ratings_frame()
+    model = quick_model("dmccf", max_epochs=40, batch_size=64).fit(frame)
+    criteria, overall = Tower([128, 128, 64, 32, 16, 8, 2], [61, 26], 0), Tower([2, 64, 32, 16, 8, 1], [], 0)
+    for tower, name in ((criteria, "ids"), (overall, "overall")):
+        tower.load_state_dict({key: torch.from_numpy(array) for key, array in model.group(name).items()})
+    ids = np.column_stack([model.known.user_codes(frame["user"]), model.known.item_codes(frame["item"])])
+    true = frame[["food", "rooms"]].to_numpy(np.float32)
+    with torch.no_grad():
+        predicted = criteria(torch.from_numpy(ids))
+        chained = overall((predicted - torch.from_numpy(true.mean(0))) / torch.from_numpy(true.std(0)))
+    found = model.predict(frame["user"], frame["item"])
+    np.testing.assert_allclose(found[["food", "rooms"]], predicted.clip(1, 5), atol=1e-4)
+    np.testing.assert_allclose(found["overall"], chained[:, 0].clip(1, 5), atol=1e-4)
+    assert found["overall"].corr(frame["overall"]) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("regression", "oracle"),
+    [
+        ("linear", LinearRegression()),
+        ("random-forest", RandomForestRegressor(30, max_depth=8, min_samples_leaf=5, random_state=0)),
+    ],
+)
+def test_criteria_svd_is_a_model_a_criterion_then_a_regression(regression, oracle):
+    frame = small_ratings().to_frame()
+    found = (
+        mccf.make_model("criteria-svd", base="baseline", regression=regression)
+        .fit(frame)
+        .predict(frame["user"], frame["item"])
+    )
+    parts = [
+        mccf.make_model("baseline").fit(frame[["user", "item"]].assign(overall=frame[name]))
+        for name in ("food", "rooms")
+    ]
+    criteria = np.column_stack([part.predict(frame["user"], frame["item"])["overall"] for part in parts])
+    np.testing.assert_allclose(found[["food", "rooms"]], criteria, atol=1e-9)
+    expected = oracle.fit(frame[["food", "rooms"]].to_numpy(), frame["overall"]).predict(criteria)
+    np.testing.assert_allclose(found["overall"], expected.clip(1, 5), atol=1e-9)
+
+
+def test_the_graph_filter_at_full_rank_is_the_closed_form_ridge():
+    ratings = small_ratings()
+    graph = Graph.build(ratings, np.ones((len(ratings), 1), np.float32), np.ones(len(ratings), bool), 0.2, 25, 0)
+    links = graph.links.toarray()
+    exact = links @ np.linalg.inv(links + 3 * np.eye(25))
+    peaks = np.maximum(exact - np.diag(np.diag(exact)), 0)
+    signal = graph.signal(25, np.arange(25), np.arange(25), np.ones(25), 0)
+    np.testing.assert_allclose(signal.filtered(3, graph.squared_peaks([3])[0]), exact + peaks, atol=1e-5)
+
+
+def test_the_graph_filter_keeps_people_in_their_own_town():
+    towns = [
+        ratings_frame(300, seed=n).assign(
+            user=lambda f, n=n: f"{n}-" + f["user"], item=lambda f, n=n: f"{n}-" + f["item"]
+        )
+        for n in range(3)
+    ]
+    found = quick_model("graph-filter").fit(frame := pd.concat(towns)).recommend(frame["user"], k=5)
+    assert (found["user"].str[0] == found["item"].str[0]).mean() > 0.97
+
+
+def test_effects_recover_planted_covariances_and_items_despite_blanks():
+    random = np.random.default_rng(0)
+    planted = np.array([[[0.3, 0.2], [0.2, 0.3]], [[0.4, -0.1], [-0.1, 0.2]], [[0.5, 0.25], [0.25, 0.5]]])
+    users, items = np.sort(random.integers(2000, size=20_000)), random.integers(500, size=20_000)
+    of_users, of_items, noise = (
+        random.multivariate_normal([0, 0], c, n) for c, n in zip(planted, (2000, 500, 20_000), strict=True)
+    )
+    values = of_users[users] + of_items[items] + noise
+    values[::3, 1] = np.nan
+    effects, _, covariances = fit_effects(users, items, 500, values)
+    np.testing.assert_allclose(covariances, planted, atol=0.06)
+    assert np.abs(effects - of_items).mean() < 0.12
+
+
+def test_the_heads_gradients_are_autograds():
+    random, units = np.random.default_rng(0), head.HIDDEN + 2
+    shapes = {"first": (5, units), "first_bias": (units,), "second": (units, 3), "thresholds": (3,)}
+    weights = {name: torch.tensor(random.normal(0, 0.3, shape), requires_grad=True) for name, shape in shapes.items()}
+    features, cleared, counts = random.normal(size=(9, 5)), random.integers(2, size=(9, 3)) * 1.0, random.random((9, 3))
+    first = torch.tensor(features) @ weights["first"] + weights["first_bias"]
+    logits = torch.cat([first[:, :-2].relu(), first[:, -2:]], 1) @ weights["second"] + weights["thresholds"]
+    torch.nn.functional.binary_cross_entropy_with_logits(
+        logits, torch.tensor(cleared), torch.tensor(counts), reduction="sum"
+    ).backward()
+    for name, found in head.gradients(
+        {n: w.detach().numpy() for n, w in weights.items()}, features, cleared, counts
+    ).items():
+        np.testing.assert_allclose(found, weights[name].grad, atol=1e-12)
+
+
+def test_a_fine_scale_has_a_probability_for_every_level():
+    ratings = np.random.default_rng(0).binomial(100, 0.7, 5000).astype(float)
+    levels = Levels.of(ratings, 0)
+    chances = (ratings[:, None] >= levels.cuts).mean(axis=0)[None]
+    values, counts = np.unique(ratings, return_counts=True)
+    assert len(levels.cuts) <= 16 < len(values)
+    np.testing.assert_allclose(levels.probabilities(chances)[0], counts / 5000, atol=1e-12)
+    assert (levels.mean(chances).item(), levels.median(chances).item()) == (
+        pytest.approx(ratings.mean()),
+        np.median(ratings),
+    )
+
+
+def test_ordinal_on_the_demo():
+    demo = make_demo()
+    train, test = (demo.ratings.take(rows) for rows in Split().masks(demo.ratings, 0))
+    model, test = quick_model("ordinal").fit(train), test.to_frame()
+    found, chances = model.predict(test["user"], test["item"]), model.probabilities(test["user"], test["item"])
+    np.testing.assert_allclose(chances.sum(axis=1), 1)
+    np.testing.assert_allclose(chances @ chances.columns, found["expected"], atol=1e-9)
+    assert ((chances.cumsum(axis=1) >= 0.5).idxmax(axis=1) == found["overall"]).all()
+    assert (
+        calibration_error(reliability(chances[[4, 5]].sum(axis=1).to_numpy(), test["overall"].to_numpy() >= 4)) < 0.03
+    )
+    svd = quick_model("svd").fit(train).predict(test["user"], test["item"])["expected"]
+    assert ((found["expected"] - test["overall"]) ** 2).mean() < ((svd - test["overall"]) ** 2).mean()
+    # It knows a well-placed hotel from a clean one.
+    hotels = mccf.Advisor(model, demo.ratings).advise().candidates.set_index("item")
+    assert (hotels["location"] - hotels["cleanliness"]).corr(
+        demo.strengths["location"] - demo.strengths["cleanliness"]
+    ) > 0.8
+
+
+def test_the_headline_figures_on_a_real_fold():
+    ratings = mccf.read_ratings(real_data("tripadvisor") / "ratings.csv")
+    train, test = (ratings.take(rows) for rows in Split().masks(ratings, 0))
+    test = test.to_frame()
+    for name, least, most in (
+        ("svd", 0.795, 0.82),
+        ("slope-one", 0.9, 0.93),
+        ("ordinal", 0.69, 0.72),
+        ("dmccf", 0.72, 0.79),
+    ):
+        predicted = mccf.make_model(name).fit(train).predict(test["user"], test["item"])["overall"]
+        assert least < (predicted - test["overall"]).abs().mean() < most, name

@@ -1,0 +1,122 @@
+"""The fast path against autograd and torch.optim on dense embeddings."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+
+import mccf
+from mccf.nets import training
+from mccf.nets.optimisers import RULES, Rows
+from mccf.nets.schedule import OPTIMIZERS, Schedule
+from mccf.nets.stepper import Stepper
+from mccf.nets.towers import Tower
+
+TWINS = {
+    "adam": lambda weights: torch.optim.Adam(weights, 0.001, eps=1e-8),
+    "adamax": lambda weights: torch.optim.Adamax(weights, 0.002, eps=1e-7),
+    "adagrad": lambda weights: torch.optim.Adagrad(weights, 0.01, eps=1e-7),
+    "adadelta": lambda weights: torch.optim.Adadelta(weights, 1.0, 0.95, 1e-7),
+    "rmsprop": lambda weights: torch.optim.RMSprop(weights, 0.001, 0.9, 1e-7),
+    "sgd": lambda weights: torch.optim.SGD(weights, 0.01),
+}
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_a_tower_follows_its_twin_with_rows_idle_1_50_and_300_steps(optimizer):
+    random = np.random.default_rng(0)
+    tower = Tower([8, 12, 6, 3], [9, 4], seed=1, dtype=torch.float64)
+    tower.layers[-1].bias.data += 0.5
+    twin, start = copy.deepcopy(tower), tower.arrays()["tables.0.weight"].copy()
+    stepper, theirs = Stepper(tower, RULES[optimizer], 10, longest_idle=64), TWINS[optimizer](twin.parameters())
+    for step in range(620):
+        ids = random.integers(4, size=(10 - step % 2, 2))
+        for row, idle in enumerate((1, 50, 300)):
+            ids[row, 0] = 4 + row if step % (idle + 1) == 0 else ids[row, 0]
+        targets = np.where(random.random((len(ids), 3)) < 0.2, np.nan, random.uniform(0, 3, (len(ids), 3)))
+        rated = torch.from_numpy(~np.isnan(targets))
+        loss = (twin(torch.from_numpy(ids))[rated] - torch.from_numpy(targets)[rated]).abs().mean()
+        theirs.zero_grad()
+        loss.backward()
+        theirs.step()
+        assert stepper.step(ids, targets) == pytest.approx(loss.item(), abs=1e-9)
+    stepper.catch_up()
+    assert (tower.arrays()["tables.0.weight"] != start)[4:7].any(axis=1).all()
+    for name, weights in twin.arrays().items():
+        np.testing.assert_allclose(tower.arrays()[name], weights, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(("kind", "first_step", "tolerance"), [(np.float64, 3_000, 1e-12), (np.float32, 150, 1e-7)])
+def test_the_series_for_adams_coasting_at_every_size_of_gradient(kind, first_step, tolerance):
+    """Gradients near epsilon are where a careless closed form goes wrong."""
+    gradient = np.tile(10.0 ** np.arange(-12, 0), (4, 1))
+    ours, twin = Rows(np.zeros((4, 12), kind), RULES["adam"], longest_idle=8), torch.zeros(4, 12, dtype=torch.float64)
+    theirs, expected = TWINS["adam"]([twin]), {}
+    for step in range(1, first_step + 401):
+        twin.grad = torch.from_numpy(gradient * (step == first_step))
+        theirs.step()
+        expected[step - first_step] = twin[0].numpy().copy()
+    ours.update(np.arange(4), first_step, gradient.astype(kind), 0)
+    for row, idle in enumerate((1, 50, 300, 400)):
+        ours.catch_up(np.array([row]), first_step + idle)
+        np.testing.assert_allclose(ours.weights[row], expected[idle], rtol=0, atol=tolerance)
+    plan = ours.plans[first_step % 8]
+    assert plan[3] <= ours.constants[4] * plan[4], "the direct sum was used, so the series went untested"
+
+
+def test_lazy_rows_follow_sparse_adam():
+    random, ours = np.random.default_rng(0), Rows(np.zeros((9, 3)), RULES["adam"], lazy=True)
+    twin = torch.nn.Embedding.from_pretrained(torch.zeros(9, 3, dtype=torch.float64), freeze=False, sparse=True)
+    theirs = torch.optim.SparseAdam(twin.parameters())
+    for step in range(1, 60):
+        rows, gradients = random.integers(9, size=3), random.normal(size=(3, 3))
+        theirs.zero_grad()
+        twin(torch.from_numpy(rows)).backward(torch.from_numpy(gradients))
+        theirs.step()
+        ours.catch_up(rows, step - 1)
+        ours.update(rows, step, gradients.copy(), 0)
+    np.testing.assert_allclose(ours.weights, twin.weight.detach(), atol=1e-12)
+
+
+def examples(rows=400):
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(rows, 2)).astype(np.float32)
+    return training.Examples(
+        inputs, 3 + inputs[:, :1] + random.normal(size=(rows, 1)).astype(np.float32), np.arange(rows) < 50
+    )
+
+
+def train(**settings):
+    return training.train([2, 16, 1], [], examples(), Schedule(**settings), [0], lambda _: None)
+
+
+def test_training_stops_after_its_patience_and_returns_the_best_epoch():
+    result = train(learning_rate=0.05, batch_size=32, patience=4)
+    losses = [validation for _, validation in result.curve]
+    assert len(losses) == np.argmin(losses) + 5
+    w, data = result.weights, examples()
+    hidden = np.maximum(data.inputs[:50] @ w["layers.0.weight"].T + w["layers.0.bias"], 0)
+    outputs = np.maximum(hidden @ w["layers.1.weight"].T + w["layers.1.bias"], 0)
+    assert np.abs(outputs - data.targets[:50]).mean() == pytest.approx(min(losses), abs=1e-5)
+
+
+@pytest.mark.parametrize(("deaths", "restarts", "dead"), [(2, 2, False), (9, 5, True)])
+def test_a_dead_network_starts_again_and_is_marked_if_it_stays_dead(monkeypatch, deaths, restarts, dead):
+    made = []
+
+    def tower(*arguments):
+        made.append(Tower(*arguments))
+        made[-1].layers[-1].bias.data += -9 if len(made) <= deaths else 1
+        return made[-1]
+
+    monkeypatch.setattr(training, "Tower", tower)
+    result = train(max_epochs=3)
+    assert (result.restarts, result.dead) == (restarts, dead)
+
+
+def test_divergence_is_an_error():
+    data = examples()
+    data.inputs[60] = np.inf
+    with pytest.raises(mccf.MccfError, match="diverged"):
+        training.train([2, 16, 1], [], data, Schedule(), [0], lambda _: None)

@@ -1,0 +1,227 @@
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from river.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
+
+import mccf
+from mccf.data.reading import blocks
+from mccf.nets.towers import Tower
+from mccf.online import mlp, session
+from mccf.online.demo import demo_log
+from mccf.online.events import Events
+from mccf.online.registry import LEARNERS, make_learner
+from mccf.report.replays import curves
+from tests.helpers import ratings_frame, real_data, written
+
+LOG = demo_log(3000, 40, 60)
+# Sorted by student, with some bundles.
+TIMED = LOG.sort_values("user_id", kind="stable", ignore_index=True).assign(
+    timestamp=lambda f: np.cumsum(np.arange(len(f)) % 5 != 0)
+)
+
+
+class Spy:
+    def __init__(self):
+        self.rates, self.learned = [], 0
+
+    def predict(self, events):
+        self.rates += events.rates.tolist()
+        return np.full(len(events), 0.5)
+
+    def learn(self, events, outcomes):
+        self.learned += len(outcomes)
+
+
+def replay(events, learners=None, batch=1, **options):
+    return mccf.replay(events, learners, batch, **{"keep": True, "progress": False} | options)
+
+
+def rates_of(events, **options):
+    replay(events, [spy := Spy()], **options)
+    return spy.rates
+
+
+@pytest.mark.parametrize("batch", [1, 37])
+def test_rates_are_of_revealed_events_and_logistic_is_rivers(batch):
+    found = replay(
+        LOG, {"logistic": "logistic", "river": LogisticRegression(), "spy": (spy := Spy())}, batch
+    ).predictions
+    np.testing.assert_allclose(found["logistic"], found["river"], rtol=0, atol=1e-9)
+    for row in range(0, len(LOG), 97):
+        past = LOG[: row // batch * batch]
+        expected = [
+            past["answered_correctly"][past[side] == LOG[side][row]].mean() for side in ("user_id", "content_id")
+        ]
+        assert spy.rates[row] == pytest.approx(np.nan_to_num(expected, nan=0.5))
+
+
+def test_mlp_is_pytorchs_and_mean_is_the_mean():
+    found, rates = replay(LOG).predictions, torch.tensor(rates_of(LOG), dtype=torch.float64)
+    network = Tower(mlp.WIDTHS, [], 0, torch.float64, probability=True)
+    adam, outcomes = (
+        torch.optim.Adam(network.parameters(), 0.002),
+        torch.tensor(LOG["answered_correctly"].to_numpy(float)),
+    )
+    for start in range(0, len(LOG), 256):
+        chances = network(rates[start : start + 256])[:, 0]
+        np.testing.assert_allclose(found["mlp"][start : start + 256], chances.detach(), atol=1e-9)
+        adam.zero_grad()
+        torch.nn.functional.binary_cross_entropy(chances, outcomes[start : start + 256]).backward()
+        adam.step()
+    np.testing.assert_allclose(found["mean"], (found["logistic"] + found["mlp"]) / 2)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_predict_and_learn_one_by_one_is_the_compiled_replay(name):
+    events = Events(*(LOG[column].to_numpy(np.int32) for column in LOG.columns[:3]), np.array(rates_of(LOG)))[
+        slice(600)
+    ]
+    outcomes, ends, learner = (
+        LOG["answered_correctly"].to_numpy(np.int8)[:600],
+        np.arange(100, 601, 100),
+        make_learner(name),
+    )
+    stepwise = []
+    for end in ends:
+        stepwise.append(learner.predict(events[end - 100 : end]))
+        learner.learn(events[end - 100 : end], outcomes[end - 100 : end])
+    np.testing.assert_allclose(np.concatenate(stepwise), make_learner(name).replay(events, outcomes, ends), atol=1e-12)
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 699), st.sampled_from([1, 2, 7, 256, 300, 5000]))
+def test_an_outcome_changes_no_prediction_made_before_it_was_revealed(row, batch):
+    log, changed = TIMED[:700], TIMED[:700].copy()
+    changed.loc[row, "answered_correctly"] ^= 1
+    end = 0
+    while end <= row:
+        end += batch
+        while end < 700 and log.loc[end, ["user_id", "timestamp"]].equals(log.loc[end - 1, ["user_id", "timestamp"]]):
+            end += 1
+    before, after = (replay(own, batch=batch).predictions for own in (log, changed))
+    assert before[:end].equals(after[:end]) and (end >= 700 or not before.equals(after))
+
+
+def test_lectures_and_bundles():
+    log = pd.DataFrame(
+        [(0, 1, 5, 0, 1), (9, 1, 6, 0, 0), (9, 1, 7, 0, 1), (20, 1, 5, 1, -1), (30, 1, 8, 0, 1), (0, 2, 5, 0, 0)],
+        columns=["timestamp", "user_id", "content_id", "content_type_id", "answered_correctly"],
+    )
+    assert rates_of(log) == [[0.5, 0.5], [1, 0.5], [1, 0.5], [2 / 3, 0.5], [0.5, 1]]
+    # The same, though the file is out of order and another student splits the bundle.
+    assert [user for user, _ in rates_of(log.iloc[[4, 1, 5, 2, 0]])] == [0.5, 1, 1, 0.5, 2 / 3]
+
+
+def test_the_shared_cases():
+    cases = real_data("../cases")
+    assert rates_of(cases / "answers.csv") == [[0.5, 0.5], [1, 0.5], [1, 0.5], [2 / 3, 0.5], [0.5, 1]]
+    assert mccf.predict_groups(cases / "answers-grouped.csv", spy := Spy())["row_id"].tolist() == [0, 2, 3, 4]
+    assert spy.rates[2:] == [[1, 0.5], [0, 1]]
+
+
+@pytest.mark.parametrize(("cut", "batch"), [(1000, 1), (1234, 50), (10, 700)])
+def test_resuming_gives_the_unbroken_run(tmp_path, cut, batch):
+    first = replay(TIMED[:cut], batch=batch, save=tmp_path / "state").predictions
+    second = replay(TIMED[cut:], batch=batch, resume=tmp_path / "state").predictions
+    np.testing.assert_allclose(pd.concat([first, second]), replay(TIMED, batch=batch).predictions, rtol=0, atol=1e-12)
+
+
+def test_replaying_a_file_twice_over_its_own_state_is_refused(tmp_path):
+    replay(TIMED, ["logistic"], save=tmp_path / "state")
+    with pytest.raises(mccf.MccfError, match="already learned"):
+        replay(TIMED, ["logistic"], resume=tmp_path / "state")
+    with pytest.raises(mccf.MccfError, match="not of bayes"):
+        replay(LOG, ["bayes"], resume=tmp_path / "state")
+
+
+FORMS = {
+    "plain": lambda log: log.to_csv(index=False),
+    "Excel's": lambda log: (
+        "\ufeffAnswers;;\r\n\r\n" + log.rename(columns=str.upper).to_csv(sep=";", lineterminator="\r\n").rstrip()
+    ),
+    "UTF-16": lambda log: log.to_csv(sep="\t").encode("utf-16"),
+    "gzip": lambda log: gzip.compress(log.to_csv().encode()),
+    "quoted lines": lambda log: log.assign(
+        note='a "long"\nnote', answered_correctly=log["answered_correctly"] == 1
+    ).to_csv(),
+    "Parquet": lambda log: log.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_read_in_blocks_gives_the_same_predictions(tmp_path, monkeypatch, form):
+    expected = replay(TIMED, ["logistic", "bayes"], 3).predictions
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 6000)
+    monkeypatch.setattr(blocks, "_PARQUET_ROWS", 400)
+    monkeypatch.setattr(session, "_LOOK_AHEAD", 20)
+    assert replay(written(tmp_path, FORMS[form](TIMED), "log"), ["logistic", "bayes"], 3).predictions.equals(expected)
+
+
+def test_a_bad_outcome_is_named_by_its_line_in_any_block(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 6000)
+    log = LOG.copy()
+    log.loc[2500, "answered_correctly"] = 7
+    with pytest.raises(mccf.MccfError, match=r"line 2502.*'7'"):
+        replay(written(tmp_path, log.to_csv(index=False)), ["logistic"])
+
+
+def test_the_summary_against_scikit_learn_and_the_cache(cache):
+    found = mccf.replay("demo", ["logistic", "bayes"], progress=False)
+    (path,) = (cache / "replays").iterdir()
+    for name, chances in found.predictions.items():
+        pooled, size = found.table().loc[name], found.windows[name]["events"][0]
+        assert pooled["AUC"] == pytest.approx(roc_auc_score(found.outcomes, chances), abs=1e-5)
+        assert pooled["log_loss"] == pytest.approx(log_loss(found.outcomes, chances))
+        assert pooled["accuracy"] == pytest.approx(accuracy_score(found.outcomes, chances >= 0.5))
+        window = slice(3 * size, 4 * size)
+        assert found.curves()[name].iloc[3] == pytest.approx(
+            roc_auc_score(found.outcomes[window], chances[window]), abs=1e-3
+        )
+    assert found.table()["AUC"].idxmax() == "bayes"
+    written_at = path.stat().st_mtime_ns
+    assert (
+        mccf.replay("demo", ["logistic", "bayes"]).table().equals(found.table())
+        and path.stat().st_mtime_ns == written_at
+    )
+
+
+def test_smoothing_shifts_nothing_and_one_class_has_no_auc():
+    rising = {"x": {"events": [10] * 9, "successes": [5] * 9, "AUC": np.linspace(0.5, 0.9, 9)}}
+    np.testing.assert_allclose(curves(rising, "AUC", 5), curves(rising, "AUC"))
+    assert replay(LOG.assign(answered_correctly=1), ["logistic"]).curves().isna().all().all()
+
+
+def test_ratings_replay_in_the_order_of_their_dates():
+    frame = ratings_frame().drop_duplicates("date")
+    found = replay(frame, ["logistic"], threshold=3)
+    assert found.outcomes.tolist() == (frame.sort_values("date")["overall"] >= 3).tolist()
+    with pytest.raises(mccf.MccfError, match="no dates"):
+        replay(frame.drop(columns="date"))
+
+
+def grouped(reveal):
+    text = f'row_id,group_num,user_id,content_id,content_type_id,prior_group_answers_correct\n0,0,1,5,0,[]\n1,0,1,9,1,\n2,7,1,6,0,"{reveal}"\n'
+    return pd.read_csv(io.StringIO(text))
+
+
+def test_groups_reveal_the_previous_groups_outcomes():
+    assert mccf.predict_groups(grouped("[0, -1]"), spy := Spy()).to_numpy().tolist() == [[0, 0.5], [2, 0.5]]
+    assert (spy.rates, spy.learned) == ([[0.5, 0.5], [0, 0.5]], 1)
+
+
+@pytest.mark.parametrize("reveal", ["[1]", "1", "[1, 2]", "[-1, -1]", "list((1, -1))", ""])
+def test_a_wrong_list_names_its_group(reveal):
+    with pytest.raises(mccf.MccfError, match="Group 7"):
+        mccf.predict_groups(grouped(reveal), "logistic")
+
+
+def test_the_figures_on_ednet():
+    auc = replay(real_data("ednet") / "answers.csv", keep=False).table()["AUC"]
+    assert (auc >= pd.Series({"logistic": 0.7, "mlp": 0.69, "mean": 0.69, "bayes": 0.735})).all()
