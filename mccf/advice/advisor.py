@@ -137,7 +137,7 @@ class Advisor:
     ) -> Advice:
         """The k best items that pass the filters and the criteria's minimums.
 
-        `weights` replaces some of the person's own, which sum to 1; all are then scaled to that sum again.
+        `weights` replaces some of the person's own, which sum to 1.
         The score is the model's own plus each criterion's prediction times the change in its weight, so
         with no change this is the list of `Model.recommend`.
         """
@@ -153,9 +153,12 @@ class Advisor:
         if len(chosen) and (chosen.min() < 0 or not chosen.sum()):
             raise MccfError("Weights can't be negative, and at least one must be above 0.")
         if weights:
+            # Only the criteria whose weights moved enter, so raising one can only raise the list's mean on it.
+            usual = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
+            unit = known.scale.span if self.model.predicts_ratings else 10 * usual.std()
+            change = unit * ((criteria - self.averages) / self._spans) @ (chosen - start)
+            scores = usual.mean() + (scores - usual.mean() + change) / chosen.sum()
             chosen /= chosen.sum()
-            unit = known.scale.span if self.model.predicts_ratings else 10 * scores[np.isfinite(scores)].std()
-            scores = scores + unit * ((criteria - self.averages) / self._spans) @ (chosen - start)
         floors = self._by_criterion(minimums, np.full(len(start), -np.inf), "minimum")
         scores[~(matching(self.items, where) & (criteria >= floors).all(axis=1))] = -np.inf
 

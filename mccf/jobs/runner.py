@@ -87,8 +87,9 @@ class Runner:
             if not jobs or self._workers(jobs) < workers:
                 return
             if waiting and (workers > 1 or not self.handed_out):
-                self.handed_out[waiting[0].key] = waiting[0]
-                yield delayed(execute)(self.store.root, waiting[0])
+                job = next_job(waiting, workers)
+                self.handed_out[job.key] = job
+                yield delayed(execute)(self.store.root, job)
             else:
                 yield delayed(time.sleep)(0.05)
 
@@ -110,6 +111,15 @@ class Runner:
                     with suppress(psutil.Error):
                         if "resource_tracker" not in " ".join(child.cmdline()):
                             child.kill()
+
+
+def next_job(waiting: list[Job], workers: int) -> Job:
+    """The quickest, unless the slowest would leave workers idle at the end: then one starts beside the last
+    quick jobs."""
+    slowest = [job for job in waiting if job.effort == waiting[-1].effort]
+    spare = -len(slowest) % workers
+    quicker = sum(job.effort for job in waiting[: -len(slowest)])
+    return slowest[0] if spare and quicker <= 1.25 * spare * slowest[0].effort else waiting[0]
 
 
 def main(root: str, most_workers: str) -> None:

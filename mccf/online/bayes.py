@@ -138,7 +138,7 @@ def _replay(
                 cells[1], cells[2] = own + _OWN * user, own + _OWN * user + 1
                 for term in range(3):
                     cells[_ITEM_TERMS_AT + term] = own + _OWN * item + 2 + term
-                cells[6], cells[7] = own + _OWN * max(skill, 0) + 5, _SHARED + skill_cell * (skill >= 0)
+                cells[6], cells[7] = own + _OWN * skill * (skill >= 0) + 5, _SHARED + skill_cell * (skill >= 0)
                 cells[8], cells[9] = 1 + _level(seen), 64 + attempts
                 cells[10], cells[11] = (
                     128 + 16 * same_topic + (recent & 7 if seen > 2 else 8),

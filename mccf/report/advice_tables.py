@@ -56,11 +56,11 @@ def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
             _chip(name, row[name], average, scale.span)
             for name, average, scale in zip(known.criteria, advisor.averages, known.criteria_scales, strict=True)
         )
+        title = f"<b>{escape(row['name'])}</b><small>{escape(' · '.join(facts))}</small>"
         cards.append(
-            "<div "
-            f'class="mccf-card"><div>{row["rank"]}</div><div><b>{escape(row["name"])}</b><small>{escape(" · ".join(facts))}</small></div>'
-            f'<div class="figure">{figure}{chance}</div><div '
-            f'class="wide">{escape(row["reason"])}<br>{chips}</div></div>'
+            f'<div class="mccf-card"><div>{row["rank"]}</div><div>{title}</div>'
+            f'<div class="figure">{figure}{chance}</div>'
+            f'<div class="wide">{escape(row["reason"])}<br>{chips}</div></div>'
         )
     return "".join(cards)
 

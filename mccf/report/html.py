@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.io import templates
 from plotly.offline import get_plotlyjs
 
 from mccf.data.summary import left_out
@@ -101,7 +102,9 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
 def _charts(charts: list[go.Figure]) -> str:
     config = {"displaylogo": False, "responsive": True}
     divs = (
-        c.update_layout(template="plotly_white").to_html(full_html=False, include_plotlyjs=False, config=config)
+        c.update_layout(template=templates["plotly_white"].to_plotly_json()).to_html(
+            full_html=False, include_plotlyjs=False, config=config
+        )
         for c in charts
     )
     return f'<div class="charts">{"".join(divs)}</div>'

@@ -29,7 +29,8 @@ def test_untouched_it_is_the_models_list_and_a_weight_moves_it(method):
     assert plain["reason"].str.len().min() > 10
     located = advisor(method).advise("g0007", weights={"Location": 3}).items
     assert located["location"].mean() >= plain["location"].mean()
-    assert method != "ordinal" or len(set(located["item"]) - set(plain["item"])) >= 3
+    usual, moved = (set(advisor(method).advise(weights=own).items["item"]) for own in (None, {"location": 3}))
+    assert method != "ordinal" or len(moved - usual) >= 3
 
 
 def test_filters_and_minimums_apply_before_the_cut():

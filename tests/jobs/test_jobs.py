@@ -10,7 +10,8 @@ from mccf.data.catalogue import keep
 from mccf.data.splits import Split
 from mccf.jobs import client
 from mccf.jobs.experiment import Experiment, contenders
-from mccf.jobs.store import CANCELLED, DONE, RUNNING, Store
+from mccf.jobs.runner import next_job
+from mccf.jobs.store import CANCELLED, DONE, RUNNING, Store, queue_order
 from mccf.report.api import run_experiment
 from mccf.report.collect import collect
 from mccf.report.paper import paper_contenders
@@ -81,6 +82,12 @@ def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
     until(lambda: not store.runner_is_alive(), 30)
 
 
+def test_quick_methods_go_first_and_no_worker_is_left_idle_at_the_end():
+    waiting = sorted(Experiment(RATINGS, contenders("single-dnn,dmccf,svd")).all_jobs, key=queue_order)
+    order = [waiting.pop(waiting.index(next_job(waiting, 2))).method for _ in range(15)]
+    assert order == ["svd"] * 5 + ["single-dnn"] + ["dmccf"] * 5 + ["single-dnn"] * 4
+
+
 def test_a_method_is_partial_until_all_its_folds_are_in():
     store, experiment = Store(), Experiment(RATINGS, contenders(["constant"]), Split(folds=3))
     statuses = client.wait(store, experiment.all_jobs[:2], RATINGS, None, lambda _: None)
@@ -100,7 +107,10 @@ def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
     shared = run_experiment(experiment(4), progress=False)
     assert len(list((cache / "parts").glob("*.npz"))) == 2
     assert (
-        len({str(runs[0].diagnostics["curves"].get("Overall network")) for runs in shared.runs.values()} - {"None"})
+        len(
+            {str(runs[0].diagnostics.get("curves", {}).get("Overall network")) for runs in shared.runs.values()}
+            - {"None"}
+        )
         == 1
     )
 

@@ -207,8 +207,8 @@ def test_ratings_replay_in_the_order_of_their_dates():
 
 
 def grouped(reveal):
-    text = f'row_id,group_num,user_id,content_id,content_type_id,prior_group_answers_correct\n0,0,1,5,0,[]\n1,0,1,9,1,\n2,7,1,6,0,"{reveal}"\n'
-    return pd.read_csv(io.StringIO(text))
+    header = "row_id,group_num,user_id,content_id,content_type_id,prior_group_answers_correct"
+    return pd.read_csv(io.StringIO(f'{header}\n0,0,1,5,0,[]\n1,0,1,9,1,\n2,7,1,6,0,"{reveal}"\n'))
 
 
 def test_groups_reveal_the_previous_groups_outcomes():

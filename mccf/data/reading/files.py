@@ -110,7 +110,7 @@ def _read_workbook(content: bytes) -> dict[str, Table]:
             limits.check_size(unpacked, limits.MAX_WORKBOOK_BYTES)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for sheet in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            cells = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
             rows = [(line, list(map(as_text, row))) for line, row in enumerate(cells, 1) if any(row) or 0 in row]
             if any(any(row) for _, row in rows[:HEADER_SEARCH_ROWS]):
                 header = find_header([row for _, row in rows[:HEADER_SEARCH_ROWS]])

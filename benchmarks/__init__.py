@@ -1,0 +1,1 @@
+"""Time each feature through each interface, beside its peers: python -m benchmarks --help"""

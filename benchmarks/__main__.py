@@ -1,0 +1,28 @@
+"""Time each feature through each interface, beside its peers. Needs MCCF_DATA or `mccf data get`, and the dev extra."""
+
+import os
+import platform
+import tempfile
+from importlib import import_module
+
+import click
+
+SECTIONS = ("networks", "peers", "commands", "pages", "replay", "shapes", "huge")
+
+
+@click.command(help=__doc__)
+@click.argument("sections", nargs=-1, type=click.Choice(SECTIONS))
+def main(sections: tuple[str, ...]) -> None:
+    from mccf.storage import cache_dir
+
+    os.environ.setdefault("MCCF_DATA", str(cache_dir() / "datasets"))
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["MCCF_CACHE"] = scratch
+        for section in sections or SECTIONS:
+            print(f"\n{section}", flush=True)
+            import_module(f"benchmarks.{section}").run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""The dashboard on tripadvisor in Chromium: from an action to the end of the redraw."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import mccf
+from benchmarks.measure import report
+from mccf.models.registry import PAPER_METHODS
+from tests.browser import chromium_page, dashboard, settle, slider
+
+# Marks when the app starts and stops running, on the browser's own clock.
+_WATCH = """() => {
+    const app = document.querySelector('[data-testid=stApp]');
+    window.ended = 0;
+    for (const kind of ['keydown', 'click']) document.addEventListener(kind, () => window.began =
+    performance.now(), true);
+    new MutationObserver(() => { if (app.dataset.testScriptState == 'notRunning') window.ended = performance.now(); })
+        .observe(app, {attributes: true, attributeFilter: ['data-test-script-state']});
+}"""
+
+
+def redraw(page: Any, *actions: Callable[[], Any]) -> float:
+    """The median over the actions."""
+    times = []
+    for action in actions:
+        page.wait_for_timeout(800)
+        page.evaluate("window.ended = 0")
+        action()
+        page.wait_for_function("window.ended > 0", polling=250)
+        times.append(page.evaluate("window.ended - window.began") / 1000)
+    return sorted(times)[len(times) // 2]
+
+
+def run() -> None:
+    mccf.compare("tripadvisor", PAPER_METHODS, progress=False)
+    mccf.fit("tripadvisor", "ordinal", progress=False)
+    mccf.replay("demo", progress=False)
+    with chromium_page() as page:
+        start = time.perf_counter()
+        with dashboard() as server:
+            page.goto(server.url)
+            page.get_by_text("has the lowest error").wait_for()
+            report("from starting the server to the first page", time.perf_counter() - start)
+            settle(page)
+            page.evaluate(_WATCH)
+
+            def visit(name: str) -> Callable[[], None]:
+                return page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click
+
+            def move(label: str, *keys: str) -> float:
+                return redraw(page, *(partial(slider(page, label).press, key) for key in keys))
+
+            for visiting in ("first visit", "later visit"):
+                for name in ("Data", "Train", "Criteria", "Paper", "Improve", "Online", "Recommend", "Compare"):
+                    report(f"{name}, {visiting}", redraw(page, visit(name)))
+            report("Compare: K", move("K", *["ArrowLeft"] * 5))
+            report("Compare: threshold", move("Threshold", *["ArrowLeft"] * 5))
+            redraw(page, visit("Recommend"))
+            report("Recommend: a weight", move("Location", *["PageUp"] * 5))
+            search = page.get_by_role("textbox").first
+            report(
+                "Recommend: another guest",
+                redraw(page, *(lambda n=n: (search.fill(f"u0{n}"), search.press("Enter")) for n in range(5))),
+            )
