@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 
 from tests.helpers import ROOT, free_port, tool, until
 
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=25_000)
 
 
 @dataclass

@@ -24,6 +24,7 @@ _ICONS = {
     "improve": "trending_up",
     "online": "timeline",
 }
+_SHARED = ("data", "k", "threshold", "protocol", "min_items")
 _STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }
 .mccf-job { border-radius: 0.3rem; padding: 0.15rem 0.5rem; white-space: nowrap; }
@@ -41,8 +42,14 @@ def _page(name: str) -> Any:
 
 def current_page() -> Any:
     st.session_state["navigated"] = True
-    st.set_page_config(page_title="mccf", layout="wide")
-    return st.navigation([_page(name) for name in _ICONS])
+    # Without an icon of its own, the browser tab would fetch one from the internet.
+    st.set_page_config(page_title="mccf", page_icon="⭐", layout="wide")
+    chosen = st.navigation([_page(name) for name in _ICONS])
+    if st.session_state.get("page") != chosen.url_path:
+        # Streamlit drops a value that came from the URL at the first change of page, unless it is set again.
+        st.session_state.update({key: st.session_state[key] for key in _SHARED if key in st.session_state})
+        st.session_state["page"] = chosen.url_path
+    return chosen
 
 
 def link(name: str, label: str) -> None:

@@ -54,7 +54,8 @@ class Lists:
             values = values * np.repeat(counts, depth)
             ended = np.bincount(depth, values[ends - 1], deepest + 1).cumsum()  # lists shorter than K
             totals[name] = np.bincount(ranks, values, deepest) + ended[:-1], counts.sum()
-        return totals
+        right, pairs = (part[self.sizes >= min_items] for part in self.concordance(protocol))
+        return totals | {"FCP": (np.array([right.sum()]), pairs.sum())}
 
     def _by_rank(self, threshold: float, protocol: str, deepest: int) -> Terms:
         """Each metric's value with the list cut at each rank, and whether each user counts in it."""

@@ -25,10 +25,11 @@ def visit(page, name):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=re.compile(label)).fill(option)
+    page.get_by_role("combobox", name=re.compile(label)).click()
+    page.keyboard.type(option)
     page.get_by_role("option", name=option).first.click()
-    page.keyboard.press("Escape")
     settle(page)
+    page.locator("h1").click()  # closes a list that stays open
 
 
 def names(page):

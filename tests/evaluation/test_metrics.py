@@ -130,6 +130,15 @@ def test_long_lists_against_scikit_learn_and_all_pairs():
     assert scores["FCP"] == pytest.approx((np.sign(gap[above]).mean() + 1) / 2)
 
 
+def test_blocks_of_users_change_nothing(monkeypatch):
+    frame = pd.DataFrame(
+        np.random.default_rng(0).integers(1, [90, 6, 6], (400, 3)), columns=["user", "truth", "prediction"]
+    )
+    whole = mccf.score(frame, k=3)
+    monkeypatch.setattr("mccf.evaluation.metrics._BLOCK_ROWS", 7)
+    assert mccf.score(frame, k=3) == pytest.approx(whole)
+
+
 def test_unrated_cells_count_in_no_criterions_error():
     figures = criteria_mae(np.array([[1, NAN], [3, NAN], [NAN, NAN]]), np.full((3, 2), 2.5))
     assert figures[0] == (1, 2) and math.isnan(figures[1].value)
