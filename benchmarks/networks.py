@@ -13,7 +13,7 @@ from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.nets.towers import Tower
 
-EPOCHS = {"dmccf": 12, "single-dnn": 8}
+EPOCHS = {"dmccf": 12, "single-dnn": 4}
 
 
 def plain_fit(tower: Tower, inputs: np.ndarray, targets: np.ndarray, epochs: int, best: bool) -> None:

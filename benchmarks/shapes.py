@@ -19,7 +19,7 @@ SHAPES = {
     "1,000 rows": (1_000, 400, 60, 4),
     "like tripadvisor": (80_000, 330_000, 1_850, 7),
     "10 times tripadvisor": (800_000, 3_300_000, 5_000, 7),
-    "200 users with long histories": (100_000, 200, 2_000, 4),
+    "200 users with long histories": (50_000, 200, 2_000, 4),
     "50,000 items": (400_000, 20_000, 50_000, 4),
     "30 criteria": (50_000, 10_000, 1_000, 30),
 }

@@ -35,5 +35,6 @@ with page("How is training going?"):
     for reason in space.experiment.refusals.values():
         st.warning(in_page_words(reason), icon=":material/warning:")
     watch(space.all_jobs(), partial(draw_jobs, space), each_result=False)
-    with st.expander("What the cache holds"):
-        cache_view(space.store)
+    if (section := st.expander("What the cache holds", key="cache", on_change="rerun")).open:
+        with section:
+            cache_view(space.store)

@@ -145,6 +145,16 @@ def test_results_of_an_earlier_version_show_as_such(full, cache):
     assert "SVD (from an earlier version)" in text_of(app) and labelled(app.button, "Train the rest")
 
 
+def test_the_cache_is_cleared_by_method(full):
+    app = full("train", cache=True)
+    labelled(app.selectbox, "Method to clear").select("svd")
+    app.session_state["cache"] = True
+    labelled(ran(app).button, "Delete the results").click()
+    app.session_state["cache"] = True
+    ran(app)
+    assert {"svd", "dmccf"} & {job.method for job in Store().all_jobs()} == {"dmccf"}
+
+
 def test_the_cache_is_deleted_under_an_open_page(full, cache):
     app = full("compare")
     shutil.rmtree(cache / "runs")

@@ -129,7 +129,8 @@ def test_the_order_of_rows_and_columns_changes_nothing(random):
 )
 def test_any_id_survives_a_csv(ids):
     frame = pd.DataFrame({"user": ids, "item": "a", "overall": 4})
-    assert set(read(frame.to_csv(index=False)).user_ids) == set(ids)
+    assert list(read(frame.to_csv(index=False)).user_ids) == sorted(ids)
+    assert list(mccf.read_ratings(frame.assign(user="shared-" + frame["user"])).user_ids.str[7:]) == sorted(ids)
 
 
 def test_an_id_stored_as_a_number_has_no_decimals():

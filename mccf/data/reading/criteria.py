@@ -12,6 +12,7 @@ from mccf.errors import MccfError
 # Our own columns in ratings, predictions and lists.
 _RESERVED = {"user", "item", "overall", "expected", "rank", "score"}
 _ENOUGH_REPEATS = 30
+_GLANCE = 200_000
 
 
 def find_criteria(
@@ -87,6 +88,8 @@ def _is_attribute(answers: Answers, overall: Answers, owner: Column | None) -> b
     """Whether the column, like a hotel's class, never varies for one owner though the ratings do."""
     if owner is None or len(owner.codes) - len(owner.values) < _ENOUGH_REPEATS:
         return False
+    if not is_constant_within(answers.column.codes[:_GLANCE], owner.codes[:_GLANCE]):
+        return False  # the first rows usually settle it
     return is_constant_within(answers.column.codes, owner.codes) and not is_constant_within(
         overall.column.codes, owner.codes
     )

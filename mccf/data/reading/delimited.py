@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -89,7 +90,19 @@ def _read_regular(
     except pa.ArrowInvalid:
         return None
     lines = np.arange(len(parsed[0]), dtype=np.int32) + lines_before + skip + 1
-    return Table([Column.from_texts(name, parsed.pop(0), wanted.get(name, True)) for name in names.values()], lines)
+    unencoded = dict(zip(names, parsed, strict=True))
+    del parsed
+
+    def encode(key: str) -> Column:
+        column = Column.from_texts(names[key], unencoded.pop(key), wanted.get(names[key], True))
+        if not wanted:  # a whole file's text is going, and Arrow would hold on to its memory
+            pa.default_memory_pool().release_unused()
+        return column
+
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        # Narrow columns first: they are gone by the time that millions of ids need their hash table.
+        pending = {key: threads.submit(encode, key) for key in sorted(names, key=lambda key: unencoded[key].nbytes)}
+    return Table([pending[key].result() for key in names], lines)
 
 
 def _line_count(utf8: bytes) -> int:

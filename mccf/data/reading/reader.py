@@ -7,10 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mccf.data.about import About
-from mccf.data.order import criteria_order, row_order
+from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
 from mccf.data.reading.answers import Answers
@@ -41,6 +40,8 @@ def read_source(source: Source, options: ReadOptions, items: Source | None = Non
     with naming(source):
         table = choose_sheet(open_tables(source, options.encoding), options)
         ratings = ratings_from_table(table, options, source_name(source))
+    del table
+    pa.default_memory_pool().release_unused()
     return ratings if items is None else with_items(ratings, items, options)
 
 
@@ -144,7 +145,7 @@ def _sorted_ids(column: Column, rows: np.ndarray) -> tuple[np.ndarray, pd.Index]
     """Codes into the sorted ids. An empty cell gets the code past the last id."""
     if len(rows) < len(column.codes):
         column = column.take(rows)
-    order = pc.sort_indices(column.values).to_numpy()
+    order = text_order(column.values)
     order = order[~column.is_empty[order]]
     rank = np.full(len(column.values), len(order), np.int32)
     rank[order] = np.arange(len(order))

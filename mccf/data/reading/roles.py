@@ -114,6 +114,6 @@ def _names_items(column: Column, item: Column) -> bool:
 
 
 def is_constant_within(values: np.ndarray, groups: np.ndarray) -> bool:
-    one_of_each = np.empty(groups.max(initial=0) + 1, values.dtype)
+    one_of_each = np.empty(int(groups.max(initial=0)) + 1, values.dtype)
     one_of_each[groups] = values
     return np.array_equal(one_of_each[groups], values)

@@ -33,8 +33,8 @@ class Column:
     def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray, repeating: bool = True) -> "Column":
         if not repeating:  # timestamps, say: finding the few repeats would cost more than it saves
             return cls(name, pa.chunked_array(texts).combine_chunks(), np.arange(len(texts), dtype=np.int32)).cleaned()
-        encoded = pa.chunked_array(texts).fill_null("").dictionary_encode().combine_chunks()
-        return cls(name, encoded.dictionary, encoded.indices.to_numpy()).cleaned()
+        encoded = pa.chunked_array(texts).fill_null("").combine_chunks().dictionary_encode()
+        return cls(name, encoded.dictionary, _narrowed(encoded)).cleaned()
 
     def cleaned(self) -> "Column":
         values = pc.utf8_trim(pc.utf8_trim_whitespace(self.values), "\u200b\ufeff")
@@ -119,6 +119,11 @@ class Table:
         repeat = names.groupby(names).cumcount()
         names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
         return pd.DataFrame(dict(zip(names, (column.texts() for column in head.columns), strict=True)))
+
+
+def _narrowed(encoded: pa.DictionaryArray) -> np.ndarray:
+    """A column of ratings needs only a byte a row."""
+    return encoded.indices.to_numpy().astype(np.int8 if len(encoded.dictionary) < 100 else np.int32)
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> int:

@@ -1,0 +1,50 @@
+"""The docs' examples run, and their links lead somewhere."""
+
+import re
+import shlex
+import tomllib
+
+import pytest
+
+from tests.helpers import ROOT, command
+
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = {
+    f"{page.name}-{number}": example
+    for page in PAGES
+    for number, example in enumerate(
+        re.findall(r"```(python|bash)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    )
+}
+
+
+@pytest.mark.xdist_group("docs")
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_runs(name, tmp_path_factory, monkeypatch):
+    (folder := tmp_path_factory.getbasetemp() / "docs").mkdir(exist_ok=True)
+    monkeypatch.chdir(folder)
+    monkeypatch.delenv("MCCF_CACHE")  # the examples share one cache, as a reader's would
+    language, code = EXAMPLES[name]
+    if language == "python":
+        exec(code, {"__name__": "__main__"})
+        return
+    for line in code.splitlines():
+        process = command(*shlex.split(line.removeprefix("mccf ")))
+        messages = process.communicate()[1]
+        assert process.returncode == 0, messages
+
+
+def test_links_lead_to_files():
+    links = [
+        (page, target)
+        for page in PAGES
+        for target in re.findall(r"\]\(([\w./]+)[#)]", page.read_text(encoding="utf-8"))
+    ]
+    assert links and not [target for page, target in links if not (page.parent / target).exists()]
+
+
+def test_the_cpu_build_of_torch_is_the_declared_one():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    assert f'"{next(name for name in declared if name.startswith("torch"))}"' in (ROOT / "Makefile").read_text(
+        encoding="utf-8"
+    )

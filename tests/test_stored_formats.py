@@ -1,0 +1,40 @@
+"""What a release stored opens, whole, in every later one. The fixtures are synthetic, and are never regenerated."""
+
+import json
+
+import pytest
+
+import mccf
+from mccf.evaluation.view import View
+from mccf.jobs.job import Job
+from mccf.report.replays import Replay
+from tests.helpers import FIXTURES
+
+FOLDER = FIXTURES / "format-1"
+EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("method", EXPECTED["lists"])
+def test_a_saved_model(method):
+    found = mccf.load_model(FOLDER / f"{method}.mccf").recommend(["1", "new"], k=2)
+    items, scores = zip(*EXPECTED["lists"][method], strict=True)
+    assert tuple(found["item"]) == items and tuple(found["score"]) == pytest.approx(scores, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["fold", "top-n"])
+def test_a_stored_run(kind):
+    run = mccf.load_run(FOLDER / f"{kind}.npz")
+    ((metric, value),) = EXPECTED[kind].items()
+    assert run.scorer.figures(View(k=2))[metric].value == pytest.approx(value)
+    assert (Job(**run.job).kind, Job(**run.job).data) == (kind, EXPECTED["digest"])
+
+
+def test_an_upload():
+    ratings = mccf.Ratings.load(FOLDER / "ratings.npz")
+    assert ratings.digest == EXPECTED["digest"] and ratings.item_info.loc["100"].tolist() == ["Ox", 80]
+
+
+def test_a_replay_and_the_learners_state():
+    assert Replay.load(FOLDER / "replay.npz").table()["AUC"].to_dict() == pytest.approx(EXPECTED["replay"])
+    resumed = mccf.replay(FOLDER / "next-day.csv", resume=FOLDER / "learners.npz", progress=False)
+    assert resumed.table()["log_loss"].to_dict() == pytest.approx(EXPECTED["resumed"])
