@@ -183,8 +183,7 @@ class Advisor:
     def everyone(
         self, k: int = 10, where: Where | None = None, on_users: Callable[[int], None] = lambda done: None
     ) -> Iterator[pd.DataFrame]:
-        """Every known user's list, some thousand users at a time: user, rank, item, score, and name if there
-        are any."""
+        """Every known user's list, some thousand users at a time: user, rank, item, score, and any name."""
         known, allowed = self.model.known, matching(self.items, where)
         k = whole_number("k", k, 1)
         at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, known.n_items), 10))

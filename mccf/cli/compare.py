@@ -152,11 +152,8 @@ def paper(
 
 def _finish(results: "Results") -> None:
     """Say what is missing. A method that doesn't suit the data is no error, but a job that failed is."""
-    for method in results.runs:
-        if note := results.note(method):
-            say(f"{method}: {note}.")
-    for method, reason in results.failures.items():
-        say(f"{method} did not run: {reason}")
+    for method, problem in results.problems().items():
+        say(f"{method}: {problem}")
     if results.failures.keys() - results.experiment.refusals.keys():
         sys.exit(1)
 

@@ -22,7 +22,7 @@ from mccf.storage import file_version
 IN_URL: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 _SWITCH = "switch to"
 # These make no sense on another data set.
-_OF_THE_DATA = ("threshold", "k", "min_items", "user", "item", "group")
+_OF_THE_DATA = ("threshold", "k", "min_items", "user", "item")
 
 
 @dataclass(eq=False)

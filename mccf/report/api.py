@@ -50,7 +50,7 @@ def compare(
     )
     experiment = Experiment(ratings, contenders(methods, settings), chosen, repeats, top_n)
     results = run_experiment(experiment, predictions, jobs, progress, cluster)
-    for method, reason in results.failures.items():
+    for method, reason in results.problems().items():
         warnings.warn(f"{method}: {reason}", stacklevel=2)
     return results
 
@@ -130,7 +130,8 @@ def _add_own_models(store: Store, results: Results, workers: int | None, progres
 
     experiment = results.experiment
     own = [(c, job) for c in experiment.able if not c.is_ours for job in experiment.jobs[c.name]]
-    work = [(c, job) for c, job in own if not store.result_path(job).exists()]
+    statuses = store.statuses(job for _, job in own)
+    work = [pair for pair, status in zip(own, statuses, strict=True) if status.state != DONE]
     fresh: dict[tuple[str, str], Run] = {}
     with bars(progress) as update:
         outcomes = run_here([(job, c.model) for c, job in work], experiment.ratings, workers)

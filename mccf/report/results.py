@@ -74,6 +74,11 @@ class Results:
         notes += [f"partial: {len(runs)} of {self.planned_folds} folds"] * (len(runs) < self.planned_folds)
         return "; ".join(notes + [f"dead network in {dead} of {len(runs)} folds"] * bool(dead))
 
+    def problems(self) -> dict[str, str]:
+        """For each method that is missing, or whose figures must be read with care, a sentence on why."""
+        notes = {method: f"{note}." for method in self.runs if (note := self.note(method))}
+        return notes | {method: f"{notes.get(method, '')} {why}".strip() for method, why in self.failures.items()}
+
     def runs_for(self, method: str, metric: str) -> list[Run]:
         return (self.top_n_runs if metric in CATALOGUE_METRICS else self.runs).get(method, [])
 
