@@ -27,11 +27,18 @@ def main() -> None:
         for name in DATA:
             ratings = mccf.read_ratings(name)
             training, inner = ratings.take(Split().masks(ratings, 0)[0]), Split(folds=4, seed=1)
-            parts[name] = {p: np.mean(pool(delayed(error)(training, inner, f, without=p) for f in range(4))) for p in ("nothing", *PARTS)}
+            parts[name] = {
+                p: np.mean(pool(delayed(error)(training, inner, f, without=p) for f in range(4)))
+                for p in ("nothing", *PARTS)
+            }
             errors = [np.mean(pool(delayed(error)(ratings, Split(), f, share) for f in range(5))) for share in SHARES]
             curves[name] = dict(zip(SHARES, errors, strict=True)) | {"endless": np.polyfit(SHARES**-0.5, errors, 1)[1]}
     print("MAE on validation rows, without each part", pd.DataFrame(parts).round(4), sep="\n")
-    print("Five-fold MAE by share of the training rows, and extrapolated in 1 / sqrt(rows)", pd.DataFrame(curves).round(4), sep="\n")
+    print(
+        "Five-fold MAE by share of the training rows, and extrapolated in 1 / sqrt(rows)",
+        pd.DataFrame(curves).round(4),
+        sep="\n",
+    )
 
 
 if __name__ == "__main__":

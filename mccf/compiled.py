@@ -10,10 +10,18 @@ from platformdirs import user_cache_path
 numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(user_cache_path("mccf") / "compiled")  # type: ignore[attr-defined]
 
 
-def jit(function: Callable[..., Any]) -> Callable[..., Any]:
+def jit(function: Callable[..., Any], inner: bool = False) -> Callable[..., Any]:
     """Compile once per machine.
 
     No fastmath: with it, freshly compiled and cached code round differently, and a seed stops fixing the result.
     Numba's cache only notices edits to a function's own file, so compiled functions call none from another.
     """
-    return cast(Callable[..., Any], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    options = {"no_cpython_wrapper": True} if inner else {"cache": True}
+    return cast(
+        Callable[..., Any], numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    )
+
+
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a helper that only compiled code calls. It compiles sooner with no entry for Python."""
+    return jit(function, inner=True)

@@ -249,7 +249,9 @@ class Model:
 
     def stored(self) -> Part:
         known_header, known_arrays = self.known.stored()
-        header = {"method": self.name, "seed": self.seed, "settings": asdict(self.settings)}
+        # A class of your own must not open as one of ours, whose name it may have inherited.
+        method = self.name if type(self).__module__.startswith("mccf.") else type(self).__qualname__
+        header = {"method": method, "seed": self.seed, "settings": asdict(self.settings)}
         header |= {"diagnostics": self.diagnostics, "known": known_header}
         return header, known_arrays | {f"learned.{name}": array for name, array in self.arrays.items()}
 

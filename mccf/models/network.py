@@ -105,7 +105,7 @@ class Network(Model):
             fraction = share[0] + training.fraction * (share[1] - share[0])
             context.report(Progress(fraction, f"epoch {len(training.curve) + 1}", curves, restarts))
 
-        examples = Examples(inputs, targets.astype(np.float32), self.validation_rows(len(inputs)))
+        examples = Examples(inputs, np.ascontiguousarray(targets, np.float32), self.validation_rows(len(inputs)))
         result = train(widths, table_sizes, examples, self.settings, [self.seed, len(table_sizes)], report)
         return {"curve": result.curve, "restarts": result.restarts, "dead": result.dead}, result.weights
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mccf.compiled import jit
+from mccf.compiled import inner, jit
 
 ADAM, ADAMAX, ADAGRAD, ADADELTA, RMSPROP, SGD = range(6)
 
@@ -36,18 +36,29 @@ RULES = {
 # A coasting plan: the step it starts after, the steps it covers, its centre, its error, then its terms.
 _TERMS = 10
 _PLAN = 4 + _TERMS
+_AHEAD = 8
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Starting on a cache line, which NumPy's own arrays don't, so that no vector load straddles two."""
+    flat = np.zeros(math.prod(shape) + 16, dtype)
+    start = -flat.ctypes.data % 64 // dtype.itemsize
+    return flat[start : start + math.prod(shape)].reshape(shape)
 
 
 class Rows:
     """A matrix of weights, trained in place, with each row's optimiser state."""
 
     def __init__(self, weights: np.ndarray, rule: Rule, lazy: bool = False, longest_idle: int = 1) -> None:
-        """`lazy` skips the missed steps, as torch's SparseAdam does. `longest_idle` only sizes a cache."""
+        """`lazy` skips the missed steps, as torch's SparseAdam does. `longest_idle` only sizes caches."""
         self.weights, self.rule, self.lazy = weights, rule, lazy
-        self.state = np.zeros((len(weights), 2, weights.shape[1]), weights.dtype)
+        self.state = aligned_zeros((len(weights), 2, weights.shape[1]), weights.dtype)
         self.current_to = np.zeros(len(weights), np.int64)
         self.first_use = np.full(len(weights), -1, np.int32)
         self.plans = np.full((longest_idle, _PLAN), -1.0)
+        self.decays = (np.array([rule.first_decay, rule.second_decay]) ** np.arange(longest_idle)[:, None]).astype(
+            weights.dtype
+        )
         # A coast is about 0.01 long, so this share of it is below a weight's own rounding.
         tolerance = 1e-7 if weights.dtype == np.float32 else 1e-13
         self.constants = np.array([rule.rate, rule.first_decay, rule.second_decay, rule.epsilon, tolerance])
@@ -62,6 +73,7 @@ class Rows:
                 self.state,
                 self.current_to,
                 self.plans,
+                self.decays,
                 rows,
                 steps,
             )
@@ -173,6 +185,7 @@ def _catch_up(
     state: np.ndarray,
     current_to: np.ndarray,
     plans: np.ndarray,
+    decays: np.ndarray,
     rows: np.ndarray,
     steps: int,
 ) -> None:
@@ -183,7 +196,15 @@ def _catch_up(
     # Past this many steps, what is left of a coast is within the tolerance.
     horizon = int(math.log(constants[4] / 10) / log1) if kind in (ADAM, ADAMAX) else 0
     roots = np.empty(weights.shape[1], weights.dtype)
-    for row in rows:
+    for position, row in enumerate(rows):
+        if position % _AHEAD == 0:
+            # Reading from each cache line of the next rows overlaps the waits for memory. The sum only keeps the reads.
+            found = number(0)
+            for coming in rows[position : position + _AHEAD]:
+                found += number(current_to[coming])
+                for i in range(0, weights.shape[1], 16):
+                    found += weights[coming, i] + state[coming, 0, i] + state[coming, 1, i]
+            roots[0] = found
         since = current_to[row]
         idle, current_to[row] = steps - since, steps
         if idle == 0 or since == 0:  # a row that was never trained has no state
@@ -191,17 +212,22 @@ def _catch_up(
             continue
         w, m, v = weights[row], state[row, 0], state[row, 1]
         if kind == ADAM:
-            _coast_adam(constants, w, m, v, since, min(idle, horizon), plans[since % len(plans)], roots)
+            _coast_adam(
+                constants, w, m, v, since, min(idle, horizon), plans[np.uint32(since) % np.uint32(len(plans))], roots
+            )
         elif kind == ADAMAX:
             _coast_adamax(constants, w, m, v, since, min(idle, horizon))
-        decay1, decay2 = number(math.exp(idle * log1)), number(math.exp(idle * log2))
+        if idle < len(decays):
+            decay1, decay2 = decays[idle, 0], decays[idle, 1]
+        else:
+            decay1, decay2 = number(math.exp(idle * log1)), number(math.exp(idle * log2))
         floor = number(constants[3] if kind == ADAMAX else 0)
         for i in range(len(w)):
             m[i] *= decay1
             v[i] = max(v[i] * decay2, floor)
 
 
-@jit
+@inner
 def _coast_adam(
     constants: np.ndarray,
     w: np.ndarray,
@@ -266,7 +292,7 @@ def _coast_adam(
             w[i] -= size * m[i] / (roots[i] + offset)
 
 
-@jit
+@inner
 def _adam_step(constants: np.ndarray, since: int, j: int) -> tuple[float, float]:
     """a_j and e_j."""
     rate, beta1, beta2, epsilon = constants[0], constants[1], constants[2], constants[3]
@@ -274,7 +300,7 @@ def _adam_step(constants: np.ndarray, since: int, j: int) -> tuple[float, float]
     return rate * beta1 ** float(j) * stretch / (1 - beta1 ** float(since + j)), epsilon * stretch
 
 
-@jit
+@inner
 def _coast_adamax(constants: np.ndarray, w: np.ndarray, m: np.ndarray, v: np.ndarray, since: int, idle: int) -> None:
     number = w.dtype.type
     rate, beta1, beta2, floor = constants[0], constants[1], constants[2], number(constants[3])

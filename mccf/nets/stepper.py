@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from mccf.nets.backprop import backpropagate
-from mccf.nets.optimisers import Rows, Rule
+from mccf.nets.optimisers import Rows, Rule, aligned_zeros
 from mccf.nets.towers import Tower
 
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -20,9 +20,10 @@ class Stepper:
         self.layers = Rows(self.parameters[None], rule)
         embeddings = [array for name, array in tower.arrays().items() if name.startswith("tables")]
         self.tables = [Rows(weights, rule, lazy, longest_idle) for weights in embeddings]
-        self.gradient = np.empty_like(self.parameters)
-        self.joined = np.empty((batch_size, tower.widths[0]), self.parameters.dtype)
-        self.scratch = np.empty((2, batch_size * sum(tower.widths[1:])), self.parameters.dtype)
+        kind, room = self.parameters.dtype, max(batch_size * sum(tower.widths[1:]), len(self.parameters))
+        self.gradient = aligned_zeros(self.parameters.shape, kind)
+        self.joined = aligned_zeros((batch_size, tower.widths[0]), kind)
+        self.scratch = aligned_zeros((3, room + -room % 16), kind)
 
     def step(self, inputs: np.ndarray, targets: np.ndarray) -> float:
         """Learn from one batch, in which NaN targets are unrated, and return its loss."""

@@ -87,7 +87,7 @@ def _epochs(
     best_loss, best_epoch = math.inf, 0
     for epoch in range(schedule.max_epochs):
         order, total = random.permutation(rows), 0.0
-        inputs, targets = examples.inputs[order], examples.targets[order]
+        inputs, targets = examples.inputs.take(order, axis=0), examples.targets.take(order, axis=0)
         for step, start in enumerate(range(0, len(order), batch_size)):
             batch = slice(start, start + batch_size)
             total += stepper.step(inputs[batch], targets[batch]) * len(targets[batch])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mccf.compiled import jit
+from mccf.compiled import inner, jit
 from mccf.online.events import Events, grown
 from mccf.online.learner import BuiltIn
 
@@ -66,19 +66,19 @@ class Bayes(BuiltIn):
         )
 
 
-@jit
+@inner
 def _pair(user: int, other: int) -> tuple[int, int]:
     """A cell for the pair, near the user's other cells so that they share a cache, and a 14-bit tag to know it by."""
     home, mixed = (user * 2654435761 >> 7) & 0xFFFFFFF, ((other + 1) * 1597334677 + user * 97531) & 0xFFFFFFFF
     return (home + (mixed >> 20)) & (_PAIRS - 1), 1 + ((mixed ^ home) & 0xFFFFF) % 16383
 
 
-@jit
+@inner
 def _level(count: int) -> int:
     return _LEVELS[min(count, len(_LEVELS) - 1)]
 
 
-@jit
+@inner
 def _fetch(beliefs: np.ndarray, pairs: np.ndarray, histories: np.ndarray, user: int, item: int, skill: int) -> float:
     """Reading several events' cells ahead overlaps the waits for memory, which are most of an event's time."""
     own, skill_cell = _SHARED + _PAIRS, _pair(user, skill)[0]
