@@ -14,6 +14,7 @@ from mccf.data.splits import Split
 from mccf.nets.towers import Tower
 
 EPOCHS = {"dmccf": 12, "single-dnn": 4}
+REPEATS = {"dmccf": 3, "single-dnn": 1}  # a short fit's time moves by a few percent, so each side takes its median
 
 
 def plain_fit(tower: Tower, inputs: np.ndarray, targets: np.ndarray, epochs: int, best: bool) -> None:
@@ -52,9 +53,9 @@ def run() -> None:
     for name, epochs in EPOCHS.items():
         model = mccf.make_model(name, max_epochs=epochs, patience=epochs)
         model.warm_up()
-        ours = clock(partial(model.fit, train))
+        ours = clock(partial(model.fit, train), REPEATS[name])
         peers = {
-            label: clock(partial(peer, name, train, best))
+            label: clock(partial(peer, name, train, best), REPEATS[name])
             for label, best in (("textbook", False), ("at_its_best", True))
         }
         report(f"{name}, {epochs} epochs, {model.diagnostics['restarts']} restarts", ours, **peers)

@@ -16,10 +16,8 @@ def jit(function: Callable[..., Any], inner: bool = False) -> Callable[..., Any]
     No fastmath: with it, freshly compiled and cached code round differently, and a seed stops fixing the result.
     Numba's cache only notices edits to a function's own file, so compiled functions call none from another.
     """
-    options = {"no_cpython_wrapper": True} if inner else {"cache": True}
-    return cast(
-        Callable[..., Any], numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    )
+    options: dict[str, Any] = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner, "cache": not inner}
+    return cast(Callable[..., Any], numba.njit(nogil=True, error_model="numpy", **options)(function))
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:

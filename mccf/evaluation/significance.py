@@ -61,8 +61,7 @@ def _fold_part(scorer: Any, metric: str, view: View) -> _Part:
 
 
 def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
-    """Columns for a row a pair: a, b, difference (a - b), its 95% interval, and p after and before Holm's
-    correction."""
+    """A row a pair, as columns: the difference a - b, its 95% interval, and p after and before Holm's correction."""
     pairs = list(combinations(influences, 2))
     difference, error, users = np.zeros((3, len(pairs)))
     for row, (a, b) in enumerate(pairs):

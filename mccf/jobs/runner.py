@@ -114,8 +114,7 @@ class Runner:
 
 
 def next_job(waiting: list[Job], workers: int) -> Job:
-    """The quickest, unless the slowest would leave workers idle at the end: then one starts beside the last
-    quick jobs."""
+    """The quickest, but if the slowest would leave workers idle at the end, one starts beside the last quick ones."""
     slowest = [job for job in waiting if job.effort == waiting[-1].effort]
     spare = -len(slowest) % workers
     quicker = sum(job.effort for job in waiting[: -len(slowest)])
