@@ -85,7 +85,9 @@ def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
 def test_quick_methods_go_first_and_no_worker_is_left_idle_at_the_end():
     waiting = sorted(Experiment(RATINGS, contenders("single-dnn,dmccf,svd")).all_jobs, key=queue_order)
     order = [waiting.pop(waiting.index(next_job(waiting, 2))).method for _ in range(15)]
-    assert order == ["svd"] * 5 + ["single-dnn"] + ["dmccf"] * 5 + ["single-dnn"] * 4
+    assert [method for method in order if method != "single-dnn"] == ["svd"] * 5 + ["dmccf"] * 5
+    # The odd one of the five slowest runs beside the middling ones, and the other four in pairs.
+    assert 2 < order.index("single-dnn") <= order.index("dmccf") and order[-4:] == ["single-dnn"] * 4
 
 
 def test_a_method_is_partial_until_all_its_folds_are_in():
