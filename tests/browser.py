@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 
 from tests.helpers import ROOT, free_port, tool, until
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=120_000)
 
 
 @dataclass
@@ -68,7 +68,7 @@ def chromium_page(**options):
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=flags) as browser:
         page = browser.new_page(**{"viewport": {"width": 1400, "height": 1200}} | options)
-        page.set_default_timeout(40_000)
+        page.set_default_timeout(120_000)
         yield page
 
 

@@ -161,13 +161,15 @@ def test_the_cache_is_deleted_under_an_open_page(full, cache):
     assert labelled(ran(app).button, "Train the methods")
 
 
-def test_a_changed_setting_retrains_one_method_and_a_failure_offers_a_retry(full):
+def test_a_changed_setting_retrains_one_method_and_a_failure_offers_a_retry(full, monkeypatch):
     app = full("train")
     labelled(app.number_input, "Lr all").set_value(9.0)
     app = ran(labelled(app.button, "Train").click())
     assert {job.method for job in Store().queued()} <= {"svd"}
     idle()
     assert "diverged" in ran(app).error[0].value
+    until(lambda: not Store().runner_is_alive())
+    monkeypatch.setattr(client, "ensure_runner", lambda *_: None)  # so that the retry is still there to cancel
     ran(labelled(app.button, "Retry SVD").click())
     assert Store().queued()
     ran(labelled(app.button, "Cancel").click())
