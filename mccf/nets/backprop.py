@@ -1,34 +1,63 @@
-"""A tower's forward and backward pass under MAE loss or cross-entropy, in one compiled call. Autograd
-checks it in the tests.
+"""A tower's forward and backward pass in one compiled call. Autograd checks it in the tests.
 
-Activations are held a row a unit, so that every loop runs along the batch however narrow the layer.
-A hidden unit that fires for nothing in the batch has no part in any later product, so it is left out of them.
+A few steps into training, most ReLUs fire for all of a batch or for none of it, and so are linear in it.
+A layer's errors are then exactly `basis @ mix`, where the basis has a column only for each output and each
+switching unit above, and the backward products shrink to that width. In the first layer most units do
+switch, but for few examples, which are corrected one by one. Where neither pays, the pass is the plain one.
 """
 
 import numpy as np
 
-from mccf.compiled import inner, jit
+from mccf.compiled import inner, jit, multiply_add, trailing_zeros
+
+_THIN = 8  # up to this many rows, BLAS is quicker a row at a time, since it then copies nothing
+_CORRECTION_COST = 4  # of one example's correction to one unit, against its share of a plain product
 
 
 @inner
-def _rectify(values: np.ndarray, bias: np.ndarray, live: np.ndarray, keep_all: bool) -> int:
-    """Add the bias, apply the ReLU, and move the units that fire to the top. `live` gets their numbers."""
-    zero, count = values.dtype.type(0), 0
-    for unit in range(len(values)):
-        row, shift = values[unit], bias[unit]
-        for i in range(len(row)):
-            value = row[i] + shift
-            row[i] = zero if value <= zero else value
-        first = 0
-        while first < len(row) and row[first] == zero:
-            first += 1
-        if first < len(row) or keep_all or (count == 0 and unit == len(values) - 1):
-            if count < unit:
-                target = values[count]
-                for i in range(len(row)):
-                    target[i] = row[i]
-            live[count], count = unit, count + 1
-    return count
+def _block(flat: np.ndarray, start: int, rows: int, columns: int) -> np.ndarray:
+    return flat[start : start + rows * columns].reshape(rows, columns)
+
+
+@inner
+def _thin_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    product, rows = np.empty((len(left), right.shape[1]), left.dtype), 1 if len(left) <= _THIN else len(left)
+    for row in range(0, len(left), rows):
+        np.dot(left[row : row + rows], right, product[row : row + rows])
+    return product
+
+
+@inner
+def _rectify(values: np.ndarray, bias: np.ndarray, silences: np.ndarray) -> None:
+    """Add the bias, apply the ReLU, and count the examples for which each unit is silent."""
+    zero = values.dtype.type(0)
+    for example in range(values.shape[0]):
+        for unit in range(values.shape[1]):
+            value = values[example, unit] + bias[unit]
+            values[example, unit] = zero if value <= zero else value
+            silences[unit] += value <= zero
+
+
+@inner
+def _loss(sums: np.ndarray, bias: np.ndarray, targets: np.ndarray, probability: bool) -> float:
+    """The mean over rated cells: cross-entropy of a sigmoid, or MAE of a ReLU. The sums become its gradient."""
+    rated, loss = 0, 0.0
+    for example in range(targets.shape[0]):
+        for unit in range(targets.shape[1]):
+            rated += targets[example, unit] == targets[example, unit]
+    share = 1 / max(rated, 1)
+    for example in range(targets.shape[0]):
+        for unit in range(targets.shape[1]):
+            total, target = sums[example, unit] + bias[unit], targets[example, unit]
+            miss = (0.0 if total <= 0 else total) - target
+            if probability:
+                odds = np.exp(-abs(total))
+                sums[example, unit] = share * ((1 if total > 0 else odds) / (1 + odds) - target)
+                loss += miss + target * (1 - total) + np.log1p(odds)
+            else:
+                sums[example, unit] = share * (((miss > 0) - (miss < 0)) * (total > 0))
+                loss += abs(miss) if target == target else 0.0
+    return loss * share
 
 
 @inner
@@ -39,52 +68,58 @@ def _pass_through_relu(errors: np.ndarray, values: np.ndarray) -> None:
 
 
 @inner
-def _copy_live(weight: np.ndarray, part: np.ndarray, rows: np.ndarray, columns: np.ndarray, back: bool) -> None:
-    """Between a whole matrix and the part of it with these rows and columns."""
-    for position in range(len(part)):
-        whole, own = weight[rows[position]], part[position]
-        if len(own) == len(whole):
-            source, target = (own, whole) if back else (whole, own)
-            for i in range(len(own)):
-                target[i] = source[i]
-        elif back:
-            for i in range(len(own)):
-                whole[columns[i]] = own[i]
-        else:
-            for i in range(len(own)):
-                own[i] = whole[columns[i]]
+def _widen(basis: np.ndarray, mix: np.ndarray, values: np.ndarray, silences: np.ndarray, wider: np.ndarray) -> None:
+    """Copy the basis, and give each switching unit's errors a column of their own. `mix` has rows to spare."""
+    batch, rank = basis.shape
+    picks, units = np.zeros((rank, len(mix)), mix.dtype), np.empty(len(mix), np.int64)
+    column = rank
+    for unit in range(mix.shape[1]):
+        if 0 < silences[unit] < batch:
+            for k in range(rank):
+                picks[k, column], mix[k, unit] = mix[k, unit], 0
+            mix[column, unit], units[column], column = 1, unit, column + 1
+    for k in range(rank):
+        picks[k, k] = 1
+    np.dot(basis, picks, wider)
+    for example in range(batch):
+        for column in range(rank, len(mix)):
+            wider[example, column] *= values[example, units[column]] > 0
 
 
 @inner
-def _absolute_error(outputs: np.ndarray, targets: np.ndarray, errors: np.ndarray) -> float:
-    """The mean over rated cells. Its gradient goes into `errors`."""
-    rated = 0
-    for row in range(targets.shape[0]):
-        for unit in range(targets.shape[1]):
-            rated += targets[row, unit] == targets[row, unit]
-    share, loss = 1 / max(rated, 1), 0.0
-    for unit in range(targets.shape[1]):
-        for row in range(targets.shape[0]):
-            target = targets[row, unit]
-            miss = outputs[unit, row] - target
-            errors[unit, row] = share * ((miss > 0) - (miss < 0))
-            loss += abs(miss) if target == target else 0.0
-    return loss * share
-
-
-@inner
-def _cross_entropy(logits: np.ndarray, bias: float, targets: np.ndarray, errors: np.ndarray) -> float:
-    loss = 0.0
-    for row in range(len(targets)):
-        logit = logits[0, row] + bias
-        errors[0, row] = (1 / (1 + np.exp(-logit)) - targets[row, 0]) / len(targets)
-        loss += max(logit, 0) + np.log1p(np.exp(-abs(logit))) - targets[row, 0] * logit
-    return loss / len(targets)
-
-
-@inner
-def _block(flat: np.ndarray, start: int, rows: int, columns: int) -> np.ndarray:
-    return flat[start : start + rows * columns].reshape(rows, columns)
+def _correct(
+    basis: np.ndarray,
+    mix: np.ndarray,
+    values: np.ndarray,
+    silences: np.ndarray,
+    inputs: np.ndarray,
+    weight: np.ndarray,
+    gradient: np.ndarray,
+    input_gradient: np.ndarray,
+) -> None:
+    """Take back what the first layer's units got from the examples for which they were silent."""
+    (batch, below), width = inputs.shape, len(weight)
+    weight_gradient = _block(gradient, np.int64(0), width, below)
+    for first in range(0, width, 64):  # a bit for each, and few enough weights to stay in the processor's cache
+        units = np.uint64(min(64, width - first))
+        live = np.uint64(0)
+        for bit in range(units):
+            live |= np.uint64(silences[first + bit] < batch) << bit
+        for example in range(batch):
+            silent, outputs = np.uint64(0), values[example, first:]
+            for bit in range(units):
+                silent |= np.uint64(outputs[bit] <= 0) << bit
+            silent &= live
+            while silent:
+                unit, silent = first + np.int64(trailing_zeros(silent)), silent & (silent - np.uint64(1))
+                error = basis.dtype.type(0)
+                for k in range(basis.shape[1]):
+                    error -= basis[example, k] * mix[k, unit]
+                gradient[width * below + unit] += error
+                for i in range(below):
+                    weight_gradient[unit, i] = multiply_add(error, inputs[example, i], weight_gradient[unit, i])
+                for i in range(below):
+                    input_gradient[example, i] = multiply_add(error, weight[unit, i], input_gradient[example, i])
 
 
 @jit
@@ -93,63 +128,79 @@ def backpropagate(
     parameters: np.ndarray,
     gradient: np.ndarray,
     inputs: np.ndarray,
+    input_gradient: np.ndarray,
     targets: np.ndarray,
     scratch: np.ndarray,
-    into_inputs: bool,
     probability: bool,
 ) -> float:
-    """Fill `gradient` and return the loss. With `into_inputs`, the inputs become their own gradient."""
-    batch, depth = len(inputs), len(widths) - 1
+    """Fill `gradient`, and `input_gradient` unless it is empty, and return the loss."""
+    batch, depth, kind, origin = len(inputs), len(widths) - 1, inputs.dtype, np.int64(0)
     activations, errors, spare = scratch[0], scratch[1], scratch[2]
-    ones, everything = np.ones(batch, inputs.dtype), np.arange(widths.max()).astype(np.uint32)
-    live, counts = np.empty((depth + 1, len(everything)), np.uint32), widths.copy()
-    weights_at = units_at = 0
+    all_silences, ones = np.zeros((depth, widths.max()), np.int32), np.ones((1, batch), kind)
+    weights_at, units_at, values = 0, 0, inputs
     for layer in range(depth):
-        below, width = widths[layer], widths[layer + 1]
-        weight, values = _block(parameters, weights_at, width, below), _block(activations, units_at, width, batch)
-        if layer == 0:
-            np.dot(weight, inputs.T, values)
-        else:
-            part = _block(spare, 0, width, counts[layer])
-            _copy_live(weight, part, everything, live[layer], np.False_)
-            np.dot(part, _block(activations, units_at - below * batch, counts[layer], batch), values)
-        if layer < depth - 1 or not probability:
-            counts[layer + 1] = _rectify(
-                values, parameters[weights_at + width * below :], live[layer + 1], layer == depth - 1
-            )
-        else:
-            live[depth, 0] = 0
+        below, width, lower = widths[layer], widths[layer + 1], values
+        values, bias = _block(activations, units_at, batch, width), parameters[weights_at + width * below :]
+        np.dot(lower, _block(parameters, weights_at, width, below).T, values)
+        if layer < depth - 1:
+            _rectify(values, bias, all_silences[layer])
         weights_at += width * (below + 1)
         units_at += width * batch
+    loss = _loss(values, bias, targets, probability)
 
-    last = units_at - widths[depth] * batch
-    outputs, error = _block(activations, last, widths[depth], batch), _block(errors, last, widths[depth], batch)
-    loss = (
-        _cross_entropy(outputs, parameters[-1], targets, error)
-        if probability
-        else _absolute_error(outputs, targets, error)
-    )
-
-    gradient.fill(0)
+    basis = mix = values
+    plain, corrected = True, False  # plain: the basis holds the errors themselves
     for layer in range(depth - 1, -1, -1):
-        below, width, rows, columns = widths[layer], widths[layer + 1], counts[layer + 1], counts[layer]
+        below, width, rank, silences = widths[layer], widths[layer + 1], basis.shape[1], all_silences[layer]
         weights_at -= width * (below + 1)
         units_at -= width * batch
-        if layer < depth - 1 or not probability:
-            _pass_through_relu(errors[units_at : units_at + rows * batch], activations[units_at:])
-        error, part = _block(errors, units_at, rows, batch), _block(spare, 0, rows, columns)
-        np.dot(error, ones, spare[:rows])
-        for position in range(rows):
-            gradient[weights_at + width * below + live[layer + 1, position]] = spare[position]
-        if layer > 0:
-            np.dot(error, _block(activations, units_at - below * batch, columns, batch).T, part)
+        values = _block(activations, units_at, batch, width)
+        if layer < depth - 1:
+            switching = exceptions = 0
+            for unit in range(width):
+                switching += 0 < silences[unit] < batch
+                exceptions += silences[unit] * (silences[unit] < batch)
+            costs = batch * width, (rank + switching) * (batch + width)
+            corrected = layer == 0 and len(input_gradient) > 0
+            corrected &= rank * (batch + width) + _CORRECTION_COST * exceptions < min(costs)
+            plain, added = not corrected and costs[0] <= costs[1], 0 if corrected else switching
+            if plain or added:
+                errors, spare = spare, errors
+            if plain:
+                basis, narrower = _block(errors, origin, batch, width), basis
+                np.dot(narrower, mix, basis)
+                _pass_through_relu(errors[: batch * width], activations[units_at:])
+            else:
+                mix, unmasked = np.zeros((rank + added, width), kind), mix
+                for k in range(rank):
+                    for unit in range(width):
+                        mix[k, unit] = unmasked[k, unit] if silences[unit] < batch else 0
+                if added:
+                    basis, narrower = _block(errors, origin, batch, rank + added), basis
+                    _widen(narrower, mix, values, silences, basis)
+
+        lower = _block(activations, units_at - below * batch, batch, below) if layer else inputs
+        weight, weight_gradient = (
+            _block(parameters, weights_at, width, below),
+            _block(gradient, weights_at, width, below),
+        )
+        bias_gradient, rank = _block(gradient, weights_at + width * below, origin + 1, width), basis.shape[1]
+        if plain:
+            np.dot(basis.T, lower, weight_gradient)
+            np.dot(ones, basis, bias_gradient)
+            lower_mix = weight
         else:
-            np.dot(error, inputs, part)
-        _copy_live(_block(gradient, weights_at, width, below), part, live[layer + 1], live[layer], np.True_)
-        if layer > 0 or into_inputs:
-            _copy_live(_block(parameters, weights_at, width, below), part, live[layer + 1], live[layer], np.False_)
-        if layer > 0:
-            np.dot(part.T, error, _block(errors, units_at - below * batch, columns, batch))
-        elif into_inputs:
-            np.dot(error.T, part, inputs)
+            across, totals = np.empty((rank, batch), kind), np.empty((1, rank), kind)
+            for k in range(rank):
+                for example in range(batch):
+                    across[k, example] = basis[example, k]
+            np.dot(mix.T, _thin_product(across, lower), weight_gradient)
+            np.dot(ones, basis, totals)
+            np.dot(totals, mix, bias_gradient)
+            lower_mix = _thin_product(mix, weight)
+        if layer == 0 and len(input_gradient):
+            np.dot(basis, lower_mix, input_gradient)
+            if corrected:
+                _correct(basis, mix, values, silences, inputs, weight, gradient, input_gradient)
+        mix = lower_mix
     return loss

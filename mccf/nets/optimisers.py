@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mccf.compiled import inner, jit
+from mccf.compiled import inner, kernel, multiply_add, prefetch
 
 ADAM, ADAMAX, ADAGRAD, ADADELTA, RMSPROP, SGD = range(6)
 
@@ -36,7 +36,7 @@ RULES = {
 # A coasting plan: the step it starts after, the steps it covers, its centre, its error, then its terms.
 _TERMS = 10
 _PLAN = 4 + _TERMS
-_AHEAD = 8
+_AHEAD = 3  # rows that are on their way from memory while one is worked on
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
@@ -55,32 +55,22 @@ class Rows:
         self.state = aligned_zeros((len(weights), 2, weights.shape[1]), weights.dtype)
         self.current_to = np.zeros(len(weights), np.int64)
         self.first_use = np.full(len(weights), -1, np.int32)
-        self.plans = np.full((longest_idle, _PLAN), -1.0)
-        self.decays = (np.array([rule.first_decay, rule.second_decay]) ** np.arange(longest_idle)[:, None]).astype(
-            weights.dtype
-        )
+        self.plans = np.full((1 << (longest_idle - 1).bit_length(), _PLAN), -1.0)
+        decays = np.array([rule.first_decay, rule.second_decay]) ** np.arange(longest_idle)[:, None]
+        self.decays, self.roots = decays.astype(weights.dtype), np.empty_like(weights[0])
         # A coast is about 0.01 long, so this share of it is below a weight's own rounding.
         tolerance = 1e-7 if weights.dtype == np.float32 else 1e-13
         self.constants = np.array([rule.rate, rule.first_decay, rule.second_decay, rule.epsilon, tolerance])
 
     def catch_up(self, rows: np.ndarray, steps: int) -> None:
         """Bring the rows to where they would be after `steps` dense steps."""
-        if not self.lazy:
-            _catch_up(
-                self.rule.kind,
-                self.constants,
-                self.weights,
-                self.state,
-                self.current_to,
-                self.plans,
-                self.decays,
-                rows,
-                steps,
-            )
+        self.read(rows, steps, self.weights[:0], 0)
 
     def read(self, rows: np.ndarray, steps: int, into: np.ndarray, column: int) -> None:
-        self.catch_up(rows, steps)
-        _gather(self.weights, rows, into, column)
+        """Catch up, and unless `into` is empty, copy row i to `into[i, column:]`."""
+        kind = SGD if self.lazy else self.rule.kind  # SGD has nothing to make up
+        memory = self.weights, self.state, self.current_to
+        _read(kind, self.constants, *memory, self.plans, self.decays, self.roots, rows, steps, into, column)
 
     def update(self, rows: np.ndarray, step: int, gradients: np.ndarray, column: int) -> None:
         """Take step number `step`. Row i's gradient starts at `gradients[i, column]`, and is used up."""
@@ -90,34 +80,18 @@ class Rows:
         if rule.kind == ADAM:
             correction = math.sqrt(1 - rule.second_decay**step)
             rate, epsilon = rate * correction, epsilon * (1 if self.lazy else correction)
-        first, second = rule.first_decay, rule.second_decay
-        numbers = np.array([rate, first, 1 - first, second, 1 - second, epsilon], self.weights.dtype)
-        _update(
-            rule.kind,
-            numbers,
-            self.weights,
-            self.state,
-            self.current_to,
-            self.first_use,
-            rows,
-            step,
-            gradients,
-            column,
-        )
+        numbers = rate, rule.first_decay, rule.second_decay, epsilon
+        memory = self.weights, self.state, self.current_to
+        _update(rule.kind, *numbers, *memory, self.first_use, rows, step, gradients, column)
 
 
-@jit
-def _gather(weights: np.ndarray, rows: np.ndarray, into: np.ndarray, column: int) -> None:
-    for position in range(len(rows)):
-        source, target = weights[rows[position]], into[position, column:]
-        for i in range(len(source)):
-            target[i] = source[i]
-
-
-@jit
+@kernel
 def _update(
     kind: int,
-    numbers: np.ndarray,
+    rate: float,
+    first_decay: float,
+    second_decay: float,
+    epsilon: float,
     weights: np.ndarray,
     state: np.ndarray,
     current_to: np.ndarray,
@@ -127,7 +101,7 @@ def _update(
     gradients: np.ndarray,
     column: int,
 ) -> None:
-    width = weights.shape[1]
+    width, number = weights.shape[1], weights.dtype.type
     for position in range(len(rows)):
         row = rows[position]
         if first_use[row] < 0:
@@ -136,16 +110,11 @@ def _update(
             total, part = gradients[first_use[row], column:], gradients[position, column:]
             for i in range(width):
                 total[i] += part[i]
-
-    rate, keep1, take1, keep2, take2, epsilon = (
-        numbers[0],
-        numbers[1],
-        numbers[2],
-        numbers[3],
-        numbers[4],
-        numbers[5],
-    )
+    size, floor, keep1, keep2 = number(rate), number(epsilon), number(first_decay), number(second_decay)
+    take1, take2 = number(1 - first_decay), number(1 if kind == ADAGRAD else 1 - second_decay)
     for position in range(len(rows)):
+        if position + _AHEAD < len(rows):
+            _fetch(weights, state, rows[position + _AHEAD])
         row = rows[position]
         if first_use[row] < 0:
             continue
@@ -155,30 +124,38 @@ def _update(
             for i in range(width):
                 m[i] = keep1 * m[i] + take1 * g[i]
                 v[i] = keep2 * v[i] + take2 * g[i] * g[i]
-                w[i] -= rate * m[i] / (np.sqrt(v[i]) + epsilon)
+                w[i] -= size * m[i] / (np.sqrt(v[i]) + floor)
         elif kind == ADAMAX:
             for i in range(width):
                 m[i] = keep1 * m[i] + take1 * g[i]
-                v[i] = max(keep2 * v[i], abs(g[i]) + epsilon)
-                w[i] -= rate * m[i] / v[i]
+                v[i] = max(keep2 * v[i], abs(g[i]) + floor)
+                w[i] -= size * m[i] / v[i]
         elif kind == ADADELTA:
             for i in range(width):
                 v[i] = keep2 * v[i] + take2 * g[i] * g[i]
-                move = np.sqrt((m[i] + epsilon) / (v[i] + epsilon)) * g[i]
+                move = np.sqrt((m[i] + floor) / (v[i] + floor)) * g[i]
                 m[i] = keep1 * m[i] + take1 * move * move
-                w[i] -= rate * move
+                w[i] -= size * move
         elif kind == SGD:
             for i in range(width):
-                w[i] -= rate * g[i]
+                w[i] -= size * g[i]
         else:
-            share = keep2 if kind == ADAGRAD else take2  # Adagrad keeps all of the sum, and adds all
             for i in range(width):
-                v[i] = keep2 * v[i] + share * g[i] * g[i]
-                w[i] -= rate * g[i] / (np.sqrt(v[i]) + epsilon)
+                v[i] = keep2 * v[i] + take2 * g[i] * g[i]
+                w[i] -= size * g[i] / (np.sqrt(v[i]) + floor)
 
 
-@jit
-def _catch_up(
+@inner
+def _fetch(weights: np.ndarray, state: np.ndarray, row: int) -> None:
+    width = weights.shape[1]
+    for i in range(0, width, 16):
+        prefetch(weights, row * width + i)
+        prefetch(state, 2 * (row * width + i))
+        prefetch(state, 2 * (row * width + i) + 16)
+
+
+@kernel
+def _read(
     kind: int,
     constants: np.ndarray,
     weights: np.ndarray,
@@ -186,45 +163,39 @@ def _catch_up(
     current_to: np.ndarray,
     plans: np.ndarray,
     decays: np.ndarray,
+    roots: np.ndarray,
     rows: np.ndarray,
     steps: int,
+    into: np.ndarray,
+    column: int,
 ) -> None:
-    if kind in (SGD, ADAGRAD):
-        return
-    number = weights.dtype.type
-    log1, log2 = math.log(constants[1]), math.log(constants[2])
+    number, log1, log2 = weights.dtype.type, math.log(constants[1]), math.log(constants[2])
     # Past this many steps, what is left of a coast is within the tolerance.
     horizon = int(math.log(constants[4] / 10) / log1) if kind in (ADAM, ADAMAX) else 0
-    roots = np.empty(weights.shape[1], weights.dtype)
-    for position, row in enumerate(rows):
-        if position % _AHEAD == 0:
-            # Reading from each cache line of the next rows overlaps the waits for memory. The sum only keeps the reads.
-            found = number(0)
-            for coming in rows[position : position + _AHEAD]:
-                found += number(current_to[coming])
-                for i in range(0, weights.shape[1], 16):
-                    found += weights[coming, i] + state[coming, 0, i] + state[coming, 1, i]
-            roots[0] = found
-        since = current_to[row]
-        idle, current_to[row] = steps - since, steps
-        if idle == 0 or since == 0:  # a row that was never trained has no state
-            current_to[row] = steps if since else 0
-            continue
-        w, m, v = weights[row], state[row, 0], state[row, 1]
-        if kind == ADAM:
-            _coast_adam(
-                constants, w, m, v, since, min(idle, horizon), plans[np.uint32(since) % np.uint32(len(plans))], roots
-            )
-        elif kind == ADAMAX:
-            _coast_adamax(constants, w, m, v, since, min(idle, horizon))
-        if idle < len(decays):
-            decay1, decay2 = decays[idle, 0], decays[idle, 1]
-        else:
-            decay1, decay2 = number(math.exp(idle * log1)), number(math.exp(idle * log2))
-        floor = number(constants[3] if kind == ADAMAX else 0)
-        for i in range(len(w)):
-            m[i] *= decay1
-            v[i] = max(v[i] * decay2, floor)
+    floor = number(constants[3] if kind == ADAMAX else 0)
+    for position in range(len(rows)):
+        if position + _AHEAD < len(rows):
+            _fetch(weights, state, rows[position + _AHEAD])
+            prefetch(current_to, rows[position + _AHEAD])
+        row = rows[position]
+        w, m, v, since = weights[row], state[row, 0], state[row, 1], current_to[row]
+        if 0 < since < steps and kind not in (SGD, ADAGRAD):  # a row that was never trained has no state
+            idle, current_to[row] = steps - since, steps
+            if kind == ADAM:
+                _coast_adam(constants, w, m, v, since, min(idle, horizon), plans[since & (len(plans) - 1)], roots)
+            elif kind == ADAMAX:
+                _coast_adamax(constants, w, m, v, since, min(idle, horizon))
+            if idle < len(decays):
+                decay1, decay2 = decays[idle, 0], decays[idle, 1]
+            else:
+                decay1, decay2 = number(math.exp(idle * log1)), number(math.exp(idle * log2))
+            for i in range(len(w)):
+                m[i] *= decay1
+                v[i] = max(v[i] * decay2, floor)
+        if len(into):
+            target = into[position, column:]
+            for i in range(len(w)):
+                target[i] = w[i]
 
 
 @inner
@@ -259,25 +230,15 @@ def _coast_adam(
 
     if plan[3] <= constants[4] * plan[4]:
         centre, one = number(plan[2]), number(1)
-        t0, t1, t2, t3, t4 = (
-            number(plan[4]),
-            number(plan[5]),
-            number(plan[6]),
-            number(plan[7]),
-            number(plan[8]),
-        )
-        t5, t6, t7, t8, t9 = (
-            number(plan[9]),
-            number(plan[10]),
-            number(plan[11]),
-            number(plan[12]),
-            number(plan[13]),
-        )
+        t0, t1, t2, t3, t4 = number(plan[4]), number(plan[5]), number(plan[6]), number(plan[7]), number(plan[8])
+        t5, t6, t7, t8, t9 = number(plan[9]), number(plan[10]), number(plan[11]), number(plan[12]), number(plan[13])
         for i in range(len(w)):
             inverse = one / (np.sqrt(v[i]) + centre)
             y = centre * inverse
-            tail = t5 + y * (t6 + y * (t7 + y * (t8 + y * t9)))
-            w[i] -= m[i] * inverse * (t0 + y * (t1 + y * (t2 + y * (t3 + y * (t4 + y * tail)))))
+            series = t9
+            for coefficient in (t8, t7, t6, t5, t4, t3, t2, t1, t0):
+                series = multiply_add(series, y, coefficient)
+            w[i] -= m[i] * inverse * series
         return
 
     for i in range(len(w)):

@@ -20,9 +20,9 @@ class Stepper:
         self.layers = Rows(self.parameters[None], rule)
         embeddings = [array for name, array in tower.arrays().items() if name.startswith("tables")]
         self.tables = [Rows(weights, rule, lazy, longest_idle) for weights in embeddings]
-        kind, room = self.parameters.dtype, max(batch_size * sum(tower.widths[1:]), len(self.parameters))
+        kind, room = self.parameters.dtype, batch_size * sum(tower.widths[1:])
         self.gradient = aligned_zeros(self.parameters.shape, kind)
-        self.joined = aligned_zeros((batch_size, tower.widths[0]), kind)
+        self.joined, self.joined_gradient = aligned_zeros((2, batch_size * bool(self.tables), tower.widths[0]), kind)
         self.scratch = aligned_zeros((3, room + -room % 16), kind)
 
     def step(self, inputs: np.ndarray, targets: np.ndarray) -> float:
@@ -39,15 +39,15 @@ class Stepper:
             self.parameters,
             self.gradient,
             inputs,
+            self.joined_gradient[: len(inputs)],
             targets,
             self.scratch,
-            bool(lookups),
             self.tower.probability,
         )
         self.steps += 1
         self.layers.update(_ONLY_ROW, self.steps, self.gradient[None], 0)
         for table, rows, column in lookups:
-            table.update(rows, self.steps, inputs, column)
+            table.update(rows, self.steps, self.joined_gradient, column)
         return loss
 
     def catch_up(self) -> None:

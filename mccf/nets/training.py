@@ -17,8 +17,9 @@ from mccf.nets.stepper import Stepper
 from mccf.nets.towers import Tower
 from mccf.storage import Arrays
 
-_STEPS_BETWEEN_REPORTS = 32
-_PROBE_ROWS = 512
+_STEPS_BETWEEN_REPORTS = 16
+_STEPS_TO_COME_ALIVE = 16  # an output that the others' training will wake has woken by then
+_PROBE_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,18 @@ def _epochs(
     has_targets = ~np.isnan(examples.targets[rows]).all(axis=0)
 
     best_loss, best_epoch = math.inf, 0
+
+    def is_dead(inputs: np.ndarray) -> bool:
+        return bool((has_targets & ~stepper.outputs(inputs[:_PROBE_ROWS]).any(axis=0)).any())
+
     for epoch in range(schedule.max_epochs):
         order, total = random.permutation(rows), 0.0
         inputs, targets = examples.inputs.take(order, axis=0), examples.targets.take(order, axis=0)
         for step, start in enumerate(range(0, len(order), batch_size)):
             batch = slice(start, start + batch_size)
             total += stepper.step(inputs[batch], targets[batch]) * len(targets[batch])
+            if (epoch, step) == (0, _STEPS_TO_COME_ALIVE):
+                training.dead = is_dead(inputs)
             if step % _STEPS_BETWEEN_REPORTS == 0:
                 likely_epochs = min(schedule.max_epochs, best_epoch + schedule.patience + 1)
                 training.fraction = (epoch + start / len(order)) / likely_epochs
@@ -106,8 +113,7 @@ def _epochs(
             stepper.catch_up()
             for name, array in tower.arrays().items():
                 np.copyto(training.weights.setdefault(name, np.empty_like(array)), array)
-            fires = outputs.any(axis=0) | stepper.outputs(inputs[:_PROBE_ROWS]).any(axis=0)
-            training.dead = bool((has_targets & ~fires).any())
+            training.dead = is_dead(inputs)
         yield
         if epoch - best_epoch >= schedule.patience:
             return

@@ -1,10 +1,13 @@
 """The fast path against autograd and torch.optim on dense embeddings."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import mccf
 from mccf.nets import training
@@ -47,6 +50,42 @@ def test_a_tower_follows_its_twin_with_rows_idle_1_50_and_300_steps(optimizer):
         np.testing.assert_allclose(tower.arrays()[name], weights, rtol=0, atol=1e-9)
 
 
+@pytest.mark.parametrize("kind", ["ids", "features", "probability"])
+@pytest.mark.parametrize("switching", [0, 0.05, 0.3, 1])
+@given(seed=st.integers(0, 10**6))
+@settings(max_examples=20)
+def test_gradients_match_autograd_whichever_units_are_dead_linear_or_switching(kind, switching, seed):
+    random = np.random.default_rng(seed)
+    hidden, batch = random.choice([1, 5, 24, 64, 70, 130], seed % 5).tolist(), random.choice([1, 7, 100, 300, 300])
+    outputs = 1 if kind == "probability" else random.choice([1, 3, 11]).item()
+    tower = Tower([6, *hidden, outputs], [40, 9] * (kind == "ids"), seed, torch.float64, kind == "probability")
+    inputs = random.integers(9, size=(batch, 2)) if kind == "ids" else random.normal(size=(batch, 6))
+    targets = random.integers(2, size=(batch, outputs)).astype(float)
+    values = torch.from_numpy(inputs)
+    if kind == "ids":
+        values = torch.cat([table(values[:, column]) for column, table in enumerate(tower.tables)], 1)
+    for depth, layer in enumerate(tower.layers):
+        # Each bias silences its unit for a chosen share of the batch: none, all, a few, or half.
+        width, sums = layer.out_features, layer(values).detach().numpy()
+        few = random.random(width) < (max(switching, 0.8) if depth == 0 else switching)
+        shares = np.where(few, random.choice([0.03, 0.03, 0.03, 0.5], width), random.random(width) < 0.3)
+        cuts = np.array([np.quantile(column, share) for column, share in zip(sums.T, shares, strict=True)])
+        layer.bias.data -= torch.from_numpy(cuts + np.where(shares < 1, -1e-9, 1e-9))
+        values = (sums := layer(values)).relu()
+    wanted, functions = torch.from_numpy(targets), torch.nn.functional
+    if kind == "probability":
+        loss = functions.binary_cross_entropy_with_logits(sums, wanted)
+    else:
+        loss = functions.l1_loss(values, wanted)
+    loss.backward()
+    expected = {name: (weights - weights.grad).detach().numpy() for name, weights in tower.named_parameters()}
+
+    stepper = Stepper(tower, replace(RULES["sgd"], rate=1.0), batch)
+    assert stepper.step(inputs, targets) == pytest.approx(loss.item(), abs=1e-12)
+    for name, weights in tower.arrays().items():
+        np.testing.assert_allclose(weights, expected[name], rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize(("kind", "first_step", "tolerance"), [(np.float64, 3_000, 1e-12), (np.float32, 150, 1e-7)])
 def test_the_series_for_adams_coasting_at_every_size_of_gradient(kind, first_step, tolerance):
     """Gradients near epsilon are where a careless closed form goes wrong."""
@@ -87,8 +126,8 @@ def examples(rows=400):
     )
 
 
-def train(**settings):
-    return training.train([2, 16, 1], [], examples(), Schedule(**settings), [0], lambda _: None)
+def train(**schedule):
+    return training.train([2, 16, 1], [], examples(), Schedule(**schedule), [0], lambda _: None)
 
 
 def test_training_stops_after_its_patience_and_returns_the_best_epoch():
@@ -101,8 +140,9 @@ def test_training_stops_after_its_patience_and_returns_the_best_epoch():
     assert np.abs(outputs - data.targets[:50]).mean() == pytest.approx(min(losses), abs=1e-5)
 
 
+@pytest.mark.parametrize("batch_size", [8, 512])
 @pytest.mark.parametrize(("deaths", "restarts", "dead"), [(2, 2, False), (9, 5, True)])
-def test_a_dead_network_starts_again_and_is_marked_if_it_stays_dead(monkeypatch, deaths, restarts, dead):
+def test_a_dead_network_starts_again_and_is_marked_if_it_stays_dead(monkeypatch, deaths, restarts, dead, batch_size):
     made = []
 
     def tower(*arguments):
@@ -111,8 +151,8 @@ def test_a_dead_network_starts_again_and_is_marked_if_it_stays_dead(monkeypatch,
         return made[-1]
 
     monkeypatch.setattr(training, "Tower", tower)
-    result = train(max_epochs=3)
-    assert (result.restarts, result.dead) == (restarts, dead)
+    result = train(max_epochs=3, batch_size=batch_size)
+    assert (result.restarts, result.dead, len(result.curve)) == (restarts, dead, 3)
 
 
 def test_divergence_is_an_error():
