@@ -1,4 +1,4 @@
-"""A tower's forward and backward pass in one compiled call. Autograd checks it in the tests.
+"""A tower's forward and backward pass as compiled loops. Autograd checks them in the tests.
 
 A few steps into training, most ReLUs fire for all of a batch or for none of it, and so are linear in it.
 A layer's errors are then exactly `basis @ mix`, where the basis has a column only for each output and each
@@ -11,7 +11,9 @@ import numpy as np
 from mccf.compiled import inner, jit, multiply_add, trailing_zeros
 
 _THIN = 8  # up to this many rows, BLAS is quicker a row at a time, since it then copies nothing
-_CORRECTION_COST = 4  # of one example's correction to one unit, against its share of a plain product
+_CORRECTION_COST, _COLUMN_COST = 4, 3  # of a correction and of a new column, against their shares of a plain product
+_PLAIN, _WIDENED, _CORRECTED = range(3)  # plain: the basis holds the errors themselves
+_START, _ONE = np.int64(0), np.int64(1)  # for a bare 0 or 1, Numba would compile the callee once more
 
 
 @inner
@@ -99,7 +101,7 @@ def _correct(
 ) -> None:
     """Take back what the first layer's units got from the examples for which they were silent."""
     (batch, below), width = inputs.shape, len(weight)
-    weight_gradient = _block(gradient, np.int64(0), width, below)
+    weight_gradient = _block(gradient, _START, width, below)
     for first in range(0, width, 64):  # a bit for each, and few enough weights to stay in the processor's cache
         units = np.uint64(min(64, width - first))
         live = np.uint64(0)
@@ -123,7 +125,68 @@ def _correct(
 
 
 @jit
-def backpropagate(
+def forward(
+    widths: np.ndarray, parameters: np.ndarray, inputs: np.ndarray, activations: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The last layer's sums without its bias, and each hidden unit's silences. `activations` gets every layer's."""
+    batch, depth = len(inputs), len(widths) - 1
+    silences, weights_at, units_at, values = np.zeros((depth, widths.max()), np.int32), 0, 0, inputs
+    for layer in range(depth):
+        below, width, lower = widths[layer], widths[layer + 1], values
+        values = _block(activations, units_at, batch, width)
+        np.dot(lower, _block(parameters, weights_at, width, below).T, values)
+        if layer < depth - 1:
+            _rectify(values, parameters[weights_at + width * below :], silences[layer])
+        weights_at += width * (below + 1)
+        units_at += width * batch
+    return values, silences
+
+
+@inner
+def _choose_form(rank: int, batch: int, silences: np.ndarray, correctable: bool) -> tuple[int, int]:
+    """The cheapest way to take errors of this rank through a layer's ReLUs, and the columns that it adds."""
+    width, switching, exceptions = len(silences), 0, 0
+    for unit in range(width):
+        switching += 0 < silences[unit] < batch
+        exceptions += silences[unit] * (silences[unit] < batch)
+    plain, widened = batch * width, (rank + _COLUMN_COST * switching) * (batch + width)
+    if correctable and rank * (batch + width) + _CORRECTION_COST * exceptions < min(plain, widened):
+        return _CORRECTED, 0
+    return (_WIDENED, switching) if widened < plain else (_PLAIN, 0)
+
+
+@inner
+def _without_dead_units(mix: np.ndarray, silences: np.ndarray, batch: int, spare_rows: int) -> np.ndarray:
+    live = np.zeros((len(mix) + spare_rows, mix.shape[1]), mix.dtype)
+    for k in range(len(mix)):
+        for unit in range(mix.shape[1]):
+            live[k, unit] = mix[k, unit] if silences[unit] < batch else 0
+    return live
+
+
+@inner
+def _layer_gradient(
+    basis: np.ndarray, mix: np.ndarray, plain: bool, lower: np.ndarray, weight: np.ndarray, gradient: np.ndarray
+) -> np.ndarray:
+    """Write the gradient of the weights and then the biases, and return the mix for the layer below."""
+    (batch, rank), (width, below), kind = basis.shape, weight.shape, basis.dtype
+    of_weights, of_biases = _block(gradient, _START, width, below), _block(gradient, width * below, _ONE, width)
+    ones = np.ones((1, batch), kind)
+    if plain:
+        np.dot(basis.T, lower, of_weights)
+        np.dot(ones, basis, of_biases)
+        return weight
+    across = np.empty((rank, batch), kind)
+    for k in range(rank):
+        for example in range(batch):
+            across[k, example] = basis[example, k]
+    np.dot(mix.T, _thin_product(across, lower), of_weights)
+    np.dot(_thin_product(ones, basis), mix, of_biases)
+    return _thin_product(mix, weight)
+
+
+@jit
+def backward(
     widths: np.ndarray,
     parameters: np.ndarray,
     gradient: np.ndarray,
@@ -131,76 +194,39 @@ def backpropagate(
     input_gradient: np.ndarray,
     targets: np.ndarray,
     scratch: np.ndarray,
+    all_silences: np.ndarray,
     probability: bool,
 ) -> float:
-    """Fill `gradient`, and `input_gradient` unless it is empty, and return the loss."""
-    batch, depth, kind, origin = len(inputs), len(widths) - 1, inputs.dtype, np.int64(0)
-    activations, errors, spare = scratch[0], scratch[1], scratch[2]
-    all_silences, ones = np.zeros((depth, widths.max()), np.int32), np.ones((1, batch), kind)
-    weights_at, units_at, values = 0, 0, inputs
-    for layer in range(depth):
-        below, width, lower = widths[layer], widths[layer + 1], values
-        values, bias = _block(activations, units_at, batch, width), parameters[weights_at + width * below :]
-        np.dot(lower, _block(parameters, weights_at, width, below).T, values)
-        if layer < depth - 1:
-            _rectify(values, bias, all_silences[layer])
-        weights_at += width * (below + 1)
-        units_at += width * batch
-    loss = _loss(values, bias, targets, probability)
-
-    basis = mix = values
-    plain, corrected = True, False  # plain: the basis holds the errors themselves
-    for layer in range(depth - 1, -1, -1):
-        below, width, rank, silences = widths[layer], widths[layer + 1], basis.shape[1], all_silences[layer]
+    """After `forward` into `scratch[0]`: fill `gradient`, and `input_gradient` unless it is empty. Return the loss."""
+    batch, last, weights_at = len(inputs), len(widths) - 2, len(parameters)
+    activations, errors, spare, units_at = scratch[0], scratch[1], scratch[2], batch * widths[1:].sum()
+    basis = mix = _block(activations, units_at - targets.size, batch, widths[-1])
+    loss, form = _loss(basis, parameters[-widths[-1] :], targets, probability), _PLAIN
+    for layer in range(last, -1, -1):
+        below, width = widths[layer], widths[layer + 1]
         weights_at -= width * (below + 1)
         units_at -= width * batch
-        values = _block(activations, units_at, batch, width)
-        if layer < depth - 1:
-            switching = exceptions = 0
-            for unit in range(width):
-                switching += 0 < silences[unit] < batch
-                exceptions += silences[unit] * (silences[unit] < batch)
-            costs = batch * width, (rank + switching) * (batch + width)
-            corrected = layer == 0 and len(input_gradient) > 0
-            corrected &= rank * (batch + width) + _CORRECTION_COST * exceptions < min(costs)
-            plain, added = not corrected and costs[0] <= costs[1], 0 if corrected else switching
-            if plain or added:
+        values, silences = _block(activations, units_at, batch, width), all_silences[layer, :width]
+        into_inputs = layer == 0 and len(input_gradient) > 0
+        if layer < last:
+            form, added = _choose_form(len(mix), batch, silences, into_inputs)
+            narrower = basis
+            if form == _PLAIN or added:
                 errors, spare = spare, errors
-            if plain:
-                basis, narrower = _block(errors, origin, batch, width), basis
+                basis = _block(errors, _START, batch, width if form == _PLAIN else len(mix) + added)
+            if form == _PLAIN:
                 np.dot(narrower, mix, basis)
                 _pass_through_relu(errors[: batch * width], activations[units_at:])
             else:
-                mix, unmasked = np.zeros((rank + added, width), kind), mix
-                for k in range(rank):
-                    for unit in range(width):
-                        mix[k, unit] = unmasked[k, unit] if silences[unit] < batch else 0
+                mix = _without_dead_units(mix, silences, batch, added)
                 if added:
-                    basis, narrower = _block(errors, origin, batch, rank + added), basis
                     _widen(narrower, mix, values, silences, basis)
-
         lower = _block(activations, units_at - below * batch, batch, below) if layer else inputs
-        weight, weight_gradient = (
-            _block(parameters, weights_at, width, below),
-            _block(gradient, weights_at, width, below),
-        )
-        bias_gradient, rank = _block(gradient, weights_at + width * below, origin + 1, width), basis.shape[1]
-        if plain:
-            np.dot(basis.T, lower, weight_gradient)
-            np.dot(ones, basis, bias_gradient)
-            lower_mix = weight
-        else:
-            across, totals = np.empty((rank, batch), kind), np.empty((1, rank), kind)
-            for k in range(rank):
-                for example in range(batch):
-                    across[k, example] = basis[example, k]
-            np.dot(mix.T, _thin_product(across, lower), weight_gradient)
-            np.dot(ones, basis, totals)
-            np.dot(totals, mix, bias_gradient)
-            lower_mix = _thin_product(mix, weight)
-        if layer == 0 and len(input_gradient):
+        weight = _block(parameters, weights_at, width, below)
+        lower_mix = _layer_gradient(basis, mix, form == _PLAIN, lower, weight, gradient[weights_at:])
+        if into_inputs:
             np.dot(basis, lower_mix, input_gradient)
-            if corrected:
+            if form == _CORRECTED:
                 _correct(basis, mix, values, silences, inputs, weight, gradient, input_gradient)
         mix = lower_mix
     return loss

@@ -1,12 +1,12 @@
 """One training step of a Tower, on the fast path."""
 
 import numpy as np
-import torch
 
-from mccf.nets.backprop import backpropagate
+from mccf.nets.backprop import backward, forward
 from mccf.nets.optimisers import Rows, Rule, aligned_zeros
 from mccf.nets.towers import Tower
 
+_FEWEST_ROWS = 256  # that `outputs` takes at once, however small the batches
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
@@ -20,29 +20,19 @@ class Stepper:
         self.layers = Rows(self.parameters[None], rule)
         embeddings = [array for name, array in tower.arrays().items() if name.startswith("tables")]
         self.tables = [Rows(weights, rule, lazy, longest_idle) for weights in embeddings]
-        kind, room = self.parameters.dtype, batch_size * sum(tower.widths[1:])
+        kind, self.room = self.parameters.dtype, max(batch_size, _FEWEST_ROWS)
         self.gradient = aligned_zeros(self.parameters.shape, kind)
-        self.joined, self.joined_gradient = aligned_zeros((2, batch_size * bool(self.tables), tower.widths[0]), kind)
-        self.scratch = aligned_zeros((3, room + -room % 16), kind)
+        self.joined, self.joined_gradient = aligned_zeros((2, self.room * bool(self.tables), tower.widths[0]), kind)
+        cells = self.room * sum(tower.widths[1:])
+        self.scratch = aligned_zeros((3, cells + -cells % 16), kind)
 
     def step(self, inputs: np.ndarray, targets: np.ndarray) -> float:
         """Learn from one batch, in which NaN targets are unrated, and return its loss."""
-        lookups = []
-        if self.tables:
-            ids, inputs = np.ascontiguousarray(inputs.T), self.joined[: len(inputs)]
-            width = inputs.shape[1] // len(self.tables)
-            lookups = [(table, ids[index], index * width) for index, table in enumerate(self.tables)]
-        for table, rows, column in lookups:
-            table.read(rows, self.steps, inputs, column)
-        loss = backpropagate(
-            self.widths,
-            self.parameters,
-            self.gradient,
-            inputs,
-            self.joined_gradient[: len(inputs)],
-            targets,
-            self.scratch,
-            self.tower.probability,
+        features, lookups = self._features(inputs)
+        _, silences = forward(self.widths, self.parameters, features, self.scratch[0])
+        gradients = self.gradient, features, self.joined_gradient[: len(inputs)]
+        loss = backward(
+            self.widths, self.parameters, *gradients, targets, self.scratch, silences, self.tower.probability
         )
         self.steps += 1
         self.layers.update(_ONLY_ROW, self.steps, self.gradient[None], 0)
@@ -55,7 +45,20 @@ class Stepper:
             table.catch_up(np.arange(len(table.weights)), self.steps)
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
-        for table, rows in zip(self.tables, inputs.T, strict=False):
-            table.catch_up(np.ascontiguousarray(rows), self.steps)
-        with torch.inference_mode():
-            return np.concatenate([self.tower(block).numpy() for block in torch.from_numpy(inputs).split(4096)])
+        sums = np.empty((len(inputs), self.widths[-1]), self.parameters.dtype)
+        for start in range(0, len(inputs), self.room):
+            rows = slice(start, start + self.room)
+            features, _ = self._features(inputs[rows])
+            sums[rows] = forward(self.widths, self.parameters, features, self.scratch[0])[0]
+        sums += self.parameters[-self.widths[-1] :]
+        return 0.5 + 0.5 * np.tanh(0.5 * sums) if self.tower.probability else np.maximum(sums, 0)
+
+    def _features(self, inputs: np.ndarray) -> tuple[np.ndarray, list[tuple[Rows, np.ndarray, int]]]:
+        """What the first layer reads, and for each table its rows and the column at which they were put."""
+        if not self.tables:
+            return inputs, []
+        ids, joined = np.ascontiguousarray(inputs.T), self.joined[: len(inputs)]
+        lookups = [(table, ids[i], i * table.weights.shape[1]) for i, table in enumerate(self.tables)]
+        for table, rows, column in lookups:
+            table.read(rows, self.steps, joined, column)
+        return joined, lookups

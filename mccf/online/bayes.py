@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mccf.compiled import inner, jit
+from mccf.compiled import inner, kernel, prefetch
 from mccf.online.events import Events, grown
 from mccf.online.learner import BuiltIn
 
@@ -23,13 +23,13 @@ TERMS = {
     "last outcomes, and whether the topic is the same": 0.01,
     "user's ability, by position": 0.025,
 }
-FORM_MEMORY, USER_DRIFT = 0.9, 0.001
+_FORM_MEMORY, _USER_DRIFT = 0.9, 0.001
 _EARLY = 8
 _PAIRS = 2**22  # cells for user-skill pairs and for attempts; when they fill up, the newest pair wins
 _SHARED, _OWN = 512, 6  # cells for the few shared beliefs, and for each code
 _LEVELS = np.minimum(np.arange(2048), np.floor(2 * np.log2(np.arange(2048) + 1))).astype(np.int8)  # two a doubling
-_AHEAD = 64
-_ITEM_TERMS_AT, _N_TERMS = 3, len(TERMS)
+_AHEAD = 6  # events whose cells are on their way from memory
+_N_TERMS = len(TERMS)
 
 
 class Bayes(BuiltIn):
@@ -49,21 +49,16 @@ class Bayes(BuiltIn):
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
         state, users = self.state, int(events.users.max(initial=0)) + 1
-        codes = max(users, int(events.items.max(initial=0)) + 1, int(events.skills.max(initial=0)) + 1)
-        state["beliefs"] = grown(state["beliefs"], _SHARED + _PAIRS + _OWN * codes)
+        largest = max(users, int(events.items.max(initial=0)) + 1, int(events.skills.max(initial=0)) + 1)
+        state["beliefs"] = grown(state["beliefs"], _SHARED + _PAIRS + _OWN * largest)
         state["histories"] = grown(state["histories"], users)
-        priors = np.array([*TERMS.values(), FORM_MEMORY, USER_DRIFT])
-        return _replay(
-            state["beliefs"],
-            state["pairs"],
-            state["histories"],
-            priors,
-            events.users,
-            events.items,
-            events.skills,
-            outcomes,
-            ends,
+        priors, predictions = np.array([*TERMS.values()]), np.empty(len(events))
+        memory, codes = (
+            (state["beliefs"], state["pairs"], state["histories"]),
+            (events.users, events.items, events.skills),
         )
+        _replay(*memory, priors, 1 / priors, np.empty(_N_TERMS), *codes, outcomes, ends, predictions)
+        return predictions
 
 
 @inner
@@ -79,48 +74,47 @@ def _level(count: int) -> int:
 
 
 @inner
-def _fetch(beliefs: np.ndarray, pairs: np.ndarray, histories: np.ndarray, user: int, item: int, skill: int) -> float:
-    """Reading several events' cells ahead overlaps the waits for memory, which are most of an event's time."""
-    own, skill_cell = _SHARED + _PAIRS, _pair(user, skill)[0]
-    found = beliefs[own + _OWN * user, 0] + beliefs[own + _OWN * item + 2, 0] + histories[user, 0]
+def _fetch(beliefs: np.ndarray, pairs: np.ndarray, histories: np.ndarray, user: int, item: int, skill: int) -> None:
+    own = _SHARED + _PAIRS
+    prefetch(beliefs, 2 * (own + _OWN * user))
+    prefetch(beliefs, 2 * (own + _OWN * item + 3))
+    prefetch(histories, 4 * user)
+    prefetch(pairs, _PAIRS + _pair(user, item)[0])
     if skill >= 0:
-        found += beliefs[_SHARED + skill_cell, 0] + pairs[0, skill_cell]
-    return found + pairs[1, _pair(user, item)[0]]
+        prefetch(beliefs, 2 * (_SHARED + _pair(user, skill)[0]))
+        prefetch(pairs, _pair(user, skill)[0])
 
 
-@jit
+@kernel
 def _replay(
     beliefs: np.ndarray,
     pairs: np.ndarray,
     histories: np.ndarray,
     priors: np.ndarray,
+    precisions: np.ndarray,
+    gains: np.ndarray,
     users: np.ndarray,
     items: np.ndarray,
     skills: np.ndarray,
     outcomes: np.ndarray,
     ends: np.ndarray,
-) -> np.ndarray:
-    predictions, cells, values = np.empty(len(users)), np.zeros(_N_TERMS, np.uint32), np.ones(_N_TERMS)
-    gains, precisions = np.empty(_N_TERMS), 1 / priors
+    predictions: np.ndarray,
+) -> None:
     own, start = _SHARED + _PAIRS, 0
-    fetched = beliefs[_SHARED - 1]  # a spare cell, so that the compiler keeps the reads ahead
     for group in range(len(ends) + 1):
         end = ends[group] if group < len(ends) else len(users)
         alone = end - start == 1 and group < len(ends)  # then one pass both predicts and learns
         for learning in range(alone, 2 if group < len(ends) else 1):
             for row in range(start, end):
-                if row % _AHEAD == 0:
-                    found = 0.0
-                    for coming in range(row, min(row + _AHEAD, len(users))):
-                        found += _fetch(
-                            beliefs,
-                            pairs,
-                            histories,
-                            np.int64(users[coming]),
-                            np.int64(items[coming]),
-                            np.int64(skills[coming]),
-                        )
-                    fetched[0] = found
+                coming = min(row + _AHEAD, len(users) - 1)
+                _fetch(
+                    beliefs,
+                    pairs,
+                    histories,
+                    np.int64(users[coming]),
+                    np.int64(items[coming]),
+                    np.int64(skills[coming]),
+                )
                 user, item, skill = np.int64(users[row]), np.int64(items[row]), np.int64(skills[row])
                 seen, recent = np.int64(histories[user, 0]), np.int64(histories[user, 1])
                 skill_cell, skill_tag = _pair(user, skill)
@@ -133,25 +127,31 @@ def _replay(
                 if learning and skill >= 0 and not knows_skill:
                     pairs[0, skill_cell], knows_skill = skill_tag, True
                     beliefs[_SHARED + skill_cell, 0] = beliefs[_SHARED + skill_cell, 1] = 0
+                # Codes follow first appearance, so the next code is usually the next question of one exercise.
                 same_topic = (skill >= 0 and skill + 1 == histories[user, 2]) + 2 * (item == histories[user, 3] > 0)
 
-                cells[1], cells[2] = own + _OWN * user, own + _OWN * user + 1
-                for term in range(3):
-                    cells[_ITEM_TERMS_AT + term] = own + _OWN * item + 2 + term
-                cells[6], cells[7] = own + _OWN * skill * (skill >= 0) + 5, _SHARED + skill_cell * (skill >= 0)
-                cells[8], cells[9] = 1 + _level(seen), 64 + attempts
-                cells[10], cells[11] = (
-                    128 + 16 * same_topic + (recent & 7 if seen > 2 else 8),
-                    256 + _level(seen),
+                of_user, of_item = own + _OWN * user, own + _OWN * item
+                ability = np.float64(beliefs[of_user, 0])
+                terms = (  # each one's cell and its weight in this event, in the order of TERMS
+                    (0, 1.0),
+                    (of_user, 1.0),
+                    (of_user + 1, 1.0),
+                    (of_item + 2, 1.0),
+                    (of_item + 3, ability),
+                    (of_item + 4, 1.0 * (seen < _EARLY)),
+                    (own + _OWN * skill * (skill >= 0) + 5, 1.0 * (skill >= 0)),
+                    (_SHARED + skill_cell * (skill >= 0), 1.0 * knows_skill),
+                    (1 + _level(seen), 1.0),
+                    (64 + attempts, 1.0),
+                    (128 + 16 * same_topic + (recent & 7 if seen > 2 else 8), 1.0),
+                    (256 + _level(seen), ability),
                 )
-                values[4] = values[11] = beliefs[cells[1], 0]
-                values[5], values[6], values[7] = seen < _EARLY, skill >= 0, knows_skill
-
                 mean, variance = 0.0, priors[7] if skill >= 0 and not knows_skill else 0.0
                 for term in range(_N_TERMS):
-                    gains[term] = values[term] * priors[term] * (1 - beliefs[cells[term], 1])
-                    mean += values[term] * beliefs[cells[term], 0]
-                    variance += values[term] * gains[term]
+                    cell, value = np.uint64(terms[term][0]), terms[term][1]
+                    gains[term] = value * priors[term] * (1 - beliefs[cell, 1])
+                    mean += value * beliefs[cell, 0]
+                    variance += value * gains[term]
                 softening = 1 / math.sqrt(1 + math.pi / 8 * variance)
                 chance = 1 / (1 + math.exp(-mean * softening))
                 if alone or not learning:
@@ -163,15 +163,15 @@ def _replay(
                 damping = 1 / (1 + variance * information)
                 move, shrink = (outcome - chance) * damping, information * damping
                 for term in range(_N_TERMS):
-                    if values[term]:
-                        beliefs[cells[term], 0] += gains[term] * move
-                        beliefs[cells[term], 1] += gains[term] ** 2 * precisions[term] * shrink
+                    if terms[term][1]:
+                        cell = np.uint64(terms[term][0])
+                        beliefs[cell, 0] += gains[term] * move
+                        beliefs[cell, 1] += gains[term] ** 2 * precisions[term] * shrink
                 # People change: form fades back to its prior, and ability grows a little less certain.
-                beliefs[cells[2], 0] *= priors[_N_TERMS]
-                beliefs[cells[2], 1] *= priors[_N_TERMS] ** 2
-                beliefs[cells[1], 1] *= 1 - priors[_N_TERMS + 1]
+                beliefs[of_user + 1, 0] *= _FORM_MEMORY
+                beliefs[of_user + 1, 1] *= _FORM_MEMORY**2
+                beliefs[of_user, 1] *= 1 - _USER_DRIFT
                 pairs[1, attempt_cell] = attempt_tag << 18 | (seen & 0xFFFF) << 2 | outcome << 1 | tried
                 histories[user, 0], histories[user, 1] = seen + 1, (recent << 1 | outcome) & 0xFF
                 histories[user, 2], histories[user, 3] = skill + 1, item + 1
         start = end
-    return predictions

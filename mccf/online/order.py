@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from mccf.compiled import jit
+from mccf.compiled import jit, kernel, prefetch
 from mccf.errors import MccfError
 from mccf.online.events import Log
+
+_AHEAD = 24
 
 
 def in_time_order(log: Log) -> Log:
@@ -31,7 +33,7 @@ def check_order(log: Log, latest: np.ndarray) -> None:
         )
 
 
-@jit
+@kernel
 def _first_disorder(users: np.ndarray, times: np.ndarray, latest: np.ndarray) -> int:
     for row in range(len(users)):
         user, time = users[row], times[row]
@@ -55,7 +57,7 @@ def group_ends(users: np.ndarray, times: np.ndarray, batch: int) -> np.ndarray:
     return ends[:count]
 
 
-@jit
+@kernel
 def rates_so_far(
     codes: np.ndarray, outcomes: np.ndarray, ends: np.ndarray, tallies: np.ndarray, rates: np.ndarray
 ) -> None:
@@ -64,6 +66,7 @@ def rates_so_far(
     for group in range(len(ends) + 1):
         end = ends[group] if group < len(ends) else len(codes)
         for row in range(start, end):
+            prefetch(tallies, 2 * codes[min(row + _AHEAD, len(codes) - 1)])
             seen = tallies[codes[row], 0]
             rates[row] = tallies[codes[row], 1] / seen if seen else 0.5
         if group < len(ends):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -12,7 +12,10 @@ from mccf.data.reading.options import NO_COLUMN
 from mccf.data.reading.roles import candidates, column_named
 from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError, listing
-from mccf.online.events import Log, Numbering
+from mccf.online.events import Log
+
+if TYPE_CHECKING:
+    from mccf.online.numbering import Numbering
 
 ROLES = ("user", "item", "outcome", "skill", "time")
 NO_OUTCOME = -1
@@ -24,20 +27,16 @@ class LogReader:
     """`options` may name the column of any role, and the order of dates."""
 
     options: dict[str, Any]
-    numberings: dict[str, Numbering]
+    numberings: "dict[str, Numbering]"
     names: dict[str, str] = field(default_factory=dict)  # role -> column, once the first block has shown them
     set_aside: Counter[str] = field(default_factory=Counter)
 
     def find_columns(self, table: Table, needed: tuple[str, ...] = ("user", "item", "outcome")) -> None:
         for role in ROLES:
             given = self.options.get(role)
-            found = (
-                candidates(table.columns, role)
-                if given is None
-                else []
-                if given == NO_COLUMN
-                else [column_named(table, given, role)]
-            )
+            if given == NO_COLUMN and role not in needed:
+                continue
+            found = candidates(table.columns, role) if given is None else [column_named(table, given, role)]
             if role == "time" and given is None:  # in a log, even small numbers are times
                 found = [column for column in table.columns if column.name.casefold() in ("timestamp", "time")] or found
             if len(found) > 1 or (not found and role in needed):
@@ -55,7 +54,7 @@ class LogReader:
                 self.names["kind"] = column.name
 
     def wanted(self) -> dict[str, bool]:
-        return {name: role != "time" for role, name in self.names.items()}
+        return {name: role in ("outcome", "kind") for role, name in self.names.items()}
 
     def columns(self, table: Table) -> dict[str, Column]:
         return {role: column_named(table, name, role) for role, name in self.names.items()}
@@ -70,22 +69,20 @@ class LogReader:
             raise MccfError(
                 f"{table.locate(kind, np.isnan(numbers))}, but 0 marks a question and other numbers a lecture."
             )
-        return (numbers == 0)[kind.codes]
+        return ~kind.rows_with(numbers != 0)
 
     def read(self, table: Table, outcomes: np.ndarray | None = None) -> Log:
         """The events among the rows. `outcomes` stands in for a column of them."""
-        if not self.names:
-            self.find_columns(table)
         columns, kept = self.columns(table), self.is_question(table)
         self.set_aside["lectures"] += len(table) - int(kept.sum())
         if outcomes is None:
             outcomes = self._outcomes(table, columns["outcome"], kept)
             kept = self._without(kept, outcomes == NO_OUTCOME, "no outcome")
         for role in ("user", "item"):
-            kept = self._without(kept, columns[role].is_empty[columns[role].codes], f"no {role}")
+            kept = self._without(kept, columns[role].rows_with(columns[role].is_empty), f"no {role}")
         codes = {
             # A lecture's id is not a question's, so ids are numbered from the kept rows alone.
-            role: self.numberings[role].codes(columns[role] if kept.all() else columns[role].take(kept))
+            role: self.numberings[role].codes(columns[role].values, columns[role].codes[kept])
             for role in self.numberings
             if role in columns
         }
@@ -106,18 +103,18 @@ class LogReader:
             & ~column.is_unanswered
             & ((numbers != -1) | (column.name.casefold() != "answered_correctly"))
         )
-        if (bad[column.codes] & questions).any():
+        if (column.rows_with(bad) & questions).any():
             asked = Table([column], table.lines, table.line_word).take(questions)
             flagged = np.asarray(pc.is_in(asked.columns[0].values, column.values.filter(bad)))
             raise MccfError(f"{asked.locate(asked.columns[0], flagged)}, but an outcome is 0 or 1, or true or false.")
-        return np.where(bad, NO_OUTCOME, numbers).astype(np.int8)[column.codes]
+        return np.where(bad, NO_OUTCOME, numbers).astype(np.int8).take(column.codes)
 
     def _times(self, table: Table, column: Column) -> np.ndarray:
         numbers = column.numbers
         if np.isnan(numbers).any() and (np.isnan(numbers) & ~column.is_unanswered).any():
             times = parse_times(table, column, self.options.get("dates"), unit="ms")
             numbers = np.where(np.isnat(times), np.nan, times.view(np.int64))
-        return numbers[column.codes]
+        return numbers.take(column.codes)
 
 
 def _flags(column: Column) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 
 from mccf.context import Context, Part, Progress
 from mccf.data.reading.reader import naming
+from mccf.data.reading.table import Table
 from mccf.errors import MccfError
 from mccf.online.events import Log
 from mccf.online.order import in_time_order
@@ -32,9 +33,15 @@ def replay_log(
     reader, tallies = LogReader(source.options, session.numberings), {name: Tally() for name in session.shown}
     started, share = time.perf_counter(), 0.0
 
+    def tables() -> Iterator[tuple[Table, float]]:
+        for table, fraction in source.tables(reader.wanted):
+            if not reader.names:  # before the next table is parsed, which then needs only these columns
+                reader.find_columns(table)
+            yield table, fraction
+
     def blocks() -> Iterator[Log]:
         nonlocal share
-        read = ((reader.read(table), fraction) for table, fraction in source.tables(reader.wanted))
+        read = ((reader.read(table), fraction) for table, fraction in _one_ahead(tables()))
         for log, fraction in _one_ahead(read):
             # A small file is one block. In pieces, its curves grow as it goes.
             log, before = in_time_order(log), share
@@ -80,7 +87,7 @@ def replay_log(
 
 
 def _one_ahead(items: Iterator[Any]) -> Iterator[Any]:
-    """Read the next block on another core while this one is replayed."""
+    """Make the next item on another thread while this one is in use."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, items, None)
         while (item := coming.result()) is not None:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from mccf.errors import MccfError, listing
-from mccf.online.events import Events, Log, Numbering, grown
+from mccf.online.events import Events, Log, grown
 from mccf.online.learner import NO_ENDS, BuiltIn, Learner
+from mccf.online.numbering import Numbering
 from mccf.online.order import check_order, group_ends, in_time_order, rates_so_far
 from mccf.online.registry import MEAN_OF, make_learner
 from mccf.storage import PathLike, read_arrays, write_arrays

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mccf.compiled import jit
+from mccf.compiled import kernel
 from mccf.storage import Arrays
 
 _FINE_BINS, _WINDOW_BINS, _CALIBRATION_BINS = 2**18, 1024, 100
@@ -69,7 +69,7 @@ def auc(histograms: np.ndarray) -> np.ndarray:
     return (successes * (failures.cumsum(axis=-1) - failures / 2)).sum(axis=-1) / np.where(pairs, pairs, np.nan)
 
 
-@jit
+@kernel
 def _add(
     fine: np.ndarray,
     coarse: np.ndarray,

@@ -8,10 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from mccf.data.reading.delimited import find_dialect, read_rows
+from mccf.data.reading.delimited import count, find_dialect, read_rows
 from mccf.data.reading.files import as_frame, decoded, open_tables
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import choose_sheet
@@ -67,14 +66,14 @@ def _text_blocks(stream: Any, wanted: Wanted) -> Iterator[Table]:
             raise MccfError(f"Line {lines + 1} is longer than {BLOCK_BYTES:,} bytes.")
         dialect = dialect or find_dialect(utf8)
         yield read_rows(utf8, dialect, 0 if lines else dialect.header_line, lines, wanted()).without_filler()
-        lines += int(np.count_nonzero(np.frombuffer(utf8, np.uint8) == ord("\n"))) or utf8.count(b"\r")
+        lines += count(utf8, b"\n") or count(utf8, b"\r")
 
 
 def _last_row_end(block: bytes) -> int:
     """Just past the last line end that is not inside quotes, looking back a hundred lines at most."""
     mark = b"\n" if b"\n" in block else b"\r"
     end = last = block.rfind(mark) + 1
-    quotes = block.count(b'"', 0, end) if b'"' in block else 0
+    quotes = count(block, b'"') - block.count(b'"', end) if b'"' in block else 0
     for _ in range(100):
         if quotes % 2 == 0:
             return end or last

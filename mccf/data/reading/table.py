@@ -37,6 +37,9 @@ class Column:
         return cls(name, encoded.dictionary, _narrowed(encoded)).cleaned()
 
     def cleaned(self) -> "Column":
+        utf8 = np.frombuffer(self.values.buffers()[2] or b"", np.int8)
+        if utf8.min(initial=127) > ord(" "):  # ASCII with no spaces, since other bytes are negative
+            return self
         values = pc.utf8_trim(pc.utf8_trim_whitespace(self.values), "\u200b\ufeff")
         if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
             values = pa.array([as_text(value) for value in values.to_pylist()], values.type)
@@ -51,6 +54,10 @@ class Column:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.values)) > 0
         return Column(self.name, self.values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+    def rows_with(self, flagged: np.ndarray) -> np.ndarray:
+        """Which rows hold a flagged value. Usually no value is flagged, and then no row is looked at."""
+        return flagged.take(self.codes) if flagged.any() else np.zeros(len(self.codes), bool)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -100,9 +107,9 @@ class Table:
         empty, header = np.ones(len(self), bool), np.ones(len(self), bool)
         for column in self.columns:
             if empty.any():
-                empty &= column.is_empty[column.codes]
+                empty &= column.rows_with(column.is_empty)
             if header.any():
-                header &= np.asarray(pc.equal(column.values, column.name))[column.codes]
+                header &= column.rows_with(np.asarray(pc.equal(column.values, column.name)))
         table = self.take(~(empty | header))
         columns = [column for column in table.columns if column.name or not column.is_empty.all()]
         return Table(columns, table.lines, self.line_word)

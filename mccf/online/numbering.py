@@ -1,0 +1,131 @@
+"""Codes for ids, in order of first appearance. They stay the same from block to block and from day to day.
+
+Arrow and pandas hash one array at a time, so each block would pay again for every id so far. This table stays.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from mccf.compiled import inner, kernel, prefetch
+from mccf.data.ids import pack_ids, unpack_ids
+from mccf.online.events import grown
+from mccf.storage import Arrays
+
+_SHORT = 7  # bytes. An id up to this long is its own key, and a longer one has a hash that must be confirmed
+_AHEAD = 16
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in Knuth's multiplicative hashing
+
+
+class Numbering:
+    def __init__(self) -> None:
+        self.count, self.utf8, self.offsets = 0, np.zeros(0, np.uint8), np.zeros(1, np.int64)
+        self.slots = np.zeros((1024, 2), np.int64)  # a key, which is 0 in a free slot, and its code
+
+    def codes(self, texts: pa.Array, rows: np.ndarray) -> np.ndarray:
+        """For the texts at these positions. An empty one is -1."""
+        utf8, offsets = pack_ids("", texts).values()
+        utf8.flags.writeable = False  # so that one compiled version serves every source
+        rows, done = rows.astype(np.int32, copy=False), 0
+        keys, codes = np.empty(len(texts), np.int64), np.empty(len(rows), np.int32)
+        _make_keys(utf8, offsets, keys)
+        self.utf8 = grown(self.utf8, self.offsets[self.count] + len(utf8))
+        while done < len(rows):
+            if 2 * self.count >= len(self.slots):
+                self.slots, smaller = np.zeros((2 * len(self.slots), 2), np.int64), self.slots
+                _move(smaller, self.slots)
+            self.offsets = grown(self.offsets, len(self.slots) // 2 + 1)
+            known = self.slots, self.utf8, self.offsets, self.count
+            done, self.count = _number(*known, utf8, offsets, keys, rows, codes, done)
+        return codes
+
+    def stored(self, name: str) -> Arrays:
+        return {
+            f"{name}_utf8": self.utf8[: self.offsets[self.count]],
+            f"{name}_offsets": self.offsets[: self.count + 1],
+        }
+
+    @classmethod
+    def restore(cls, name: str, arrays: Arrays) -> "Numbering":
+        ids, numbering = unpack_ids(name, arrays), cls()
+        numbering.codes(pa.array(ids), np.arange(len(ids)))
+        return numbering
+
+
+@kernel
+def _make_keys(utf8: np.ndarray, offsets: np.ndarray, keys: np.ndarray) -> None:
+    """0 for an empty id, positive for a short one and negative for a long one."""
+    for row in range(len(keys)):
+        start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        key = end - start
+        if key <= _SHORT:
+            for i in range(start, end):
+                key = key << np.uint64(8) | np.uint64(utf8[i])
+        else:
+            for i in range(start, end):
+                key = (key ^ np.uint64(utf8[i])) * _SPREAD
+            key |= np.uint64(1) << np.uint64(63)
+        keys[row] = key
+
+
+@inner
+def _home(slots: np.ndarray, key: int) -> int:
+    mixed = np.uint64(key) * _SPREAD
+    return np.int64((mixed ^ mixed >> np.uint64(32)) * _SPREAD >> np.uint64(32)) & (len(slots) - 1)  # type: ignore[return-value]
+
+
+@kernel
+def _move(smaller: np.ndarray, slots: np.ndarray) -> None:
+    for old in range(len(smaller)):
+        key = smaller[old, 0]
+        if key:
+            slot = _home(slots, key)
+            while slots[slot, 0]:
+                slot = (slot + 1) & (len(slots) - 1)
+            slots[slot, 0], slots[slot, 1] = key, smaller[old, 1]
+
+
+@inner
+def _same(a: np.ndarray, b: np.ndarray) -> bool:
+    differences = len(a) ^ len(b)
+    for i in range(min(len(a), len(b))):
+        differences |= a[i] ^ b[i]
+    return not differences
+
+
+@kernel
+def _number(
+    slots: np.ndarray,
+    known_utf8: np.ndarray,
+    known_offsets: np.ndarray,
+    count: int,
+    utf8: np.ndarray,
+    offsets: np.ndarray,
+    keys: np.ndarray,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    done: int,
+) -> tuple[int, int]:
+    """Go on until the rows end or the table is half full. Return the rows done and the ids known."""
+    while done < len(rows) and 2 * count < len(slots):
+        # Each of a long id's three look-ups needs the one before, so they are asked for in stages.
+        if done + 3 * _AHEAD < len(rows):
+            prefetch(slots, 2 * _home(slots, keys[rows[done + 3 * _AHEAD]]))
+            if keys[rows[done]] < 0:
+                prefetch(known_offsets, slots[_home(slots, keys[rows[done + 2 * _AHEAD]]), 1])
+                prefetch(known_utf8, known_offsets[slots[_home(slots, keys[rows[done + _AHEAD]]), 1]])
+        row, code = rows[done], -1
+        key, text, slot = keys[row], utf8[offsets[row] : offsets[row + 1]], _home(slots, keys[row])
+        while key and code < 0:
+            found = slots[slot, 1]
+            if not slots[slot, 0]:
+                slots[slot, 0], slots[slot, 1], code, count = key, count, count, count + 1
+                known_offsets[count] = known_offsets[code] + len(text)
+                for i in range(len(text)):
+                    known_utf8[known_offsets[code] + i] = text[i]
+            elif slots[slot, 0] == key and (
+                key > 0 or _same(known_utf8[known_offsets[found] : known_offsets[found + 1]], text)
+            ):
+                code = found
+            slot = (slot + 1) & (len(slots) - 1)
+        codes[done], done = code, done + 1
+    return done, count
