@@ -7,15 +7,14 @@ from typing import Any
 
 import mccf
 from benchmarks.measure import report
-from mccf.models.registry import PAPER_METHODS
 from tests.browser import chromium_page, dashboard, settle, slider
 
 # Marks when the app starts and stops running, on the browser's own clock.
 _WATCH = """() => {
     const app = document.querySelector('[data-testid=stApp]');
     window.ended = 0;
-    for (const kind of ['keydown', 'click']) document.addEventListener(kind, () => window.began =
-    performance.now(), true);
+    for (const kind of ['keydown', 'click'])
+        document.addEventListener(kind, () => window.began = performance.now(), true);
     new MutationObserver(() => { if (app.dataset.testScriptState == 'notRunning') window.ended = performance.now(); })
         .observe(app, {attributes: true, attributeFilter: ['data-test-script-state']});
 }"""
@@ -34,14 +33,18 @@ def redraw(page: Any, *actions: Callable[[], Any]) -> float:
 
 
 def run() -> None:
-    mccf.compare("tripadvisor", PAPER_METHODS, progress=False)
+    mccf.compare("tripadvisor", progress=False)
     mccf.fit("tripadvisor", "ordinal", progress=False)
+    time_pages("tripadvisor", "Location")
+
+
+def time_pages(data: str, criterion: str) -> None:
     mccf.replay("demo", progress=False)
     with chromium_page() as page:
         start = time.perf_counter()
         with dashboard() as server:
-            page.goto(server.url)
-            page.get_by_text("has the lowest error").wait_for()
+            page.goto(f"{server.url}/?data={data}")
+            page.wait_for_function("document.body.textContent.includes('has the lowest error')", polling=30)
             report("from starting the server to the first page", time.perf_counter() - start)
             settle(page)
             page.evaluate(_WATCH)
@@ -58,9 +61,9 @@ def run() -> None:
             report("Compare: K", move("K", *["ArrowLeft"] * 5))
             report("Compare: threshold", move("Threshold", *["ArrowLeft"] * 5))
             redraw(page, visit("Recommend"))
-            report("Recommend: a weight", move("Location", *["PageUp"] * 5))
+            report("Recommend: a weight", move(criterion, *["PageUp"] * 5))
             search = page.get_by_role("textbox").first
             report(
                 "Recommend: another guest",
-                redraw(page, *(lambda n=n: (search.fill(f"u0{n}"), search.press("Enter")) for n in range(5))),
+                redraw(page, *(lambda n=n: (search.fill(f"1{n}"), search.press("Enter")) for n in range(5))),
             )

@@ -37,9 +37,11 @@ with page("What should we improve first?"):
                         None,
                         format_func=criterion_label,
                         placeholder=f"All other {noun}s are peers",
+                        key="peers",
+                        **IN_URL,
                     )
         elif scope == "A group":
-            where = guest.filters(items, f"{space.name} group")
+            where = guest.filters(items)
 
     found = space.remember(improve, item, where, peers)
     st.markdown(f"**{plain(found.advice)}**")

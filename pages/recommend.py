@@ -16,7 +16,7 @@ with page("What should they try next?"):
         method = st.selectbox(
             "Method",
             labels,
-            list(labels).index("ordinal"),
+            list(labels).index(lists.DEFAULT_METHOD),
             format_func=labels.__getitem__,
             key="method",
             **IN_URL,
@@ -45,7 +45,7 @@ with page("What should they try next?"):
     advisors = [advisor for name in methods if (advisor := lists.advisor_or_button(space, name))]
     if not advisors:
         st.stop()
-    where = guest.filters(advisors[0].items, space.name)
+    where = guest.filters(advisors[0].items)
 
     people = {}
     for advisor in advisors:
@@ -55,7 +55,8 @@ with page("What should they try next?"):
             problem(error)
     if not people:
         st.stop()
-    controls, answer = st.columns([1, 4], gap="large") if space.ratings.criteria else (st.container(), st.container())
+    # The list comes first, since a narrow window stacks the columns.
+    answer, controls = st.columns([4, 1], gap="large") if space.ratings.criteria else (st.container(), st.container())
     with controls:
         weights, minimums = guest.preferences(space, next(iter(people.values())))
     advice = {
@@ -69,7 +70,7 @@ with page("What should they try next?"):
         views["Past ratings"] = lambda: lists.history(space.ratings, str(user))
         views["Was it right?"] = lambda: lists.was_it_right(space, str(user), methods, threshold)
     views["Take it away"] = lambda: lists.take_away(first, k, where)
-    list_tab, *tabs = answer.tabs(["The list", *views], key="view", on_change="rerun")
+    list_tab, *tabs = answer.tabs(["The list", *views], key="view", bind="query-params", on_change="rerun")
     for column, (advisor, own) in zip(list_tab.columns(len(advice), gap="medium"), advice.items(), strict=True):
         with column:
             lists.show_list(advisor, own, threshold, titled=len(methods) > 1)

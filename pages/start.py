@@ -1,6 +1,7 @@
 import streamlit as st
 
 from mccf.dashboard.activity import progress_bar, watch
+from mccf.dashboard.ahead import look_ahead
 from mccf.dashboard.navigation import go_to, link, page
 from mccf.dashboard.text import plain
 from mccf.dashboard.workspace import workspace
@@ -18,20 +19,20 @@ with page("What can multi-criteria ratings tell you?"):
         st.markdown(
             f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {len(space.ratings.criteria)} criteria."
         )
-        statuses = watch(space.all_jobs(), progress_bar)
-        if (results := space.results()).runs:
+        statuses = watch(experiment.all_jobs, progress_bar)
+        results = space.results()
+        if results.runs:
             st.markdown(plain(headline(results, results.view())))
+            link("compare", "See the comparison")
         if any(status.state not in (DONE, *ACTIVE) for status in statuses):
             label = f"Train {len(experiment.able)} methods on {experiment.split.folds} folds"
             if st.button(label, type="primary", icon=":material/play_arrow:"):
                 space.adopt(space.plan)
                 go_to("train")
-        else:
-            link("compare", "See the comparison")
-
     st.subheader("Or start from your question", anchor=False)
     link("data", "Bring your own ratings, or fetch the paper's")
     link("paper", "Does the paper reproduce? Get its tables for a manuscript")
     link("recommend", f"Which {about.item_noun} suits this {about.user_noun}, or me?")
     link("improve", f"What should this {about.item_noun} improve first?")
     link("online", "How fast do models learn from a stream of events?")
+    look_ahead(space)

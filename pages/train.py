@@ -3,6 +3,7 @@ from functools import partial
 import streamlit as st
 
 from mccf.dashboard.activity import watch
+from mccf.dashboard.ahead import look_ahead
 from mccf.dashboard.cache_view import cache_view
 from mccf.dashboard.job_grid import draw_jobs
 from mccf.dashboard.navigation import link, page
@@ -38,3 +39,4 @@ with page("How is training going?"):
     if (section := st.expander("What the cache holds", key="cache", on_change="rerun")).open:
         with section:
             cache_view(space.store)
+    look_ahead(space)

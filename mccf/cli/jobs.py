@@ -16,7 +16,6 @@ _choosing = options.together(
     click.option("--data", help="Only this data set's jobs."),
     click.option("--method", help="Only this method's jobs."),
 )
-_everything = click.option("--all", "everything", is_flag=True, help="Every job.")
 
 
 @click.group(invoke_without_command=True)
@@ -45,8 +44,8 @@ def list_(output_format: str, **choice: Any) -> None:
 
 @jobs.command()
 @_choosing
-@_everything
-def cancel(everything: bool, **choice: Any) -> None:
+@click.option("--all", is_flag=True, expose_value=False, help="Every job, as with no choice.")
+def cancel(**choice: Any) -> None:
     """Cancel queued and running jobs: those chosen, or else all."""
     from mccf.jobs import client
     from mccf.jobs.store import ACTIVE, Store
@@ -58,7 +57,7 @@ def cancel(everything: bool, **choice: Any) -> None:
 
 @jobs.command()
 @_choosing
-@_everything
+@click.option("--all", "everything", is_flag=True, help="Every job.")
 def clear(everything: bool, **choice: Any) -> None:
     """Delete results. Data sets, and files that we didn't write, stay."""
     from mccf.jobs.store import Store

@@ -24,18 +24,16 @@ def spread_and_curves(results: Results, view: View) -> None:
     name = metric_choice(results.metrics)
     metric = ALL_METRICS[name]
     chart(figures.fold_spread(results.fold_values(name, view), results.labels, metric.label, metric.lower_is_better))
+    over = st.segmented_control(
+        "Along", ["k", "threshold"], default="k", required=True, format_func=str.capitalize, key="along", **IN_URL
+    )
     if name in ("MAE", "RMSE", "FCP"):
         st.caption(f"{metric.label} depends on neither K nor the threshold, so these curves show F1.")
         name, metric = "F1", ALL_METRICS["F1"]
     most = largest_k(results)
-    along = {
-        "k": sorted({*(k for k in _K_VALUES if k < most), most}),
-        "threshold": results.ratings.scale.thresholds(),
-    }
-    for column, (over, values) in zip(st.columns(2), along.items(), strict=True):
-        with column:
-            means = results.curve(name, view, over, values)
-            chart(figures.curves(means, results.labels, over.capitalize(), metric.label, getattr(view, over)))
+    values = [*(k for k in _K_VALUES if k < most), most] if over == "k" else results.ratings.scale.thresholds()
+    means = results.curve(name, view, over, values)
+    chart(figures.curves(means, results.labels, over.capitalize(), metric.label, getattr(view, over)))
 
 
 def is_it_real(results: Results, view: View) -> None:

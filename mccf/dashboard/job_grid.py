@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 from mccf.dashboard.activity import progress_bar
-from mccf.dashboard.text import chart, in_page_words, plain
+from mccf.dashboard.text import chart, in_page_words
 from mccf.dashboard.workspace import Workspace
 from mccf.jobs import client
 from mccf.jobs.job import FOLD
@@ -95,10 +95,14 @@ def _curves(by_method: dict[str, list[Status]], labels: dict[str, str]) -> None:
             networks[f"{labels[method]}: {network.lower()}"] = folds, network
     if networks:
         st.subheader("Learning curves", anchor=False)
-        st.caption(
-            "Solid lines are validation error and dotted lines training error, with the scale mapped onto 1 to 5."
+        shown = st.pills(
+            "Network",
+            list(networks),
+            default=next(iter(networks)),
+            required=True,
+            label_visibility="collapsed",
+            key="network",
+            wrap=True,
         )
-        for column, (title, (folds, network)) in zip(st.columns(len(networks)), networks.items(), strict=True):
-            with column:
-                st.markdown(plain(title))
-                chart(learning_curves(folds, network))
+        chart(learning_curves(*networks[shown]))
+        st.caption("Solid lines are validation error, and dotted lines training error, on a scale of 1 to 5.")

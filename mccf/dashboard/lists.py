@@ -1,5 +1,6 @@
 """The Recommend page's answers."""
 
+import shlex
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,47 +12,58 @@ from mccf.advice.people import past_ratings
 from mccf.dashboard.activity import progress_bar, watch
 from mccf.dashboard.controls import k_slider, largest_k
 from mccf.dashboard.navigation import link
-from mccf.dashboard.text import chart, download, in_page_words, plain, table
-from mccf.dashboard.workspace import Workspace
+from mccf.dashboard.text import chart, download, plain, problem, table
+from mccf.dashboard.workspace import IN_URL, Workspace
 from mccf.data.about import criterion_label
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.jobs.experiment import contenders, job_for
-from mccf.jobs.job import FIT
-from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
-from mccf.models.registry import load_model
-from mccf.report.advice_tables import CARD_STYLE, list_cards
+from mccf.jobs.job import FIT, Job
+from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED
+from mccf.models.registry import load_model, model_class
+from mccf.report.advice_tables import list_cards
 from mccf.report.figures.advice import pareto_chart
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.held_out import held_out_grid
 from mccf.storage import DamagedFile, file_version
 
+DEFAULT_METHOD = "ordinal"
+
+
+def fit_job(space: Workspace, method: str) -> Job:
+    (contender,) = contenders([method], {method: space.plan.settings.get(method, {})})
+    contender.model.check(space.ratings)
+    return job_for(space.ratings, contender, FIT, space.plan.seed)
+
 
 def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
     """The method fitted on all the data, or a button or a bar for the job that fits it."""
-    (contender,) = contenders([method], {method: space.plan.settings.get(method, {})})
-    contender.model.check(space.ratings)
-    job = job_for(space.ratings, contender, FIT, space.plan.seed)
+    job, label = fit_job(space, method), model_class(method).label
     (status,) = watch([job], progress_bar)
     if status.state == FAILED:
-        st.error(f"{contender.label} failed: {in_page_words(status.detail)}")
+        problem(f"{label} failed: {status.detail}")
     if status.state == EARLIER:
-        st.warning(f"This {contender.label} model is from an earlier version.")
-    if status.state not in (DONE, *ACTIVE) and st.button(f"Fit {contender.label} on all the ratings", type="primary"):
+        st.warning(f"This {label} model is from an earlier version.")
+    if status.state not in (DONE, *ACTIVE) and st.button(f"Fit {label} on all the ratings", type="primary"):
         space.start([job], space.ratings)
         st.rerun()
     if status.path is None:
         return None
     if status.diagnostics.get("dead"):
-        st.warning(f"{contender.label}'s network stayed dead after all its restarts, so its list is not to be trusted.")
+        st.warning(f"{label}'s network stayed dead after all its restarts, so its list is not to be trusted.")
     try:
-        return _advisor(space.ratings, str(status.path), (space.version, file_version(status.path)))
+        with st.spinner("Opening the model"):
+            return open_advisor(space, status.path)
     except DamagedFile:
-        Store().discard(status.path)
+        space.store.discard(status.path)
         st.rerun()
 
 
-@st.cache_resource(max_entries=4, show_spinner="Opening the model")
+def open_advisor(space: Workspace, path: Path) -> Advisor:
+    return _advisor(space.ratings, str(path), (space.version, file_version(path)))
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
 def _advisor(_ratings: Ratings, path: str, key: object) -> Advisor:
     return Advisor(load_model(path), _ratings)
 
@@ -61,7 +73,7 @@ def show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool) 
         st.subheader(advisor.model.label, anchor=False)
     for note in advice.notes:
         st.info(plain(note))
-    st.html(f"<style>{CARD_STYLE}</style>{list_cards(advisor, advice, threshold)}")
+    st.html(list_cards(advisor, advice, threshold))
     download("This list", lambda: to_csv(advice.items), f"list-{advisor.model.name}.csv")
 
 
@@ -73,8 +85,8 @@ def trade_offs(advisor: Advisor, advice: Advice) -> None:
         return
     across = next((name for name in numeric if less_is_better(name)), axes[1])
     with st.container(horizontal=True):
-        y = st.selectbox("Up", axes, format_func=criterion_label)
-        x = st.selectbox("Across", axes, axes.index(across), format_func=criterion_label)
+        y = st.selectbox("Up", axes, format_func=criterion_label, key="up", **IN_URL)
+        x = st.selectbox("Across", axes, axes.index(across), format_func=criterion_label, key="across", **IN_URL)
     chart(pareto_chart(advice.pareto(x, y), x, y, advice.items["item"].tolist()))
 
 
@@ -129,12 +141,8 @@ def take_away(advisor: Advisor, k: int, where: dict[str, object]) -> None:
         "Everyone's lists follow the filters, but not one person's weights. The command takes the model, "
         "and writes lists of any size:"
     )
-    st.code(
-        f"mccf recommend {advisor.ratings.about.arguments[0]} --model "
-        f"{model.name}.mccf --all --k {k} --output lists.parquet",
-        "bash",
-        wrap_lines=True,
-    )
+    command = ["mccf", "recommend", *advisor.ratings.about.arguments, "--model", f"{model.name}.mccf", "--all"]
+    st.code(shlex.join([*command, "--k", str(k), "--output", "lists.parquet"]), "bash", wrap_lines=True)
 
 
 def _everyone(advisor: Advisor, k: int, where: dict[str, object], kind: str) -> bytes:

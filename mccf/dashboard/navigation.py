@@ -1,18 +1,17 @@
-"""The pages, and what each does first."""
+"""The pages, and what each does first. Nothing heavy is imported here, so the frame shows while a page loads."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import streamlit as st
 
-from mccf.dashboard.text import problem
 from mccf.errors import MccfError
-from mccf.report.grid import GRID_STYLE
+from mccf.home import APP_FOLDER
+from mccf.report import css
 
-_PACKAGE = Path(__file__).parents[1]
-_FOLDER = (_PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent) / "pages"
 _ICONS = {
     "start": "home",
     "data": "table",
@@ -25,15 +24,15 @@ _ICONS = {
     "online": "timeline",
 }
 _SHARED = ("data", "k", "threshold", "protocol", "min_items")
-_STYLE = """
-[data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }
-.mccf-job { border-radius: 0.3rem; padding: 0.15rem 0.5rem; white-space: nowrap; }
-"""
+_STAR = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20">'
+    '<path fill="#E69F00" d="M10 1l2.7 6 6.3.6-4.8 4.3 1.4 6.3-5.6-3.3-5.6 3.3 1.4-6.3L1 7.6 7.3 7z"/></svg>'
+)
 
 
 def _page(name: str) -> Any:
     return st.Page(
-        _FOLDER / f"{name}.py",
+        APP_FOLDER / "pages" / f"{name}.py",
         title=name.capitalize(),
         icon=f":material/{_ICONS[name]}:",
         default=name == "start",
@@ -42,8 +41,10 @@ def _page(name: str) -> Any:
 
 def current_page() -> Any:
     st.session_state["navigated"] = True
+    gc.set_threshold(50_000)  # the default would walk the whole heap several times while pandas loads
     # Without an icon of its own, the browser tab would fetch one from the internet.
-    st.set_page_config(page_title="mccf", page_icon="⭐", layout="wide")
+    st.set_page_config(page_title="mccf", page_icon=_STAR, layout="wide")
+    st.html(f"<style>{css.GRID}{css.CARDS}{css.DASHBOARD}</style>")
     chosen = st.navigation([_page(name) for name in _ICONS])
     if st.session_state.get("page") != chosen.url_path:
         # Streamlit drops a value that came from the URL at the first change of page, unless it is set again.
@@ -67,9 +68,19 @@ def page(question: str) -> Iterator[None]:
         # On a cold server, Streamlit's older page discovery runs a deep link's script without app.py.
         current_page()
         st.rerun()
-    st.html(f"<style>{GRID_STYLE}{_STYLE}</style>")
+    _one_thread_for_products()
     st.title(question, anchor=False)
     try:
         yield
     except MccfError as error:
+        from mccf.dashboard.text import problem
+
         problem(error)
+
+
+@cache
+def _one_thread_for_products() -> None:
+    """A page's products are small, and BLAS's waiting threads would take the cores from the browser and the jobs."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")

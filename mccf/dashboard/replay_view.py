@@ -48,10 +48,15 @@ def choose_log() -> EventSource | None:
             placeholder="4 on five stars",
             key=f"success {name}",
         )
-    return _source(name, threshold, (name, str(entry.path), entry.path and file_version(entry.path)))
+    with st.spinner("Opening the log"):
+        return open_log(entry, threshold)
 
 
-@st.cache_resource(max_entries=3, show_spinner="Opening the log")
+def open_log(entry: catalogue.Entry, threshold: float | None) -> EventSource:
+    return _source(entry.name, threshold, (entry.name, str(entry.path), entry.path and file_version(entry.path)))
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
 def _source(_events: str | Upload, threshold: float | None, key: object) -> EventSource:
     return open_events(_events, threshold)
 
@@ -94,4 +99,4 @@ def _curves(windows: Windows, smoothing: int) -> None:
     chart(learning_chart(curves(windows, "AUC", smoothing), "AUC"))
     for column, score in zip(st.columns(2), ("accuracy", "log_loss"), strict=True):
         with column:
-            chart(learning_chart(curves(windows, score, smoothing), score))
+            chart(learning_chart(curves(windows, score, smoothing), score, legend=False))

@@ -14,7 +14,7 @@ from mccf.data.ratings import Ratings
 from mccf.jobs import client
 from mccf.jobs.experiment import Experiment
 from mccf.jobs.job import Job
-from mccf.jobs.store import CANCELLED, FAILED, Status, Store
+from mccf.jobs.store import CANCELLED, FAILED, Store
 from mccf.report.collect import collect
 from mccf.report.results import Results
 from mccf.storage import file_version
@@ -60,9 +60,6 @@ class Workspace:
         plan.save(self.ratings)
         self.plan = plan
         self.start(jobs)
-
-    def poll(self, jobs: list[Job]) -> list[Status]:
-        return client.poll(self.store, jobs)
 
     def results(self, experiment: Experiment | None = None) -> Results:
         experiment = experiment or self.experiment

@@ -17,6 +17,7 @@ from mccf.evaluation.metrics import BETAS, f_score
 from mccf.evaluation.view import View
 
 LEVEL = 0.05
+_USERS_AT_ONCE = 4096
 
 
 class Influence(NamedTuple):
@@ -63,15 +64,9 @@ def _fold_part(scorer: Any, metric: str, view: View) -> _Part:
 def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     """A row a pair, as columns: the difference a - b, its 95% interval, and p after and before Holm's correction."""
     pairs = list(combinations(influences, 2))
-    difference, error, users = np.zeros((3, len(pairs)))
-    for row, (a, b) in enumerate(pairs):
-        first, second = influences[a], influences[b]
-        difference[row], users[row] = (
-            first.value - second.value,
-            np.count_nonzero(first.counted | second.counted),
-        )
-        spread = first.by_user - second.by_user
-        error[row] = np.einsum("i,i", spread, spread)
+    first, second = np.triu_indices(len(influences), 1)
+    values = np.array([own.value for own in influences.values()])
+    difference, (error, users) = values[first] - values[second], _spreads(list(influences.values()))[:, first, second]
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.where(users > 1, np.sqrt(error * users / (users - 1)), np.nan)
         t = np.where((np.abs(difference) < 1e-12) & (users > 1), 0, np.abs(difference) / error)
@@ -86,6 +81,21 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
         "p_unadjusted": p,
         "users": users.astype(int),
     }
+
+
+def _spreads(influences: list[Influence]) -> np.ndarray:
+    """For each two methods: the sum of their squared differences of influence, and the users that either counts."""
+    squares, shared = np.zeros((2, len(influences), len(influences)))
+    for start in range(0, len(influences[0].by_user) if influences else 0, _USERS_AT_ONCE):
+        block = slice(start, start + _USERS_AT_ONCE)
+        counted = np.array([own.counted[block] for own in influences])
+        if counted.any():
+            # Against the first method, so that what all share does not drown their differences in rounding.
+            parts = np.array([own.by_user[block] for own in influences]) - influences[0].by_user[block]
+            squares += parts @ parts.T
+            shared += (ones := counted.astype(np.float32)) @ ones.T
+    apart = np.add.outer(squares.diagonal(), squares.diagonal()) - 2 * squares
+    return np.array([np.maximum(apart, 0), np.add.outer(shared.diagonal(), shared.diagonal()) - shared])
 
 
 def student(t: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

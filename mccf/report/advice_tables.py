@@ -11,16 +11,6 @@ from mccf.data.ids import as_text
 from mccf.report.grid import Cell, Grid
 
 _ATTRIBUTES_SHOWN = 4
-CARD_STYLE = """
-.mccf-card { display: grid; grid-template-columns: 1.6rem 1fr auto; gap: 0.1rem 0.5rem; padding: 0.65rem 0;
-border-bottom: 1px solid #8884; }
-.mccf-card > div { min-width: 0; overflow-wrap: anywhere; }
-.mccf-card .wide { grid-column: 2 / 4; font-size: 0.875rem; }
-.mccf-card .figure { text-align: right; }
-.mccf-card small { display: block; opacity: 0.75; font-size: 0.8rem; }
-.mccf-chip { display: inline-block; margin: 0.2rem 0.3rem 0 0; padding: 0 0.45rem; border-radius: 1rem;
-font-size: 0.78rem; }
-"""
 
 
 def _attributes(advisor: Advisor) -> list[str]:

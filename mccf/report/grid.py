@@ -122,20 +122,6 @@ class Grid:
         )
 
 
-GRID_STYLE = """
-.mccf-grid { overflow-x: auto; }
-.mccf-grid table { border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }
-.mccf-grid th, .mccf-grid td { padding: 0.3rem 0.55rem; text-align: left; vertical-align: top; border-
-bottom: 1px solid #8883; }
-.mccf-grid th { border-bottom: 2px solid #8888; }
-.mccf-grid .number { text-align: right; white-space: nowrap; }
-.mccf-grid th.number { white-space: normal; }
-.mccf-grid td:has(> b) { background: #0072b230; }
-.mccf-grid small { display: block; opacity: 0.7; font-size: 0.72rem; line-height: 1; }
-.mccf-caption { opacity: 0.75; font-size: 0.85rem; margin: 0.5rem 0 0; }
-"""
-
-
 def escape_markdown(text: str) -> str:
     r"""
     >>> print(escape_markdown("**A** | $5"))

@@ -7,26 +7,19 @@ from importlib.metadata import version
 
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.io import templates
+from plotly.io import templates, to_html
 from plotly.offline import get_plotlyjs
 
 from mccf.data.summary import left_out
 from mccf.evaluation.view import ALL_METRICS, View
 from mccf.jobs.job import library_versions
-from mccf.report import tables
+from mccf.report import css, tables
 from mccf.report.figures import results as figures
-from mccf.report.grid import GRID_STYLE, Grid
+from mccf.report.grid import Grid
 from mccf.report.repeat import repeat_command
 from mccf.report.results import Results
 from mccf.report.slices import SLICES, rating_methods, reliabilities
 from mccf.settings import as_typed
-
-_STYLE = """
-body { font-family: system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
-pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(28rem, 100%), 1fr)); gap: 1rem; }
-.charts > div { min-width: 0; }
-"""
 
 
 def render(results: Results, view: View) -> str:
@@ -35,7 +28,7 @@ def render(results: Results, view: View) -> str:
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
-        f"<style>{_STYLE}{GRID_STYLE}</style><script>{get_plotlyjs()}</script></head>"
+        f"<style>{css.REPORT}{css.GRID}</style><script>{get_plotlyjs()}</script></head>"
         f"<body><h1>{escape(title)}</h1>{body}</body></html>"
     )
 
@@ -100,13 +93,10 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
 
 
 def _charts(charts: list[go.Figure]) -> str:
-    config = {"displaylogo": False, "responsive": True}
-    divs = (
-        c.update_layout(template=templates["plotly_white"].to_plotly_json()).to_html(
-            full_html=False, include_plotlyjs=False, config=config
-        )
-        for c in charts
-    )
+    # As plain dictionaries: giving a Figure its template takes a third of a second.
+    template, config = templates["plotly_white"].to_plotly_json(), {"displaylogo": False, "responsive": True}
+    styled = ({**plain, "layout": plain["layout"] | {"template": template}} for plain in map(go.Figure.to_dict, charts))
+    divs = (to_html(chart, config, full_html=False, include_plotlyjs=False, validate=False) for chart in styled)
     return f'<div class="charts">{"".join(divs)}</div>'
 
 

@@ -18,8 +18,6 @@ from mccf.jobs.experiment import Experiment
 from mccf.jobs.run import Run
 from mccf.storage import PathLike, replacing
 
-_NO_VIEW = ("MAE", "RMSE")
-
 
 @dataclass(eq=False, repr=False)
 class Results:
@@ -144,7 +142,14 @@ class Results:
         return pd.DataFrame(self.pairs(metric, self.view(**view)))
 
     def pairs(self, metric: str, view: View) -> dict[str, Any]:
-        return self._pairs(metric, View() if metric in _NO_VIEW else view)
+        # Views that a metric can't tell apart share one answer.
+        if metric in ("MAE", "RMSE"):
+            view = View()
+        elif metric == "FCP":
+            view = View(protocol=view.protocol, min_items=view.min_items)
+        elif metric not in CATALOGUE_METRICS:
+            view = replace(view, k=min(view.k, self.longest_list))
+        return self._pairs(metric, view)
 
     def tied_with(self, best: str, metric: str, view: View) -> set[str]:
         if metric == "coverage":

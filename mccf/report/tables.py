@@ -125,9 +125,11 @@ def seed_means(results: Results, metric: str, view: View) -> pd.DataFrame:
 
 def criteria_table(results: Results, with_paper: bool = False) -> pd.DataFrame:
     errors = {name_cell(results, m).text: found for m in results.runs if (found := results.criteria_mae(m))}
-    errors |= {"The paper's DMCCF (Table 5)": published.TABLE_5} if with_paper else {}
     table = pd.DataFrame.from_dict(errors, orient="index").rename(columns=criterion_label)
     table.insert(table.shape[1], "Mean", table.mean(axis=1), allow_duplicates=True)
+    if with_paper:
+        theirs = {criterion_label(name): mae for name, mae in published.TABLE_5.items()}
+        table.loc["The paper's DMCCF (Table 5)"] = theirs | {"Mean": published.TABLE_5_MEAN}
     return table.rename_axis("Method").reset_index(allow_duplicates=True)
 
 

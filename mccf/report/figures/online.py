@@ -11,7 +11,7 @@ SCORE_LABELS = {"accuracy": "Accuracy", "AUC": "AUC", "log_loss": "Log loss"}
 _DASHES = dict(zip(LEARNERS, ("dash", "dashdot", "longdash", "solid"), strict=True))
 
 
-def learning_chart(curves: pd.DataFrame, score: str) -> go.Figure:
+def learning_chart(curves: pd.DataFrame, score: str, legend: bool = True) -> go.Figure:
     mode = "lines" if len(curves) > 1 else "markers"
     traces = [
         line(
@@ -27,4 +27,4 @@ def learning_chart(curves: pd.DataFrame, score: str) -> go.Figure:
         )
         for name, values in curves.items()
     ]
-    return figure(traces, "Events", SCORE_LABELS[score], 330)
+    return figure(traces, "Events", SCORE_LABELS[score], 330 if legend else 260, showlegend=legend)

@@ -1,0 +1,47 @@
+"""While someone reads one page, work out what the others open with. It only fills caches that they would fill."""
+
+import threading
+from contextlib import suppress
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import add_script_run_ctx
+
+from mccf.dashboard.workspace import Workspace
+from mccf.errors import MccfError
+from mccf.jobs.store import DONE
+from mccf.report.results import Results
+
+_MOST_RATINGS = 1_000_000  # past this, work that nobody asked for would slow the pages that they do ask for
+
+
+def look_ahead(space: Workspace) -> None:
+    if len(space.ratings) <= _MOST_RATINGS and not space.store.queued():
+        results = space.results()
+        if st.session_state.get("looked ahead") is not results:
+            st.session_state["looked ahead"] = results
+            add_script_run_ctx(threading.Thread(target=_prepare, args=(space, results), daemon=True)).start()
+
+
+def _prepare(space: Workspace, results: Results) -> None:
+    from mccf.advice.attributes import item_table
+    from mccf.advice.improve import improve
+    from mccf.advice.people import search_users
+    from mccf.dashboard import guest, lists, replay_view
+    from mccf.data import catalogue, summary
+    from mccf.report import paper, tables
+    from mccf.report.figures.data import count_bars
+    from mccf.report.replays import replay_job
+
+    for facts in (summary.describe, summary.distributions, summary.correlations, item_table):
+        space.remember(facts)
+    count_bars(space.remember(summary.users_by_history), "", "").to_json()  # Plotly loads itself on first use
+    replay_job(replay_view.open_log(catalogue.entries()["demo"], None), [], 1)
+    with suppress(MccfError):  # the page itself will say what is wrong
+        if results.runs:
+            tables.main_grid(results, results.view())
+            results.records(paper.paper_view(results))
+        users = space.remember(search_users, "")
+        (status,) = space.store.statuses([lists.fit_job(space, lists.DEFAULT_METHOD)])
+        if status.state == DONE and status.path:
+            lists.open_advisor(space, status.path).advise(next(iter(users)))
+        space.remember(improve, next(iter(space.remember(guest.item_choices, ""))), None, None)

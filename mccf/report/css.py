@@ -1,0 +1,37 @@
+"""The styles of the HTML that pages and reports hold. This module imports nothing, so a page can paint at once."""
+
+GRID = """
+.mccf-grid { overflow-x: auto; }
+.mccf-grid table { border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }
+.mccf-grid th, .mccf-grid td { padding: 0.25rem 0.55rem; text-align: left; vertical-align: top; }
+.mccf-grid th { border-bottom: 2px solid #8888; }
+.mccf-grid td { border-bottom: 1px solid #8883; }
+.mccf-grid .number { text-align: right; white-space: nowrap; }
+.mccf-grid th.number { white-space: normal; }
+.mccf-grid td:has(> b) { background: #0072b230; }
+.mccf-grid small { display: block; opacity: 0.7; font-size: 0.72rem; line-height: 1; }
+.mccf-caption { opacity: 0.75; font-size: 0.85rem; margin: 0.5rem 0 0; }
+"""
+
+CARDS = """
+.mccf-card { display: grid; grid-template-columns: 1.6rem 1fr auto; gap: 0.1rem 0.5rem; }
+.mccf-card { padding: 0.65rem 0; border-bottom: 1px solid #8884; }
+.mccf-card > div { min-width: 0; overflow-wrap: anywhere; }
+.mccf-card .wide { grid-column: 2 / 4; font-size: 0.875rem; }
+.mccf-card .figure { text-align: right; }
+.mccf-card small { display: block; opacity: 0.75; font-size: 0.8rem; }
+.mccf-chip { display: inline-block; margin: 0.2rem 0.3rem 0 0; padding: 0 0.45rem; }
+.mccf-chip { border-radius: 1rem; font-size: 0.78rem; }
+"""
+
+REPORT = """
+body { font-family: system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
+pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(28rem, 100%), 1fr)); gap: 1rem; }
+.charts > div { min-width: 0; }
+"""
+
+DASHBOARD = """
+[data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }
+.mccf-job { border-radius: 0.3rem; padding: 0.15rem 0.5rem; white-space: nowrap; }
+"""
