@@ -58,7 +58,7 @@ def time_pages(data: str, criterion: str) -> None:
             for visiting in ("first visit", "later visit"):
                 for name in ("Data", "Train", "Criteria", "Paper", "Improve", "Online", "Recommend", "Compare"):
                     report(f"{name}, {visiting}", redraw(page, visit(name)))
-            report("Compare: K", move("K", *["ArrowLeft"] * 5))
+            report("Compare: K", move("K", *["ArrowLeft"] * 3))
             report("Compare: threshold", move("Threshold", *["ArrowLeft"] * 5))
             redraw(page, visit("Recommend"))
             report("Recommend: a weight", move(criterion, *["PageUp"] * 5))

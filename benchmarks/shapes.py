@@ -1,6 +1,6 @@
 """Every method on generated data of shapes that nothing was tuned to. Networks run two epochs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +36,11 @@ def generate(rows: int, users: int, items: int, criteria: int) -> Path:
     return path
 
 
-def try_methods(path: Path, methods: Iterable[str]) -> None:
+def try_methods(path: Path) -> None:
     with measured("read"):
         ratings = mccf.read_ratings(path)
     users = ratings.user_ids[:20]
-    for name in methods:
+    for name in METHODS:
         model = mccf.make_model(
             name, **({"max_epochs": 2, "max_restarts": 0} if issubclass(model_class(name), Network) else {})
         )
@@ -56,13 +56,13 @@ def try_methods(path: Path, methods: Iterable[str]) -> None:
             model.recommend(users)
 
 
-def in_a_new_process(path: Path, methods: Iterable[str]) -> None:
+def in_a_new_process(work: Callable[..., None], *arguments: object, **options: object) -> None:
     """So that one shape's memory is not counted for the next."""
     with ProcessPoolExecutor(1) as pool:
-        pool.submit(try_methods, path, list(methods)).result()
+        pool.submit(work, *arguments, **options).result()
 
 
 def run() -> None:
     for name, shape in SHAPES.items():
         print(f" {name}", flush=True)
-        in_a_new_process(generate(*shape), METHODS)
+        in_a_new_process(try_methods, generate(*shape))

@@ -7,7 +7,7 @@ from mccf.dashboard.compare_tabs import TABS, with_outside_rows
 from mccf.dashboard.controls import view_controls
 from mccf.dashboard.navigation import page
 from mccf.dashboard.text import plain, table
-from mccf.dashboard.workspace import workspace
+from mccf.dashboard.workspace import MANY_RATINGS, workspace
 from mccf.report.tables import headline, main_grid
 
 with page("Which method is best?"):
@@ -15,8 +15,13 @@ with page("Which method is best?"):
         results = with_outside_rows(stored)
         answer = st.container()
         view = view_controls(results)
+        place = st.empty()
+        if len(results.ratings) > MANY_RATINGS:  # the figures are ready seconds before their tests
+            place.html(main_grid(results, view, tested=False).html())
         answer.markdown(plain(headline(results, view)))
-        table(main_grid(results, view), "results", lambda: results.table(**asdict(view)).reset_index())
+        grid = main_grid(results, view)
+        with place.container():
+            table(grid, "results", lambda: results.table(**asdict(view)).reset_index())
         for tab, draw in zip(
             st.tabs(list(TABS), key="tab", bind="query-params", on_change="rerun"), TABS.values(), strict=True
         ):

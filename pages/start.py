@@ -15,12 +15,17 @@ with page("What can multi-criteria ratings tell you?"):
         "People rate a hotel on value, rooms and location, as well as overall. **mccf** trains recommenders on such "
         "ratings, compares them with each other and with a published paper, and turns them into advice."
     )
-    with st.container(border=True):
-        st.markdown(
-            f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {len(space.ratings.criteria)} criteria."
-        )
-        statuses = watch(experiment.all_jobs, progress_bar)
-        results = space.results()
+    box = st.container(border=True)  # filled last, since large results take a while to load
+    st.subheader("Or start from your question", anchor=False)
+    link("data", "Bring your own ratings, or fetch the paper's")
+    link("paper", "Does the paper reproduce? Get its tables for a manuscript")
+    link("recommend", f"Which {about.item_noun} suits this {about.user_noun}, or me?")
+    link("improve", f"What should this {about.item_noun} improve first?")
+    link("online", "How fast do models learn from a stream of events?")
+    with box:
+        criteria = len(space.ratings.criteria)
+        st.markdown(f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {criteria} criteria.")
+        statuses, results = watch(experiment.all_jobs, progress_bar), space.results()
         if results.runs:
             st.markdown(plain(headline(results, results.view())))
             link("compare", "See the comparison")
@@ -29,10 +34,4 @@ with page("What can multi-criteria ratings tell you?"):
             if st.button(label, type="primary", icon=":material/play_arrow:"):
                 space.adopt(space.plan)
                 go_to("train")
-    st.subheader("Or start from your question", anchor=False)
-    link("data", "Bring your own ratings, or fetch the paper's")
-    link("paper", "Does the paper reproduce? Get its tables for a manuscript")
-    link("recommend", f"Which {about.item_noun} suits this {about.user_noun}, or me?")
-    link("improve", f"What should this {about.item_noun} improve first?")
-    link("online", "How fast do models learn from a stream of events?")
     look_ahead(space)

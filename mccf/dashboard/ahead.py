@@ -6,16 +6,15 @@ from contextlib import suppress
 import streamlit as st
 from streamlit.runtime.scriptrunner import add_script_run_ctx
 
-from mccf.dashboard.workspace import Workspace
+from mccf.dashboard.workspace import MANY_RATINGS, Workspace
 from mccf.errors import MccfError
 from mccf.jobs.store import DONE
 from mccf.report.results import Results
 
-_MOST_RATINGS = 1_000_000  # past this, work that nobody asked for would slow the pages that they do ask for
-
 
 def look_ahead(space: Workspace) -> None:
-    if len(space.ratings) <= _MOST_RATINGS and not space.store.queued():
+    # On large data, work that nobody asked for would slow the pages that they do ask for.
+    if len(space.ratings) <= MANY_RATINGS and not space.store.queued():
         results = space.results()
         if st.session_state.get("looked ahead") is not results:
             st.session_state["looked ahead"] = results

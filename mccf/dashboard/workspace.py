@@ -20,6 +20,7 @@ from mccf.report.results import Results
 from mccf.storage import file_version
 
 IN_URL: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
+MANY_RATINGS = 1_000_000
 _SWITCH = "switch to"
 # These make no sense on another data set.
 _OF_THE_DATA = ("threshold", "k", "min_items", "user", "item")

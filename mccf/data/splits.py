@@ -37,8 +37,11 @@ class Split:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
 
     def check(self, ratings: Ratings) -> None:
-        for fold in range(self.folds if self.kind == "time" else 1):
-            self.masks(ratings, fold)
+        if self.kind in ("random", "user"):
+            self._count_groups(ratings)
+        else:
+            for fold in range(self.folds):
+                self.masks(ratings, fold)
 
     def masks(self, ratings: Ratings, fold: int) -> tuple[np.ndarray, np.ndarray]:
         """The fold's training rows and test rows."""
@@ -49,14 +52,18 @@ class Split:
         pairs = np.cumsum(~ratings.is_repeat) - 1
         if self.kind == "time":
             return self._by_time(ratings, pairs, fold)
-        groups, what = (ratings.users, "users") if self.kind == "user" else (pairs, "ratings of different pairs")
-        count = int(groups[-1]) + 1
+        folds = np.random.default_rng(self.seed).permutation(self._count_groups(ratings)) % self.folds
+        test = (folds == fold)[ratings.users if self.kind == "user" else pairs]
+        return ~test, test
+
+    def _count_groups(self, ratings: Ratings) -> int:
+        pairs = len(ratings) - int(np.count_nonzero(ratings.is_repeat))
+        count, what = (ratings.n_users, "users") if self.kind == "user" else (pairs, "ratings of different pairs")
         if count < self.folds:
             raise MccfError(
                 f"{self.folds} folds need at least {self.folds} {what}, and there are {count}. Use fewer folds."
             )
-        test = (np.random.default_rng(self.seed).permutation(count) % self.folds == fold)[groups]
-        return ~test, test
+        return count
 
     def _by_time(self, ratings: Ratings, pairs: np.ndarray, fold: int) -> tuple[np.ndarray, np.ndarray]:
         if ratings.times is None or np.isnat(ratings.times).all():

@@ -176,7 +176,10 @@ def _read(
     for position in range(len(rows)):
         if position + _AHEAD < len(rows):
             _fetch(weights, state, rows[position + _AHEAD])
-            prefetch(current_to, rows[position + _AHEAD])
+            prefetch(current_to, rows[min(position + 3 * _AHEAD, len(rows) - 1)])
+            plan = (current_to[rows[position + _AHEAD]] & (len(plans) - 1)) * _PLAN
+            prefetch(plans, plan)
+            prefetch(plans, plan + _PLAN - 1)
         row = rows[position]
         w, m, v, since = weights[row], state[row, 0], state[row, 1], current_to[row]
         if 0 < since < steps and kind not in (SGD, ADAGRAD):  # a row that was never trained has no state

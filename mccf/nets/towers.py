@@ -6,6 +6,7 @@ from itertools import pairwise
 import torch
 from torch import nn
 
+from mccf.nets.optimisers import aligned_zeros
 from mccf.storage import Arrays
 
 INITIAL_DEVIATION = 0.05
@@ -31,7 +32,8 @@ class Tower(nn.Module):
         generator = torch.Generator().manual_seed(seed)
 
         def draw(*shape: int) -> torch.Tensor:
-            return torch.empty(shape, dtype=dtype).normal_(0, INITIAL_DEVIATION, generator=generator)
+            memory = aligned_zeros(shape, torch.empty(0, dtype=dtype).numpy().dtype)  # NumPy's is in huge pages
+            return torch.from_numpy(memory).normal_(0, INITIAL_DEVIATION, generator=generator)
 
         self.widths, self.probability = list(widths), probability
         self.tables = nn.ModuleList(

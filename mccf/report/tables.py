@@ -42,20 +42,20 @@ def setting_line(results: Results) -> str:
     return f"{results.ratings.about.title}, {folds}{kind}{seeds}"
 
 
-def main_grid(results: Results, view: View) -> Grid:
+def main_grid(results: Results, view: View, tested: bool = True) -> Grid:
     records = results.records(view)
     rows = [[name_cell(results, record["method"])] for record in records]
     for metric in results.metrics:
         best = best_methods(records, metric)
-        tied = results.tied_with(best[0], metric, view) - set(best) if best else set()
+        tied = results.tied_with(best[0], metric, view) - set(best) if best and tested else set()
         for row, record in zip(rows, records, strict=True):
             cell = spread_cell(record[metric], record[f"{metric}_std"])
             row.append(replace(cell, best=record["method"] in best, tied=record["method"] in tied))
+    ties = f"{TIE_MARK} marks those that can't be told from it (paired by user, Holm, 5%)"
     caption = (
-        f"{setting_line(results)}; {view}. Mean ± deviation over folds. The best is in bold, "
-        f"and {TIE_MARK} marks those "
-        "that can't be told from it (paired by user, Holm, 5%). MAE reads a method's best guess, "
-        "and the rest its expected rating."
+        f"{setting_line(results)}; {view}. Mean ± deviation over folds. "
+        f"The best is in bold, and {ties if tested else 'the tests against it are still running'}. "
+        "MAE reads a method's best guess, and the rest its expected rating."
     )
     return Grid(["Method", *(ALL_METRICS[metric].label for metric in results.metrics)], rows, caption, _HELP)
 
