@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mccf.dashboard.navigation import page
+from mccf.dashboard.navigation import link, page
 from mccf.dashboard.public_data import offer
 from mccf.dashboard.text import chart, plain
 from mccf.dashboard.upload import show_left_out, upload_form
@@ -38,12 +38,14 @@ with page("What is in the data?"):
         st.caption(plain(about.credit))
     show_left_out(ratings)
 
+    if st.session_state.get("uploads kept"):
+        with st.container(horizontal=True):
+            link("improve", "See what to improve")
+            link("compare", "Find the best method")
+
     # A new key folds the form away once its data set has been kept.
-    with st.expander(
-        "Bring your own ratings",
-        icon=":material/upload:",
-        key=f"adding {st.session_state.get('adding round')}",
-    ):
+    key = f"upload {st.session_state.get('uploads kept')}"
+    with st.expander("Bring your own ratings", "upload" in st.query_params, icon=":material/upload:", key=key):
         upload_form()
     with st.expander("Get a public data set", icon=":material/cloud_download:"):
         for name, entry in catalogue.entries().items():

@@ -28,18 +28,18 @@ with page("What should we improve first?"):
         if scope == scopes[0]:
             labels = guest.searched_items(space)
             shared = [name for name, values in items.iloc[:, 1:].items() if values.dtype.kind != "f"]
-            with st.container(horizontal=True):
-                item = st.selectbox(noun.capitalize(), labels, format_func=labels.__getitem__, key="item", **IN_URL)
-                if shared:
-                    peers = st.selectbox(
-                        "Peers have the same",
-                        shared,
-                        None,
-                        format_func=criterion_label,
-                        placeholder=f"All other {noun}s are peers",
-                        key="peers",
-                        **IN_URL,
-                    )
+            left, right = st.columns(2) if shared else (st.container(), None)
+            item = left.selectbox(noun.capitalize(), labels, format_func=labels.__getitem__, key="item", **IN_URL)
+            if right:
+                peers = right.selectbox(
+                    "Peers have the same",
+                    shared,
+                    None,
+                    format_func=criterion_label,
+                    placeholder=f"All other {noun}s are peers",
+                    key="peers",
+                    **IN_URL,
+                )
         elif scope == "A group":
             where = guest.filters(items)
 
@@ -50,7 +50,7 @@ with page("What should we improve first?"):
         chart(importance_chart(found.table, space.ratings.criteria))
         st.caption(
             "What lies to the upper left matters much and scores low. Lines are 95% intervals, "
-            "and a hollow marker is the peers' score."
+            "a hollow marker is the peers' score, and the dotted line is an even share of importance."
         )
     table(improvement_grid(found), "improve", lambda: found.table)
     if len(found.over_time) > 1:

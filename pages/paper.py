@@ -2,9 +2,10 @@ import streamlit as st
 
 from mccf.dashboard.activity import results_or_button
 from mccf.dashboard.controls import metric_choice
-from mccf.dashboard.navigation import link, page
+from mccf.dashboard.navigation import page
+from mccf.dashboard.public_data import offer
 from mccf.dashboard.text import chart, plain, table
-from mccf.dashboard.workspace import IN_URL, workspace
+from mccf.dashboard.workspace import IN_URL, switch_to, workspace
 from mccf.data.about import criterion_label
 from mccf.data.splits import Split
 from mccf.evaluation import published
@@ -30,7 +31,8 @@ with page("Does the paper reproduce?"):
     plan, comparable = space.plan, published.is_the_papers_data(space.ratings)
     if not comparable:
         st.warning(paper.NOT_COMPARABLE, icon=":material/warning:")
-        link("data", "Get the paper's data, tripadvisor")
+        if space.name != "tripadvisor" and offer("tripadvisor"):
+            switch_to("tripadvisor")
     # Always the paper's settings and kind of split, whatever the Train page has.
     experiment = Experiment(
         space.ratings, paper.paper_contenders(number), Split("random", plan.folds, plan.seed), plan.repeats

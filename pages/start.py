@@ -17,7 +17,7 @@ with page("What can multi-criteria ratings tell you?"):
     )
     box = st.container(border=True)  # filled last, since large results take a while to load
     st.subheader("Or start from your question", anchor=False)
-    link("data", "Bring your own ratings, or fetch the paper's")
+    link("data", "What do my own ratings say? Upload a sheet", upload="open")
     link("paper", "Does the paper reproduce? Get its tables for a manuscript")
     link("recommend", f"Which {about.item_noun} suits this {about.user_noun}, or me?")
     link("improve", f"What should this {about.item_noun} improve first?")

@@ -168,7 +168,9 @@ class Advisor:
         _, ranks, best, _ = top_k(scores[None], k, known.tie_rank)
         items = table.iloc[best].reset_index(drop=True).assign(reason=self._reasons(person, best, criteria, chosen))
         items.insert(1, "rank", ranks)
-        if len(best) < k:
+        if not len(best):
+            notes.append(f"No unrated {noun} qualifies, so the list is empty.")
+        elif len(best) < k:
             notes.append(
                 f"Only {len(best)} unrated {noun}{'s qualify' if len(best) != 1 else ' qualifies'}, "
                 f"so the list is shorter than {k}."

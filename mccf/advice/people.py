@@ -14,6 +14,8 @@ def search_users(ratings: Ratings, text: str = "", most: int = 20) -> dict[str, 
         np.flatnonzero(ratings.user_ids.str.contains(text, case=False, regex=False)) if text else np.arange(len(counts))
     )
     priority = counts[found] + (len(ratings) * (ratings.user_ids[found] == text) if text else 0)
+    if not text:  # someone who has rated nearly everything makes a poor example
+        priority = np.where(priority > ratings.n_items / 2, 0, priority)
     if len(found) > most:
         nearly = priority >= np.partition(priority, -most)[-most]
         found, priority = found[nearly], priority[nearly]

@@ -163,7 +163,7 @@ def _finish(results: "Results") -> None:
 @options.viewing
 @options.formats()
 def score(file: str, output_format: str, **view: Any) -> None:
-    """Our metrics for anyone's predictions: columns user, truth, prediction."""
+    """Our metrics for anyone's predictions. FILE has the columns user, truth, prediction."""
     import pandas as pd
 
     from mccf.evaluation import score as scoring

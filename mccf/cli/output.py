@@ -3,12 +3,13 @@
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
-    from mccf.report.grid import Grid
+    from mccf.report.grid import Cell, Grid
 
 _COLUMN_OPTIONS = ("user", "item", "overall", "time", "outcome", "skill")
 
@@ -62,7 +63,8 @@ def print_grid(grid: "Grid") -> None:
     from rich.text import Text
 
     console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
-    cells = [[cell.render(printable, "{}*") for cell in row] for row in grid.rows]
+    marked = [any(cell.best or cell.tied for cell in column) for column in zip(*grid.rows, strict=True)]
+    cells = [[_typed(cell, marks) for cell, marks in zip(row, marked, strict=True)] for row in grid.rows]
     header, numeric = list(map(printable, grid.header)), grid.numeric
     widths = [3 + max(cell_len(row[i]) for row in [header, *cells]) for i in range(len(header))]
     keys = list(range(min(numeric.index(True), 2) if any(numeric) else len(header))) or [0]
@@ -80,3 +82,9 @@ def print_grid(grid: "Grid") -> None:
         console.print(table, "" if part is parts[-1] and not grid.caption else " ")
     if grid.caption:
         console.print(Text(printable(grid.caption).replace("is in bold", "has a star")))
+
+
+def _typed(cell: "Cell", among_marks: bool) -> str:
+    """A space stands in for a missing mark, so that the decimal points line up."""
+    padded = among_marks and cell.numeric and not (cell.best or cell.tied)
+    return replace(cell, text=cell.text + " " * padded).render(printable, "{}*")

@@ -162,7 +162,7 @@ def improve(
     output_format: str,
     **reading: Any,
 ) -> None:
-    """Each criterion's score and importance, and what to fix first."""
+    """Each criterion's score and importance, and what to fix."""
     from mccf.advice import improve as improving
     from mccf.report.advice_tables import improvement_grid
 

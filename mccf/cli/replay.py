@@ -49,7 +49,7 @@ def replay(events: str, learners: str | None, batch: int, output_format: str, **
 @_resume
 @click.option("--output", "--out", "-o", metavar="FILE", help="The default is standard output.")
 def predict_groups(file: str, learner: str, resume: str | None, output: str | None) -> None:
-    """Predict a file in the Riiid grouped test layout, as row_id,answered_correctly."""
+    """Predict a file in Riiid's grouped test layout. Writes row_id,answered_correctly."""
     from mccf.report import replays
     from mccf.report.files import write_frames
 

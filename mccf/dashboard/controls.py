@@ -23,7 +23,7 @@ def threshold_slider(scale: Scale) -> float:
         scale.threshold_step,
         "%g",
         help="A rating of at least this is relevant, and a prediction of at least this is recommended.",
-        **kept("threshold", default),
+        **kept("threshold", default, scale),
     )
 
 
@@ -38,7 +38,7 @@ def k_slider(most: int) -> int:
         most,
         min(10, most),
         help="How many of a user's best-predicted items count as their list.",
-        **kept("k", min(10, most)),
+        **kept("k", min(10, most), (1, most)),
     )
 
 
@@ -50,13 +50,14 @@ def view_controls(results: Results) -> View:
             k = k_slider(largest_k(results))
         with columns[1]:
             threshold = threshold_slider(results.ratings.scale)
+        most = min(max(longest, 2), 20)
         fewest = columns[2].slider(
             "Fewest test items",
             1,
-            min(max(longest, 2), 20),
+            most,
             1,
             help=f"Rank only for {noun}s with at least this many test ratings in a fold.",
-            **kept("min_items", 1),
+            **kept("min_items", 1, (1, most)),
         )
         protocol = columns[3].radio(
             "Protocol", PROTOCOLS, horizontal=True, help=_PROTOCOL_HELP, key="protocol", **IN_URL

@@ -112,7 +112,15 @@ def filters(items: pd.DataFrame) -> dict[str, Any]:
             else:
                 options = sorted(values.value_counts().index[:_MOST_OPTIONS])
                 where[name] = st.multiselect(
-                    label, options, placeholder="Any", select_all=False, key=f"{name} is", width=320, **IN_URL
+                    label,
+                    options,
+                    placeholder="Any",
+                    help="Pick from the list, or type a word to match all that hold it.",
+                    accept_new_options=True,
+                    select_all=False,
+                    key=f"{name} is",
+                    width=320,
+                    **IN_URL,
                 )
     return {name: wanted for name, wanted in where.items() if wanted not in ([], (None, None))}
 

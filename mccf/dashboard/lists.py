@@ -25,6 +25,7 @@ from mccf.report.advice_tables import list_cards
 from mccf.report.figures.advice import pareto_chart
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.held_out import held_out_grid
+from mccf.report.progress import duration
 from mccf.storage import DamagedFile, file_version
 
 DEFAULT_METHOD = "ordinal"
@@ -44,9 +45,11 @@ def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
         problem(f"{label} failed: {status.detail}")
     if status.state == EARLIER:
         st.warning(f"This {label} model is from an earlier version.")
-    if status.state not in (DONE, *ACTIVE) and st.button(f"Fit {label} on all the ratings", type="primary"):
-        space.start([job], space.ratings)
-        st.rerun()
+    if status.state not in (DONE, *ACTIVE):
+        st.markdown(f"A list needs a model. {label} learns from the ratings once, in about {duration(2 + job.effort)}.")
+        if st.button(f"Fit {label} on all the ratings", type="primary"):
+            space.start([job], space.ratings)
+            st.rerun()
     if status.path is None:
         return None
     if status.diagnostics.get("dead"):
@@ -73,8 +76,11 @@ def show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool) 
         st.subheader(advisor.model.label, anchor=False)
     for note in advice.notes:
         st.info(plain(note))
-    st.html(list_cards(advisor, advice, threshold))
-    download("This list", lambda: to_csv(advice.items), f"list-{advisor.model.name}.csv")
+    if len(advice.items):
+        if not advice.items.get("expected", advice.items["score"]).is_monotonic_decreasing:
+            st.caption("In the order of your weights. The figure is still the predicted overall rating.")
+        st.html(list_cards(advisor, advice, threshold))
+        download("This list", lambda: to_csv(advice.items), f"list-{advisor.model.name}.csv")
 
 
 def trade_offs(advisor: Advisor, advice: Advice) -> None:

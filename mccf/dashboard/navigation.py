@@ -2,11 +2,12 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
 import streamlit as st
+from streamlit.errors import StreamlitAPIException
 
 from mccf.errors import MccfError
 from mccf.home import APP_FOLDER
@@ -23,7 +24,7 @@ _ICONS = {
     "improve": "trending_up",
     "online": "timeline",
 }
-_SHARED = ("data", "k", "threshold", "protocol", "min_items")
+_SHARED = {"data": str, "k": int, "threshold": float, "protocol": str, "min_items": int}
 _STAR = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20">'
     '<path fill="#E69F00" d="M10 1l2.7 6 6.3.6-4.8 4.3 1.4 6.3-5.6-3.3-5.6 3.3 1.4-6.3L1 7.6 7.3 7z"/></svg>'
@@ -47,14 +48,23 @@ def current_page() -> Any:
     st.html(f"<style>{css.GRID}{css.CARDS}{css.DASHBOARD}</style>")
     chosen = st.navigation([_page(name) for name in _ICONS])
     if st.session_state.get("page") != chosen.url_path:
-        # Streamlit drops a value that came from the URL at the first change of page, unless it is set again.
-        st.session_state.update({key: st.session_state[key] for key in _SHARED if key in st.session_state})
+        _carry_over()
         st.session_state["page"] = chosen.url_path
     return chosen
 
 
-def link(name: str, label: str) -> None:
-    st.page_link(_page(name), label=label)
+def _carry_over() -> None:
+    """Keep the shared choices in the session and in the URL, also on a page that has no widget for them."""
+    for key, kind in _SHARED.items():
+        with suppress(KeyError, ValueError, StreamlitAPIException):  # absent, garbled, or a widget's to write
+            # Streamlit drops a value that came from the URL at the first change of page, unless it is set again.
+            value = st.session_state[key] if key in st.session_state else kind(st.query_params[key])
+            st.session_state[key] = value
+            st.query_params[key] = value
+
+
+def link(name: str, label: str, **query: str) -> None:
+    st.page_link(_page(name), label=label, query_params=query or None)
 
 
 def go_to(name: str) -> None:

@@ -9,12 +9,15 @@ from mccf.errors import MccfError
 
 
 def offer(name: str) -> bool:
-    """Show the data set with its credit and terms, and a button if it is not here. True once it has been fetched."""
+    """Show the data set with its credit and terms, and a button. True once it is here and the user wants it."""
     present = catalogue.entries(events=True)[name].present
-    left, right = st.columns([5, 1], vertical_alignment="center")
-    left.markdown(f"**{name}**: {PUBLIC[name].summary}.  \n:small[:gray[{plain(PUBLIC[name].credit)}]]")
-    if not right.button("Here" if present else "Get", key=f"get {name}", disabled=present, width="stretch"):
-        return False
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{name}**: {PUBLIC[name].summary}.  \n:small[:gray[{plain(PUBLIC[name].credit)}]]", width="stretch"
+        )
+        clicked = st.button("Use it" if present else "Download", key=f"get {name}", width=120)
+    if present or not clicked:
+        return clicked
     from mccf.data import fetch
 
     bar = st.progress(0.0, "Connecting")

@@ -26,6 +26,7 @@ def upload_form() -> None:
     if file is None:
         st.caption("A row a rating: who rated, what, the overall rating, and a column for each criterion.")
         return
+    verdict = st.container()  # above the preview and the fields, which most files don't need
     try:
         source = Upload(file.name, file.getvalue())
         with naming(source):
@@ -38,16 +39,23 @@ def upload_form() -> None:
         if items is not None:
             ratings = with_items(ratings, Upload(items.name, items.getvalue()), ReadOptions())
     except MccfError as error:
-        problem(error)
+        with verdict:
+            problem(error)
         return
-    criteria = plain(", ".join(ratings.criteria) or "none")
+    with verdict:
+        _offer_to_keep(ratings)
+
+
+def _offer_to_keep(ratings: Ratings) -> None:
+    about, criteria = ratings.about, plain(", ".join(ratings.criteria) or "none")
     st.success(
-        f"Read {len(ratings):,} ratings from {ratings.n_users:,} users on {ratings.n_items:,} items, "
-        f"on a scale of {ratings.scale}. Criteria: {criteria}."
+        f"Read {len(ratings):,} ratings from {ratings.n_users:,} {about.user_noun}s "
+        f"on {ratings.n_items:,} {about.item_noun}s, on a scale of {ratings.scale}. Criteria: {criteria}."
     )
     show_left_out(ratings)
     if st.button("Keep and use this data set", type="primary"):
-        st.session_state["adding round"] = st.session_state.get("adding round", 0) + 1
+        st.session_state["uploads kept"] = st.session_state.get("uploads kept", 0) + 1
+        st.query_params.pop("upload", None)
         switch_to(catalogue.keep(ratings))
 
 
@@ -57,12 +65,10 @@ def show_left_out(ratings: Ratings) -> None:
 
 
 def _choose_table(source: Upload, key: str) -> Table | None:
-    encoding = st.text_input(
-        "Encoding",
-        placeholder="Unicode or Western European",
-        help="Only if names look garbled: cp1251, gbk, shift_jis, ...",
-        width=300,
-    )
+    encoding = ""
+    if not source.name.lower().endswith((".xlsx", ".xls", ".ods", ".parquet")):
+        about = "Only if names look garbled: cp1251, gbk, shift_jis, ..."
+        encoding = st.text_input("Encoding", placeholder="Unicode or Western European", help=about, width=300)
     tables = _tables(source, encoding.strip() or None, key)
     if len(tables) == 1:
         return next(iter(tables.values()))

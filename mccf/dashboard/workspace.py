@@ -118,10 +118,11 @@ def _forget_choices() -> None:
     st.session_state["fresh data"] = set(_OF_THE_DATA)
 
 
-def kept(key: str, default: Any) -> dict[str, Any]:
-    """The arguments of a widget that lives in the URL, and starts afresh on another data set."""
-    if key in st.session_state.get("fresh data", ()):
-        st.session_state["fresh data"].discard(key)
+def kept(key: str, default: Any, span: tuple[float, float] | None = None) -> dict[str, Any]:
+    """The arguments of a widget that lives in the URL. It starts afresh on another data set, or outside its span."""
+    fresh = st.session_state.get("fresh data", set())
+    if key in fresh or (span and not span[0] <= st.session_state.get(key, default) <= span[1]):
+        fresh.discard(key)
         st.session_state[key] = default
     return {"key": key, **IN_URL}
 

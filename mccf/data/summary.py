@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mccf.data.about import ATTRIBUTE
 from mccf.data.ratings import Ratings
 
 _MOST_LEVELS = 21
@@ -45,7 +46,11 @@ def left_out(ratings: Ratings) -> list[str]:
         sentences.append(
             f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}" + (f" (first at line {lines})." if lines else ".")
         )
-    return sentences + [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()] + about.notes
+    for name, reason in about.ignored.items():
+        sentences.append(
+            f"Column {name!r} is {reason}." if reason == ATTRIBUTE else f"Ignored column {name!r}: {reason}."
+        )
+    return sentences + about.notes
 
 
 def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:

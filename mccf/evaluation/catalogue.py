@@ -14,6 +14,11 @@ LIST_LENGTH = 100
 UNRANKED = np.iinfo(np.int32).max  # an item that was not in the training rows can't be recommended
 
 
+def check_depth(k: int, n_items: int) -> None:
+    if min(k, n_items) > LIST_LENGTH:
+        raise MccfError(f"Top-N jobs keep each user's best {LIST_LENGTH} items, so k can't be {k}.")
+
+
 @dataclass(frozen=True, eq=False)
 class CatalogueScorer:
     users: np.ndarray  # one entry for each distinct test pair
@@ -27,8 +32,7 @@ class CatalogueScorer:
         return lru_cache(1024)(self._figures)
 
     def _figures(self, view: View) -> dict[str, Figure]:
-        if view.k > LIST_LENGTH and self.n_items > LIST_LENGTH:
-            raise MccfError(f"Top-N jobs keep each user's best {LIST_LENGTH} items, so k can't be {view.k}.")
+        check_depth(view.k, self.n_items)
         terms = {name: self.terms(name, view) for name in ("catalogue_recall", "catalogue_NDCG")}
         figures = {name: Figure.ratio(values.sum(), counts.sum()) for name, (_, values, counts) in terms.items()}
         return figures | {"coverage": Figure.ratio(np.count_nonzero(self._best_ranks <= view.k), self.n_items)}

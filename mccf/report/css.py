@@ -10,6 +10,9 @@ GRID = """
 .mccf-grid th.number { white-space: normal; }
 .mccf-grid td:has(> b) { background: #0072b230; }
 .mccf-grid small { display: block; opacity: 0.7; font-size: 0.72rem; line-height: 1; }
+@media (max-width: 640px) {
+  .mccf-grid:has(th:nth-child(6))::before { content: "Scroll sideways for more columns"; font-size: 0.8rem; }
+}
 .mccf-caption { opacity: 0.75; font-size: 0.85rem; margin: 0.5rem 0 0; }
 """
 

@@ -59,6 +59,7 @@ class Grid:
     rows: list[list[Cell]]
     caption: str = ""
     help: dict[str, str] = field(default_factory=dict)  # by header
+    label: str = ""  # for LaTeX's \ref, after "tab:"
 
     @classmethod
     def of(cls, frame: pd.DataFrame, caption: str = "", digits: int = 4) -> "Grid":
@@ -91,6 +92,7 @@ class Grid:
                 r"\begin{table}",
                 r"\centering",
                 *([rf"\caption{{{escape_latex(self.caption)}}}"] if self.caption else []),
+                *([rf"\label{{tab:{self.label}}}"] if self.label else []),
                 r"% With \usepackage{graphicx}, a table that is too wide shrinks to fit.",
                 rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
                 *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),

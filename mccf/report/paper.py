@@ -91,5 +91,8 @@ def paper_grid(results: Results, table: int) -> Grid:
         ]
     else:
         header = ["Method", "Source", *map(criterion_label, frame["metric"].unique())]
-    caption = f"Table {table}: {setting_line(results)}; {paper_view(results)}. The paper is {published.CITATION}."
-    return Grid(header, rows, caption if comparable else f"{caption} {NOT_COMPARABLE}")
+    caption = (
+        f"{TITLES[table]}, beside Table {table} of {published.CITATION}. Ours are the mean ± deviation over folds: "
+        f"{setting_line(results)}; {paper_view(results)}."
+    )
+    return Grid(header, rows, caption if comparable else f"{caption} {NOT_COMPARABLE}", label=f"paper-{table}")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice
+from mccf.evaluation.catalogue import check_depth
 from mccf.evaluation.metrics import Figure
 from mccf.evaluation.significance import LEVEL, influence, pairwise
 from mccf.evaluation.view import ALL_METRICS, CATALOGUE_METRICS, METRICS, View
@@ -62,6 +63,8 @@ class Results:
         view = View(k, scale.default_threshold if threshold is None else threshold, protocol, min_items)
         if not scale.low <= view.threshold <= scale.high:
             raise MccfError(f"The threshold {view.threshold:g} is outside the rating scale, {scale}.")
+        if self.experiment.top_n:
+            check_depth(view.k, self.ratings.n_items)
         return view
 
     def note(self, method: str) -> str:

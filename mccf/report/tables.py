@@ -57,7 +57,7 @@ def main_grid(results: Results, view: View, tested: bool = True) -> Grid:
         f"The best is in bold, and {ties if tested else 'the tests against it are still running'}. "
         "MAE reads a method's best guess, and the rest its expected rating."
     )
-    return Grid(["Method", *(ALL_METRICS[metric].label for metric in results.metrics)], rows, caption, _HELP)
+    return Grid(["Method", *(ALL_METRICS[metric].label for metric in results.metrics)], rows, caption, _HELP, "results")
 
 
 def headline(results: Results, view: View) -> str:

@@ -27,7 +27,7 @@ def visit(page, name):
 def choose(page, label, option):
     page.get_by_role("combobox", name=re.compile(label)).click()
     page.keyboard.type(option)
-    page.get_by_role("option", name=option).first.click()
+    page.get_by_role("option", name=option).filter(has_not_text="Add").first.click()
     settle(page)
     page.locator("h1").click()  # closes a list that stays open
 
@@ -74,6 +74,10 @@ def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
             slider(page, "Location").press("End")
             until(lambda: names(page) != before, 20)
             settle(page)
+            weighted = names(page)
+            page.reload()
+            expect(page.locator(".mccf-card")).to_have_count(10)
+            assert names(page) == weighted
             with page.expect_download() as download:
                 page.get_by_role("button", name="This list").click()
             saved = pd.read_csv(download.value.path())

@@ -189,7 +189,7 @@ def test_a_new_person_an_unknown_id_and_a_method_that_takes_in_nobody(full):
     assert "unknown user" in text_of(full("recommend", user="nobody"))
     app = full("recommend", rival="dmccf", **{"for": "A new user"})
     app = ran(labelled(app.multiselect, "Items that you know").select("101"))
-    assert "can't take in new people" in app.error[0].value and "mccf-card" in text_of(app)
+    assert "can't take in new people" in app.error[0].value and 'class="mccf-card"' in text_of(app)
 
 
 def test_a_replay_runs_as_a_background_job():
@@ -197,3 +197,20 @@ def test_a_replay_runs_as_a_background_job():
     ran(labelled(app.button, "Replay").click())
     idle()
     assert "Logistic predicts best" in text_of(ran(app))
+
+
+def test_filters_that_nothing_passes_give_a_sentence_and_no_list(full):
+    text = text_of(full("recommend", **{"price up to": 1.0}))
+    assert "No unrated item qualifies" in text and 'class="mccf-card"' not in text
+
+
+def test_weights_start_afresh_for_another_person(full):
+    app = full("recommend")
+    app = ran(labelled(app.slider, "Rooms").set_value(100))
+    assert not labelled(app.button, "Reset").disabled
+    app = ran(labelled(app.text_input, "Search users").set_value("7"))
+    assert labelled(app.slider, "Rooms").value < 100 and labelled(app.button, "Reset").disabled
+
+
+def test_carried_choices_that_no_longer_fit_start_afresh(full):
+    assert "threshold 4, standard" in text_of(full("compare", k=999, threshold=77.0, min_items=-4, protocol="x"))

@@ -314,3 +314,19 @@ def test_the_shared_cases():
     for name, words in (("typo.csv", r"line 5.*'overall'.*'4x'"), ("excel-europe.csv", "'Gast', 'Lokal'")):
         with pytest.raises(mccf.MccfError, match=words):
             facts(name)
+
+
+def test_columns_that_describe_the_item_become_its_attributes():
+    frame = ratings_frame()
+    number = frame["item"].astype(int)
+    frame = frame.assign(town=np.where(number % 2, "York", "Hull"), price=number * 2, comment=frame["user"] + " said")
+    ratings = mccf.read_ratings(frame.assign(item_name="Inn " + frame["item"]).rename(columns={"item": "item_id"}))
+    assert ratings.item_info.loc["101"].to_dict() == {"name": "Inn 101", "town": "York", "price": 202}
+    assert ratings.criteria == ["rooms", "food"] and ratings.digest == mccf.read_ratings(ratings_frame()).digest
+    assert mccf.improve(frame, where={"town": "York"}).reviews == (number % 2).sum()
+
+
+def test_a_cell_merged_down_its_column_holds_for_each_row(tmp_path):
+    frame = ratings_frame().sort_values("item")
+    frame.set_index(["item", "user"]).to_excel(tmp_path / "merged.xlsx", merge_cells=True)
+    assert mccf.read_ratings(tmp_path / "merged.xlsx").digest == mccf.read_ratings(frame).digest

@@ -34,6 +34,11 @@ def find_criteria(
     return criteria, ignored
 
 
+def describes_items(column: Column, item: Column | None) -> bool:
+    """Whether the column, like a town or a price, differs between items and never within one."""
+    return len(column.values) > 1 and bool(column.name) and _never_varies(column, item)
+
+
 def criterion_name(column: Column) -> str:
     return f"{column.name} (criterion)" if column.name in _RESERVED else column.name
 
@@ -86,12 +91,19 @@ def _objection_to_range(
 
 def _is_attribute(answers: Answers, overall: Answers, owner: Column | None) -> bool:
     """Whether the column, like a hotel's class, never varies for one owner though the ratings do."""
-    if owner is None or len(owner.codes) - len(owner.values) < _ENOUGH_REPEATS:
-        return False
-    if not is_constant_within(answers.column.codes[:_GLANCE], owner.codes[:_GLANCE]):
-        return False  # the first rows usually settle it
-    return is_constant_within(answers.column.codes, owner.codes) and not is_constant_within(
-        overall.column.codes, owner.codes
+    return (
+        owner is not None
+        and _never_varies(answers.column, owner)
+        and not is_constant_within(overall.column.codes, owner.codes)
+    )
+
+
+def _never_varies(column: Column, owner: Column | None) -> bool:
+    return (
+        owner is not None
+        and len(owner.codes) - len(owner.values) >= _ENOUGH_REPEATS
+        and is_constant_within(column.codes[:_GLANCE], owner.codes[:_GLANCE])  # the first rows usually settle it
+        and is_constant_within(column.codes, owner.codes)
     )
 
 

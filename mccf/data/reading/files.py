@@ -110,7 +110,7 @@ def _read_workbook(content: bytes) -> dict[str, Table]:
             limits.check_size(unpacked, limits.MAX_WORKBOOK_BYTES)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for sheet in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+            cells = _cells(workbook, sheet)
             rows = [(line, list(map(as_text, row))) for line, row in enumerate(cells, 1) if any(row) or 0 in row]
             if any(any(row) for _, row in rows[:HEADER_SEARCH_ROWS]):
                 header = find_header([row for _, row in rows[:HEADER_SEARCH_ROWS]])
@@ -120,6 +120,22 @@ def _read_workbook(content: bytes) -> dict[str, Table]:
     if not tables:
         raise MccfError("It is empty.")
     return tables
+
+
+def _cells(workbook: Any, name: str) -> list[list[Any]]:
+    """A cell that is merged down its column, as one hotel's name over its reviews is, holds for each of its rows."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        merged = (sheet := workbook.get_sheet_by_name(name, load_merged_cells=True)).merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument files
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    cells = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in merged:
+        for row in cells[top + 1 : bottom + 1] if left == right else []:
+            if left < len(row):
+                row[left] = cells[top][left]
+    return cells
 
 
 def _read_parquet(content: bytes) -> Table:

@@ -24,7 +24,7 @@ def read_items(source: Source, item_column: str, item_ids: pd.Index, encoding: s
         )
     rest = [column for column in table.columns if column is not key and column.name]
     name = next((column for column in rest if _holds_names(column)), None)
-    info = pd.DataFrame({c.name: _attribute(c) for c in rest if c is not name}, index=range(len(table)))
+    info = pd.DataFrame({c.name: attribute_values(c) for c in rest if c is not name}, index=range(len(table)))
     if name is not None:
         info = pd.concat([name.texts().replace("", None).rename("name"), info], axis=1)
     info = info.loc[:, ~info.columns.duplicated()]
@@ -43,7 +43,7 @@ def _holds_names(column: Column) -> bool:
     return stem in ("name", "title") or (suffix != "id" and names.claim("item", column.name) == 2)
 
 
-def _attribute(column: Column) -> pd.Series:
+def attribute_values(column: Column) -> pd.Series:
     # 1,200 may be twelve hundred or 1.2, and 01234 is a code: both stay text.
     as_typed = pc.any(pc.match_substring_regex(column.values, r"^[1-9]\d{0,2},\d{3}$|^0\d")).as_py()
     if not as_typed and (column.is_unanswered | ~np.isnan(column.numbers)).all():

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mccf.data.about import About
+from mccf.data.about import ATTRIBUTE, About
 from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
 from mccf.data.reading.answers import Answers
-from mccf.data.reading.criteria import criterion_name, find_criteria
+from mccf.data.reading.criteria import criterion_name, describes_items, find_criteria
 from mccf.data.reading.dates import parse_times
 from mccf.data.reading.files import Source, open_tables, source_name
-from mccf.data.reading.items import read_items
+from mccf.data.reading.items import attribute_values, read_items
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import Roles, candidates, find_roles
 from mccf.data.reading.scales import drop_minus_one, find_scales
@@ -108,6 +108,8 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     for index, column in enumerate(answers[1:]):
         criteria_values[:, index] = column.rows(positions)
 
+    attributes = [column for column in ignored if describes_items(column, roles.columns.get("item"))]
+    ignored |= dict.fromkeys(attributes, ATTRIBUTE)
     role_names = {role: column.name for role, column in roles.columns.items()}
     user_noun, item_noun = names.nouns(role_names.get("user", ""), role_names.get("item", ""))
     about = About(
@@ -132,7 +134,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
         criteria_values=criteria_values,
         criteria_scales=criteria_scales,
         times=None if times is None else times[order],
-        item_info=_item_names(roles),
+        item_info=_item_info(roles, attributes),
         about=about,
     )
 
@@ -166,11 +168,20 @@ def _times(table: Table, roles: Roles, options: ReadOptions, rows: np.ndarray) -
     return parse_times(dated, dated.columns[0], options.dates)[dated.columns[0].codes]
 
 
-def _item_names(roles: Roles) -> pd.DataFrame:
-    if roles.item_names is None:
-        return pd.DataFrame()
-    pairs = pd.DataFrame({"item": roles.columns["item"].texts(), "name": roles.item_names.texts()})
-    return pairs[pairs["name"] != ""].drop_duplicates().groupby("item").min()
+def _item_info(roles: Roles, attributes: list[Column]) -> pd.DataFrame:
+    """The names and attributes that the ratings file itself holds."""
+    info = pd.DataFrame()
+    if roles.item_names is not None:
+        pairs = pd.DataFrame({"item": roles.columns["item"].texts(), "name": roles.item_names.texts()})
+        info = pairs[pairs["name"] != ""].drop_duplicates().groupby("item").min()
+    if attributes:
+        item = roles.columns["item"]
+        rows = np.empty(len(item.values), int)
+        rows[item.codes] = np.arange(len(item.codes))
+        found = pd.DataFrame({column.name: attribute_values(column.take(rows)) for column in attributes})
+        found.index = pd.Index(item.take(rows).texts(), name="item")
+        info = found if info.empty else info.join(found.drop(columns="name", errors="ignore"), how="outer")
+    return info
 
 
 def _notes(roles: Roles, options: ReadOptions, answers: list[Answers]) -> list[str]:

@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mccf.data.about import criterion_label
-from mccf.report.figures.style import BLUE, BLUES, figure, texts
+from mccf.report.figures.style import BLUE, figure, texts
 
 
 def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
@@ -17,7 +17,7 @@ def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
         "texttemplate": "%{z:.0%}" if len(shares) <= 13 else "",
         "hovertemplate": "%{y}: %{z:.1%} are %{x}<extra></extra>",
         "zmin": 0,
-        "zmax": 1.5 * shares.max().max(),
+        "zmax": shares.max().max(),
     }
     return _heat_map(heat, {"title": "Rating", "type": "category"}, shares.shape[1])
 
@@ -32,13 +32,15 @@ def correlation_heat_map(correlations: pd.DataFrame) -> go.Figure:
         "texttemplate": "%{z:.2f}" if len(names) <= 12 else "",
         "hovertemplate": "%{x} and %{y}: %{z:.2f}<extra></extra>",
         "zmin": min(0.3, correlations.min().min()),
-        "zmax": 1.3,
+        "zmax": 1,
     }
     return _heat_map(heat, {"type": "category"}, len(names))
 
 
 def _heat_map(heat: dict[str, object], x: dict[str, str], rows: int) -> go.Figure:
-    style = {"colorscale": BLUES, "showscale": False, "xgap": 2, "ygap": 2, "hoverongaps": False}
+    # Light enough throughout for dark figures, in either theme.
+    colours = {"colorscale": [[0, "#EEF5FA"], [1, "#5AA9D8"]], "textfont": {"color": "#111111"}}
+    style = {**colours, "showscale": False, "xgap": 2, "ygap": 2, "hoverongaps": False}
     y = {"autorange": "reversed", "type": "category", "showgrid": False}
     return figure([heat | style], x, y, 110 + 32 * rows)
 

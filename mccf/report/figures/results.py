@@ -145,25 +145,24 @@ def _diagonal(low: float, high: float) -> dict[str, Any]:
 
 
 def criteria_errors(by_fold: pd.DataFrame, labels: Labels, paper: Mapping[str, float] | None) -> go.Figure:
-    """A box a criterion and method, with a point a fold."""
+    """A column of points for each criterion and method, a point a fold."""
     traces: list[dict[str, Any]] = [
         {
-            "type": "box",
+            "type": "scatter",
+            "mode": "markers",
+            "offsetgroup": method,
             "name": text(labels[method]),
             "x": texts(map(criterion_label, own["criterion"]), wrap=14),
             "y": own["MAE"].tolist(),
-            "marker": marker(method, size=5),
-            "line": {"width": 1},
-            "boxpoints": "all",
-            "pointpos": 0,
+            "marker": marker(method, opacity=0.75),
         }
         for method, own in by_fold.groupby("method", sort=False)
     ]
     if paper:
-        traces.append(
-            _paper_points("The paper's DMCCF", texts(map(criterion_label, paper), wrap=14), list(paper.values()))
-        )
-    return figure(traces, {"type": "category"}, "MAE", 400, boxmode="group", showlegend=True)
+        names = texts(map(criterion_label, paper), wrap=14)
+        traces.append(_paper_points("The paper's DMCCF", names, list(paper.values())) | {"offsetgroup": "paper"})
+    axis = {"type": "category", "showgrid": True, "tickson": "boundaries"}
+    return figure(traces, axis, "MAE", 420, scattermode="group", scattergap=0.25, showlegend=True)
 
 
 def weight_bars(weights: pd.DataFrame, title: str) -> go.Figure:
