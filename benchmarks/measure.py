@@ -32,8 +32,7 @@ def clock(work: Callable[[], Any], repeats: int = 1) -> float:
 
 @contextmanager
 def measured(what: str, own_process: bool = True) -> Iterator[None]:
-    """Report the time, and the peak memory of the largest process: this one, or with `own_process` off, any
-    that it starts."""
+    """Report the time, and the peak memory of this process or else of the largest that it starts."""
     peak, finished, me = 0, threading.Event(), psutil.Process()
 
     def watch() -> None:

@@ -12,6 +12,7 @@ import mccf
 from benchmarks.measure import measured
 from mccf.models.network import Network
 from mccf.models.registry import METHODS, model_class
+from mccf.report.files import write_frames
 from mccf.storage import cache_dir
 
 # name -> rows, users to draw from, items, criteria
@@ -39,7 +40,7 @@ def generate(rows: int, users: int, items: int, criteria: int) -> Path:
 def try_methods(path: Path) -> None:
     with measured("read"):
         ratings = mccf.read_ratings(path)
-    users = ratings.user_ids[:20]
+    users, pairs = ratings.user_ids[:20], ratings.to_frame().sample(20_000, replace=True, random_state=0)
     for name in METHODS:
         model = mccf.make_model(
             name, **({"max_epochs": 2, "max_restarts": 0} if issubclass(model_class(name), Network) else {})
@@ -54,6 +55,26 @@ def try_methods(path: Path) -> None:
             model.fit(ratings)
         with measured(f"{name}: 20 users' lists"):
             model.recommend(users)
+        if model.predicts_ratings:
+            with measured(f"{name}: 20,000 predictions"):
+                model.predict(pairs["user"], pairs["item"])
+
+
+def try_the_rest(path: Path) -> None:
+    ratings = mccf.read_ratings(path)
+    with measured("compare two quick methods, start-up included", own_process=False):
+        results = mccf.compare(ratings, ["baseline", "item-median"], progress=False)
+    steps = {
+        "metrics": results.table,
+        "significance of F1": lambda: results.significance("F1"),
+        "the HTML report": lambda: results.report(cache_dir() / "report.html"),
+        "export the predictions": lambda: write_frames(cache_dir() / "all.csv", [results.predictions()]),
+        "what to improve": lambda: mccf.improve(ratings),
+        "replay": lambda: mccf.replay(ratings, ["logistic", "bayes"], progress=False),
+    }
+    for name, step in steps.items():
+        with measured(name):
+            step()
 
 
 def in_a_new_process(work: Callable[..., None], *arguments: object, **options: object) -> None:
@@ -65,4 +86,6 @@ def in_a_new_process(work: Callable[..., None], *arguments: object, **options: o
 def run() -> None:
     for name, shape in SHAPES.items():
         print(f" {name}", flush=True)
-        in_a_new_process(try_methods, generate(*shape))
+        path = generate(*shape)
+        in_a_new_process(try_methods, path)
+        in_a_new_process(try_the_rest, path)

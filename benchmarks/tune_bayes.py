@@ -15,10 +15,7 @@ def main() -> None:
     students = answers["user_id"].unique()
     answers = answers[answers["user_id"].isin(students[: len(students) // 5])]
     codes = [pd.factorize(answers[name])[0].astype(np.int32) for name in _COLUMNS]
-    events, outcomes = (
-        Events(*codes, np.empty((len(answers), 2))),
-        answers["answered_correctly"].to_numpy(np.int8),
-    )
+    events, outcomes = (Events(*codes, np.empty((len(answers), 2))), answers["answered_correctly"].to_numpy(np.int8))
 
     def loss() -> float:
         chances = bayes.Bayes().replay(events, outcomes, np.arange(1, len(events)))
@@ -35,9 +32,7 @@ def main() -> None:
                 else:
                     bayes.TERMS[term] = before
     print(
-        f"log loss after: {best:.5f}",
-        *(f"{term}: {variance:.2g}" for term, variance in bayes.TERMS.items()),
-        sep="\n",
+        f"log loss after: {best:.5f}", *(f"{term}: {variance:.2g}" for term, variance in bayes.TERMS.items()), sep="\n"
     )
 
 

@@ -7,21 +7,19 @@ from typing import Any, Self
 from mccf.errors import MccfError, check_choice, whole_number
 
 _MOST_LAYERS = 20
-_BOOLEANS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-def setting(default: Any, help: str, least: float = 0, most: float = 10**9, choices: Sequence[str] = ()) -> Any:
-    """A field whose type is its default's: bool, int, float, str or a tuple of layer widths."""
-    return field(default=default, metadata={"help": help, "least": least, "most": most, "choices": choices})
+def setting(
+    default: Any, help: str, least: float = 0, most: float = 10**9, choices: Sequence[str] = (), label: str = ""
+) -> Any:
+    """A field whose type is its default's: bool, int, float, str or a tuple of layer widths.
+
+    `label` is for the page, where the name doesn't read as words.
+    """
+    return field(
+        default=default, metadata={"help": help, "least": least, "most": most, "choices": choices, "label": label}
+    )
 
 
 @dataclass(frozen=True)

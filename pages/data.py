@@ -22,16 +22,9 @@ with page("What is in the data?"):
     with st.container(horizontal=True):
         for label, value in tiles.items():
             st.metric(
-                label,
-                value,
-                border=True,
-                help="The share of pairs with no rating." if label == "Sparsity" else None,
+                label, value, border=True, help="The share of pairs with no rating." if label == "Sparsity" else None
             )
-    kept = {
-        "unrated_cells": "unrated criteria cells",
-        "repeats": "repeat ratings",
-        "anonymous": "anonymous ratings",
-    }
+    kept = {"unrated_cells": "unrated criteria cells", "repeats": "repeat ratings", "anonymous": "anonymous ratings"}
     if counts := [f"{facts[key]:,} {words}" for key, words in kept.items() if facts[key]]:
         st.caption(f"Kept, with {', '.join(counts)}.")
     if about.credit and not about.synthetic:

@@ -17,13 +17,7 @@ with page("What should we improve first?"):
     if len(items) > 1:
         scopes = [f"One {noun}", *["A group"] * (items.shape[1] > 1), "All of them"]
         scope = st.segmented_control(
-            "For",
-            scopes,
-            default=scopes[0],
-            required=True,
-            label_visibility="collapsed",
-            key="scope",
-            **IN_URL,
+            "For", scopes, default=scopes[0], required=True, label_visibility="collapsed", key="scope", **IN_URL
         )
         if scope == scopes[0]:
             labels = guest.searched_items(space)

@@ -3,7 +3,7 @@ import streamlit as st
 from mccf.dashboard.activity import watch
 from mccf.dashboard.navigation import page
 from mccf.dashboard.replay_view import choose_log, show_finished, show_running
-from mccf.dashboard.text import in_page_words
+from mccf.dashboard.text import problem
 from mccf.dashboard.workspace import IN_URL
 from mccf.jobs import client
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
@@ -49,7 +49,7 @@ with page("How fast do models learn from a stream?"):
     job = replay_job(source, [name for name in LEARNERS if name in chosen], batch)
     (status,) = watch([job], lambda statuses: show_running(statuses[0], smoothing))
     if status.state == FAILED:
-        st.error(in_page_words(status.detail), icon=":material/error:")
+        problem(f"The replay failed: {status.detail}")
     if status.state == EARLIER:
         st.warning("This replay is from an earlier version.")
     if status.state not in (DONE, *ACTIVE):

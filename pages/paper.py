@@ -6,11 +6,9 @@ from mccf.dashboard.navigation import page
 from mccf.dashboard.public_data import offer
 from mccf.dashboard.text import chart, plain, table
 from mccf.dashboard.workspace import IN_URL, switch_to, workspace
-from mccf.data.about import criterion_label
 from mccf.data.splits import Split
 from mccf.evaluation import published
 from mccf.jobs.experiment import Experiment
-from mccf.models.registry import YARDSTICKS
 from mccf.report import paper
 from mccf.report.figures.results import beside_paper
 from mccf.report.verdicts import verdict
@@ -47,11 +45,7 @@ with page("Does the paper reproduce?"):
         st.expander("The rest of the verdict").markdown("\n".join(sentences[4:]))
     frame = paper.paper_frame(results, number)
     metric = metric_choice(list(published.TABLE_6.columns), "paper_metric") if number == 6 else "MAE"
-    shown = frame if number == 5 else frame[frame["metric"] == metric]
-    is_yardstick = shown["method"].isin(YARDSTICKS)
-    rows, yardsticks = shown[~is_yardstick], shown[is_yardstick & shown["metric"].isin([metric, "mean"])]
+    rows, yardsticks = paper.chart_rows(results, frame, number, metric)
     if len(rows):
-        names = rows["metric"].map(criterion_label) if number == 5 else rows["method"].map(results.labels)
-        levels = dict(zip(yardsticks["method"].map(results.labels), yardsticks["ours"], strict=True))
-        chart(beside_paper(rows if comparable else rows.assign(paper=float("nan")), names.tolist(), metric, levels))
+        chart(beside_paper(rows, metric, yardsticks))
     table(paper.paper_grid(results, number), f"table-{number}", lambda: frame)

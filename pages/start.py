@@ -31,7 +31,7 @@ with page("What can multi-criteria ratings tell you?"):
             link("compare", "See the comparison")
         if any(status.state not in (DONE, *ACTIVE) for status in statuses):
             label = f"Train {len(experiment.able)} methods on {experiment.split.folds} folds"
-            if st.button(label, type="primary", icon=":material/play_arrow:"):
+            if st.button("Train the rest" if results.runs else label, type="primary", icon=":material/play_arrow:"):
                 space.adopt(space.plan)
                 go_to("train")
     look_ahead(space)

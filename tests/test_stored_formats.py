@@ -1,10 +1,13 @@
 """What a release stored opens, whole, in every later one. The fixtures are synthetic, and are never regenerated."""
 
 import json
+import shutil
 
 import pytest
 
 import mccf
+from mccf.dashboard.plan import Plan
+from mccf.data.splits import Split
 from mccf.evaluation.view import View
 from mccf.jobs.job import Job
 from mccf.report.replays import Replay
@@ -38,3 +41,12 @@ def test_a_replay_and_the_learners_state():
     assert Replay.load(FOLDER / "replay.npz").table()["AUC"].to_dict() == pytest.approx(EXPECTED["replay"])
     resumed = mccf.replay(FOLDER / "next-day.csv", resume=FOLDER / "learners.npz", progress=False)
     assert resumed.table()["log_loss"].to_dict() == pytest.approx(EXPECTED["resumed"])
+
+
+def test_the_dashboards_plan(cache):
+    (cache / "plans").mkdir()
+    shutil.copy(FOLDER / "plan.json", cache / "plans" / f"{EXPECTED['digest']}.json")
+    ratings = mccf.Ratings.load(FOLDER / "ratings.npz")
+    experiment = Plan.load(ratings).experiment(ratings)
+    assert (experiment.split, experiment.repeats, experiment.top_n) == (Split("user", 3, 7), 2, True)
+    assert [c.model.settings.changed() for c in experiment.contenders] == [{}, {"criteria_layers": (16, 8)}]

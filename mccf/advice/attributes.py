@@ -1,12 +1,15 @@
 """Items' names, and filters on their attributes."""
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mccf.data.ids import as_ids
+from mccf.data.ids import as_ids, as_text
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice
 
@@ -55,6 +58,43 @@ def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
             ).to_numpy()
         passing &= found
     return passing
+
+
+def parse_filters(texts: Sequence[str]) -> dict[str, Any]:
+    """Filters as the command takes them.
+
+    >>> parse_filters(["place=Rome", "place=Oslo", "price>=50", "price<=90"])
+    {'place': ['Rome', 'Oslo'], 'price': (50.0, 90.0)}
+    """
+    filters: dict[str, Any] = {}
+    for text in texts:
+        match = re.fullmatch(r"\s*(.+?)\s*(?:=\s*(.+?)|([<>])(=?)\s*(-?\d+\.?\d*))\s*", text)
+        if not match or isinstance(filters.get(match[1]), tuple if match[2] else list):
+            raise MccfError(
+                f"`where=` takes NAME=VALUE, or NAME<=NUMBER with any of < <= > >=, and one kind for a name: {text!r}."
+            )
+        name, value, side, inclusive, number = match.groups()
+        if value:
+            filters.setdefault(name, []).append(value)
+        else:
+            low, high = filters.get(name, (None, None))
+            limit = (
+                float(number) if inclusive else math.nextafter(float(number), -math.inf if side == "<" else math.inf)
+            )
+            filters[name] = (low, limit) if side == "<" else (limit, high)
+    return filters
+
+
+def filter_texts(where: Where) -> list[str]:
+    """
+    >>> filter_texts({"place": ["Rome"], "price": (None, 90.0)})
+    ['place=Rome', 'price<=90']
+    """
+    texts = []
+    for name, wanted in where.items():
+        conditions = zip((">=", "<="), wanted, strict=True) if isinstance(wanted, tuple) else product("=", wanted)
+        texts += [f"{name}{sign}{as_text(value)}" for sign, value in conditions if value is not None]
+    return texts
 
 
 def pareto_front(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -75,12 +75,7 @@ def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: s
     )
     table = table.sort_values("priority", ascending=False, kind="stable", ignore_index=True)
     return Improvement(
-        subject,
-        len(own),
-        table,
-        _over_time(ratings, own),
-        _advice(subject, enough, table.iloc[0], lags),
-        notes,
+        subject, len(own), table, _over_time(ratings, own), _advice(subject, enough, table.iloc[0], lags), notes
     )
 
 
@@ -137,9 +132,7 @@ def _correlations(moments: np.ndarray) -> np.ndarray:
     spread = np.maximum(count * squares - total**2, 0)
     norm = np.sqrt(spread * spread.swapaxes(-1, -2))
     found = np.where(
-        norm > 1e-6 * count**2,
-        (count * products - total * total.swapaxes(-1, -2)) / np.maximum(norm, 1e-300),
-        0,
+        norm > 1e-6 * count**2, (count * products - total * total.swapaxes(-1, -2)) / np.maximum(norm, 1e-300), 0
     )
     return np.where(np.eye(found.shape[-1]), 1, found)
 
@@ -148,10 +141,7 @@ def relative_weights(correlations: np.ndarray) -> np.ndarray:
     """Shares that sum to 1, from correlation matrices whose first variable is the outcome."""
     values, vectors = np.linalg.eigh(correlations[..., 1:, 1:])
     root = np.sqrt(np.maximum(values, 1e-3))[..., None, :]  # pairwise correlations can be singular, or slightly worse
-    loadings, inverse = (
-        (vectors * root) @ vectors.swapaxes(-1, -2),
-        (vectors / root) @ vectors.swapaxes(-1, -2),
-    )
+    loadings, inverse = ((vectors * root) @ vectors.swapaxes(-1, -2), (vectors / root) @ vectors.swapaxes(-1, -2))
     weights = (loadings**2 @ (inverse @ correlations[..., 1:, :1]) ** 2)[..., 0]
     return weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-12)
 

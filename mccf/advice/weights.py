@@ -28,10 +28,7 @@ class Weigher:
         return weights / weights.sum()
 
     def _regress(self, overall: np.ndarray, criteria: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        x, y = (
-            to_stars(criteria, self.scales) - self.centre,
-            to_stars(overall, self.scale) - self.overall_centre,
-        )
+        x, y = (to_stars(criteria, self.scales) - self.centre, to_stars(overall, self.scale) - self.overall_centre)
         rated = ~np.isnan(x)
         # A blank criterion is taken to be as far from usual as the rest of its row.
         x = np.where(rated, x, np.nansum(x, axis=1, keepdims=True) / np.maximum(rated.sum(axis=1, keepdims=True), 1))

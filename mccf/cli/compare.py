@@ -99,10 +99,7 @@ def compare(
     else:
         records = [r | {"criteria_MAE": results.criteria_mae(r["method"])} for r in results.records(view)]
         emit(
-            output_format,
-            results.table(**asdict(view)).reset_index(),
-            lambda: tables.main_grid(results, view),
-            records,
+            output_format, results.table(**asdict(view)).reset_index(), lambda: tables.main_grid(results, view), records
         )
         if output_format == "table" and repeats > 1:
             print_grid(Grid.of(tables.seed_means(results, "MAE", view), "MAE by seed."))

@@ -32,11 +32,7 @@ def list_(output_format: str) -> None:
         for name, entry in entries(events=True).items()
     ]
     frame = pd.DataFrame(rows)
-    emit(
-        output_format,
-        frame,
-        lambda: Grid.of(frame.assign(present=frame["present"].map({True: "yes", False: "no"}))),
-    )
+    emit(output_format, frame, lambda: Grid.of(frame.assign(present=frame["present"].map({True: "yes", False: "no"}))))
 
 
 @data.command()
@@ -52,9 +48,7 @@ def get(name: str, sources: tuple[str, ...]) -> None:
 
     with bars() as update:
         folder = fetch.get(
-            name,
-            sources,
-            lambda file, done, total: update(file, total and done / total, f"{done / 1e6:.1f} MB"),
+            name, sources, lambda file, done, total: update(file, total and done / total, f"{done / 1e6:.1f} MB")
         )
     click.echo(f"Imported {name} into {folder}\n{PUBLIC[name].credit}")
 
@@ -76,10 +70,7 @@ def show(data: str, output_format: str, **reading: Any) -> None:
         ("data", about.title),
         *((name, f"{facts[name]:,}") for name in ("ratings", "users", "items")),
         ("scale", str(ratings.scale)),
-        (
-            "criteria",
-            ", ".join(n if scale == ratings.scale else f"{n} ({scale})" for n, scale in criteria) or "none",
-        ),
+        ("criteria", ", ".join(n if scale == ratings.scale else f"{n} ({scale})" for n, scale in criteria) or "none"),
         *((f"{role} column", name) for role, name in about.roles.items()),
         ("unrated criteria cells", f"{facts['unrated_cells']:,}"),
         ("repeat ratings, kept", f"{facts['repeats']:,}"),

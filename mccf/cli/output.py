@@ -20,11 +20,7 @@ def in_command_words(message: str) -> str:
     'Give --user-column and --min-ratings.'
     """
     return printable(
-        re.sub(
-            r"`(\w+)=`",
-            lambda m: f"--{m[1].replace('_', '-')}" + "-column" * (m[1] in _COLUMN_OPTIONS),
-            message,
-        )
+        re.sub(r"`(\w+)=`", lambda m: f"--{m[1].replace('_', '-')}" + "-column" * (m[1] in _COLUMN_OPTIONS), message)
     )
 
 

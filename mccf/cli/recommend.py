@@ -1,7 +1,5 @@
 """mccf recommend and improve"""
 
-import math
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -65,6 +63,7 @@ def recommend(
 ) -> None:
     """One person's list with reasons, or everyone's. With no --user or --rate, a list for someone new."""
     from mccf.advice.advisor import Advisor
+    from mccf.advice.attributes import parse_filters
     from mccf.jobs.experiment import Experiment, contenders
     from mccf.models.registry import load_model
     from mccf.report import api
@@ -99,20 +98,14 @@ def recommend(
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
     if save_model:
         fitted.save(save_model)
-    advisor, filters = Advisor(fitted, ratings), _filters(where)
+    advisor, filters = Advisor(fitted, ratings), parse_filters(where)
     if everyone:
         return _everyone(advisor, k, filters, output, output_format)
 
     own = [{"item": item, "overall": rating} for item, rating in _numbers("--rate", rate).items()]
     weights, minimums = _numbers("--weight", weight), _numbers("--min", minimum)
     advice = advisor.advise(
-        user,
-        k,
-        ratings=own or ratings_file,
-        weights=weights,
-        minimums=minimums,
-        where=filters,
-        threshold=threshold,
+        user, k, ratings=own or ratings_file, weights=weights, minimums=minimums, where=filters, threshold=threshold
     )
     for note in advice.notes:
         say(note)
@@ -164,9 +157,10 @@ def improve(
 ) -> None:
     """Each criterion's score and importance, and what to fix."""
     from mccf.advice import improve as improving
+    from mccf.advice.attributes import parse_filters
     from mccf.report.advice_tables import improvement_grid
 
-    found = improving.improve(options.load(data, reading), item, _filters(where), peers)
+    found = improving.improve(options.load(data, reading), item, parse_filters(where), peers)
     if not over_time:
         emit(output_format, found.table, lambda: improvement_grid(found))
     elif found.over_time.empty:
@@ -182,27 +176,3 @@ def _numbers(option: str, texts: Sequence[str]) -> dict[str, float]:
         return {name.strip(): float(value) for name, value in (text.rsplit("=", 1) for text in texts)}
     except ValueError as error:
         raise MccfError(f"{option} takes NAME=NUMBER, not {' '.join(texts)!r}.") from error
-
-
-def _filters(texts: Sequence[str]) -> dict[str, Any]:
-    """
-    >>> _filters(["place=Rome", "place=Oslo", "price>=50", "price<=90"])
-    {'place': ['Rome', 'Oslo'], 'price': (50.0, 90.0)}
-    """
-    filters: dict[str, Any] = {}
-    for text in texts:
-        match = re.fullmatch(r"\s*(.+?)\s*(?:=\s*(.+?)|([<>])(=?)\s*(-?\d+\.?\d*))\s*", text)
-        if not match or isinstance(filters.get(match[1]), tuple if match[2] else list):
-            raise MccfError(
-                f"--where takes NAME=VALUE, or NAME<=NUMBER with any of < <= > >=, and one kind for a name: {text!r}."
-            )
-        name, value, side, inclusive, number = match.groups()
-        if value:
-            filters.setdefault(name, []).append(value)
-        else:
-            low, high = filters.get(name, (None, None))
-            limit = (
-                float(number) if inclusive else math.nextafter(float(number), -math.inf if side == "<" else math.inf)
-            )
-            filters[name] = (low, limit) if side == "<" else (limit, high)
-    return filters

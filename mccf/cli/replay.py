@@ -14,11 +14,7 @@ _resume = click.option("--resume", metavar="FILE", help="Start from a state that
 @click.argument("events")
 @click.option("--learners", metavar="A,B", help="Of logistic, mlp, mean and bayes. The default is all.")
 @click.option(
-    "--batch",
-    type=int,
-    default=1,
-    show_default=True,
-    help="Withhold outcomes until this many events are predicted.",
+    "--batch", type=int, default=1, show_default=True, help="Withhold outcomes until this many events are predicted."
 )
 @click.option("--threshold", type=float, help="For ratings: the least that is a success.")
 @_resume

@@ -42,7 +42,8 @@ def watch(jobs: list[Job], draw: Callable[[list[Status]], None], each_result: bo
 def progress_bar(statuses: list[Status]) -> None:
     if any(status.state in ACTIVE for status in statuses):
         done, left = sum(status.state == DONE for status in statuses), duration(client.seconds_left(statuses))
-        text = f"{done} of {len(statuses)} jobs done, about {left} left. You can close this tab: they go on."
+        state = f"{done} of {len(statuses)} jobs done" if len(statuses) > 1 else "Training"
+        text = f"{state}, about {left} left. It goes on if you close this tab."
         st.progress(client.overall_fraction(statuses), text)
 
 
@@ -57,10 +58,9 @@ def results_or_button(
     if lacking:
         with st.container(horizontal=True, vertical_alignment="center"):
             clicked = st.button(
-                label if not results.runs else "Train the rest",
-                type="secondary" if results.runs else "primary",
+                label if not results.runs else "Train the rest", type="secondary" if results.runs else "primary"
             )
-            st.caption(f"{lacking} of {len(jobs)} jobs have no current result. They run in the background.")
+            st.caption(f"{lacking} of {len(jobs)} jobs are still to be trained. You can use the other pages meanwhile.")
         if clicked:
             space.start(space.all_jobs() if experiment is None else jobs, (experiment or space.experiment).ratings)
             st.rerun()

@@ -18,9 +18,7 @@ def cache_view(store: Store) -> None:
     sizes["MB"] /= 1e6
     table(
         Grid.of(
-            sizes.rename_axis("Data set").reset_index(),
-            f"{sizes['MB'].sum():,.1f} MB of results in all.",
-            digits=1,
+            sizes.rename_axis("Data set").reset_index(), f"{sizes['MB'].sum():,.1f} MB of results in all.", digits=1
         )
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -70,27 +70,16 @@ def for_whom(results: Results, view: View) -> None:
         key="slice",
         **IN_URL,
     )
-    axis = {
-        "user history": "The user's ratings in training",
-        "item popularity": "The item's ratings in training",
-    }
+    axis = {"user history": "The user's ratings in training", "item popularity": "The item's ratings in training"}
     chart(
         figures.curves(
-            results.slices(by).iloc[:, 1:],
-            results.labels,
-            axis.get(by, "True rating"),
-            "MAE",
-            categories=True,
+            results.slices(by).iloc[:, 1:], results.labels, axis.get(by, "True rating"), "MAE", categories=True
         )
     )
     frame_table(tables.slice_table(results, by), "slices", "MAE over all folds.", digits=3)
     best = tables.best_methods(results.records(view), "MAE")[0]
     method = st.selectbox(
-        "Predicted against true, for",
-        methods,
-        methods.index(best),
-        format_func=results.labels.__getitem__,
-        width=300,
+        "Predicted against true, for", methods, methods.index(best), format_func=results.labels.__getitem__, width=300
     )
     truth, predicted = (slices.pooled(results.runs[method], name) for name in ("truth", "overall"))
     chart(figures.truth_heat_map(slices.predicted_against_true(truth, predicted, results.ratings.scale)))
@@ -125,10 +114,7 @@ def export(results: Results, view: View) -> None:
         download("HTML report", lambda: html.render(results, view), "report.html", "primary")
         for kind, label in (("csv", "CSV"), ("parquet", "Parquet")):
             download(
-                f"Predictions as {label}",
-                partial(_predictions, results, kind),
-                f"predictions.{kind}",
-                "secondary",
+                f"Predictions as {label}", partial(_predictions, results, kind), f"predictions.{kind}", "secondary"
             )
         download(
             "Folds, for other tools",

@@ -26,10 +26,7 @@ def draw_jobs(space: Workspace, statuses: list[Status]) -> None:
     for method, own in by_method.items():
         if failed := [status for status in own if status.state == FAILED]:
             parts = ", ".join(status.job.part for status in failed)
-            st.error(
-                f"{labels[method]} failed ({parts}): {in_page_words(failed[0].detail)}",
-                icon=":material/error:",
-            )
+            st.error(f"{labels[method]} failed ({parts}): {in_page_words(failed[0].detail)}", icon=":material/error:")
             if st.button(f"Retry {labels[method]}"):
                 space.start([status.job for status in failed])
                 st.rerun()
@@ -47,11 +44,9 @@ def _grid(by_method: dict[str, list[Status]], labels: dict[str, str], seeds: boo
 
 
 def _cell(status: Status) -> str:
-    text = {
-        DONE: f"✓ {status.seconds:.1f} s",
-        RUNNING: status.detail or "running",
-        FAILED: "✗ failed",
-    }.get(status.state, status.state)
+    text = {DONE: f"✓ {status.seconds:.1f} s", RUNNING: status.detail or "running", FAILED: "✗ failed"}.get(
+        status.state, status.state
+    )
     if restarts := status.diagnostics.get("restarts"):
         text += f", {restarts} restart{'s' * (restarts > 1)}"
     if dead := status.diagnostics.get("dead"):

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from mccf.advice.advisor import Advice, Advisor, less_is_better
+from mccf.advice.attributes import filter_texts
 from mccf.advice.people import past_ratings
 from mccf.dashboard.activity import progress_bar, watch
 from mccf.dashboard.controls import k_slider, largest_k
@@ -21,7 +22,7 @@ from mccf.jobs.experiment import contenders, job_for
 from mccf.jobs.job import FIT, Job
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED
 from mccf.models.registry import load_model, model_class
-from mccf.report.advice_tables import list_cards
+from mccf.report.advice_tables import history_grid, list_cards
 from mccf.report.figures.advice import pareto_chart
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.held_out import held_out_grid
@@ -98,9 +99,7 @@ def trade_offs(advisor: Advisor, advice: Advice) -> None:
 
 def history(ratings: Ratings, user: str) -> None:
     frame = past_ratings(ratings, user)
-    names = {name: criterion_label(name) for name in frame} | {"item": ratings.about.item_noun.capitalize()}
-    dates = {"time": st.column_config.DateColumn("Date")} if ratings.times is not None else {}
-    st.dataframe(frame, hide_index=True, column_config=names | dates, placeholder="unrated")
+    table(history_grid(frame, ratings.about.item_noun), "past-ratings", lambda: frame)
 
 
 def was_it_right(space: Workspace, user: str, shown: list[str], threshold: float) -> None:
@@ -126,9 +125,7 @@ def was_it_right(space: Workspace, user: str, shown: list[str], threshold: float
     )
     frame = frame[frame["method"].isin(methods)]
     table(
-        held_out_grid(frame, results.labels, results.view(k, threshold)),
-        "held-out",
-        lambda: frame.drop(columns="row"),
+        held_out_grid(frame, results.labels, results.view(k, threshold)), "held-out", lambda: frame.drop(columns="row")
     )
 
 
@@ -148,6 +145,7 @@ def take_away(advisor: Advisor, k: int, where: dict[str, object]) -> None:
         "and writes lists of any size:"
     )
     command = ["mccf", "recommend", *advisor.ratings.about.arguments, "--model", f"{model.name}.mccf", "--all"]
+    command += [word for condition in filter_texts(where) for word in ("--where", condition)]
     st.code(shlex.join([*command, "--k", str(k), "--output", "lists.parquet"]), "bash", wrap_lines=True)
 
 

@@ -77,7 +77,8 @@ def _experiment_fields(space: Workspace) -> None:
 
 
 def _field(spec: Field[Any], value: Any, identity: dict[str, Any]) -> None:
-    label, about = spec.name.replace("_", " ").capitalize(), spec.metadata
+    about = spec.metadata
+    label = about["label"] or spec.name.replace("_", " ").capitalize()
     common: dict[str, Any] = {"help": about["help"], "width": 220, **identity}
     match value:
         case bool():

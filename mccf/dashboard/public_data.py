@@ -11,11 +11,9 @@ from mccf.errors import MccfError
 def offer(name: str) -> bool:
     """Show the data set with its credit and terms, and a button. True once it is here and the user wants it."""
     present = catalogue.entries(events=True)[name].present
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**{name}**: {PUBLIC[name].summary}.  \n:small[:gray[{plain(PUBLIC[name].credit)}]]", width="stretch"
-        )
-        clicked = st.button("Use it" if present else "Download", key=f"get {name}", width=120)
+    left, right = st.columns([5, 1], vertical_alignment="center")
+    left.markdown(f"**{name}**: {PUBLIC[name].summary}.  \n:small[:gray[{plain(PUBLIC[name].credit)}]]")
+    clicked = right.button("Use it" if present else "Download", key=f"get {name}", width="stretch")
     if present or not clicked:
         return clicked
     from mccf.data import fetch

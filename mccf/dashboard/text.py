@@ -49,11 +49,5 @@ def frame_table(frame: pd.DataFrame, name: str, caption: str = "", digits: int =
 def download(label: str, make: Callable[[], Any], file_name: str, kind: Any = "tertiary") -> None:
     """The file is made when it is asked for, not on each redraw."""
     st.download_button(
-        label,
-        make,
-        file_name,
-        key=f"download {file_name}",
-        on_click="ignore",
-        type=kind,
-        icon=":material/download:",
+        label, make, file_name, key=f"download {file_name}", on_click="ignore", type=kind, icon=":material/download:"
     )

@@ -96,11 +96,7 @@ def _options(table: Table, name: str, key: str) -> ReadOptions:
     for column, role in zip(st.columns(4), ROLES, strict=True):
         hint = f"Found: {found.about.roles.get(role, NO_COLUMN)}" if found else "Choose a column"
         column.selectbox(
-            role.capitalize(),
-            names + [NO_COLUMN] * (role != "overall"),
-            None,
-            placeholder=hint,
-            key=f"{role} {key}",
+            role.capitalize(), names + [NO_COLUMN] * (role != "overall"), None, placeholder=hint, key=f"{role} {key}"
         )
     hint = f"Found: {', '.join(found.criteria) or NO_COLUMN}" if found else "Choose columns"
     st.multiselect("Criteria", [*names, NO_COLUMN], placeholder=hint, key=f"criteria {key}")
@@ -108,10 +104,7 @@ def _options(table: Table, name: str, key: str) -> ReadOptions:
     columns[0].text_input("Scale", placeholder=f"Found: {found.scale}" if found else "1 to 5", key=f"scale {key}")
     columns[1].text_input("Missing", placeholder="-1, 99", help="Values that mean unrated.", key=f"missing {key}")
     columns[2].text_input(
-        "Levels",
-        placeholder="Poor, Fair, Good",
-        help="Worded answers, from worst to best.",
-        key=f"levels {key}",
+        "Levels", placeholder="Poor, Fair, Good", help="Worded answers, from worst to best.", key=f"levels {key}"
     )
     columns[3].selectbox("Dates", DATE_ORDERS, None, placeholder="From the file", key=f"dates {key}")
     return ReadOptions(**given)

@@ -66,11 +66,7 @@ class Workspace:
         experiment = experiment or self.experiment
         statuses = self.store.statuses(experiment.all_jobs)
         seen = [
-            (
-                s.job.key,
-                s.state if s.path or s.state in (FAILED, CANCELLED) else "",
-                s.path and file_version(s.path),
-            )
+            (s.job.key, s.state if s.path or s.state in (FAILED, CANCELLED) else "", s.path and file_version(s.path))
             for s in statuses
         ]
         return _results(

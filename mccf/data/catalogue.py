@@ -46,10 +46,7 @@ def entries(events: bool = False) -> dict[str, Entry]:
         for name, source in PUBLIC.items()
         if events or not source.is_log
     }
-    folders = [
-        *([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else []),
-        datasets_dir(),
-    ]
+    folders = [*([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else []), datasets_dir()]
     patterns = [*["*/answers.csv"] * events, "*/ratings.csv"]
     for path in (path for folder in folders for pattern in patterns for path in sorted(folder.glob(pattern))):
         name = path.parent.name
@@ -88,11 +85,7 @@ def read_ratings(
         check_choice("reading option", option, [field.name for field in fields(ReadOptions)])
     reading = ReadOptions(**options)
     ratings = dense_core(_read(data, reading, items), min_ratings)
-    arguments = [
-        *_arguments(data),
-        *reading.arguments(),
-        *([f"--min-ratings={min_ratings}"] * (min_ratings > 1)),
-    ]
+    arguments = [*_arguments(data), *reading.arguments(), *([f"--min-ratings={min_ratings}"] * (min_ratings > 1))]
     if arguments == ratings.about.arguments:
         return ratings
     return replace(ratings, about=replace(ratings.about, arguments=arguments))

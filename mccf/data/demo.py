@@ -29,45 +29,11 @@ _CRITERIA = {
 }
 _OVERALL_SHARES = [5, 8, 10, 30, 47]
 _HOTELS, _GUESTS, _REGULARS, _TASTES = 240, 3_000, 250, 2
-_PLACES = [
-    "Averlyn",
-    "Brisemouth",
-    "Cordavia",
-    "Dunmarrow",
-    "Esterhaven",
-    "Fjellnes",
-    "Galdoro",
-    "Hyssel Bay",
-]
-_FIRST = [
-    "Amber",
-    "Birch",
-    "Cobalt",
-    "Driftwood",
-    "Ember",
-    "Fern",
-    "Garnet",
-    "Heron",
-    "Indigo",
-    "Juniper",
-    "Kestrel",
-    "Linden",
-]
-_FIRST += ["Marigold", "Nimbus", "Opal", "Plover", "Quince", "Rowan", "Saffron", "Thistle"]
-_SECOND = [
-    "Arms",
-    "Court",
-    "Gardens",
-    "Harbour",
-    "House",
-    "Inn",
-    "Lodge",
-    "Manor",
-    "Quay",
-    "Rooms",
-    "Suites",
-    "Terrace",
-]
+_PLACES = ["Averlyn", "Brisemouth", "Cordavia", "Dunmarrow", "Esterhaven", "Fjellnes", "Galdoro", "Hyssel Bay"]
+_FIRST = ["Amber", "Birch", "Cobalt", "Driftwood", "Ember", "Fern", "Garnet", "Heron", "Indigo", "Juniper"]
+_FIRST += ["Kestrel", "Linden", "Marigold", "Nimbus", "Opal", "Plover", "Quince", "Rowan", "Saffron", "Thistle"]
+_SECOND = ["Arms", "Court", "Gardens", "Harbour", "House", "Inn"]
+_SECOND += ["Lodge", "Manor", "Quay", "Rooms", "Suites", "Terrace"]
 
 
 @dataclass(frozen=True)

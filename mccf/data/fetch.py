@@ -96,11 +96,7 @@ def _members(path: Path) -> Iterator[tuple[str | None, int, Callable[[], bytes]]
     if mark == b"PK":
         with zipfile.ZipFile(path) as archive:
             for entry in archive.infolist():
-                yield (
-                    PureWindowsPath(entry.filename).as_posix(),
-                    entry.file_size,
-                    partial(archive.read, entry),
-                )
+                yield (PureWindowsPath(entry.filename).as_posix(), entry.file_size, partial(archive.read, entry))
     elif mark == b"\x1f\x8b" or tarfile.is_tarfile(path):
         with tarfile.open(path) as tar:
             for member in tar:

@@ -64,13 +64,7 @@ PUBLIC = {
         f"Y. Zheng, arXiv 2501.03072. {_NO_LICENCE}",
         "diner",
         "restaurant",
-        (
-            Download(
-                "irecsys/RecData",
-                "58cc6e96799634a72fbad87f57016e20ba7274b6",
-                "OpenTable/opentable_cleaned.csv",
-            ),
-        ),
+        (Download("irecsys/RecData", "58cc6e96799634a72fbad87f57016e20ba7274b6", "OpenTable/opentable_cleaned.csv"),),
     ),
     "ednet": PublicData(
         "An event log: 5,002 students' answers, each student's in order",

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.reading.files import Source, open_tables
-from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import choose_sheet, naming
+from mccf.data.reading.files import Source
+from mccf.data.reading.reader import naming, open_table
 from mccf.data.reading.table import Column, table_from_frame
 from mccf.data.scale import usual_scale
 from mccf.errors import MccfError, listing
@@ -17,11 +16,7 @@ from mccf.evaluation.view import View
 
 
 def score(
-    predictions: Source,
-    k: int = 10,
-    threshold: float | None = None,
-    protocol: str = "standard",
-    min_items: int = 1,
+    predictions: Source, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1
 ) -> dict[str, Any]:
     """Score a DataFrame or file with the columns user, truth and prediction.
 
@@ -54,9 +49,7 @@ def read_predictions(
     if isinstance(source, pd.DataFrame):
         columns = {str(name).strip().casefold(): series.reset_index(drop=True) for name, series in source.items()}
     else:
-        columns = {
-            column.name.casefold(): column for column in choose_sheet(open_tables(source), ReadOptions()).columns
-        }
+        columns = {column.name.casefold(): column for column in open_table(source).columns}
     if absent := [name for name in (*ids, *numbers) if name not in columns]:
         raise MccfError(f"It lacks the columns {listing(absent)}. Its columns are {listing(columns)}.")
     frame = {name: _ids(columns[name]) for name in ids}

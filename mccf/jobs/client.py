@@ -11,18 +11,7 @@ from typing import Any
 
 from mccf.errors import MccfError, whole_number
 from mccf.jobs.job import REPLAY, Job
-from mccf.jobs.store import (
-    ACTIVE,
-    CANCELLED,
-    DONE,
-    EARLIER,
-    FAILED,
-    MISSING,
-    RUNNING,
-    Status,
-    Store,
-    queue_order,
-)
+from mccf.jobs.store import ACTIVE, CANCELLED, DONE, EARLIER, FAILED, MISSING, RUNNING, Status, Store, queue_order
 
 _runners: dict[Path, subprocess.Popen[bytes]] = {}
 _starting = threading.Lock()

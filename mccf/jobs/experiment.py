@@ -136,12 +136,7 @@ class Experiment:
 
 
 def job_for(
-    ratings: Ratings,
-    contender: Contender,
-    kind: str,
-    seed: int,
-    split: Split | None = None,
-    fold: int | None = None,
+    ratings: Ratings, contender: Contender, kind: str, seed: int, split: Split | None = None, fold: int | None = None
 ) -> Job:
     method, settings, stamp = contender.identity
     effort = (METHODS[method].effort if method in METHODS else 1) * max(len(ratings), 5_000) / 100_000

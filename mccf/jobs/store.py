@@ -27,11 +27,7 @@ DONE, RUNNING, QUEUED, FAILED, CANCELLED = "done", "running", "queued", "failed"
 MISSING, EARLIER = "not trained", "earlier version"
 ACTIVE = (RUNNING, QUEUED)
 _KEY = re.compile(r"[0-9a-f]{20}-[0-9a-f]{10}")
-_RESULTS = {
-    FIT: ("models", ".mccf", "model"),
-    REPLAY: ("replays", ".npz", "replay"),
-    "": ("runs", ".npz", "run"),
-}
+_RESULTS = {FIT: ("models", ".mccf", "model"), REPLAY: ("replays", ".npz", "replay"), "": ("runs", ".npz", "run")}
 
 
 @dataclass(frozen=True)

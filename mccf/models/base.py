@@ -139,11 +139,7 @@ class Model:
                 times = np.broadcast_to(dates.to_numpy("datetime64[s]"), len(user_ids))
             except (ValueError, TypeError) as error:
                 raise MccfError("times must be one date, such as 2026-05-01, or a date for each pair.") from error
-        return (
-            user_ids,
-            item_ids,
-            Pairs(self.known.user_codes(user_ids), self.known.item_codes(item_ids), times),
-        )
+        return (user_ids, item_ids, Pairs(self.known.user_codes(user_ids), self.known.item_codes(item_ids), times))
 
     def predict_codes(self, pairs: Pairs) -> dict[str, np.ndarray]:
         """The columns of `predict`, clipped to their scales."""
@@ -179,12 +175,7 @@ class Model:
         codes = known.user_codes(user_ids)
         owner, rank, items, scores = self.rank_codes(codes, whole_number("k", k, 1))
         columns = self.predict_codes(Pairs(codes[owner], items)) if self.predicts_ratings else {}
-        head = {
-            "user": user_ids.take(owner),
-            "rank": rank,
-            "item": known.item_ids.take(items),
-            "score": scores,
-        }
+        head = {"user": user_ids.take(owner), "rank": rank, "item": known.item_ids.take(items), "score": scores}
         return pd.DataFrame(head | columns)
 
     def recommend_for(self, ratings: Any, k: int = 10) -> pd.DataFrame:

@@ -26,7 +26,7 @@ _TREES, _DEPTH = 30, 8
 class CriteriaSvdSettings(Settings):
     base: str = setting("svd", "The Surprise model that predicts each criterion", choices=tuple(_BASES))
     regression: str = setting("linear", "The scikit-learn regression from criteria to overall", choices=_REGRESSIONS)
-    n_factors: int = setting(20, "The length of each vector, for svd and svdpp", 1, 4_096)
+    n_factors: int = setting(20, "The length of each vector, for svd and svdpp", 1, 4_096, label="Factors")
 
 
 class CriteriaSvd(Model):

@@ -16,9 +16,9 @@ from mccf.storage import Arrays
 
 @dataclass(frozen=True)
 class BaselineSettings(Settings):
-    n_epochs: int = setting(10, "Rounds of alternating least squares for the biases", 1, 10_000)
-    reg_u: float = setting(15.0, "Shrinks user biases toward 0")
-    reg_i: float = setting(10.0, "Shrinks item biases toward 0")
+    n_epochs: int = setting(10, "Rounds of alternating least squares for the biases", 1, 10_000, label="Epochs")
+    reg_u: float = setting(15.0, "Shrinks user biases toward 0", label="User penalty")
+    reg_i: float = setting(10.0, "Shrinks item biases toward 0", label="Item penalty")
 
     @property
     def bsl_options(self) -> dict[str, float]:
@@ -27,16 +27,16 @@ class BaselineSettings(Settings):
 
 @dataclass(frozen=True)
 class SvdSettings(Settings):
-    n_factors: int = setting(100, "The length of each user's and item's vector", 1, 4_096)
-    n_epochs: int = setting(20, "Passes of stochastic gradient descent", 1, 10_000)
-    lr_all: float = setting(0.005, "The learning rate", 0, 10)
-    reg_all: float = setting(0.02, "The weight of the L2 penalty")
+    n_factors: int = setting(100, "The length of each user's and item's vector", 1, 4_096, label="Factors")
+    n_epochs: int = setting(20, "Passes of stochastic gradient descent", 1, 10_000, label="Epochs")
+    lr_all: float = setting(0.005, "The learning rate", 0, 10, label="Learning rate")
+    reg_all: float = setting(0.02, "The weight of the L2 penalty", label="Penalty")
 
 
 @dataclass(frozen=True)
 class SvdPlusPlusSettings(SvdSettings):
-    n_factors: int = setting(20, "The length of each user's and item's vector", 1, 4_096)
-    lr_all: float = setting(0.007, "The learning rate", 0, 10)
+    n_factors: int = setting(20, "The length of each user's and item's vector", 1, 4_096, label="Factors")
+    lr_all: float = setting(0.007, "The learning rate", 0, 10, label="Learning rate")
 
 
 class Baseline(SurpriseModel):

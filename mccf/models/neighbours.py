@@ -19,8 +19,8 @@ from mccf.storage import Arrays
 
 @dataclass(frozen=True)
 class KnnSettings(BaselineSettings):
-    k: int = setting(40, "The most neighbours in one prediction", 1)
-    min_k: int = setting(1, "With fewer neighbours than this, predict the baseline", 1)
+    k: int = setting(40, "The most neighbours in one prediction", 1, label="Most neighbours")
+    min_k: int = setting(1, "With fewer neighbours than this, predict the baseline", 1, label="Fewest neighbours")
     shrinkage: int = setting(100, "Shrinks similarities that rest on few common users")
 
 

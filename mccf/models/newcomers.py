@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
-from mccf.data.reading.files import open_tables, source_name
+from mccf.data.reading.files import source_name
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import choose_sheet, naming, ratings_from_table
+from mccf.data.reading.reader import naming, open_table, ratings_from_table
 from mccf.errors import MccfError, listing
 from mccf.models.known import Known
 
@@ -23,7 +23,7 @@ def read_newcomers(source: Any, known: Known) -> tuple[pd.Index, Ratings | None]
     if isinstance(source, pd.DataFrame) and source.empty:
         return pd.Index([NEWCOMER], dtype="str"), None
     with naming(source):
-        table = choose_sheet(open_tables(source), ReadOptions())
+        table = open_table(source)
         present = {column.name.casefold() for column in table.columns}
         scales = {
             name: s for name, s in zip(known.criteria, known.criteria_scales, strict=True) if name.casefold() in present

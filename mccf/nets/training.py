@@ -106,7 +106,9 @@ def _epochs(
         outputs, truth = stepper.outputs(examples.inputs[held_out]), examples.targets[held_out]
         loss = float(np.abs(outputs - truth)[~np.isnan(truth)].mean(dtype=np.float64))
         if not math.isfinite(loss + total):
-            raise MccfError(f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower learning_rate.")
+            raise MccfError(
+                f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower the learning rate."
+            )
         training.curve.append((total / len(order), loss))
         if loss < best_loss - schedule.min_gain:
             best_loss, best_epoch = loss, epoch

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-
 from mccf.errors import MccfError, check_choice
-from mccf.online.events import Events
-from mccf.online.learner import BuiltIn, Learner, River
+from mccf.online.learner import BuiltIn, River
 
 BASE_RATE = "base rate"
 
@@ -28,20 +25,8 @@ LEARNERS = {
 MEAN_OF = ("logistic", "mlp")
 
 
-class Mean(BuiltIn):
-    """The mean of other learners' probabilities."""
-
-    def __init__(self, parts: list[Learner]) -> None:
-        self.parts, self.state = parts, {}
-
-    def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        return np.mean([part.replay(events, outcomes, ends) for part in self.parts], axis=0)
-
-
 def make_learner(name: str) -> BuiltIn:
-    check_choice("learner", name, LEARNERS)
-    if name == "mean":
-        return Mean([make_learner(part) for part in MEAN_OF])
+    """Any but the mean, which a session takes from its parts' predictions."""
     return getattr(import_module(f"mccf.online.{name}"), name.capitalize())()
 
 

@@ -45,10 +45,7 @@ class Session:
                 check_order(waiting[revealed:], self.latest.copy())
             if len(stretch):
                 # Pending events are predicted again only to be learned from; their scores were counted then.
-                yield (
-                    stretch[scored:],
-                    {name: chances[scored:] for name, chances in self.step(stretch, ends).items()},
-                )
+                yield (stretch[scored:], {name: chances[scored:] for name, chances in self.step(stretch, ends).items()})
             waiting, scored = waiting[revealed:], max(scored - revealed, 0)
         self.pending = waiting
 

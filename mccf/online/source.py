@@ -15,9 +15,9 @@ import pandas as pd
 from mccf.data import catalogue
 from mccf.data.ratings import Ratings
 from mccf.data.reading.blocks import read_blocks
-from mccf.data.reading.files import Upload, open_tables, source_name
+from mccf.data.reading.files import Upload, source_name
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import choose_sheet, naming
+from mccf.data.reading.reader import naming, open_table
 from mccf.data.reading.roles import candidates
 from mccf.data.reading.table import Table, table_from_frame
 from mccf.errors import MccfError, check_choice
@@ -59,22 +59,14 @@ class EventSource:
             yield table_from_frame(self.content).without_filler(), 1.0
             return
         before = self.version
-        yield from read_blocks(
-            self.content,
-            ReadOptions(sheet=self.options.get("sheet"), encoding=self.options.get("encoding")),
-            wanted,
-        )
+        yield from read_blocks(self.content, _file_options(self.options), wanted)
         if list(file_version(self.content) or ()) != before:
             raise MccfError("It changed while it was in use. Try again.")
 
     def save(self, path: PathLike) -> None:
         """For a worker. A file is only pointed to, since it may be huge."""
         in_memory = isinstance(self.content, pd.DataFrame)
-        header = {
-            "name": self.name,
-            "path": None if in_memory else str(self.content),
-            "version": self.version,
-        }
+        header = {"name": self.name, "path": None if in_memory else str(self.content), "version": self.version}
         write_arrays(path, "log", header, {"parquet": np.frombuffer(self._parquet, np.uint8)} if in_memory else {})
 
     @classmethod
@@ -86,6 +78,10 @@ class EventSource:
         return source
 
 
+def _file_options(options: dict[str, str]) -> ReadOptions:
+    return ReadOptions(sheet=options.get("sheet"), encoding=options.get("encoding"))
+
+
 def open_events(events: Any, threshold: float | None = None, **given: str | None) -> EventSource:
     for option in given:
         check_choice("reading option", option, OPTIONS)
@@ -94,7 +90,7 @@ def open_events(events: Any, threshold: float | None = None, **given: str | None
         return from_ratings(events, threshold)
     if isinstance(events, pd.DataFrame | Upload):
         with naming(events):
-            first = choose_sheet(open_tables(events, options.get("encoding")), ReadOptions(sheet=options.get("sheet")))
+            first = open_table(events, _file_options(options))
         source = EventSource(source_name(events), first.preview(len(first)), options)
     else:
         if not isinstance(events, str | os.PathLike):

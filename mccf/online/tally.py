@@ -44,12 +44,7 @@ class Tally:
 
     def pooled(self) -> dict[str, float]:
         right, loss = self.sums.sum(axis=0) / self.events
-        return {
-            "events": self.events,
-            "accuracy": float(right),
-            "AUC": float(auc(self.fine)),
-            "log_loss": float(loss),
-        }
+        return {"events": self.events, "accuracy": float(right), "AUC": float(auc(self.fine)), "log_loss": float(loss)}
 
     def calibration(self) -> np.ndarray:
         """For each of a hundred bins: the mean predicted chance, the share of successes, and the events."""

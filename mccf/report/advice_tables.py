@@ -1,5 +1,6 @@
 """Advice as tables and cards for people."""
 
+from datetime import date
 from html import escape
 
 import pandas as pd
@@ -61,6 +62,15 @@ def _chip(criterion: str, value: float, average: float, span: float) -> str:
     style = f"background: rgba({fill},{0.08 + min(abs(gap) * 1.5, 0.35):.2f})"
     text = f"{escape(criterion_label(criterion))} {value:.1f} {sign}"
     return f'<span class="mccf-chip" style="{style}" title="The average is {average:.2f}">{text}</span>'
+
+
+def history_grid(past: pd.DataFrame, item_noun: str, most: int = 100) -> Grid:
+    shown = past.head(most)
+    if "time" in shown and shown["time"].dtype.kind == "M":
+        shown = shown.assign(time=shown["time"].dt.date).rename(columns={"time": "date"})
+    rows = [[Cell(as_text(value), not isinstance(value, str | date)) for value in row] for row in shown.to_numpy()]
+    header = [item_noun.capitalize(), *map(criterion_label, shown.columns[1:])]
+    return Grid(header, rows, f"The first {most} of {len(past):,} are shown." * (len(past) > most))
 
 
 def improvement_grid(found: Improvement) -> Grid:

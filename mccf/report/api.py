@@ -56,13 +56,7 @@ def compare(
 
 
 def fit(
-    ratings: Any,
-    method: str,
-    seed: int = 42,
-    *,
-    jobs: int | None = None,
-    progress: bool = True,
-    **settings: Any,
+    ratings: Any, method: str, seed: int = 42, *, jobs: int | None = None, progress: bool = True, **settings: Any
 ) -> Model:
     """The method fitted on all the ratings, as the cached job that the dashboard and the command share."""
     ratings, model = read_ratings(ratings), make_model(method, seed, **settings)

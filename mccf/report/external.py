@@ -67,11 +67,7 @@ def external_runs(experiment: Experiment, source: Any) -> list[Run]:
                 matched = _matched(mine, arrays["users"].astype(np.int64) * ratings.n_items + arrays["items"], fold)
                 arrays["overall"] = matched["prediction"].clip(*ratings.scale).to_numpy()
                 arrays["expected"] = matched.get("expected", matched["prediction"]).clip(*ratings.scale).to_numpy()
-                header = {
-                    "job": {"seed": split.seed, "fold": fold},
-                    "fit_seconds": math.nan,
-                    "diagnostics": {},
-                }
+                header = {"job": {"seed": split.seed, "fold": fold}, "fit_seconds": math.nan, "diagnostics": {}}
                 runs.append(Run(header, arrays))
     return runs
 

@@ -9,20 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-}
-_LATEX |= {
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    '"': r'\texttt{"}',
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r'\texttt{"}', "[": "{[}", "]": "{]}", "*": "{*}"}
 _LATEX |= {"`": r"\textasciigrave{}", "±": r"$\pm$", "†": r"$\dagger$"} | {c: "\\" + c for c in "&%$#_{}"}
 TIE_MARK = "†"
 UNDEFINED = "n/a"
@@ -71,10 +59,7 @@ class Grid:
         return [all(row[i].numeric or not row[i].text for row in self.rows) for i in range(len(self.header))]
 
     def markdown(self) -> str:
-        lines = [
-            [escape_markdown(name) for name in self.header],
-            ["---:" if n else "---" for n in self.numeric],
-        ]
+        lines = [[escape_markdown(name) for name in self.header], ["---:" if n else "---" for n in self.numeric]]
         lines += [[cell.render(escape_markdown, "**{}**") for cell in row] for row in self.rows]
         table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         return f"{table}\n\n{escape_markdown(self.caption)}".rstrip() + "\n"

@@ -17,12 +17,7 @@ if TYPE_CHECKING:
 
 # By whether the item was relevant, and whether it was recommended.
 _OUTCOMES = np.array([["rightly left out", "false alarm"], ["missed", "hit"]])
-_MARKS = {
-    "hit": "✓ hit",
-    "missed": "✗ missed",
-    "false alarm": "✗ false alarm",
-    "rightly left out": "· left out",
-}
+_MARKS = {"hit": "✓ hit", "missed": "✗ missed", "false alarm": "✗ false alarm", "rightly left out": "· left out"}
 
 
 def held_out(results: "Results", user: Any, view: View) -> pd.DataFrame:

@@ -39,6 +39,5 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
         for status in statuses
     ]
     return pd.DataFrame(
-        rows,
-        columns=["id", "data", "method", "job", "settings", "state", "detail", "seconds", "bytes", "path"],
+        rows, columns=["id", "data", "method", "job", "settings", "state", "detail", "seconds", "bytes", "path"]
     )

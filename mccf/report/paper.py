@@ -35,9 +35,8 @@ def paper_contenders(table: int, settings: Mapping[str, Mapping[str, Any]] | Non
     if table not in _STUDIES:
         return chosen
     base = chosen[0].model.settings.changed()
-    return [Contender(name, make_model("dmccf", **base | own)) for name, (own, _) in _STUDIES[table].items()] + chosen[
-        1:
-    ]
+    studied = [Contender(name, make_model("dmccf", **base | own)) for name, (own, _) in _STUDIES[table].items()]
+    return studied + chosen[1:]
 
 
 def paper_view(results: Results) -> View:
@@ -62,6 +61,16 @@ def paper_frame(results: Results, table: int) -> pd.DataFrame:
     comparable = is_comparable(results)
     frame["difference"] = frame["ours"] - frame["paper"] if comparable else math.nan
     return frame.assign(comparable=comparable, note=frame["method"].map(results.note))
+
+
+def chart_rows(results: Results, frame: pd.DataFrame, table: int, metric: str) -> tuple[pd.DataFrame, dict[str, float]]:
+    """The rows of `paper_frame` that a chart of this metric shows, each with a name, and the yardsticks' levels."""
+    shown = frame if table == 5 else frame[frame["metric"] == metric]
+    is_yardstick = shown["method"].isin(YARDSTICKS)
+    rows, levels = shown[~is_yardstick], shown[is_yardstick & shown["metric"].isin([metric, "mean"])]
+    names = rows["metric"].map(criterion_label) if table == 5 else rows["method"].map(results.labels)
+    rows = rows.assign(name=names, paper=rows["paper"].where(rows["comparable"]))
+    return rows, dict(zip(levels["method"].map(results.labels), levels["ours"], strict=True))
 
 
 def is_comparable(results: Results) -> bool:

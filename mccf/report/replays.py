@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mccf.context import Context
-from mccf.data.reading.files import Source, open_tables
-from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import choose_sheet, naming
+from mccf.data.reading.files import Source
+from mccf.data.reading.reader import naming, open_table
 from mccf.errors import MccfError, whole_number
 from mccf.jobs.job import REPLAY, Job
 from mccf.jobs.kinds import current_stamp
@@ -112,31 +111,30 @@ def replay(
     source, named = open_events(events, threshold, **columns), named_learners(learners)
     batch = whole_number("batch", batch, 1, MAX_BATCH)
     if resume or save or keep or output or any(own is not None for own in named.values()):
-        return _here(source, named, batch, resume, save, keep is not False, output, progress)
+        return _here(source, named, batch, progress, keep=keep is not False, resume=resume, save=save, output=output)
     job, store = replay_job(source, list(named), batch), Store()
     if store.statuses([job])[0].state in (DONE, *ACTIVE):
         found = finished(job, source, Replay.load, None, progress)
     else:  # one job gains nothing from a runner, and starting one takes seconds
-        found = _here(source, named, batch, None, None, False, None, progress)
+        found = _here(source, named, batch, progress)
         write_arrays(store.result_path(job), "replay", found.header | {"job": job.stored()}, found.arrays)
-    rows = None if keep is False else lambda: _here(source, named, batch, None, None, True, None, progress)._kept
+    rows = None if keep is False else lambda: _here(source, named, batch, progress, keep=True)._kept
     return Replay(found.header, found.arrays, rows, source.notes)
 
 
 def replay_job(source: EventSource, learners: list[str], batch: int) -> Job:
-    settings = {"batch": batch, "columns": source.options}
     return Job(
         REPLAY,
         source.digest,
-        ",".join(learners),
-        settings,
-        0,
-        None,
-        None,
-        str(current_stamp(REPLAY, "")),
-        source.name,
-        5,
-        5e8,
+        method=",".join(learners),
+        settings={"batch": batch, "columns": source.options},
+        seed=0,
+        split=None,
+        fold=None,
+        stamp=str(current_stamp(REPLAY, "")),
+        data_name=source.name,
+        effort=5,
+        memory=5e8,
     )
 
 
@@ -144,12 +142,14 @@ def _here(
     source: EventSource,
     named: dict[str, Any],
     batch: int,
-    resume: PathLike | None,
-    save: PathLike | None,
-    keep: bool,
-    output: PathLike | None,
     progress: bool,
+    *,
+    keep: bool = False,
+    resume: PathLike | None = None,
+    save: PathLike | None = None,
+    output: PathLike | None = None,
 ) -> Replay:
+    """Replay in this process."""
     from mccf.online.replay import replay_log
 
     session, kept = _session(named, resume), []
@@ -173,7 +173,7 @@ def predict_groups(groups: Source, learner: Any = "bayes", resume: PathLike | No
 
     session = _session(named_learners([learner]), resume)
     with naming(groups):
-        return layout.predict_groups(choose_sheet(open_tables(groups), ReadOptions()), session)
+        return layout.predict_groups(open_table(groups), session)
 
 
 def _session(named: dict[str, Any], resume: PathLike | None) -> Any:

@@ -87,9 +87,7 @@ def support_grid(results: Results, view: View) -> Grid:
     ]
     header = [f"{ALL_METRICS[metric].label} ({ALL_METRICS[metric].counted})" for metric in metrics]
     return Grid(
-        ["Method", *header],
-        rows,
-        "In an average fold. Precision's count is the users who are recommended anything.",
+        ["Method", *header], rows, "In an average fold. Precision's count is the users who are recommended anything."
     )
 
 

@@ -163,7 +163,7 @@ def test_the_cache_is_deleted_under_an_open_page(full, cache):
 
 def test_a_changed_setting_retrains_one_method_and_a_failure_offers_a_retry(full, monkeypatch):
     app = full("train", form=True)
-    labelled(app.number_input, "Lr all").set_value(9.0)
+    labelled(app.number_input, "Learning rate").set_value(9.0)
     app.session_state["form"] = False
     assert not ran(app).number_input, "a change must hold while the form is folded"
     app = ran(labelled(app.button, "Train").click())

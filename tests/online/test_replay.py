@@ -16,7 +16,7 @@ from mccf.nets.towers import Tower
 from mccf.online import mlp, session
 from mccf.online.demo import demo_log
 from mccf.online.events import Events
-from mccf.online.registry import LEARNERS, make_learner
+from mccf.online.registry import make_learner
 from mccf.report.replays import curves
 from tests.helpers import ratings_frame, real_data, written
 
@@ -78,7 +78,7 @@ def test_mlp_is_pytorchs_and_mean_is_the_mean():
     np.testing.assert_allclose(found["mean"], (found["logistic"] + found["mlp"]) / 2)
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", ["logistic", "mlp", "bayes"])
 def test_predict_and_learn_one_by_one_is_the_compiled_replay(name):
     events = Events(*(LOG[column].to_numpy(np.int32) for column in LOG.columns[:3]), np.array(rates_of(LOG)))[
         slice(600)

@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 
 from mccf.data.reading.delimited import count, find_dialect, read_rows
-from mccf.data.reading.files import as_frame, decoded, open_tables
+from mccf.data.reading.files import as_frame, decoded
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import choose_sheet
+from mccf.data.reading.reader import open_table
 from mccf.data.reading.table import Table, table_from_frame
 from mccf.errors import MccfError
 
@@ -38,7 +38,7 @@ def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iter
             if start.startswith(b"PAR1") and not packed:
                 yield from _parquet_blocks(path)
             elif len(start) < BLOCK_BYTES or start.startswith((b"PK", b"PAR1", b"\xd0\xcf", b"{")):
-                yield choose_sheet(open_tables(path, options.encoding), options), 1.0
+                yield open_table(path, options), 1.0
             else:
                 # Whole lines, and in UTF-16 whole pairs of bytes, so that no character is cut.
                 end = max(start.rfind(b"\n"), start.rfind(b"\r"))

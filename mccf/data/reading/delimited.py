@@ -15,14 +15,7 @@ import pyarrow.csv
 
 from mccf.data.ids import as_text
 from mccf.data.reading.limits import check_shape
-from mccf.data.reading.table import (
-    HEADER_SEARCH_ROWS,
-    Column,
-    Table,
-    find_header,
-    table_from_rows,
-    usual_width,
-)
+from mccf.data.reading.table import HEADER_SEARCH_ROWS, Column, Table, find_header, table_from_rows, usual_width
 from mccf.errors import MccfError
 
 _DELIMITERS = ",;\t|"

@@ -31,32 +31,8 @@ RATING_WORDS = {"rating", "ratings", "score", "stars", "criterion", "criteria", 
 PRICE_WORDS = {"price", "cost", "usd", "eur", "gbp", "fee", "amount", "spend", "bill", "paid"}
 COUNT_WORDS = {"votes", "vote", "upvotes", "count", "counter", "num", "number", "n", "nr", "likes", "reviews"}
 COUNT_WORDS |= {"nights", "visits", "guests", "people", "adults", "children", "party", "minutes", "days"}
-OTHER_WORDS = {
-    "id",
-    "index",
-    "idx",
-    "row",
-    "unnamed",
-    "year",
-    "month",
-    "day",
-    "week",
-    "weekday",
-    "age",
-    "zip",
-}
-OTHER_WORDS |= {
-    "postcode",
-    "gender",
-    "sex",
-    "fold",
-    "lat",
-    "lon",
-    "latitude",
-    "longitude",
-    "rank",
-    "reviewid",
-}
+OTHER_WORDS = {"id", "index", "idx", "row", "unnamed", "year", "month", "day", "week", "weekday", "age", "zip"}
+OTHER_WORDS |= {"postcode", "gender", "sex", "fold", "lat", "lon", "latitude", "longitude", "rank", "reviewid"}
 
 
 def words(name: str) -> list[str]:

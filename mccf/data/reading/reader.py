@@ -38,7 +38,7 @@ def naming(source: Source) -> Iterator[None]:
 
 def read_source(source: Source, options: ReadOptions, items: Source | None = None) -> Ratings:
     with naming(source):
-        table = choose_sheet(open_tables(source, options.encoding), options)
+        table = open_table(source, options)
         ratings = ratings_from_table(table, options, source_name(source))
     del table
     pa.default_memory_pool().release_unused()
@@ -49,6 +49,11 @@ def with_items(ratings: Ratings, items: Source, options: ReadOptions) -> Ratings
     with naming(items):
         info = read_items(items, ratings.about.roles.get("item", ""), ratings.item_ids, options.encoding)
     return replace(ratings, item_info=info if ratings.item_info.empty else info.combine_first(ratings.item_info))
+
+
+def open_table(source: Source, options: ReadOptions | None = None) -> Table:
+    options = options or ReadOptions()
+    return choose_sheet(open_tables(source, options.encoding), options)
 
 
 def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:

@@ -36,8 +36,7 @@ class Graph:
         weights = user_degrees[ratings.users[rows]] ** -_USER_DAMPING * degrees[items] ** -damping
         shape = len(distinct), n_items
         stacked = sparse.vstack(
-            [sparse.csr_array((w * weights, (users, items)), shape, np.float32) for w in layers[rows].T],
-            "csr",
+            [sparse.csr_array((w * weights, (users, items)), shape, np.float32) for w in layers[rows].T], "csr"
         )
         by_item, size = stacked.T.tocsr(), max(1, 2 * _MOST_LINKS // n_items)
         blocks = [

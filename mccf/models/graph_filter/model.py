@@ -38,10 +38,9 @@ class GraphFilter(Model):
     G = sum_c R_c' R_c, where R_c holds criterion c's ratings, damped by each user's and item's degree. A user's
     scores are x B + sqrt(x^2 max(B, 0)^2), with B = G (G + ridge I)^-1: the closed-form ridge of EASE (Steck,
     WWW 2019), on the criteria-aware graph of CA-GF (Park, Yoo and Shin, WWW 2025). The second term, with
-    squares taken entry by entry, lets one strong link count for more than many weak ones. B is exact on G's
-    top eigenvectors and linear
-    on the rest, so no item-by-item inverse is formed. The model picks its ridge, damping and tilt toward
-    popular items on rows that it holds back from its training data. It predicts no ratings.
+    squares taken entry by entry, lets one strong link count for more than many weak ones. B is exact on G's top
+    eigenvectors and linear on the rest, so no item-by-item inverse is formed. The model picks its ridge, damping and
+    tilt toward popular items on rows that it holds back from its training data. It predicts no ratings.
 
     >>> GraphFilter().fit("demo").recommend("g0001", k=3).columns.tolist()
     ['user', 'rank', 'item', 'score']

@@ -52,11 +52,7 @@ def fill_blanks(noise: np.ndarray, blank: np.ndarray, covariance: np.ndarray, sw
 
 
 def fit_effects(
-    users: np.ndarray,
-    items: np.ndarray,
-    n_items: int,
-    values: np.ndarray,
-    covariances: np.ndarray | None = None,
+    users: np.ndarray, items: np.ndarray, n_items: int, values: np.ndarray, covariances: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The items' effects, each row's leftover noise, and the covariances of user effects, item effects and noise.
 

@@ -116,10 +116,7 @@ def pair_features(
 
 def trust(shared: Arrays, without: str) -> np.ndarray:
     """A weight for each feature, by the part of the design that it comes from. The many noisy ones get less."""
-    effects, shapes = (
-        ["", *["criteria"] * (len(shared["tops"]) - 1)],
-        ["distributions"] * len(shared["usual_shapes"]),
-    )
+    effects, shapes = (["", *["criteria"] * (len(shared["tops"]) - 1)], ["distributions"] * len(shared["usual_shapes"]))
     user = [*effects, *shapes, "", "", "distributions", "", ""]
     parts = [*user, *effects, *shapes, "", "", "", *["tastes"] * len(TASTES), "dates", "dates"]
     return np.array([0 if part == without else _TRUST.get(part, 1) for part in parts])

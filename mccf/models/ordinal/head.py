@@ -57,11 +57,7 @@ def fit_head(
     """
     from mccf.nets.optimisers import RULES, Rows
 
-    random, (rows, width), ratings = (
-        np.random.default_rng(seed),
-        features.shape,
-        rating_of_cut.max(initial=0) + 1,
-    )
+    random, (rows, width), ratings = (np.random.default_rng(seed), features.shape, rating_of_cut.max(initial=0) + 1)
     centre, spread = features.mean(axis=0), features.std(axis=0)
     stretch = np.where(spread > 1e-5, trust / np.maximum(spread, 1e-5), 0).astype(np.float32)
     features, rated = (features - centre) * stretch, ~np.isnan(cleared)

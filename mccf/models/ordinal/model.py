@@ -51,15 +51,7 @@ class Ordinal(Model):
     def warm_up(self) -> None:
         import scipy.sparse  # noqa: F401
 
-        fit_head(
-            np.zeros((1, 1), np.float32),
-            np.zeros((1, 1)),
-            np.zeros(1, int),
-            np.ones(1),
-            True,
-            0,
-            lambda _: None,
-        )
+        fit_head(np.zeros((1, 1), np.float32), np.zeros((1, 1)), np.zeros(1, int), np.ones(1), True, 0, lambda _: None)
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         random = np.random.default_rng(self.seed)
@@ -96,11 +88,7 @@ class Ordinal(Model):
             self.seed,
             lambda f: context.report(Progress(0.7 + 0.2 * f, "head")),
         )
-        groups = {
-            "shared": shared,
-            "head": head,
-            "items": design.fit_items(rows, ratings.n_items, shared, self.seed),
-        }
+        groups = {"shared": shared, "head": head, "items": design.fit_items(rows, ratings.n_items, shared, self.seed)}
         groups |= {f"levels{index}": vars(own) for index, own in enumerate(levels)}
         return self.arrays | {f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()}
 
@@ -146,8 +134,8 @@ class Ordinal(Model):
         return levels.values, levels.probabilities(chances)
 
     def score_items(self, users: np.ndarray) -> np.ndarray:
-        # The first layer is a user's part, plus an item's, plus a few tastes. Only the overall rating's cuts are
-        # needed.
+        # The first layer is a user's part, plus an item's, plus a few tastes.
+        # Only the overall rating's cuts are needed.
         head, side, people = self.group("head"), self.group("items"), self._people(users)
         levels, items, units = Levels(**self.group("levels0")), np.arange(self.known.n_items), HIDDEN + 1
         of_items = design.item_features(side, items)

@@ -29,10 +29,7 @@ def pareto_chart(points: pd.DataFrame, x: str, y: str, listed: Collection[str]) 
         (
             "On the list",
             points[points["item"].isin(listed)],
-            {
-                "mode": "markers",
-                "marker": {"color": ORANGE, "size": 14, "symbol": "circle-open", "line": {"width": 2}},
-            },
+            {"mode": "markers", "marker": {"color": ORANGE, "size": 14, "symbol": "circle-open", "line": {"width": 2}}},
         ),
     ]
     traces = [
@@ -47,23 +44,10 @@ def importance_chart(table: pd.DataFrame, order: list[str]) -> go.Figure:
     traces: list[dict[str, Any]] = []
     for row in table.itertuples():
         style = _criterion_marker(order.index(row.criterion))
-        name, bars = (
-            text(criterion_label(row.criterion)),
-            {"color": style["color"], "thickness": 1, "width": 0},
-        )
-        point = {
-            "type": "scatter",
-            "mode": "markers",
-            "y": [row.importance],
-            "name": name,
-            "legendgroup": name,
-        }
+        name, bars = (text(criterion_label(row.criterion)), {"color": style["color"], "thickness": 1, "width": 0})
+        point = {"type": "scatter", "mode": "markers", "y": [row.importance], "name": name, "legendgroup": name}
         errors = {
-            "error_x": {
-                "array": [row.score_high - row.score],
-                "arrayminus": [row.score - row.score_low],
-                **bars,
-            },
+            "error_x": {"array": [row.score_high - row.score], "arrayminus": [row.score - row.score_low], **bars},
             "error_y": {
                 "array": [row.importance_high - row.importance],
                 "arrayminus": [row.importance - row.importance_low],

@@ -20,10 +20,7 @@ def learning_chart(curves: pd.DataFrame, score: str, legend: bool = True) -> go.
             curves.index.tolist(),
             values.tolist(),
             mode=mode,
-            line={
-                "color": LEARNERS[name].colour if name in LEARNERS else GREY,
-                "dash": _DASHES.get(name, "dot"),
-            },
+            line={"color": LEARNERS[name].colour if name in LEARNERS else GREY, "dash": _DASHES.get(name, "dot")},
         )
         for name, values in curves.items()
     ]

@@ -9,19 +9,7 @@ import plotly.graph_objects as go
 
 from mccf.context import Curves
 from mccf.data.about import criterion_label
-from mccf.report.figures.style import (
-    BLUE,
-    BLUES,
-    GREY,
-    ORANGE,
-    PALETTE,
-    figure,
-    line,
-    marker,
-    rule,
-    text,
-    texts,
-)
+from mccf.report.figures.style import BLUE, BLUES, GREY, ORANGE, PALETTE, figure, line, marker, rule, text, texts
 from mccf.report.results import mean_and_deviation
 
 Labels = Mapping[str, str]
@@ -32,9 +20,7 @@ def fold_spread(folds: Mapping[str, Sequence[float]], labels: Labels, title: str
     """Each method's mean and deviation over its single folds, the best at the top."""
     summary = {method: mean_and_deviation(list(values)) for method, values in folds.items()}
     ranked = sorted(
-        (m for m in folds if not math.isnan(summary[m][0])),
-        key=summary.__getitem__,
-        reverse=not lower_is_better,
+        (m for m in folds if not math.isnan(summary[m][0])), key=summary.__getitem__, reverse=not lower_is_better
     )
     traces = []
     for method in ranked:
@@ -45,22 +31,13 @@ def fold_spread(folds: Mapping[str, Sequence[float]], labels: Labels, title: str
             "y": [name] * len(folds[method]),
             "marker": marker(method, size=6, opacity=0.4),
         }
-        spread = {
-            "array": [0 if math.isnan(deviation) else deviation],
-            "color": style["color"],
-            "thickness": 1.5,
-        }
+        spread = {"array": [0 if math.isnan(deviation) else deviation], "color": style["color"], "thickness": 1.5}
         traces += [point | single, point | {"x": [mean], "y": [name], "marker": style, "error_x": spread}]
     return figure(traces, title, _TOP_DOWN, 90 + 27 * max(len(ranked), 3), showlegend=False)
 
 
 def curves(
-    means: pd.DataFrame,
-    labels: Labels,
-    x_title: str,
-    y_title: str,
-    at: float | None = None,
-    categories: bool = False,
+    means: pd.DataFrame, labels: Labels, x_title: str, y_title: str, at: float | None = None, categories: bool = False
 ) -> go.Figure:
     """A line a method, with a rule at the value now chosen."""
     x = texts(means.index) if categories else means.index.tolist()
@@ -98,12 +75,7 @@ def differences(pairs: pd.DataFrame, reference: str, labels: Labels, title: str)
 def against_time(table: pd.DataFrame, metric: str, title: str, labels: Labels) -> go.Figure:
     traces = [
         line(
-            method,
-            labels[method],
-            [row["fit_seconds"]],
-            [row[metric]],
-            mode="markers",
-            marker=marker(method, size=13),
+            method, labels[method], [row["fit_seconds"]], [row[metric]], mode="markers", marker=marker(method, size=13)
         )
         for method, row in table.dropna(subset=[metric, "fit_seconds"]).iterrows()
     ]
@@ -121,11 +93,7 @@ def truth_heat_map(shares: pd.DataFrame) -> go.Figure:
         "hovertemplate": "%{z:.1%} of true %{x} are predicted near %{y:.2f}<extra></extra>",
     }
     return figure(
-        [heat, _diagonal(shares.index[0], shares.index[-1])],
-        "True rating",
-        "Predicted rating",
-        380,
-        showlegend=False,
+        [heat, _diagonal(shares.index[0], shares.index[-1])], "True rating", "Predicted rating", 380, showlegend=False
     )
 
 
@@ -162,31 +130,25 @@ def criteria_errors(by_fold: pd.DataFrame, labels: Labels, paper: Mapping[str, f
         names = texts(map(criterion_label, paper), wrap=14)
         traces.append(_paper_points("The paper's DMCCF", names, list(paper.values())) | {"offsetgroup": "paper"})
     axis = {"type": "category", "showgrid": True, "tickson": "boundaries"}
-    return figure(traces, axis, "MAE", 420, scattermode="group", scattergap=0.25, showlegend=True)
+    errors = pd.Series([error for trace in traces for error in trace["y"]])
+    y = {"title": "MAE", "range": [0.95 * errors.min(), 1.05 * errors.max()]}  # grouped points would start at 0
+    return figure(traces, axis, y, 420, scattermode="group", scattergap=0.25, showlegend=True)
 
 
 def weight_bars(weights: pd.DataFrame, title: str) -> go.Figure:
     """A bar a criterion (columns), with the deviation over folds (rows)."""
     means = weights.mean().sort_values(ascending=False)
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": means.tolist(),
-        "y": texts(map(criterion_label, means.index)),
-    }
+    bars = {"type": "bar", "orientation": "h", "x": means.tolist(), "y": texts(map(criterion_label, means.index))}
     spread = {"array": weights.std().fillna(0)[means.index].tolist(), "color": GREY}
     style = {"marker": {"color": BLUE}, "error_x": spread, "hovertemplate": "%{y}: %{x:.3f}<extra></extra>"}
     return figure([bars | style], title, _TOP_DOWN, 110 + 34 * len(means))
 
 
-def beside_paper(rows: pd.DataFrame, names: Sequence[str], title: str, yardsticks: Mapping[str, float]) -> go.Figure:
+def beside_paper(rows: pd.DataFrame, title: str, yardsticks: Mapping[str, float]) -> go.Figure:
     """Ours with its deviation, the paper's, and a line for each yardstick."""
-    x = texts(names, wrap=14)
+    x = texts(rows["name"], wrap=14)
     ours = {"type": "scatter", "mode": "markers", "name": "Ours", "x": x, "y": rows["ours"].tolist()}
-    style = {
-        "marker": {"color": BLUE, "size": 12},
-        "error_y": {"array": rows["std"].fillna(0).tolist(), "color": BLUE},
-    }
+    style = {"marker": {"color": BLUE, "size": 12}, "error_y": {"array": rows["std"].fillna(0).tolist(), "color": BLUE}}
     traces = [ours | style, _paper_points("The paper's", x, rows["paper"].tolist())]
     for (label, value), dash in zip(yardsticks.items(), ("dot", "dash"), strict=False):
         level = {"type": "scatter", "mode": "lines", "name": text(label), "x": x, "y": [value] * len(x)}
@@ -209,9 +171,6 @@ def learning_curves(by_fold: Mapping[str, Curves], network: str) -> go.Figure:
         for column, dash in ((1, "solid"), (0, "dot")):
             points = {"x": list(range(1, len(epochs) + 1)), "y": [losses[column] for losses in epochs]}
             naming = {"name": fold, "legendgroup": fold, "showlegend": dash == "solid"}
-            style = {
-                "mode": "lines" if len(epochs) > 1 else "markers",
-                "line": {"color": colour, "dash": dash},
-            }
+            style = {"mode": "lines" if len(epochs) > 1 else "markers", "line": {"color": colour, "dash": dash}}
             traces.append({"type": "scatter", **points, **naming, **style})
     return figure(traces, "Epoch", "MAE", 320, showlegend=True)
