@@ -72,12 +72,12 @@ def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
             expect(page.locator(".mccf-card", has_text="Cordavia")).to_have_count(10)
             before = names(page)
             slider(page, "Location").press("End")
-            until(lambda: names(page) != before, 20)
+            expect(page.get_by_role("button", name="Reset")).to_be_enabled()
             settle(page)
+            until(lambda: names(page) not in (before, []))
             weighted = names(page)
             page.reload()
-            expect(page.locator(".mccf-card")).to_have_count(10)
-            assert names(page) == weighted
+            expect(page.locator(".mccf-card > div:nth-child(2) > b")).to_have_text(weighted)
             with page.expect_download() as download:
                 page.get_by_role("button", name="This list").click()
             saved = pd.read_csv(download.value.path())
