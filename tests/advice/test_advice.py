@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.linalg import sqrtm
 
 import mccf
@@ -148,3 +149,10 @@ def test_an_anonymous_survey_of_one_place_and_too_few_reviews():
     table = mccf.improve(survey).table.set_index("criterion")
     assert table["peers"].isna().all() and table.loc["spa", "importance"] == 0 and table.loc["food", "reviews"] == 300
     assert "too few" in mccf.improve(survey[:4]).advice and "too few" in mccf.improve(survey[:1]).advice
+
+
+def test_a_scores_interval_is_students():
+    frame = ratings_frame()
+    row = mccf.improve(frame, "101").table.set_index("criterion").loc["food"]
+    interval = stats.ttest_1samp(frame.loc[frame["item"] == "101", "food"], 0).confidence_interval()
+    assert (row["score_low"], row["score_high"]) == pytest.approx(interval, abs=1e-3)

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from mccf.evaluation.metrics import Scorer
-from mccf.evaluation.significance import holm, influence, pairwise, student
+from mccf.evaluation.significance import Influence, holm, influence, pairwise, student
 from mccf.evaluation.view import METRICS, View
 
 VIEW = View(k=3)
@@ -79,3 +79,15 @@ def test_students_t(freedom):
 
 def test_holm_leaves_undefined_tests_out():
     np.testing.assert_allclose(holm(np.array([0.02, np.nan, 0.6, 0.001])), [0.04, np.nan, 0.6, 0.003])
+
+
+def test_each_of_many_pairs_is_a_one_sample_t_test_over_the_users_that_either_counts():
+    random, n_users = np.random.default_rng(0), 9_000
+    counted = random.random((4, n_users)) < np.array([[0.9], [0.5], [0.01], [0.01]])
+    noise = np.where(counted, random.normal(size=n_users) + random.normal(size=counted.shape), np.nan)
+    parts = np.nan_to_num(noise - np.nanmean(noise, axis=1, keepdims=True)) / n_users
+    found = pairwise({i: Influence(0.005 * i, parts[i], counted[i]) for i in range(4)})
+    for a, b, users, p in zip(found["a"], found["b"], found["users"], found["p_unadjusted"], strict=True):
+        either = counted[a] | counted[b]
+        sample = 0.005 * (a - b) + either.sum() * (parts[a] - parts[b])[either]
+        assert (users, p) == (either.sum(), pytest.approx(stats.ttest_1samp(sample, 0).pvalue, rel=0.005))

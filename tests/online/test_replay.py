@@ -184,6 +184,10 @@ def test_the_summary_against_scikit_learn_and_the_cache(cache):
         assert found.curves()[name].iloc[3] == pytest.approx(
             roc_auc_score(found.outcomes[window], chances[window]), abs=1e-3
         )
+    always = np.full(len(found.outcomes), found.outcomes.mean())
+    assert found.table(base_rate=True).iloc[-1, 1:].tolist() == pytest.approx(
+        [accuracy_score(found.outcomes, always >= 0.5), 0.5, log_loss(found.outcomes, always)]
+    )
     assert found.table()["AUC"].idxmax() == "bayes"
     written_at = path.stat().st_mtime_ns
     assert (

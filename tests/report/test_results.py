@@ -166,3 +166,11 @@ def test_the_report_opens_offline(results, tmp_path):
         all(part in text for part in (results.ratings.digest, "mccf compare", "n_factors=99", *AWKWARD_NAMES[2:4]))
         and AWKWARD_NAMES[3] in ticks
     )
+
+
+@pytest.mark.parametrize("metric", ["FCP", "MAP", "F1"])
+def test_a_tested_difference_is_the_tables_under_each_view(metric):
+    found = mccf.compare(ratings_frame(), ["item-median", "baseline"], folds=2, progress=False)
+    for view in ({}, {"k": 2}, {"protocol": "paper"}, {"min_items": 5}, {"threshold": 3}):
+        first, second = found.table(**view)[metric]
+        assert found.significance(metric, **view)["difference"].item() == pytest.approx(first - second)
