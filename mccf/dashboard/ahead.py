@@ -1,11 +1,13 @@
 """While someone reads one page, work out what the others open with. It only fills caches that they would fill."""
 
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import add_script_run_ctx
 
+from mccf.dashboard.navigation import no_page_is_drawing
 from mccf.dashboard.workspace import MANY_RATINGS, Workspace
 from mccf.errors import MccfError
 from mccf.jobs.store import DONE
@@ -22,25 +24,34 @@ def look_ahead(space: Workspace) -> None:
 
 
 def _prepare(space: Workspace, results: Results) -> None:
+    with suppress(MccfError):  # the page itself will say what is wrong
+        for _ in _steps(space, results):
+            no_page_is_drawing.wait()
+
+
+def _steps(space: Workspace, results: Results) -> Iterator[object]:
+    yield None
     from mccf.advice.attributes import item_table
     from mccf.advice.improve import improve
     from mccf.advice.people import search_users
     from mccf.dashboard import guest, lists, replay_view
     from mccf.data import catalogue, summary
-    from mccf.report import paper, tables
+    from mccf.report import paper
     from mccf.report.figures.data import count_bars
     from mccf.report.replays import replay_job
 
+    for metric in results.metrics:
+        yield results.tied_with("", metric, results.view())
     for facts in (summary.describe, summary.distributions, summary.correlations, item_table):
-        space.remember(facts)
-    count_bars(space.remember(summary.users_by_history), "", "").to_json()  # Plotly loads itself on first use
-    replay_job(replay_view.open_log(catalogue.entries()["demo"], None), [], 1)
-    with suppress(MccfError):  # the page itself will say what is wrong
-        if results.runs:
-            tables.main_grid(results, results.view())
-            results.records(paper.paper_view(results))
-        users = space.remember(search_users, "")
-        (status,) = space.store.statuses([lists.fit_job(space, lists.DEFAULT_METHOD)])
-        if status.state == DONE and status.path:
-            lists.open_advisor(space, status.path).advise(next(iter(users)))
-        space.remember(improve, next(iter(space.remember(guest.item_choices, ""))), None, None)
+        yield space.remember(facts)
+    yield count_bars(space.remember(summary.users_by_history), "", "").to_json()  # Plotly loads on first use
+    for method in results.runs:
+        yield results.by_fold(method, "MAE", paper.paper_view(results))
+    yield replay_job(replay_view.open_log(catalogue.entries()["demo"], None), [], 1)
+    yield (users := space.remember(search_users, ""))
+    (status,) = space.store.statuses([lists.fit_job(space, lists.DEFAULT_METHOD)])
+    if status.state == DONE and status.path:
+        yield (advisor := lists.open_advisor(space, status.path))
+        yield advisor.advise(next(iter(users)))
+    yield (items := space.remember(guest.item_choices, ""))
+    yield space.remember(improve, next(iter(items)), None, None)

@@ -26,7 +26,8 @@ def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
         if texts.dtype.kind in "fiubM":
             return texts
         texts = texts.astype("str")
-        return texts.mask(texts.str.contains(_FORMULA) & ~texts.str.fullmatch(_PLAIN_NUMBER), "'" + texts)
+        risky = texts.str.contains(_FORMULA)
+        return texts.mask(risky & ~texts.str.fullmatch(_PLAIN_NUMBER), "'" + texts) if risky.any() else texts
 
     safe = pd.concat([defuse(column) for _, column in frame.items()], axis=1)
     return safe.set_axis(defuse(pd.Series(frame.columns, dtype="str")), axis=1)

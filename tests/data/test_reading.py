@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mccf
-from mccf.data.reading import limits
+from mccf.data.reading import delimited, limits
 from mccf.data.reading.files import Upload
 from mccf.data.splits import Split
 from mccf.data.summary import describe
@@ -330,3 +331,12 @@ def test_a_cell_merged_down_its_column_holds_for_each_row(tmp_path):
     frame = ratings_frame().sort_values("item")
     frame.set_index(["item", "user"]).to_excel(tmp_path / "merged.xlsx", merge_cells=True)
     assert mccf.read_ratings(tmp_path / "merged.xlsx").digest == mccf.read_ratings(frame).digest
+
+
+@given(st.binary(max_size=40).map(lambda raw: bytes(b', "x'[byte % 4] for byte in raw)), st.integers(1, 9))
+def test_counting_marks_in_pieces(content, size):
+    with patch.object(delimited, "_BYTES_IN_CACHE", size):
+        assert [delimited.count(content, marks) for marks in (b'"', b', "')] == [
+            content.count(b'"'),
+            content.count(b', "'),
+        ]

@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from mccf.data.reading.delimited import count, find_dialect, read_rows
+from mccf.data.reading.delimited import count, find_dialect, parse_rows
 from mccf.data.reading.files import as_frame, decoded
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import open_table
@@ -19,7 +19,7 @@ from mccf.errors import MccfError
 
 BLOCK_BYTES = 2**24
 _PARQUET_ROWS = 2**19
-Wanted = Callable[[], Mapping[str, bool]]  # as `read_rows` takes it
+Wanted = Callable[[], Mapping[str, bool]]  # as `parse_rows` takes it
 
 
 def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iterator[tuple[Table, float]]:
@@ -65,7 +65,8 @@ def _text_blocks(stream: Any, wanted: Wanted) -> Iterator[Table]:
         if not end:
             raise MccfError(f"Line {lines + 1} is longer than {BLOCK_BYTES:,} bytes.")
         dialect = dialect or find_dialect(utf8)
-        yield read_rows(utf8, dialect, 0 if lines else dialect.header_line, lines, wanted()).without_filler()
+        finish = parse_rows(utf8, dialect, 0 if lines else dialect.header_line, lines, wanted())
+        yield finish().without_filler()
         lines += count(utf8, b"\n") or count(utf8, b"\r")
 
 

@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain, islice
 
 import numpy as np
@@ -30,10 +30,10 @@ class Dialect:
     header_line: int
 
 
-def read_delimited(utf8: bytes) -> Table:
+def parse_delimited(utf8: bytes) -> Callable[[], Table]:
     check_shape(rows=_line_count(utf8) - 1)
     dialect = find_dialect(utf8)
-    return read_rows(utf8, dialect, skip=dialect.header_line)
+    return parse_rows(utf8, dialect, skip=dialect.header_line)
 
 
 def find_dialect(utf8: bytes) -> Dialect:
@@ -49,30 +49,25 @@ def find_dialect(utf8: bytes) -> Dialect:
     return Dialect(delimiter, [as_text(name) for name in names], last_line)
 
 
-def read_rows(
+def parse_rows(
     utf8: bytes, dialect: Dialect, skip: int, lines_before: int = 0, wanted: Mapping[str, bool] | None = None
-) -> Table:
-    """The rows after the first `skip` lines.
+) -> Callable[[], Table]:
+    """The rows after the first `skip` lines, as a last step to call, so that the caller can let go of the text first.
 
     `wanted` names the only columns that the caller needs, and says of each whether its values repeat.
     """
-    table = None
-    if b'"' not in utf8 or not count(utf8, f'{dialect.delimiter} "'.encode()):
-        table = _read_regular(utf8, dialect, skip, lines_before, wanted or {})
-    if table is not None and (
-        b'"' not in utf8 or (len(table) == _line_count(utf8) - skip and count(utf8, b'"') % 2 == 0)
-    ):
-        return table
+    names = {str(i): name for i, name in enumerate(dialect.names) if not wanted or name in wanted}
+    if texts := _parse_regular(utf8, dialect, skip, list(names)):
+        return partial(_encoded, texts, names, lines_before + skip + 1, wanted or {})
     rows = ((line, cells) for line, cells in _rows(utf8, dialect.delimiter, lines_before) if line > lines_before + skip)
-    return table_from_rows(dialect.names, rows, "line")
+    return partial(table_from_rows, dialect.names, rows, "line")
 
 
-def _read_regular(
-    utf8: bytes, dialect: Dialect, skip: int, lines_before: int, wanted: Mapping[str, bool]
-) -> Table | None:
-    """Arrow is many times faster than the csv module, but only reads full rows, a line each."""
+def _parse_regular(utf8: bytes, dialect: Dialect, skip: int, needed: list[str]) -> dict[str, pa.ChunkedArray] | None:
+    """Arrow is many times faster than the csv module, but only reads full rows, a line each, with tidy quotes."""
     keys, quoted = [str(position) for position in range(len(dialect.names))], b'"' in utf8
-    names = {key: name for key, name in zip(keys, dialect.names, strict=True) if not wanted or name in wanted}
+    if quoted and (count(utf8, b'"') % 2 or count(utf8, f'{dialect.delimiter} "'.encode())):
+        return None
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(utf8),
@@ -83,23 +78,29 @@ def _read_regular(
                 ignore_empty_lines=False,
                 newlines_in_values=quoted,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), include_columns=list(names)),
-        ).columns
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), include_columns=needed),
+        )
     except pa.ArrowInvalid:
         return None
-    lines = np.arange(len(parsed[0]), dtype=np.int32) + lines_before + skip + 1
-    unencoded = dict(zip(names, parsed, strict=True))
-    del parsed
+    if quoted and len(parsed) != _line_count(utf8) - skip:
+        return None
+    return dict(zip(needed, parsed.columns, strict=True))
+
+
+def _encoded(
+    texts: dict[str, pa.ChunkedArray], names: dict[str, str], first_line: int, wanted: Mapping[str, bool]
+) -> Table:
+    lines = np.arange(len(next(iter(texts.values()))), dtype=np.int32) + first_line
 
     def encode(key: str) -> Column:
-        column = Column.from_texts(names[key], unencoded.pop(key), wanted.get(names[key], True))
+        column = Column.from_texts(names[key], texts.pop(key), wanted.get(names[key], True))
         if not wanted:  # a whole file's text is going, and Arrow would hold on to its memory
             pa.default_memory_pool().release_unused()
         return column
 
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         # Narrow columns first: they are gone by the time that millions of ids need their hash table.
-        pending = {key: threads.submit(encode, key) for key in sorted(names, key=lambda key: unencoded[key].nbytes)}
+        pending = {key: threads.submit(encode, key) for key in sorted(names, key=lambda key: texts[key].nbytes)}
     return Table([pending[key].result() for key in names], lines)
 
 

@@ -15,7 +15,7 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 from mccf.data.ids import as_text
 from mccf.data.reading import limits
-from mccf.data.reading.delimited import read_delimited
+from mccf.data.reading.delimited import parse_delimited
 from mccf.data.reading.table import HEADER_SEARCH_ROWS, Table, find_header, table_from_frame, table_from_rows
 from mccf.errors import MccfError
 from mccf.storage import PathLike
@@ -86,7 +86,9 @@ def _parse(content: bytes, name: str, encoding: str | None) -> dict[str, Table]:
     del content
     if utf8[:100].lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")):
         return {"": _read_json_lines(utf8)}
-    table = read_delimited(utf8)
+    finish = parse_delimited(utf8)
+    del utf8
+    table = finish()
     if ".inter" in name.lower() or all(":" in column.name for column in table.columns):
         # RecBole and MCRecKit head each column with name:type.
         table = replace(table, columns=[replace(c, name=c.name.split(":")[0]) for c in table.columns])
