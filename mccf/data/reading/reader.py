@@ -185,6 +185,7 @@ def _item_info(roles: Roles, attributes: list[Column]) -> pd.DataFrame:
         rows[item.codes] = np.arange(len(item.codes))
         found = pd.DataFrame({column.name: attribute_values(column.take(rows)) for column in attributes})
         found.index = pd.Index(item.take(rows).texts(), name="item")
+        found = found.drop(index="", errors="ignore").sort_index()
         info = found if info.empty else info.join(found.drop(columns="name", errors="ignore"), how="outer")
     return info
 
