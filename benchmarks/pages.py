@@ -32,6 +32,11 @@ def redraw(page: Any, *actions: Callable[[], Any]) -> float:
     return sorted(times)[len(times) // 2]
 
 
+def open_first_page(page: Any, url: str) -> None:
+    page.goto(url)
+    page.wait_for_function("document.body.textContent.includes('has the lowest error')", polling=30)
+
+
 def run() -> None:
     mccf.compare("tripadvisor", progress=False)
     mccf.fit("tripadvisor", "ordinal", progress=False)
@@ -41,11 +46,17 @@ def run() -> None:
 def time_pages(data: str, criterion: str) -> None:
     mccf.replay("demo", progress=False)
     with chromium_page() as page:
-        start = time.perf_counter()
+        starts = []
+        for _ in range(3):
+            page.goto("about:blank")
+            start = time.perf_counter()
+            with dashboard() as server:
+                open_first_page(page, f"{server.url}/?data={data}")
+                starts.append(time.perf_counter() - start)
+        report("from starting the server to the first page: the median", sorted(starts)[1])
+        report("and the slowest of three", max(starts))
         with dashboard() as server:
-            page.goto(f"{server.url}/?data={data}")
-            page.wait_for_function("document.body.textContent.includes('has the lowest error')", polling=30)
-            report("from starting the server to the first page", time.perf_counter() - start)
+            open_first_page(page, f"{server.url}/?data={data}")
             settle(page)
             page.evaluate(_WATCH)
 
