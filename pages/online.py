@@ -3,7 +3,7 @@ import streamlit as st
 from mccf.dashboard.activity import watch
 from mccf.dashboard.navigation import page
 from mccf.dashboard.replay_view import choose_log, show_finished, show_running
-from mccf.dashboard.text import problem
+from mccf.dashboard.text import one_slot, problem
 from mccf.dashboard.workspace import IN_URL
 from mccf.jobs import client
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
@@ -11,7 +11,8 @@ from mccf.online.registry import LEARNERS
 from mccf.report.replays import MAX_BATCH, replay_job
 
 with page("How fast do models learn from a stream?"):
-    source, store = choose_log(), Store()
+    with one_slot():
+        source, store = choose_log(), Store()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         chosen = st.pills(
             "Learners",

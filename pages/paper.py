@@ -4,7 +4,7 @@ from mccf.dashboard.activity import results_or_button
 from mccf.dashboard.controls import metric_choice
 from mccf.dashboard.navigation import page
 from mccf.dashboard.public_data import offer
-from mccf.dashboard.text import chart, plain, table
+from mccf.dashboard.text import chart, one_slot, plain, table
 from mccf.dashboard.workspace import IN_URL, switch_to, workspace
 from mccf.data.splits import Split
 from mccf.evaluation import published
@@ -27,10 +27,11 @@ with page("Does the paper reproduce?"):
         **IN_URL,
     )
     plan, comparable = space.plan, published.is_the_papers_data(space.ratings)
-    if not comparable:
-        st.warning(paper.NOT_COMPARABLE, icon=":material/warning:")
-        if space.name != "tripadvisor" and offer("tripadvisor"):
-            switch_to("tripadvisor")
+    with one_slot():
+        if not comparable:
+            st.warning(paper.NOT_COMPARABLE, icon=":material/warning:")
+            if space.name != "tripadvisor" and offer("tripadvisor"):
+                switch_to("tripadvisor")
     # Always the paper's settings and kind of split, whatever the Train page has.
     experiment = Experiment(
         space.ratings, paper.paper_contenders(number), Split("random", plan.folds, plan.seed), plan.repeats
@@ -40,9 +41,10 @@ with page("Does the paper reproduce?"):
         st.stop()
 
     sentences = [f"- {plain(sentence)}" for sentence in verdict(results, number)] if comparable else []
-    st.markdown("\n".join(sentences[:4]))
-    if sentences[4:]:
-        st.expander("The rest of the verdict").markdown("\n".join(sentences[4:]))
+    with one_slot():
+        st.markdown("\n".join(sentences[:4]))
+        if sentences[4:]:
+            st.expander("The rest of the verdict").markdown("\n".join(sentences[4:]))
     frame = paper.paper_frame(results, number)
     metric = metric_choice(list(published.TABLE_6.columns), "paper_metric") if number == 6 else "MAE"
     rows, yardsticks = paper.chart_rows(results, frame, number, metric)

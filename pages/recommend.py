@@ -3,7 +3,7 @@ import streamlit as st
 from mccf.dashboard import guest, lists
 from mccf.dashboard.controls import threshold_slider
 from mccf.dashboard.navigation import page
-from mccf.dashboard.text import problem
+from mccf.dashboard.text import one_slot, problem
 from mccf.dashboard.workspace import IN_URL, workspace
 from mccf.errors import MccfError
 from mccf.models.registry import METHODS, model_class
@@ -40,19 +40,21 @@ with page("What should they try next?"):
         )
         == who[1]
     )
-    user, rated = (None, guest.new_ratings(space)) if is_new else (guest.known_user(space), None)
     methods = list(dict.fromkeys(filter(None, [method, rival])))
-    advisors = [advisor for name in methods if (advisor := lists.advisor_or_button(space, name))]
+    with one_slot():
+        user, rated = (None, guest.new_ratings(space)) if is_new else (guest.known_user(space), None)
+        advisors = [advisor for name in methods if (advisor := lists.advisor_or_button(space, name))]
     if not advisors:
         st.stop()
     where = guest.filters(advisors[0].items)
 
     people = {}
-    for advisor in advisors:
-        try:
-            people[advisor] = advisor.person(user, rated)
-        except MccfError as error:
-            problem(error)
+    with one_slot():
+        for advisor in advisors:
+            try:
+                people[advisor] = advisor.person(user, rated)
+            except MccfError as error:
+                problem(error)
     if not people:
         st.stop()
     # The list comes first, since a narrow window stacks the columns.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from mccf.dashboard.text import in_page_words, plain, problem
+from mccf.dashboard.text import in_page_words, one_slot, plain, problem
 from mccf.dashboard.workspace import Workspace
 from mccf.errors import MccfError
 from mccf.jobs import client
@@ -52,18 +52,21 @@ def results_or_button(
 ) -> Results | None:
     """The results so far, under a bar while more are coming, or a button if some are still to be trained."""
     jobs = (experiment or space.experiment).all_jobs
-    statuses = watch(jobs, progress_bar)
-    results = space.results(experiment)
-    lacking = sum(status.state not in (DONE, *ACTIVE) for status in statuses)
-    if lacking:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            clicked = st.button(
-                label if not results.runs else "Train the rest", type="secondary" if results.runs else "primary"
-            )
-            st.caption(f"{lacking} of {len(jobs)} jobs are still to be trained. You can use the other pages meanwhile.")
-        if clicked:
-            space.start(space.all_jobs() if experiment is None else jobs, (experiment or space.experiment).ratings)
-            st.rerun()
-    for method, reason in results.failures.items():
-        st.warning(f"{plain(results.labels[method])}: {in_page_words(reason)}", icon=":material/warning:")
+    with one_slot():
+        statuses = watch(jobs, progress_bar)
+        results = space.results(experiment)
+        lacking = sum(status.state not in (DONE, *ACTIVE) for status in statuses)
+        if lacking:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                clicked = st.button(
+                    label if not results.runs else "Train the rest", type="secondary" if results.runs else "primary"
+                )
+                st.caption(
+                    f"{lacking} of {len(jobs)} jobs are still to be trained. You can use the other pages meanwhile."
+                )
+            if clicked:
+                space.start(space.all_jobs() if experiment is None else jobs, (experiment or space.experiment).ratings)
+                st.rerun()
+        for method, reason in results.failures.items():
+            st.warning(f"{plain(results.labels[method])}: {in_page_words(reason)}", icon=":material/warning:")
     return results if results.runs else None

@@ -28,6 +28,11 @@ def problem(error: object) -> None:
     st.error(in_page_words(error), icon=":material/error:")
 
 
+def one_slot() -> Any:
+    """For elements that come and go. Streamlit stops writing a widget to the URL if it moves up or down the page."""
+    return st.container()
+
+
 def chart(figure: go.Figure) -> None:
     st.plotly_chart(figure, config={"displaylogo": False, "modeBarButtons": [["toImage"]]})
 

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from mccf.dashboard.plan import Plan
-from mccf.dashboard.text import plain
+from mccf.dashboard.text import one_slot, plain
 from mccf.data import catalogue
 from mccf.data.ratings import Ratings
 from mccf.jobs import client
@@ -98,8 +98,9 @@ def workspace() -> Workspace:
     st.sidebar.caption(
         f"{len(ratings):,} ratings of {ratings.n_items:,} {about.item_noun}s, on a scale of {ratings.scale}."
     )
+    badge = one_slot()
     if about.synthetic:
-        st.caption(f":orange-badge[demo] {plain(about.credit)}")
+        badge.caption(f":orange-badge[demo] {plain(about.credit)}")
     return Workspace(name, version, ratings, Store())
 
 

@@ -1,6 +1,5 @@
 """Advice as tables and cards for people."""
 
-from datetime import date
 from html import escape
 
 import pandas as pd
@@ -68,7 +67,7 @@ def history_grid(past: pd.DataFrame, item_noun: str, most: int = 100) -> Grid:
     shown = past.head(most)
     if "time" in shown and shown["time"].dtype.kind == "M":
         shown = shown.assign(time=shown["time"].dt.date).rename(columns={"time": "date"})
-    rows = [[Cell(as_text(value), not isinstance(value, str | date)) for value in row] for row in shown.to_numpy()]
+    rows = [[Cell(as_text(value), not isinstance(value, str)) for value in row] for row in shown.to_numpy()]
     header = [item_noun.capitalize(), *map(criterion_label, shown.columns[1:])]
     return Grid(header, rows, f"The first {most} of {len(past):,} are shown." * (len(past) > most))
 

@@ -149,7 +149,9 @@ def beside_paper(rows: pd.DataFrame, title: str, yardsticks: Mapping[str, float]
     x = texts(rows["name"], wrap=14)
     ours = {"type": "scatter", "mode": "markers", "name": "Ours", "x": x, "y": rows["ours"].tolist()}
     style = {"marker": {"color": BLUE, "size": 12}, "error_y": {"array": rows["std"].fillna(0).tolist(), "color": BLUE}}
-    traces = [ours | style, _paper_points("The paper's", x, rows["paper"].tolist())]
+    traces = [ours | style]
+    if rows["paper"].notna().any():
+        traces.append(_paper_points("The paper's", x, rows["paper"].tolist()))
     for (label, value), dash in zip(yardsticks.items(), ("dot", "dash"), strict=False):
         level = {"type": "scatter", "mode": "lines", "name": text(label), "x": x, "y": [value] * len(x)}
         traces.append(level | {"line": {"color": GREY, "dash": dash}})
