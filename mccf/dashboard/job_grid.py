@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 from mccf.dashboard.activity import progress_bar
-from mccf.dashboard.text import chart, in_page_words
+from mccf.dashboard.text import chart, problem
 from mccf.dashboard.workspace import Workspace
 from mccf.jobs import client
 from mccf.jobs.job import FOLD
@@ -26,7 +26,7 @@ def draw_jobs(space: Workspace, statuses: list[Status]) -> None:
     for method, own in by_method.items():
         if failed := [status for status in own if status.state == FAILED]:
             parts = ", ".join(status.job.part for status in failed)
-            st.error(f"{labels[method]} failed ({parts}): {in_page_words(failed[0].detail)}", icon=":material/error:")
+            problem(f"{labels[method]} failed ({parts}): {failed[0].detail}")
             if st.button(f"Retry {labels[method]}"):
                 space.start([status.job for status in failed])
                 st.rerun()

@@ -30,7 +30,7 @@ def plan_form(space: Workspace) -> Plan:
         **_persisting("methods", data),
     )
     methods = [method for method in METHODS if method in picked]
-    stored = {method: make_model(method, **plan.settings.get(method, {})).settings for method in METHODS}
+    stored = {method: make_model(method, **plan.settings.get(method, {})).settings for method in methods}
     if (section := st.expander("Folds and settings", key="form", on_change="rerun")).open:
         with section:
             _experiment_fields(space)

@@ -30,9 +30,16 @@ class Stepper:
         """Learn from one batch, in which NaN targets are unrated, and return its loss."""
         features, lookups = self._features(inputs)
         _, silences = forward(self.widths, self.parameters, features, self.scratch[0])
-        gradients = self.gradient, features, self.joined_gradient[: len(inputs)]
         loss = backward(
-            self.widths, self.parameters, *gradients, targets, self.scratch, silences, self.tower.probability
+            self.widths,
+            self.parameters,
+            self.gradient,
+            features,
+            self.joined_gradient[: len(inputs)],
+            targets,
+            self.scratch,
+            silences,
+            self.tower.probability,
         )
         self.steps += 1
         self.layers.update(_ONLY_ROW, self.steps, self.gradient[None], 0)

@@ -53,10 +53,8 @@ class Bayes(BuiltIn):
         state["beliefs"] = grown(state["beliefs"], _SHARED + _PAIRS + _OWN * largest)
         state["histories"] = grown(state["histories"], users)
         priors, predictions = np.array([*TERMS.values()]), np.empty(len(events))
-        memory, codes = (
-            (state["beliefs"], state["pairs"], state["histories"]),
-            (events.users, events.items, events.skills),
-        )
+        memory = state["beliefs"], state["pairs"], state["histories"]
+        codes = events.users, events.items, events.skills
         _replay(*memory, priors, 1 / priors, np.empty(_N_TERMS), *codes, outcomes, ends, predictions)
         return predictions
 

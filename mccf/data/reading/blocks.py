@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from mccf.data.reading.delimited import count, find_dialect, parse_rows
+from mccf.data.reading.delimited import count, count_line_ends, find_dialect, parse_rows
 from mccf.data.reading.files import as_frame, decoded
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import open_table
@@ -67,7 +67,7 @@ def _text_blocks(stream: Any, wanted: Wanted) -> Iterator[Table]:
         dialect = dialect or find_dialect(utf8)
         finish = parse_rows(utf8, dialect, 0 if lines else dialect.header_line, lines, wanted())
         yield finish().without_filler()
-        lines += count(utf8, b"\n") or count(utf8, b"\r")
+        lines += count_line_ends(utf8)
 
 
 def _last_row_end(block: bytes) -> int:

@@ -114,8 +114,12 @@ def count(utf8: bytes, marks: bytes) -> int:
     return found
 
 
+def count_line_ends(utf8: bytes) -> int:
+    return count(utf8, b"\n") or count(utf8, b"\r")
+
+
 def _line_count(utf8: bytes) -> int:
-    return (count(utf8, b"\n") or count(utf8, b"\r")) + (not utf8.endswith((b"\n", b"\r")))
+    return count_line_ends(utf8) + (not utf8.endswith((b"\n", b"\r")))
 
 
 def _lines(utf8: bytes) -> io.TextIOWrapper:

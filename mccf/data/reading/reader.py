@@ -83,7 +83,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     criteria, ignored = find_criteria(table, roles, overall, options)
 
     item = roles.columns.get("item") or _constant_column(len(table), "all")
-    has_item = ~item.is_empty[item.codes]
+    has_item = ~item.rows_with(item.is_empty)
     # A total or a footnote below the data has no item, and its cells are nobody's ratings.
     rated = Table([answers.column for answers in (overall, *criteria)], table.lines, table.line_word).take(has_item)
     answers = [Answers.parse(column, options) for column in rated.columns]
