@@ -7,7 +7,7 @@ from typing import Any
 
 import mccf
 from benchmarks.measure import report
-from tests.browser import chromium_page, dashboard, settle, slider
+from tests.browser import chromium_page, dashboard, menu_link, settle, slider
 
 # Marks when the app starts and stops running, on the browser's own clock.
 _WATCH = """() => {
@@ -61,7 +61,7 @@ def time_pages(data: str, criterion: str) -> None:
             page.evaluate(_WATCH)
 
             def visit(name: str) -> Callable[[], None]:
-                return page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click
+                return menu_link(page, name).click
 
             def move(label: str, *keys: str) -> float:
                 return redraw(page, *(partial(slider(page, label).press, key) for key in keys))

@@ -34,9 +34,21 @@ class Settings:
             check_choice(f"{method} setting", name, known)
         return cls(**{name: _convert(f"{method}.{name}", known[name], value) for name, value in given.items()})
 
+    def in_effect(self) -> dict[str, Any]:
+        """Every setting, with the real value in place of one that only stands for a default."""
+        return dict(vars(self))
+
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
+
+
+def spelled_out(settings: Mapping[str, Any]) -> str:
+    """
+    >>> spelled_out({"n_factors": 7, "layers": (16, 8)})
+    'n_factors=7, layers=16,8'
+    """
+    return ", ".join(f"{name}={as_typed(value)}" for name, value in settings.items())
 
 
 def as_typed(value: Any) -> str:

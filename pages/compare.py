@@ -1,7 +1,9 @@
 from dataclasses import asdict
+from functools import partial
 
 import streamlit as st
 
+from mccf.dashboard import widgets
 from mccf.dashboard.activity import results_or_button
 from mccf.dashboard.compare_tabs import TABS, with_outside_rows
 from mccf.dashboard.controls import view_controls
@@ -22,9 +24,4 @@ with page("Which method is best?"):
         grid = main_grid(results, view)
         with place.container():
             table(grid, "results", lambda: results.table(**asdict(view)).reset_index())
-        for tab, draw in zip(
-            st.tabs(list(TABS), key="tab", bind="query-params", on_change="rerun"), TABS.values(), strict=True
-        ):
-            if tab.open:
-                with tab:
-                    draw(results, view)
+        widgets.tabs("tab", {title: partial(draw, results, view) for title, draw in TABS.items()})

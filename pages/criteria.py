@@ -1,6 +1,7 @@
 import pandas as pd
 import streamlit as st
 
+from mccf.dashboard import widgets
 from mccf.dashboard.activity import results_or_button
 from mccf.dashboard.navigation import link, page
 from mccf.dashboard.text import chart, frame_table, plain
@@ -10,7 +11,7 @@ from mccf.evaluation import published
 from mccf.report import slices
 from mccf.report.figures import results as figures
 from mccf.report.paper import is_comparable
-from mccf.report.tables import criteria_table
+from mccf.report.tables import caption, criteria_table, so_far
 
 with page("How well is each criterion predicted?"):
     space = workspace()
@@ -31,21 +32,22 @@ with page("How well is each criterion predicted?"):
     errors = criteria_table(results, with_paper=comparable)
     best = int(errors.iloc[: len(methods), -1].fillna(float("inf")).argmin())
     st.markdown(
-        f"{plain(errors.iloc[best, 0])} predicts the criteria best, with a mean MAE of **{errors.iloc[best, -1]:.3f}**."
+        f"{plain(so_far(results))} {plain(errors.iloc[best, 0])} predicts the criteria best, "
+        f"with a mean MAE of **{errors.iloc[best, -1]:.3f}**."
     )
     chart(
         figures.criteria_errors(
             slices.criteria_by_fold(results), results.labels, published.TABLE_5 if comparable else None
         )
     )
-    frame_table(errors, "criteria", "MAE over the rated cells, as a mean over folds.")
+    frame_table(errors, "criteria", caption(results, "MAE over the rated cells, as a mean over folds."))
 
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("Predicted against true", anchor=False)
         with st.container(horizontal=True):
-            method = st.selectbox("Method", methods, best, format_func=results.labels.__getitem__)
-            column = criteria.index(st.selectbox("Criterion", criteria, format_func=criterion_label))
+            method = widgets.select("of", "Method", results.labels_of(methods), methods[best])
+            column = criteria.index(widgets.select("criterion", "Criterion", {c: criterion_label(c) for c in criteria}))
         truth, predicted = (
             slices.pooled(results.runs[method], name, column) for name in ("criteria_truth", "criteria")
         )

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from mccf.dashboard import url
 from mccf.dashboard.navigation import link, page
 from mccf.dashboard.public_data import offer
 from mccf.dashboard.text import chart, plain
@@ -38,7 +39,7 @@ with page("What is in the data?"):
 
     # A new key folds the form away once its data set has been kept.
     key = f"upload {st.session_state.get('uploads kept')}"
-    with st.expander("Bring your own ratings", "upload" in st.query_params, icon=":material/upload:", key=key):
+    with st.expander("Bring your own ratings", url.value("upload") == "open", icon=":material/upload:", key=key):
         upload_form()
     with st.expander("Get a public data set", icon=":material/cloud_download:"):
         for name, entry in catalogue.entries().items():

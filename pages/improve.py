@@ -2,10 +2,10 @@ import streamlit as st
 
 from mccf.advice.attributes import item_table
 from mccf.advice.improve import improve
-from mccf.dashboard import guest
+from mccf.dashboard import guest, url, widgets
 from mccf.dashboard.navigation import page
 from mccf.dashboard.text import chart, plain, table
-from mccf.dashboard.workspace import IN_URL, workspace
+from mccf.dashboard.workspace import workspace
 from mccf.data.about import criterion_label
 from mccf.report.advice_tables import improvement_grid
 from mccf.report.figures.advice import importance_chart, trend_chart
@@ -15,26 +15,22 @@ with page("What should we improve first?"):
     noun, items = space.ratings.about.item_noun, space.remember(item_table)
     item, where, peers = None, None, None
     if len(items) > 1:
-        scopes = [f"One {noun}", *["A group"] * (items.shape[1] > 1), "All of them"]
-        scope = st.segmented_control(
-            "For", scopes, default=scopes[0], required=True, label_visibility="collapsed", key="scope", **IN_URL
-        )
-        if scope == scopes[0]:
-            labels = guest.searched_items(space)
-            shared = [name for name, values in items.iloc[:, 1:].items() if values.dtype.kind != "f"]
-            left, right = st.columns(2) if shared else (st.container(), None)
-            item = left.selectbox(noun.capitalize(), labels, format_func=labels.__getitem__, key="item", **IN_URL)
-            if right:
-                peers = right.selectbox(
-                    "Peers have the same",
-                    shared,
-                    None,
-                    format_func=criterion_label,
-                    placeholder=f"All other {noun}s are peers",
-                    key="peers",
-                    **IN_URL,
-                )
-        elif scope == "A group":
+        scopes = {"one": f"One {noun}", "group": "A group", "all": "All of them"}
+        if items.shape[1] == 1:
+            del scopes["group"]
+        scope = widgets.segments("scope", "For", scopes, label_visibility="collapsed")
+        if scope == "one":
+            labels = guest.item_options(space, url.values("item"))
+            shared = {name: criterion_label(name) for name in items.columns[1:] if items[name].dtype.kind != "f"}
+            with st.container(horizontal=True):
+                item = widgets.select("item", noun.capitalize(), labels)
+                if shared:
+                    everyone = f"All other {noun}s are peers"
+                    peers = widgets.select("peers", "Peers have the same", shared, placeholder=everyone)
+            if item is None:
+                st.info(f"No {noun} matches this search.")
+                st.stop()
+        elif scope == "group":
             where = guest.filters(items)
 
     found = space.remember(improve, item, where, peers)

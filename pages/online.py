@@ -1,49 +1,26 @@
 import streamlit as st
 
+from mccf.dashboard import widgets
 from mccf.dashboard.activity import watch
 from mccf.dashboard.navigation import page
 from mccf.dashboard.replay_view import choose_log, show_finished, show_running
-from mccf.dashboard.text import one_slot, problem
-from mccf.dashboard.workspace import IN_URL
+from mccf.dashboard.text import problem
 from mccf.jobs import client
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
 from mccf.online.registry import LEARNERS
 from mccf.report.replays import MAX_BATCH, replay_job
 
 with page("How fast do models learn from a stream?"):
-    with one_slot():
-        source, store = choose_log(), Store()
+    store = Store()
+    with st.container():
+        source = choose_log()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        chosen = st.pills(
-            "Learners",
-            list(LEARNERS),
-            selection_mode="multi",
-            default=list(LEARNERS),
-            format_func=lambda name: LEARNERS[name].label,
-            key="learners",
-            **IN_URL,
-        )
-        batch = st.number_input(
-            "Batch size",
-            1,
-            MAX_BATCH,
-            1,
-            help="Outcomes are withheld until this many events have been predicted.",
-            width=160,
-            key="batch",
-            **IN_URL,
-        )
-        smoothing = st.slider(
-            "Smoothing",
-            1,
-            41,
-            9,
-            2,
-            help="The windows in each average, as many on one side as on the other.",
-            width=240,
-            key="smoothing",
-            **IN_URL,
-        )
+        labels = {name: learner.label for name, learner in LEARNERS.items()}
+        chosen = widgets.pills("learners", "Learners", labels, default=list(LEARNERS))
+        about = "Outcomes are withheld until this many events have been predicted."
+        batch = widgets.number("batch", "Batch size", 1, MAX_BATCH, 1, help=about, width=160)
+        about = "The windows in each average, as many on one side as on the other."
+        smoothing = widgets.slider("smoothing", "Smoothing", 1, 41, 9, step=2, help=about, width=240)
     if source is None or not chosen:
         st.stop()
 

@@ -1,12 +1,12 @@
 import streamlit as st
 
+from mccf.dashboard import widgets
 from mccf.dashboard.activity import results_or_button
 from mccf.dashboard.controls import metric_choice
 from mccf.dashboard.navigation import page
 from mccf.dashboard.public_data import offer
-from mccf.dashboard.text import chart, one_slot, plain, table
-from mccf.dashboard.workspace import IN_URL, switch_to, workspace
-from mccf.data.splits import Split
+from mccf.dashboard.text import chart, plain, table
+from mccf.dashboard.workspace import switch_to, workspace
 from mccf.evaluation import published
 from mccf.jobs.experiment import Experiment
 from mccf.report import paper
@@ -15,38 +15,27 @@ from mccf.report.verdicts import verdict
 
 with page("Does the paper reproduce?"):
     space = workspace()
-    number = st.segmented_control(
-        "Table",
-        [6, 5, 3, 4],
-        default=6,
-        required=True,
-        format_func=lambda n: f"Table {n}: {paper.TITLES[n]}",
-        label_visibility="collapsed",
-        key="table",
-        wrap=True,
-        **IN_URL,
-    )
-    plan, comparable = space.plan, published.is_the_papers_data(space.ratings)
-    with one_slot():
+    titles = {number: f"Table {number}: {paper.TITLES[number]}" for number in (6, 5, 3, 4)}
+    number = widgets.segments("table", "Table", titles, label_visibility="collapsed", wrap=True, resets=["metric"])
+    comparable = published.is_the_papers_data(space.ratings)
+    with st.container():
         if not comparable:
             st.warning(paper.NOT_COMPARABLE, icon=":material/warning:")
             if space.name != "tripadvisor" and offer("tripadvisor"):
                 switch_to("tripadvisor")
-    # Always the paper's settings and kind of split, whatever the Train page has.
-    experiment = Experiment(
-        space.ratings, paper.paper_contenders(number), Split("random", plan.folds, plan.seed), plan.repeats
-    )
+    # Always the paper's settings and folds, whatever the Train page has.
+    experiment = Experiment(space.ratings, paper.paper_contenders(number))
     results = results_or_button(space, experiment, f"Train Table {number}")
     if results is None:
         st.stop()
 
     sentences = [f"- {plain(sentence)}" for sentence in verdict(results, number)] if comparable else []
-    with one_slot():
+    with st.container():
         st.markdown("\n".join(sentences[:4]))
         if sentences[4:]:
             st.expander("The rest of the verdict").markdown("\n".join(sentences[4:]))
     frame = paper.paper_frame(results, number)
-    metric = metric_choice(list(published.TABLE_6.columns), "paper_metric") if number == 6 else "MAE"
+    metric = metric_choice(list(published.TABLE_6.columns)) if number == 6 else "MAE"
     rows, yardsticks = paper.chart_rows(results, frame, number, metric)
     if len(rows):
         chart(beside_paper(rows, metric, yardsticks))

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mccf.dashboard.activity import progress_bar, watch
+from mccf.dashboard.activity import progress_with_cancel, watch
 from mccf.dashboard.ahead import look_ahead
 from mccf.dashboard.navigation import go_to, link, page
 from mccf.dashboard.text import plain
@@ -25,7 +25,7 @@ with page("What can multi-criteria ratings tell you?"):
     with box:
         criteria = len(space.ratings.criteria)
         st.markdown(f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {criteria} criteria.")
-        statuses, results = watch(experiment.all_jobs, progress_bar), space.results()
+        statuses, results = watch(experiment.all_jobs, progress_with_cancel), space.results()
         if results.runs:
             st.markdown(plain(headline(results, results.view())))
             link("compare", "See the comparison")

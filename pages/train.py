@@ -14,6 +14,7 @@ from mccf.errors import MccfError
 
 with page("How is training going?"):
     space = workspace()
+    plan = None
     try:
         plan = plan_form(space)
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -35,7 +36,8 @@ with page("How is training going?"):
         st.caption(in_page_words(space.experiment.ratings.about.notes[-1]))
     for reason in space.experiment.refusals.values():
         st.warning(in_page_words(reason), icon=":material/warning:")
-    watch(space.all_jobs(), partial(draw_jobs, space), each_result=False)
+    jobs = {job.key: job for job in [*space.store.queued(), *space.all_jobs()]}
+    watch(list(jobs.values()), partial(draw_jobs, space, plan), each_result=False)
     if (section := st.expander("What the cache holds", key="cache", on_change="rerun")).open:
         with section:
             cache_view(space.store)

@@ -1,6 +1,7 @@
 """A real dashboard on loopback, and Chromium to look at it."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -15,7 +16,8 @@ from websockets.sync.client import connect
 
 from tests.helpers import ROOT, free_port, tool, until
 
-expect.set_options(timeout=120_000)
+PATIENCE = int(os.environ.get("MCCF_BROWSER_PATIENCE", 120_000))  # milliseconds
+expect.set_options(timeout=PATIENCE)
 
 
 @dataclass
@@ -50,7 +52,8 @@ class Server:
 
 
 @contextmanager
-def dashboard(start=(sys.executable, "-m", "streamlit", "run", "app.py"), folder=ROOT):
+def dashboard(start=None, folder=ROOT, script="app.py"):
+    start = start or [sys.executable, "-m", "streamlit", "run", str(script)]
     port = free_port()
     words = [*start, f"--server.port={port}", "--server.headless=true"]
     server = Server(subprocess.Popen(words, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL), port)
@@ -68,7 +71,7 @@ def chromium_page(**options):
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=flags) as browser:
         page = browser.new_page(**{"viewport": {"width": 1400, "height": 1200}} | options)
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(PATIENCE)
         yield page
 
 
@@ -86,3 +89,25 @@ def open_page(page, url):
 
 def slider(page, label):
     return page.locator(f'input[type=range][aria-label="{label}"]')
+
+
+def menu_link(page, name):
+    return page.locator(".st-key-menu").get_by_role("link", name=name)
+
+
+def visit(page, name):
+    menu_link(page, name).click()
+    page.wait_for_url(re.compile("/(\\?|$)" if name == "Start" else f"/{name.lower()}"))
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=re.compile(label)).click()
+    page.keyboard.type(option)
+    page.get_by_role("option", name=option).filter(has_not_text="Add").first.click()
+    settle(page)
+    page.locator("h1").click()  # closes a list that stays open
+
+
+def names(page):
+    return page.locator(".mccf-card > div:nth-child(2) > b").all_inner_texts()

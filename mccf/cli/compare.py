@@ -88,13 +88,14 @@ def compare(
 
     if significance is not None:
         pairs = results.significance(significance, **asdict(view))
-        emit(output_format, pairs, lambda: tables.significance_grid(results, pairs, significance))
+        grid = tables.significance_grid(results, pairs, significance, view)
+        emit(output_format, results.with_settings(pairs), lambda: grid)
     elif slices is not None:
         by = slices.replace("-", " ")
         emit(
             output_format,
             results.slices(by).reset_index(),
-            lambda: Grid.of(tables.slice_table(results, by), "MAE over all folds."),
+            lambda: Grid.of(tables.slice_table(results, by), tables.caption(results, "MAE over all folds.")),
         )
     else:
         records = [r | {"criteria_MAE": results.criteria_mae(r["method"])} for r in results.records(view)]

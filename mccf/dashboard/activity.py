@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from mccf.dashboard.text import in_page_words, one_slot, plain, problem
+from mccf.dashboard.navigation import link
+from mccf.dashboard.text import in_page_words, plain, problem
 from mccf.dashboard.workspace import Workspace
 from mccf.errors import MccfError
 from mccf.jobs import client
 from mccf.jobs.experiment import Experiment
 from mccf.jobs.job import Job
-from mccf.jobs.store import ACTIVE, DONE, Status, Store
+from mccf.jobs.store import ACTIVE, DONE, FAILED, Status, Store
 from mccf.report.progress import duration
 from mccf.report.results import Results
 
@@ -47,13 +48,23 @@ def progress_bar(statuses: list[Status]) -> None:
         st.progress(client.overall_fraction(statuses), text)
 
 
+def progress_with_cancel(statuses: list[Status]) -> None:
+    active = [status.job for status in statuses if status.state in ACTIVE]
+    if active:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            progress_bar(statuses)
+            if st.button("Cancel", icon=":material/stop_circle:", key=f"cancel {statuses[0].job.key}"):
+                client.cancel(Store(), active)
+                st.rerun()
+
+
 def results_or_button(
     space: Workspace, experiment: Experiment | None = None, label: str = "Train the methods"
 ) -> Results | None:
     """The results so far, under a bar while more are coming, or a button if some are still to be trained."""
     jobs = (experiment or space.experiment).all_jobs
-    with one_slot():
-        statuses = watch(jobs, progress_bar)
+    with st.container():
+        statuses = watch(jobs, progress_with_cancel)
         results = space.results(experiment)
         lacking = sum(status.state not in (DONE, *ACTIVE) for status in statuses)
         if lacking:
@@ -65,8 +76,10 @@ def results_or_button(
                     f"{lacking} of {len(jobs)} jobs are still to be trained. You can use the other pages meanwhile."
                 )
             if clicked:
-                space.start(space.all_jobs() if experiment is None else jobs, (experiment or space.experiment).ratings)
+                space.start(space.all_jobs() if experiment is None else jobs)
                 st.rerun()
         for method, reason in results.failures.items():
             st.warning(f"{plain(results.labels[method])}: {in_page_words(reason)}", icon=":material/warning:")
+        if experiment is None and any(status.state == FAILED for status in statuses):
+            link("train", "Change the settings")
     return results if results.runs else None

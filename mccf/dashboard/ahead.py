@@ -49,9 +49,9 @@ def _steps(space: Workspace, results: Results) -> Iterator[object]:
         yield results.by_fold(method, "MAE", paper.paper_view(results))
     yield replay_job(replay_view.open_log(catalogue.entries()["demo"], None), [], 1)
     yield (users := space.remember(search_users, ""))
-    (status,) = space.store.statuses([lists.fit_job(space, lists.DEFAULT_METHOD)])
+    (status,) = space.store.statuses([space.fit_job(space.contender(lists.DEFAULT_METHOD))])
     if status.state == DONE and status.path:
         yield (advisor := lists.open_advisor(space, status.path))
         yield advisor.advise(next(iter(users)))
-    yield (items := space.remember(guest.item_choices, ""))
-    yield space.remember(improve, next(iter(items)), None, None)
+    yield (items := space.remember(guest.item_labels))
+    yield space.remember(improve, items.index[0], None, None)

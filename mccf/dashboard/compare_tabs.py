@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
+from mccf.dashboard import widgets
 from mccf.dashboard.controls import largest_k, metric_choice
 from mccf.dashboard.text import chart, download, frame_table, plain, table
-from mccf.dashboard.workspace import IN_URL
 from mccf.data.reading.files import Upload
 from mccf.evaluation.view import ALL_METRICS, View
 from mccf.report import html, slices, tables
@@ -24,9 +24,7 @@ def spread_and_curves(results: Results, view: View) -> None:
     name = metric_choice(results.metrics)
     metric = ALL_METRICS[name]
     chart(figures.fold_spread(results.fold_values(name, view), results.labels, metric.label, metric.lower_is_better))
-    over = st.segmented_control(
-        "Along", ["k", "threshold"], default="k", required=True, format_func=str.capitalize, key="along", **IN_URL
-    )
+    over = widgets.segments("along", "Along", {"k": "K", "threshold": "Threshold"})
     if name in ("MAE", "RMSE", "FCP"):
         st.caption(f"{metric.label} depends on neither K nor the threshold, so these curves show F1.")
         name, metric = "F1", ALL_METRICS["F1"]
@@ -44,16 +42,21 @@ def is_it_real(results: Results, view: View) -> None:
         return
     tested = list(dict.fromkeys([*pairs["a"], *pairs["b"]]))
     best = tables.best_methods([record for record in results.records(view) if record["method"] in tested], name)[0]
-    reference = st.selectbox("Against", tested, tested.index(best), format_func=results.labels.__getitem__, width=300)
+    reference = widgets.select("against", "Against", results.labels_of(tested), best, width=300)
     chart(figures.differences(pairs, reference, results.labels, ALL_METRICS[name].label))
     st.caption(
         "The intervals show how much a difference depends on which users were drawn. "
         "For the luck of the seed, train with repeats."
     )
     with st.expander("Every pair"):
-        table(tables.significance_grid(results, pairs, name), "significance", lambda: pairs)
+        grid = tables.significance_grid(results, pairs, name, view)
+        table(grid, "significance", lambda: results.with_settings(pairs))
     if results.experiment.repeats > 1:
-        frame_table(tables.seed_means(results, name, view), "seeds", f"{ALL_METRICS[name].label} by seed.")
+        frame_table(
+            tables.seed_means(results, name, view),
+            "seeds",
+            tables.caption(results, f"{ALL_METRICS[name].label} by seed."),
+        )
 
 
 def for_whom(results: Results, view: View) -> None:
@@ -61,26 +64,16 @@ def for_whom(results: Results, view: View) -> None:
     if not methods:
         st.info("None of these methods predicts ratings.")
         return
-    by = st.segmented_control(
-        "Slice by",
-        slices.SLICES,
-        default=slices.SLICES[0],
-        required=True,
-        format_func=str.capitalize,
-        key="slice",
-        **IN_URL,
-    )
+    by = widgets.segments("slice", "Slice by", {name: name.capitalize() for name in slices.SLICES})
     axis = {"user history": "The user's ratings in training", "item popularity": "The item's ratings in training"}
     chart(
         figures.curves(
             results.slices(by).iloc[:, 1:], results.labels, axis.get(by, "True rating"), "MAE", categories=True
         )
     )
-    frame_table(tables.slice_table(results, by), "slices", "MAE over all folds.", digits=3)
+    frame_table(tables.slice_table(results, by), "slices", tables.caption(results, "MAE over all folds."), digits=3)
     best = tables.best_methods(results.records(view), "MAE")[0]
-    method = st.selectbox(
-        "Predicted against true, for", methods, methods.index(best), format_func=results.labels.__getitem__, width=300
-    )
+    method = widgets.select("of", "Predicted against true, for", results.labels_of(methods), best, width=300)
     truth, predicted = (slices.pooled(results.runs[method], name) for name in ("truth", "overall"))
     chart(figures.truth_heat_map(slices.predicted_against_true(truth, predicted, results.ratings.scale)))
 
@@ -105,7 +98,7 @@ def calibration(results: Results, view: View) -> None:
 
 def what_it_rests_on(results: Results, view: View) -> None:
     grid = tables.support_grid(results, view)
-    table(grid, "counts", lambda: results.table(**asdict(view)).filter(regex="_n$").reset_index())
+    table(grid, "counts", lambda: results.table(**asdict(view)).filter(regex="_n$|^settings$").reset_index())
 
 
 def export(results: Results, view: View) -> None:
@@ -122,7 +115,10 @@ def export(results: Results, view: View) -> None:
             "folds.zip",
             "secondary",
         )
-    st.caption("This command gives the same table:")
+    if results.missing or results.earlier:
+        st.caption("This command trains what is missing or out of date, and gives the finished table:")
+    else:
+        st.caption("This command gives the same table:")
     st.code(repeat_command(results, view), "bash", wrap_lines=True)
 
 
@@ -142,7 +138,9 @@ def with_outside_rows(results: Results) -> Results:
     key = results, [file.file_id for file in files]
     if st.session_state.get("outside key") != key:
         outside = {file.name: external_runs(results.experiment, Upload(file.name, file.getvalue())) for file in files}
-        st.session_state["outside results"] = replace(results, runs=outside | results.runs)
+        st.session_state["outside results"] = replace(
+            results, runs=outside | results.runs, files={n: n for n in outside}
+        )
         st.session_state["outside key"] = key
     return st.session_state["outside results"]
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mccf.dashboard.workspace import IN_URL, kept
+from mccf.dashboard import widgets
 from mccf.data.scale import Scale
 from mccf.evaluation.catalogue import LIST_LENGTH
 from mccf.evaluation.view import ALL_METRICS, PROTOCOLS, View
@@ -15,16 +15,8 @@ _PROTOCOL_HELP = (
 
 
 def threshold_slider(scale: Scale) -> float:
-    default = scale.default_threshold
-    return st.slider(
-        "Threshold",
-        *scale,
-        default,
-        scale.threshold_step,
-        "%g",
-        help="A rating of at least this is relevant, and a prediction of at least this is recommended.",
-        **kept("threshold", default, scale),
-    )
+    about = "A rating of at least this is relevant, and a prediction of at least this is recommended."
+    return widgets.slider("threshold", "Threshold", *scale, scale.default_threshold, scale.threshold_step, help=about)
 
 
 def largest_k(results: Results) -> int:
@@ -32,14 +24,8 @@ def largest_k(results: Results) -> int:
 
 
 def k_slider(most: int) -> int:
-    return st.slider(
-        "K",
-        1,
-        most,
-        min(10, most),
-        help="How many of a user's best-predicted items count as their list.",
-        **kept("k", min(10, most), (1, most)),
-    )
+    about = "How many of a user's best-predicted items count as their list."
+    return widgets.slider("k", "K", 1, most, min(10, most), help=about)
 
 
 def view_controls(results: Results) -> View:
@@ -50,33 +36,18 @@ def view_controls(results: Results) -> View:
             k = k_slider(largest_k(results))
         with columns[1]:
             threshold = threshold_slider(results.ratings.scale)
-        most = min(max(longest, 2), 20)
-        fewest = columns[2].slider(
-            "Fewest test items",
-            1,
-            most,
-            1,
-            help=f"Rank only for {noun}s with at least this many test ratings in a fold.",
-            **kept("min_items", 1, (1, most)),
-        )
-        protocol = columns[3].radio(
-            "Protocol", PROTOCOLS, horizontal=True, help=_PROTOCOL_HELP, key="protocol", **IN_URL
-        )
+        with columns[2]:
+            about = f"Rank only for {noun}s with at least this many test ratings in a fold."
+            fewest = widgets.slider("min_items", "Fewest test items", 1, min(max(longest, 2), 20), 1, help=about)
+        with columns[3]:
+            protocol = widgets.segments("protocol", "Protocol", PROTOCOLS, help=_PROTOCOL_HELP)
         if longest <= LIST_LENGTH:
             reach = "so a larger K only changes the catalogue metrics" if results.top_n_runs else "so K ends there"
             st.caption(f"No {noun} has more than {longest} test item{'s' * (longest > 1)} in a fold, {reach}.")
     return View(k, threshold, protocol, fewest)
 
 
-def metric_choice(names: list[str], key: str = "metric", default: str = "MAE") -> str:
-    chosen = st.segmented_control(
-        "Metric",
-        names,
-        default=default,
-        required=True,
-        format_func=lambda name: ALL_METRICS[name].label,
-        key=key,
-        **IN_URL,
-    )
+def metric_choice(names: list[str]) -> str:
+    chosen = widgets.segments("metric", "Metric", {name: ALL_METRICS[name].label for name in names})
     st.caption(f"{ALL_METRICS[chosen].help}. {'Lower' if ALL_METRICS[chosen].lower_is_better else 'Higher'} is better.")
     return chosen

@@ -10,18 +10,18 @@ import streamlit as st
 from mccf.advice.advisor import Advice, Advisor, less_is_better
 from mccf.advice.attributes import filter_texts
 from mccf.advice.people import past_ratings
-from mccf.dashboard.activity import progress_bar, watch
+from mccf.dashboard import widgets
+from mccf.dashboard.activity import progress_with_cancel, watch
 from mccf.dashboard.controls import k_slider, largest_k
 from mccf.dashboard.navigation import link
 from mccf.dashboard.text import chart, download, plain, problem, table
-from mccf.dashboard.workspace import IN_URL, Workspace
+from mccf.dashboard.workspace import Workspace
 from mccf.data.about import criterion_label
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
-from mccf.jobs.experiment import contenders, job_for
-from mccf.jobs.job import FIT, Job
+from mccf.jobs.experiment import Contender
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED
-from mccf.models.registry import load_model, model_class
+from mccf.models.registry import load_model
 from mccf.report.advice_tables import history_grid, list_cards
 from mccf.report.figures.advice import pareto_chart
 from mccf.report.files import frames_as_bytes, to_csv
@@ -32,24 +32,22 @@ from mccf.storage import DamagedFile, file_version
 DEFAULT_METHOD = "ordinal"
 
 
-def fit_job(space: Workspace, method: str) -> Job:
-    (contender,) = contenders([method], {method: space.plan.settings.get(method, {})})
-    contender.model.check(space.ratings)
-    return job_for(space.ratings, contender, FIT, space.plan.seed)
-
-
 def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
     """The method fitted on all the data, or a button or a bar for the job that fits it."""
-    job, label = fit_job(space, method), model_class(method).label
-    (status,) = watch([job], progress_bar)
+    contender = space.contender(method)
+    contender.model.check(space.ratings)
+    job = space.fit_job(contender)
+    label = plain(contender.label)
+    (status,) = watch([job], progress_with_cancel)
     if status.state == FAILED:
-        problem(f"{label} failed: {status.detail}")
+        problem(f"{contender.label} failed: {status.detail}")
+        link("train", "Change its settings")
     if status.state == EARLIER:
         st.warning(f"This {label} model is from an earlier version.")
     if status.state not in (DONE, *ACTIVE):
         st.markdown(f"A list needs a model. {label} learns from the ratings once, in about {duration(2 + job.effort)}.")
         if st.button(f"Fit {label} on all the ratings", type="primary"):
-            space.start([job], space.ratings)
+            space.start([job])
             st.rerun()
     if status.path is None:
         return None
@@ -72,9 +70,15 @@ def _advisor(_ratings: Ratings, path: str, key: object) -> Advisor:
     return Advisor(load_model(path), _ratings)
 
 
-def show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool) -> None:
+def side_by_side(advice: dict[Advisor, Advice], threshold: float, titled: bool) -> None:
+    for column, (advisor, own) in zip(st.columns(len(advice), gap="medium"), advice.items(), strict=True):
+        with column:
+            _show_list(advisor, own, threshold, titled)
+
+
+def _show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool) -> None:
     if titled:
-        st.subheader(advisor.model.label, anchor=False)
+        st.subheader(plain(Contender(advisor.model.name, advisor.model).label), anchor=False)
     for note in advice.notes:
         st.info(plain(note))
     if len(advice.items):
@@ -91,9 +95,10 @@ def trade_offs(advisor: Advisor, advice: Advice) -> None:
         st.info("A trade-off needs two criteria, or a criterion and a price.")
         return
     across = next((name for name in numeric if less_is_better(name)), axes[1])
+    labels = {axis: criterion_label(axis) for axis in axes}
     with st.container(horizontal=True):
-        y = st.selectbox("Up", axes, format_func=criterion_label, key="up", **IN_URL)
-        x = st.selectbox("Across", axes, axes.index(across), format_func=criterion_label, key="across", **IN_URL)
+        y = widgets.select("up", "Up", labels)
+        x = widgets.select("across", "Across", labels, across)
     chart(pareto_chart(advice.pareto(x, y), x, y, advice.items["item"].tolist()))
 
 
@@ -115,14 +120,7 @@ def was_it_right(space: Workspace, user: str, shown: list[str], threshold: float
         return
     available = list(frame["method"].unique())
     default = [method for method in dict.fromkeys([*shown, "dmccf", "svd"]) if method in available]
-    methods = st.pills(
-        "Methods",
-        available,
-        selection_mode="multi",
-        default=default or available[:3],
-        format_func=results.labels.__getitem__,
-        wrap=True,
-    )
+    methods = widgets.pills("checked", "Methods", results.labels_of(available), default or available[:3], wrap=True)
     frame = frame[frame["method"].isin(methods)]
     table(
         held_out_grid(frame, results.labels, results.view(k, threshold)), "held-out", lambda: frame.drop(columns="row")
@@ -154,6 +152,6 @@ def _everyone(advisor: Advisor, k: int, where: dict[str, object], kind: str) -> 
 
 
 def _model_bytes(advisor: Advisor) -> bytes:
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         advisor.model.save(path := Path(folder) / "model.mccf")
         return path.read_bytes()

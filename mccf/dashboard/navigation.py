@@ -3,13 +3,13 @@
 import gc
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import streamlit as st
-from streamlit.errors import StreamlitAPIException
 
+from mccf.dashboard import url
 from mccf.errors import MccfError
 from mccf.home import APP_FOLDER
 from mccf.report import css
@@ -25,7 +25,6 @@ _ICONS = {
     "improve": "trending_up",
     "online": "timeline",
 }
-_SHARED = {"data": str, "k": int, "threshold": float, "protocol": str, "min_items": int}
 _STAR = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20">'
     '<path fill="#E69F00" d="M10 1l2.7 6 6.3.6-4.8 4.3 1.4 6.3-5.6-3.3-5.6 3.3 1.4-6.3L1 7.6 7.3 7z"/></svg>'
@@ -48,29 +47,22 @@ def current_page() -> Any:
     # Without an icon of its own, the browser tab would fetch one from the internet.
     st.set_page_config(page_title="mccf", page_icon=_STAR, layout="wide")
     st.html(f"<style>{css.GRID}{css.CARDS}{css.DASHBOARD}</style>")
-    chosen = st.navigation([_page(name) for name in _ICONS])
-    if st.session_state.get("page") != chosen.url_path:
-        _carry_over()
-        st.session_state["page"] = chosen.url_path
+    pages = {name: _page(name) for name in _ICONS}
+    # Streamlit's own menu would drop the choices from the URL, so the links are ours.
+    chosen = st.navigation(list(pages.values()), position="hidden")
+    url.follow(chosen.url_path or "start")
+    with st.sidebar.container(key="menu", gap="xxsmall"):
+        for name, own in pages.items():
+            st.page_link(own, query_params=url.query_for(name), width="stretch")
     return chosen
 
 
-def _carry_over() -> None:
-    """Keep the shared choices in the session and in the URL, also on a page that has no widget for them."""
-    for key, kind in _SHARED.items():
-        with suppress(KeyError, ValueError, StreamlitAPIException):  # absent, garbled, or a widget's to write
-            # Streamlit drops a value that came from the URL at the first change of page, unless it is set again.
-            value = st.session_state[key] if key in st.session_state else kind(st.query_params[key])
-            st.session_state[key] = value
-            st.query_params[key] = value
-
-
 def link(name: str, label: str, **query: str) -> None:
-    st.page_link(_page(name), label=label, query_params=query or None)
+    st.page_link(_page(name), label=label, query_params={**url.query_for(name), **query})
 
 
 def go_to(name: str) -> None:
-    st.switch_page(_page(name))
+    st.switch_page(_page(name), query_params=url.query_for(name))
 
 
 @contextmanager
@@ -80,15 +72,16 @@ def page(question: str) -> Iterator[None]:
         # On a cold server, Streamlit's older page discovery runs a deep link's script without app.py.
         current_page()
         st.rerun()
+    from mccf.dashboard import text
+
     _one_thread_for_products()
     st.title(question, anchor=False)
+    text.place_notices()
     no_page_is_drawing.clear()
     try:
         yield
     except MccfError as error:
-        from mccf.dashboard.text import problem
-
-        problem(error)
+        text.problem(error)
     finally:
         no_page_is_drawing.set()
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from mccf.dashboard import url, widgets
 from mccf.dashboard.public_data import offer
 from mccf.dashboard.text import chart, frame_table, plain
-from mccf.dashboard.workspace import IN_URL
 from mccf.data import catalogue
 from mccf.data.reading.files import Upload
 from mccf.jobs import client
@@ -24,9 +24,11 @@ _UPLOAD = "Upload a log"
 def choose_log() -> EventSource | None:
     entries = catalogue.entries(events=True)
     names = [name for name, entry in entries.items() if entry.present or name == "ednet"]
-    name = st.sidebar.selectbox(
-        "Event log", [*names, _UPLOAD], help="Ratings with dates are a log too.", key="log", **IN_URL
-    )
+    with st.sidebar:
+        about = "Ratings with dates are a log too."
+        name = widgets.select("log", "Event log", [*names, _UPLOAD], help=about, resets=["success"])
+    if url.value("log") not in (None, name):
+        return None  # the address names a log that is not here, and the page says so
     if name == _UPLOAD:
         file = st.file_uploader(
             "A row an event: user, item and an outcome of 0 or 1. A skill and a timestamp are used if given."
@@ -40,14 +42,9 @@ def choose_log() -> EventSource | None:
     st.caption(f":orange-badge[demo] {demo.CREDIT}" if name == "demo" else plain(entry.credit))
     threshold = None
     if entry.path is not None and entry.path.name != "answers.csv":
-        threshold = st.sidebar.number_input(
-            "A success is a rating of at least",
-            value=None,
-            step=0.5,
-            format="%g",
-            placeholder="4 on five stars",
-            key=f"success {name}",
-        )
+        with st.sidebar:
+            question = "A success is a rating of at least"
+            threshold = widgets.number("success", question, step=0.5, format="%g", placeholder="4 on five stars")
     with st.spinner("Opening the log"):
         return open_log(entry, threshold)
 

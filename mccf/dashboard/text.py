@@ -11,13 +11,17 @@ import streamlit as st
 from mccf.report.files import to_csv
 from mccf.report.grid import Grid, escape_markdown
 
-_JOINER = "\N{WORD JOINER}"  # invisible, and breaks up Streamlit's emoji codes, arrows and list markers
+# Streamlit turns emoji codes, addresses and arrows into other things even when they are escaped. An empty
+# directive splits them, and draws no character, so that what is shown copies as it reads.
+_SPLIT = ":small[]"
+_PLACES_TO_SPLIT = (
+    r"^(?=[-+=]|\d+[.)] )|(?<=\\[:@])|(?<=[wW]{3})(?=\\\.)|(?<=-)(?=-|\\>)|(?<=\\[<>])(?=[-=])|(?<=~)(?==)"
+)
 
 
 def plain(text: object) -> str:
     """For anything that Streamlit reads as Markdown, which includes labels."""
-    escaped = escape_markdown(str(text)).replace("\\:", f":{_JOINER}").replace("\\@", f"{_JOINER}@{_JOINER}")
-    return re.sub(r"^(?=[-+=]|\d+[.)] )|(?<=-)(?=-|\\>)|(?<=\\[<>])(?=[-=])", _JOINER, escaped)
+    return re.sub(_PLACES_TO_SPLIT, _SPLIT, escape_markdown(str(text)))
 
 
 def in_page_words(message: object) -> str:
@@ -28,9 +32,13 @@ def problem(error: object) -> None:
     st.error(in_page_words(error), icon=":material/error:")
 
 
-def one_slot() -> Any:
-    """For elements that come and go. Streamlit stops writing a widget to the URL if it moves up or down the page."""
-    return st.container()
+def place_notices() -> None:
+    st.session_state["notices"] = st.container()
+
+
+def notice(markdown: str) -> None:
+    """A warning at the top of the page, from wherever it comes up."""
+    st.session_state["notices"].warning(markdown, icon=":material/warning:")
 
 
 def chart(figure: go.Figure) -> None:

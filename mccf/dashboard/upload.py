@@ -55,7 +55,6 @@ def _offer_to_keep(ratings: Ratings) -> None:
     show_left_out(ratings)
     if st.button("Keep and use this data set", type="primary"):
         st.session_state["uploads kept"] = st.session_state.get("uploads kept", 0) + 1
-        st.query_params.pop("upload", None)
         switch_to(catalogue.keep(ratings))
 
 

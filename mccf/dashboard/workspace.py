@@ -7,23 +7,21 @@ from typing import Any
 
 import streamlit as st
 
+from mccf.dashboard import url, widgets
 from mccf.dashboard.plan import Plan
-from mccf.dashboard.text import one_slot, plain
+from mccf.dashboard.text import plain
 from mccf.data import catalogue
 from mccf.data.ratings import Ratings
+from mccf.errors import MccfError
 from mccf.jobs import client
-from mccf.jobs.experiment import Experiment
-from mccf.jobs.job import Job
+from mccf.jobs.experiment import Contender, Experiment, contenders, job_for
+from mccf.jobs.job import FIT, Job
 from mccf.jobs.store import CANCELLED, FAILED, Store
 from mccf.report.collect import collect
 from mccf.report.results import Results
 from mccf.storage import file_version
 
-IN_URL: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 MANY_RATINGS = 1_000_000
-_SWITCH = "switch to"
-# These make no sense on another data set.
-_OF_THE_DATA = ("threshold", "k", "min_items", "user", "item")
 
 
 @dataclass(eq=False)
@@ -48,19 +46,31 @@ class Workspace:
         """`function(ratings, *arguments)`, computed once for this data."""
         return _remembered(function, self.ratings, arguments, (self.version, function.__qualname__, repr(arguments)))
 
-    def all_jobs(self, plan: Plan | None = None) -> list[Job]:
-        experiment = self.experiment_for(plan or self.plan)
-        return experiment.all_jobs + list(experiment.fit_jobs.values())
+    def contender(self, method: str) -> Contender:
+        """The method with the plan's settings, whether or not it is on the plan."""
+        return contenders([method], {method: self.plan.settings.get(method, {})})[0]
 
-    def start(self, jobs: list[Job], ratings: Ratings | None = None) -> None:
-        client.submit(Store(cluster=self.plan.cluster), jobs, self.experiment.ratings if ratings is None else ratings)
+    def fit_job(self, contender: Contender) -> Job:
+        """Lists come from all the ratings, whatever the plan leaves out of the comparison."""
+        return job_for(self.ratings, contender, FIT, self.plan.seed)
 
-    def adopt(self, plan: Plan) -> None:
-        """Make this the plan, and start what it lacks."""
-        jobs = self.all_jobs(plan)
+    def all_jobs(self) -> list[Job]:
+        return self.experiment.all_jobs + [self.fit_job(contender) for contender in self.experiment.able]
+
+    def start(self, jobs: list[Job]) -> None:
+        store = Store(cluster=self.plan.cluster)
+        on_all = [job for job in jobs if job.data == self.ratings.digest]
+        on_dense_core = [job for job in jobs if job.data != self.ratings.digest]
+        client.submit(store, on_all, self.ratings)
+        if on_dense_core:
+            client.submit(store, on_dense_core, self.experiment.ratings)
+
+    def adopt(self, plan: Plan, only: str | None = None) -> None:
+        """Make this the plan, and start what it lacks: of every method, or of `only` one."""
+        self.experiment_for(plan)  # a plan that can't run is not stored
         plan.save(self.ratings)
         self.plan = plan
-        self.start(jobs)
+        self.start([job for job in self.all_jobs() if only in (None, job.method)])
 
     def results(self, experiment: Experiment | None = None) -> Results:
         experiment = experiment or self.experiment
@@ -69,27 +79,23 @@ class Workspace:
             (s.job.key, s.state if s.path or s.state in (FAILED, CANCELLED) else "", s.path and file_version(s.path))
             for s in statuses
         ]
-        return _results(
-            self.store,
-            experiment,
-            repr((self.store.root, self.version, list(experiment.jobs), experiment.refusals, seen)),
-        )
+        names = [(contender.name, contender.label) for contender in experiment.contenders]
+        return _results(self.store, experiment, repr((self.store.root, self.version, names, experiment.refusals, seen)))
 
 
 def workspace() -> Workspace:
     """Draw the choice of data set in the sidebar, and open it."""
     present = {name: entry for name, entry in catalogue.entries().items() if entry.present}
-    if (wanted := st.session_state.pop(_SWITCH, None)) in present:
-        st.session_state["data"] = wanted
-        _forget_choices()
-    name = st.sidebar.selectbox(
-        "Data set",
-        list(present),
-        list(present).index(catalogue.default_name()),
-        key="data",
-        on_change=_forget_choices,
-        **IN_URL,
-    )
+    name = url.value("data")
+    if name is None:
+        # Named, so that a link made now opens the same data after the next upload.
+        url.update({"data": [catalogue.default_name()]})
+        st.rerun()
+    with st.sidebar:
+        options = list(present) if name in present else [name, *present]
+        widgets.select("data", "Data set", options, write=url.switch_data)
+    if name not in present:
+        raise MccfError(f"There is no data set {name[:60]!r} here. Choose one in the sidebar.")
     entry = present[name]
     files = [] if entry.path is None else [entry.path, entry.path.with_name("items.csv")]
     version = repr((name, files, [file_version(path) for path in files]))
@@ -98,30 +104,15 @@ def workspace() -> Workspace:
     st.sidebar.caption(
         f"{len(ratings):,} ratings of {ratings.n_items:,} {about.item_noun}s, on a scale of {ratings.scale}."
     )
-    badge = one_slot()
+    badge = st.container()  # always there, so that what follows keeps its place
     if about.synthetic:
         badge.caption(f":orange-badge[demo] {plain(about.credit)}")
     return Workspace(name, version, ratings, Store())
 
 
 def switch_to(name: str) -> None:
-    st.session_state[_SWITCH] = name
+    url.switch_data(name)
     st.rerun()
-
-
-def _forget_choices() -> None:
-    for key in _OF_THE_DATA:
-        st.session_state.pop(key, None)
-    st.session_state["fresh data"] = set(_OF_THE_DATA)
-
-
-def kept(key: str, default: Any, span: tuple[float, float] | None = None) -> dict[str, Any]:
-    """The arguments of a widget that lives in the URL. It starts afresh on another data set, or outside its span."""
-    fresh = st.session_state.get("fresh data", set())
-    if key in fresh or (span and not span[0] <= st.session_state.get(key, default) <= span[1]):
-        fresh.discard(key)
-        st.session_state[key] = default
-    return {"key": key, **IN_URL}
 
 
 # Keys are explicit: Streamlit's own hashing reads only a sample of a large table.

@@ -31,6 +31,8 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
     about = replace(
         ratings.about,
         anonymous=0,
+        min_ratings=max(least, ratings.about.min_ratings),
+        arguments=[*ratings.about.arguments, f"--min-ratings={least}"],
         set_aside={
             **ratings.about.set_aside,
             f"user or item with fewer than {least} ratings": len(ratings) - len(core),

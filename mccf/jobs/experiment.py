@@ -12,6 +12,7 @@ from mccf.jobs.job import FIT, FOLD, TOP_N, Job, code_stamp
 from mccf.jobs.kinds import current_stamp
 from mccf.models.base import Model
 from mccf.models.registry import METHODS, make_model, model_class
+from mccf.settings import spelled_out
 
 MAX_REPEATS = 100
 
@@ -29,7 +30,14 @@ class Contender:
 
     @property
     def label(self) -> str:
-        return self.model.label if self.is_ours and self.name == self.model.name else self.name
+        """A name that the user gave stays as it is. Any other shows the settings that were changed."""
+        if not self.is_ours or self.name != self.model.name:
+            return self.name
+        return f"{self.model.label} ({self.changes})" if self.changes else self.model.label
+
+    @property
+    def changes(self) -> str:
+        return spelled_out(self.model.settings.changed())
 
     @cached_property
     def identity(self) -> tuple[str, dict[str, Any], str]:
@@ -128,11 +136,6 @@ class Experiment:
     @property
     def all_jobs(self) -> list[Job]:
         return [job for jobs in self.jobs.values() for job in jobs]
-
-    @cached_property
-    def fit_jobs(self) -> dict[str, Job]:
-        """Each able contender on all the data, to recommend with."""
-        return {c.name: job_for(self.ratings, c, FIT, self.split.seed) for c in self.able}
 
 
 def job_for(

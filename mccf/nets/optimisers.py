@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mccf.compiled import inner, kernel, multiply_add, prefetch
+from mccf.nets.schedule import OPTIMIZERS
 
 ADAM, ADAMAX, ADAGRAD, ADADELTA, RMSPROP, SGD = range(6)
 
@@ -25,12 +26,12 @@ class Rule:
 
 # Keras 2.2's defaults, as in the paper's Table 3.
 RULES = {
-    "adam": Rule(ADAM, 0.001, 0.9, 0.999, 1e-8),
-    "adamax": Rule(ADAMAX, 0.002, 0.9, 0.999),
-    "adagrad": Rule(ADAGRAD, 0.01),
-    "adadelta": Rule(ADADELTA, 1.0, 0.95, 0.95),
-    "rmsprop": Rule(RMSPROP, 0.001, second_decay=0.9),
-    "sgd": Rule(SGD, 0.01),
+    "adam": Rule(ADAM, OPTIMIZERS["adam"], 0.9, 0.999, 1e-8),
+    "adamax": Rule(ADAMAX, OPTIMIZERS["adamax"], 0.9, 0.999),
+    "adagrad": Rule(ADAGRAD, OPTIMIZERS["adagrad"]),
+    "adadelta": Rule(ADADELTA, OPTIMIZERS["adadelta"], 0.95, 0.95),
+    "rmsprop": Rule(RMSPROP, OPTIMIZERS["rmsprop"], second_decay=0.9),
+    "sgd": Rule(SGD, OPTIMIZERS["sgd"]),
 }
 
 # A coasting plan: the step it starts after, the steps it covers, its centre, its error, then its terms.

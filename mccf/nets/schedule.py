@@ -1,15 +1,17 @@
 """How a network is trained. This module loads neither torch nor Numba."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from mccf.settings import Settings, setting
 
-OPTIMIZERS = ("adadelta", "adagrad", "adam", "adamax", "rmsprop", "sgd")
+# Each with Keras 2.2's default learning rate.
+OPTIMIZERS = {"adadelta": 1.0, "adagrad": 0.01, "adam": 0.001, "adamax": 0.002, "rmsprop": 0.001, "sgd": 0.01}
 
 
 @dataclass(frozen=True)
 class Schedule(Settings):
-    optimizer: str = setting("adam", "The update rule, with Keras 2.2's defaults", choices=OPTIMIZERS)
+    optimizer: str = setting("adam", "The update rule, with Keras 2.2's defaults", choices=tuple(OPTIMIZERS))
     learning_rate: float = setting(0.0, "0 takes the optimiser's own default, 0.001 for Adam", 0, 1e6)
     batch_size: int = setting(512, "Ratings in each step", 1, 65_536)
     max_epochs: int = setting(100, "The most passes over the training rows", 1, 10_000)
@@ -20,3 +22,6 @@ class Schedule(Settings):
     )
     max_restarts: int = setting(5, "New starts for a network with an output that is always 0", 0, 100)
     lazy_embeddings: bool = setting(False, "Skip the steps that an idle embedding misses, as SparseAdam does")
+
+    def in_effect(self) -> dict[str, Any]:
+        return super().in_effect() | {"learning_rate": self.learning_rate or OPTIMIZERS[self.optimizer]}

@@ -19,7 +19,7 @@ from mccf.report.grid import Grid
 from mccf.report.repeat import repeat_command
 from mccf.report.results import Results
 from mccf.report.slices import SLICES, rating_methods, reliabilities
-from mccf.settings import as_typed
+from mccf.settings import spelled_out
 
 
 def render(results: Results, view: View) -> str:
@@ -47,7 +47,7 @@ def _sections(results: Results, view: View) -> dict[str, str]:
         "What each figure rests on": tables.support_grid(results, view).html(),
     }
     if len(pairs := results.significance("MAE")):
-        sections["Is the difference real?"] = tables.significance_grid(results, pairs, "MAE").html()
+        sections["Is the difference real?"] = tables.significance_grid(results, pairs, "MAE", view).html()
     if results.experiment.repeats > 1:
         sections["MAE by seed"] = Grid.of(tables.seed_means(results, "MAE", view)).html()
     if rating_methods(results):
@@ -85,10 +85,10 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
     models = {contender.name: contender for contender in results.experiment.contenders}
     for method in results.runs:
         if method in models and models[method].is_ours:
-            settings = ", ".join(f"{name}={as_typed(v)}" for name, v in asdict(models[method].model.settings).items())
+            settings = spelled_out(models[method].model.settings.in_effect())
             rows.append((results.labels[method], settings or "no settings"))
         else:
-            rows.append((method, "your own model or predictions, which the command above does not make"))
+            rows.append((method, "your own model or predictions, which mccf did not define"))
     return rows
 
 

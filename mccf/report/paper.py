@@ -14,7 +14,8 @@ from mccf.jobs.experiment import Contender, contenders
 from mccf.models.registry import PAPER_METHODS, YARDSTICKS, make_model
 from mccf.report.grid import Cell, Grid
 from mccf.report.results import Results, mean_and_deviation
-from mccf.report.tables import name_cell, setting_line, spread_cell
+from mccf.report.tables import name_cell, setting_line, so_far, spread_cell
+from mccf.settings import spelled_out
 
 TITLES = {3: "Optimisers", 4: "Depth of the criteria network", 5: "Error on each criterion", 6: "All methods"}
 NOT_COMPARABLE = "This is not the paper's data, so our figures and the paper's aren't comparable."
@@ -39,6 +40,18 @@ def paper_contenders(table: int, settings: Mapping[str, Mapping[str, Any]] | Non
     return studied + chosen[1:]
 
 
+def departures(results: Results, table: int) -> str:
+    """A sentence on the settings that are not the paper's, or nothing."""
+    changed = {}
+    for contender in results.experiment.contenders:
+        studied = _STUDIES[table][contender.name][0] if contender.name in _STUDIES.get(table, {}) else {}
+        settings = {name: value for name, value in contender.model.settings.changed().items() if name not in studied}
+        if settings:
+            changed[contender.model.label] = spelled_out(settings)
+    listed = "; ".join(f"{label} with {settings}" for label, settings in changed.items())
+    return f"These are not the paper's settings: {listed}." if changed else ""
+
+
 def paper_view(results: Results) -> View:
     return results.view(k=10, protocol="paper")
 
@@ -60,7 +73,7 @@ def paper_frame(results: Results, table: int) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=["method", "metric", "ours", "std", "paper"])
     comparable = is_comparable(results)
     frame["difference"] = frame["ours"] - frame["paper"] if comparable else math.nan
-    return frame.assign(comparable=comparable, note=frame["method"].map(results.note))
+    return results.with_settings(frame.assign(comparable=comparable, note=frame["method"].map(results.note)))
 
 
 def chart_rows(results: Results, frame: pd.DataFrame, table: int, metric: str) -> tuple[pd.DataFrame, dict[str, float]]:
@@ -104,4 +117,5 @@ def paper_grid(results: Results, table: int) -> Grid:
         f"{TITLES[table]}, beside Table {table} of {published.CITATION}. Ours are the mean ± deviation over folds: "
         f"{setting_line(results)}; {paper_view(results)}."
     )
-    return Grid(header, rows, caption if comparable else f"{caption} {NOT_COMPARABLE}", label=f"paper-{table}")
+    sentences = [caption, departures(results, table), so_far(results), "" if comparable else NOT_COMPARABLE]
+    return Grid(header, rows, " ".join(filter(None, sentences)), label=f"paper-{table}")

@@ -1,6 +1,7 @@
 """An experiment's stored predictions, and every figure that can be read from them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -30,6 +31,7 @@ class Results:
     failures: dict[str, str] = field(default_factory=dict)  # method -> why some or all of it is missing
     earlier: frozenset[str] = frozenset()  # methods whose runs an earlier version of the code made
     command: str = ""
+    files: dict[str, str] = field(default_factory=dict)  # row -> the file of outside predictions behind it
 
     def __post_init__(self) -> None:
         self._pairs = lru_cache(256)(self._test_pairs)
@@ -52,6 +54,26 @@ class Results:
     @cached_property
     def labels(self) -> dict[str, str]:
         return {name: name for name in self.runs} | {c.name: c.label for c in self.experiment.contenders}
+
+    def labels_of(self, methods: Iterable[str]) -> dict[str, str]:
+        return {method: self.labels[method] for method in methods}
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """For each row, the settings that differ from its method's defaults."""
+        return dict.fromkeys(self.runs, "") | {c.name: c.changes for c in self.experiment.contenders}
+
+    def with_settings(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """For an export: if any setting was changed, a further column for each that names methods."""
+        if not any(self.settings.values()):
+            return frame
+        names = {"method": "settings", "a": "a_settings", "b": "b_settings"}
+        return frame.assign(**{new: frame[old].map(self.settings) for old, new in names.items() if old in frame})
+
+    @property
+    def missing(self) -> list[str]:
+        """The methods that suit the data and still lack a fold."""
+        return [name for name in self.experiment.jobs if len(self.runs.get(name, [])) < self.planned_folds]
 
     @cached_property
     def longest_list(self) -> int:
@@ -110,6 +132,7 @@ class Results:
                 "folds": len(runs),
                 "restarts": sum(run.diagnostics.get("restarts", 0) for run in runs),
                 "note": self.note(method),
+                "settings": self.settings[method],
             }
             records.append({"method": method} | means | rest | spreads | counts)
         return records
@@ -174,12 +197,13 @@ class Results:
             for run in self.runs[method]:
                 a = run.arrays
                 blank = np.full((len(a["truth"]), len(criteria)), np.nan)
-                yield pd.DataFrame(
+                frame = pd.DataFrame(
                     {"method": method, "seed": run.job["seed"], "fold": run.job["fold"] + 1}
                     | {"user": ratings.user_ids.take(a["users"]), "item": ratings.item_ids.take(a["items"])}
                     | {"truth": a["truth"], "prediction": a.get("overall", np.nan), "expected": a["expected"]}
                     | {f"predicted {name}": a.get("criteria", blank)[:, i] for i, name in enumerate(criteria)}
                 )
+                yield self.with_settings(frame)
 
     def held_out(self, user: Any, k: int = 10, threshold: float | None = None) -> pd.DataFrame:
         """One user's held-out ratings beside each method's prediction, each marked as a hit, a miss or neither."""

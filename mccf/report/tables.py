@@ -39,7 +39,27 @@ def setting_line(results: Results) -> str:
     seeds = f"seed {split.seed}" if experiment.repeats == 1 else f"seeds {split.seed} to {experiment.splits[-1].seed}"
     folds = "" if split.kind == "given" else f"{split.folds} folds, "
     kind = "" if split.kind == "random" else f"{SPLITS[split.kind]}, "
-    return f"{results.ratings.about.title}, {folds}{kind}{seeds}"
+    about = results.ratings.about
+    core = f" ({about.user_noun}s and {about.item_noun}s with at least {about.min_ratings} ratings)"
+    return f"{about.title}{core if about.min_ratings > 1 else ''}, {folds}{kind}{seeds}"
+
+
+def caption(results: Results, what: str, view: View | None = None) -> str:
+    """Say what a table holds, and all that its figures depend on."""
+    sentences = [f"{setting_line(results)}; {view}." if view else f"{setting_line(results)}.", what]
+    for contender in results.experiment.contenders:
+        if contender.is_ours and contender.name != contender.model.name and contender.name in results.runs:
+            changes = f" with {contender.changes}" if contender.changes else ""
+            sentences.append(f"{contender.name} is {contender.model.label}{changes}.")
+    return " ".join([*sentences, so_far(results)]).strip()
+
+
+def so_far(results: Results) -> str:
+    """A sentence to go with any claim about the best, while that may still change."""
+    if not results.missing:
+        return ""
+    planned = len(results.experiment.jobs)
+    return f"Only {planned - len(results.missing)} of {planned} methods have all their folds in."
 
 
 def main_grid(results: Results, view: View, tested: bool = True) -> Grid:
@@ -52,18 +72,19 @@ def main_grid(results: Results, view: View, tested: bool = True) -> Grid:
             cell = spread_cell(record[metric], record[f"{metric}_std"])
             row.append(replace(cell, best=record["method"] in best, tied=record["method"] in tied))
     ties = f"{TIE_MARK} marks those that can't be told from it (paired by user, Holm, 5%)"
-    caption = (
-        f"{setting_line(results)}; {view}. Mean ± deviation over folds. "
+    what = (
+        "Mean ± deviation over folds. "
         f"The best is in bold, and {ties if tested else 'the tests against it are still running'}. "
         "MAE reads a method's best guess, and the rest its expected rating."
     )
-    return Grid(["Method", *(ALL_METRICS[metric].label for metric in results.metrics)], rows, caption, _HELP, "results")
+    header = ["Method", *(ALL_METRICS[metric].label for metric in results.metrics)]
+    return Grid(header, rows, caption(results, what, view), _HELP, "results")
 
 
 def headline(results: Results, view: View) -> str:
     """The answer in a sentence or two: who is best, and on how many users the rankings rest."""
     records = {record["method"]: record for record in results.records(view)}
-    sentences = []
+    sentences = [so_far(results)]
     for metric, verb in (
         ("MAE", "has the lowest error"),
         ("NDCG", "ranks test items best"),
@@ -76,7 +97,7 @@ def headline(results: Results, view: View) -> str:
                 figure += f" over {records[best[0]][f'{metric}_n']:,} {results.ratings.about.user_noun}s a fold"
             doubt = f", though {rivals} other{'s' * (rivals > 1)} can't be told from it" if rivals else ""
             sentences.append(f"{name_cell(results, best[0]).text} {verb} ({figure}){doubt}.")
-    return " ".join(sentences)
+    return " ".join(sentences).strip()
 
 
 def support_grid(results: Results, view: View) -> Grid:
@@ -86,12 +107,11 @@ def support_grid(results: Results, view: View) -> Grid:
         [Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)] for r in results.records(view)
     ]
     header = [f"{ALL_METRICS[metric].label} ({ALL_METRICS[metric].counted})" for metric in metrics]
-    return Grid(
-        ["Method", *header], rows, "In an average fold. Precision's count is the users who are recommended anything."
-    )
+    what = "Counts in an average fold. Precision's is the users who are recommended anything."
+    return Grid(["Method", *header], rows, caption(results, what, view))
 
 
-def significance_grid(results: Results, pairs: pd.DataFrame, metric: str) -> Grid:
+def significance_grid(results: Results, pairs: pd.DataFrame, metric: str, view: View) -> Grid:
     rows = [
         [
             Cell(results.labels[pair.a]),
@@ -101,11 +121,11 @@ def significance_grid(results: Results, pairs: pd.DataFrame, metric: str) -> Gri
         ]
         for pair in pairs.itertuples()
     ]
-    caption = (
+    what = (
         f"{ALL_METRICS[metric].label} of A minus B, with its 95% interval. Paired and clustered by user; "
         "p is after Holm's correction."
     )
-    return Grid(["A", "B", "Difference", "Low", "High", "p"], rows, caption)
+    return Grid(["A", "B", "Difference", "Low", "High", "p"], rows, caption(results, what, view))
 
 
 def seed_means(results: Results, metric: str, view: View) -> pd.DataFrame:

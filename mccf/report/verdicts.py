@@ -4,7 +4,7 @@ import pandas as pd
 
 from mccf.data.about import criterion_label
 from mccf.models.registry import PAPER_METHODS
-from mccf.report.paper import CLOSE, NOT_COMPARABLE, is_comparable, paper_frame, paper_view
+from mccf.report.paper import CLOSE, NOT_COMPARABLE, departures, is_comparable, paper_frame, paper_view
 from mccf.report.results import Results
 from mccf.report.slices import criteria_sameness
 
@@ -12,15 +12,16 @@ from mccf.report.slices import criteria_sameness
 def verdict(results: Results, table: int) -> list[str]:
     if not is_comparable(results):
         return [NOT_COMPARABLE]
-    if not results.runs or any(len(runs) < results.planned_folds for runs in results.runs.values()):
-        return ["The verdict waits until all folds are in."]
+    if results.missing:
+        return [f"The verdict waits for {', '.join(results.labels_of(results.missing).values())}."]
     frame = paper_frame(results, table)
     frame["label"] = frame["metric"].map(criterion_label) if table == 5 else frame["method"].map(results.labels)
     errors = (frame if table == 5 else frame[frame["metric"] == "MAE"]).dropna(subset="paper")
-    if errors.empty:
-        return ["The verdict waits for the paper's methods."]
+    if errors.empty or results.experiment.refusals:
+        return ["There is no verdict, since not all of the paper's methods can run here."]
     close, off = (errors[(errors["difference"].abs() <= CLOSE) == side] for side in (True, False))
-    sentences = [f"Reproduces, with MAE within {CLOSE} of the paper's: {_differences(close)}."] * bool(len(close))
+    sentences = _caveats(results, table)
+    sentences += [f"Reproduces, with MAE within {CLOSE} of the paper's: {_differences(close)}."] * bool(len(close))
     sentences += [f"Does not reproduce: {_differences(off)}."] * bool(len(off))
     if table != 5:
         ours, theirs = (errors.loc[errors[column].idxmin(), "label"] for column in ("ours", "paper"))
@@ -34,6 +35,15 @@ def verdict(results: Results, table: int) -> list[str]:
             "never trained. We restart a network whose output is always 0, and clip predictions to the scale."
         )
     return sentences + _against_yardsticks(results, frame, table) + (_ranking(results, frame) if table == 6 else [])
+
+
+def _caveats(results: Results, table: int) -> list[str]:
+    caveats = []
+    if changes := departures(results, table):
+        caveats.append(changes)
+    if results.earlier:
+        caveats.append(f"An earlier version trained {', '.join(results.labels_of(sorted(results.earlier)).values())}.")
+    return caveats
 
 
 def _differences(rows: pd.DataFrame) -> str:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import mccf
 from mccf.dashboard.plan import Plan
 from mccf.jobs.store import Store
-from tests.browser import chromium_page, dashboard, open_page, settle, slider
+from tests.browser import choose, chromium_page, dashboard, names, open_page, settle, slider, visit
 from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -16,24 +16,6 @@ pytestmark = pytest.mark.xdist_group("browser")
 @pytest.fixture(autouse=True)
 def no_public_data(monkeypatch):
     monkeypatch.delenv("MCCF_DATA", raising=False)
-
-
-def visit(page, name):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
-    page.wait_for_url(re.compile(f"/{name.lower()}"))
-    settle(page)
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=re.compile(label)).click()
-    page.keyboard.type(option)
-    page.get_by_role("option", name=option).filter(has_not_text="Add").first.click()
-    settle(page)
-    page.locator("h1").click()  # closes a list that stays open
-
-
-def names(page):
-    return page.locator(".mccf-card > div:nth-child(2) > b").all_inner_texts()
 
 
 def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
@@ -111,7 +93,6 @@ def test_an_upload_is_corrected_kept_and_shown_as_typed(tmp_path):
         page.get_by_text("A new user").click()
         expect(page.locator(".mccf-card")).to_have_count(5)
         assert sorted(names(page)) == sorted(AWKWARD_NAMES)
-        labels = [text.replace("\u2060", "") for text in page.get_by_test_id("stWidgetLabel").all_inner_texts()]
-        assert frame.columns[4] in labels
+        assert frame.columns[4] in page.get_by_test_id("stWidgetLabel").all_inner_texts()
         open_page(page, server.url)  # the next visit
         expect(page.get_by_text("600 ratings of 5 items")).to_be_visible()

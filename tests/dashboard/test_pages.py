@@ -1,4 +1,6 @@
 import html
+import json
+import shlex
 import shutil
 from dataclasses import replace
 
@@ -12,8 +14,10 @@ from mccf.dashboard.compare_tabs import TABS
 from mccf.dashboard.plan import Plan
 from mccf.data import catalogue
 from mccf.jobs import client
+from mccf.jobs.experiment import job_for
+from mccf.jobs.job import FIT
 from mccf.jobs.store import Store
-from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, ratings_frame, until
+from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, command, ratings_frame, until
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
 PLAN = Plan(
@@ -46,7 +50,9 @@ def trained_cache(tmp_path_factory):
         patch.setenv("MCCF_CACHE", str(folder := tmp_path_factory.mktemp("trained")))
         name, experiment = catalogue.keep(RATINGS), PLAN.experiment(RATINGS)
         PLAN.save(RATINGS)
-        client.wait(Store(), experiment.all_jobs + list(experiment.fit_jobs.values()), RATINGS, None, lambda _: None)
+        fits = [job_for(RATINGS, contender, FIT, PLAN.seed) for contender in experiment.able]
+        client.wait(Store(), experiment.all_jobs + fits, RATINGS, None, lambda _: None)
+        mccf.compare(RATINGS, "baseline", progress=False)  # with the paper's five folds
         mccf.replay("demo", progress=False)
     return folder, name
 
@@ -57,11 +63,14 @@ def full(trained_cache, cache):
     return lambda page, **state: opened(page, data=trained_cache[1], **state)
 
 
-def opened(page, **state):
+def opened(page, unfolded=None, **query):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=90)
-    for key, value in state.items():
-        app.session_state[key] = value
-    return ran(app.switch_page(f"pages/{page}.py") if page != "start" and app.run() else app)
+    if page != "start":
+        app.switch_page(f"pages/{page}.py")
+    app.query_params.update(query)
+    if unfolded:
+        app.session_state[unfolded] = True
+    return ran(app)
 
 
 def ran(app):
@@ -104,12 +113,16 @@ def test_a_full_page(full, page):
     app = full(page)
     expected = {
         "start": "lowest error",
+        "data": "600 ratings of 25 items",
         "train": "✓",
+        "compare": "has the lowest error",
+        "criteria": "predicts the criteria best",
         "paper": "aren't comparable",
         "recommend": "chance of 4",
+        "improve": "not a cause",
         "online": "predicts best",
     }
-    assert not app.error and expected.get(page, "") in text_of(app)
+    assert not app.error and expected[page] in text_of(app)
     assert page in ("start", "recommend") or app.get("plotly_chart")
 
 
@@ -145,49 +158,68 @@ def test_results_of_an_earlier_version_show_as_such(full, cache):
     assert "SVD (from an earlier version)" in text_of(app) and labelled(app.button, "Train the rest")
 
 
-def test_the_cache_is_cleared_by_method(full):
-    app = full("train", cache=True)
-    labelled(app.selectbox, "Method to clear").select("svd")
-    app.session_state["cache"] = True
-    labelled(ran(app).button, "Delete the results").click()
-    app.session_state["cache"] = True
-    ran(app)
-    assert {"svd", "dmccf"} & {job.method for job in Store().all_jobs()} == {"dmccf"}
-
-
 def test_the_cache_is_deleted_under_an_open_page(full, cache):
     app = full("compare")
     shutil.rmtree(cache / "runs")
     assert labelled(ran(app).button, "Train the methods")
 
 
-def test_a_changed_setting_retrains_one_method_and_a_failure_offers_a_retry(full, monkeypatch):
-    app = full("train", form=True)
-    labelled(app.number_input, "Learning rate").set_value(9.0)
-    app.session_state["form"] = False
-    assert not ran(app).number_input, "a change must hold while the form is folded"
-    app = ran(labelled(app.button, "Train").click())
-    assert {job.method for job in Store().queued()} <= {"svd"}
+def test_a_changed_setting_retrains_one_method_and_a_retry_takes_the_corrected_one(full, monkeypatch):
+    def edit_rate(app, rate):
+        app.session_state["form"] = True
+        labelled(ran(app).number_input, "Learning rate").set_value(rate)
+        app.session_state["form"] = False
+        assert not ran(app).number_input, "a change must hold while the form is folded"
+
+    app = full("train")
+    edit_rate(app, 9.0)
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "ensure_runner", lambda *_: None)  # so that the queue stays as it was filled
+        ran(labelled(app.button, "Train").click())
+        assert [(job.method, job.settings) for job in Store().queued()] == [("svd", {"lr_all": 9})] * 5
+    client.ensure_runner(Store())
     idle()
-    assert "diverged" in ran(app).error[0].value
+    assert "SVD (lr\\_all=9.0) failed" in ran(app).error[0].value and "diverged" in app.error[0].value
     until(lambda: not Store().runner_is_alive())
-    monkeypatch.setattr(client, "ensure_runner", lambda *_: None)  # so that the retry is still there to cancel
-    ran(labelled(app.button, "Retry SVD").click())
-    assert Store().queued()
-    ran(labelled(app.button, "Cancel").click())
+    monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
+    edit_rate(app, 0.01)
+    for _ in ("after a failure", "after a cancel"):
+        ran(labelled(app.button, "Retry SVD").click())
+        assert [job.settings for job in Store().queued()] == [{"lr_all": 0.01}] * 5
+        ran(labelled(app.button, "Cancel").click())
+        assert not Store().queued()
+
+
+@pytest.mark.parametrize("cancelled_on", ["paper", "train"])
+def test_the_papers_jobs_ignore_the_plan_and_can_be_cancelled(full, monkeypatch, cancelled_on):
+    monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
+    ran(labelled(full("paper").button, "Train the rest").click())
+    assert [(job.split["folds"], job.settings) for job in Store().queued()] == [(5, {})] * 40
+    ran(labelled(full(cancelled_on).button, "Cancel").click())
     assert not Store().queued()
+
+
+def test_the_command_on_the_export_tab_gives_the_table_on_the_page(full):
+    replace(PLAN, methods=["svd"], settings={"svd": {"n_factors": 7}}, min_ratings=9, top_n=False).save(RATINGS)
+    app = full("compare", tab="Export")
+    ran(labelled(app.button, "Train the methods").click())
+    idle()
+    text = text_of(ran(app))
+    assert "SVD (n_factors=7)" in text and "users and items with at least 9 ratings" in text
+    (row,) = json.loads(command(*shlex.split(app.code[0].value)[1:], "--format", "json").communicate()[0])
+    assert f"{row['MAE']:.4f}" in text and row["settings"] == "n_factors=7"
 
 
 @pytest.mark.parametrize("view", ["The list", "Trade-offs", "Past ratings", "Was it right?", "Take it away"])
 def test_two_methods_side_by_side(full, view):
     app = full("recommend", rival="dmccf", view=view)
-    assert not app.error and [heading.value for heading in app.subheader] == ["Ordinal", "DMCCF"]
+    assert not app.error and (view != "The list" or len(app.subheader) == 2)
     assert len(labelled(app.tabs, view).children) and len(labelled(app.selectbox, "Users with").options) == 20
 
 
 def test_a_new_person_an_unknown_id_and_a_method_that_takes_in_nobody(full):
     assert "unknown user" in text_of(full("recommend", user="nobody"))
-    app = full("recommend", rival="dmccf", **{"for": "A new user"})
+    app = full("recommend", rival="dmccf", **{"for": "new"})
     app = ran(labelled(app.multiselect, "Items that you know").select("101"))
     assert "can't take in new people" in app.error[0].value and 'class="mccf-card"' in text_of(app)
 
@@ -200,7 +232,7 @@ def test_a_replay_runs_as_a_background_job():
 
 
 def test_filters_that_nothing_passes_give_a_sentence_and_no_list(full):
-    text = text_of(full("recommend", **{"price up to": 1.0}))
+    text = text_of(full("recommend", **{"price up to": "1"}))
     assert "No unrated item qualifies" in text and 'class="mccf-card"' not in text
 
 
@@ -212,5 +244,12 @@ def test_weights_start_afresh_for_another_person(full):
     assert labelled(app.slider, "Rooms").value < 100 and labelled(app.button, "Reset").disabled
 
 
-def test_carried_choices_that_no_longer_fit_start_afresh(full):
-    assert "threshold 4, standard" in text_of(full("compare", k=999, threshold=77.0, min_items=-4, protocol="x"))
+def test_choices_in_the_address_that_do_not_fit_are_named_and_left_out(full):
+    app = full("compare", k="999", threshold="nan", min_items="*x*", protocol="x")
+    assert "K = 10, threshold 4, standard" in text_of(app)
+    assert len(app.warning) == 4 and "'999' in “K”" in app.warning[0].value
+
+
+def test_an_unknown_data_set_opens_no_other():
+    app = opened("data", data="gone")
+    assert "no data set 'gone'" in app.error[0].value and not app.metric

@@ -20,7 +20,7 @@ from mccf.report.external import write_folds
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.grid import Grid
 from mccf.report.repeat import repeat_command
-from mccf.report.tables import main_grid
+from mccf.report.tables import headline, main_grid
 from tests.browser import chromium_page
 from tests.helpers import AWKWARD_NAMES, command, ratings_frame, tool
 
@@ -117,6 +117,31 @@ def test_the_verdict_follows_the_results(results, monkeypatch):
             verdicts.verdict(results, 6)[0].startswith(opening)
             and f"SVD (+{gap:.3f})" in verdicts.verdict(results, 6)[0]
         )
+
+
+@pytest.mark.parametrize(("table", "trained"), [(6, "svd"), (3, "Adam")])
+def test_no_claim_is_made_while_methods_are_missing(results, monkeypatch, table, trained):
+    monkeypatch.setattr(published, "is_the_papers_data", lambda ratings: True)
+    experiment = Experiment(results.ratings, paper.paper_contenders(table), Split(folds=3))
+    so_far = replace(results, experiment=experiment, runs={trained: results.runs["svd"]})
+    (sentence,) = verdicts.verdict(so_far, table)
+    assert sentence.startswith("The verdict waits for") and "Item median" in sentence
+    opening = f"Only 1 of {len(experiment.contenders)} methods"
+    assert headline(so_far, so_far.view()).startswith(opening) and opening in paper.paper_grid(so_far, table).caption
+
+
+def test_a_changed_setting_shows_in_every_output(tmp_path):
+    ratings = mccf.read_ratings(ratings_frame(), min_ratings=8)
+    settings = {"svd": {"n_factors": 7}, "tiny": {"max_epochs": 1}}
+    found = mccf.compare(ratings, "svd,tiny=dmccf", folds=2, settings=settings, progress=False)
+    report = found.report(tmp_path / "report.html").read_text(encoding="utf-8")
+    for text in (found.to_markdown(), found.to_latex(), report):
+        text = text.replace("\\_", "_")
+        assert "SVD (n_factors=7)" in text and "tiny is DMCCF with max_epochs=1" in text
+        assert "with at least 8 ratings" in text
+    assert "learning_rate=0.001," in report and "--min-ratings=8" in report
+    assert found.table()["settings"].tolist() == ["n_factors=7", "max_epochs=1"]
+    assert set(found.predictions("svd")["settings"]) == {"n_factors=7"}
 
 
 NAMES = pd.DataFrame({"=name": [*AWKWARD_NAMES, "[x] -down", "@home", "-3"], "value": -1.5})
