@@ -6,7 +6,6 @@ version. Nothing is pickled, so opening one runs no code.
 
 import json
 import os
-import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,10 +14,12 @@ from typing import Any
 
 import numpy as np
 
+from mccf.disk import PathLike, drafting
 from mccf.errors import MccfError
+from mccf.inputs import check_outputs
+from mccf.privacy import belongs_to_cache, make_private
 
 Arrays = dict[str, np.ndarray]
-PathLike = str | os.PathLike[str]
 
 FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1, "part": 1, "replay": 1, "log": 1, "learners": 1}
 _HEADER = "__header__"
@@ -29,6 +30,13 @@ class DamagedFile(MccfError):
 
 
 def cache_dir() -> Path:
+    """The cache, which may not exist yet. One that was left open to others is closed on the way."""
+    root = _cache_location()
+    make_private(root)
+    return root
+
+
+def _cache_location() -> Path:
     return Path(os.environ.get("MCCF_CACHE") or "cache").expanduser().resolve()
 
 
@@ -41,31 +49,26 @@ def file_version(path: Path) -> tuple[int, int] | None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name that becomes `path` on success, so that no reader sees half a file."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+def writing(path: Path) -> Iterator[None]:
+    """Make the file's folder, which is private if it is the cache's, and put any failure into words."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        root = _cache_location()
+        if belongs_to_cache(path, root):
+            make_private(root)
+        yield
     except OSError as error:
         raise MccfError(f"Can't write {path}: {error.strerror or error}.") from error
 
 
-def write_json(path: Path, content: Any) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(content), encoding="utf-8")
-
-
-def read_json(path: Path) -> Any:
-    """A bookkeeping file's content, or None if another process has removed it or it is damaged."""
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return None
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` on success. Every file that we store or export comes through here."""
+    check_outputs([path])
+    with writing(path), drafting(path) as draft:
+        if belongs_to_cache(path, _cache_location()):
+            draft.touch(0o600)
+        yield draft
 
 
 def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays, compress: bool = False) -> None:

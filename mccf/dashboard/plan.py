@@ -7,9 +7,11 @@ from typing import Any
 from mccf.data.ratings import Ratings
 from mccf.data.reshape import dense_core
 from mccf.data.splits import Split
-from mccf.jobs.experiment import Experiment, contenders
-from mccf.models.registry import METHODS
-from mccf.storage import cache_dir, read_json, write_json
+from mccf.errors import MccfError, whole_number
+from mccf.jobs.experiment import MAX_REPEATS, Experiment, contenders
+from mccf.models.registry import METHODS, model_class
+from mccf.records import read_record, write_json
+from mccf.storage import cache_dir
 
 _FORMAT = 1
 
@@ -36,8 +38,28 @@ class Plan:
 
     @classmethod
     def load(cls, ratings: Ratings) -> "Plan":
-        stored = read_json(_path(ratings))
-        return cls(**stored["plan"]) if stored and stored["format"] == _FORMAT else cls()
+        """The stored plan, or the default in place of one that is absent or damaged."""
+        try:
+            stored = read_record(_path(ratings), _Stored)
+            if stored is None or stored.format != _FORMAT:
+                return cls()
+            stored.plan._check()
+        except MccfError:
+            return cls()
+        return stored.plan
+
+    def _check(self) -> None:
+        for method in {*self.methods, *self.settings}:
+            model_class(method).Options.parse(method, self.settings.get(method, {}))
+        Split(self.split, self.folds, self.seed)
+        whole_number("repeats", self.repeats, 1, MAX_REPEATS)
+        whole_number("min_ratings", self.min_ratings, 1)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    format: int
+    plan: Plan
 
 
 def _path(ratings: Ratings) -> Path:

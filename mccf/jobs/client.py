@@ -47,6 +47,7 @@ def poll(store: Store, jobs: Sequence[Job], workers: int | None = None) -> list[
 def cancel(store: Store, jobs: Sequence[Job]) -> None:
     for job in jobs:
         store.stop(job, CANCELLED)
+    store.discard_stale_progress()
 
 
 def wait(

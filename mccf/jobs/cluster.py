@@ -12,11 +12,13 @@ from typing import Any
 from joblib import Parallel, delayed, parallel_config
 
 from mccf.context import Context, Part, Progress
+from mccf.disk import discard
 from mccf.errors import MccfError
 from mccf.jobs.job import Job
 from mccf.jobs.store import FAILED, Store
 from mccf.jobs.worker import Unwanted, describe, reporter, stored_input
-from mccf.storage import write_arrays, write_json
+from mccf.records import write_json
+from mccf.storage import write_arrays
 
 _PATIENCE = 20  # seconds, for the scheduler to answer or for a worker to be there
 _ATTEMPTS = 3
@@ -35,7 +37,7 @@ def run_on_cluster(store: Store, jobs: list[Job]) -> None:
             with Client(address, timeout=_PATIENCE) as client:
                 try:
                     client.wait_for_workers(1, _PATIENCE)
-                    return _feed(client, store, [job for job in jobs if store.ticket_path(job).exists()], data)
+                    return _feed(client, store, [job for job in jobs if store.is_wanted(job)], data)
                 except Exception as error:  # the data is lost if every worker that held it dies
                     if attempt == _ATTEMPTS or isinstance(error, TimeoutError):
                         raise
@@ -75,12 +77,12 @@ def _settle(store: Store, job: Job, outcome: Part | str | None) -> None:
     try:
         if isinstance(outcome, str):
             raise MccfError(outcome)
-        if outcome is not None and store.ticket_path(job).exists():
+        if outcome is not None and store.is_wanted(job):
             write_arrays(store.result_path(job), store.result_kind(job), *outcome)
             store.withdraw(job)
     except MccfError as error:
         store.stop(job, FAILED, str(error))
-    store.progress_path(job).unlink(missing_ok=True)
+    discard(store.progress_path(job))
 
 
 def _watch(client: Any, store: Store, topic: str, open_jobs: dict[str, Job], finished: threading.Event) -> None:
@@ -91,7 +93,7 @@ def _watch(client: Any, store: Store, topic: str, open_jobs: dict[str, Job], fin
     with suppress(Exception):  # the client may close at any moment, and then the feed ends too
         while not finished.wait(0.5):
             for key, job in list(open_jobs.items()):
-                if key not in told and not store.ticket_path(job).exists():
+                if key not in told and not store.is_wanted(job):
                     told.add(key)
                     Event(f"{topic}-{key}", client).set()
             if client.nthreads():

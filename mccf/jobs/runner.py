@@ -19,6 +19,7 @@ from filelock import Timeout
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky import BrokenProcessPool
 
+from mccf.disk import discard
 from mccf.jobs.client import CRASHED
 from mccf.jobs.job import Job
 from mccf.jobs.store import FAILED, Store
@@ -40,7 +41,7 @@ class Runner:
     def drain(self) -> None:
         while jobs := self.store.queued():
             for job in jobs:
-                self.store.progress_path(job).unlink(missing_ok=True)  # left by a worker or runner that died
+                discard(self.store.progress_path(job))  # left by a worker or runner that died
             if remote := [job for job in jobs if job.cluster]:
                 from mccf.jobs.cluster import run_on_cluster
 
@@ -58,8 +59,8 @@ class Runner:
             self.handed_out = {}
 
     def _blame(self, job: Job) -> None:
-        self.store.progress_path(job).unlink(missing_ok=True)
-        self.crashes[job.key] += self.store.ticket_path(job).exists()
+        discard(self.store.progress_path(job))
+        self.crashes[job.key] += self.store.is_wanted(job)
         if self.crashes[job.key] >= _MOST_CRASHES:
             del self.crashes[job.key]
             self.store.stop(job, FAILED, "Its worker process was killed each time, most likely for lack of memory.")
@@ -81,7 +82,7 @@ class Runner:
     def _tasks(self, only: list[Job], workers: int) -> Iterator[Any]:
         """joblib asks for a task when one ends, so short waits keep an idle worker open to jobs that come later."""
         while True:
-            jobs = [job for job in only if self.store.ticket_path(job).exists()] if only else self.store.queued()
+            jobs = [job for job in only if self.store.is_wanted(job)] if only else self.store.queued()
             jobs = [job for job in jobs if not job.cluster]
             waiting = [job for job in jobs if job.key not in self.handed_out]
             if not jobs or self._workers(jobs) < workers:
@@ -103,7 +104,7 @@ class Runner:
             time.sleep(0.25)
             handed_out = list(self.handed_out.values())
             running = self._running() or handed_out
-            if not running or any(self.store.ticket_path(job).exists() for job in running):
+            if not running or any(self.store.is_wanted(job) for job in running):
                 unwanted_since = None
             elif time.monotonic() - (unwanted_since := unwanted_since or time.monotonic()) > _PATIENCE_WITH_CANCELLED:
                 unwanted_since = None

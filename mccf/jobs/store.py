@@ -6,22 +6,28 @@ queue/KEY.progress              the job is running
 stopped/KEY.json                why it failed, or that it was cancelled
 inputs/DIGEST.npz               the data, for the workers
 parts/KEY.npz                   a network that several jobs share
+
+A damaged ticket, progress or stopped file counts as absent, and goes as soon as it is read.
 """
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
+from mccf.disk import delete, discard
 from mccf.errors import MccfError
 from mccf.jobs.job import FIT, REPLAY, Job
-from mccf.storage import DamagedFile, cache_dir, file_version, read_arrays, read_json, write_json
+from mccf.records import read_record, write_json
+from mccf.storage import DamagedFile, cache_dir, file_version, read_arrays
+
+Record = TypeVar("Record")
 
 DONE, RUNNING, QUEUED, FAILED, CANCELLED = "done", "running", "queued", "failed", "cancelled"
 MISSING, EARLIER = "not trained", "earlier version"
@@ -41,10 +47,28 @@ class Status:
     path: Path | None = None
 
 
+@dataclass(frozen=True)
+class _Progress:
+    fraction: float
+    seconds: float
+    detail: str
+    diagnostics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Stopped:
+    job: Job
+    state: str
+    reason: str
+
+
 class Store:
     def __init__(self, root: Path | None = None, cluster: str | None = None) -> None:
         """Jobs that are queued through this object run on `cluster`, if there is one."""
-        self.root, self.cluster = root or cache_dir(), cluster or os.environ.get("MCCF_CLUSTER", "")
+        self.root = root or cache_dir()
+        self.cluster = cluster or os.environ.get("MCCF_CLUSTER", "")
+        if self.root.is_dir() and not os.access(self.root, os.R_OK | os.X_OK):
+            raise MccfError(f"The cache {self.root} is private to another user. Set MCCF_CACHE to a folder of yours.")
 
     def result_path(self, job: Job) -> Path:
         folder, suffix, _ = _RESULTS.get(job.kind, _RESULTS[""])
@@ -79,6 +103,9 @@ class Store:
         except OSError:
             return False
 
+    def is_wanted(self, job: Job) -> bool:
+        return _read_ticket(self.ticket_path(job)) is not None
+
     def statuses(self, jobs: Iterable[Job]) -> list[Status]:
         alive = self.runner_is_alive()
         stored = {path.name[:20]: path for path, _ in self._result_files()}
@@ -86,14 +113,14 @@ class Store:
 
     def _status(self, job: Job, runner_is_alive: bool, any_version: Path | None) -> Status:
         # The ticket first: a worker writes its result or its failure before it removes the ticket.
-        wanted = self.ticket_path(job).exists()
+        wanted = self.is_wanted(job)
         if done := self._finished(job, self.result_path(job), DONE):
             return done
         if wanted:
-            progress = read_json(self.progress_path(job)) if runner_is_alive else None
-            return Status(job, RUNNING, **progress) if progress else Status(job, QUEUED)
-        if stopped := read_json(self.stopped_path(job)):
-            return Status(job, stopped["state"], detail=stopped["reason"])
+            progress = _read_progress(self.progress_path(job)) if runner_is_alive else None
+            return Status(job, RUNNING, **vars(progress)) if progress else Status(job, QUEUED)
+        if stopped := _read_stopped(self.stopped_path(job)):
+            return Status(job, stopped.state, detail=stopped.reason)
         return (any_version and self._finished(job, any_version, EARLIER)) or Status(job, MISSING)
 
     def _finished(self, job: Job, path: Path, state: str) -> Status | None:
@@ -103,44 +130,60 @@ class Store:
 
     def enqueue(self, job: Job) -> None:
         write_json(self.ticket_path(job), job.stored() | {"cluster": "" if job.kind == REPLAY else self.cluster})
-        self.stopped_path(job).unlink(missing_ok=True)
+        discard(self.stopped_path(job))
 
     def queued(self) -> list[Job]:
         """The wanted jobs, quick ones first."""
-        jobs = [Job(**ticket) for path in self._files("queue", ".json") if (ticket := read_json(path))]
+        jobs = [job for path in self._files("queue", ".json") if (job := _read_ticket(path))]
         return sorted(jobs, key=queue_order)
 
     def withdraw(self, job: Job) -> None:
-        self.ticket_path(job).unlink(missing_ok=True)
+        ticket = self.ticket_path(job)
+        try:
+            try:
+                delete(ticket)
+            except PermissionError:
+                os.truncate(ticket, 0)  # it is still held open, but an empty ticket is void
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            raise MccfError(f"Can't remove {ticket}: {error.strerror}.") from error
 
     def stop(self, job: Job, state: str, reason: str = "") -> None:
         """Mark a wanted job as failed or cancelled."""
-        if self.ticket_path(job).exists():
+        if self.is_wanted(job):
             with suppress(MccfError):  # on a full disk the ticket must still go
                 write_json(self.stopped_path(job), {"job": job.stored(), "state": state, "reason": reason})
             self.withdraw(job)
 
     def discard(self, path: Path) -> None:
         """Remove a damaged file, so that its job counts as not done."""
-        with suppress(OSError):
-            path.unlink()
+        discard(path)
+
+    def discard_stale_progress(self) -> None:
+        """Workers remove their own, unless they died with their runner."""
+        if not self.runner_is_alive():
+            for path in self._files("queue", ".progress"):
+                discard(path)
 
     def all_jobs(self) -> list[Job]:
-        described = [read_json(path) for path in self._files("stopped", ".json")]
-        described += [_header(path, kind) for path, kind in self._result_files()]
-        jobs = [*self.queued(), *(Job(**entry["job"]) for entry in described if entry)]
+        jobs = self.queued()
+        jobs += [stopped.job for path in self._files("stopped", ".json") if (stopped := _read_stopped(path))]
+        jobs += [Job(**header["job"]) for path, kind in self._result_files() if (header := _header(path, kind))]
         return list({job.key: job for job in jobs}.values())
 
     def clear(self, jobs: Iterable[Job]) -> None:
         """Forget these jobs. Only files that we wrote for them go: no data set, and nothing of the user's."""
         try:
             for job in jobs:
-                for path in (self.ticket_path(job), self.stopped_path(job), self.result_path(job)):
-                    path.unlink(missing_ok=True)
+                self.withdraw(job)
+                delete(self.stopped_path(job))
+                delete(self.result_path(job))
+            self.discard_stale_progress()
             needed = {job.data for job in self.all_jobs()}
             for path in [*(self.root / "inputs").glob("*"), *(self.root / "parts").glob("*")]:
                 if re.match(r"[0-9a-f]{32}[-.]", path.name) and path.name[:32] not in needed:
-                    path.unlink(missing_ok=True)
+                    delete(path)
         except OSError as error:
             raise MccfError(f"Can't clear {error.filename}: {error.strerror}.") from error
 
@@ -153,6 +196,28 @@ class Store:
 
 def queue_order(job: Job) -> tuple[Any, ...]:
     return job.effort, job.method, job.seed, job.fold or 0
+
+
+def _read_ticket(path: Path) -> Job | None:
+    # Under another job's name, a ticket would never be withdrawn, and its job would run for ever.
+    return _read_or_discard(path, Job, lambda job: job.key == path.stem and job.effort >= 0 and job.memory >= 0)
+
+
+def _read_progress(path: Path) -> _Progress | None:
+    return _read_or_discard(path, _Progress, lambda progress: 0 <= progress.fraction <= 1)
+
+
+def _read_stopped(path: Path) -> _Stopped | None:
+    return _read_or_discard(path, _Stopped, lambda own: own.job.key == path.stem and own.state in (FAILED, CANCELLED))
+
+
+def _read_or_discard(path: Path, shape: type[Record], is_sound: Callable[[Record], bool]) -> Record | None:
+    with suppress(DamagedFile):
+        record = read_record(path, shape)
+        if record is None or is_sound(record):
+            return record
+    discard(path, wait=False)  # a moment later, a sound file may have taken its place
+    return None
 
 
 def _header(path: Path, kind: str) -> dict[str, Any] | None:

@@ -14,10 +14,12 @@ import psutil
 from filelock import FileLock
 
 from mccf.context import Context, Part, Progress
+from mccf.disk import discard
 from mccf.errors import MccfError
 from mccf.jobs.job import Job, digest
 from mccf.jobs.store import DONE, FAILED, Store
-from mccf.storage import DamagedFile, read_arrays, write_arrays, write_json
+from mccf.records import write_json
+from mccf.storage import DamagedFile, read_arrays, write_arrays, writing
 
 _SECONDS_BETWEEN_REPORTS = 0.3
 
@@ -44,7 +46,7 @@ def execute(root: Path, job: Job) -> str:
     store = Store(root)
 
     def send(content: dict[str, Any]) -> None:
-        if not store.ticket_path(job).exists():
+        if not store.is_wanted(job):
             raise Unwanted
         with suppress(MccfError):  # on Windows a reader can block the rename; the next report will do
             write_json(store.progress_path(job), content)
@@ -56,7 +58,7 @@ def execute(root: Path, job: Job) -> str:
             from mccf.jobs.kinds import run_job
 
             header, arrays = run_job(job, stored_input(store, job), context)
-            if not store.ticket_path(job).exists():
+            if not store.is_wanted(job):
                 raise Unwanted
             write_arrays(store.result_path(job), store.result_kind(job), header, arrays)
         store.withdraw(job)
@@ -65,7 +67,7 @@ def execute(root: Path, job: Job) -> str:
     except Exception as error:
         store.stop(job, FAILED, describe(error))
     finally:
-        store.progress_path(job).unlink(missing_ok=True)
+        discard(store.progress_path(job))
     return job.key
 
 
@@ -99,7 +101,7 @@ def reporter(send: Callable[[dict[str, Any]], None]) -> Callable[[Progress], Non
             diagnostics = {"curves": progress.curves, "restarts": progress.restarts, **progress.extra}
             send(
                 {
-                    "fraction": progress.fraction,
+                    "fraction": min(progress.fraction, 1.0),
                     "seconds": last - started,
                     "detail": progress.stage,
                     "diagnostics": diagnostics,
@@ -111,8 +113,7 @@ def reporter(send: Callable[[dict[str, Any]], None]) -> Callable[[Progress], Non
 
 def _reuse(store: Store, job: Job, description: dict[str, Any], make: Callable[[], Part]) -> Part:
     path = store.root / "parts" / f"{job.data}-{digest([job.split, job.fold, job.stamp, description])}.npz"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
+    with writing(path), FileLock(path.with_suffix(".lock")):
         with suppress(DamagedFile):
             return read_arrays(path, "part")
         part = make()

@@ -71,6 +71,7 @@ def test_tripadvisor_is_imported_without_names_or_text(server, cache):
     assert ratings.overall.tolist() == [5] and progress[-1][1] == progress[-1][2]
     assert ratings.item_info.loc["12"].tolist() == ["Sea View", "Port Town", 1080]
     assert {path for path in cache.parent.rglob("*.*") if cache in path.parents or "escaped" in path.name} == {
+        cache / ".gitignore",
         folder / "ratings.csv",
         folder / "items.csv",
     }
