@@ -1,5 +1,7 @@
 """Data sets by name: the demo, the public ones, folders in MCCF_DATA and the user's uploads."""
 
+import io
+import itertools
 import os
 import re
 from dataclasses import dataclass, fields, replace
@@ -7,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 
 from mccf.data.demo import CREDIT, make_demo
 from mccf.data.public import PUBLIC
@@ -16,7 +19,8 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
 from mccf.data.reshape import dense_core
 from mccf.errors import MccfError, check_choice
-from mccf.storage import cache_dir, file_version, read_arrays
+from mccf.inputs import protect
+from mccf.storage import cache_dir, file_version, read_arrays, writing
 
 _IMPORTED = "ratings.npz"
 
@@ -84,11 +88,26 @@ def read_ratings(
     for option in options:
         check_choice("reading option", option, [field.name for field in fields(ReadOptions)])
     reading = ReadOptions(**options)
+    protect(*files_of(data), items)
     ratings = dense_core(_read(data, reading, items), min_ratings)
     arguments = [*_arguments(data), *reading.arguments(), *([f"--min-ratings={min_ratings}"] * (min_ratings > 1))]
     if arguments == ratings.about.arguments:
         return ratings
     return replace(ratings, about=replace(ratings.about, arguments=arguments))
+
+
+def files_of(data: object) -> list[Path]:
+    """The files behind a path or a data set's name. Data in memory has none."""
+    if not isinstance(data, str | os.PathLike):
+        return []
+    path: Path | None = Path(data).expanduser()
+    if not os.path.isfile(str(path)):  # noqa: PTH113 (never raises)
+        entry = entries(events=True).get(str(data))
+        path = entry.path if entry else None
+    if path is None:
+        return []
+    items = _items_beside(path)
+    return [path, items] if items else [path]
 
 
 def _arguments(data: Source | Ratings) -> list[str]:
@@ -130,16 +149,45 @@ def load_entry(entry: Entry, options: ReadOptions | None = None, items: Source |
 
 
 def keep(ratings: Ratings) -> str:
-    """Store the user's ratings in the catalogue, and return the name that opens them."""
+    """Store the user's ratings in the catalogue, and return the name that opens them.
+
+    An earlier upload is never overwritten: the very same one keeps its name, and any other gets a number.
+    """
     stem = re.sub(r"[^a-z0-9]+", "-", ratings.about.name.rsplit(".", 1)[0].lower())[:30].strip("-")
     name = f"{stem or 'ratings'}-{ratings.digest[:8]}"
-    ratings.save(datasets_dir() / name / _IMPORTED)
-    return name
+    folder = datasets_dir()
+    lock = folder / ".keep.lock"  # or two tabs could take the same free name
+    with writing(lock), FileLock(lock):
+        for path in sorted(folder.glob(f"{name}*/{_IMPORTED}")):
+            if _holds(path, ratings):
+                path.touch()  # it is the latest upload again
+                return path.parent.name
+        free = free_name(name)
+        ratings.save(folder / free / _IMPORTED)
+    return free
+
+
+def free_name(name: str) -> str:
+    """The first of NAME, NAME-2, NAME-3 and so on that no data set has."""
+    taken = entries(events=True)
+    numbered = (f"{name}-{number}" for number in itertools.count(2))
+    return next(free for free in itertools.chain([name], numbered) if free not in taken)
+
+
+def _holds(path: Path, ratings: Ratings) -> bool:
+    """Whether the file has all that saving these ratings would store. The digest covers only the numbers."""
+    try:
+        stored = Ratings.load(path)
+    except MccfError:
+        return False
+    item_info = pd.read_parquet(io.BytesIO(ratings.item_info.to_parquet()))  # with the types that storing gives it
+    return stored.digest == ratings.digest and stored.about == ratings.about and stored.item_info.equals(item_info)
 
 
 def _stored_title(path: Path) -> str:
+    mark = re.sub(r".*-(?=[0-9a-f]{8}(-\d+)?$)", "", path.parent.name)  # the digest, and any number after it
     try:
-        return f"{read_arrays(path, 'ratings', header_only=True)[0]['about']['name']} ({path.parent.name[-8:]})"
+        return f"{read_arrays(path, 'ratings', header_only=True)[0]['about']['name']} ({mark})"
     except MccfError:
         return path.parent.name  # opening it gives the reason
 

@@ -1,5 +1,6 @@
 """Download a public data set, or take the user's own copy of its source, and import it."""
 
+import filecmp
 import re
 import tarfile
 import tempfile
@@ -11,37 +12,65 @@ from pathlib import Path, PureWindowsPath
 
 import requests
 
-from mccf.data.catalogue import datasets_dir
+from mccf.data.catalogue import datasets_dir, free_name
 from mccf.data.importers import IMPORTERS
 from mccf.data.public import PUBLIC
 from mccf.data.reading import limits
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
+from mccf.disk import rename
 from mccf.errors import MccfError, check_choice
-from mccf.storage import PathLike
+from mccf.privacy import make_private
+from mccf.storage import PathLike, cache_dir, writing
 
 OnBytes = Callable[[str, int, int | None], object]  # the file, bytes so far, and all its bytes if known
+_TABLES = ("items.csv", "answers.csv", "ratings.csv")  # the ratings come last: they make a data set count as present
 
 
-def get(name: str, sources: Sequence[PathLike] = (), on_bytes: OnBytes = lambda *_: None) -> Path:
-    """Import the data set into the cache and return its folder. If anything fails, nothing is left."""
+def get(
+    name: str,
+    sources: Sequence[PathLike] = (),
+    on_bytes: OnBytes = lambda *_: None,
+    on_note: Callable[[str], object] = lambda note: None,
+) -> Path:
+    """Import the data set into the cache and return its folder. If the download or the import fails, nothing is left.
+
+    An earlier copy that differs stays in the catalogue under another name, which `on_note` is told.
+    """
     check_choice("public data set", name, PUBLIC)
     target = datasets_dir() / name
+    if any(Path(source).expanduser().resolve().is_relative_to(target.resolve()) for source in sources):
+        raise MccfError(f"Importing would overwrite its own input, in {target}. Move that elsewhere first.")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-            paths = [Path(source).expanduser() for source in sources] or _download_all(name, Path(scratch), on_bytes)
+        make_private(cache_dir())
+        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent, ignore_cleanup_errors=True) as temporary:
+            scratch = Path(temporary)
+            paths = [Path(source).expanduser() for source in sources] or _download_all(name, scratch, on_bytes)
             tables = IMPORTERS[name].convert(_wanted_files(paths, IMPORTERS[name].wanted))
             for file, table in tables.items():
-                table.to_csv(Path(scratch) / file, index=False, lineterminator="\n")
+                table.to_csv(scratch / file, index=False, lineterminator="\n")
             if "ratings.csv" in tables:
-                read_source(Path(scratch) / "ratings.csv", ReadOptions())
-            target.mkdir(exist_ok=True)
-            for file in tables:  # the ratings come last, and they make the data set count as present
-                (Path(scratch) / file).replace(target / file)
+                read_source(scratch / "ratings.csv", ReadOptions())
+            if any(_differ(scratch / file, target / file) for file in tables):
+                earlier = free_name(f"{name}-earlier")
+                _move_tables(target, target.with_name(earlier))
+                on_note(f"The copy of {name} that was here differs, and is kept as {earlier}.")
+            _move_tables(scratch, target)
     except OSError as error:
         raise MccfError(f"Can't import {name}: {error.strerror or error} ({error.filename}).") from error
     return target
+
+
+def _differ(new: Path, old: Path) -> bool:
+    return old.exists() and not filecmp.cmp(new, old, shallow=False)
+
+
+def _move_tables(source: Path, target: Path) -> None:
+    for file in _TABLES:
+        if (source / file).exists():
+            with writing(target / file):
+                rename(source / file, target / file)
 
 
 def _download_all(name: str, folder: Path, on_bytes: OnBytes) -> list[Path]:

@@ -1,0 +1,167 @@
+"""Damaged bookkeeping, and files that a reader holds open."""
+
+import itertools
+import json
+import os
+import re
+
+import pytest
+from click.testing import CliRunner
+
+from mccf import disk
+from mccf.cli.main import cli
+from mccf.dashboard.plan import Plan
+from mccf.data import fetch
+from mccf.data.catalogue import keep, read_ratings
+from mccf.data.splits import Split
+from mccf.errors import MccfError
+from mccf.jobs import client
+from mccf.jobs.experiment import Experiment, contenders
+from mccf.jobs.store import CANCELLED, DONE, MISSING, QUEUED, Store
+from mccf.jobs.worker import execute
+from tests.helpers import ROOT, small_ratings, written
+
+RATINGS = small_ratings()
+JOB, OTHER_JOB = Experiment(RATINGS, contenders("constant"), Split(folds=2)).all_jobs
+GARBAGE = [b"", b'{"kind": "fo', b"\xff\xfe\x00", b"null", b"7", b"[1]", b"{}", b'{"a": 1}', b"[" * 10**5]
+
+
+def altered(content, *changes):
+    return [json.dumps(content | change).encode() for change in changes]
+
+
+def state(store):
+    return store.statuses([JOB])[0].state
+
+
+TICKETS = GARBAGE + altered(
+    JOB.stored(),
+    *({"fold": 1}, {"stamp": "x"}, {"settings": []}, {"data_name": None}, {"cluster": 5}, {"more": 1}),
+    *({"effort": "1"}, {"effort": 10**400}, {"memory": float("nan")}, {"memory": -6e8}),
+)
+STOPPED = GARBAGE + altered(
+    {"job": JOB.stored(), "state": CANCELLED, "reason": ""},
+    *({"job": 1}, {"job": {}}, {"job": OTHER_JOB.stored()}, {"state": "running"}, {"state": "done"}, {"reason": []}),
+)
+PROGRESS = GARBAGE + altered(
+    {"fraction": 0.5, "seconds": 1, "detail": "", "diagnostics": {}},
+    *({"fraction": "half"}, {"fraction": 7}, {"seconds": None}, {"diagnostics": []}),
+)
+
+
+def test_a_damaged_ticket_is_gone_and_starts_no_runner(monkeypatch):
+    monkeypatch.setattr(client, "ensure_runner", lambda *_: pytest.fail("a runner was started"))
+    store = Store()
+    for content in TICKETS:
+        store.enqueue(JOB)
+        store.ticket_path(JOB).write_bytes(content)
+        assert client.poll(store, [JOB])[0].state == MISSING
+        store.ticket_path(JOB).write_bytes(content)
+        assert not store.queued() and not store.ticket_path(JOB).exists()
+
+
+def test_whoever_waits_for_a_damaged_ticket_queues_it_again(monkeypatch):
+    store = Store()
+    damage = iter([b""])
+
+    def runner(*_):
+        if (content := next(damage, None)) is not None:
+            store.ticket_path(JOB).write_bytes(content)
+        for job in store.queued():
+            execute(store.root, job)
+
+    monkeypatch.setattr(client, "ensure_runner", runner)
+    assert client.wait(store, [JOB], RATINGS, None, lambda _: None)[0].state == DONE
+
+
+def test_damaged_stopped_and_progress_files_count_as_absent():
+    store = Store()
+    store.enqueue(JOB)
+    with store.runner_lock():
+        for content in PROGRESS:
+            store.progress_path(JOB).write_bytes(content)
+            assert state(store) == QUEUED
+    client.cancel(store, [JOB])
+    for content in STOPPED:
+        store.stopped_path(JOB).write_bytes(content)
+        assert state(store) == MISSING
+        store.stopped_path(JOB).write_bytes(content)
+        assert not store.all_jobs()
+
+
+@pytest.mark.parametrize("command", ["jobs cancel", "jobs clear --all"])
+def test_cancel_and_clear_remove_damaged_files(command, cache):
+    store = Store()
+    for path in (store.ticket_path(JOB), store.progress_path(JOB), store.stopped_path(JOB)):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+    assert CliRunner().invoke(cli, command.split(), catch_exceptions=False).exit_code == 0
+    assert not list(cache.rglob(f"{JOB.key}*"))
+
+
+def test_a_damaged_plan_gives_way_to_the_default(cache):
+    Plan(folds=3).save(RATINGS)
+    assert Plan.load(RATINGS) == Plan(folds=3)
+    plans = [[], {"more": 1}, {"methods": "svd"}, {"methods": ["none"]}, {"folds": 0}, {"repeats": 0}]
+    plans += [{"settings": {"svd": 1}}, {"settings": {"svd": {"n_factors": []}}}, {"split": "x"}, {"min_ratings": 0}]
+    for content in GARBAGE + altered({"format": 1}, *({"plan": plan} for plan in plans)):
+        written(cache / "plans", content, f"{RATINGS.digest}.json")
+        assert Plan.load(RATINGS) == Plan()
+
+
+def deny(monkeypatch, is_denied):
+    """Refuse deletes and renames as Windows does, whenever `is_denied(name of the call)` says so."""
+
+    def guard(name, real):
+        def call(*arguments, **options):
+            if is_denied(name):
+                raise PermissionError(13, "The file is being used by another process")
+            return real(*arguments, **options)
+
+        monkeypatch.setattr(os, name, call)
+
+    monkeypatch.setattr(disk, "_PAUSES", (0, 0))
+    for name in ("unlink", "replace", "rename"):
+        guard(name, getattr(os, name))
+
+
+def cancel_and_then_run(store):
+    RATINGS.save(store.input_path(JOB.data))
+    store.enqueue(JOB)
+    client.cancel(store, [JOB])
+    assert state(store) == CANCELLED
+    store.enqueue(JOB)
+    execute(store.root, JOB)
+    assert state(store) == DONE and not store.queued()
+
+
+def test_each_delete_and_rename_is_refused_in_turn(monkeypatch, tmp_path):
+    sources = [written(tmp_path, f"user,item,overall\na,b,{stars}\n", f"{stars}.csv") for stars in (4, 5)]
+    for turn in itertools.count():
+        calls = itertools.count()
+        with monkeypatch.context() as patch:
+            patch.setenv("MCCF_CACHE", str(tmp_path / str(turn)))
+            deny(patch, lambda _, calls=calls, turn=turn: next(calls) == turn)
+            store = Store()
+            cancel_and_then_run(store)
+            store.clear([JOB])
+            assert read_ratings(keep(RATINGS)).digest == RATINGS.digest
+            for source in sources:
+                fetch.get("opentable", [source])
+            assert [read_ratings(name).overall.item() for name in ("opentable-earlier", "opentable")] == [4, 5]
+        assert not [*store.root.rglob(f"{JOB.key}*"), *store.root.rglob("*.part")]
+        if next(calls) <= turn:
+            break
+    assert turn > 15
+
+
+def test_a_reader_that_never_lets_go(monkeypatch):
+    deny(monkeypatch, lambda name: name == "unlink")
+    cancel_and_then_run(Store())
+    with pytest.raises(MccfError, match="Can't clear"):
+        Store().clear([JOB])
+
+
+def test_only_one_module_deletes_and_renames():
+    call = re.compile(r"\.unlink\b|\bos\.(remove|rename|replace)\(|shutil\.(move|rmtree)\(")
+    assert [path.name for path in (ROOT / "mccf").rglob("*.py") if call.search(path.read_text("utf-8"))] == ["disk.py"]
