@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, print_grid, say
+from mccf.cli.output import emit, print_grid, say, show_text, write_data
 from mccf.errors import MccfError, check_choice
+from mccf.inputs import check_outputs
 
 if TYPE_CHECKING:
     from mccf.report.results import Results
@@ -76,14 +77,16 @@ def compare(
         table_kind(save_predictions)
     if not all("=" in text for text in predictions):
         raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
+    outside = dict(text.split("=", 1) for text in predictions)
     train = options.load(data, rest)
     held_out = None if test is None else options.load(test, rest | {"min_ratings": 1, "items": None})
+    check_outputs([report, save_predictions], inputs=outside.values())
     ratings, cut = split_data(train, held_out, split, folds, seed)
     for note in ratings.about.notes[len(train.about.notes) :]:
         say(note)
     experiment = Experiment(ratings, chosen, cut, repeats, top_n)
     view = Results(experiment, {}).view(**viewing)  # a bad option is refused before anything trains
-    results = run_experiment(experiment, dict(text.split("=", 1) for text in predictions), workers)
+    results = run_experiment(experiment, outside, workers)
     results.command = shlex.join(["mccf", *sys.argv[1:]])
 
     if significance is not None:
@@ -143,7 +146,7 @@ def paper(
     results = run_experiment(experiment, workers=workers)
     emit(output_format, paper_frame(results, table), lambda: paper_grid(results, table))
     for sentence in verdict(results, table):
-        click.echo(f"- {sentence}", err=output_format != "table")
+        show_text(f"- {sentence}", err=output_format != "table")
     _finish(results)
 
 
@@ -183,4 +186,4 @@ def folds(data: str, output: str, folds: int, seed: int, split: str, **reading: 
     from mccf.report.external import write_folds
 
     for path in write_folds(options.load(data, reading), Split(split, folds, seed), output):
-        click.echo(path)
+        write_data(f"{path}\n")

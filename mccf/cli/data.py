@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, in_command_words
+from mccf.cli.output import emit, in_command_words, say, show_text
 
 
 @click.group()
@@ -48,9 +48,9 @@ def get(name: str, sources: tuple[str, ...]) -> None:
 
     with bars() as update:
         folder = fetch.get(
-            name, sources, lambda file, done, total: update(file, total and done / total, f"{done / 1e6:.1f} MB")
+            name, sources, lambda file, done, total: update(file, total and done / total, f"{done / 1e6:.1f} MB"), say
         )
-    click.echo(f"Imported {name} into {folder}\n{PUBLIC[name].credit}")
+    show_text(f"Imported {name} into {folder}\n{PUBLIC[name].credit}")
 
 
 @data.command()

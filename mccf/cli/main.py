@@ -9,6 +9,8 @@ import click
 from mccf.cli import app, compare, data, jobs, recommend, replay
 from mccf.cli.output import in_command_words
 from mccf.errors import MccfError
+from mccf.inputs import forget_inputs
+from mccf.report.terminal import printable
 
 
 class _Group(click.Group):
@@ -17,11 +19,17 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except MccfError as error:
             raise click.ClickException(in_command_words(str(error))) from error
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:  # it may quote a file's name that the shell put in
+            raise click.UsageError(printable(error.format_message()), error.ctx) from error
         except MemoryError as error:
             raise click.ClickException("This machine ran out of memory.") from error
         except KeyboardInterrupt:
             click.echo("Stopped. Finished jobs are kept, so running this again does only what is missing.", err=True)
             ctx.exit(130)
+        finally:
+            forget_inputs()  # a program may run several commands, and each has its own
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mccf.report.terminal import printable
+
 if TYPE_CHECKING:
     from mccf.report.grid import Cell, Grid
 
@@ -24,13 +26,19 @@ def in_command_words(message: str) -> str:
     )
 
 
-def printable(text: str) -> str:
-    """Control characters in a name would steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
-
-
 def say(message: str) -> None:
-    click.echo(in_command_words(message), err=True)
+    show_text(in_command_words(message), err=True)
+
+
+def show_text(text: str, err: bool = False) -> None:
+    """A line or more for people, who may read it on a terminal even through a pipe."""
+    click.echo(printable(text), err=err)
+
+
+def write_data(text: str) -> None:
+    """Text for programs, which get it exactly. A terminal gets it without control characters."""
+    # Without `color`, click would strip whatever in an id looks like a terminal's escape.
+    click.echo(printable(text) if sys.stdout.isatty() else text, nl=False, color=True)
 
 
 def emit(output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = None, as_json: Any = None) -> None:
@@ -39,15 +47,16 @@ def emit(output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = Non
     from mccf.report.grid import Grid
 
     if output_format == "json":
-        click.echo(to_json(frame if as_json is None else as_json))
+        write_data(to_json(frame if as_json is None else as_json) + "\n")
     elif output_format == "csv":
-        click.echo(to_csv(frame), nl=False)
+        write_data(to_csv(frame))
     else:
         table = grid() if grid else Grid.of(frame)
         if output_format == "table":
             print_grid(table)
         else:
-            click.echo(table.markdown() if output_format == "markdown" else table.latex(), nl=False)
+            text = table.markdown() if output_format == "markdown" else table.latex()
+            show_text(text.removesuffix("\n"))
 
 
 def print_grid(grid: "Grid") -> None:

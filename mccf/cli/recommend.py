@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, printable, say
+from mccf.cli.output import emit, say, show_text, write_data
 from mccf.errors import MccfError
+from mccf.inputs import check_outputs
 
 if TYPE_CHECKING:
     from mccf.advice.advisor import Advisor
@@ -68,7 +69,7 @@ def recommend(
     from mccf.models.registry import load_model
     from mccf.report import api
     from mccf.report.advice_tables import list_grid
-    from mccf.report.files import write_frames
+    from mccf.report.files import table_kind, write_frames
     from mccf.report.grid import Grid
     from mccf.report.held_out import held_out_grid
 
@@ -78,7 +79,11 @@ def recommend(
         raise MccfError("--weight, --min and --pareto are for one person. With --all, only --where applies.")
     if held_out and (user is None or model):
         raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
-    chosen, ratings = contenders(method, options.parse_settings(assignments)), options.load(data, reading)
+    if output is not None:
+        table_kind(output)
+    chosen = contenders(method, options.parse_settings(assignments))
+    ratings = options.load(data, reading)
+    check_outputs([output, save_model], inputs=[ratings_file, model])
     if held_out:
         from mccf.data.splits import Split
 
@@ -135,7 +140,7 @@ def _everyone(advisor: "Advisor", k: int, filters: dict[str, Any], output: str |
                 else (to_csv(frame, not i) for i, frame in enumerate(lists))
             )
             for text in texts:
-                click.echo(text, nl=False)
+                write_data(text)
 
 
 @click.command()
@@ -168,7 +173,7 @@ def improve(
     else:
         emit(output_format, found.over_time.rename_axis("period").reset_index())
     for sentence in (found.advice, *found.notes):
-        click.echo(printable(sentence), err=output_format != "table")
+        show_text(sentence, err=output_format != "table")
 
 
 def _numbers(option: str, texts: Sequence[str]) -> dict[str, float]:

@@ -6,6 +6,7 @@ import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, say
+from mccf.inputs import check_outputs
 
 _resume = click.option("--resume", metavar="FILE", help="Start from a state that --save wrote.")
 
@@ -49,5 +50,6 @@ def predict_groups(file: str, learner: str, resume: str | None, output: str | No
     from mccf.report import replays
     from mccf.report.files import write_frames
 
+    check_outputs([output], inputs=[file, resume])
     frame = replays.predict_groups(file, learner, resume)
     return write_frames(output, [frame]) if output else emit("csv", frame)

@@ -10,6 +10,7 @@ from mccf.data.ratings import Ratings
 from mccf.data.reshape import with_test_rows
 from mccf.data.splits import Split
 from mccf.errors import MccfError
+from mccf.inputs import protect
 from mccf.jobs import client
 from mccf.jobs.experiment import Contender, Experiment, contenders, job_for
 from mccf.jobs.job import FIT, TOP_N, Job
@@ -94,6 +95,7 @@ def run_experiment(
     progress: bool = True,
     cluster: str | None = None,
 ) -> Results:
+    protect(*(predictions or {}).values())
     external = {name: external_runs(experiment, source) for name, source in (predictions or {}).items()}
     if clash := external.keys() & {contender.name for contender in experiment.contenders}:
         raise MccfError(f"Two rows are called {clash.pop()!r}. Give the predictions another name.")

@@ -15,6 +15,7 @@ from mccf.data.reading.reader import naming
 from mccf.data.splits import Split
 from mccf.errors import MccfError
 from mccf.evaluation.score import read_predictions
+from mccf.inputs import check_outputs
 from mccf.jobs.compute import held_out_rows
 from mccf.jobs.experiment import Experiment
 from mccf.jobs.run import Run
@@ -26,16 +27,21 @@ def fold_files(ratings: Ratings, split: Split) -> Iterator[tuple[str, bytes]]:
     frame = ratings.to_frame(times=True)
     for fold in range(split.folds):
         for part, rows in zip(("train", "test"), split.masks(ratings, fold), strict=True):
-            yield f"fold-{fold + 1}-{part}.csv", frame[rows].to_csv(index=False, lineterminator="\n").encode()
+            yield _fold_name(fold, part), frame[rows].to_csv(index=False, lineterminator="\n").encode()
 
 
 def write_folds(ratings: Ratings, split: Split, folder: PathLike) -> list[Path]:
+    check_outputs(Path(folder) / _fold_name(fold, part) for fold in range(split.folds) for part in ("train", "test"))
     paths = []
     for name, content in fold_files(ratings, split):
         paths.append(Path(folder) / name)
         with replacing(paths[-1]) as draft:
             draft.write_bytes(content)
     return paths
+
+
+def _fold_name(fold: int, part: str) -> str:
+    return f"fold-{fold + 1}-{part}.csv"
 
 
 def folds_as_zip(ratings: Ratings, split: Split) -> bytes:

@@ -1,10 +1,12 @@
 """Frames as CSV, Parquet and JSON."""
 
+import csv
 import io
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,7 +36,10 @@ def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
-    return spreadsheet_safe(frame).to_csv(index=False, header=header, lineterminator="\n")
+    write = partial(spreadsheet_safe(frame).to_csv, index=False, header=header, lineterminator="\n")
+    text = write()
+    # Some versions of Python leave a carriage return unquoted, and readers would end the row there.
+    return write(quoting=csv.QUOTE_NONNUMERIC) if "\r" in text else text
 
 
 def to_json(content: Any) -> str:

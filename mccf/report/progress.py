@@ -6,6 +6,7 @@ from typing import Any
 
 from mccf.jobs.client import overall_fraction, seconds_left
 from mccf.jobs.store import DONE, RUNNING, Status
+from mccf.report.terminal import printable
 
 
 @contextmanager
@@ -31,8 +32,8 @@ def bars(enabled: bool = True) -> Iterator[Callable[[str, float | None, str], No
                 Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4)
             )
         if name not in tasks:
-            tasks[name] = display.add_task(name, total=None if fraction is None else 1, text=text)
-        display.update(tasks[name], completed=fraction, text=text)
+            tasks[name] = display.add_task(printable(name), total=None if fraction is None else 1, text="")
+        display.update(tasks[name], completed=fraction, text=printable(text))
 
     with ExitStack() as stack:
         yield update

@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from mccf.context import Context
+from mccf.data.catalogue import files_of
 from mccf.data.reading.files import Source
 from mccf.data.reading.reader import naming, open_table
 from mccf.errors import MccfError, whole_number
+from mccf.inputs import check_outputs, protect
 from mccf.jobs.job import REPLAY, Job
 from mccf.jobs.kinds import current_stamp
 from mccf.jobs.store import ACTIVE, DONE, Store
@@ -108,6 +110,9 @@ def replay(
     The summary is cached, and shared with the dashboard. With your own learners, or with `resume`, `save`,
     `keep` or `output`, the replay always runs, and holds every prediction unless `keep` is False.
     """
+    protect(*files_of(events))
+    check_outputs([output, save])
+    check_outputs([output], inputs=[resume])  # only the new state may replace the resumed one
     source, named = open_events(events, threshold, **columns), named_learners(learners)
     batch = whole_number("batch", batch, 1, MAX_BATCH)
     if resume or save or keep or output or any(own is not None for own in named.values()):
@@ -171,6 +176,7 @@ def predict_groups(groups: Source, learner: Any = "bayes", resume: PathLike | No
     """Predict a file in the grouped test layout, learning from each group's outcomes as they are revealed."""
     from mccf.online import groups as layout
 
+    protect(groups)
     session = _session(named_learners([learner]), resume)
     with naming(groups):
         return layout.predict_groups(open_table(groups), session)
