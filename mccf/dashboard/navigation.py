@@ -51,7 +51,7 @@ def current_page() -> Any:
     # Streamlit's own menu would drop the choices from the URL, so the links are ours.
     chosen = st.navigation(list(pages.values()), position="hidden")
     url.follow(chosen.url_path or "start")
-    with st.sidebar.container(key="menu", gap="xxsmall"):
+    with st.sidebar.container(key="menu", gap="xsmall"):
         for name, own in pages.items():
             st.page_link(own, query_params=url.query_for(name), width="stretch")
     return chosen
