@@ -5,6 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+LARGEST_RATING = 10**9
+_FINEST_SPAN = 1e-3
+SCALE_LIMITS = (
+    f"A scale lies within {LARGEST_RATING:,} of 0, and spans at least {_FINEST_SPAN:g} "
+    "and at least a thousandth of its larger end."
+)
+
 
 class Scale(NamedTuple):
     low: float
@@ -16,6 +23,12 @@ class Scale(NamedTuple):
     @property
     def span(self) -> float:
         return self.high - self.low
+
+    @property
+    def is_workable(self) -> bool:
+        """Whether 32-bit floats, in which models compute, can square its ratings and tell them apart."""
+        reach = max(abs(self.low), abs(self.high), 1)
+        return reach <= LARGEST_RATING and self.span >= _FINEST_SPAN * reach
 
     @property
     def default_threshold(self) -> float:

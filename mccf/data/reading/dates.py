@@ -1,79 +1,100 @@
-"""A column's cells as times."""
-
-import re
-import warnings
+"""A column's cells as times. One reading must hold for the whole column."""
 
 import numpy as np
 import pandas as pd
 
-from mccf.data.reading.options import NO_COLUMN
+from mccf.data.reading.date_text import ORDERS, WrittenDate, parse_date
+from mccf.data.reading.options import NO_COLUMN, UNIX_TIME
 from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError
 
-_DAY_AND_MONTH = r"^(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?\d{2}"
+# Outside these years a date is a typo or a placeholder, such as 0001-01-01.
+_EARLIEST = np.datetime64("1800")
+_LATEST = np.datetime64("2201")
+_COMPACT_FORMATS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_SPREADSHEET_DAY_OF_1970 = 25_569
+_UNIX_UNITS = (1, 1e3, 1e6, 1e9)  # in a second
+_LEAST_UNIX_SECONDS = 1e8  # 1973. A smaller number is more likely a count, or a date such as 240115
 
 
 def parse_times(table: Table, column: Column, order: str | None, unit: str = "s") -> np.ndarray:
     """Each distinct value as a time, NaT where there is none. Zones are converted to UTC."""
     given = ~column.is_unanswered
-    numbers = column.numbers[given]
-    if len(numbers) and not np.isnan(numbers).any():
-        parsed = _from_numbers(numbers)
+    if np.isnan(column.numbers[given]).any():
+        times = _from_texts(table, column, order)
+        advice = "A date needs a year and a month, as in 2024-03-25, and a zone is best written as +09:00."
     else:
-        texts = pd.Series(pd.array(column.values, dtype="str"))[given]
-        parsed = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("ms")
-        others = texts[parsed.isna() & texts.str.contains(r"\d.*\d")]
-        if len(others):
-            parsed[others.index] = _from_words(table, column, others, order)
-    times = np.full(len(given), "NaT", f"datetime64[{unit}]")
-    times[given] = pd.DatetimeIndex(parsed).tz_localize(None).as_unit("ms").to_numpy()
-    unreadable = given & np.isnat(times)
+        times = _from_unix_time(column.numbers) if order == UNIX_TIME else _from_numbers(column.numbers)
+        advice = f"If these numbers count seconds, or only give an order, set `dates=` to {UNIX_TIME}."
+    unreadable = given & ~((times >= _EARLIEST) & (times < _LATEST))
     if unreadable.any():
         raise MccfError(
-            f"{table.locate(column, unreadable)}, which is not a date. "
+            f"{table.locate(column, unreadable)}, which is not a date. {advice} "
             f"Correct it, or set `time=` to {NO_COLUMN} to read no dates."
         )
+    return times.astype(f"datetime64[{unit}]")
+
+
+def _from_texts(table: Table, column: Column, order: str | None) -> np.ndarray:
+    texts = pd.Series(pd.array(column.values, dtype="str"))
+    # Even as ISO 8601, pandas would read "now" and "today" by the clock.
+    iso = pd.to_datetime(texts.where(texts.str.match(r"\d{4}")), format="ISO8601", errors="coerce", utc=True)
+    times = iso.dt.tz_localize(None).to_numpy("datetime64[ms]", copy=True)
+    others = np.flatnonzero(np.isnat(times) & ~column.is_unanswered)
+    dates = [parse_date(text) for text in column.values.take(others).to_pylist()]
+    orders = [order] if order in ORDERS else _possible_orders(dates)
+    doubtful = np.zeros(len(times), bool)
+    doubtful[others] = [any(date.days.get(other) != date.days.get(orders[0]) for other in orders) for date in dates]
+    if doubtful.any():
+        raise MccfError(
+            f"{table.locate(column, doubtful)}, which can be read {'two' if len(orders) == 2 else 'three'} ways. "
+            f"Set `dates=` to {' or '.join(orders)}."
+        )
+    times[others] = pd.DatetimeIndex([date.time(orders[0]) for date in dates]).to_numpy("datetime64[ms]")
     return times
 
 
-def _from_words(table: Table, column: Column, texts: pd.Series, order: str | None) -> pd.Series:
-    parts = texts.str.extract(_DAY_AND_MONTH)
-    first, second = parts[0].astype(float), parts[2].astype(float)
-    if order is not None:
-        day_first = order == "day-first"
-    elif (first > 12).any() or (second > 12).any():
-        day_first = (first > 12).sum() >= (second > 12).sum()
-    else:
-        day_first = True
-        doubtful = first.notna() & (first != second) & (parts[1] != ".")  # with dots, the day is first
-        if doubtful.any():
-            where = table.locate(column, np.isin(np.arange(len(column.values)), texts.index[doubtful]))
-            raise MccfError(f"{where}, which can be read two ways. Set `dates=` to day-first or month-first.")
-    # dateutil would swap an impossible month with the day, and apply day-first to year-first dates.
-    possible = ~((second if day_first else first) > 12)
-    groups = texts[possible].groupby(first.notna()[possible])
-    with warnings.catch_warnings(action="ignore"):
-        parsed = [
-            pd.to_datetime(
-                group.str.replace(re.compile(r"[年月]"), "-", regex=True).str.replace("日", " "),
-                format="mixed",
-                dayfirst=bool(numeric and day_first),
-                errors="coerce",
-                utc=True,
-            ).dt.as_unit("ms")
-            for numeric, group in groups
-        ]
-    return pd.concat(parsed).reindex(texts.index) if parsed else pd.Series(pd.NaT, texts.index, "M8[ms, UTC]")
+def _possible_orders(dates: list[WrittenDate]) -> list[str]:
+    """The orders that read every date. If none does, the one that reads the most, so that the odd date is named."""
+    readable = {order: sum(order in date.days for date in dates) for order in ORDERS}
+    possible = [order for order in ORDERS if readable[order] == len(dates)]
+    usual = [order for order in possible if not any(order in date.unusual for date in dates)]
+    return usual or possible or [max(ORDERS, key=readable.__getitem__)]
 
 
-def _from_numbers(numbers: np.ndarray) -> pd.DatetimeIndex:
-    """Years, yyyymmdd, a spreadsheet's day numbers, or Unix time in any of its units."""
-    least, most = numbers.min(), numbers.max()
-    for low, high, spelling in ((1900, 2200, "%Y"), (190001, 220012, "%Y%m"), (19000101, 22001231, "%Y%m%d")):
-        if low <= least and most <= high:
-            return pd.to_datetime(numbers.astype(int).astype(str), format=spelling, errors="coerce")
-    if least >= 20_000 and most < 80_000:
-        seconds = (numbers - 25_569) * 86_400  # day 25,569 is 1 January 1970
-    else:
-        seconds = numbers / next((unit for unit in (1, 1e3, 1e6) if most / unit < 1e11), 1e9)
-    return pd.DatetimeIndex(np.where(np.abs(seconds) < 1e11, np.round(seconds), np.nan).astype("M8[s]"))
+def _from_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Years, yyyymmdd and its like, a spreadsheet's day numbers, or Unix time: the first that reads the most."""
+    days = np.where((numbers >= 20_000) & (numbers < 80_000), numbers, np.nan)
+    readings = [
+        _from_compact_digits(numbers),
+        _from_seconds((days - _SPREADSHEET_DAY_OF_1970) * 86_400),
+        _from_unix_time(numbers, _LEAST_UNIX_SECONDS),
+    ]
+    return max(readings, key=lambda times: np.count_nonzero(~np.isnat(times)))
+
+
+def _from_compact_digits(numbers: np.ndarray) -> np.ndarray:
+    times = np.full(len(numbers), "NaT", "datetime64[ms]")
+    digits = len(f"{_typical(numbers):.0f}")
+    if digits in _COMPACT_FORMATS:
+        years = numbers / 10 ** (digits - 4)
+        fitting = (years >= 1900) & (years < 2201) & (numbers == np.floor(numbers))
+        texts = numbers[fitting].astype(np.int64).astype(str)
+        times[fitting] = pd.to_datetime(texts, format=_COMPACT_FORMATS[digits], errors="coerce").to_numpy()
+    return times
+
+
+def _from_unix_time(numbers: np.ndarray, least_seconds: float = -np.inf) -> np.ndarray:
+    typical = _typical(numbers)
+    seconds = numbers / next((unit for unit in _UNIX_UNITS if typical / unit < 1e11), _UNIX_UNITS[-1])
+    return _from_seconds(np.where(seconds >= least_seconds, seconds, np.nan))
+
+
+def _from_seconds(seconds: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(seconds) < 1e11, np.round(seconds), np.nan).astype("datetime64[s]")
+
+
+def _typical(numbers: np.ndarray) -> float:
+    """A middle value, so that one stray number doesn't decide how the others are read."""
+    sample = numbers[~np.isnan(numbers)][:1_000]
+    return float(np.quantile(sample, 0.5, method="higher")) if len(sample) else 0.0

@@ -1,16 +1,17 @@
 """What a user can say about how to read a file."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from mccf.data.ids import as_text
-from mccf.data.scale import Scale
+from mccf.data.reading.date_text import ORDERS
+from mccf.data.scale import SCALE_LIMITS, Scale
 from mccf.errors import MccfError, check_choice
 
 NO_COLUMN = "none"
-DATE_ORDERS = ("day-first", "month-first")
+UNIX_TIME = "unix"
+DATE_ORDERS = (*ORDERS, UNIX_TIME)
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,15 @@ class ReadOptions:
         for name in ("criteria", "missing", "levels"):
             given = getattr(self, name)
             if given is not None:
-                values = [given] if isinstance(given, str | int | float) else given
-                object.__setattr__(self, name, [as_text(value) for value in values])
+                object.__setattr__(self, name, _texts(given))
         words = [level.casefold() for level in self.levels or ()]
         if self.levels is not None and not len(words) == len(set(words)) >= 2:
             raise MccfError("`levels=` needs two or more different answers, from worst to best.")
         if self.dates is not None:
             check_choice("order of dates", self.dates, DATE_ORDERS)
+        if self.scale is not None:
+            for pair in self.scale.values() if isinstance(self.scale, Mapping) else [self.scale]:
+                _as_scale(pair)
 
     def arguments(self) -> list[str]:
         """These options as the command takes them."""
@@ -47,23 +50,36 @@ class ReadOptions:
         for name, value in vars(self).items():
             flag = f"--{name}-column" if name in ("user", "item", "overall", "time") else f"--{name}"
             for column, entry in value.items() if isinstance(value, Mapping) else [("", value)] * (value is not None):
-                text = entry if isinstance(entry, str | int) else ",".join(map(as_text, entry))
+                text = entry if isinstance(entry, str) else ",".join(_texts(entry))
                 words.append(f"{flag}={column}{'=' * bool(column)}{text}")
         return words
 
     def scale_of(self, column: str, is_overall: bool) -> Scale | None:
         """A pair is the overall rating's scale. A mapping gives scales by column name."""
         if isinstance(self.scale, Mapping):
+            # The exact name comes first, since a criterion may be "Overall" beside our "overall".
             pairs = {str(name).casefold(): pair for name, pair in self.scale.items()}
-            pair = pairs.get(column.casefold(), pairs.get("") if is_overall else None)
+            pair = self.scale.get(column, pairs.get(column.casefold(), pairs.get("") if is_overall else None))
         else:
             pair = self.scale if is_overall else None
-        if pair is None:
-            return None
-        try:
-            scale = Scale(*map(float, pair))
-        except (TypeError, ValueError):
-            scale = Scale(0, 0)
-        if not 0 < scale.span < math.inf:
-            raise MccfError(f"`scale=` needs the lowest rating and then the highest, not {pair!r}.")
-        return scale
+        return None if pair is None else _as_scale(pair)
+
+
+def _texts(given: Any) -> list[str]:
+    """One value or many, as text."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    return [as_text(value) for value in given] if is_many else [as_text(given)]
+
+
+def _as_scale(pair: Any) -> Scale:
+    try:
+        scale = Scale(*map(float, pair))
+    except (TypeError, ValueError):
+        scale = None
+    except OverflowError as error:
+        raise MccfError(f"`scale=` is too large. {SCALE_LIMITS}") from error
+    if scale is None or not scale.low < scale.high:
+        raise MccfError(f"`scale=` needs the lowest rating and then the highest, not {pair!r}.")
+    if not scale.is_workable:
+        raise MccfError(f"`scale=` can't be {scale.low!r} to {scale.high!r}. {SCALE_LIMITS}")
+    return scale

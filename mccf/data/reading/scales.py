@@ -8,7 +8,7 @@ from mccf.data.reading.answers import Answers
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import column_named
 from mccf.data.reading.table import Table
-from mccf.data.scale import Scale, usual_scale
+from mccf.data.scale import LARGEST_RATING, Scale, usual_scale
 from mccf.errors import MccfError
 
 _ASK = "List it in `missing=` if it means unrated, or give `scale=` if it is a real rating."
@@ -69,6 +69,12 @@ def _criterion_scale(table: Table, answers: Answers, overall: Scale, options: Re
 
 def _infer(table: Table, answers: Answers) -> Scale:
     _check_no_stray(table, answers)
+    too_large = np.abs(answers.numbers) > LARGEST_RATING
+    if too_large.any():
+        raise MccfError(
+            f"{table.locate(answers.column, too_large)}, but a rating lies within {LARGEST_RATING:,} of 0. "
+            "Correct it, or list it in `missing=` if it means unrated."
+        )
     return _usual_scale(answers)
 
 
