@@ -14,6 +14,7 @@ from mccf.advice.people import user_rows
 from mccf.advice.reasons import criteria_reason, leading_stays
 from mccf.advice.weights import Weigher
 from mccf.data.catalogue import read_ratings
+from mccf.data.columns import names_apart
 from mccf.data.ids import as_ids
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
@@ -26,7 +27,7 @@ from mccf.models.ranking import top_k
 
 _PRIOR_RATINGS = 10  # an item's plain criterion mean is drawn toward everyone's as if by this many
 _USERS_AT_ONCE = 8_192
-_OUR_COLUMNS = ("user", "rank", "item", "score", "overall", "expected", "chance", "reviews", "reason")
+_OUR_COLUMNS = ("user", "rank", "item", "score", "overall", "expected", "chance", "reviews", "reason", "unbeaten")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +80,10 @@ class Advisor:
         if set(known.criteria) != set(self.ratings.criteria) or not known.item_ids.isin(self.ratings.item_ids).any():
             raise MccfError(f"This model was not fitted on {self.ratings.about.name}: their items or criteria differ.")
         self.ratings = self.ratings.with_criteria([self.ratings.criteria.index(name) for name in known.criteria])
-        taken = {*_OUR_COLUMNS, *known.criteria}
-        self.items = item_table(self.ratings, known.item_ids).rename(
-            columns=lambda n: f"{n} (attribute)" if n in taken else n
-        )
+        columns = names_apart(known.criteria, [*_OUR_COLUMNS, "name"], "criterion")
+        self.criteria_columns = dict(zip(known.criteria, columns, strict=True))  # each one's column in a list
+        items = item_table(self.ratings, known.item_ids)
+        self.items = items.set_axis(names_apart(items.columns, [*_OUR_COLUMNS, *columns], "attribute"), axis=1)
         self._weigher = Weigher(self.ratings)
         self._spans = np.array([scale.span for scale in known.criteria_scales])
         by_item = pd.DataFrame(self.ratings.criteria_values).groupby(
@@ -163,8 +164,9 @@ class Advisor:
         scores[~(matching(self.items, where) & (criteria >= floors).all(axis=1))] = -np.inf
 
         table = pd.DataFrame({"user": person.id, "item": known.item_ids, "score": scores})
-        table = pd.concat([table, self.items.reset_index(drop=True)], axis=1)
-        table = table.assign(**columns, reviews=known.item_counts, **dict(zip(known.criteria, criteria.T, strict=True)))
+        by_criterion = dict(zip(self.criteria_columns.values(), criteria.T, strict=True))
+        figures = pd.DataFrame({**columns, "reviews": known.item_counts, **by_criterion})
+        table = pd.concat([table, self.items.reset_index(drop=True), figures], axis=1)
         _, ranks, best, _ = top_k(scores[None], k, known.tie_rank)
         items = table.iloc[best].reset_index(drop=True).assign(reason=self._reasons(person, best, criteria, chosen))
         items.insert(1, "rank", ranks)

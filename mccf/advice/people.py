@@ -32,4 +32,4 @@ def past_ratings(ratings: Ratings, user: str) -> pd.DataFrame:
     """The newest first, with the items' names in place of their ids."""
     frame = ratings.take(user_rows(ratings, user)).to_frame(times=True).drop(columns="user")
     frame["item"] = item_table(ratings, pd.Index(frame["item"]))["name"].to_numpy()
-    return frame.sort_values("time", ascending=False) if ratings.times is not None else frame
+    return frame.sort_values(ratings.time_column, ascending=False) if ratings.times is not None else frame

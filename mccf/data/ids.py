@@ -1,6 +1,7 @@
 """Ids are text. This turns what people pass into text, and packs text into arrays."""
 
 from datetime import date
+from decimal import Decimal
 from typing import Any
 from unicodedata import normalize
 
@@ -20,7 +21,12 @@ def as_text(value: Any) -> str:
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
+        # A float too large to hold every whole number has lost digits, and must not pass for an exact id.
+        is_exact = abs(float(value)) < (2**24 if isinstance(value, np.float32) else 2**53)
+        return str(int(value)) if is_exact else np.format_float_scientific(value, trim="0")
+    if isinstance(value, Decimal):
+        digits = f"{value:f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
     return value.isoformat() if isinstance(value, date) else str(value)
 
 

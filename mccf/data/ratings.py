@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.about import About
+from mccf.data.columns import names_apart
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.scale import Scale
 from mccf.storage import Arrays, PathLike, read_arrays, write_arrays
@@ -99,8 +100,13 @@ class Ratings:
             criteria_values=self.criteria_values[:, columns],
         )
 
+    @property
+    def time_column(self) -> str:
+        """What `to_frame` calls the dates. A criterion keeps its own name, which is part of the digest."""
+        return names_apart(["time"], self.criteria, "date")[0]
+
     def to_frame(self, times: bool = False) -> pd.DataFrame:
-        """Columns user, item, overall, then one a criterion, then time if asked for and known."""
+        """Columns user, item, overall, then one a criterion, then `time_column` if asked for and known."""
         columns = {
             "user": self.user_ids.take(self.users),
             "item": self.item_ids.take(self.items),
@@ -108,7 +114,7 @@ class Ratings:
             **dict(zip(self.criteria, self.criteria_values.T, strict=True)),
         }
         if times and self.times is not None:
-            columns["time"] = self.times
+            columns[self.time_column] = self.times
         return pd.DataFrame(columns)
 
     def save(self, path: PathLike) -> None:

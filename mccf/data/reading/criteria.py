@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mccf.data.columns import names_apart
 from mccf.data.reading import names
 from mccf.data.reading.answers import Answers
 from mccf.data.reading.options import ReadOptions
@@ -39,8 +40,8 @@ def describes_items(column: Column, item: Column | None) -> bool:
     return len(column.values) > 1 and bool(column.name) and _never_varies(column, item)
 
 
-def criterion_name(column: Column) -> str:
-    return f"{column.name} (criterion)" if column.name in _RESERVED else column.name
+def name_criteria(criteria: list[Answers]) -> list[str]:
+    return names_apart((answers.column.name for answers in criteria), _RESERVED, "criterion")
 
 
 def _objection(answers: Answers, overall: Answers, roles: Roles) -> str | None:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from mccf.data.columns import names_apart
 from mccf.data.reading import names
 from mccf.data.reading.files import Source, open_tables
 from mccf.data.reading.roles import candidates
@@ -24,10 +25,11 @@ def read_items(source: Source, item_column: str, item_ids: pd.Index, encoding: s
         )
     rest = [column for column in table.columns if column is not key and column.name]
     name = next((column for column in rest if _holds_names(column)), None)
-    info = pd.DataFrame({c.name: attribute_values(c) for c in rest if c is not name}, index=range(len(table)))
+    attributes = [column for column in rest if column is not name]
+    labels = names_apart((column.name for column in attributes), ["name"] if name else [], "attribute")
+    info = pd.DataFrame(dict(zip(labels, map(attribute_values, attributes), strict=True)), index=range(len(table)))
     if name is not None:
         info = pd.concat([name.texts().replace("", None).rename("name"), info], axis=1)
-    info = info.loc[:, ~info.columns.duplicated()]
     ids = key.texts()
     distinct = ids.isin(item_ids) & ~pd.concat([ids, info], axis=1, ignore_index=True).duplicated()
     if not distinct.any():
@@ -44,8 +46,8 @@ def _holds_names(column: Column) -> bool:
 
 
 def attribute_values(column: Column) -> pd.Series:
-    # 1,200 may be twelve hundred or 1.2, and 01234 is a code: both stay text.
-    as_typed = pc.any(pc.match_substring_regex(column.values, r"^[1-9]\d{0,2},\d{3}$|^0\d")).as_py()
+    # 1,200 may be twelve hundred or 1.2, 01234 is a code, and a float would round 16 digits: all stay text.
+    as_typed = pc.any(pc.match_substring_regex(column.values, r"^[1-9]\d{0,2},\d{3}$|^0\d|^-?\d{16,}$")).as_py()
     if not as_typed and (column.is_unanswered | ~np.isnan(column.numbers)).all():
         return pd.Series(column.numbers[column.codes])
     return column.texts().replace("", None)

@@ -9,16 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from mccf.data.about import ATTRIBUTE, About
+from mccf.data.columns import names_apart
 from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
 from mccf.data.reading.answers import Answers
-from mccf.data.reading.criteria import criterion_name, describes_items, find_criteria
+from mccf.data.reading.criteria import describes_items, find_criteria, name_criteria
 from mccf.data.reading.dates import parse_times
 from mccf.data.reading.files import Source, open_tables, source_name
 from mccf.data.reading.items import attribute_values, read_items
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.roles import Roles, candidates, find_roles
+from mccf.data.reading.roles import Roles, candidates, check_ids, find_roles
 from mccf.data.reading.scales import drop_minus_one, find_scales
 from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError, listing
@@ -79,6 +80,9 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     if not len(table):
         raise MccfError("It has a header but no rows." if table.columns else "It is empty.")
     roles = find_roles(table, options)
+    for role in ("user", "item"):
+        if role in roles.columns:
+            check_ids(table, roles.columns[role])
     overall = Answers.parse(roles.columns["overall"], options)
     criteria, ignored = find_criteria(table, roles, overall, options)
 
@@ -100,7 +104,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     users, user_ids = _sorted_ids(roles.columns.get("user") or _constant_column(len(table), ""), kept)
     items, item_ids = _sorted_ids(item, kept)
     times = _times(table, roles, options, kept)
-    criteria_names = [criterion_name(column.column) for column in criteria]
+    criteria_names = name_criteria(criteria)
 
     positions = np.flatnonzero(has_overall)
     by_name = [answers[0], *(answers[1 + column] for column in criteria_order(criteria_names))]
@@ -126,7 +130,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
         set_aside={reason: len(lines) for reason, lines in set_aside.items() if len(lines)},
         first_lines={reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items() if len(lines)},
         anonymous=anonymous,
-        notes=_notes(roles, options, answers),
+        notes=table.notes + _notes(roles, options, answers),
     )
     return Ratings(
         users=users,
@@ -183,10 +187,12 @@ def _item_info(roles: Roles, attributes: list[Column]) -> pd.DataFrame:
         item = roles.columns["item"]
         rows = np.empty(len(item.values), int)
         rows[item.codes] = np.arange(len(item.codes))
-        found = pd.DataFrame({column.name: attribute_values(column.take(rows)) for column in attributes})
+        labels = names_apart((column.name for column in attributes), list(info.columns), "attribute")
+        values = (attribute_values(column.take(rows)) for column in attributes)
+        found = pd.DataFrame(dict(zip(labels, values, strict=True)))
         found.index = pd.Index(item.take(rows).texts(), name="item")
         found = found.drop(index="", errors="ignore").sort_index()
-        info = found if info.empty else info.join(found.drop(columns="name", errors="ignore"), how="outer")
+        info = found if info.empty else info.join(found, how="outer")
     return info
 
 

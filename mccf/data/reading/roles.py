@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mccf.data.ids import as_text
 from mccf.data.reading import names
@@ -11,6 +12,7 @@ from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError, listing
 
 ROLES = ("user", "item", "overall", "time")
+_ROUNDED_NUMBER = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,18 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if column not in taken and "item" in chosen and _names_items(column, chosen["item"])
     ]
     return Roles(chosen, item_names[0] if item_names else None, ignored)
+
+
+def check_ids(table: Table, column: Column) -> None:
+    """Long ids that passed through a float or a spreadsheet have lost their last digits, and would merge."""
+    if ord("+") not in np.frombuffer(column.values.buffers()[2] or b"", np.uint8):  # spares nearly all ids the search
+        return
+    rounded = np.asarray(pc.match_substring_regex(column.values, _ROUNDED_NUMBER))
+    if rounded.any():
+        raise MccfError(
+            f"{table.locate(column, rounded)}, a long id that was rounded as a number, so different ids may have "
+            "become one. Export or load that column again as text."
+        )
 
 
 def _check_complete(table: Table, chosen: dict[str, Column], given: dict[str, str], rest: list[Column]) -> None:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Any
@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
 from mccf.data.reading.limits import check_shape
 from mccf.errors import MccfError
@@ -93,6 +94,7 @@ class Table:
     columns: list[Column]
     lines: np.ndarray  # each row's number in the source, for messages
     line_word: str = "line"
+    notes: list[str] = field(default_factory=list)  # what was assumed in opening the file
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -100,7 +102,7 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         if rows.dtype == bool and rows.all():
             return self
-        return Table([column.take(rows) for column in self.columns], self.lines[rows], self.line_word)
+        return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
 
     def without_filler(self) -> "Table":
         """Drop empty rows, repeats of the header (from pasting files together) and empty unnamed columns."""
@@ -112,7 +114,7 @@ class Table:
                 header &= column.rows_with(np.asarray(pc.equal(column.values, column.name)))
         table = self.take(~(empty | header))
         columns = [column for column in table.columns if column.name or not column.is_empty.all()]
-        return Table(columns, table.lines, self.line_word)
+        return replace(table, columns=columns)
 
     def locate(self, column: Column, flagged: np.ndarray) -> str:
         """Name the first cell whose value is flagged, to open a message."""
@@ -122,15 +124,22 @@ class Table:
 
     def preview(self, rows: int = 8) -> pd.DataFrame:
         head = self.take(np.arange(min(rows, len(self))))
-        names = pd.Series([column.name or "(unnamed)" for column in head.columns])
-        repeat = names.groupby(names).cumcount()
-        names = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
+        names = names_apart((column.name or "(unnamed)" for column in head.columns), (), "repeat")
         return pd.DataFrame(dict(zip(names, (column.texts() for column in head.columns), strict=True)))
 
 
 def _narrowed(encoded: pa.DictionaryArray) -> np.ndarray:
     """A column of ratings needs only a byte a row."""
     return encoded.indices.to_numpy().astype(np.int8 if len(encoded.dictionary) < 100 else np.int32)
+
+
+def is_number(cell: str) -> bool:
+    return re.match(_NUMBER, cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Whether the cell holds anything but a number or a way to write "no answer"."""
+    return cell.lower() not in _NO_ANSWER and not is_number(cell)
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> int:
@@ -146,8 +155,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     check_shape(columns=max(map(len, rows)))
 
     def likeness(index: int) -> tuple[int, bool, int]:
-        cells = [cell.strip() for cell in rows[index][:width]]
-        words = sum(cell.lower() not in _NO_ANSWER and not re.match(_NUMBER, cell) for cell in cells)
+        words = sum(is_word(cell.strip()) for cell in rows[index][:width])
         return words, len(rows[index]) == width, -index
 
     return max(range(len(rows)), key=likeness)
@@ -185,6 +193,11 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
 
 
 def _column_from_series(name: str, series: pd.Series) -> Column:
+    if isinstance(series.dtype, pd.CategoricalDtype):  # as an array, a blank would turn its integers into floats
+        labels = _column_from_series(name, series.cat.categories.to_series())
+        spellings = pa.array([*labels.texts(), ""], pa.large_string())  # a blank's code is -1
+        column = Column(name, spellings, series.cat.codes.to_numpy()).merged(spellings)
+        return column.take(np.arange(len(series)))  # without the categories that no row has
     if isinstance(series.dtype, pd.StringDtype):
         return Column.from_texts(name, pa.array(series))
     if series.dtype == object:
