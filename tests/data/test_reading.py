@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mccf
-from mccf.data.reading import delimited, limits
+from mccf.data.reading import counting, limits
 from mccf.data.reading.files import Upload
 from mccf.data.splits import Split
 from mccf.data.summary import describe
@@ -335,8 +335,21 @@ def test_a_cell_merged_down_its_column_holds_for_each_row(tmp_path):
 
 @given(st.binary(max_size=40).map(lambda raw: bytes(b', "x'[byte % 4] for byte in raw)), st.integers(1, 9))
 def test_counting_marks_in_pieces(content, size):
-    with patch.object(delimited, "_BYTES_IN_CACHE", size):
-        assert [delimited.count(content, marks) for marks in (b'"', b', "')] == [
+    with patch.object(counting, "_BYTES_IN_CACHE", size):
+        assert [counting.count(content, marks) for marks in (b'"', b', "')] == [
             content.count(b'"'),
             content.count(b', "'),
         ]
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [(1, 1e308), (-1e308, 1e308), (1, 10**400), (1, np.inf), (np.nan, 5), (0, 1e-300), (1e8, 1e8 + 1), (5, 1), 5, (1,)],
+)
+def test_an_absurd_scale_is_refused(scale):
+    assert "`scale=`" in refusal(CLEAN, scale=scale)
+    assert "`scale=`" in refusal(CLEAN, scale={"food": scale})
+
+
+def test_absurd_ratings_give_no_scale():
+    assert "line 2" in refusal("user,item,overall\na,x,1e90\nb,x,2e90\n")

@@ -2,17 +2,18 @@
 
 import gzip
 import zlib
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
-from mccf.data.reading.delimited import count, count_line_ends, find_dialect, parse_rows
-from mccf.data.reading.files import as_frame, decoded
+from mccf.data.reading.counting import count_line_ends
+from mccf.data.reading.decoding import Transcoder
+from mccf.data.reading.delimited import find_delimiter, find_dialect, parse_rows
+from mccf.data.reading.files import as_frame
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.quotes import last_row_end
 from mccf.data.reading.reader import open_table
 from mccf.data.reading.table import Table, table_from_frame
 from mccf.errors import MccfError
@@ -40,47 +41,31 @@ def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iter
             elif len(start) < BLOCK_BYTES or start.startswith((b"PK", b"PAR1", b"\xd0\xcf", b"{")):
                 yield open_table(path, options), 1.0
             else:
-                # Whole lines, and in UTF-16 whole pairs of bytes, so that no character is cut.
-                end = max(start.rfind(b"\n"), start.rfind(b"\r"))
-                sample = start[: end - end % 2 if b"\0" in start[:100] else end]
-                encoding = decoded(sample, options.encoding).encoding
-                utf8 = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf_8")
-                yield from ((table, file.tell() / size) for table in _text_blocks(utf8, wanted))
-    except UnicodeError as error:
-        raise MccfError("Its text changes encoding partway. Give the right one in `encoding=`.") from error
+                pieces = Transcoder(options.encoding).pieces(stream, BLOCK_BYTES)
+                yield from ((table, file.tell() / size) for table in _text_blocks(pieces, wanted))
     except (gzip.BadGzipFile, EOFError, zlib.error, pa.ArrowException) as error:
         raise MccfError("It is damaged or incomplete.") from error
     except OSError as error:
         raise MccfError(f"It can't be read: {error.strerror}.") from error
 
 
-def _text_blocks(stream: Any, wanted: Wanted) -> Iterator[Table]:
-    dialect, lines, rest = None, 0, b""
-    while (more := stream.read(BLOCK_BYTES)) or rest:
-        block = rest + more if dialect else more.removeprefix(BOM_UTF8)
-        end = _last_row_end(block) if more else len(block)
+def _text_blocks(pieces: Iterator[bytes], wanted: Wanted) -> Iterator[Table]:
+    dialect = None
+    lines = 0
+    rest = b""
+    while (more := next(pieces, b"")) or rest:
+        block = rest + more
+        delimiter = dialect.delimiter if dialect else find_delimiter(block)
+        end = last_row_end(block, delimiter) if more else len(block)
         utf8, rest = block[:end], block[end:]
-        if not end and len(more) < BLOCK_BYTES:
-            continue  # the last line has no line end
+        if not end and len(rest) > 2 * BLOCK_BYTES:
+            raise MccfError(f"On line {lines + 1}, a quote is never closed or a row runs past {BLOCK_BYTES:,} bytes.")
         if not end:
-            raise MccfError(f"Line {lines + 1} is longer than {BLOCK_BYTES:,} bytes.")
-        dialect = dialect or find_dialect(utf8)
+            continue
+        dialect = dialect or find_dialect(utf8, delimiter)
         finish = parse_rows(utf8, dialect, 0 if lines else dialect.header_line, lines, wanted())
         yield finish().without_filler()
         lines += count_line_ends(utf8)
-
-
-def _last_row_end(block: bytes) -> int:
-    """Just past the last line end that is not inside quotes, looking back a hundred lines at most."""
-    mark = b"\n" if b"\n" in block else b"\r"
-    end = last = block.rfind(mark) + 1
-    quotes = count(block, b'"') - block.count(b'"', end) if b'"' in block else 0
-    for _ in range(100):
-        if quotes % 2 == 0:
-            return end or last
-        previous = block.rfind(mark, 0, end - 1) + 1
-        quotes, end = quotes - block.count(b'"', previous, end), previous
-    return last
 
 
 def _parquet_blocks(path: Path) -> Iterator[tuple[Table, float]]:

@@ -2,11 +2,10 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -14,13 +13,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from mccf.data.ids import as_text
+from mccf.data.reading.counting import count, count_line_ends
 from mccf.data.reading.limits import check_shape
+from mccf.data.reading.quotes import LINE_END, QUOTE_ADVICE, check_quotes
 from mccf.data.reading.table import HEADER_SEARCH_ROWS, Column, Table, find_header, table_from_rows, usual_width
 from mccf.errors import MccfError
 
 _DELIMITERS = ",;\t|"
 _END = "\x03"
-_BYTES_IN_CACHE = 2**20
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,20 @@ class Dialect:
 
 def parse_delimited(utf8: bytes) -> Callable[[], Table]:
     check_shape(rows=_line_count(utf8) - 1)
-    dialect = find_dialect(utf8)
+    dialect = find_dialect(utf8, find_delimiter(utf8))
     return parse_rows(utf8, dialect, skip=dialect.header_line)
 
 
-def find_dialect(utf8: bytes) -> Dialect:
+def find_delimiter(utf8: bytes) -> str:
     sample = list(islice(_lines(utf8), 10 * HEADER_SEARCH_ROWS))
-    delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
+    return max(_DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
+
+
+def find_dialect(utf8: bytes, delimiter: str) -> Dialect:
     head = list(islice(_rows(utf8, delimiter), HEADER_SEARCH_ROWS))
     header = find_header([cells for _, cells in head])
     line, names = head[header]
-    last_line = line + len(re.findall(r"\r\n|\r|\n", ",".join(names)))
+    last_line = line + len(LINE_END.findall(",".join(names)))
     # A separator at the end of each row leaves empty cells past the header's end.
     if not any(cell.strip() for _, cells in head[header + 1 :] for cell in cells[len(names) :]):
         names = names + [""] * (usual_width(cells for _, cells in head[header:]) - len(names))
@@ -59,7 +62,8 @@ def parse_rows(
     names = {str(i): name for i, name in enumerate(dialect.names) if not wanted or name in wanted}
     if texts := _parse_regular(utf8, dialect, skip, list(names)):
         return partial(_encoded, texts, names, lines_before + skip + 1, wanted or {})
-    rows = ((line, cells) for line, cells in _rows(utf8, dialect.delimiter, lines_before) if line > lines_before + skip)
+    every_row = _rows(utf8, dialect.delimiter, lines_before, len(dialect.names))
+    rows = ((line, cells) for line, cells in every_row if line > lines_before + skip)
     return partial(table_from_rows, dialect.names, rows, "line")
 
 
@@ -83,7 +87,7 @@ def _parse_regular(utf8: bytes, dialect: Dialect, skip: int, needed: list[str]) 
     except pa.ArrowInvalid:
         return None
     if quoted and len(parsed) != _line_count(utf8) - skip:
-        return None
+        return None  # a quote runs over lines, and only `_rows` can tell whether it should
     return dict(zip(needed, parsed.columns, strict=True))
 
 
@@ -104,20 +108,6 @@ def _encoded(
     return Table([pending[key].result() for key in names], lines)
 
 
-def count(utf8: bytes, marks: bytes) -> int:
-    """As `bytes.count` for marks that can't overlap, and about ten times faster."""
-    content, found = np.frombuffer(utf8, np.uint8), 0
-    for start in range(0, len(content), _BYTES_IN_CACHE):
-        piece = content[start : start + _BYTES_IN_CACHE + len(marks) - 1]
-        matches = (piece[i : max(len(piece) - len(marks) + 1, 0) + i] == mark for i, mark in enumerate(marks))
-        found += int(np.count_nonzero(reduce(np.logical_and, matches)))
-    return found
-
-
-def count_line_ends(utf8: bytes) -> int:
-    return count(utf8, b"\n") or count(utf8, b"\r")
-
-
 def _line_count(utf8: bytes) -> int:
     return count_line_ends(utf8) + (not utf8.endswith((b"\n", b"\r")))
 
@@ -126,22 +116,34 @@ def _lines(utf8: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(utf8), encoding="utf-8", newline="")
 
 
-def _rows(utf8: bytes, delimiter: str, lines_before: int = 0) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
+def _rows(
+    utf8: bytes, delimiter: str, lines_before: int = 0, width: int | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts. `width` is the header's, once that is known."""
     # An open quote would swallow the rest of the file in silence, and the end marker with it.
     reader = csv.reader(chain(_lines(utf8), [_END]), delimiter=delimiter, skipinitialspace=True)
-    line = lines_before + 1
+    raw_lines = _lines(utf8)  # catches up with the reader only at a row of several lines
+    raw_position = 0
+    start = 0
     try:
         for cells in reader:
             if cells == [_END]:
                 return
             if cells and cells[-1].endswith(_END):
                 break
-            yield line, cells
-            line = lines_before + reader.line_num + 1
+            end = reader.line_num
+            if end - start > 1:
+                lines = list(islice(raw_lines, start - raw_position, end - raw_position))
+                raw_position = end
+                check_quotes(cells, lines, lines_before + start + 1, delimiter, width or len(cells))
+            yield lines_before + start + 1, cells
+            start = end
     except csv.Error:
         pass
-    raise MccfError(f"On line {line}, a quote is never closed or a cell runs past 131,072 characters.")
+    raise MccfError(
+        f"On line {lines_before + start + 1}, a quote is never closed or a cell runs past 131,072 characters. "
+        f"{QUOTE_ADVICE}"
+    )
 
 
 def _regularity(sample: list[str], delimiter: str) -> tuple[int, int]:

@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import CharsetMatch, from_bytes
 
 from mccf.data.ids import as_text
 from mccf.data.reading import limits
+from mccf.data.reading.decoding import FORMATS, Transcoder
 from mccf.data.reading.delimited import parse_delimited
 from mccf.data.reading.table import HEADER_SEARCH_ROWS, Table, find_header, table_from_frame, table_from_rows
 from mccf.errors import MccfError
@@ -22,8 +22,7 @@ from mccf.storage import PathLike
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FILES = {b"\x89PNG": "a PNG image", b"\xff\xd8\xff": "a JPEG image", b"%PDF": "a PDF document"}
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_FORMATS = "Give CSV, TSV, Excel, Parquet, JSON Lines or an .inter file."
+_NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}  # narrower ones survive as floats
 
 
 @dataclass(frozen=True)
@@ -81,25 +80,19 @@ def _parse(content: bytes, name: str, encoding: str | None) -> dict[str, Table]:
         return {"": _read_parquet(content)}
     for mark, kind in _OTHER_FILES.items():
         if content.startswith(mark):
-            raise MccfError(f"It is {kind}, not a table. {_FORMATS}")
-    utf8 = str(decoded(content, encoding)).encode()
+            raise MccfError(f"It is {kind}, not a table. {FORMATS}")
+    transcoder = Transcoder(encoding)
+    utf8 = transcoder.whole(content)
     del content
     if utf8[:100].lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")):
-        return {"": _read_json_lines(utf8)}
+        return {"": replace(_read_json_lines(utf8), notes=transcoder.notes)}
     finish = parse_delimited(utf8)
     del utf8
     table = finish()
     if ".inter" in name.lower() or all(":" in column.name for column in table.columns):
         # RecBole and MCRecKit head each column with name:type.
         table = replace(table, columns=[replace(c, name=c.name.split(":")[0]) for c in table.columns])
-    return {"": table}
-
-
-def decoded(content: bytes, encoding: str | None) -> CharsetMatch:
-    match = from_bytes(content, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS, threshold=100).best()
-    if match is None or "\0" in str(match):
-        raise MccfError(f"It is not text that we can read. {_FORMATS} For other text, give `encoding=`.")
-    return match
+    return {"": replace(table, notes=transcoder.notes)}
 
 
 def _read_workbook(content: bytes) -> dict[str, Table]:
@@ -118,7 +111,7 @@ def _read_workbook(content: bytes) -> dict[str, Table]:
                 header = find_header([row for _, row in rows[:HEADER_SEARCH_ROWS]])
                 tables[sheet] = table_from_rows(rows[header][1], rows[header + 1 :], "row")
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise MccfError(f"It is a zip archive, or a damaged or locked workbook. {_FORMATS}") from error
+        raise MccfError(f"It is a zip archive, or a damaged or locked workbook. {FORMATS}") from error
     if not tables:
         raise MccfError("It is empty.")
     return tables
@@ -156,7 +149,7 @@ def _read_parquet(content: bytes) -> Table:
 
 def as_frame(arrow: Any) -> pd.DataFrame:
     """With nullable integers, or one missing id would turn long ids into rounded floats."""
-    return arrow.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    return arrow.to_pandas(types_mapper=_NULLABLE_INTEGERS.get)
 
 
 def _read_json_lines(utf8: bytes) -> Table:
