@@ -1,6 +1,5 @@
 """One person's list, shaped by what matters to them."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -19,6 +18,7 @@ from mccf.data.ids import as_ids
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading.names import PRICE_WORDS, words
+from mccf.data.scale import LARGEST_RATING
 from mccf.errors import MccfError, whole_number
 from mccf.models.base import Model, Pairs
 from mccf.models.known import STRANGER
@@ -151,7 +151,7 @@ class Advisor:
 
         start = np.array(list(person.weights.values()))
         chosen = self._by_criterion(weights, start, "weight")
-        if len(chosen) and (chosen.min() < 0 or not chosen.sum()):
+        if len(chosen) and (chosen.min() < 0 or chosen.sum() < 1e-9):
             raise MccfError("Weights can't be negative, and at least one must be above 0.")
         if weights:
             # Only the criteria whose weights moved enter, so raising one can only raise the list's mean on it.
@@ -231,8 +231,8 @@ class Advisor:
     def _by_criterion(self, given: Mapping[str, float] | None, values: np.ndarray, what: str) -> np.ndarray:
         criteria, values = self.model.known.criteria, values.copy()
         for name, value in (given or {}).items():
-            if not isinstance(value, Real) or not math.isfinite(value):
-                raise MccfError(f"The {what} of {name} must be a number, not {value!r}.")
+            if not isinstance(value, Real) or not abs(value) <= LARGEST_RATING:
+                raise MccfError(f"The {what} of {name} must be a number within {LARGEST_RATING:,} of 0, not {value!r}.")
             values[criteria.index(find_name("criterion", name, criteria))] = value
         return values
 

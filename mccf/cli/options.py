@@ -40,9 +40,11 @@ def column(role: str, short: bool = True) -> Decorator:
 
 
 file_forms = together(
-    click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024."),
+    click.option(
+        "--dates", type=click.Choice(["day-first", "month-first", "year-first", "unix"]), help="How to read 01/02/2024."
+    ),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
-    click.option("--encoding", metavar="NAME", help="For text that is not Unicode or Western European."),
+    click.option("--encoding", metavar="NAME", help="For text whose encoding is guessed wrongly."),
 )
 
 

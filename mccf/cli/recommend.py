@@ -171,7 +171,10 @@ def improve(
     elif found.over_time.empty:
         raise MccfError("There are too few dated reviews to show scores over time.")
     else:
-        emit(output_format, found.over_time.rename_axis("period").reset_index())
+        from mccf.data.columns import names_apart
+
+        (period,) = names_apart(["period"], list(found.over_time.columns), "date")
+        emit(output_format, found.over_time.rename_axis(period).reset_index())
     for sentence in (found.advice, *found.notes):
         show_text(sentence, err=output_format != "table")
 

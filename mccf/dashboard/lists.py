@@ -90,7 +90,7 @@ def _show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool)
 
 def trade_offs(advisor: Advisor, advice: Advice) -> None:
     numeric = [name for name, column in advisor.items.items() if column.dtype.kind == "f"]
-    axes = [*advisor.model.known.criteria, *numeric, *["expected"] * ("expected" in advice.candidates)]
+    axes = [*advisor.criteria_columns.values(), *numeric, *["expected"] * ("expected" in advice.candidates)]
     if len(axes) < 2:
         st.info("A trade-off needs two criteria, or a criterion and a price.")
         return

@@ -67,7 +67,7 @@ def _choose_table(source: Upload, key: str) -> Table | None:
     encoding = ""
     if not source.name.lower().endswith((".xlsx", ".xls", ".ods", ".parquet")):
         about = "Only if names look garbled: cp1251, gbk, shift_jis, ..."
-        encoding = st.text_input("Encoding", placeholder="Unicode or Western European", help=about, width=300)
+        encoding = st.text_input("Encoding", placeholder="From the file", help=about, width=300)
     tables = _tables(source, encoding.strip() or None, key)
     if len(tables) == 1:
         return next(iter(tables.values()))

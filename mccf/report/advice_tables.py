@@ -7,6 +7,7 @@ import pandas as pd
 from mccf.advice.advisor import Advice, Advisor
 from mccf.advice.improve import Improvement
 from mccf.data.about import criterion_label
+from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
 from mccf.report.grid import Cell, Grid
 
@@ -19,12 +20,15 @@ def _attributes(advisor: Advisor) -> list[str]:
 
 def list_grid(advisor: Advisor, advice: Advice, threshold: float) -> Grid:
     items, rated = advice.items, "expected" in advice.items
-    columns = {"Rank": items["rank"], "Name": items["name"]}
-    columns |= {criterion_label(name): items[name].map(as_text) for name in _attributes(advisor)}
-    columns["Predicted" if rated else "Score"] = items["expected" if rated else "score"]
+    before = {"Rank": items["rank"], "Name": items["name"]}
+    after = {"Predicted": items["expected"]} if rated else {"Score": items["score"]}
     if "chance" in items:
-        columns[f"At least {threshold:g}"] = items["chance"].map("{:.0%}".format)
-    return Grid.of(pd.DataFrame(columns | {"Reviews": items["reviews"], "Why": items["reason"]}), digits=2)
+        after[f"At least {threshold:g}"] = items["chance"].map("{:.0%}".format)
+    after |= {"Reviews": items["reviews"], "Why": items["reason"]}
+    shown = _attributes(advisor)
+    labels = names_apart(map(criterion_label, shown), [*before, *after], "attribute")
+    attributes = {label: items[name].map(as_text) for label, name in zip(labels, shown, strict=True)}
+    return Grid.of(pd.DataFrame(before | attributes | after), digits=2)
 
 
 def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
@@ -43,7 +47,7 @@ def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
         )
         chance = f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>" if "chance" in row else ""
         chips = "".join(
-            _chip(name, row[name], average, scale.span)
+            _chip(name, row[advisor.criteria_columns[name]], average, scale.span)
             for name, average, scale in zip(known.criteria, advisor.averages, known.criteria_scales, strict=True)
         )
         title = f"<b>{escape(row['name'])}</b><small>{escape(' · '.join(facts))}</small>"
@@ -65,8 +69,9 @@ def _chip(criterion: str, value: float, average: float, span: float) -> str:
 
 def history_grid(past: pd.DataFrame, item_noun: str, most: int = 100) -> Grid:
     shown = past.head(most)
-    if "time" in shown and shown["time"].dtype.kind == "M":
-        shown = shown.assign(time=shown["time"].dt.date).rename(columns={"time": "date"})
+    for name in shown.select_dtypes("datetime"):
+        (label,) = names_apart(["date"], list(shown.columns), "of rating")
+        shown = shown.assign(**{name: shown[name].dt.date}).rename(columns={name: label})
     rows = [[Cell(as_text(value), not isinstance(value, str)) for value in row] for row in shown.to_numpy()]
     header = [item_noun.capitalize(), *map(criterion_label, shown.columns[1:])]
     return Grid(header, rows, f"The first {most} of {len(past):,} are shown." * (len(past) > most))
