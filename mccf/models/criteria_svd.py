@@ -10,6 +10,7 @@ from mccf.context import Context, Progress
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.exact import varies
 from mccf.models.factors import Baseline, Svd, SvdPlusPlus
 from mccf.models.known import STRANGER, Known, codes_within
 from mccf.models.neighbours import Knn, SlopeOne
@@ -101,6 +102,8 @@ class CriteriaSvd(Model):
     def _regression(self, criteria: np.ndarray, overall: np.ndarray) -> Arrays:
         from sklearn import ensemble, linear_model
 
+        if not varies(overall):
+            return {"weights": np.zeros(criteria.shape[1]), "intercept": np.array(overall[0])}
         if self.settings.regression != "random-forest":
             kinds = {
                 "linear": linear_model.LinearRegression(),

@@ -7,9 +7,9 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
-from mccf.data.scale import from_stars, to_stars
+from mccf.data.scale import to_stars
 from mccf.models.base import Estimates
-from mccf.models.network import Network
+from mccf.models.network import Network, constant_columns
 from mccf.nets.schedule import Schedule
 from mccf.settings import setting
 from mccf.storage import Arrays
@@ -52,6 +52,8 @@ class Dmccf(Network):
             "inverse_deviation": np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-9),
             "ever_rated": rated.any(axis=0),
         }
+        self.arrays |= constant_columns("overall", ratings.overall[:, None])
+        self.arrays |= constant_columns("criteria", ratings.criteria_values)
         hidden = self.settings.criteria_layers
         self.arrays |= self.train_on_ids("Criteria network", ratings, hidden, criteria, context, (0, 0.7))
 
@@ -69,8 +71,11 @@ class Dmccf(Network):
     def chain(self, outputs: np.ndarray) -> Estimates:
         stars = np.where(self.arrays["ever_rated"], outputs, self.arrays["mean"])
         scales = [self.known.criteria_scales[column] for column in criteria_order(self.known.criteria)]
-        overall = self.forward("overall", self._z_scores(outputs).astype(outputs.dtype))[:, 0]
-        return Estimates(from_stars(overall, self.known.scale), criteria=from_stars(stars, scales))
+        overall = self.forward("overall", self._z_scores(outputs).astype(outputs.dtype))
+        return Estimates(
+            self.on_own_scales("overall", overall, [self.known.scale])[:, 0],
+            criteria=self.on_own_scales("criteria", stars, scales),
+        )
 
     def _z_scores(self, stars: np.ndarray) -> np.ndarray:
         """A blank criterion enters as its training mean."""

@@ -8,6 +8,7 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.models.base import Estimates, Model, Pairs, with_stranger
+from mccf.models.exact import exact_mean, varies
 from mccf.models.ridge import ridge_by_group
 from mccf.models.surprise_bridge import SurpriseModel, rescale, trainset, working_scale
 from mccf.settings import Settings, setting
@@ -62,15 +63,25 @@ class Baseline(SurpriseModel):
         return BaselineOnly(self.settings.bsl_options, verbose=False)
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
+        # From equal ratings, Surprise would keep its random start and its rounding, or divide by zero.
+        effects = self.fit_effects(ratings) if varies(ratings.overall) else self.no_effects(ratings)
+        return {"mean": exact_mean(ratings.overall)} | effects
+
+    def no_effects(self, ratings: Ratings) -> Arrays:
+        return {
+            "user_bias": np.zeros(ratings.n_users + 1),
+            "item_bias": np.zeros(ratings.n_items + 1),
+            "user_vectors": np.empty((ratings.n_users + 1, 0)),
+            "item_vectors": np.empty((ratings.n_items + 1, 0)),
+        }
+
+    def fit_effects(self, ratings: Ratings) -> Arrays:
         working = working_scale(ratings.scale)
         values = rescale(ratings.overall, ratings.scale, working)
-        if np.ptp(values) == 0:
-            values = values + np.linspace(0, 1e-9, len(values))  # Surprise's similarity would divide by zero
         fitted = self.algorithm().fit(trainset(ratings, values, working))
         stretch = ratings.scale.span / working.span
         user_vectors, item_vectors = self.vectors(fitted, ratings)
         return {
-            "mean": np.array(ratings.overall.mean()),
             "user_bias": with_stranger(stretch * np.asarray(fitted.bu)),
             "item_bias": with_stranger(stretch * np.asarray(fitted.bi)),
             "user_vectors": with_stranger(user_vectors),

@@ -9,7 +9,9 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
+from mccf.errors import MccfError
 from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.exact import exact_mean
 from mccf.models.factors import Baseline, BaselineSettings
 from mccf.models.known import STRANGER, Known
 from mccf.models.surprise_bridge import SurpriseModel, trainset
@@ -48,7 +50,7 @@ class SlopeOne(SurpriseModel):
         linked = fitted.freq > 0
         fitted.dev[~linked] = 0
         fitted.dev /= zoom
-        return {"mean": np.array(ratings.overall.mean()), "linked": linked, "deviation": fitted.dev}
+        return {"mean": exact_mean(ratings.overall), "linked": linked, "deviation": fitted.dev}
 
     def learn_users(self, ratings: Ratings) -> Arrays:
         return {}
@@ -58,9 +60,8 @@ class SlopeOne(SurpriseModel):
         for chosen, rows in _histories(self.known, pairs):
             cells = pairs.items[chosen, None], self.known.rated_items[rows]
             links = np.maximum(self.arrays["linked"][cells].sum(axis=1), 1)
-            expected[chosen] = (
-                self.known.rated_overall[rows].mean(axis=1) + self.arrays["deviation"][cells].sum(axis=1) / links
-            )
+            user_means = exact_mean(self.known.rated_overall[rows], axis=1)
+            expected[chosen] = user_means + self.arrays["deviation"][cells].sum(axis=1) / links
         return Estimates(expected)
 
 
@@ -86,6 +87,18 @@ class Knn(Baseline):
 
         similarity = {"name": "pearson_baseline", "user_based": False, "shrinkage": self.settings.shrinkage}
         return KNNBaseline(sim_options=similarity, bsl_options=self.settings.bsl_options, verbose=False)
+
+    def no_effects(self, ratings: Ratings) -> Arrays:
+        return super().no_effects(ratings) | {"similarity": np.zeros((ratings.n_items, ratings.n_items))}
+
+    def fit_effects(self, ratings: Ratings) -> Arrays:
+        try:
+            return super().fit_effects(ratings)
+        except ZeroDivisionError as error:
+            raise MccfError(
+                "knn can't correlate two items whose common users all gave exactly the baseline's estimate. "
+                "Use baseline or slope-one."
+            ) from error
 
     def extras(self, fitted: Any) -> Arrays:
         return {"similarity": np.fmax(fitted.sim, 0, out=fitted.sim)}  # only similar items count

@@ -9,7 +9,9 @@ import numpy as np
 
 from mccf.context import Context, Part, Progress
 from mccf.data.ratings import Ratings
+from mccf.data.scale import Scale, from_stars
 from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.exact import varies
 from mccf.nets.schedule import Schedule
 from mccf.storage import Arrays
 
@@ -71,6 +73,13 @@ class Network(Model):
             layer += 1
         return values
 
+    def on_own_scales(self, name: str, stars: np.ndarray, scales: list[Scale]) -> np.ndarray:
+        """A tower's outputs as ratings. A column that `constant_columns` noted under this name gets its one value."""
+        values = from_stars(stars, scales)
+        for column, value in self.group(f"constant_{name}").items():
+            values[:, int(column)] = value
+        return values
+
     def train_on_ids(
         self,
         title: str,
@@ -81,7 +90,7 @@ class Network(Model):
         share: tuple[float, float],
     ) -> Arrays:
         ids = np.column_stack([ratings.users, ratings.items]).astype(np.int64)
-        sizes = [ratings.n_users + 1, ratings.n_items + 1]  # the last rows stay zero, for strangers
+        sizes = [ratings.n_users + 1, ratings.n_items + 1]  # the last rows are for strangers
         widths = [2 * self.settings.embedding_size, *hidden, targets.shape[1]]
         rated = ~np.isnan(targets).all(axis=1)
         return self.adopt("ids", title, self.train(title, widths, sizes, ids[rated], targets[rated], context, share))
@@ -124,3 +133,12 @@ class Network(Model):
 
     def schedule(self) -> dict[str, Any]:
         return {spec.name: getattr(self.settings, spec.name) for spec in fields(Schedule)}
+
+
+def constant_columns(name: str, ratings: np.ndarray) -> Arrays:
+    """The value of each column that has only one. Gradient descent would circle it and never land."""
+    return {
+        f"constant_{name}.{column}": np.array(np.nanmax(values))
+        for column, values in enumerate(ratings.T)
+        if not np.isnan(values).all() and not varies(values)
+    }

@@ -6,9 +6,9 @@ import numpy as np
 
 from mccf.context import Context
 from mccf.data.ratings import Ratings
-from mccf.data.scale import from_stars, to_stars
+from mccf.data.scale import to_stars
 from mccf.models.base import Estimates
-from mccf.models.network import Network
+from mccf.models.network import Network, constant_columns
 from mccf.nets.schedule import Schedule
 from mccf.settings import setting
 from mccf.storage import Arrays
@@ -33,8 +33,10 @@ class SingleDnn(Network):
     Options = SingleDnnSettings
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
-        stars = to_stars(ratings.overall, ratings.scale)[:, None]
-        return self.train_on_ids("Single network", ratings, self.settings.layers, stars, context, (0, 1))
+        overall = ratings.overall[:, None]
+        stars = to_stars(overall, ratings.scale)
+        weights = self.train_on_ids("Single network", ratings, self.settings.layers, stars, context, (0, 1))
+        return weights | constant_columns("overall", overall)
 
     def chain(self, outputs: np.ndarray) -> Estimates:
-        return Estimates(from_stars(outputs[:, 0], self.known.scale))
+        return Estimates(self.on_own_scales("overall", outputs, [self.known.scale])[:, 0])

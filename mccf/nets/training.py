@@ -81,8 +81,10 @@ def _epochs(
     rule = RULES[schedule.optimizer]
     rule = replace(rule, rate=schedule.learning_rate or rule.rate)
     stepper = Stepper(tower, rule, batch_size, schedule.lazy_embeddings, 2 * math.ceil(len(rows) / batch_size))
-    for table, ids in zip(stepper.tables, examples.inputs[rows].T, strict=False):
-        table.weights[np.bincount(ids, minlength=len(table.weights)) == 0] = 0  # strangers
+    trained = [
+        np.bincount(ids, minlength=len(table.weights)) > 0
+        for table, ids in zip(stepper.tables, examples.inputs[rows].T, strict=False)
+    ]
     has_targets = ~np.isnan(examples.targets[rows]).all(axis=0)
 
     best_loss, best_epoch = math.inf, 0
@@ -103,6 +105,10 @@ def _epochs(
                 training.fraction = (epoch + start / len(order)) / likely_epochs
                 yield
 
+        # Validation rows have strangers too, and must meet them as predictions will.
+        stepper.catch_up()
+        for table, is_trained in zip(stepper.tables, trained, strict=True):
+            _stand_in_for_strangers(table.weights, is_trained)
         outputs, truth = stepper.outputs(examples.inputs[held_out]), examples.targets[held_out]
         loss = float(np.abs(outputs - truth)[~np.isnan(truth)].mean(dtype=np.float64))
         if not math.isfinite(loss + total):
@@ -112,13 +118,17 @@ def _epochs(
         training.curve.append((total / len(order), loss))
         if loss < best_loss - schedule.min_gain:
             best_loss, best_epoch = loss, epoch
-            stepper.catch_up()
             for name, array in tower.arrays().items():
                 np.copyto(training.weights.setdefault(name, np.empty_like(array)), array)
             training.dead = is_dead(inputs)
         yield
         if epoch - best_epoch >= schedule.patience:
             return
+
+
+def _stand_in_for_strangers(vectors: np.ndarray, is_trained: np.ndarray) -> None:
+    """Give untrained rows the mean trained vector. Trained vectors drift together, so zero is far from them all."""
+    vectors[~is_trained] = is_trained.astype(vectors.dtype) @ vectors / np.count_nonzero(is_trained)
 
 
 @contextmanager

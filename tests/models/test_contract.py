@@ -18,7 +18,8 @@ from tests.helpers import quick_model, ratings_frame, small_ratings, written
 
 FRAME = ratings_frame()
 every_method = pytest.mark.parametrize("name", METHODS)
-rating_methods = pytest.mark.parametrize("name", [name for name in METHODS if model_class(name).predicts_ratings])
+RATING_METHODS = [name for name in METHODS if model_class(name).predicts_ratings]
+rating_methods = pytest.mark.parametrize("name", RATING_METHODS)
 LONGER = {"dmccf": {"max_epochs": 60, "batch_size": 64}, "single-dnn": {"max_epochs": 60, "batch_size": 64}}
 
 
@@ -100,6 +101,25 @@ def test_awkward_data_gives_finite_answers(name, data):
     assert len(found) and np.isfinite(found.select_dtypes("number")).all().all()
 
 
+@pytest.mark.parametrize(("rating", "scale"), [(4, (1, 5)), (3.7, (1, 5)), (80, (0, 100))])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *((name, {}) for name in RATING_METHODS),
+        ("criteria-svd", {"base": "knn", "regression": "random-forest"}),
+        ("criteria-svd", {"base": "slope-one", "regression": "huber"}),
+    ],
+    ids=str,
+)
+def test_equal_ratings_give_exactly_that_rating(name, settings, rating, scale, tmp_path):
+    ratings = mccf.read_ratings(FRAME.assign(overall=rating, rooms=rating, food=rating), scale=scale)
+    quick_model(name, **settings).fit(ratings).save(tmp_path / "model.mccf")
+    model = mccf.load_model(tmp_path / "model.mccf")
+    found = model.predict([*FRAME["user"], "new", "7", "new"], [*FRAME["item"], "103", "new", "new"])
+    assert (found.iloc[:, 2:] == rating).all().all()
+    assert (lists(model)["score"] == rating).all()
+
+
 @every_method
 def test_without_criteria_a_method_runs_or_says_why_not(name):
     frame = FRAME[["user", "item", "overall"]]
@@ -123,6 +143,9 @@ def test_a_newcomer_is_served_or_refused_in_words(name):
     np.testing.assert_allclose(new["score"], known["score"], atol=0.25 if name == "svd" else 0.01)
 
 
+ON_THE_BASELINE = pd.DataFrame({"user": list("aabbcd"), "item": list("wxwxyz"), "overall": [4, 4, 4, 4, 3, 5]})
+
+
 @pytest.mark.parametrize(
     ("make", "words"),
     [
@@ -133,6 +156,7 @@ def test_a_newcomer_is_served_or_refused_in_words(name):
         (lambda: mccf.make_model("svd", lr_all=float("nan")), "must be a number"),
         (lambda: mccf.make_model("svd").predict([1], [2]), "not fitted"),
         (lambda: mccf.make_model("svd", lr_all=9).fit(FRAME), "diverged"),
+        (lambda: mccf.make_model("knn").fit(ON_THE_BASELINE), "can't correlate"),
         (lambda: fitted("svd").predict([1, 2], [1, 2, 3]), "2 users and 3 items"),
         (lambda: fitted("svd").recommend([1], k=0), "k must"),
         (lambda: fitted("popular").predict([1], [2]), "predicts no ratings"),

@@ -65,7 +65,7 @@ def test_the_yardsticks_are_medians_and_counts():
     )
 
 
-def test_the_papers_networks_have_its_sizes_and_zero_vectors_for_strangers():
+def test_the_papers_networks_have_its_sizes_and_the_mean_vector_for_strangers():
     def widths(model, tower):
         return [
             len(weight) for name, weight in model.group(tower).items() if name.startswith("layers") and "weight" in name
@@ -76,7 +76,18 @@ def test_the_papers_networks_have_its_sizes_and_zero_vectors_for_strangers():
     assert widths(single, "ids") == [512, 256, 128, 64, 32, 16, 8, 1]
     for model, size in ((dmccf, 64), (single, 256)):
         users = model.arrays["ids.tables.0.weight"]
-        assert users.shape == (61, size) and not users[-1].any() and users[:-1].std() == pytest.approx(0.05, abs=0.003)
+        assert users.shape == (61, size) and users[:-1].std() == pytest.approx(0.05, abs=0.003)
+        for table in (users, model.arrays["ids.tables.1.weight"]):
+            np.testing.assert_allclose(table[-1], table[:-1].mean(axis=0), atol=1e-7)
+
+
+def test_a_user_seen_only_in_a_networks_validation_rows_is_a_stranger():
+    ratings = mccf.read_ratings(ratings_frame().assign(user=range(600)))
+    model = quick_model("single-dnn").fit(ratings)
+    users = model.arrays["ids.tables.0.weight"]
+    untrained = model.validation_rows(600)
+    assert untrained.any() and (users[:-1][untrained] == users[-1]).all()
+    np.testing.assert_allclose(users[-1], users[:-1][~untrained].mean(axis=0), atol=1e-7)
 
 
 def test_dmccf_predicts_as_its_two_modules_chained():

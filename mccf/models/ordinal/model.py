@@ -7,6 +7,7 @@ import numpy as np
 from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.exact import exact_mean, varies
 from mccf.models.ordinal import features as design
 from mccf.models.ordinal.features import People, Rows
 from mccf.models.ordinal.head import HIDDEN, fit_head, forward, sigmoid
@@ -62,8 +63,8 @@ class Ordinal(Model):
         ]
         rated = [column[~np.isnan(column)] for column in truth.T]
         self.arrays = {
-            "centre": np.array([column.mean() if len(column) else 0 for column in rated]),
-            "spread": np.array([(column.std() if len(column) else 0) or 1 for column in rated]),
+            "centre": np.array([exact_mean(column) if len(column) else 0 for column in rated]),
+            "spread": np.array([column.std() if varies(column) else 1.0 for column in rated]),
             "period_edges": design.period_edges(ratings.times),
         }
         del rated
