@@ -3,6 +3,7 @@
 import json
 import zipfile
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -77,6 +78,56 @@ def test_another_scale_gives_the_same_predictions_on_that_scale(name, stretch, l
     np.testing.assert_allclose(
         (moved - low) / stretch + 1, fitted(name).predict(frame["user"], frame["item"])["expected"], atol=0.02
     )
+
+
+def well_known_frame():
+    """Every user and item has many ratings, so a stranger is like nothing in training.
+
+    The busier ones have higher ratings, a trend that leads far astray if it is followed down to no ratings at all.
+    """
+    random = np.random.default_rng(0)
+    of_users = random.random(150)
+    of_items = random.random(60)
+    busyness = (of_users[:, None] + of_items) / 2
+    user, item = np.nonzero(random.random(busyness.shape) < 0.2 + 0.5 * busyness)
+    mood = 3.2 + 1.6 * busyness[user, item] + random.normal(0, 0.6, len(user))
+    stars = np.clip(np.round(mood + random.normal(0, 0.4, (3, len(user)))), 1, 5)
+    return pd.DataFrame({"user": user, "item": item, "overall": stars[0], "rooms": stars[1], "food": stars[2]})
+
+
+@cache
+def errors_on_strangers(name):
+    """MAE by who is new, from a fit without a fifth of the users and items. A `thin` item keeps one or two ratings."""
+    frame = well_known_frame()
+    new_user = frame["user"] % 5 == 0
+    new_item = frame["item"] % 5 == 0
+    rest = frame[~new_user & ~new_item]
+    model = quick_model(name, **LONGER.get(name, {})).fit(rest)
+    of_new_items = frame[~new_user & new_item]
+    first_ratings = of_new_items[of_new_items.groupby("item").cumcount() <= of_new_items["item"] % 2]
+    with_thin_items = quick_model(name, **LONGER.get(name, {})).fit(pd.concat([rest, first_ratings]))
+    cases = {
+        "items": (model, of_new_items),
+        "users": (model, frame[new_user & ~new_item]),
+        "both": (model, frame[new_user & new_item]),
+        "thin items": (with_thin_items, frame[new_item].drop(first_ratings.index)),
+    }
+    return {
+        case: np.abs(own.predict(test["user"], test["item"])["overall"] - test["overall"].to_numpy()).mean()
+        for case, (own, test) in cases.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "unseen"),
+    [
+        *product(RATING_METHODS, ["items", "users", "both"]),
+        ("ordinal", "thin items"),  # some others, such as an item's median, take one rating at its word
+    ],
+)
+def test_strangers_are_predicted_about_as_well_as_by_the_yardsticks(name, unseen):
+    worse = max(errors_on_strangers(yardstick)[unseen] for yardstick in ("constant", "baseline"))
+    assert errors_on_strangers(name)[unseen] <= 1.1 * worse
 
 
 AWKWARD = {

@@ -12,7 +12,7 @@ import mccf
 from mccf.data.demo import make_demo
 from mccf.data.splits import Split
 from mccf.models.graph_filter.graph import Graph
-from mccf.models.ordinal import head
+from mccf.models.ordinal import head, thin
 from mccf.models.ordinal.effects import fit_effects
 from mccf.models.ordinal.levels import Levels
 from mccf.nets.towers import Tower
@@ -227,3 +227,26 @@ def test_the_headline_figures_on_a_real_fold():
     ):
         predicted = mccf.make_model(name).fit(train).predict(test["user"], test["item"])["overall"]
         assert least < (predicted - test["overall"]).abs().mean() < most, name
+
+
+@pytest.mark.parametrize("name", ["ordinal", "dmccf"])
+def test_a_new_restaurant_is_predicted_near_the_usual_rating(name):
+    ratings = mccf.read_ratings(real_data("opentable") / "ratings.csv")
+    is_new = ratings.items % 5 == 0
+    test = ratings.take(is_new).to_frame()
+    errors = {}
+    for method in (name, "constant", "baseline"):
+        predicted = mccf.make_model(method).fit(ratings.take(~is_new)).predict(test["user"], test["item"])
+        errors[method] = (predicted["overall"] - test["overall"]).abs().mean()
+    assert errors[name] <= 1.1 * max(errors["constant"], errors["baseline"])
+
+
+def test_only_thin_histories_are_raised():
+    def amounts(*counts):
+        return np.log1p(np.array(counts, np.float32))[:, None]
+
+    floors = thin.fit_floors("item", amounts(8, *[30] * 99))
+    np.testing.assert_allclose(thin.raised("item", amounts(0, 7, 8, 99), floors), amounts(30, 30, 8, 99))
+    # One item with one rating doesn't teach the head how to read such items.
+    floors = thin.fit_floors("item", amounts(0, *[30] * 99))
+    np.testing.assert_allclose(thin.raised("item", amounts(0, 2, 3), floors), amounts(30, 30, 3))

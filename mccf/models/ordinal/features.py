@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mccf.models.base import with_stranger
-from mccf.models.ordinal import tastes
+from mccf.models.ordinal import tastes, thin
 from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects, group_sums
 from mccf.models.ridge import ridge_by_group
 from mccf.storage import Arrays
@@ -65,7 +65,9 @@ def fit_items(rows: Rows, n_items: int, shared: Arrays, seed: int) -> Arrays:
     side |= tastes.fit_item_vectors(rows.users, rows.items, n_items, surprises, seed)
     side["habit_styles"] = side["styles"]
     side["drift"], side["fashion"] = _drift(rows, n_items, surprises)
-    return {name: with_stranger(array) for name, array in side.items()}
+    side = {name: with_stranger(array) for name, array in side.items()}
+    side["crowd"] = thin.raised("item", side["crowd"], shared)
+    return side
 
 
 def describe_people(rows: Rows, n_users: int, side: Arrays, shared: Arrays) -> People:
@@ -94,7 +96,8 @@ def describe_people(rows: Rows, n_users: int, side: Arrays, shared: Arrays) -> P
         "factors": ridge_by_group(starts, side["factors"], rows.items, surprises, tastes.USER_PENALTY),
         "habit_styles": habits / np.sqrt(counts[:, None] + 1),
     }
-    return People(np.column_stack([effects, means, *_amounts(counts)]), vectors)
+    amounts = thin.raised("user", np.column_stack(_amounts(counts)), shared)
+    return People(np.column_stack([effects, means, amounts]), vectors)
 
 
 def item_features(side: Arrays, items: np.ndarray) -> np.ndarray:
@@ -116,10 +119,24 @@ def pair_features(
 
 def trust(shared: Arrays, without: str) -> np.ndarray:
     """A weight for each feature, by the part of the design that it comes from. The many noisy ones get less."""
-    effects, shapes = (["", *["criteria"] * (len(shared["tops"]) - 1)], ["distributions"] * len(shared["usual_shapes"]))
-    user = [*effects, *shapes, "", "", "distributions", "", ""]
-    parts = [*user, *effects, *shapes, "", "", "", *["tastes"] * len(TASTES), "dates", "dates"]
-    return np.array([0 if part == without else _TRUST.get(part, 1) for part in parts])
+    return np.array([0 if part == without else _TRUST.get(part, 1) for part in _parts(shared)])
+
+
+def fit_floors(features: np.ndarray, shared: Arrays) -> Arrays:
+    """What `shared` needs to serve thin histories, from the features that the head learned from."""
+    parts = np.array(_parts(shared))
+    of_users = thin.fit_floors("user", features[:, parts == "user amounts"])
+    of_items = thin.fit_floors("item", features[:, parts == "item amounts"])
+    return of_users | of_items
+
+
+def _parts(shared: Arrays) -> list[str]:
+    """For each column of `pair_features`, the part of the design that it comes from."""
+    effects = ["", *["criteria"] * (len(shared["tops"]) - 1)]
+    shapes = ["distributions"] * len(shared["usual_shapes"])
+    user = [*effects, *shapes, "", "", "distributions", *["user amounts"] * 2]
+    item = [*effects, *shapes, *["item amounts"] * 3]
+    return [*user, *item, *["tastes"] * len(TASTES), "dates", "dates"]
 
 
 def fit_shared(rows: Rows, n_items: int, overall_cuts: np.ndarray) -> Arrays:

@@ -89,6 +89,7 @@ class Ordinal(Model):
             self.seed,
             lambda f: context.report(Progress(0.7 + 0.2 * f, "head")),
         )
+        shared |= design.fit_floors(features, shared)
         groups = {"shared": shared, "head": head, "items": design.fit_items(rows, ratings.n_items, shared, self.seed)}
         groups |= {f"levels{index}": vars(own) for index, own in enumerate(levels)}
         return self.arrays | {f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()}
