@@ -1,5 +1,6 @@
 """The learners by name. This module loads neither torch nor Numba."""
 
+import copy
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -31,7 +32,7 @@ def make_learner(name: str) -> BuiltIn:
 
 
 def named_learners(learners: Any) -> dict[str, Any]:
-    """By column name: None for one of ours, or the user's own object."""
+    """By column name: None for one of ours, or a copy of the user's own object, so that theirs stays as it is."""
     if learners is None or isinstance(learners, str):
         learners = (
             LEARNERS.keys() if learners is None else [name.strip() for name in learners.split(",") if name.strip()]
@@ -47,9 +48,23 @@ def named_learners(learners: Any) -> dict[str, Any]:
         name = str(name or type(learner).__name__)
         if name in named or name in LEARNERS:
             raise MccfError(f"The name {name!r} is taken. Name your learners, as in {{'mine': learner}}.")
-        named[name] = River(learner) if hasattr(learner, "predict_proba_one") else learner
-        if not all(callable(getattr(named[name], method, None)) for method in ("predict", "learn")):
+        if not all(callable(getattr(as_learner(learner), method, None)) for method in ("predict", "learn")):
             raise MccfError(f"{name} needs predict(events) and learn(events, outcomes), or to be a River classifier.")
+        named[name] = _copy(name, learner)
     if not named:
         raise MccfError("No learner was given.")
     return named
+
+
+def as_learner(own: Any) -> Any:
+    """A user's object, or its adapter if it is a River classifier."""
+    return River(own) if hasattr(own, "predict_proba_one") else own
+
+
+def _copy(name: str, learner: Any) -> Any:
+    try:
+        return copy.deepcopy(learner)
+    except Exception as error:  # copying runs the user's code, which may raise anything
+        raise MccfError(
+            f"A replay trains a copy of {name}, which can't be copied: {error}. Give it a __deepcopy__ method."
+        ) from error

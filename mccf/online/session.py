@@ -10,7 +10,7 @@ from mccf.online.events import Events, Log, grown
 from mccf.online.learner import NO_ENDS, BuiltIn, Learner
 from mccf.online.numbering import Numbering
 from mccf.online.order import check_order, group_ends, in_time_order, rates_so_far
-from mccf.online.registry import MEAN_OF, make_learner
+from mccf.online.registry import MEAN_OF, as_learner, make_learner
 from mccf.storage import PathLike, read_arrays, write_arrays
 
 _LOOK_AHEAD = 10_000  # events held back at a block's end, since the next block may hold some that belong before them
@@ -24,7 +24,7 @@ class Session:
         running = {
             name: own for name, own in (dict.fromkeys(MEAN_OF * ("mean" in named)) | named).items() if name != "mean"
         }
-        self.learners = {name: make_learner(name) if own is None else own for name, own in running.items()}
+        self.learners = {name: make_learner(name) if own is None else as_learner(own) for name, own in running.items()}
         self.numberings = {role: Numbering() for role in ("user", "item", "skill")}
         self.tallies = {role: np.zeros((0, 2), np.int64) for role in ("user", "item")}  # events, successes
         self.latest = np.zeros(0)

@@ -36,6 +36,7 @@ class Replay:
     arrays: Arrays
     _rows: Callable[[], pd.DataFrame] | None = None
     notes: list[str] = field(default_factory=list)
+    learners: dict[str, Any] = field(default_factory=dict)  # the trained copies of the user's own, by name
 
     def __repr__(self) -> str:
         return repr(self.table())
@@ -107,6 +108,7 @@ def replay(
 
     The summary is cached, and shared with the dashboard. With your own learners, or with `resume`, `save`,
     `keep` or `output`, the replay always runs, and holds every prediction unless `keep` is False.
+    Your own learners stay as they are: copies are trained, and the result's `learners` holds them by name.
     """
     source, named = open_events(events, threshold, **columns), named_learners(learners)
     batch = whole_number("batch", batch, 1, MAX_BATCH)
@@ -164,16 +166,28 @@ def _here(
         header, arrays = replay_log(source, session, batch, context, record if keep or output else None)
     if save is not None:
         session.save(save)
-    return Replay(header, arrays, (lambda: pd.concat(kept)) if keep else None, source.notes)
+    trained = {name: own for name, own in named.items() if own is not None}
+    return Replay(header, arrays, (lambda: pd.concat(kept)) if keep else None, source.notes, trained)
 
 
-def predict_groups(groups: Source, learner: Any = "bayes", resume: PathLike | None = None) -> pd.DataFrame:
-    """Predict a file in the grouped test layout, learning from each group's outcomes as they are revealed."""
+def predict_groups(
+    groups: Source, learner: Any = "bayes", resume: PathLike | None = None, *, return_learner: bool = False
+) -> Any:
+    """Predict a file in the grouped test layout, learning from each group's outcomes as they are revealed.
+
+    The result is a DataFrame. Your own learner stays as it is: a copy is trained, and with `return_learner`
+    the result is the DataFrame and that copy.
+    """
     from mccf.online import groups as layout
 
-    session = _session(named_learners([learner]), resume)
+    named = named_learners([learner])
+    (own,) = named.values()
+    if return_learner and own is None:
+        raise MccfError(f"`return_learner=` is for a learner of your own, and {learner!r} is one of ours.")
+    session = _session(named, resume)
     with naming(groups):
-        return layout.predict_groups(open_table(groups), session)
+        predictions = layout.predict_groups(open_table(groups), session)
+    return (predictions, own) if return_learner else predictions
 
 
 def _session(named: dict[str, Any], resume: PathLike | None) -> Any:

@@ -1,5 +1,6 @@
 import gzip
 import io
+import threading
 
 import numpy as np
 import pandas as pd
@@ -44,15 +45,14 @@ def replay(events, learners=None, batch=1, **options):
 
 
 def rates_of(events, **options):
-    replay(events, [spy := Spy()], **options)
-    return spy.rates
+    return replay(events, [Spy()], **options).learners["Spy"].rates
 
 
 @pytest.mark.parametrize("batch", [1, 37])
 def test_rates_are_of_revealed_events_and_logistic_is_rivers(batch):
-    found = replay(
-        LOG, {"logistic": "logistic", "river": LogisticRegression(), "spy": (spy := Spy())}, batch
-    ).predictions
+    result = replay(LOG, {"logistic": "logistic", "river": LogisticRegression(), "spy": Spy()}, batch)
+    found = result.predictions
+    spy = result.learners["spy"]
     np.testing.assert_allclose(found["logistic"], found["river"], rtol=0, atol=1e-9)
     for row in range(0, len(LOG), 97):
         past = LOG[: row // batch * batch]
@@ -122,7 +122,8 @@ def test_lectures_and_bundles():
 def test_the_shared_cases():
     cases = real_data("../cases")
     assert rates_of(cases / "answers.csv") == [[0.5, 0.5], [1, 0.5], [1, 0.5], [2 / 3, 0.5], [0.5, 1]]
-    assert mccf.predict_groups(cases / "answers-grouped.csv", spy := Spy())["row_id"].tolist() == [0, 2, 3, 4]
+    found, spy = mccf.predict_groups(cases / "answers-grouped.csv", Spy(), return_learner=True)
+    assert found["row_id"].tolist() == [0, 2, 3, 4]
     assert spy.rates[2:] == [[1, 0.5], [0, 1]]
 
 
@@ -216,8 +217,37 @@ def grouped(reveal):
 
 
 def test_groups_reveal_the_previous_groups_outcomes():
-    assert mccf.predict_groups(grouped("[0, -1]"), spy := Spy()).to_numpy().tolist() == [[0, 0.5], [2, 0.5]]
+    found, spy = mccf.predict_groups(grouped("[0, -1]"), Spy(), return_learner=True)
+    assert found.to_numpy().tolist() == [[0, 0.5], [2, 0.5]]
     assert (spy.rates, spy.learned) == ([[0.5, 0.5], [0, 0.5]], 1)
+
+
+def test_the_callers_learners_are_not_trained():
+    river = LogisticRegression()
+    spy = Spy()
+    first = replay(LOG, {"river": river, "twin": river, "spy": spy})
+    assert replay(LOG, {"river": river}).predictions["river"].equals(first.predictions["river"])
+    assert first.predictions["twin"].equals(first.predictions["river"])
+    for learner in (river, spy):
+        mccf.predict_groups(grouped("[0, -1]"), learner)
+    assert not river.weights and spy.learned == 0
+
+
+def test_the_trained_copy_goes_on_as_one_unbroken_run(tmp_path):
+    first = replay(TIMED[:1234], [LogisticRegression(), "logistic"], 50, save=tmp_path / "state")
+    assert [type(own) for own in first.learners.values()] == [LogisticRegression]
+    second = replay(TIMED[1234:], first.learners, 50, resume=tmp_path / "state").predictions
+    unbroken = replay(TIMED, [LogisticRegression()], 50).predictions
+    np.testing.assert_allclose(second, unbroken[1234:], rtol=0, atol=1e-12)
+
+
+def test_a_learner_that_cant_be_copied_or_returned_is_refused_in_words():
+    spy = Spy()
+    spy.lock = threading.Lock()
+    with pytest.raises(mccf.MccfError, match=r"copy of Spy.*__deepcopy__"):
+        replay(LOG, [spy])
+    with pytest.raises(mccf.MccfError, match="one of ours"):
+        mccf.predict_groups(grouped("[0, -1]"), "bayes", return_learner=True)
 
 
 @pytest.mark.parametrize("reveal", ["[1]", "1", "[1, 2]", "[-1, -1]", "list((1, -1))", ""])
