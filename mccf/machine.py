@@ -1,4 +1,4 @@
-"""The cores and memory that this process really has, inside a container too."""
+"""The cores and memory that this process really has, inside a container too, and what one fit may ask of them."""
 
 from functools import cache
 from pathlib import Path
@@ -8,6 +8,8 @@ import psutil
 from mccf.errors import MccfError
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+LONG_FIT_SECONDS = 60
+_MOST_FIT_SECONDS = 3600
 
 
 @cache
@@ -23,3 +25,17 @@ def check_memory(needed: float, what: str) -> None:
             f"{what} needs about {needed / 1e9:,.0f} GB of memory, "
             f"and the limit is half of this machine's {memory() / 1e9:,.0f} GB."
         )
+
+
+def check_time(seconds: float, what: str, why: str) -> None:
+    """Refuse before starting. `why` gives the cause and the way on."""
+    if seconds > _MOST_FIT_SECONDS:
+        raise MccfError(f"{what} would take about {rough_time(seconds)}, and the limit is an hour. {why}".strip())
+
+
+def rough_time(seconds: float) -> str:
+    """
+    >>> rough_time(70), rough_time(4_000), rough_time(90_000)
+    ('1 min', '67 min', '25 hours')
+    """
+    return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:,.0f} hours"

@@ -10,6 +10,7 @@ from mccf.data.splits import Split
 from mccf.errors import MccfError, check_choice, whole_number
 from mccf.jobs.job import FIT, FOLD, TOP_N, Job, code_stamp
 from mccf.jobs.kinds import current_stamp
+from mccf.machine import LONG_FIT_SECONDS, rough_time
 from mccf.models.base import Model
 from mccf.models.registry import METHODS, make_model, model_class
 
@@ -114,6 +115,12 @@ class Experiment:
                 reasons[contender.name] = str(error)
         return reasons
 
+    @cached_property
+    def cautions(self) -> dict[str, str]:
+        """The methods that can run on this data but will be slow, with how slow and why."""
+        found = {contender.name: caution_for(self.ratings, contender) for contender in self.able}
+        return {name: caution for name, caution in found.items() if caution}
+
     @property
     def able(self) -> list[Contender]:
         return [contender for contender in self.contenders if contender.name not in self.refusals]
@@ -135,11 +142,20 @@ class Experiment:
         return {c.name: job_for(self.ratings, c, FIT, self.split.seed) for c in self.able}
 
 
+def caution_for(ratings: Ratings, contender: Contender) -> str | None:
+    """What to say before training, if a fit will take long."""
+    seconds = contender.model.estimated_seconds(ratings)
+    if seconds <= LONG_FIT_SECONDS:
+        return None
+    why = contender.model.why_slow(ratings)
+    return f"A fit of {contender.name} on all these ratings takes about {rough_time(seconds)}. {why}".strip()
+
+
 def job_for(
     ratings: Ratings, contender: Contender, kind: str, seed: int, split: Split | None = None, fold: int | None = None
 ) -> Job:
     method, settings, stamp = contender.identity
-    effort = (METHODS[method].effort if method in METHODS else 1) * max(len(ratings), 5_000) / 100_000
+    usual_effort = (METHODS[method].effort if method in METHODS else 1) * max(len(ratings), 5_000) / 100_000
     return Job(
         kind,
         ratings.digest,
@@ -150,6 +166,6 @@ def job_for(
         fold,
         stamp,
         ratings.about.title,
-        effort * {FOLD: 1, FIT: 1.25, TOP_N: 2}[kind],
+        usual_effort * {FOLD: 1, FIT: 1.25, TOP_N: 2}[kind] + contender.model.estimated_seconds(ratings),
         contender.model.memory(ratings),
     )

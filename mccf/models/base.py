@@ -15,7 +15,7 @@ from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, whole_number
-from mccf.machine import check_memory
+from mccf.machine import check_memory, check_time
 from mccf.models.known import STRANGER, Known
 from mccf.models.newcomers import read_newcomers
 from mccf.models.ranking import top_k
@@ -92,10 +92,24 @@ class Model:
         if self.needs_criteria and np.isnan(ratings.criteria_values).all():
             raise MccfError(f"{self.name} learns from criteria ratings, and this data has none.")
         check_memory(self.memory(ratings), f"On {ratings.n_users:,} users and {ratings.n_items:,} items, {self.name}")
+        check_time(
+            self.estimated_seconds(ratings), f"A fit of {self.name or type(self).__name__}", self.why_slow(ratings)
+        )
 
     def memory(self, ratings: Ratings) -> float:
         """Roughly the most bytes that a fit holds. It decides refusals and the number of workers."""
         return len(ratings) * (150 + 40 * len(ratings.criteria))
+
+    def estimated_seconds(self, ratings: Ratings) -> float:
+        """Roughly how long a fit takes, if that grows faster than the ratings do, and otherwise 0.
+
+        Past a minute the user is told before training, and past an hour `check` refuses.
+        """
+        return 0.0
+
+    def why_slow(self, ratings: Ratings) -> str:
+        """What makes `estimated_seconds` large, and the way on, in whole sentences."""
+        return ""
 
     def warm_up(self) -> None:
         """Load what a fit needs, so that a job's clock leaves out imports and compilation."""

@@ -14,6 +14,7 @@ from mccf.models.exact import varies
 from mccf.models.factors import Baseline, Svd, SvdPlusPlus
 from mccf.models.known import STRANGER, Known, codes_within
 from mccf.models.neighbours import Knn, SlopeOne
+from mccf.models.surprise_bridge import SurpriseModel, history_pairs, long_histories
 from mccf.settings import Settings, setting
 from mccf.storage import Arrays
 
@@ -47,6 +48,19 @@ class CriteriaSvd(Model):
     def memory(self, ratings: Ratings) -> float:
         one = self._base().memory(ratings.with_criteria([]))
         return super().memory(ratings) + one * (1 + len(ratings.criteria) / 4)
+
+    def estimated_seconds(self, ratings: Ratings) -> float:
+        per_pair = self._base().seconds_per_pair()
+        if not per_pair:
+            return 0.0
+        rated = ~np.isnan(ratings.criteria_values)
+        return per_pair * sum(history_pairs(np.bincount(ratings.users[rows])) for rows in rated.T)
+
+    def why_slow(self, ratings: Ratings) -> str:
+        return (
+            f"It fits {self.settings.base} once a criterion. {long_histories(ratings)} "
+            "Keep fewer ratings of the busiest users, or set its base to svd."
+        )
 
     def warm_up(self) -> None:
         import sklearn.ensemble  # noqa: F401
@@ -95,7 +109,7 @@ class CriteriaSvd(Model):
                 criteria[:, column] = model.estimate(Pairs(users, items)).expected
         return Estimates(self._aggregate(criteria), criteria=criteria)
 
-    def _base(self) -> Model:
+    def _base(self) -> SurpriseModel:
         sized = {"n_factors": self.settings.n_factors} if self.settings.base in ("svd", "svdpp") else {}
         return _BASES[self.settings.base](self.seed, **sized)
 

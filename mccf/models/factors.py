@@ -14,6 +14,8 @@ from mccf.models.surprise_bridge import SurpriseModel, rescale, trainset, workin
 from mccf.settings import Settings, setting
 from mccf.storage import Arrays
 
+_SECONDS_PER_FACTOR_STEP = 1.3e-9
+
 
 @dataclass(frozen=True)
 class BaselineSettings(Settings):
@@ -157,6 +159,11 @@ class SvdPlusPlus(Baseline):
     name, label = "svdpp", "SVD++"
     Options = SvdPlusPlusSettings
     learn_users = Model.learn_users
+    way_to_speed_up = "Keep fewer ratings of the busiest users, give it fewer epochs or factors, or use svd."
+
+    def seconds_per_pair(self) -> float:
+        # Each rating's step moves a vector for every item that its user rated. The loop itself costs two factors.
+        return _SECONDS_PER_FACTOR_STEP * self.settings.n_epochs * (self.settings.n_factors + 2)
 
     def algorithm(self) -> Any:
         from surprise import SVDpp

@@ -18,6 +18,8 @@ from mccf.models.surprise_bridge import SurpriseModel, trainset
 from mccf.settings import setting
 from mccf.storage import Arrays
 
+_SECONDS_PER_PAIR = 2e-8  # where the matrix of items is too large for the processor's cache
+
 
 @dataclass(frozen=True)
 class KnnSettings(BaselineSettings):
@@ -39,6 +41,9 @@ class SlopeOne(SurpriseModel):
 
     def memory(self, ratings: Ratings) -> float:
         return super().memory(ratings) + 18 * ratings.n_items**2
+
+    def seconds_per_pair(self) -> float:
+        return _SECONDS_PER_PAIR
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         import surprise
@@ -81,6 +86,9 @@ class Knn(Baseline):
 
     def memory(self, ratings: Ratings) -> float:
         return super().memory(ratings) + 40 * ratings.n_items**2
+
+    def seconds_per_pair(self) -> float:
+        return _SECONDS_PER_PAIR
 
     def algorithm(self) -> Any:
         from surprise import KNNBaseline

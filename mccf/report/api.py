@@ -1,5 +1,6 @@
 """The Python calls that run jobs. The command uses them too."""
 
+import logging
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +12,7 @@ from mccf.data.reshape import with_test_rows
 from mccf.data.splits import Split
 from mccf.errors import MccfError
 from mccf.jobs import client
-from mccf.jobs.experiment import Contender, Experiment, contenders, job_for
+from mccf.jobs.experiment import Contender, Experiment, caution_for, contenders, job_for
 from mccf.jobs.job import FIT, TOP_N, Job
 from mccf.jobs.run import Run
 from mccf.jobs.store import DONE, Status, Store
@@ -22,6 +23,8 @@ from mccf.report.external import external_runs
 from mccf.report.progress import bars, job_bars
 from mccf.report.results import Results
 from mccf.storage import DamagedFile, write_arrays
+
+_log = logging.getLogger("mccf")  # unless the caller sets up logging, a warning is a plain line on standard error
 
 
 def compare(
@@ -61,7 +64,11 @@ def fit(
     """The method fitted on all the ratings, as the cached job that the dashboard and the command share."""
     ratings, model = read_ratings(ratings), make_model(method, seed, **settings)
     model.check(ratings)
-    return finished(job_for(ratings, Contender(method, model), FIT, seed), ratings, load_model, jobs, progress)
+    contender = Contender(method, model)
+    job = job_for(ratings, contender, FIT, seed)
+    if caution := caution_for(ratings, contender):
+        _say_before_training(caution, Store(), [job])
+    return finished(job, ratings, load_model, jobs, progress)
 
 
 def finished(job: Job, data: Any, load: Any, workers: int | None, progress: bool) -> Any:
@@ -98,6 +105,8 @@ def run_experiment(
     if clash := external.keys() & {contender.name for contender in experiment.contenders}:
         raise MccfError(f"Two rows are called {clash.pop()!r}. Give the predictions another name.")
     store = Store(cluster=cluster)
+    for name, caution in experiment.cautions.items():
+        _say_before_training(caution, store, experiment.jobs[name])
     jobs = {
         job.key: job for contender in experiment.able if contender.is_ours for job in experiment.jobs[contender.name]
     }
@@ -112,6 +121,12 @@ def run_experiment(
     if not results.runs:
         raise MccfError(" ".join(f"{name}: {why}" for name, why in results.failures.items()) or "No method was given.")
     return results
+
+
+def _say_before_training(caution: str, store: Store, jobs: list[Job]) -> None:
+    """Cached jobs take no time, so there is nothing to say of them."""
+    if any(status.state != DONE for status in store.statuses(jobs)):
+        _log.warning(caution)
 
 
 def _wait(store: Store, jobs: list[Job], data: Any, workers: int | None, progress: bool) -> list[Status]:
