@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mccf.dashboard.activity import progress_with_cancel, watch
+from mccf.dashboard.activity import progress_with_cancel, show_cautions, watch
 from mccf.dashboard.ahead import look_ahead
 from mccf.dashboard.navigation import go_to, link, page
 from mccf.dashboard.text import plain
@@ -30,6 +30,7 @@ with page("What can multi-criteria ratings tell you?"):
             st.markdown(plain(headline(results, results.view())))
             link("compare", "See the comparison")
         if any(status.state not in (DONE, *ACTIVE) for status in statuses):
+            show_cautions(experiment, statuses)
             label = f"Train {len(experiment.able)} methods on {experiment.split.folds} folds"
             if st.button("Train the rest" if results.runs else label, type="primary", icon=":material/play_arrow:"):
                 space.adopt(space.plan)

@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from mccf.dashboard.activity import watch
+from mccf.dashboard.activity import show_cautions, watch
 from mccf.dashboard.ahead import look_ahead
 from mccf.dashboard.cache_view import cache_view
 from mccf.dashboard.job_grid import draw_jobs
@@ -17,6 +17,9 @@ with page("How is training going?"):
     plan = None
     try:
         plan = plan_form(space)
+        experiment = space.experiment_for(plan)
+        if experiment.cautions:
+            show_cautions(experiment, space.store.statuses(experiment.all_jobs))
         with st.container(horizontal=True, vertical_alignment="center"):
             clicked = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=not plan.methods)
             st.caption(

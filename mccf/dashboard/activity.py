@@ -58,6 +58,14 @@ def progress_with_cancel(statuses: list[Status]) -> None:
                 st.rerun()
 
 
+def show_cautions(experiment: Experiment, statuses: list[Status]) -> None:
+    """Say which of the methods that are still to be trained will take long."""
+    to_train = {status.job.key for status in statuses if status.state != DONE}
+    for method, caution in experiment.cautions.items():
+        if any(job.key in to_train for job in experiment.jobs[method]):
+            st.warning(in_page_words(caution), icon=":material/hourglass_top:")
+
+
 def results_or_button(
     space: Workspace, experiment: Experiment | None = None, label: str = "Train the methods"
 ) -> Results | None:
@@ -68,6 +76,7 @@ def results_or_button(
         results = space.results(experiment)
         lacking = sum(status.state not in (DONE, *ACTIVE) for status in statuses)
         if lacking:
+            show_cautions(experiment or space.experiment, statuses)
             with st.container(horizontal=True, vertical_alignment="center"):
                 clicked = st.button(
                     label if not results.runs else "Train the rest", type="secondary" if results.runs else "primary"

@@ -14,12 +14,12 @@ from mccf.dashboard import widgets
 from mccf.dashboard.activity import progress_with_cancel, watch
 from mccf.dashboard.controls import k_slider, largest_k
 from mccf.dashboard.navigation import link
-from mccf.dashboard.text import chart, download, plain, problem, table
+from mccf.dashboard.text import chart, download, in_page_words, plain, problem, table
 from mccf.dashboard.workspace import Workspace
 from mccf.data.about import criterion_label
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
-from mccf.jobs.experiment import Contender
+from mccf.jobs.experiment import Contender, caution_for
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED
 from mccf.models.registry import load_model
 from mccf.report.advice_tables import history_grid, list_cards
@@ -46,6 +46,8 @@ def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
         st.warning(f"This {label} model is from an earlier version.")
     if status.state not in (DONE, *ACTIVE):
         st.markdown(f"A list needs a model. {label} learns from the ratings once, in about {duration(2 + job.effort)}.")
+        if caution := caution_for(space.ratings, contender):
+            st.warning(in_page_words(caution), icon=":material/hourglass_top:")
         if st.button(f"Fit {label} on all the ratings", type="primary"):
             space.start([job])
             st.rerun()

@@ -1,6 +1,6 @@
 """How predictions are looked at, and what each metric means."""
 
-import math
+import sys
 from dataclasses import dataclass
 from numbers import Real
 
@@ -22,7 +22,7 @@ class View:
         object.__setattr__(self, "k", whole_number("k", self.k, 1))
         object.__setattr__(self, "min_items", whole_number("min_items", self.min_items, 1))
         check_choice("protocol", self.protocol, PROTOCOLS)
-        if not isinstance(self.threshold, Real) or not math.isfinite(self.threshold):
+        if not isinstance(self.threshold, Real) or not abs(self.threshold) <= sys.float_info.max:
             raise MccfError(f"The threshold must be a number, not {self.threshold!r}.")
         object.__setattr__(self, "threshold", float(self.threshold))
 

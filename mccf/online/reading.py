@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from mccf.data.reading.dates import parse_times
 from mccf.data.reading.options import NO_COLUMN
-from mccf.data.reading.roles import candidates, column_named
+from mccf.data.reading.roles import candidates, check_ids, column_named
 from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError, listing
 from mccf.online.events import Log
@@ -79,6 +79,7 @@ class LogReader:
             outcomes = self._outcomes(table, columns["outcome"], kept)
             kept = self._without(kept, outcomes == NO_OUTCOME, "no outcome")
         for role in ("user", "item"):
+            check_ids(table, columns[role])
             kept = self._without(kept, columns[role].rows_with(columns[role].is_empty), f"no {role}")
         codes = {
             # A lecture's id is not a question's, so ids are numbered from the kept rows alone.

@@ -19,15 +19,15 @@ from mccf.inputs import check_outputs
 from mccf.jobs.compute import held_out_rows
 from mccf.jobs.experiment import Experiment
 from mccf.jobs.run import Run
+from mccf.report.files import exact_csv
 from mccf.storage import PathLike, replacing
 
 
 def fold_files(ratings: Ratings, split: Split) -> Iterator[tuple[str, bytes]]:
-    """These are for programs, so ids are written exactly, with no guard against spreadsheets."""
     frame = ratings.to_frame(times=True)
     for fold in range(split.folds):
         for part, rows in zip(("train", "test"), split.masks(ratings, fold), strict=True):
-            yield _fold_name(fold, part), frame[rows].to_csv(index=False, lineterminator="\n").encode()
+            yield _fold_name(fold, part), exact_csv(frame[rows]).encode()
 
 
 def write_folds(ratings: Ratings, split: Split, folder: PathLike) -> list[Path]:

@@ -36,7 +36,12 @@ def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
-    write = partial(spreadsheet_safe(frame).to_csv, index=False, header=header, lineterminator="\n")
+    return exact_csv(spreadsheet_safe(frame), header)
+
+
+def exact_csv(frame: pd.DataFrame, header: bool = True) -> str:
+    """For programs: with no guard against spreadsheets."""
+    write = partial(frame.to_csv, index=False, header=header, lineterminator="\n")
     text = write()
     # Some versions of Python leave a carriage return unquoted, and readers would end the row there.
     return write(quoting=csv.QUOTE_NONNUMERIC) if "\r" in text else text

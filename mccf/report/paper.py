@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from mccf.data.about import criterion_label
+from mccf.data.columns import names_apart
 from mccf.errors import MccfError
 from mccf.evaluation import published
 from mccf.evaluation.view import View
@@ -61,7 +62,9 @@ def paper_frame(results: Results, table: int) -> pd.DataFrame:
     view, rows = paper_view(results), []
     for method, runs in results.runs.items():
         if table == 5:
-            folds = {name: [run.criteria_errors[name].value for run in runs] for name in runs[0].criteria_errors}
+            criteria = list(runs[0].criteria_errors)
+            columns = zip(names_apart(criteria, ["mean"], "criterion"), criteria, strict=True)
+            folds = {column: [run.criteria_errors[name].value for run in runs] for column, name in columns}
             folds["mean"] = [mean_and_deviation([f.value for f in run.criteria_errors.values()])[0] for run in runs]
             theirs = published.TABLE_5 | {"mean": published.TABLE_5_MEAN} if method == "dmccf" else {}
         else:

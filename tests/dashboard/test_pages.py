@@ -224,6 +224,13 @@ def test_a_new_person_an_unknown_id_and_a_method_that_takes_in_nobody(full):
     assert "can't take in new people" in app.error[0].value and 'class="mccf-card"' in text_of(app)
 
 
+@pytest.mark.parametrize("page", ["start", "train", "compare", "paper", "recommend"])
+def test_a_slow_fit_is_announced_before_it_starts(page):
+    frame = pd.DataFrame({"user": ["busy"] * 12_000 + list("abcde"), "item": range(12_005), "overall": 4})
+    app = opened(page, data=catalogue.keep(mccf.read_ratings(frame)), method="svdpp")
+    assert any("A fit of svdpp" in warning.value for warning in app.warning)
+
+
 def test_a_replay_runs_as_a_background_job():
     app = opened("online", learners=["logistic"])
     ran(labelled(app.button, "Replay").click())

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,8 @@ from tests.helpers import quick_model, ratings_frame, small_ratings, written
 
 FRAME = ratings_frame()
 every_method = pytest.mark.parametrize("name", METHODS)
-rating_methods = pytest.mark.parametrize("name", [name for name in METHODS if model_class(name).predicts_ratings])
+RATING_METHODS = [name for name in METHODS if model_class(name).predicts_ratings]
+rating_methods = pytest.mark.parametrize("name", RATING_METHODS)
 LONGER = {"dmccf": {"max_epochs": 60, "batch_size": 64}, "single-dnn": {"max_epochs": 60, "batch_size": 64}}
 
 
@@ -78,6 +80,56 @@ def test_another_scale_gives_the_same_predictions_on_that_scale(name, stretch, l
     )
 
 
+def well_known_frame():
+    """Every user and item has many ratings, so a stranger is like nothing in training.
+
+    The busier ones have higher ratings, a trend that leads far astray if it is followed down to no ratings at all.
+    """
+    random = np.random.default_rng(0)
+    of_users = random.random(150)
+    of_items = random.random(60)
+    busyness = (of_users[:, None] + of_items) / 2
+    user, item = np.nonzero(random.random(busyness.shape) < 0.2 + 0.5 * busyness)
+    mood = 3.2 + 1.6 * busyness[user, item] + random.normal(0, 0.6, len(user))
+    stars = np.clip(np.round(mood + random.normal(0, 0.4, (3, len(user)))), 1, 5)
+    return pd.DataFrame({"user": user, "item": item, "overall": stars[0], "rooms": stars[1], "food": stars[2]})
+
+
+@cache
+def errors_on_strangers(name):
+    """MAE by who is new, from a fit without a fifth of the users and items. A `thin` item keeps one or two ratings."""
+    frame = well_known_frame()
+    new_user = frame["user"] % 5 == 0
+    new_item = frame["item"] % 5 == 0
+    rest = frame[~new_user & ~new_item]
+    model = quick_model(name, **LONGER.get(name, {})).fit(rest)
+    of_new_items = frame[~new_user & new_item]
+    first_ratings = of_new_items[of_new_items.groupby("item").cumcount() <= of_new_items["item"] % 2]
+    with_thin_items = quick_model(name, **LONGER.get(name, {})).fit(pd.concat([rest, first_ratings]))
+    cases = {
+        "items": (model, of_new_items),
+        "users": (model, frame[new_user & ~new_item]),
+        "both": (model, frame[new_user & new_item]),
+        "thin items": (with_thin_items, frame[new_item].drop(first_ratings.index)),
+    }
+    return {
+        case: np.abs(own.predict(test["user"], test["item"])["overall"] - test["overall"].to_numpy()).mean()
+        for case, (own, test) in cases.items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "unseen"),
+    [
+        *product(RATING_METHODS, ["items", "users", "both"]),
+        ("ordinal", "thin items"),  # some others, such as an item's median, take one rating at its word
+    ],
+)
+def test_strangers_are_predicted_about_as_well_as_by_the_yardsticks(name, unseen):
+    worse = max(errors_on_strangers(yardstick)[unseen] for yardstick in ("constant", "baseline"))
+    assert errors_on_strangers(name)[unseen] <= 1.1 * worse
+
+
 AWKWARD = {
     "40 ratings": lambda: ratings_frame(40),
     "2 ratings": lambda: ratings_frame(2),
@@ -98,6 +150,25 @@ def test_awkward_data_gives_finite_answers(name, data):
     ratings = mccf.read_ratings(AWKWARD[data]())
     found = quick_model(name).fit(ratings).recommend([ratings.user_ids[0], "stranger"], k=3)
     assert len(found) and np.isfinite(found.select_dtypes("number")).all().all()
+
+
+@pytest.mark.parametrize(("rating", "scale"), [(4, (1, 5)), (3.7, (1, 5)), (80, (0, 100))])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        *((name, {}) for name in RATING_METHODS),
+        ("criteria-svd", {"base": "knn", "regression": "random-forest"}),
+        ("criteria-svd", {"base": "slope-one", "regression": "huber"}),
+    ],
+    ids=str,
+)
+def test_equal_ratings_give_exactly_that_rating(name, settings, rating, scale, tmp_path):
+    ratings = mccf.read_ratings(FRAME.assign(overall=rating, rooms=rating, food=rating), scale=scale)
+    quick_model(name, **settings).fit(ratings).save(tmp_path / "model.mccf")
+    model = mccf.load_model(tmp_path / "model.mccf")
+    found = model.predict([*FRAME["user"], "new", "7", "new"], [*FRAME["item"], "103", "new", "new"])
+    assert (found.iloc[:, 2:] == rating).all().all()
+    assert (lists(model)["score"] == rating).all()
 
 
 @every_method
@@ -123,6 +194,9 @@ def test_a_newcomer_is_served_or_refused_in_words(name):
     np.testing.assert_allclose(new["score"], known["score"], atol=0.25 if name == "svd" else 0.01)
 
 
+ON_THE_BASELINE = pd.DataFrame({"user": list("aabbcd"), "item": list("wxwxyz"), "overall": [4, 4, 4, 4, 3, 5]})
+
+
 @pytest.mark.parametrize(
     ("make", "words"),
     [
@@ -133,6 +207,7 @@ def test_a_newcomer_is_served_or_refused_in_words(name):
         (lambda: mccf.make_model("svd", lr_all=float("nan")), "must be a number"),
         (lambda: mccf.make_model("svd").predict([1], [2]), "not fitted"),
         (lambda: mccf.make_model("svd", lr_all=9).fit(FRAME), "diverged"),
+        (lambda: mccf.make_model("knn").fit(ON_THE_BASELINE), "can't correlate"),
         (lambda: fitted("svd").predict([1, 2], [1, 2, 3]), "2 users and 3 items"),
         (lambda: fitted("svd").recommend([1], k=0), "k must"),
         (lambda: fitted("popular").predict([1], [2]), "predicts no ratings"),

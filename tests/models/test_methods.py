@@ -12,7 +12,7 @@ import mccf
 from mccf.data.demo import make_demo
 from mccf.data.splits import Split
 from mccf.models.graph_filter.graph import Graph
-from mccf.models.ordinal import head
+from mccf.models.ordinal import head, thin
 from mccf.models.ordinal.effects import fit_effects
 from mccf.models.ordinal.levels import Levels
 from mccf.nets.towers import Tower
@@ -65,7 +65,7 @@ def test_the_yardsticks_are_medians_and_counts():
     )
 
 
-def test_the_papers_networks_have_its_sizes_and_zero_vectors_for_strangers():
+def test_the_papers_networks_have_its_sizes_and_the_mean_vector_for_strangers():
     def widths(model, tower):
         return [
             len(weight) for name, weight in model.group(tower).items() if name.startswith("layers") and "weight" in name
@@ -76,7 +76,18 @@ def test_the_papers_networks_have_its_sizes_and_zero_vectors_for_strangers():
     assert widths(single, "ids") == [512, 256, 128, 64, 32, 16, 8, 1]
     for model, size in ((dmccf, 64), (single, 256)):
         users = model.arrays["ids.tables.0.weight"]
-        assert users.shape == (61, size) and not users[-1].any() and users[:-1].std() == pytest.approx(0.05, abs=0.003)
+        assert users.shape == (61, size) and users[:-1].std() == pytest.approx(0.05, abs=0.003)
+        for table in (users, model.arrays["ids.tables.1.weight"]):
+            np.testing.assert_allclose(table[-1], table[:-1].mean(axis=0), atol=1e-7)
+
+
+def test_a_user_seen_only_in_a_networks_validation_rows_is_a_stranger():
+    ratings = mccf.read_ratings(ratings_frame().assign(user=range(600)))
+    model = quick_model("single-dnn").fit(ratings)
+    users = model.arrays["ids.tables.0.weight"]
+    untrained = model.validation_rows(600)
+    assert untrained.any() and (users[:-1][untrained] == users[-1]).all()
+    np.testing.assert_allclose(users[-1], users[:-1][~untrained].mean(axis=0), atol=1e-7)
 
 
 def test_dmccf_predicts_as_its_two_modules_chained():
@@ -216,3 +227,26 @@ def test_the_headline_figures_on_a_real_fold():
     ):
         predicted = mccf.make_model(name).fit(train).predict(test["user"], test["item"])["overall"]
         assert least < (predicted - test["overall"]).abs().mean() < most, name
+
+
+@pytest.mark.parametrize("name", ["ordinal", "dmccf"])
+def test_a_new_restaurant_is_predicted_near_the_usual_rating(name):
+    ratings = mccf.read_ratings(real_data("opentable") / "ratings.csv")
+    is_new = ratings.items % 5 == 0
+    test = ratings.take(is_new).to_frame()
+    errors = {}
+    for method in (name, "constant", "baseline"):
+        predicted = mccf.make_model(method).fit(ratings.take(~is_new)).predict(test["user"], test["item"])
+        errors[method] = (predicted["overall"] - test["overall"]).abs().mean()
+    assert errors[name] <= 1.1 * max(errors["constant"], errors["baseline"])
+
+
+def test_only_thin_histories_are_raised():
+    def amounts(*counts):
+        return np.log1p(np.array(counts, np.float32))[:, None]
+
+    floors = thin.fit_floors("item", amounts(8, *[30] * 99))
+    np.testing.assert_allclose(thin.raised("item", amounts(0, 7, 8, 99), floors), amounts(30, 30, 8, 99))
+    # One item with one rating doesn't teach the head how to read such items.
+    floors = thin.fit_floors("item", amounts(0, *[30] * 99))
+    np.testing.assert_allclose(thin.raised("item", amounts(0, 2, 3), floors), amounts(30, 30, 3))
