@@ -59,7 +59,7 @@ def test_an_experiment_has_cautions_beside_its_refusals():
     assert list(experiment.refusals) == ["endless"]
     assert list(experiment.cautions) == ["svdpp"]
     assert "about 4 min" in experiment.cautions["svdpp"] and "20,000" in experiment.cautions["svdpp"]
-    assert 200 < experiment.fit_jobs["svdpp"].effort < 260
+    assert 200 < experiment.jobs["svdpp"][0].effort < 260
     assert not Experiment(small_ratings(), contenders()).cautions
 
 
