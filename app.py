@@ -1,5 +1,5 @@
 """The dashboard: streamlit run app.py"""
 
-from mccf.dashboard.navigation import current_page
+from mccf.dashboard.shared.navigation import current_page
 
 current_page().run()

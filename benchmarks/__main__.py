@@ -13,7 +13,7 @@ SECTIONS = ("networks", "peers", "commands", "pages", "replay", "shapes", "growt
 @click.command(help=__doc__)
 @click.argument("sections", nargs=-1, type=click.Choice(SECTIONS))
 def main(sections: tuple[str, ...]) -> None:
-    from mccf.storage import cache_dir
+    from mccf.storage.files import cache_dir
 
     os.environ.setdefault("MCCF_DATA", str(cache_dir() / "datasets"))
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -3,7 +3,7 @@
 import mccf
 from benchmarks.measure import clock, command, report
 from mccf.models.registry import PAPER_METHODS
-from mccf.storage import cache_dir
+from mccf.storage.files import cache_dir
 
 
 def run() -> None:

@@ -4,7 +4,7 @@ import mccf
 from benchmarks.measure import command
 from benchmarks.pages import time_pages
 from benchmarks.shapes import generate
-from mccf.data.catalogue import keep
+from mccf.data.datasets.catalogue import keep
 
 
 def run() -> None:

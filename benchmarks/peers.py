@@ -10,7 +10,7 @@ from river.linear_model import LogisticRegression
 
 import mccf
 from benchmarks.measure import clock, measured, report
-from mccf.data.catalogue import entries
+from mccf.data.datasets.catalogue import entries
 from mccf.data.splits import Split
 from mccf.online.events import Log
 from mccf.online.session import Session
@@ -50,7 +50,7 @@ def run() -> None:
 
     svd, users = mccf.make_model("svd").fit(train), train["user"].unique()
     plain_surprise(theirs := surprise.SVD(), train, test)
-    a_few = clock(lambda: [theirs.predict(user, item) for user in users[:100] for item in svd.known.item_ids])
+    a_few = clock(lambda: [theirs.predict(user, item) for user in users[:100] for item in svd.trainset.item_ids])
     report(
         "svd: everyone's top 10 (Surprise scaled up from 100 users)",
         clock(partial(svd.recommend, users)),

@@ -5,7 +5,7 @@ import pyarrow as pa
 from pyarrow.csv import write_csv
 
 from benchmarks.measure import command
-from mccf.storage import cache_dir
+from mccf.storage.files import cache_dir
 
 
 def run(rows: int = 20_000_000) -> None:

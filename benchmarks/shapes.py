@@ -10,10 +10,10 @@ from pyarrow.csv import write_csv
 
 import mccf
 from benchmarks.measure import measured
-from mccf.models.network import Network
+from mccf.models.paper.network import Network
 from mccf.models.registry import METHODS, model_class
 from mccf.report.files import write_frames
-from mccf.storage import cache_dir
+from mccf.storage.files import cache_dir
 
 # name -> rows, users to draw from, items, criteria
 SHAPES = {

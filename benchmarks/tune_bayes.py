@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mccf.data.catalogue import entries
+from mccf.data.datasets.catalogue import entries
 from mccf.online import bayes
 from mccf.online.events import Events
 

@@ -4,40 +4,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mccf.advice.advisor import Advisor as Advisor
-    from mccf.advice.improve import improve as improve
-    from mccf.data.catalogue import read_ratings as read_ratings
+    from mccf.api.replays import predict_groups as predict_groups
+    from mccf.api.replays import replay as replay
+    from mccf.api.results import Results as Results
+    from mccf.api.training import compare as compare
+    from mccf.api.training import fit as fit
+    from mccf.data.datasets.catalogue import read_ratings as read_ratings
     from mccf.data.ratings import Ratings as Ratings
     from mccf.errors import MccfError as MccfError
+    from mccf.evaluation.run import load_run as load_run
     from mccf.evaluation.score import score as score
-    from mccf.jobs.run import load_run as load_run
+    from mccf.insight.improve import improve as improve
     from mccf.models.base import Estimates as Estimates
     from mccf.models.base import Model as Model
     from mccf.models.registry import load_model as load_model
     from mccf.models.registry import make_model as make_model
-    from mccf.report.api import compare as compare
-    from mccf.report.api import fit as fit
-    from mccf.report.replays import predict_groups as predict_groups
-    from mccf.report.replays import replay as replay
-    from mccf.report.results import Results as Results
+    from mccf.recommend.advisor import Advisor as Advisor
 
 # Names load on first use, so that `import mccf` and `mccf --help` stay instant.
 _HOMES = {
-    "Advisor": "advice.advisor",
+    "Advisor": "recommend.advisor",
     "Estimates": "models.base",
     "MccfError": "errors",
     "Model": "models.base",
     "Ratings": "data.ratings",
-    "Results": "report.results",
-    "compare": "report.api",
-    "fit": "report.api",
-    "improve": "advice.improve",
+    "Results": "api.results",
+    "compare": "api.training",
+    "fit": "api.training",
+    "improve": "insight.improve",
     "load_model": "models.registry",
-    "load_run": "jobs.run",
+    "load_run": "evaluation.run",
     "make_model": "models.registry",
-    "read_ratings": "data.catalogue",
-    "predict_groups": "report.replays",
-    "replay": "report.replays",
+    "predict_groups": "api.replays",
+    "read_ratings": "data.datasets.catalogue",
+    "replay": "api.replays",
     "score": "evaluation.score",
 }
 __all__ = list(_HOMES)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 Curves = dict[str, list[tuple[float, float]]]  # network -> (training loss, validation loss) for each epoch
-Part = tuple[dict[str, Any], Arrays]
+Artifact = tuple[dict[str, Any], Arrays]
 
 
 @dataclass(frozen=True)
@@ -28,4 +28,4 @@ class Context:
     """
 
     report: Callable[[Progress], None] = lambda progress: None
-    reuse: Callable[[dict[str, Any], Callable[[], Part]], Part] = lambda description, compute: compute()
+    reuse: Callable[[dict[str, Any], Callable[[], Artifact]], Artifact] = lambda description, compute: compute()

@@ -1,16 +1,16 @@
 import pandas as pd
 import streamlit as st
 
-from mccf.dashboard import widgets
-from mccf.dashboard.activity import results_or_button
-from mccf.dashboard.navigation import link, page
-from mccf.dashboard.text import chart, frame_table, plain
-from mccf.dashboard.workspace import workspace
+from mccf.dashboard.shared import widgets
+from mccf.dashboard.shared.activity import results_or_button
+from mccf.dashboard.shared.navigation import link, page
+from mccf.dashboard.shared.text import chart, frame_table, plain
+from mccf.dashboard.shared.workspace import workspace
 from mccf.data.about import criterion_label
-from mccf.evaluation import published
-from mccf.report import slices
+from mccf.evaluation import slices
+from mccf.paper import published
+from mccf.paper.tables import is_comparable
 from mccf.report.figures import results as figures
-from mccf.report.paper import is_comparable
 from mccf.report.tables import caption, criteria_table, so_far
 
 with page("How well is each criterion predicted?"):
@@ -22,14 +22,14 @@ with page("How well is each criterion predicted?"):
     results = results_or_button(space)
     if results is None:
         st.stop()
-    methods = slices.rating_methods(results, "criteria")
+    methods = results.methods_with("criteria")
     if not methods:
         st.info("No method that predicts criteria has finished. DMCCF, Ordinal and Item median do.")
         link("train", "Choose methods")
         st.stop()
 
     comparable = is_comparable(results)
-    errors = criteria_table(results, with_paper=comparable)
+    errors = criteria_table(results, published.TABLE_5 | {"mean": published.TABLE_5_MEAN} if comparable else None)
     best = int(errors.iloc[: len(methods), -1].fillna(float("inf")).argmin())
     st.markdown(
         f"{plain(so_far(results))} {plain(errors.iloc[best, 0])} predicts the criteria best, "
@@ -37,7 +37,7 @@ with page("How well is each criterion predicted?"):
     )
     chart(
         figures.criteria_errors(
-            slices.criteria_by_fold(results), results.labels, published.TABLE_5 if comparable else None
+            slices.criteria_by_fold(results.runs), results.labels, published.TABLE_5 if comparable else None
         )
     )
     frame_table(errors, "criteria", caption(results, "MAE over the rated cells, as a mean over folds."))

@@ -1,12 +1,13 @@
 import streamlit as st
 
-from mccf.dashboard import url
-from mccf.dashboard.navigation import link, page
-from mccf.dashboard.public_data import offer
-from mccf.dashboard.text import chart, plain
-from mccf.dashboard.upload import show_left_out, upload_form
-from mccf.dashboard.workspace import switch_to, workspace
-from mccf.data import catalogue, summary
+from mccf.dashboard.data import show_left_out, upload_form
+from mccf.dashboard.shared import url
+from mccf.dashboard.shared.navigation import link, page
+from mccf.dashboard.shared.public_data import offer
+from mccf.dashboard.shared.text import chart, plain
+from mccf.dashboard.shared.workspace import switch_to, workspace
+from mccf.data import summary
+from mccf.data.datasets import catalogue
 from mccf.report.figures import data as figures
 
 with page("What is in the data?"):

@@ -1,12 +1,13 @@
 import streamlit as st
 
-from mccf.advice.attributes import item_table
-from mccf.advice.improve import improve
-from mccf.dashboard import guest, url, widgets
-from mccf.dashboard.navigation import page
-from mccf.dashboard.text import chart, plain, table
-from mccf.dashboard.workspace import workspace
+from mccf.dashboard.recommend import questions as guest
+from mccf.dashboard.shared import url, widgets
+from mccf.dashboard.shared.navigation import page
+from mccf.dashboard.shared.text import chart, plain, table
+from mccf.dashboard.shared.workspace import workspace
 from mccf.data.about import criterion_label
+from mccf.data.attributes import item_table
+from mccf.insight.improve import improve
 from mccf.report.advice_tables import improvement_grid
 from mccf.report.figures.advice import importance_chart, trend_chart
 

@@ -1,14 +1,14 @@
 import streamlit as st
 
-from mccf.dashboard import widgets
-from mccf.dashboard.activity import watch
-from mccf.dashboard.navigation import page
-from mccf.dashboard.replay_view import choose_log, show_finished, show_running
-from mccf.dashboard.text import problem
+from mccf.api.replays import MAX_BATCH, replay_job
+from mccf.dashboard.online import choose_log, show_finished, show_running
+from mccf.dashboard.shared import widgets
+from mccf.dashboard.shared.activity import watch
+from mccf.dashboard.shared.navigation import page
+from mccf.dashboard.shared.text import problem
 from mccf.jobs import client
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
 from mccf.online.registry import LEARNERS
-from mccf.report.replays import MAX_BATCH, replay_job
 
 with page("How fast do models learn from a stream?"):
     store = Store()

@@ -1,17 +1,17 @@
 import streamlit as st
 
-from mccf.dashboard import widgets
-from mccf.dashboard.activity import results_or_button
-from mccf.dashboard.controls import metric_choice
-from mccf.dashboard.navigation import page
-from mccf.dashboard.public_data import offer
-from mccf.dashboard.text import chart, plain, table
-from mccf.dashboard.workspace import switch_to, workspace
-from mccf.evaluation import published
-from mccf.jobs.experiment import Experiment
-from mccf.report import paper
+from mccf.dashboard.shared import widgets
+from mccf.dashboard.shared.activity import results_or_button
+from mccf.dashboard.shared.controls import metric_choice
+from mccf.dashboard.shared.navigation import page
+from mccf.dashboard.shared.public_data import offer
+from mccf.dashboard.shared.text import chart, plain, table
+from mccf.dashboard.shared.workspace import switch_to, workspace
+from mccf.experiments.experiment import Experiment
+from mccf.paper import published
+from mccf.paper import tables as paper
+from mccf.paper.verdicts import verdict
 from mccf.report.figures.results import beside_paper
-from mccf.report.verdicts import verdict
 
 with page("Does the paper reproduce?"):
     space = workspace()
@@ -24,7 +24,7 @@ with page("Does the paper reproduce?"):
             if space.name != "tripadvisor" and offer("tripadvisor"):
                 switch_to("tripadvisor")
     # Always the paper's settings and folds, whatever the Train page has.
-    experiment = Experiment(space.ratings, paper.paper_contenders(number))
+    experiment = Experiment(space.ratings, paper.paper_methods(number))
     results = results_or_button(space, experiment, f"Train Table {number}")
     if results is None:
         st.stop()

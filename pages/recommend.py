@@ -1,17 +1,19 @@
 import streamlit as st
 
-from mccf.dashboard import guest, lists, widgets
-from mccf.dashboard.controls import threshold_slider
-from mccf.dashboard.navigation import page
-from mccf.dashboard.text import problem
-from mccf.dashboard.workspace import workspace
+from mccf.dashboard.recommend import answers as lists
+from mccf.dashboard.recommend import questions as guest
+from mccf.dashboard.shared import widgets
+from mccf.dashboard.shared.controls import threshold_slider
+from mccf.dashboard.shared.navigation import page
+from mccf.dashboard.shared.text import problem
+from mccf.dashboard.shared.workspace import workspace
 from mccf.errors import MccfError
 from mccf.models.registry import METHODS
 
 with page("What should they try next?"):
     space = workspace()
     noun = space.ratings.about.user_noun
-    labels = {name: space.contender(name).label for name in METHODS}
+    labels = {name: space.method_spec(name).label for name in METHODS}
     with st.sidebar:
         method = widgets.select("method", "Method", labels, lists.DEFAULT_METHOD)
         rival = widgets.select("rival", "Side by side with", labels, placeholder="No other")

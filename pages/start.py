@@ -1,10 +1,10 @@
 import streamlit as st
 
-from mccf.dashboard.activity import progress_with_cancel, show_cautions, watch
 from mccf.dashboard.ahead import look_ahead
-from mccf.dashboard.navigation import go_to, link, page
-from mccf.dashboard.text import plain
-from mccf.dashboard.workspace import workspace
+from mccf.dashboard.shared.activity import progress_with_cancel, show_cautions, watch
+from mccf.dashboard.shared.navigation import go_to, link, page
+from mccf.dashboard.shared.text import plain
+from mccf.dashboard.shared.workspace import workspace
 from mccf.jobs.store import ACTIVE, DONE
 from mccf.report.tables import headline
 
@@ -27,7 +27,7 @@ with page("What can multi-criteria ratings tell you?"):
         st.markdown(f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {criteria} criteria.")
         statuses, results = watch(experiment.all_jobs, progress_with_cancel), space.results()
         if results.runs:
-            st.markdown(plain(headline(results, results.view())))
+            st.markdown(plain(headline(results, results.config())))
             link("compare", "See the comparison")
         if any(status.state not in (DONE, *ACTIVE) for status in statuses):
             show_cautions(experiment, statuses)

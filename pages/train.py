@@ -2,14 +2,14 @@ from functools import partial
 
 import streamlit as st
 
-from mccf.dashboard.activity import show_cautions, watch
 from mccf.dashboard.ahead import look_ahead
-from mccf.dashboard.cache_view import cache_view
-from mccf.dashboard.job_grid import draw_jobs
-from mccf.dashboard.navigation import link, page
-from mccf.dashboard.plan_form import plan_form
-from mccf.dashboard.text import in_page_words, problem
-from mccf.dashboard.workspace import workspace
+from mccf.dashboard.shared.activity import show_cautions, watch
+from mccf.dashboard.shared.navigation import link, page
+from mccf.dashboard.shared.text import in_page_words, problem
+from mccf.dashboard.shared.workspace import workspace
+from mccf.dashboard.train.cache import cache_view
+from mccf.dashboard.train.job_grid import draw_jobs
+from mccf.dashboard.train.plan_form import plan_form
 from mccf.errors import MccfError
 
 with page("How is training going?"):

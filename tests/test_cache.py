@@ -9,11 +9,11 @@ from dataclasses import replace
 import pytest
 
 import mccf
-from mccf.dashboard.plan import Plan
-from mccf.data import catalogue, fetch
+from mccf.data.datasets import catalogue, fetch
 from mccf.data.reading.files import Upload
+from mccf.experiments.plan import Plan
 from mccf.jobs.store import Store
-from mccf.storage import write_arrays
+from mccf.storage.files import write_arrays
 from tests.helpers import FIXTURES, ROOT, small_ratings, tool, written
 
 RATINGS = small_ratings()

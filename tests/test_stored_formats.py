@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 import mccf
-from mccf.dashboard.plan import Plan
 from mccf.data.splits import Split
-from mccf.evaluation.view import View
+from mccf.evaluation.config import EvalConfig
+from mccf.experiments.plan import Plan
 from mccf.jobs.job import Job
-from mccf.report.replays import Replay
+from mccf.online.results import Replay
 from tests.helpers import FIXTURES
 
 FOLDER = FIXTURES / "format-1"
@@ -28,7 +28,7 @@ def test_a_saved_model(method):
 def test_a_stored_run(kind):
     run = mccf.load_run(FOLDER / f"{kind}.npz")
     ((metric, value),) = EXPECTED[kind].items()
-    assert run.scorer.figures(View(k=2))[metric].value == pytest.approx(value)
+    assert run.scorer.figures(EvalConfig(k=2))[metric].value == pytest.approx(value)
     assert (Job(**run.job).kind, Job(**run.job).data) == (kind, EXPECTED["digest"])
 
 
@@ -49,4 +49,4 @@ def test_the_dashboards_plan(cache):
     ratings = mccf.Ratings.load(FOLDER / "ratings.npz")
     experiment = Plan.load(ratings).experiment(ratings)
     assert (experiment.split, experiment.repeats, experiment.top_n) == (Split("user", 3, 7), 2, True)
-    assert [c.model.settings.changed() for c in experiment.contenders] == [{}, {"criteria_layers": (16, 8)}]
+    assert [c.model.settings.changed() for c in experiment.methods] == [{}, {"criteria_layers": (16, 8)}]

@@ -10,12 +10,12 @@ import click
 from mccf.cli import options
 from mccf.cli.output import emit, print_grid, say, show_text, write_data
 from mccf.errors import MccfError, check_choice
-from mccf.inputs import check_outputs
+from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
-    from mccf.report.results import Results
+    from mccf.experiments.comparison import Comparison
 
-_VIEW = ("k", "threshold", "protocol", "min_items")
+_CONFIG = ("k", "threshold", "protocol", "min_items")
 
 
 @click.command()
@@ -59,16 +59,16 @@ def compare(
     **rest: Any,
 ) -> None:
     """Cross-validate methods, as cached jobs."""
-    from mccf.evaluation.view import ALL_METRICS, METRICS
-    from mccf.jobs.experiment import Experiment, contenders
+    from mccf.api.training import run_experiment, split_data
+    from mccf.evaluation.config import ALL_METRICS, METRICS
+    from mccf.experiments.comparison import Comparison
+    from mccf.experiments.experiment import Experiment, method_specs
     from mccf.report import tables
-    from mccf.report.api import run_experiment, split_data
     from mccf.report.files import table_kind, write_frames
     from mccf.report.grid import Grid
-    from mccf.report.results import Results
 
-    viewing = {name: rest.pop(name) for name in _VIEW}
-    chosen = contenders(methods, options.parse_settings(assignments))
+    viewing = {name: rest.pop(name) for name in _CONFIG}
+    chosen = method_specs(methods, options.parse_settings(assignments))
     if significance is not None:
         check_choice(
             "metric to test", significance, [m for m in (ALL_METRICS if top_n else METRICS) if m != "coverage"]
@@ -85,13 +85,13 @@ def compare(
     for note in ratings.about.notes[len(train.about.notes) :]:
         say(note)
     experiment = Experiment(ratings, chosen, cut, repeats, top_n)
-    view = Results(experiment, {}).view(**viewing)  # a bad option is refused before anything trains
+    config = Comparison(experiment, {}).config(**viewing)  # a bad option is refused before anything trains
     results = run_experiment(experiment, outside, workers)
     results.command = shlex.join(["mccf", *sys.argv[1:]])
 
     if significance is not None:
-        pairs = results.significance(significance, **asdict(view))
-        grid = tables.significance_grid(results, pairs, significance, view)
+        pairs = results.significance(significance, **asdict(config))
+        grid = tables.significance_grid(results, pairs, significance, config)
         emit(output_format, results.with_settings(pairs), lambda: grid)
     elif slices is not None:
         by = slices.replace("-", " ")
@@ -101,14 +101,19 @@ def compare(
             lambda: Grid.of(tables.slice_table(results, by), tables.caption(results, "MAE over all folds.")),
         )
     else:
-        records = [r | {"criteria_MAE": results.criteria_mae(r["method"])} for r in results.records(view)]
+        records = [r | {"criteria_MAE": results.criteria_mae(r["method"])} for r in results.records(config)]
         emit(
-            output_format, results.table(**asdict(view)).reset_index(), lambda: tables.main_grid(results, view), records
+            output_format,
+            results.table(**asdict(config)).reset_index(),
+            lambda: tables.main_grid(results, config),
+            records,
         )
         if output_format == "table" and repeats > 1:
-            print_grid(Grid.of(tables.seed_means(results, "MAE", view), "MAE by seed."))
+            print_grid(Grid.of(tables.seed_means(results, "MAE", config), "MAE by seed."))
     if report is not None:
-        results.report(report, **asdict(view))
+        from mccf.report.html import write_report
+
+        write_report(report, results, config)
     if save_predictions is not None:
         write_frames(save_predictions, results.prediction_frames(list(results.runs)))
     _finish(results)
@@ -134,13 +139,13 @@ def paper(
     **reading: Any,
 ) -> None:
     """One of the paper's tables beside ours, under its protocol."""
+    from mccf.api.training import run_experiment
     from mccf.data.splits import Split
-    from mccf.jobs.experiment import Experiment
-    from mccf.report.api import run_experiment
-    from mccf.report.paper import paper_contenders, paper_frame, paper_grid
-    from mccf.report.verdicts import verdict
+    from mccf.experiments.experiment import Experiment
+    from mccf.paper.tables import paper_frame, paper_grid, paper_methods
+    from mccf.paper.verdicts import verdict
 
-    chosen = paper_contenders(table, options.parse_settings(assignments))
+    chosen = paper_methods(table, options.parse_settings(assignments))
     experiment = Experiment(options.load(data, reading), chosen, Split("random", folds, seed), repeats)
     if table != 6 and experiment.refusals:
         raise MccfError(next(iter(experiment.refusals.values())))
@@ -151,7 +156,7 @@ def paper(
     _finish(results)
 
 
-def _finish(results: "Results") -> None:
+def _finish(results: "Comparison") -> None:
     """Say what is missing. A method that doesn't suit the data is no error, but a job that failed is."""
     for method, problem in results.problems().items():
         say(f"{method}: {problem}")
@@ -163,14 +168,14 @@ def _finish(results: "Results") -> None:
 @click.argument("file")
 @options.viewing
 @options.formats()
-def score(file: str, output_format: str, **view: Any) -> None:
+def score(file: str, output_format: str, **config: Any) -> None:
     """Our metrics for anyone's predictions. FILE has the columns user, truth, prediction."""
     import pandas as pd
 
     from mccf.evaluation import score as scoring
-    from mccf.evaluation.view import METRICS
+    from mccf.evaluation.config import METRICS
 
-    scores = scoring.score(file, **view)
+    scores = scoring.score(file, **config)
     rows = [(name, scores[name], scores[f"{name}_n"], metric.counted) for name, metric in METRICS.items()]
     emit(output_format, pd.DataFrame(rows, columns=["metric", "value", "rests on", "of"]), as_json=scores)
 
@@ -184,7 +189,7 @@ def score(file: str, output_format: str, **view: Any) -> None:
 def folds(data: str, output: str, folds: int, seed: int, split: str, **reading: Any) -> None:
     """Write our folds as CSV files, for other tools."""
     from mccf.data.splits import Split
-    from mccf.report.external import write_folds
+    from mccf.report.folds import write_folds
 
     for path in write_folds(options.load(data, reading), Split(split, folds, seed), output):
         write_data(f"{path}\n")

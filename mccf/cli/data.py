@@ -19,8 +19,8 @@ def list_(output_format: str) -> None:
     """The data sets that go by a name."""
     import pandas as pd
 
-    from mccf.data.catalogue import entries
-    from mccf.data.public import PUBLIC
+    from mccf.data.datasets.catalogue import entries
+    from mccf.data.datasets.public import PUBLIC
     from mccf.report.grid import Grid
 
     rows = [
@@ -42,8 +42,8 @@ def list_(output_format: str) -> None:
 )
 def get(name: str, sources: tuple[str, ...]) -> None:
     """Download a public data set and import it."""
-    from mccf.data import fetch
-    from mccf.data.public import PUBLIC
+    from mccf.data.datasets import fetch
+    from mccf.data.datasets.public import PUBLIC
     from mccf.report.progress import bars
 
     with bars() as update:

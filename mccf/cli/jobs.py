@@ -32,8 +32,8 @@ def jobs(context: click.Context, output_format: str) -> None:
 @options.formats()
 def list_(output_format: str, **choice: Any) -> None:
     """The jobs in the cache, and their state."""
+    from mccf.jobs.inventory import job_table
     from mccf.report.grid import Grid
-    from mccf.report.inventory import job_table
 
     table = job_table(_chosen(**choice))
     if table.empty and output_format == "table":
@@ -72,8 +72,8 @@ def clear(everything: bool, **choice: Any) -> None:
 def _chosen(ids: tuple[str, ...], data: str | None, method: str | None) -> "list[Status]":
     from pathlib import Path
 
+    from mccf.jobs.inventory import inventory
     from mccf.jobs.store import Store
-    from mccf.report.inventory import inventory
 
     statuses = inventory(Store())
     for prefix in ids:

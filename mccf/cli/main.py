@@ -9,8 +9,8 @@ import click
 from mccf.cli import app, compare, data, jobs, recommend, replay
 from mccf.cli.output import in_command_words
 from mccf.errors import MccfError
-from mccf.inputs import forget_inputs
 from mccf.report.terminal import printable
+from mccf.storage.inputs import forget_inputs
 
 
 class _Group(click.Group):

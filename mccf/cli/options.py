@@ -105,7 +105,7 @@ def read_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def load(data: str, options: dict[str, Any], quiet: bool = False) -> "Ratings":
-    from mccf.data.catalogue import read_ratings
+    from mccf.data.datasets.catalogue import read_ratings
     from mccf.data.summary import left_out
 
     ratings = read_ratings(data, **read_options(options))

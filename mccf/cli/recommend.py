@@ -8,10 +8,10 @@ import click
 from mccf.cli import options
 from mccf.cli.output import emit, say, show_text, write_data
 from mccf.errors import MccfError
-from mccf.inputs import check_outputs
+from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
-    from mccf.advice.advisor import Advisor
+    from mccf.recommend.advisor import Advisor
 
 _where = click.option(
     "--where", metavar="FILTER", multiple=True, help='On an item attribute: place=Seattle, "price_usd<=150".'
@@ -63,15 +63,14 @@ def recommend(
     **reading: Any,
 ) -> None:
     """One person's list with reasons, or everyone's. With no --user or --rate, a list for someone new."""
-    from mccf.advice.advisor import Advisor
-    from mccf.advice.attributes import parse_filters
-    from mccf.jobs.experiment import Experiment, contenders
+    from mccf.api import training as api
+    from mccf.data.attributes import parse_filters
+    from mccf.experiments.experiment import Experiment, method_specs
     from mccf.models.registry import load_model
-    from mccf.report import api
-    from mccf.report.advice_tables import list_grid
+    from mccf.recommend.advisor import Advisor
+    from mccf.report.advice_tables import held_out_grid, list_grid
     from mccf.report.files import table_kind, write_frames
     from mccf.report.grid import Grid
-    from mccf.report.held_out import held_out_grid
 
     if sum(map(bool, (user is not None, rate, ratings_file, everyone))) > 1:
         raise MccfError("Choose one of --user, --rate, --ratings and --all.")
@@ -81,7 +80,7 @@ def recommend(
         raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
     if output is not None:
         table_kind(output)
-    chosen = contenders(method, options.parse_settings(assignments))
+    chosen = method_specs(method, options.parse_settings(assignments))
     ratings = options.load(data, reading)
     check_outputs([output, save_model], inputs=[ratings_file, model])
     if held_out:
@@ -92,7 +91,7 @@ def recommend(
         return emit(
             output_format,
             frame.drop(columns="row"),
-            lambda: held_out_grid(frame, results.labels, results.view(k, threshold)),
+            lambda: held_out_grid(frame, results.labels, results.config(k, threshold)),
         )
     if len(chosen) != 1:
         raise MccfError("--method takes one method.")
@@ -115,7 +114,7 @@ def recommend(
     for note in advice.notes:
         say(note)
     frame = advice.items
-    grid = list_grid(advisor, advice, fitted.known.scale.default_threshold if threshold is None else threshold)
+    grid = list_grid(advisor, advice, fitted.trainset.scale.default_threshold if threshold is None else threshold)
     if pareto is not None:
         if len(axes := options.comma_list(pareto) or []) != 2:
             raise MccfError("--pareto takes two names, such as location,price_usd.")
@@ -128,7 +127,7 @@ def _everyone(advisor: "Advisor", k: int, filters: dict[str, Any], output: str |
     from mccf.report.files import stream_json, to_csv, write_frames
     from mccf.report.progress import bars
 
-    total = len(advisor.model.known.user_ids)
+    total = len(advisor.model.trainset.user_ids)
     with bars(output is not None) as update:
         lists = advisor.everyone(k, filters, lambda done: update("users", done / total, f"{done:,} of {total:,}"))
         if output is not None:
@@ -161,8 +160,8 @@ def improve(
     **reading: Any,
 ) -> None:
     """Each criterion's score and importance, and what to fix."""
-    from mccf.advice import improve as improving
-    from mccf.advice.attributes import parse_filters
+    from mccf.data.attributes import parse_filters
+    from mccf.insight import improve as improving
     from mccf.report.advice_tables import improvement_grid
 
     found = improving.improve(options.load(data, reading), item, parse_filters(where), peers)

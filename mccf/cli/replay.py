@@ -6,7 +6,7 @@ import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, say
-from mccf.inputs import check_outputs
+from mccf.storage.inputs import check_outputs
 
 _resume = click.option("--resume", metavar="FILE", help="Start from a state that --save wrote.")
 
@@ -25,7 +25,7 @@ _resume = click.option("--resume", metavar="FILE", help="Start from a state that
 @options.together(*map(options.column, ("user", "item", "outcome", "skill", "time", "overall")), options.file_forms)
 def replay(events: str, learners: str | None, batch: int, output_format: str, **rest: Any) -> None:
     """Predict, then learn, over an event log. EVENTS is a file, demo, ednet, or ratings with dates."""
-    from mccf.report import replays
+    from mccf.api import replays
     from mccf.report.grid import Grid
 
     found = replays.replay(
@@ -47,7 +47,7 @@ def replay(events: str, learners: str | None, batch: int, output_format: str, **
 @click.option("--output", "--out", "-o", metavar="FILE", help="The default is standard output.")
 def predict_groups(file: str, learner: str, resume: str | None, output: str | None) -> None:
     """Predict a file in Riiid's grouped test layout. Writes row_id,answered_correctly."""
-    from mccf.report import replays
+    from mccf.api import replays
     from mccf.report.files import write_frames
 
     check_outputs([output], inputs=[file, resume])

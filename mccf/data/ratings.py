@@ -14,7 +14,7 @@ from mccf.data.about import About
 from mccf.data.columns import names_apart
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.scale import Scale
-from mccf.storage import Arrays, PathLike, read_arrays, write_arrays
+from mccf.storage.files import Arrays, PathLike, read_arrays, write_arrays
 
 
 @dataclass(frozen=True, eq=False, repr=False)

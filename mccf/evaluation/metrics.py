@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mccf.evaluation.lists import Lists, Terms
-from mccf.evaluation.view import METRICS, View
+from mccf.evaluation.config import METRICS, EvalConfig
+from mccf.evaluation.ranked_lists import Lists, Terms
 
 BETAS = {"F1": 1, "F2": 2}
 _USUAL_DEPTH = 50
@@ -15,14 +15,14 @@ _BLOCK_ROWS = 200_000
 _NEED_RATINGS = ("MAE", "RMSE", "precision", "recall", "F1", "F2")
 
 
-class Figure(NamedTuple):
+class Measurement(NamedTuple):
     """A metric's value, NaN if undefined, and how many ratings, users or pairs it rests on."""
 
     value: float
     n: int
 
     @classmethod
-    def ratio(cls, total: Any, count: Any) -> "Figure":
+    def ratio(cls, total: Any, count: Any) -> "Measurement":
         # Rounding takes off the last bits that running sums leave, so that a perfect score is 1.
         return cls(round(float(total) / float(count), 13) if count else math.nan, int(count))
 
@@ -44,36 +44,40 @@ class Scorer:
             lambda v: [own.terms(v.threshold, v.protocol, v.k) for own in self._longer_lists]
         )
 
-    def _figures(self, view: View) -> dict[str, Figure]:
-        k = min(view.k, self.longest)
-        totals = self._totals(view.threshold, view.protocol, min(max(k, _USUAL_DEPTH), self.longest), view.min_items)
-        figures = {name: Figure.ratio(sums[min(k, len(sums)) - 1], count) for name, (sums, count) in totals.items()}
+    def _figures(self, config: EvalConfig) -> dict[str, Measurement]:
+        k = min(config.k, self.longest)
+        totals = self._totals(
+            config.threshold, config.protocol, min(max(k, _USUAL_DEPTH), self.longest), config.min_items
+        )
+        figures = {
+            name: Measurement.ratio(sums[min(k, len(sums)) - 1], count) for name, (sums, count) in totals.items()
+        }
         precision, recall = figures["precision"], figures["recall"]
         for name, beta in BETAS.items():
-            figures[name] = Figure(f_score(precision.value, recall.value, beta), min(precision.n, recall.n))
-        figures |= dict.fromkeys(_NEED_RATINGS, Figure(math.nan, 0)) if self.overall is None else self._errors
+            figures[name] = Measurement(f_score(precision.value, recall.value, beta), min(precision.n, recall.n))
+        figures |= dict.fromkeys(_NEED_RATINGS, Measurement(math.nan, 0)) if self.overall is None else self._errors
         return {name: figures[name] for name in METRICS}
 
-    def terms(self, metric: str, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def terms(self, metric: str, config: EvalConfig) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Users, with their parts in the metric's numerator and denominator. For RMSE, of its square."""
         if metric in ("MAE", "RMSE"):
             losses = np.abs(self.overall - self.truth) if metric == "MAE" else (self.expected - self.truth) ** 2
             return self.users, losses, np.ones(len(losses))
         parts = []
-        for lists, terms in zip(self._longer_lists, self._list_terms(view), strict=True):
-            values, counts = lists.concordance(view.protocol) if metric == "FCP" else terms[metric]
-            kept = (lists.sizes >= view.min_items) & (counts > 0)
+        for lists, terms in zip(self._longer_lists, self._list_terms(config), strict=True):
+            values, counts = lists.concordance(config.protocol) if metric == "FCP" else terms[metric]
+            kept = (lists.sizes >= config.min_items) & (counts > 0)
             parts.append((lists.users[kept], values[kept], counts[kept]))
-        if metric != "FCP" and view.min_items == 1 and _lone_terms(view.protocol)[metric][1].any():
-            kinds, (values, counts) = self._lone_kinds(view.threshold), _lone_terms(view.protocol)[metric]
+        if metric != "FCP" and config.min_items == 1 and _lone_terms(config.protocol)[metric][1].any():
+            kinds, (values, counts) = self._lone_kinds(config.threshold), _lone_terms(config.protocol)[metric]
             parts.append((self._lone_rows[0], values.take(kinds), counts.take(kinds)))
         users, values, counts = map(np.concatenate, zip(*parts, strict=True))
         return users, values, counts
 
     @cached_property
-    def _errors(self) -> dict[str, Figure]:
-        absolute, squared = (float(self.terms(metric, View())[1].mean()) for metric in ("MAE", "RMSE"))
-        return {"MAE": Figure(absolute, len(self.truth)), "RMSE": Figure(math.sqrt(squared), len(self.truth))}
+    def _errors(self) -> dict[str, Measurement]:
+        absolute, squared = (float(self.terms(metric, EvalConfig())[1].mean()) for metric in ("MAE", "RMSE"))
+        return {"MAE": Measurement(absolute, len(self.truth)), "RMSE": Measurement(math.sqrt(squared), len(self.truth))}
 
     @cached_property
     def _longer_lists(self) -> list[Lists]:
@@ -114,9 +118,10 @@ def f_score(precision: float, recall: float, beta: float) -> float:
     return 0.0 if precision == recall == 0 else (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
 
 
-def criteria_mae(truth: np.ndarray, predicted: np.ndarray) -> list[Figure]:
+def criteria_mae(truth: np.ndarray, predicted: np.ndarray) -> list[Measurement]:
     """A figure a criterion, over the cells that were rated."""
     errors = np.abs(truth - predicted)
     return [
-        Figure.ratio(*parts) for parts in zip(np.nansum(errors, axis=0), (~np.isnan(errors)).sum(axis=0), strict=True)
+        Measurement.ratio(*parts)
+        for parts in zip(np.nansum(errors, axis=0), (~np.isnan(errors)).sum(axis=0), strict=True)
     ]

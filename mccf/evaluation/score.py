@@ -11,8 +11,8 @@ from mccf.data.reading.reader import naming, open_table
 from mccf.data.reading.table import Column, table_from_frame
 from mccf.data.scale import usual_scale
 from mccf.errors import MccfError, listing
+from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.metrics import Scorer
-from mccf.evaluation.view import View
 
 
 def score(
@@ -36,8 +36,8 @@ def score(
     truth, overall = frame["truth"].to_numpy(), frame["prediction"].to_numpy()
     if threshold is None:
         threshold = usual_scale(truth.min(), truth.max()).default_threshold
-    view = View(k, threshold, protocol, min_items)
-    figures = Scorer(users, truth, frame.get("expected", frame["prediction"]).to_numpy(), overall).figures(view)
+    config = EvalConfig(k, threshold, protocol, min_items)
+    figures = Scorer(users, truth, frame.get("expected", frame["prediction"]).to_numpy(), overall).figures(config)
     return {name: figure.value for name, figure in figures.items()} | {f"{name}_n": f.n for name, f in figures.items()}
 
 

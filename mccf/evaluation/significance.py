@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.metrics import BETAS, f_score
-from mccf.evaluation.view import View
 
 LEVEL = 0.05
 _USERS_AT_ONCE = 4096
@@ -34,9 +34,9 @@ class _Part(NamedTuple):
     errors: np.ndarray
 
 
-def influence(scorers: Sequence[Any], metric: str, view: View, n_users: int) -> Influence | None:
+def influence(scorers: Sequence[Any], metric: str, config: EvalConfig, n_users: int) -> Influence | None:
     """For the mean of the metric over the folds in which it is defined."""
-    folds = [_fold_part(scorer, metric, view) for scorer in scorers if scorer.figures(view)[metric].n]
+    folds = [_fold_part(scorer, metric, config) for scorer in scorers if scorer.figures(config)[metric].n]
     if not folds:
         return None
     by_user, counted = np.zeros(n_users), np.zeros(n_users, bool)
@@ -46,14 +46,14 @@ def influence(scorers: Sequence[Any], metric: str, view: View, n_users: int) -> 
     return Influence(sum(fold.value for fold in folds) / len(folds), by_user / len(folds), counted)
 
 
-def _fold_part(scorer: Any, metric: str, view: View) -> _Part:
+def _fold_part(scorer: Any, metric: str, config: EvalConfig) -> _Part:
     if metric in BETAS:
-        precision, recall = (_fold_part(scorer, name, view) for name in ("precision", "recall"))
+        precision, recall = (_fold_part(scorer, name, config) for name in ("precision", "recall"))
         p, r, weight = precision.value, recall.value, BETAS[metric] ** 2
         slope = (1 + weight) / (weight * p + r) ** 2 if p or r else 0.0
         errors = np.concatenate([slope * r**2 * precision.errors, slope * weight * p**2 * recall.errors])
         return _Part(f_score(p, r, BETAS[metric]), np.concatenate([precision.users, recall.users]), errors)
-    users, numerators, denominators = scorer.terms(metric, view)
+    users, numerators, denominators = scorer.terms(metric, config)
     value = float(numerators.sum() / (total := denominators.sum()))
     errors = (numerators - value * denominators) / total
     if metric == "RMSE" and value:

@@ -11,14 +11,14 @@ from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
-from mccf.context import Context, Part, Progress
-from mccf.disk import discard
+from mccf.context import Artifact, Context, Progress
 from mccf.errors import MccfError
 from mccf.jobs.job import Job
 from mccf.jobs.store import FAILED, Store
 from mccf.jobs.worker import Unwanted, describe, reporter, stored_input
-from mccf.records import write_json
-from mccf.storage import write_arrays
+from mccf.storage.disk import discard
+from mccf.storage.files import write_arrays
+from mccf.storage.records import write_json
 
 _PATIENCE = 20  # seconds, for the scheduler to answer or for a worker to be there
 _ATTEMPTS = 3
@@ -73,7 +73,7 @@ def _feed(client: Any, store: Store, jobs: list[Job], data: Any) -> None:
         finished.set()
 
 
-def _settle(store: Store, job: Job, outcome: Part | str | None) -> None:
+def _settle(store: Store, job: Job, outcome: Artifact | str | None) -> None:
     try:
         if isinstance(outcome, str):
             raise MccfError(outcome)
@@ -102,7 +102,7 @@ def _watch(client: Any, store: Store, topic: str, open_jobs: dict[str, Job], fin
                 client.cancel([Future(key, client) for key in list(client.futures)], force=True)
 
 
-def _work(job: Job, data: Any, topic: str) -> tuple[str, Part | str | None]:
+def _work(job: Job, data: Any, topic: str) -> tuple[str, Artifact | str | None]:
     """On a worker: the result, the reason for a failure, or None if the job is no longer wanted."""
     from distributed import Event, get_worker
 

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mccf.context import Context, Part, Progress
+from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
-from mccf.evaluation.catalogue import LIST_LENGTH, UNRANKED
+from mccf.evaluation.top_n import LIST_LENGTH, UNRANKED
 from mccf.jobs.job import FIT, TOP_N, Job
 from mccf.models.base import Model, Pairs
-from mccf.models.known import codes_within
-from mccf.models.ranking import ranks_of, top_k
-from mccf.storage import Arrays
+from mccf.models.trainset import codes_within
+from mccf.ranking import ranks_of, top_k
+from mccf.storage.files import Arrays
 
 
-def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Part:
+def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Artifact:
     """Fit the model for the job, and return what there is to store."""
     with threadpool_limits(1):  # or sums would depend on how many workers share the cores
         if job.kind == FIT:
@@ -62,8 +62,8 @@ def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
     """The seconds that the fit takes alone: a part from another job counts with the time that it took there."""
     adjustment = 0.0
 
-    def reuse(description: dict[str, Any], compute_part: Callable[[], Part]) -> Part:
-        def timed() -> Part:
+    def reuse(description: dict[str, Any], compute_part: Callable[[], Artifact]) -> Artifact:
+        def timed() -> Artifact:
             began = time.perf_counter()
             header, arrays = compute_part()
             return header | {"seconds": time.perf_counter() - began}, arrays
@@ -104,9 +104,9 @@ def _rank_catalogue(model: Model, pairs: Pairs, rows: Arrays, item_codes: np.nda
     lists = np.full((len(users), min(LIST_LENGTH, len(item_codes))), -1, np.int32)
     for start, scores in model.score_blocks(users):
         context.report(Progress(start / len(users), "ranking"))
-        owner, rank, items, _ = top_k(scores, LIST_LENGTH, model.known.tie_rank)
+        owner, rank, items, _ = top_k(scores, LIST_LENGTH, model.trainset.tie_rank)
         lists[start + owner, rank - 1] = item_codes[items]
         chosen = by_list[slice(*np.searchsorted(sorted_lists, [start, start + len(scores)]))]
         cells = list_of_pair[chosen] - start, pairs.items[chosen]
-        ranks[chosen] = np.where(scores[cells] > -np.inf, ranks_of(scores, *cells, model.known.tie_rank), UNRANKED)
+        ranks[chosen] = np.where(scores[cells] > -np.inf, ranks_of(scores, *cells, model.trainset.tie_rank), UNRANKED)
     return rows | {"ranks": ranks, "lists": lists, "list_of_pair": list_of_pair.astype(np.int32)}

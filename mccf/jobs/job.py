@@ -13,7 +13,7 @@ _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^\s*from (mccf(?:\.\w+)+) import", re.MULTILINE)
 _LIBRARIES = ("numba", "numpy", "scikit-learn", "scikit-surprise", "torch")
 # Reading ends in the data's digest, and the registry would bring in every method.
-_OUTSIDE_THE_STAMP = ("mccf.data.catalogue", "mccf.models.registry")
+_OUTSIDE_THE_STAMP = ("mccf.data.datasets.catalogue", "mccf.models.registry")
 
 FOLD, TOP_N, FIT, REPLAY = "fold", "top-n", "fit", "replay"
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from mccf.context import Context, Part
+from mccf.context import Artifact, Context
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.jobs.compute import compute
@@ -25,7 +25,7 @@ def load_input(job: Job, path: Path) -> Any:
     return EventSource.load(path, job.settings["columns"]) if job.kind == REPLAY else _ratings(path)
 
 
-def run_job(job: Job, data: Any, context: Context) -> Part:
+def run_job(job: Job, data: Any, context: Context) -> Artifact:
     if job.stamp != current_stamp(job.kind, job.method):
         raise MccfError(
             "The worker runs another version of mccf or its libraries than the program that asked. "

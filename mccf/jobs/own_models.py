@@ -7,14 +7,14 @@ from typing import Any
 
 import joblib
 
-from mccf.context import Context, Part
+from mccf.context import Artifact, Context
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.jobs.compute import compute
 from mccf.jobs.job import Job
 from mccf.jobs.worker import follow_parent
 from mccf.models.base import Model
-from mccf.models.surprise_adapter import SurpriseAlgorithm
+from mccf.models.surprise.adapter import SurpriseAlgorithm
 
 _NOT_SETTINGS = ("seed", "arrays", "diagnostics", "_known", "settings", "fitted")
 
@@ -39,14 +39,14 @@ def version_of(model: Model) -> object:
     return vars(own).get("version", vars(type(own)).get("version"))
 
 
-def run_here(work: list[tuple[Job, Model]], ratings: Ratings, workers: int | None) -> Iterator[Part | str]:
+def run_here(work: list[tuple[Job, Model]], ratings: Ratings, workers: int | None) -> Iterator[Artifact | str]:
     """Each job's result in order, or the reason why it failed."""
     with joblib.parallel_config("loky", initializer=follow_parent, initargs=(os.getpid(),)):
         pool = joblib.Parallel(workers or -1, return_as="generator", max_nbytes=None)
         yield from pool(joblib.delayed(_attempt)(job, model, ratings) for job, model in work)
 
 
-def _attempt(job: Job, model: Model, ratings: Ratings) -> Part | str:
+def _attempt(job: Job, model: Model, ratings: Ratings) -> Artifact | str:
     try:
         return compute(job, copy.deepcopy(model), ratings, Context())
     except Exception as error:

@@ -19,12 +19,12 @@ from filelock import Timeout
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky import BrokenProcessPool
 
-from mccf.disk import discard
 from mccf.jobs.client import CRASHED
 from mccf.jobs.job import Job
 from mccf.jobs.store import FAILED, Store
 from mccf.jobs.worker import execute, follow_parent
 from mccf.machine import memory
+from mccf.storage.disk import discard
 
 _WORKER_BYTES = 0.6e9  # with torch and Numba loaded, before any data
 _MOST_CRASHES = 3

@@ -21,11 +21,11 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from mccf.disk import delete, discard
 from mccf.errors import MccfError
 from mccf.jobs.job import FIT, REPLAY, Job
-from mccf.records import read_record, write_json
-from mccf.storage import DamagedFile, cache_dir, file_version, read_arrays
+from mccf.storage.disk import delete, discard
+from mccf.storage.files import DamagedFile, cache_dir, file_version, read_arrays
+from mccf.storage.records import read_record, write_json
 
 Record = TypeVar("Record")
 

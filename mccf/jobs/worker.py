@@ -13,13 +13,13 @@ from typing import Any
 import psutil
 from filelock import FileLock
 
-from mccf.context import Context, Part, Progress
-from mccf.disk import discard
+from mccf.context import Artifact, Context, Progress
 from mccf.errors import MccfError
 from mccf.jobs.job import Job, digest
 from mccf.jobs.store import DONE, FAILED, Store
-from mccf.records import write_json
-from mccf.storage import DamagedFile, read_arrays, write_arrays, writing
+from mccf.storage.disk import discard
+from mccf.storage.files import DamagedFile, read_arrays, write_arrays, writing
+from mccf.storage.records import write_json
 
 _SECONDS_BETWEEN_REPORTS = 0.3
 
@@ -111,7 +111,7 @@ def reporter(send: Callable[[dict[str, Any]], None]) -> Callable[[Progress], Non
     return report
 
 
-def _reuse(store: Store, job: Job, description: dict[str, Any], make: Callable[[], Part]) -> Part:
+def _reuse(store: Store, job: Job, description: dict[str, Any], make: Callable[[], Artifact]) -> Artifact:
     path = store.root / "parts" / f"{job.data}-{digest([job.split, job.fold, job.stamp, description])}.npz"
     with writing(path), FileLock(path.with_suffix(".lock")):
         with suppress(DamagedFile):

@@ -8,19 +8,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from mccf.context import Context, Part
-from mccf.data.catalogue import read_ratings
+from mccf.context import Artifact, Context
+from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_ids
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, whole_number
 from mccf.machine import check_memory, check_time
-from mccf.models.known import STRANGER, Known
 from mccf.models.newcomers import read_newcomers
-from mccf.models.ranking import top_k
+from mccf.models.trainset import STRANGER, Trainset
+from mccf.ranking import top_k
 from mccf.settings import Settings
-from mccf.storage import Arrays, PathLike, write_arrays
+from mccf.storage.files import Arrays, PathLike, write_arrays
 
 _PAIRS_AT_ONCE = 2**15
 _SCORES_AT_ONCE = 2**19
@@ -64,10 +64,10 @@ class Model:
         self.settings: Any = self.Options.parse(self.name or type(self).__name__, settings)
         self.arrays: Arrays = {}
         self.diagnostics: dict[str, Any] = {}
-        self._known: Known | None = None
+        self._trainset: Trainset | None = None
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {'fitted' if self._known else 'unfitted'} {self.settings.changed()}>"
+        return f"<{type(self).__name__} {'fitted' if self._trainset else 'unfitted'} {self.settings.changed()}>"
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         """Return the fitted state. Criteria come in a fixed order, which `estimate` answers in too."""
@@ -79,7 +79,7 @@ class Model:
 
     def score_items(self, users: np.ndarray) -> np.ndarray:
         """A score for every item, a row a user. Override it where there is a faster way than pair by pair."""
-        items = np.arange(self.known.n_items)
+        items = np.arange(self.trainset.n_items)
         pairs = Pairs(np.repeat(users, len(items)), np.tile(items, len(users)))
         return np.concatenate([block.expected for block in self.estimate_blocks(pairs)]).reshape(len(users), -1)
 
@@ -119,17 +119,17 @@ class Model:
         return None
 
     @property
-    def known(self) -> Known:
-        if self._known is None:
+    def trainset(self) -> Trainset:
+        if self._trainset is None:
             raise MccfError("This model is not fitted yet. Call fit(ratings) first.")
-        return self._known
+        return self._trainset
 
     def fit(self, ratings: Any, context: Context | None = None) -> Self:
         """Learn from Ratings, or from anything that `read_ratings` takes."""
         ratings = read_ratings(ratings)
         self.check(ratings)
         fitted = copy.copy(self)  # so that a fit that fails or is cancelled leaves this model as it was
-        fitted._known, fitted.diagnostics = Known.of(ratings), {}
+        fitted._trainset, fitted.diagnostics = Trainset.of(ratings), {}
         fitted.arrays = fitted.learn(ratings.with_criteria(criteria_order(ratings.criteria)), context or Context())
         if any(array.dtype.kind == "f" and not np.isfinite(array).all() for array in fitted.arrays.values()):
             raise MccfError(f"{self.name} diverged: its weights are not numbers. Lower its learning rate.")
@@ -153,11 +153,15 @@ class Model:
                 times = np.broadcast_to(dates.to_numpy("datetime64[s]"), len(user_ids))
             except (ValueError, TypeError) as error:
                 raise MccfError("times must be one date, such as 2026-05-01, or a date for each pair.") from error
-        return (user_ids, item_ids, Pairs(self.known.user_codes(user_ids), self.known.item_codes(item_ids), times))
+        return (
+            user_ids,
+            item_ids,
+            Pairs(self.trainset.user_codes(user_ids), self.trainset.item_codes(item_ids), times),
+        )
 
     def predict_codes(self, pairs: Pairs) -> dict[str, np.ndarray]:
         """The columns of `predict`, clipped to their scales."""
-        known = self.known
+        trainset = self.trainset
         if not self.predicts_ratings:
             raise MccfError(f"{self.name} ranks items but predicts no ratings. Use recommend.")
         blocks = list(self.estimate_blocks(pairs))
@@ -165,11 +169,11 @@ class Model:
             "overall": np.concatenate([b.expected if b.overall is None else b.overall for b in blocks]),
             "expected": np.concatenate([block.expected for block in blocks]),
         }
-        scales = [known.scale, known.scale]
+        scales = [trainset.scale, trainset.scale]
         if criteria := [block.criteria for block in blocks if block.criteria is not None]:
-            in_given_order = np.concatenate(criteria).T[np.argsort(criteria_order(known.criteria))]
-            columns |= dict(zip(known.criteria, in_given_order, strict=True))
-            scales += known.criteria_scales
+            in_given_order = np.concatenate(criteria).T[np.argsort(criteria_order(trainset.criteria))]
+            columns |= dict(zip(trainset.criteria, in_given_order, strict=True))
+            scales += trainset.criteria_scales
         for name, values in columns.items():
             if len(values) != len(pairs) or np.isnan(values).any():
                 raise MccfError(
@@ -185,16 +189,16 @@ class Model:
 
         The score is the unclipped expected rating. Ties go to the item with more ratings, then the lower id.
         """
-        known, user_ids = self.known, as_ids(users).unique()
-        codes = known.user_codes(user_ids)
+        trainset, user_ids = self.trainset, as_ids(users).unique()
+        codes = trainset.user_codes(user_ids)
         owner, rank, items, scores = self.rank_codes(codes, whole_number("k", k, 1))
         columns = self.predict_codes(Pairs(codes[owner], items)) if self.predicts_ratings else {}
-        head = {"user": user_ids.take(owner), "rank": rank, "item": known.item_ids.take(items), "score": scores}
+        head = {"user": user_ids.take(owner), "rank": rank, "item": trainset.item_ids.take(items), "score": scores}
         return pd.DataFrame(head | columns)
 
     def recommend_for(self, ratings: Any, k: int = 10) -> pd.DataFrame:
         """`recommend` for people who were not in the training data, from their ratings. Nothing is retrained."""
-        people, new = read_newcomers(ratings, self.known)
+        people, new = read_newcomers(ratings, self.trainset)
         return self.with_users(new).recommend(people, k)
 
     @property
@@ -204,7 +208,7 @@ class Model:
     def with_users(self, ratings: Ratings | None) -> Self:
         """A copy of this model whose users are the people in these ratings, which have its item codes."""
         model = copy.copy(self)
-        model._known = self.known.with_users(ratings)
+        model._trainset = self.trainset.with_users(ratings)
         if ratings is not None:
             model.arrays = self.arrays | self.learn_users(ratings.with_criteria(criteria_order(ratings.criteria)))
         return model
@@ -226,13 +230,13 @@ class Model:
         for start, scores in self.score_blocks(users):
             if allowed is not None:
                 scores[:, ~allowed] = -np.inf
-            owner, *rest = top_k(scores, k, self.known.tie_rank)
+            owner, *rest = top_k(scores, k, self.trainset.tie_rank)
             lists.append((owner + start, *rest))
         return tuple(np.concatenate(column) for column in zip(*lists, strict=True))
 
     def score_blocks(self, users: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Scores for a block of users at a time, with its start. An item that the user has rated is -inf."""
-        size = max(16, _SCORES_AT_ONCE // self.known.n_items)
+        size = max(16, _SCORES_AT_ONCE // self.trainset.n_items)
         strangers = None
         for start in range(0, len(users), size):
             block = users[start : start + size]
@@ -244,16 +248,16 @@ class Model:
                 scores = np.repeat(np.asarray(strangers, float), len(block), axis=0)
                 if not unknown.all():
                     scores[~unknown] = self.score_items(block[~unknown])
-            owner, rows = self.known.history(block)
-            scores[owner, self.known.rated_items[rows]] = -np.inf
+            owner, rows = self.trainset.history(block)
+            scores[owner, self.trainset.rated_items[rows]] = -np.inf
             yield start, scores
 
     def save(self, path: PathLike) -> None:
         """Write the settings and named arrays to one file, which `mccf.load_model` opens."""
         write_arrays(path, "model", *self.stored())
 
-    def stored(self) -> Part:
-        known_header, known_arrays = self.known.stored()
+    def stored(self) -> Artifact:
+        known_header, known_arrays = self.trainset.stored()
         # A class of your own must not open as one of ours, whose name it may have inherited.
         method = self.name if type(self).__module__.startswith("mccf.") else type(self).__qualname__
         header = {"method": method, "seed": self.seed, "settings": asdict(self.settings)}
@@ -263,7 +267,7 @@ class Model:
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> Self:
         model = cls(seed=header["seed"], **header["settings"])
-        model.diagnostics, model._known = header["diagnostics"], Known.restore(header["known"], arrays)
+        model.diagnostics, model._trainset = header["diagnostics"], Trainset.restore(header["known"], arrays)
         model.arrays = arrays
         model.arrays = model.group("learned")
         return model

@@ -6,7 +6,7 @@ from typing import Any
 
 from mccf.errors import check_choice
 from mccf.models.base import Model
-from mccf.storage import DamagedFile, PathLike, read_arrays
+from mccf.storage.files import DamagedFile, PathLike, read_arrays
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,15 @@ class Method:
 
 
 METHODS = {
-    "svd": Method("factors:Svd", "#56B4E9", 1),
-    "svdpp": Method("factors:SvdPlusPlus", "#0072B2", 1.2),
-    "slope-one": Method("neighbours:SlopeOne", "#C9B100", 0.7),
-    "baseline": Method("factors:Baseline", "#44AA99", 0.3),
-    "knn": Method("neighbours:Knn", "#CC79A7", 0.5),
-    "single-dnn": Method("single_dnn:SingleDnn", "#E69F00", 18),
-    "dmccf": Method("dmccf:Dmccf", "#D55E00", 4.5),
+    "svd": Method("surprise.factors:Svd", "#56B4E9", 1),
+    "svdpp": Method("surprise.factors:SvdPlusPlus", "#0072B2", 1.2),
+    "slope-one": Method("surprise.neighbours:SlopeOne", "#C9B100", 0.7),
+    "baseline": Method("surprise.factors:Baseline", "#44AA99", 0.3),
+    "knn": Method("surprise.neighbours:Knn", "#CC79A7", 0.5),
+    "single-dnn": Method("paper.single_dnn:SingleDnn", "#E69F00", 18),
+    "dmccf": Method("paper.dmccf:Dmccf", "#D55E00", 4.5),
     "ordinal": Method("ordinal.model:Ordinal", "#009E73", 3.5),
-    "criteria-svd": Method("criteria_svd:CriteriaSvd", "#999933", 2.5),
+    "criteria-svd": Method("surprise.criteria_svd:CriteriaSvd", "#999933", 2.5),
     "graph-filter": Method("graph_filter.model:GraphFilter", "#AA4499", 2.6),
     "constant": Method("yardsticks:Constant", "#AAAAAA", 0.1),
     "item-median": Method("yardsticks:ItemMedian", "#777777", 0.1),

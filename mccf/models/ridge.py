@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mccf.models.known import equal_sized_groups
+from mccf.models.trainset import equal_sized_groups
 
 
 def ridge_by_group(

@@ -6,7 +6,7 @@ import pandas as pd
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.models.base import Estimates, Model, Pairs
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 
 class Constant(Model):
@@ -68,7 +68,7 @@ class Popular(Model):
         return {}
 
     def estimate(self, pairs: Pairs) -> Estimates:
-        return Estimates(np.append(self.known.item_counts, 0.0)[pairs.items])
+        return Estimates(np.append(self.trainset.item_counts, 0.0)[pairs.items])
 
     def score_items(self, users: np.ndarray) -> np.ndarray:
-        return np.tile(self.known.item_counts.astype(float), (len(users), 1))
+        return np.tile(self.trainset.item_counts.astype(float), (len(users), 1))

@@ -47,7 +47,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     return flat[start : start + math.prod(shape)].reshape(shape)
 
 
-class Rows:
+class RowOptimiser:
     """A matrix of weights, trained in place, with each row's optimiser state."""
 
     def __init__(self, weights: np.ndarray, rule: Rule, lazy: bool = False, longest_idle: int = 1) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mccf.nets.backprop import backward, forward
-from mccf.nets.optimisers import Rows, Rule, aligned_zeros
+from mccf.nets.optimisers import RowOptimiser, Rule, aligned_zeros
 from mccf.nets.towers import Tower
 
 _FEWEST_ROWS = 256  # that `outputs` takes at once, however small the batches
@@ -17,9 +17,9 @@ class Stepper:
         self.tower, self.steps = tower, 0
         self.widths = np.array(tower.widths)
         self.parameters = tower.flat.numpy()
-        self.layers = Rows(self.parameters[None], rule)
+        self.layers = RowOptimiser(self.parameters[None], rule)
         embeddings = [array for name, array in tower.arrays().items() if name.startswith("tables")]
-        self.tables = [Rows(weights, rule, lazy, longest_idle) for weights in embeddings]
+        self.tables = [RowOptimiser(weights, rule, lazy, longest_idle) for weights in embeddings]
         kind, self.room = self.parameters.dtype, max(batch_size, _FEWEST_ROWS)
         self.gradient = aligned_zeros(self.parameters.shape, kind)
         self.joined, self.joined_gradient = aligned_zeros((2, self.room * bool(self.tables), tower.widths[0]), kind)
@@ -60,7 +60,7 @@ class Stepper:
         sums += self.parameters[-self.widths[-1] :]
         return 0.5 + 0.5 * np.tanh(0.5 * sums) if self.tower.probability else np.maximum(sums, 0)
 
-    def _features(self, inputs: np.ndarray) -> tuple[np.ndarray, list[tuple[Rows, np.ndarray, int]]]:
+    def _features(self, inputs: np.ndarray) -> tuple[np.ndarray, list[tuple[RowOptimiser, np.ndarray, int]]]:
         """What the first layer reads, and for each table its rows and the column at which they were put."""
         if not self.tables:
             return inputs, []

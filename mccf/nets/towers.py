@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from mccf.nets.optimisers import aligned_zeros
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 INITIAL_DEVIATION = 0.05
 

@@ -15,7 +15,7 @@ from mccf.nets.optimisers import RULES
 from mccf.nets.schedule import Schedule
 from mccf.nets.stepper import Stepper
 from mccf.nets.towers import Tower
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 _STEPS_BETWEEN_REPORTS = 16
 _STEPS_TO_COME_ALIVE = 16  # an output that the others' training will wake has woken by then

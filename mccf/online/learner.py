@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mccf.online.events import Events
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 NO_ENDS = np.empty(0, np.int64)
 

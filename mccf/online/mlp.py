@@ -11,7 +11,7 @@ from mccf.nets.towers import Tower
 from mccf.nets.training import one_thread_without_denormals
 from mccf.online.events import Events
 from mccf.online.learner import BuiltIn
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 WIDTHS, STEP_EVENTS = (2, 32, 32, 32, 32, 1), 256
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from mccf.compiled import inner, kernel, prefetch
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.online.events import grown
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 _SHORT = 7  # bytes. An id up to this long is its own key, and a longer one has a hash that must be confirmed
 _AHEAD = 16

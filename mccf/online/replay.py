@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mccf.context import Context, Part, Progress
+from mccf.context import Artifact, Context, Progress
 from mccf.data.reading.reader import naming
 from mccf.data.reading.table import Table
 from mccf.errors import MccfError
@@ -28,7 +28,7 @@ def replay_log(
     batch: int,
     context: Context,
     keep: Callable[[Log, Predictions], None] | None = None,
-) -> Part:
+) -> Artifact:
     """The pooled figures in the header, and each learner's windows and calibration in the arrays."""
     reader, tallies = LogReader(source.options, session.numberings), {name: Tally() for name in session.shown}
     started, share = time.perf_counter(), 0.0

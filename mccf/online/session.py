@@ -11,7 +11,7 @@ from mccf.online.learner import NO_ENDS, BuiltIn, Learner
 from mccf.online.numbering import Numbering
 from mccf.online.order import check_order, group_ends, in_time_order, rates_so_far
 from mccf.online.registry import MEAN_OF, as_learner, make_learner
-from mccf.storage import PathLike, read_arrays, write_arrays
+from mccf.storage.files import PathLike, read_arrays, write_arrays
 
 _LOOK_AHEAD = 10_000  # events held back at a block's end, since the next block may hold some that belong before them
 Predictions = dict[str, np.ndarray]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data import catalogue
+from mccf.data.datasets import catalogue
 from mccf.data.ratings import Ratings
 from mccf.data.reading.blocks import read_blocks
 from mccf.data.reading.files import Upload, source_name
@@ -23,7 +23,7 @@ from mccf.data.reading.table import Table, table_from_frame
 from mccf.errors import MccfError, check_choice
 from mccf.online.demo import demo_log
 from mccf.online.reading import ROLES
-from mccf.storage import PathLike, file_version, read_arrays, write_arrays
+from mccf.storage.files import PathLike, file_version, read_arrays, write_arrays
 
 OPTIONS = (*ROLES, "overall", "dates", "sheet", "encoding")
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mccf.compiled import kernel
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 _FINE_BINS, _WINDOW_BINS, _CALIBRATION_BINS = 2**18, 1024, 100
 _WINDOWS, _FIRST_WINDOW = 200, 50

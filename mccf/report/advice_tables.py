@@ -4,14 +4,16 @@ from html import escape
 
 import pandas as pd
 
-from mccf.advice.advisor import Advice, Advisor
-from mccf.advice.improve import Improvement
 from mccf.data.about import criterion_label
 from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
+from mccf.evaluation.config import EvalConfig
+from mccf.insight.improve import Improvement
+from mccf.recommend.advisor import Advice, Advisor
 from mccf.report.grid import Cell, Grid
 
 _ATTRIBUTES_SHOWN = 4
+_MARKS = {"hit": "✓ hit", "missed": "✗ missed", "false alarm": "✗ false alarm", "rightly left out": "· left out"}
 
 
 def _attributes(advisor: Advisor) -> list[str]:
@@ -32,7 +34,7 @@ def list_grid(advisor: Advisor, advice: Advice, threshold: float) -> Grid:
 
 
 def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
-    known, cards = advisor.model.known, []
+    trainset, cards = advisor.model.trainset, []
     for row in advice.items.to_dict("records"):
         facts = [
             as_text(row[name]) if isinstance(row[name], str) else f"{criterion_label(name)} {row[name]:,g}"
@@ -41,14 +43,14 @@ def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
         ]
         facts.append(f"{row['reviews']:,} review{'s' * (row['reviews'] != 1)}")
         figure = (
-            f"<b>{row['expected']:.2f}</b> of {known.scale.high:g}"
+            f"<b>{row['expected']:.2f}</b> of {trainset.scale.high:g}"
             if "expected" in row
             else f"score {row['score']:,.4g}"
         )
         chance = f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>" if "chance" in row else ""
         chips = "".join(
             _chip(name, row[advisor.criteria_columns[name]], average, scale.span)
-            for name, average, scale in zip(known.criteria, advisor.averages, known.criteria_scales, strict=True)
+            for name, average, scale in zip(trainset.criteria, advisor.averages, trainset.criteria_scales, strict=True)
         )
         title = f"<b>{escape(row['name'])}</b><small>{escape(' · '.join(facts))}</small>"
         cards.append(
@@ -99,3 +101,28 @@ def improvement_grid(found: Improvement) -> Grid:
         rows,
         "The most urgent first. Importance is a criterion's share of what all explain of the overall rating.",
     )
+
+
+def held_out_grid(frame: pd.DataFrame, labels: dict[str, str], config: EvalConfig, most: int = 100) -> Grid:
+    methods = list(frame["method"].unique())
+    cells = {
+        (r.row, r.method): Cell(f"{r.expected:.2f} {_MARKS[r.outcome]}", best=r.outcome == "hit")
+        for r in frame.itertuples()
+    }
+    stays = frame.drop_duplicates("row").sort_values(["fold", "truth"], ascending=[True, False])
+    rows = [
+        [
+            Cell(stay.name),
+            Cell.of(stay.fold),
+            Cell(f"{stay.truth:g}", True),
+            *(cells.get((stay.row, m), Cell("")) for m in methods),
+        ]
+        for stay in stays.head(most).itertuples()
+    ]
+    caption = (
+        f"A hit was rated at least {config.threshold:g}, predicted at least that, "
+        f"and among the top {config.k} of its fold."
+    )
+    if len(stays) > most:
+        caption += f" The first {most} are shown."
+    return Grid(["Name", "Fold", "Rated", *(labels[method] for method in methods)], rows, caption)

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mccf.errors import MccfError
-from mccf.storage import PathLike, replacing
+from mccf.storage.files import PathLike, replacing
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _PLAIN_NUMBER = r"-\d+(\.\d+)?"

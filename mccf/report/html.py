@@ -4,6 +4,7 @@ import platform
 from dataclasses import asdict
 from html import escape
 from importlib.metadata import version
+from pathlib import Path
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,20 +12,26 @@ from plotly.io import templates, to_html
 from plotly.offline import get_plotlyjs
 
 from mccf.data.summary import left_out
-from mccf.evaluation.view import ALL_METRICS, View
+from mccf.evaluation.config import ALL_METRICS, EvalConfig
+from mccf.evaluation.slices import SLICES
+from mccf.experiments.comparison import Comparison
 from mccf.jobs.job import library_versions
 from mccf.report import css, tables
 from mccf.report.figures import results as figures
 from mccf.report.grid import Grid
 from mccf.report.repeat import repeat_command
-from mccf.report.results import Results
-from mccf.report.slices import SLICES, rating_methods, reliabilities
 from mccf.settings import spelled_out
+from mccf.storage.files import PathLike, replacing
 
 
-def render(results: Results, view: View) -> str:
+def write_report(path: PathLike, results: Comparison, config: EvalConfig) -> None:
+    with replacing(Path(path)) as draft:
+        draft.write_text(render(results, config), encoding="utf-8")
+
+
+def render(results: Comparison, config: EvalConfig) -> str:
     title = f"Recommenders compared on {results.ratings.about.title}"
-    body = "".join(f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, view).items())
+    body = "".join(f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, config).items())
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
@@ -33,43 +40,43 @@ def render(results: Results, view: View) -> str:
     )
 
 
-def _sections(results: Results, view: View) -> dict[str, str]:
+def _sections(results: Comparison, config: EvalConfig) -> dict[str, str]:
     labels = results.labels
     spreads = [
-        figures.fold_spread(results.fold_values(name, view), labels, metric.label, metric.lower_is_better)
+        figures.fold_spread(results.fold_values(name, config), labels, metric.label, metric.lower_is_better)
         for name, metric in ALL_METRICS.items()
         if name in ("MAE", "RMSE", "F1", "NDCG", "catalogue_recall", "coverage") and name in results.metrics
     ]
     sections = {
-        "Results": tables.main_grid(results, view).html()
+        "Results": tables.main_grid(results, config).html()
         + _paragraphs([f"{m}: {why}" for m, why in results.failures.items()]),
         "Spread over folds": _charts(spreads),
-        "What each figure rests on": tables.support_grid(results, view).html(),
+        "What each figure rests on": tables.support_grid(results, config).html(),
     }
     if len(pairs := results.significance("MAE")):
-        sections["Is the difference real?"] = tables.significance_grid(results, pairs, "MAE", view).html()
+        sections["Is the difference real?"] = tables.significance_grid(results, pairs, "MAE", config).html()
     if results.experiment.repeats > 1:
-        sections["MAE by seed"] = Grid.of(tables.seed_means(results, "MAE", view)).html()
-    if rating_methods(results):
+        sections["MAE by seed"] = Grid.of(tables.seed_means(results, "MAE", config)).html()
+    if results.methods_with("overall"):
         sliced = [
             figures.curves(results.slices(by).iloc[:, 1:], labels, by.capitalize(), "MAE", categories=True)
             for by in SLICES
         ]
-        timed = figures.against_time(results.table(**asdict(view)), "MAE", "MAE", labels)
+        timed = figures.against_time(results.table(**asdict(config)), "MAE", "MAE", labels)
         sections["For whom, and at what cost?"] = _charts([*sliced, timed])
     if len(criteria := tables.criteria_table(results)):
         sections["MAE on each criterion"] = Grid.of(criteria).html()
-    if bins := reliabilities(results, view.threshold):
-        sections[f"Chances of at least {view.threshold:g}"] = _charts([figures.reliability_chart(bins, labels)])
+    if bins := results.reliabilities(config.threshold):
+        sections[f"Chances of at least {config.threshold:g}"] = _charts([figures.reliability_chart(bins, labels)])
     sections["How to repeat this"] = (
-        f"<pre>{escape(repeat_command(results, view))}</pre>"
-        + Grid.of(pd.DataFrame(_provenance(results, view), columns=["What", "Value"])).html()
+        f"<pre>{escape(repeat_command(results, config))}</pre>"
+        + Grid.of(pd.DataFrame(_provenance(results, config), columns=["What", "Value"])).html()
         + _paragraphs(left_out(results.ratings))
     )
     return sections
 
 
-def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
+def _provenance(results: Comparison, config: EvalConfig) -> list[tuple[str, str]]:
     ratings = results.ratings
     versions = {"mccf": version("mccf"), "Python": platform.python_version(), **library_versions()}
     rows = [
@@ -79,10 +86,10 @@ def _provenance(results: Results, view: View) -> list[tuple[str, str]]:
         ),
         ("Digest of the data", ratings.digest),
         ("Split", f"{results.experiment.split.kind}: {tables.setting_line(results)}"),
-        ("Metrics", str(view)),
+        ("Metrics", str(config)),
         ("Versions", ", ".join(f"{name} {number}" for name, number in versions.items())),
     ]
-    models = {contender.name: contender for contender in results.experiment.contenders}
+    models = {spec.name: spec for spec in results.experiment.methods}
     for method in results.runs:
         if method in models and models[method].is_ours:
             settings = spelled_out(models[method].model.settings.in_effect())

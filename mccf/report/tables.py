@@ -1,17 +1,16 @@
 """Results as tables for people."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from mccf.data.about import criterion_label
 from mccf.data.splits import SPLITS
-from mccf.evaluation import published
-from mccf.evaluation.view import ALL_METRICS, View
+from mccf.evaluation.config import ALL_METRICS, EvalConfig
+from mccf.experiments.comparison import Comparison, mean_and_deviation
 from mccf.report.grid import TIE_MARK, Cell, Grid
-from mccf.report.results import Results, mean_and_deviation
 
 _HELP = {metric.label: metric.help for metric in ALL_METRICS.values()}
 
@@ -20,21 +19,12 @@ def spread_cell(mean: float, deviation: float) -> Cell:
     return replace(Cell.of(mean), spread="" if math.isnan(deviation) else f"{deviation:.4f}")
 
 
-def name_cell(results: Results, method: str) -> Cell:
-    note = results.note(method)
+def name_cell(results: Comparison, method: str) -> Cell:
+    note = results.status(method).note
     return Cell(results.labels[method] + (f" ({note})" if note else ""))
 
 
-def best_methods(records: list[dict[str, Any]], metric: str) -> list[str]:
-    """Partial and outdated rows compete only while there are no others."""
-    defined = [record for record in records if not math.isnan(record[metric])]
-    sound = [r for r in defined if "partial" not in r["note"] and "earlier" not in r["note"]] or defined
-    sign = 1 if ALL_METRICS[metric].lower_is_better else -1
-    best = min((sign * record[metric] for record in sound), default=math.nan)
-    return [record["method"] for record in sound if sign * record[metric] - best < 1e-12]
-
-
-def setting_line(results: Results) -> str:
+def setting_line(results: Comparison) -> str:
     experiment, split = results.experiment, results.experiment.split
     seeds = f"seed {split.seed}" if experiment.repeats == 1 else f"seeds {split.seed} to {experiment.splits[-1].seed}"
     folds = "" if split.kind == "given" else f"{split.folds} folds, "
@@ -44,17 +34,17 @@ def setting_line(results: Results) -> str:
     return f"{about.title}{core if about.min_ratings > 1 else ''}, {folds}{kind}{seeds}"
 
 
-def caption(results: Results, what: str, view: View | None = None) -> str:
+def caption(results: Comparison, what: str, config: EvalConfig | None = None) -> str:
     """Say what a table holds, and all that its figures depend on."""
-    sentences = [f"{setting_line(results)}; {view}." if view else f"{setting_line(results)}.", what]
-    for contender in results.experiment.contenders:
-        if contender.is_ours and contender.name != contender.model.name and contender.name in results.runs:
-            changes = f" with {contender.changes}" if contender.changes else ""
-            sentences.append(f"{contender.name} is {contender.model.label}{changes}.")
+    sentences = [f"{setting_line(results)}; {config}." if config else f"{setting_line(results)}.", what]
+    for spec in results.experiment.methods:
+        if spec.is_ours and spec.name != spec.model.name and spec.name in results.runs:
+            changes = f" with {spec.changes}" if spec.changes else ""
+            sentences.append(f"{spec.name} is {spec.model.label}{changes}.")
     return " ".join([*sentences, so_far(results)]).strip()
 
 
-def so_far(results: Results) -> str:
+def so_far(results: Comparison) -> str:
     """A sentence to go with any claim about the best, while that may still change."""
     if not results.missing:
         return ""
@@ -62,12 +52,12 @@ def so_far(results: Results) -> str:
     return f"Only {planned - len(results.missing)} of {planned} methods have all their folds in."
 
 
-def main_grid(results: Results, view: View, tested: bool = True) -> Grid:
-    records = results.records(view)
+def main_grid(results: Comparison, config: EvalConfig, tested: bool = True) -> Grid:
+    records = results.records(config)
     rows = [[name_cell(results, record["method"])] for record in records]
     for metric in results.metrics:
-        best = best_methods(records, metric)
-        tied = results.tied_with(best[0], metric, view) - set(best) if best and tested else set()
+        best = results.best(metric, config)
+        tied = results.tied_with(best[0], metric, config) - set(best) if best and tested else set()
         for row, record in zip(rows, records, strict=True):
             cell = spread_cell(record[metric], record[f"{metric}_std"])
             row.append(replace(cell, best=record["method"] in best, tied=record["method"] in tied))
@@ -78,20 +68,20 @@ def main_grid(results: Results, view: View, tested: bool = True) -> Grid:
         "MAE reads a method's best guess, and the rest its expected rating."
     )
     header = ["Method", *(ALL_METRICS[metric].label for metric in results.metrics)]
-    return Grid(header, rows, caption(results, what, view), _HELP, "results")
+    return Grid(header, rows, caption(results, what, config), _HELP, "results")
 
 
-def headline(results: Results, view: View) -> str:
+def headline(results: Comparison, config: EvalConfig) -> str:
     """The answer in a sentence or two: who is best, and on how many users the rankings rest."""
-    records = {record["method"]: record for record in results.records(view)}
+    records = {record["method"]: record for record in results.records(config)}
     sentences = [so_far(results)]
     for metric, verb in (
         ("MAE", "has the lowest error"),
         ("NDCG", "ranks test items best"),
         ("catalogue_recall", "makes the best lists"),
     ):
-        if metric in results.metrics and (best := best_methods(list(records.values()), metric)):
-            rivals = len(results.tied_with(best[0], metric, view))
+        if metric in results.metrics and (best := results.best(metric, config)):
+            rivals = len(results.tied_with(best[0], metric, config))
             figure = f"{ALL_METRICS[metric].label} {records[best[0]][metric]:.3f}"
             if metric != "MAE":
                 figure += f" over {records[best[0]][f'{metric}_n']:,} {results.ratings.about.user_noun}s a fold"
@@ -100,18 +90,18 @@ def headline(results: Results, view: View) -> str:
     return " ".join(sentences).strip()
 
 
-def support_grid(results: Results, view: View) -> Grid:
+def support_grid(results: Comparison, config: EvalConfig) -> Grid:
     """What each figure rests on."""
     metrics = [metric for metric in results.metrics if metric not in ("RMSE", "F1", "F2", "coverage")]
     rows = [
-        [Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)] for r in results.records(view)
+        [Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)] for r in results.records(config)
     ]
     header = [f"{ALL_METRICS[metric].label} ({ALL_METRICS[metric].counted})" for metric in metrics]
     what = "Counts in an average fold. Precision's is the users who are recommended anything."
-    return Grid(["Method", *header], rows, caption(results, what, view))
+    return Grid(["Method", *header], rows, caption(results, what, config))
 
 
-def significance_grid(results: Results, pairs: pd.DataFrame, metric: str, view: View) -> Grid:
+def significance_grid(results: Comparison, pairs: pd.DataFrame, metric: str, config: EvalConfig) -> Grid:
     rows = [
         [
             Cell(results.labels[pair.a]),
@@ -125,32 +115,31 @@ def significance_grid(results: Results, pairs: pd.DataFrame, metric: str, view: 
         f"{ALL_METRICS[metric].label} of A minus B, with its 95% interval. Paired and clustered by user; "
         "p is after Holm's correction."
     )
-    return Grid(["A", "B", "Difference", "Low", "High", "p"], rows, caption(results, what, view))
+    return Grid(["A", "B", "Difference", "Low", "High", "p"], rows, caption(results, what, config))
 
 
-def seed_means(results: Results, metric: str, view: View) -> pd.DataFrame:
+def seed_means(results: Comparison, metric: str, config: EvalConfig) -> pd.DataFrame:
     """A row a method and a column a seed, then their mean and deviation: how much is luck."""
     rows = {}
     for method in results.runs:
         by_seed: dict[int, list[float]] = {}
         for run in results.runs_for(method, metric):
-            by_seed.setdefault(run.job["seed"], []).append(run.scorer.figures(view)[metric].value)
+            by_seed.setdefault(run.job["seed"], []).append(run.scorer.figures(config)[metric].value)
         means = {f"Seed {seed}": mean_and_deviation(values)[0] for seed, values in by_seed.items()}
         mean, deviation = mean_and_deviation(list(means.values()))
         rows[results.labels[method]] = means | {"Mean": mean, "Deviation": deviation}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Method").reset_index()
 
 
-def criteria_table(results: Results, with_paper: bool = False) -> pd.DataFrame:
+def criteria_table(results: Comparison, published: Mapping[str, float] | None = None) -> pd.DataFrame:
     errors = {name_cell(results, m).text: found for m in results.runs if (found := results.criteria_mae(m))}
     table = pd.DataFrame.from_dict(errors, orient="index").rename(columns=criterion_label)
     table.insert(table.shape[1], "Mean", table.mean(axis=1), allow_duplicates=True)
-    if with_paper:
-        theirs = {criterion_label(name): mae for name, mae in published.TABLE_5.items()}
-        table.loc["The paper's DMCCF (Table 5)"] = theirs | {"Mean": published.TABLE_5_MEAN}
+    if published:
+        table.loc["The paper's DMCCF (Table 5)"] = {criterion_label(name): mae for name, mae in published.items()}
     return table.rename_axis("Method").reset_index(allow_duplicates=True)
 
 
-def slice_table(results: Results, by: str) -> pd.DataFrame:
+def slice_table(results: Comparison, by: str) -> pd.DataFrame:
     table = results.slices(by).rename(columns={**results.labels, "ratings": "Ratings"})
     return table.rename_axis(by.capitalize()).reset_index(allow_duplicates=True)

@@ -9,10 +9,10 @@ from scipy import stats
 from scipy.linalg import sqrtm
 
 import mccf
-from mccf.advice.attributes import pareto_front
-from mccf.advice.people import search_users
-from mccf.advice.weights import Weigher
-from mccf.data.demo import make_demo
+from mccf.data.attributes import pareto_front
+from mccf.data.datasets.demo import make_demo
+from mccf.recommend.people import search_users
+from mccf.recommend.weights import Weigher
 from tests.helpers import quick_model, ratings_frame
 
 DEMO = make_demo()

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from mccf.cli.main import cli
-from mccf.evaluation.view import METRICS
+from mccf.evaluation.config import METRICS
 from mccf.online.demo import demo_log
 from tests.helpers import ratings_frame
 

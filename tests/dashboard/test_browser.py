@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import mccf
-from mccf.dashboard.plan import Plan
+from mccf.experiments.plan import Plan
 from mccf.jobs.store import Store
 from tests.browser import choose, chromium_page, dashboard, names, open_page, settle, slider, visit
 from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written

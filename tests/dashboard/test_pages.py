@@ -10,11 +10,11 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import mccf
-from mccf.dashboard.compare_tabs import TABS
-from mccf.dashboard.plan import Plan
-from mccf.data import catalogue
+from mccf.dashboard.compare import TABS
+from mccf.data.datasets import catalogue
+from mccf.experiments.experiment import job_for
+from mccf.experiments.plan import Plan
 from mccf.jobs import client
-from mccf.jobs.experiment import job_for
 from mccf.jobs.job import FIT
 from mccf.jobs.store import Store
 from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, command, ratings_frame, until
@@ -50,7 +50,7 @@ def trained_cache(tmp_path_factory):
         patch.setenv("MCCF_CACHE", str(folder := tmp_path_factory.mktemp("trained")))
         name, experiment = catalogue.keep(RATINGS), PLAN.experiment(RATINGS)
         PLAN.save(RATINGS)
-        fits = [job_for(RATINGS, contender, FIT, PLAN.seed) for contender in experiment.able]
+        fits = [job_for(RATINGS, spec, FIT, PLAN.seed) for spec in experiment.able]
         client.wait(Store(), experiment.all_jobs + fits, RATINGS, None, lambda _: None)
         mccf.compare(RATINGS, "baseline", progress=False)  # with the paper's five folds
         mccf.replay("demo", progress=False)

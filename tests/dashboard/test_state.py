@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import mccf
-from mccf.data import catalogue
+from mccf.data.datasets import catalogue
 from mccf.jobs.store import Store
 from tests.browser import choose, chromium_page, dashboard, names, open_page, settle, slider, visit
 from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written
@@ -148,7 +148,7 @@ def test_what_is_shown_copies_as_it_reads(site, tmp_path):
         "1. one :streamlit: :red[x] &amp; &#58;",
         "+ more",
     ]
-    lines = ["import streamlit as st", "from mccf.dashboard.text import plain", f"for text in {texts!r}:"]
+    lines = ["import streamlit as st", "from mccf.dashboard.shared.text import plain", f"for text in {texts!r}:"]
     script = written(tmp_path, "\n".join([*lines, "    st.error(plain(text)); st.slider(plain(text))"]), "texts.py")
     page = site[1]
     with dashboard(script=script) as server:

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import mccf
-from mccf.advice.advisor import Advisor
-from mccf.advice.people import past_ratings
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
-from mccf.report.external import fold_files
+from mccf.recommend.advisor import Advisor
+from mccf.recommend.people import past_ratings
+from mccf.report.folds import fold_files
 from tests.helpers import ratings_frame
 
 OURS = ["user", "item", "overall", "expected", "rank", "score", "time", "date", "name", "chance", "reviews", "reason"]

@@ -1,7 +1,7 @@
 import numpy as np
 
 import mccf
-from mccf.data.demo import make_demo
+from mccf.data.datasets.demo import make_demo
 from mccf.data.splits import Split
 
 

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import mccf
-from mccf.data import catalogue, fetch
-from mccf.data.public import Download
+from mccf.data.datasets import catalogue, fetch
+from mccf.data.datasets.public import Download
 from mccf.data.reading.files import Upload
 from tests.helpers import free_port, real_data, written
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score
 
 import mccf
+from mccf.evaluation.config import METRICS, EvalConfig
 from mccf.evaluation.metrics import Scorer, criteria_mae
-from mccf.evaluation.view import METRICS, View
 
 NAN = math.nan
 
@@ -47,40 +47,43 @@ def test_a_nan_prediction_is_an_error_that_says_how_many():
         mccf.score(frame_of("5:nan 4:4 / 3:nan"))
 
 
-def one_order(ranked, view):
-    relevant = [truth >= view.threshold for truth, _ in ranked]
+def one_order(ranked, config):
+    relevant = [truth >= config.threshold for truth, _ in ranked]
     given_out = [
-        hit for hit, (_, predicted) in zip(relevant[: view.k], ranked, strict=False) if predicted >= view.threshold
+        hit for hit, (_, predicted) in zip(relevant[: config.k], ranked, strict=False) if predicted >= config.threshold
     ]
     ranks, wanted, nothing = (
-        [r for r, hit in enumerate(relevant[: view.k], 1) if hit],
+        [r for r, hit in enumerate(relevant[: config.k], 1) if hit],
         sum(relevant),
-        1 if view.protocol == "paper" else NAN,
+        1 if config.protocol == "paper" else NAN,
     )
     scores = {
         "precision": np.mean(given_out) if given_out else nothing,
         "recall": sum(given_out) / wanted if wanted else nothing,
     }
-    if wanted and (view.protocol == "paper" or wanted < len(ranked)):
-        scores["MAP"] = sum(n / rank for n, rank in enumerate(ranks, 1)) / min(view.k, wanted)
+    if wanted and (config.protocol == "paper" or wanted < len(ranked)):
+        scores["MAP"] = sum(n / rank for n, rank in enumerate(ranks, 1)) / min(config.k, wanted)
         scores["MRR"] = 1 / ranks[0] if ranks else 0
         scores["NDCG"] = sum(1 / math.log2(r + 1) for r in ranks) / sum(
-            1 / math.log2(r + 2) for r in range(min(view.k, wanted))
+            1 / math.log2(r + 2) for r in range(min(config.k, wanted))
         )
     return scores
 
 
-def brute_force(users, view):
+def brute_force(users, config):
     """Average each user over every order that their predictions allow."""
     errors = np.array([truth - predicted for own in users for truth, predicted in own])
     per_user, pairs = [], []
-    for own in (own for own in users if len(own) >= view.min_items):
+    for own in (own for own in users if len(own) >= config.min_items):
         orders = [
             order for order in itertools.permutations(own) if all(a[1] >= b[1] for a, b in itertools.pairwise(order))
         ]
-        per_user.append(pd.DataFrame([one_order(order, view) for order in orders]).mean())
+        per_user.append(pd.DataFrame([one_order(order, config) for order in orders]).mean())
         pairs += [
-            (a[1] > b[1]) + (a[1] == b[1]) / 2 * (view.protocol == "standard") for a in own for b in own if a[0] > b[0]
+            (a[1] > b[1]) + (a[1] == b[1]) / 2 * (config.protocol == "standard")
+            for a in own
+            for b in own
+            if a[0] > b[0]
         ]
     scores = pd.DataFrame(per_user, columns=["precision", "recall", "MAP", "MRR", "NDCG"]).mean().to_dict()
     p, r = scores["precision"], scores["recall"]
@@ -97,23 +100,27 @@ USERS = st.lists(
     min_size=1,
     max_size=5,
 )
-VIEWS = st.builds(
-    View, st.integers(1, 6), st.sampled_from([3, 4, 4.5]), st.sampled_from(["standard", "paper"]), st.integers(1, 3)
+CONFIGS = st.builds(
+    EvalConfig,
+    st.integers(1, 6),
+    st.sampled_from([3, 4, 4.5]),
+    st.sampled_from(["standard", "paper"]),
+    st.integers(1, 3),
 )
 
 
-@given(USERS, VIEWS)
-def test_against_brute_force(users, view):
+@given(USERS, CONFIGS)
+def test_against_brute_force(users, config):
     frame = pd.DataFrame(
         [(u, *pair) for u, own in enumerate(users) for pair in own], columns=["user", "truth", "prediction"]
     )
-    scores = mccf.score(frame.sample(frac=1, random_state=0), **vars(view))
-    assert {name: scores[name] for name in METRICS} == pytest.approx(brute_force(users, view), nan_ok=True)
+    scores = mccf.score(frame.sample(frac=1, random_state=0), **vars(config))
+    assert {name: scores[name] for name in METRICS} == pytest.approx(brute_force(users, config), nan_ok=True)
     scorer = Scorer(
         frame["user"].to_numpy(), *(frame[name].to_numpy(float) for name in ("truth", "prediction", "prediction"))
     )
     for name in ("precision", "recall", "FCP", "MAP", "MRR", "NDCG"):  # the per-user parts that significance reads
-        _, values, counts = scorer.terms(name, view)
+        _, values, counts = scorer.terms(name, config)
         assert counts.sum() == scores[f"{name}_n"] and values.sum() == pytest.approx(
             np.nan_to_num(scores[name]) * counts.sum()
         )

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mccf.evaluation.config import METRICS, EvalConfig
 from mccf.evaluation.metrics import Scorer
 from mccf.evaluation.significance import Influence, holm, influence, pairwise, student
-from mccf.evaluation.view import METRICS, View
 
-VIEW = View(k=3)
+CONFIG = EvalConfig(k=3)
 
 
 def two_methods(random, n_users, noise):
@@ -23,7 +23,7 @@ def two_methods(random, n_users, noise):
 def compared(users, truth, predictions, metric, folds):
     influences = {
         str(index): influence(
-            [Scorer(users[f], truth[f], own[f], own[f]) for f in folds], metric, VIEW, users.max() + 1
+            [Scorer(users[f], truth[f], own[f], own[f]) for f in folds], metric, CONFIG, users.max() + 1
         )
         for index, own in enumerate(predictions)
     }
@@ -43,7 +43,7 @@ def test_intervals_match_a_bootstrap_by_user():
         copies = np.repeat(np.arange(len(drawn)), [len(rows_of[user]) for user in drawn])
         figures = [
             [
-                Scorer(copies[f], truth[rows][f], own[rows][f], own[rows][f]).figures(VIEW)
+                Scorer(copies[f], truth[rows][f], own[rows][f], own[rows][f]).figures(CONFIG)
                 for f in (fold_of[rows] == 0, fold_of[rows] == 1)
             ]
             for own in predictions

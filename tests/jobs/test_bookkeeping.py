@@ -8,21 +8,21 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from mccf import disk
 from mccf.cli.main import cli
-from mccf.dashboard.plan import Plan
-from mccf.data import fetch
-from mccf.data.catalogue import keep, read_ratings
+from mccf.data.datasets import fetch
+from mccf.data.datasets.catalogue import keep, read_ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError
+from mccf.experiments.experiment import Experiment, method_specs
+from mccf.experiments.plan import Plan
 from mccf.jobs import client
-from mccf.jobs.experiment import Experiment, contenders
 from mccf.jobs.store import CANCELLED, DONE, MISSING, QUEUED, Store
 from mccf.jobs.worker import execute
+from mccf.storage import disk
 from tests.helpers import ROOT, small_ratings, written
 
 RATINGS = small_ratings()
-JOB, OTHER_JOB = Experiment(RATINGS, contenders("constant"), Split(folds=2)).all_jobs
+JOB, OTHER_JOB = Experiment(RATINGS, method_specs("constant"), Split(folds=2)).all_jobs
 GARBAGE = [b"", b'{"kind": "fo', b"\xff\xfe\x00", b"null", b"7", b"[1]", b"{}", b'{"a": 1}', b"[" * 10**5]
 
 

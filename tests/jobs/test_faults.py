@@ -11,8 +11,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from mccf.jobs.inventory import inventory
 from mccf.jobs.store import ACTIVE, DONE, EARLIER, RUNNING, Store
-from mccf.report.inventory import inventory
 from tests.helpers import ROOT, command, free_port, ratings_frame, until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")

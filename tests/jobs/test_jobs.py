@@ -6,15 +6,15 @@ import pytest
 import surprise
 
 import mccf
-from mccf.data.catalogue import keep
+from mccf.api.training import run_experiment
+from mccf.data.datasets.catalogue import keep
 from mccf.data.splits import Split
+from mccf.experiments.collect import collect
+from mccf.experiments.experiment import Experiment, method_specs
 from mccf.jobs import client
-from mccf.jobs.experiment import Experiment, contenders
 from mccf.jobs.runner import next_job
 from mccf.jobs.store import CANCELLED, DONE, RUNNING, Store, queue_order
-from mccf.report.api import run_experiment
-from mccf.report.collect import collect
-from mccf.report.paper import paper_contenders
+from mccf.paper.tables import paper_methods
 from tests.helpers import QUICK, ratings_frame, small_ratings, until
 
 RATINGS = small_ratings()
@@ -73,7 +73,10 @@ def test_a_failed_or_unsuited_method_leaves_the_others_alone():
 
 @pytest.mark.parametrize("method", ENDLESS)
 def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
-    store, jobs = Store(), Experiment(RATINGS, contenders([method], {method: ENDLESS[method]}), Split(folds=2)).all_jobs
+    store, jobs = (
+        Store(),
+        Experiment(RATINGS, method_specs([method], {method: ENDLESS[method]}), Split(folds=2)).all_jobs,
+    )
     assert len(client.submit(store, jobs, RATINGS)) == 2 and not client.submit(store, jobs, RATINGS)
     until(lambda: all(status.state == RUNNING for status in client.poll(store, jobs)))
     client.cancel(store, jobs)
@@ -83,7 +86,7 @@ def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
 
 
 def test_quick_methods_go_first_and_no_worker_is_left_idle_at_the_end():
-    waiting = sorted(Experiment(RATINGS, contenders("single-dnn,dmccf,svd")).all_jobs, key=queue_order)
+    waiting = sorted(Experiment(RATINGS, method_specs("single-dnn,dmccf,svd")).all_jobs, key=queue_order)
     order = [waiting.pop(waiting.index(next_job(waiting, 2))).method for _ in range(15)]
     assert [method for method in order if method != "single-dnn"] == ["svd"] * 5 + ["dmccf"] * 5
     # The odd one of the five slowest runs beside the middling ones, and the other four in pairs.
@@ -91,7 +94,7 @@ def test_quick_methods_go_first_and_no_worker_is_left_idle_at_the_end():
 
 
 def test_a_method_is_partial_until_all_its_folds_are_in():
-    store, experiment = Store(), Experiment(RATINGS, contenders(["constant"]), Split(folds=3))
+    store, experiment = Store(), Experiment(RATINGS, method_specs(["constant"]), Split(folds=3))
     statuses = client.wait(store, experiment.all_jobs[:2], RATINGS, None, lambda _: None)
     assert {status.state for status in statuses} == {DONE}
     assert collect(store, experiment).table()["note"].item() == "partial: 2 of 3 folds"
@@ -99,7 +102,7 @@ def test_a_method_is_partial_until_all_its_folds_are_in():
 
 def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
     def experiment(table):
-        return Experiment(RATINGS, paper_contenders(table, {"dmccf": QUICK["dmccf"]}), Split(folds=2))
+        return Experiment(RATINGS, paper_methods(table, {"dmccf": QUICK["dmccf"]}), Split(folds=2))
 
     keys = [
         [job.key for job in experiment(table).jobs[row]]

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mccf
-from mccf.models.ranking import ranks_of, top_k
 from mccf.models.registry import METHODS, model_class
+from mccf.ranking import ranks_of, top_k
 from tests.helpers import quick_model, ratings_frame, small_ratings, written
 
 FRAME = ratings_frame()

@@ -9,8 +9,8 @@ import pytest
 
 import mccf
 from mccf import machine
+from mccf.experiments.experiment import Experiment, method_specs
 from mccf.jobs import client
-from mccf.jobs.experiment import Experiment, contenders
 from tests.helpers import ratings_frame, small_ratings, written
 
 
@@ -54,13 +54,13 @@ def test_past_an_hour_a_fit_is_refused_with_the_cause_and_the_way_on(name, setti
 
 def test_an_experiment_has_cautions_beside_its_refusals():
     settings = {"endless": {"n_epochs": 2_000}, "brief": {"n_epochs": 1}}
-    chosen = contenders("svd,svdpp,endless=svdpp,brief=svdpp", settings)
+    chosen = method_specs("svd,svdpp,endless=svdpp,brief=svdpp", settings)
     experiment = Experiment(mccf.read_ratings(histories(20_000)), chosen)
     assert list(experiment.refusals) == ["endless"]
     assert list(experiment.cautions) == ["svdpp"]
     assert "about 4 min" in experiment.cautions["svdpp"] and "20,000" in experiment.cautions["svdpp"]
     assert 200 < experiment.jobs["svdpp"][0].effort < 260
-    assert not Experiment(small_ratings(), contenders()).cautions
+    assert not Experiment(small_ratings(), method_specs()).cautions
 
 
 CALLS = {
@@ -79,7 +79,7 @@ def test_a_caution_comes_before_the_wait_unless_all_is_cached(call, monkeypatch,
         return wait(*arguments)
 
     monkeypatch.setattr(client, "wait", watched_wait)
-    monkeypatch.setattr("mccf.models.factors._SECONDS_PER_FACTOR_STEP", 1e-4)  # for the estimate only
+    monkeypatch.setattr("mccf.models.surprise.factors._SECONDS_PER_FACTOR_STEP", 1e-4)  # for the estimate only
     for _ in range(2):
         CALLS[call](small_ratings())
     assert said_at_the_wait == [1, 1]

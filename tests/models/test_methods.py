@@ -9,14 +9,14 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
 import mccf
-from mccf.data.demo import make_demo
+from mccf.data.datasets.demo import make_demo
 from mccf.data.splits import Split
+from mccf.evaluation.slices import calibration_error, reliability
 from mccf.models.graph_filter.graph import Graph
 from mccf.models.ordinal import head, thin
 from mccf.models.ordinal.effects import fit_effects
 from mccf.models.ordinal.levels import Levels
 from mccf.nets.towers import Tower
-from mccf.report.slices import calibration_error, reliability
 from tests.helpers import quick_model, ratings_frame, real_data, small_ratings
 
 # Each user rates the items in order of id, so that Surprise numbers them as we do and draws the same start.
@@ -96,7 +96,7 @@ def test_dmccf_predicts_as_its_two_modules_chained():
     criteria, overall = Tower([128, 128, 64, 32, 16, 8, 2], [61, 26], 0), Tower([2, 64, 32, 16, 8, 1], [], 0)
     for tower, name in ((criteria, "ids"), (overall, "overall")):
         tower.load_state_dict({key: torch.from_numpy(array) for key, array in model.group(name).items()})
-    ids = np.column_stack([model.known.user_codes(frame["user"]), model.known.item_codes(frame["item"])])
+    ids = np.column_stack([model.trainset.user_codes(frame["user"]), model.trainset.item_codes(frame["item"])])
     true = frame[["food", "rooms"]].to_numpy(np.float32)
     with torch.no_grad():
         predicted = criteria(torch.from_numpy(ids))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import mccf
 from mccf.nets import training
-from mccf.nets.optimisers import RULES, Rows
+from mccf.nets.optimisers import RULES, RowOptimiser
 from mccf.nets.schedule import OPTIMIZERS, Schedule
 from mccf.nets.stepper import Stepper
 from mccf.nets.towers import Tower
@@ -90,7 +90,10 @@ def test_gradients_match_autograd_whichever_units_are_dead_linear_or_switching(k
 def test_the_series_for_adams_coasting_at_every_size_of_gradient(kind, first_step, tolerance):
     """Gradients near epsilon are where a careless closed form goes wrong."""
     gradient = np.tile(10.0 ** np.arange(-12, 0), (4, 1))
-    ours, twin = Rows(np.zeros((4, 12), kind), RULES["adam"], longest_idle=8), torch.zeros(4, 12, dtype=torch.float64)
+    ours, twin = (
+        RowOptimiser(np.zeros((4, 12), kind), RULES["adam"], longest_idle=8),
+        torch.zeros(4, 12, dtype=torch.float64),
+    )
     theirs, expected = TWINS["adam"]([twin]), {}
     for step in range(1, first_step + 401):
         twin.grad = torch.from_numpy(gradient * (step == first_step))
@@ -105,7 +108,7 @@ def test_the_series_for_adams_coasting_at_every_size_of_gradient(kind, first_ste
 
 
 def test_lazy_rows_follow_sparse_adam():
-    random, ours = np.random.default_rng(0), Rows(np.zeros((9, 3)), RULES["adam"], lazy=True)
+    random, ours = np.random.default_rng(0), RowOptimiser(np.zeros((9, 3)), RULES["adam"], lazy=True)
     twin = torch.nn.Embedding.from_pretrained(torch.zeros(9, 3, dtype=torch.float64), freeze=False, sparse=True)
     theirs = torch.optim.SparseAdam(twin.parameters())
     for step in range(1, 60):

@@ -13,11 +13,11 @@ from markdown_it import MarkdownIt
 
 import mccf
 from mccf.data.splits import Split
-from mccf.evaluation import published
-from mccf.jobs.experiment import Experiment, contenders
-from mccf.report import paper, verdicts
-from mccf.report.external import write_folds
+from mccf.experiments.experiment import Experiment, method_specs
+from mccf.paper import published, verdicts
+from mccf.paper import tables as paper
 from mccf.report.files import frames_as_bytes, to_csv
+from mccf.report.folds import write_folds
 from mccf.report.grid import Grid
 from mccf.report.repeat import repeat_command
 from mccf.report.tables import headline, main_grid
@@ -44,9 +44,9 @@ def results(tmp_path_factory):
 
 
 def test_the_table_is_the_mean_and_sample_deviation_of_each_folds_scores(results):
-    view = {"k": 2, "threshold": 3, "protocol": "paper", "min_items": 2}
-    folds = pd.DataFrame(mccf.score(own, **view) for _, own in results.predictions("svd").groupby("fold"))
-    row = results.table(**view).loc["svd"]
+    config = {"k": 2, "threshold": 3, "protocol": "paper", "min_items": 2}
+    folds = pd.DataFrame(mccf.score(own, **config) for _, own in results.predictions("svd").groupby("fold"))
+    row = results.table(**config).loc["svd"]
     for metric in results.metrics:
         assert (row[metric], row[f"{metric}_std"]) == pytest.approx((folds[metric].mean(), folds[metric].std()))
 
@@ -54,7 +54,7 @@ def test_the_table_is_the_mean_and_sample_deviation_of_each_folds_scores(results
 def test_the_best_and_those_that_cannot_be_told_from_it_are_marked(results):
     pairs = results.significance("RMSE")
     assert len(pairs) == 6 and pairs["difference"][0] == pytest.approx(-results.table()["RMSE"].diff().iloc[1])
-    marks = [(row[2].best, row[2].tied) for row in main_grid(results, results.view()).rows]
+    marks = [(row[2].best, row[2].tied) for row in main_grid(results, results.config()).rows]
     assert sorted(marks[:2]) == [(False, True), (True, False)] and marks[2] == (False, False)
 
 
@@ -95,7 +95,7 @@ def test_predictions_made_elsewhere_on_our_folds_join_the_table(results, tmp_pat
 
 
 def test_the_printed_command_repeats_the_table(results):
-    words = shlex.split(repeat_command(results, results.view(k=3)))
+    words = shlex.split(repeat_command(results, results.config(k=3)))
     again = pd.read_csv(io.StringIO(command(*words[1:], "--format", "csv").communicate()[0]))
     np.testing.assert_allclose(again[results.metrics], results.table(k=3)[results.metrics])
 
@@ -103,7 +103,7 @@ def test_the_printed_command_repeats_the_table(results):
 def test_the_verdict_follows_the_results(results, monkeypatch):
     results = replace(
         results,
-        experiment=Experiment(results.ratings, contenders(["svd"]), Split(folds=3)),
+        experiment=Experiment(results.ratings, method_specs(["svd"]), Split(folds=3)),
         runs={"svd": results.runs["svd"]},
     )
     assert (
@@ -122,12 +122,12 @@ def test_the_verdict_follows_the_results(results, monkeypatch):
 @pytest.mark.parametrize(("table", "trained"), [(6, "svd"), (3, "Adam")])
 def test_no_claim_is_made_while_methods_are_missing(results, monkeypatch, table, trained):
     monkeypatch.setattr(published, "is_the_papers_data", lambda ratings: True)
-    experiment = Experiment(results.ratings, paper.paper_contenders(table), Split(folds=3))
+    experiment = Experiment(results.ratings, paper.paper_methods(table), Split(folds=3))
     so_far = replace(results, experiment=experiment, runs={trained: results.runs["svd"]})
     (sentence,) = verdicts.verdict(so_far, table)
     assert sentence.startswith("The verdict waits for") and "Item median" in sentence
     opening = f"Only 1 of {len(experiment.contenders)} methods"
-    assert headline(so_far, so_far.view()).startswith(opening) and opening in paper.paper_grid(so_far, table).caption
+    assert headline(so_far, so_far.config()).startswith(opening) and opening in paper.paper_grid(so_far, table).caption
 
 
 def test_a_changed_setting_shows_in_every_output(tmp_path):
@@ -196,6 +196,6 @@ def test_the_report_opens_offline(results, tmp_path):
 @pytest.mark.parametrize("metric", ["FCP", "MAP", "F1"])
 def test_a_tested_difference_is_the_tables_under_each_view(metric):
     found = mccf.compare(ratings_frame(), ["item-median", "baseline"], folds=2, progress=False)
-    for view in ({}, {"k": 2}, {"protocol": "paper"}, {"min_items": 5}, {"threshold": 3}):
-        first, second = found.table(**view)[metric]
-        assert found.significance(metric, **view)["difference"].item() == pytest.approx(first - second)
+    for config in ({}, {"k": 2}, {"protocol": "paper"}, {"min_items": 5}, {"threshold": 3}):
+        first, second = found.table(**config)[metric]
+        assert found.significance(metric, **config)["difference"].item() == pytest.approx(first - second)

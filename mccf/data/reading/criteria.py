@@ -4,8 +4,8 @@ import numpy as np
 
 from mccf.data.columns import names_apart
 from mccf.data.reading import names
-from mccf.data.reading.answers import Answers
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import Roles, column_named, is_constant_within
 from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError
@@ -17,15 +17,15 @@ _GLANCE = 200_000
 
 
 def find_criteria(
-    table: Table, roles: Roles, overall: Answers, options: ReadOptions
-) -> tuple[list[Answers], dict[Column, str]]:
+    table: Table, roles: Roles, overall: RatingColumn, options: ReadOptions
+) -> tuple[list[RatingColumn], dict[Column, str]]:
     """The criteria, and the reason why each other column is ignored."""
     rest = [c for c in table.columns if c not in (*roles.columns.values(), *roles.ignored, roles.item_names)]
     if options.criteria is not None:
-        criteria = [Answers.parse(column_named(table, name, "criteria"), options) for name in options.criteria]
+        criteria = [RatingColumn.parse(column_named(table, name, "criteria"), options) for name in options.criteria]
         ignored = {c: "not named in `criteria=`" for c in rest if all(c is not a.column for a in criteria)}
     else:
-        parsed = [Answers.parse(column, options) for column in rest]
+        parsed = [RatingColumn.parse(column, options) for column in rest]
         ignored = {a.column: reason for a in parsed if (reason := _objection(a, overall, roles))}
         criteria = [answers for answers in parsed if answers.column not in ignored]
     folded = [answers.column.name.casefold() for answers in criteria]
@@ -40,11 +40,11 @@ def describes_items(column: Column, item: Column | None) -> bool:
     return len(column.values) > 1 and bool(column.name) and _never_varies(column, item)
 
 
-def name_criteria(criteria: list[Answers]) -> list[str]:
+def name_criteria(criteria: list[RatingColumn]) -> list[str]:
     return names_apart((answers.column.name for answers in criteria), _RESERVED, "criterion")
 
 
-def _objection(answers: Answers, overall: Answers, roles: Roles) -> str | None:
+def _objection(answers: RatingColumn, overall: RatingColumn, roles: Roles) -> str | None:
     column, values = answers.column, answers.distinct
     words = set(names.words(column.name))
     if not words - {"unnamed", "level", "0", "1"} or words <= {"no", "nr", "s", "sr", "rownum", "rowid"}:
@@ -70,7 +70,7 @@ def _objection(answers: Answers, overall: Answers, roles: Roles) -> str | None:
 
 
 def _objection_to_range(
-    answers: Answers, overall: Answers, words: set[str], called_a_rating: bool, item: Column | None
+    answers: RatingColumn, overall: RatingColumn, words: set[str], called_a_rating: bool, item: Column | None
 ) -> str | None:
     values, overall_values = answers.distinct, overall.distinct
     top = max(overall_values[overall_values < 99].max(initial=5), 5) if len(overall_values) else 5
@@ -90,7 +90,7 @@ def _objection_to_range(
     return f"its values ({values[0]:g} to {values[-1]:g}) don't look like ratings; name it in `criteria=` if they are"
 
 
-def _is_attribute(answers: Answers, overall: Answers, owner: Column | None) -> bool:
+def _is_attribute(answers: RatingColumn, overall: RatingColumn, owner: Column | None) -> bool:
     """Whether the column, like a hotel's class, never varies for one owner though the ratings do."""
     return (
         owner is not None
@@ -108,7 +108,7 @@ def _never_varies(column: Column, owner: Column | None) -> bool:
     )
 
 
-def _follows(answers: Answers, overall: Answers) -> bool:
+def _follows(answers: RatingColumn, overall: RatingColumn) -> bool:
     """Whether the column rises with the overall rating, as a criterion on its own scale does."""
     pairs = np.stack([answers.rows(), overall.rows()])
     pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]

@@ -18,7 +18,7 @@ from mccf.data.reading.decoding import FORMATS, Transcoder
 from mccf.data.reading.delimited import parse_delimited
 from mccf.data.reading.table import HEADER_SEARCH_ROWS, Table, find_header, table_from_frame, table_from_rows
 from mccf.errors import MccfError
-from mccf.storage import PathLike
+from mccf.storage.files import PathLike
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FILES = {b"\x89PNG": "a PNG image", b"\xff\xd8\xff": "a JPEG image", b"%PDF": "a PDF document"}

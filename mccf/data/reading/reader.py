@@ -13,12 +13,12 @@ from mccf.data.columns import names_apart
 from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
-from mccf.data.reading.answers import Answers
 from mccf.data.reading.criteria import describes_items, find_criteria, name_criteria
 from mccf.data.reading.dates import parse_times
 from mccf.data.reading.files import Source, open_tables, source_name
 from mccf.data.reading.items import attribute_values, read_items
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import Roles, candidates, check_ids, find_roles
 from mccf.data.reading.scales import drop_minus_one, find_scales
 from mccf.data.reading.table import Column, Table
@@ -83,14 +83,14 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     for role in ("user", "item"):
         if role in roles.columns:
             check_ids(table, roles.columns[role])
-    overall = Answers.parse(roles.columns["overall"], options)
+    overall = RatingColumn.parse(roles.columns["overall"], options)
     criteria, ignored = find_criteria(table, roles, overall, options)
 
     item = roles.columns.get("item") or _constant_column(len(table), "all")
     has_item = ~item.rows_with(item.is_empty)
     # A total or a footnote below the data has no item, and its cells are nobody's ratings.
     rated = Table([answers.column for answers in (overall, *criteria)], table.lines, table.line_word).take(has_item)
-    answers = [Answers.parse(column, options) for column in rated.columns]
+    answers = [RatingColumn.parse(column, options) for column in rated.columns]
     for column in answers:
         column.check_readable(rated)
     answers = drop_minus_one(rated, answers, options)
@@ -196,7 +196,7 @@ def _item_info(roles: Roles, attributes: list[Column]) -> pd.DataFrame:
     return info
 
 
-def _notes(roles: Roles, options: ReadOptions, answers: list[Answers]) -> list[str]:
+def _notes(roles: Roles, options: ReadOptions, answers: list[RatingColumn]) -> list[str]:
     notes = []
     if "user" not in roles.columns and options.user is None:
         notes.append("No user column was found, so each row is a one-off user. If there is one, give `user=`.")

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mccf.data.reading.answers import Answers
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import column_named
 from mccf.data.reading.table import Table
 from mccf.data.scale import LARGEST_RATING, Scale, usual_scale
@@ -15,7 +15,7 @@ _ASK = "List it in `missing=` if it means unrated, or give `scale=` if it is a r
 _WELL_ATTESTED = 30
 
 
-def drop_minus_one(table: Table, columns: list[Answers], options: ReadOptions) -> list[Answers]:
+def drop_minus_one(table: Table, columns: list[RatingColumn], options: ReadOptions) -> list[RatingColumn]:
     """-1 is unrated where it is the only negative value and 0 never occurs. The overall rating is first."""
     values = np.unique(np.concatenate([answers.distinct for answers in columns]))
     if options.missing is not None or values[values < 0].tolist() != [-1]:
@@ -31,7 +31,7 @@ def drop_minus_one(table: Table, columns: list[Answers], options: ReadOptions) -
     return [answers.without(-1) for answers in columns]
 
 
-def find_scales(table: Table, columns: list[Answers], options: ReadOptions) -> list[Scale]:
+def find_scales(table: Table, columns: list[RatingColumn], options: ReadOptions) -> list[Scale]:
     """A scale for each column. The overall rating is first."""
     if isinstance(options.scale, Mapping):
         for name in filter(None, options.scale):
@@ -50,7 +50,7 @@ def find_scales(table: Table, columns: list[Answers], options: ReadOptions) -> l
     return scales
 
 
-def _criterion_scale(table: Table, answers: Answers, overall: Scale, options: ReadOptions) -> Scale:
+def _criterion_scale(table: Table, answers: RatingColumn, overall: Scale, options: ReadOptions) -> Scale:
     values = answers.distinct
     if not len(values):
         return overall
@@ -67,7 +67,7 @@ def _criterion_scale(table: Table, answers: Answers, overall: Scale, options: Re
     return own
 
 
-def _infer(table: Table, answers: Answers) -> Scale:
+def _infer(table: Table, answers: RatingColumn) -> Scale:
     _check_no_stray(table, answers)
     too_large = np.abs(answers.numbers) > LARGEST_RATING
     if too_large.any():
@@ -78,7 +78,7 @@ def _infer(table: Table, answers: Answers) -> Scale:
     return _usual_scale(answers)
 
 
-def _check_no_stray(table: Table, answers: Answers) -> None:
+def _check_no_stray(table: Table, answers: RatingColumn) -> None:
     """A 44 or a -99 among star ratings is a typo or a marker, not the end of the scale."""
     values = answers.distinct
     if len(values) < 3:
@@ -94,6 +94,6 @@ def _check_no_stray(table: Table, answers: Answers) -> None:
             raise MccfError(f"{where}, far from its other values ({usual[0]:g} to {usual[-1]:g}). {_ASK}")
 
 
-def _usual_scale(answers: Answers) -> Scale:
+def _usual_scale(answers: RatingColumn) -> Scale:
     least, most = answers.distinct[[0, -1]].tolist()
     return usual_scale(least, most, answers.count(answers.numbers == most) >= _WELL_ATTESTED)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mccf.data.ratings import Ratings
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 _MOST_LINKS = 8_000_000
 _USER_DAMPING = 0.25

@@ -12,9 +12,9 @@ from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
 from mccf.models.base import Estimates, Model, Pairs
-from mccf.models.ranking import top_k
+from mccf.ranking import top_k
 from mccf.settings import Settings, setting
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 # What the model tries on held-back training rows.
 _DAMPINGS = (0.05, 0.2, 0.35)
@@ -82,7 +82,7 @@ class GraphFilter(Model):
     def score_items(self, users: np.ndarray) -> np.ndarray:
         from mccf.models.graph_filter.graph import Graph, sparse_matrix
 
-        a, known, (damping, ridge, tilt) = self.arrays, self.known, self.arrays["choice"].tolist()
+        a, known, (damping, ridge, tilt) = self.arrays, self.trainset, self.arrays["choice"].tolist()
         graph = Graph(sparse_matrix(self.group("links")), a["vectors"], a["values"], a["degrees"])
         owner, rows = known.history(users)
         strengths = _strengths(known.rated_overall[rows], known.scale)
@@ -91,7 +91,7 @@ class GraphFilter(Model):
 
     def estimate(self, pairs: Pairs) -> Estimates:
         users, position = np.unique(pairs.users, return_inverse=True)
-        scores, size = np.zeros(len(pairs)), max(1, _TUNING_SCORES // self.known.n_items)
+        scores, size = np.zeros(len(pairs)), max(1, _TUNING_SCORES // self.trainset.n_items)
         for start in range(0, len(users), size):
             chosen = np.flatnonzero((position // size == start // size) & (pairs.items >= 0))
             scores[chosen] = self.score_items(users[start : start + size])[

@@ -12,7 +12,7 @@ from mccf.models.base import with_stranger
 from mccf.models.ordinal import tastes, thin
 from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects, group_sums
 from mccf.models.ridge import ridge_by_group
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 PARTS = ("criteria", "distributions", "tastes", "dates", "hidden-layer")
 TASTES = ("styles", "audiences", "factors", "habit_styles")
@@ -22,7 +22,7 @@ _TRUST = {"criteria": 0.6, "distributions": 0.6, "tastes": 0.3}
 
 
 @dataclass(frozen=True)
-class Rows:
+class Observations:
     """Ratings sorted by user. `values` are z-scores, the overall rating first; `periods` is -1 where unknown."""
 
     users: np.ndarray
@@ -30,8 +30,8 @@ class Rows:
     values: np.ndarray
     periods: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Rows":
-        return Rows(self.users[rows], self.items[rows], self.values[rows], self.periods[rows])
+    def __getitem__(self, rows: np.ndarray) -> "Observations":
+        return Observations(self.users[rows], self.items[rows], self.values[rows], self.periods[rows])
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def periods_of(times: np.ndarray | None, edges: np.ndarray, rows: int) -> np.nda
     return np.where(np.isnat(times), -1, np.searchsorted(edges, times.view(np.int64)))
 
 
-def fit_items(rows: Rows, n_items: int, shared: Arrays, seed: int) -> Arrays:
+def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int) -> Arrays:
     """The items' side. Each array's last row is for an unknown item."""
     values = rows.values.astype(float)
     effects, noise, _ = fit_effects(rows.users, rows.items, n_items, values, shared["covariances"])
@@ -70,7 +70,7 @@ def fit_items(rows: Rows, n_items: int, shared: Arrays, seed: int) -> Arrays:
     return side
 
 
-def describe_people(rows: Rows, n_users: int, side: Arrays, shared: Arrays) -> People:
+def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arrays) -> People:
     """`rows` are all the ratings of users 0 to n_users - 1, some of whom may have none."""
     counts = np.bincount(rows.users, minlength=n_users)
     values, (of_users, _, of_noise) = rows.values.astype(float), shared["covariances"]
@@ -139,7 +139,7 @@ def _parts(shared: Arrays) -> list[str]:
     return [*user, *item, *["tastes"] * len(TASTES), "dates", "dates"]
 
 
-def fit_shared(rows: Rows, n_items: int, overall_cuts: np.ndarray) -> Arrays:
+def fit_shared(rows: Observations, n_items: int, overall_cuts: np.ndarray) -> Arrays:
     """The few numbers that are the same for all users and items."""
     values = rows.values.astype(float)
     shared = {"cuts": overall_cuts, "tops": np.fmax.reduce(values, initial=-9)}
@@ -170,7 +170,7 @@ def _amounts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.log1p(counts), counts / (counts + 2)
 
 
-def _drift(rows: Rows, n_items: int, surprises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _drift(rows: Observations, n_items: int, surprises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each period, the surprises near it: each item's own, and everyone's."""
     dated = rows.periods >= 0
     if not dated.any():

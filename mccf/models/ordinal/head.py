@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 HIDDEN = 32
 _BATCH, _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 256, 16, 200, 4_000
@@ -55,7 +55,7 @@ def fit_head(
 
     Features are scaled to a deviation of `trust`, so the penalty holds back those with little.
     """
-    from mccf.nets.optimisers import RULES, Rows
+    from mccf.nets.optimisers import RULES, RowOptimiser
 
     random, (rows, width), ratings = (np.random.default_rng(seed), features.shape, rating_of_cut.max(initial=0) + 1)
     centre, spread = features.mean(axis=0), features.std(axis=0)
@@ -84,7 +84,7 @@ def fit_head(
         np.float32
     )
 
-    optimiser, only_row = Rows(flat[None], RULES["adam"]), np.zeros(1, np.int64)
+    optimiser, only_row = RowOptimiser(flat[None], RULES["adam"]), np.zeros(1, np.int64)
     steps = min(max(_EPOCHS * rows // _BATCH, _FEWEST_STEPS), _MOST_STEPS)
     examples = [np.ascontiguousarray(array) for array in (features, cleared, weights)]
     order = np.concatenate([random.permutation(rows) for _ in range(steps * _BATCH // rows + 1)])

@@ -9,11 +9,11 @@ from mccf.data.ratings import Ratings
 from mccf.models.base import Estimates, Model, Pairs
 from mccf.models.exact import exact_mean, varies
 from mccf.models.ordinal import features as design
-from mccf.models.ordinal.features import People, Rows
+from mccf.models.ordinal.features import Observations, People
 from mccf.models.ordinal.head import HIDDEN, fit_head, forward, sigmoid
 from mccf.models.ordinal.levels import Levels
 from mccf.settings import Settings, setting
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 _ROWS_FOR_THE_HEAD = 200_000
 _ROWS_FOR_COVARIANCES = 400_000
@@ -70,7 +70,7 @@ class Ordinal(Model):
         del rated
         self.arrays |= self.learn_users(ratings)
         periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
-        rows = Rows(ratings.users, ratings.items, self._values(slice(None)), periods)
+        rows = Observations(ratings.users, ratings.items, self._values(slice(None)), periods)
         sample = (random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES)[ratings.users]
         overall_cuts = (levels[0].cuts - self.arrays["centre"][0]) / self.arrays["spread"][0]
         shared = design.fit_shared(rows[sample] if sample.any() else rows, ratings.n_items, overall_cuts)
@@ -102,7 +102,7 @@ class Ordinal(Model):
         return {"values": np.nan_to_num(values), "blank": np.isnan(values)}
 
     def _out_of_fold(
-        self, ratings: Ratings, rows: Rows, shared: Arrays, random: np.random.Generator, context: Context
+        self, ratings: Ratings, rows: Observations, shared: Arrays, random: np.random.Generator, context: Context
     ) -> tuple[np.ndarray, np.ndarray]:
         """Rows, and their features as they would be had the row's inner fold never been seen."""
         pairs, folds = np.cumsum(~ratings.is_repeat) - 1, self.settings.inner_folds
@@ -139,7 +139,7 @@ class Ordinal(Model):
         # The first layer is a user's part, plus an item's, plus a few tastes.
         # Only the overall rating's cuts are needed.
         head, side, people = self.group("head"), self.group("items"), self._people(users)
-        levels, items, units = Levels(**self.group("levels0")), np.arange(self.known.n_items), HIDDEN + 1
+        levels, items, units = Levels(**self.group("levels0")), np.arange(self.trainset.n_items), HIDDEN + 1
         of_items = design.item_features(side, items)
         ends = np.cumsum([people.features.shape[1], of_items.shape[1], len(design.TASTES)])
         user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :units], ends)
@@ -169,8 +169,8 @@ class Ordinal(Model):
         return list(zip(levels, np.hsplit(forward(self.group("head"), features)[1], ends), strict=True))
 
     def _people(self, users: np.ndarray) -> People:
-        owner, rows = self.known.history(users)
-        history = Rows(owner, self.known.rated_items[rows], self._values(rows), np.full(len(rows), -1))
+        owner, rows = self.trainset.history(users)
+        history = Observations(owner, self.trainset.rated_items[rows], self._values(rows), np.full(len(rows), -1))
         return design.describe_people(history, len(users), self.group("items"), self.group("shared"))
 
     def _values(self, rows: slice | np.ndarray) -> np.ndarray:

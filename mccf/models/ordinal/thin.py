@@ -9,7 +9,7 @@ Amounts are a row a user or item, and their first column is log(1 + the number o
 
 import numpy as np
 
-from mccf.storage import Arrays
+from mccf.storage.files import Arrays
 
 _FEWEST_RATINGS = 3
 _SHARE_BELOW_THE_FLOORS = 0.02

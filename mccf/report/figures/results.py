@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 
 from mccf.context import Curves
 from mccf.data.about import criterion_label
+from mccf.experiments.comparison import mean_and_deviation
 from mccf.report.figures.style import BLUE, BLUES, GREY, ORANGE, PALETTE, figure, line, marker, rule, text, texts
-from mccf.report.results import mean_and_deviation
 
 Labels = Mapping[str, str]
 _TOP_DOWN = {"autorange": "reversed", "type": "category"}

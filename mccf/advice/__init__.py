@@ -1,1 +1,0 @@
-"""Answers that people can act on: a list with its reasons, and what to improve."""

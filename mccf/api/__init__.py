@@ -1,0 +1,1 @@
+"""The calls behind `import mccf` that run jobs. The command uses them too."""

@@ -1,0 +1,158 @@
+"""The Compare page's detail. Only the open tab is computed."""
+
+from dataclasses import asdict, replace
+from functools import partial
+
+import streamlit as st
+
+from mccf.dashboard.shared import widgets
+from mccf.dashboard.shared.controls import largest_k, metric_choice
+from mccf.dashboard.shared.text import chart, download, frame_table, plain, table
+from mccf.data.reading.files import Upload
+from mccf.evaluation import slices
+from mccf.evaluation.config import ALL_METRICS, EvalConfig
+from mccf.experiments.comparison import Comparison
+from mccf.experiments.outside import external_runs
+from mccf.report import html, tables
+from mccf.report.figures import results as figures
+from mccf.report.files import frames_as_bytes
+from mccf.report.folds import folds_as_zip
+from mccf.report.repeat import repeat_command
+
+_K_VALUES = (*range(1, 11), 15, 20, 30, 50, 100)
+
+
+def spread_and_curves(results: Comparison, config: EvalConfig) -> None:
+    name = metric_choice(results.metrics)
+    metric = ALL_METRICS[name]
+    chart(figures.fold_spread(results.fold_values(name, config), results.labels, metric.label, metric.lower_is_better))
+    over = widgets.segments("along", "Along", {"k": "K", "threshold": "Threshold"})
+    if name in ("MAE", "RMSE", "FCP"):
+        st.caption(f"{metric.label} depends on neither K nor the threshold, so these curves show F1.")
+        name, metric = "F1", ALL_METRICS["F1"]
+    most = largest_k(results)
+    values = [*(k for k in _K_VALUES if k < most), most] if over == "k" else results.ratings.scale.thresholds()
+    means = results.curve(name, config, over, values)
+    chart(figures.curves(means, results.labels, over.capitalize(), metric.label, getattr(config, over)))
+
+
+def is_it_real(results: Comparison, config: EvalConfig) -> None:
+    name = metric_choice([metric for metric in results.metrics if metric != "coverage"])
+    pairs = results.significance(name, **asdict(config))
+    if pairs.empty:
+        st.info("A test needs two methods with all their folds in, and a metric that is defined for both.")
+        return
+    tested = list(dict.fromkeys([*pairs["a"], *pairs["b"]]))
+    best = results.best(name, config, among=tested)[0]
+    reference = widgets.select("against", "Against", results.labels_of(tested), best, width=300)
+    chart(figures.differences(pairs, reference, results.labels, ALL_METRICS[name].label))
+    st.caption(
+        "The intervals show how much a difference depends on which users were drawn. "
+        "For the luck of the seed, train with repeats."
+    )
+    with st.expander("Every pair"):
+        grid = tables.significance_grid(results, pairs, name, config)
+        table(grid, "significance", lambda: results.with_settings(pairs))
+    if results.experiment.repeats > 1:
+        frame_table(
+            tables.seed_means(results, name, config),
+            "seeds",
+            tables.caption(results, f"{ALL_METRICS[name].label} by seed."),
+        )
+
+
+def for_whom(results: Comparison, config: EvalConfig) -> None:
+    methods = results.methods_with("overall")
+    if not methods:
+        st.info("None of these methods predicts ratings.")
+        return
+    by = widgets.segments("slice", "Slice by", {name: name.capitalize() for name in slices.SLICES})
+    axis = {"user history": "The user's ratings in training", "item popularity": "The item's ratings in training"}
+    chart(
+        figures.curves(
+            results.slices(by).iloc[:, 1:], results.labels, axis.get(by, "True rating"), "MAE", categories=True
+        )
+    )
+    frame_table(tables.slice_table(results, by), "slices", tables.caption(results, "MAE over all folds."), digits=3)
+    best = results.best("MAE", config)[0]
+    method = widgets.select("of", "Predicted against true, for", results.labels_of(methods), best, width=300)
+    truth, predicted = (slices.pooled(results.runs[method], name) for name in ("truth", "overall"))
+    chart(figures.truth_heat_map(slices.predicted_against_true(truth, predicted, results.ratings.scale)))
+
+
+def at_what_cost(results: Comparison, config: EvalConfig) -> None:
+    name = metric_choice(results.metrics)
+    chart(figures.against_time(results.table(**asdict(config)), name, ALL_METRICS[name].label, results.labels))
+
+
+def calibration(results: Comparison, config: EvalConfig) -> None:
+    bins = results.reliabilities(config.threshold)
+    if not bins:
+        st.info("Only Ordinal states probabilities. Train it to see whether they hold.")
+        return
+    for method, own in bins.items():
+        st.markdown(
+            f"{plain(results.labels[method])}'s chance of a rating of at least {config.threshold:g} is off by "
+            f"**{slices.calibration_error(own):.3f}** on average (the expected calibration error, over ten bins)."
+        )
+    chart(figures.reliability_chart(bins, results.labels))
+
+
+def what_it_rests_on(results: Comparison, config: EvalConfig) -> None:
+    grid = tables.support_grid(results, config)
+    table(grid, "counts", lambda: results.table(**asdict(config)).filter(regex="_n$|^settings$").reset_index())
+
+
+def export(results: Comparison, config: EvalConfig) -> None:
+    experiment = results.experiment
+    with st.container(horizontal=True):
+        download("HTML report", lambda: html.render(results, config), "report.html", "primary")
+        for kind, label in (("csv", "CSV"), ("parquet", "Parquet")):
+            download(
+                f"Predictions as {label}", partial(_predictions, results, kind), f"predictions.{kind}", "secondary"
+            )
+        download(
+            "Folds, for other tools",
+            lambda: folds_as_zip(experiment.ratings, experiment.split),
+            "folds.zip",
+            "secondary",
+        )
+    if results.missing or results.earlier:
+        st.caption("This command trains what is missing or out of date, and gives the finished table:")
+    else:
+        st.caption("This command gives the same table:")
+    st.code(repeat_command(results, config), "bash", wrap_lines=True)
+
+
+def _predictions(results: Comparison, kind: str) -> bytes:
+    return frames_as_bytes(results.prediction_frames(list(results.runs)), kind)
+
+
+def with_outside_rows(results: Comparison) -> Comparison:
+    """Predictions made elsewhere on our folds join the table for as long as this tab is open."""
+    files = st.sidebar.expander("Add outside predictions").file_uploader(
+        "Columns user, item and prediction, for the test rows of our exported folds.",
+        accept_multiple_files=True,
+        key=f"outside {results.ratings.digest}",
+    )
+    if not files:
+        return results
+    key = results, [file.file_id for file in files]
+    if st.session_state.get("outside key") != key:
+        outside = {file.name: external_runs(results.experiment, Upload(file.name, file.getvalue())) for file in files}
+        st.session_state["outside results"] = replace(
+            results, runs=outside | results.runs, files={n: n for n in outside}
+        )
+        st.session_state["outside key"] = key
+    return st.session_state["outside results"]
+
+
+TABS = {
+    "Spread and curves": spread_and_curves,
+    "Is it real?": is_it_real,
+    "For whom?": for_whom,
+    "At what cost?": at_what_cost,
+    "Calibration": calibration,
+    "Users behind it": what_it_rests_on,
+    "Export": export,
+}

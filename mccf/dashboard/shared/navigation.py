@@ -1,0 +1,94 @@
+"""The pages, and what each does first. Nothing heavy is imported here, so the frame shows while a page loads."""
+
+import gc
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from mccf.dashboard.shared import url
+from mccf.errors import MccfError
+from mccf.home import APP_FOLDER
+from mccf.report import css
+
+_ICONS = {
+    "start": "home",
+    "data": "table",
+    "train": "model_training",
+    "compare": "leaderboard",
+    "criteria": "tune",
+    "paper": "article",
+    "recommend": "recommend",
+    "improve": "trending_up",
+    "online": "timeline",
+}
+_STAR = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20">'
+    '<path fill="#E69F00" d="M10 1l2.7 6 6.3.6-4.8 4.3 1.4 6.3-5.6-3.3-5.6 3.3 1.4-6.3L1 7.6 7.3 7z"/></svg>'
+)
+no_page_is_drawing = threading.Event()
+
+
+def _page(name: str) -> Any:
+    return st.Page(
+        APP_FOLDER / "pages" / f"{name}.py",
+        title=name.capitalize(),
+        icon=f":material/{_ICONS[name]}:",
+        default=name == "start",
+    )
+
+
+def current_page() -> Any:
+    st.session_state["navigated"] = True
+    gc.set_threshold(50_000)  # the default would walk the whole heap several times while pandas loads
+    # Without an icon of its own, the browser tab would fetch one from the internet.
+    st.set_page_config(page_title="mccf", page_icon=_STAR, layout="wide")
+    st.html(f"<style>{css.GRID}{css.CARDS}{css.DASHBOARD}</style>")
+    pages = {name: _page(name) for name in _ICONS}
+    # Streamlit's own menu would drop the choices from the URL, so the links are ours.
+    chosen = st.navigation(list(pages.values()), position="hidden")
+    url.follow(chosen.url_path or "start")
+    with st.sidebar.container(key="menu", gap="xsmall"):
+        for name, own in pages.items():
+            st.page_link(own, query_params=url.query_for(name), width="stretch")
+    return chosen
+
+
+def link(name: str, label: str, **query: str) -> None:
+    st.page_link(_page(name), label=label, query_params={**url.query_for(name), **query})
+
+
+def go_to(name: str) -> None:
+    st.switch_page(_page(name), query_params=url.query_for(name))
+
+
+@contextmanager
+def page(question: str) -> Iterator[None]:
+    """A page answers the question in its title. Whatever the user can fix shows as a message."""
+    if "navigated" not in st.session_state:
+        # On a cold server, Streamlit's older page discovery runs a deep link's script without app.py.
+        current_page()
+        st.rerun()
+    from mccf.dashboard.shared import text
+
+    _one_thread_for_products()
+    st.title(question, anchor=False)
+    text.place_notices()
+    no_page_is_drawing.clear()
+    try:
+        yield
+    except MccfError as error:
+        text.problem(error)
+    finally:
+        no_page_is_drawing.set()
+
+
+@cache
+def _one_thread_for_products() -> None:
+    """A page's products are small, and BLAS's waiting threads would take the cores from the browser and the jobs."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")

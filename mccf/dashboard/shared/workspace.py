@@ -1,0 +1,139 @@
+"""The chosen data set, with its plan, jobs and results."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import streamlit as st
+
+from mccf.dashboard.shared import url, widgets
+from mccf.dashboard.shared.text import plain
+from mccf.data.datasets import catalogue
+from mccf.data.ratings import Ratings
+from mccf.errors import MccfError
+from mccf.experiments.collect import collect
+from mccf.experiments.comparison import Comparison
+from mccf.experiments.experiment import Experiment, MethodSpec, job_for, method_specs
+from mccf.experiments.plan import Plan
+from mccf.jobs import client
+from mccf.jobs.job import FIT, Job
+from mccf.jobs.store import CANCELLED, FAILED, Store
+from mccf.storage.files import file_version
+
+MANY_RATINGS = 1_000_000
+
+
+@dataclass(eq=False)
+class Workspace:
+    name: str
+    version: str  # of its files
+    ratings: Ratings
+    store: Store
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.load(self.ratings)
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.experiment_for(self.plan)
+
+    def experiment_for(self, plan: Plan) -> Experiment:
+        return _experiment(self.ratings, plan, (self.version, repr(plan)))
+
+    def remember(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """`function(ratings, *arguments)`, computed once for this data."""
+        return _remembered(function, self.ratings, arguments, (self.version, function.__qualname__, repr(arguments)))
+
+    def method_spec(self, method: str) -> MethodSpec:
+        """The method with the plan's settings, whether or not it is on the plan."""
+        return method_specs([method], {method: self.plan.settings.get(method, {})})[0]
+
+    def fit_job(self, spec: MethodSpec) -> Job:
+        """Lists come from all the ratings, whatever the plan leaves out of the comparison."""
+        return job_for(self.ratings, spec, FIT, self.plan.seed)
+
+    def all_jobs(self) -> list[Job]:
+        return self.experiment.all_jobs + [self.fit_job(spec) for spec in self.experiment.able]
+
+    def start(self, jobs: list[Job]) -> None:
+        store = Store(cluster=self.plan.cluster)
+        on_all = [job for job in jobs if job.data == self.ratings.digest]
+        on_dense_core = [job for job in jobs if job.data != self.ratings.digest]
+        client.submit(store, on_all, self.ratings)
+        if on_dense_core:
+            client.submit(store, on_dense_core, self.experiment.ratings)
+
+    def adopt(self, plan: Plan, only: str | None = None) -> None:
+        """Make this the plan, and start what it lacks: of every method, or of `only` one."""
+        self.experiment_for(plan)  # a plan that can't run is not stored
+        plan.save(self.ratings)
+        self.plan = plan
+        self.start([job for job in self.all_jobs() if only in (None, job.method)])
+
+    def results(self, experiment: Experiment | None = None) -> Comparison:
+        experiment = experiment or self.experiment
+        statuses = self.store.statuses(experiment.all_jobs)
+        seen = [
+            (s.job.key, s.state if s.path or s.state in (FAILED, CANCELLED) else "", s.path and file_version(s.path))
+            for s in statuses
+        ]
+        names = [(spec.name, spec.label) for spec in experiment.methods]
+        return _results(self.store, experiment, repr((self.store.root, self.version, names, experiment.refusals, seen)))
+
+
+def workspace() -> Workspace:
+    """Draw the choice of data set in the sidebar, and open it."""
+    present = {name: entry for name, entry in catalogue.entries().items() if entry.present}
+    name = url.value("data")
+    if name is None:
+        # Named, so that a link made now opens the same data after the next upload.
+        url.update({"data": [catalogue.default_name()]})
+        st.rerun()
+    with st.sidebar:
+        options = list(present) if name in present else [name, *present]
+        widgets.select("data", "Data set", options, write=url.switch_data)
+    if name not in present:
+        raise MccfError(f"There is no data set {name[:60]!r} here. Choose one in the sidebar.")
+    entry = present[name]
+    files = [] if entry.path is None else [entry.path, entry.path.with_name("items.csv")]
+    version = repr((name, files, [file_version(path) for path in files]))
+    ratings = _ratings(entry, version)
+    about = ratings.about
+    st.sidebar.caption(
+        f"{len(ratings):,} ratings of {ratings.n_items:,} {about.item_noun}s, on a scale of {ratings.scale}."
+    )
+    badge = st.container()  # always there, so that what follows keeps its place
+    if about.synthetic:
+        badge.caption(f":orange-badge[demo] {plain(about.credit)}")
+    return Workspace(name, version, ratings, Store())
+
+
+def switch_to(name: str) -> None:
+    url.switch_data(name)
+    st.rerun()
+
+
+# Keys are explicit: Streamlit's own hashing reads only a sample of a large table.
+@st.cache_resource(max_entries=3, show_spinner="Reading the ratings")
+def _ratings(_entry: catalogue.Entry, key: str) -> Ratings:
+    ratings = catalogue.load_entry(_entry)
+    return replace(ratings, about=replace(ratings.about, arguments=[_entry.name]))
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _experiment(_ratings: Ratings, _plan: Plan, key: tuple[str, ...]) -> Experiment:
+    return _plan.experiment(_ratings)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Loading results")
+def _results(_store: Store, _experiment: Experiment, key: str) -> Comparison:
+    return collect(_store, _experiment, earlier=True)
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _remembered(
+    _function: Callable[..., Any], _ratings: Ratings, _arguments: tuple[Any, ...], key: tuple[str, ...]
+) -> Any:
+    return _function(_ratings, *_arguments)

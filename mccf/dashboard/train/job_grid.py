@@ -1,0 +1,135 @@
+"""The Train page's live view: a method-by-fold grid, failures, and learning curves."""
+
+from collections import Counter
+from html import escape
+
+import streamlit as st
+
+from mccf.dashboard.shared.activity import progress_bar
+from mccf.dashboard.shared.text import chart, plain, problem
+from mccf.dashboard.shared.workspace import Workspace
+from mccf.experiments.plan import Plan
+from mccf.jobs import client
+from mccf.jobs.job import FOLD, REPLAY, Job
+from mccf.jobs.store import ACTIVE, CANCELLED, DONE, FAILED, RUNNING, Status
+from mccf.models.registry import model_class
+from mccf.report.figures.results import learning_curves
+from mccf.settings import spelled_out
+
+_FILLS = {DONE: "#009E7333", FAILED: "#D55E0055", RUNNING: "#0072B255"}
+
+
+def draw_jobs(space: Workspace, edited: Plan | None, statuses: list[Status]) -> None:
+    """`edited` is the plan as the form now has it, or None while the form holds a mistake."""
+    by_key = {status.job.key: status for status in statuses}
+    own = [by_key.pop(job.key) for job in space.all_jobs()]
+    others = [status for status in by_key.values() if status.state in ACTIVE]
+    labels = {spec.name: spec.label for spec in space.experiment.able}
+    by_method = {name: [status for status in own if status.job.method == name] for name in labels}
+    progress_bar(own)
+    if by_method:
+        st.html(_grid(by_method, labels, space.experiment.repeats > 1))
+    if others:
+        counts = Counter(_elsewhere(status.job) for status in others)
+        st.caption(plain("Also in the queue: " + "; ".join(f"{name}: {n:,}" for name, n in counts.items()) + "."))
+    _cancel_buttons(space, [status for status in own if status.state in ACTIVE], others, labels)
+    for method, jobs in by_method.items():
+        _offer_retry(space, edited, method, jobs)
+    _curves(by_method, labels)
+
+
+def _elsewhere(job: Job) -> str:
+    """For a job that another page, an earlier plan or a command asked for."""
+    name = f"{job.method} on {job.data_name}"
+    return f"{name}, with {spelled_out(job.settings)}" if job.settings and job.kind != REPLAY else name
+
+
+def _offer_retry(space: Workspace, edited: Plan | None, method: str, statuses: list[Status]) -> None:
+    failed = [status for status in statuses if status.state == FAILED]
+    if failed:
+        parts = ", ".join(status.job.part for status in failed)
+        problem(f"{space.method_spec(method).label} failed ({parts}): {failed[0].detail}")
+    if failed or any(status.state == CANCELLED for status in statuses):
+        clicked = st.button(
+            f"Retry {model_class(method).label}",
+            help="With the folds and settings that the form above now has.",
+            disabled=edited is None or method not in edited.methods,
+        )
+        if clicked and edited is not None:
+            space.adopt(edited, only=method)
+            st.rerun()
+
+
+def _heading(status: Status, seeds: bool) -> str:
+    return status.job.part.capitalize() + (f", seed {status.job.seed}" if seeds else "")
+
+
+def _grid(by_method: dict[str, list[Status]], labels: dict[str, str], seeds: bool) -> str:
+    head = "".join(f"<th>{_heading(status, seeds)}</th>" for status in next(iter(by_method.values())))
+    rows = "".join(
+        f"<tr><td>{escape(labels[method])}</td>{''.join(map(_cell, own))}</tr>" for method, own in by_method.items()
+    )
+    return f'<div class="mccf-grid"><table><tr><th>Method</th>{head}</tr>{rows}</table></div>'
+
+
+def _cell(status: Status) -> str:
+    text = {DONE: f"✓ {status.seconds:.1f} s", RUNNING: status.detail or "running", FAILED: "✗ failed"}.get(
+        status.state, status.state
+    )
+    if restarts := status.diagnostics.get("restarts"):
+        text += f", {restarts} restart{'s' * (restarts > 1)}"
+    if dead := status.diagnostics.get("dead"):
+        text += ", dead"
+    fill = _FILLS.get(FAILED if dead else status.state, "transparent")
+    filled = max(status.fraction, 0.05) if status.state == RUNNING else 1
+    style = f"background: linear-gradient(90deg, {fill} {filled:.0%}, #8882 0)" + (
+        "" if status.state in _FILLS else "; opacity: 0.65"
+    )
+    return f'<td><div class="mccf-job" style="{style}">{escape(text)}</div></td>'
+
+
+def _cancel_buttons(space: Workspace, active: list[Status], others: list[Status], labels: dict[str, str]) -> None:
+    if not active and not others:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choices = {"Everything": [status.job for status in active + others]}
+        for status in active:
+            choices.setdefault(labels[status.job.method], []).append(status.job)
+        for status in others:
+            choices.setdefault(_elsewhere(status.job), []).append(status.job)
+        choices |= {f"{labels[s.job.method]}, {_heading(s, True).lower()}": [s.job] for s in active}
+        chosen = st.selectbox(
+            "Jobs to cancel", list(choices), None, placeholder="Everything", key="to cancel", width=300
+        )
+        picked = st.session_state.get("was to cancel")
+        if st.button("Cancel", icon=":material/stop_circle:"):
+            # A job that ends just before the click empties the box, which must not mean everything.
+            client.cancel(space.store, choices.get(chosen or picked or "Everything", []))
+            st.rerun()
+        st.session_state["was to cancel"] = chosen
+
+
+def _curves(by_method: dict[str, list[Status]], labels: dict[str, str]) -> None:
+    networks = {}
+    for method, own in by_method.items():
+        folds = {
+            _heading(s, False): s.diagnostics.get("curves", {})
+            for s in own
+            if s.job.kind == FOLD and s.job.seed == own[0].job.seed
+        }
+        for network in dict.fromkeys(name for curves in folds.values() for name in curves):
+            networks[f"{labels[method]}: {network.lower()}"] = folds, network
+    if networks:
+        st.subheader("Learning curves", anchor=False)
+        shown = st.pills(
+            "Network",
+            list(networks),
+            default=next(iter(networks)),
+            required=True,
+            format_func=plain,
+            label_visibility="collapsed",
+            key="network",
+            wrap=True,
+        )
+        chart(learning_curves(*networks[shown]))
+        st.caption("Solid lines are validation error, and dotted lines training error, on a scale of 1 to 5.")

@@ -1,0 +1,94 @@
+"""The Train page's choices. Each method's fields come from its settings dataclass."""
+
+from dataclasses import Field, fields, replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from mccf.dashboard.shared.workspace import Workspace
+from mccf.data.splits import MAX_FOLDS, MAX_SEED, SPLITS
+from mccf.experiments.experiment import MAX_REPEATS
+from mccf.experiments.plan import Plan
+from mccf.models.registry import METHODS, make_model, model_class
+from mccf.settings import as_typed
+
+
+def plan_form(space: Workspace) -> Plan:
+    """The plan as the widgets now have it. Nothing is stored until it is trained.
+
+    Folded widgets are not drawn, so the plan is read from the session, where their values persist.
+    """
+    plan, data = space.plan, space.ratings.digest
+    picked = st.pills(
+        "Methods",
+        list(METHODS),
+        selection_mode="multi",
+        default=plan.methods,
+        format_func=lambda method: model_class(method).label,
+        wrap=True,
+        **_persisting("methods", data),
+    )
+    methods = [method for method in METHODS if method in picked]
+    stored = {method: make_model(method, **plan.settings.get(method, {})).settings for method in methods}
+    if (section := st.expander("Folds and settings", key="form", on_change="rerun")).open:
+        with section:
+            _experiment_fields(space)
+            adjustable = [method for method in methods if fields(stored[method])]
+            tabs = st.tabs([model_class(method).label for method in adjustable]) if adjustable else []
+            for tab, method in zip(tabs, adjustable, strict=True):
+                with tab, st.container(horizontal=True):
+                    for spec in fields(stored[method]):
+                        _field(spec, getattr(stored[method], spec.name), _persisting(f"{method} {spec.name}", data))
+
+    def edited(current: Any, prefix: str = "") -> dict[str, Any]:
+        return {name: st.session_state.get(f"{prefix}{name} {data}", value) for name, value in vars(current).items()}
+
+    settings = {m: make_model(m, **edited(stored[m], f"{m} ")).settings.changed() for m in methods}
+    settings = {method: own for method, own in (plan.settings | settings).items() if own}
+    chosen = Plan(**edited(plan))
+    return replace(chosen, methods=methods, settings=settings, cluster=chosen.cluster.strip())
+
+
+def _persisting(name: str, data: str) -> dict[str, Any]:
+    return {"key": f"{name} {data}", "persist_state": "session"}
+
+
+def _experiment_fields(space: Workspace) -> None:
+    plan, columns, field = space.plan, st.columns(5), partial(_persisting, data=space.ratings.digest)
+    kinds = ["random", "user", *["time"] * (space.ratings.times is not None)]
+    about_splits = "; ".join(f"**{kind}**: {SPLITS[kind]}" for kind in kinds)
+    columns[0].selectbox("Split", kinds, kinds.index(plan.split), help=about_splits, **field("split"))
+    columns[1].number_input("Folds", 2, MAX_FOLDS, plan.folds, **field("folds"))
+    columns[2].number_input("Seed", 0, MAX_SEED, plan.seed, **field("seed"))
+    about_repeats = "Run again with the next seeds, to see how much is luck."
+    columns[3].number_input("Repeats", 1, MAX_REPEATS, plan.repeats, help=about_repeats, **field("repeats"))
+    about_least = "Keep only users and items with at least this many ratings."
+    columns[4].number_input("Min ratings", 1, 1_000, plan.min_ratings, help=about_least, **field("min_ratings"))
+    st.checkbox("Also rank the whole catalogue for each user (top-N)", plan.top_n, **field("top_n"))
+    st.text_input(
+        "Dask cluster",
+        plan.cluster,
+        placeholder=space.store.cluster or "None: train on this machine",
+        help="A scheduler's address, such as tcp://127.0.0.1:8786.",
+        width=340,
+        **field("cluster"),
+    )
+
+
+def _field(spec: Field[Any], value: Any, identity: dict[str, Any]) -> None:
+    about = spec.metadata
+    label = about["label"] or spec.name.replace("_", " ").capitalize()
+    common: dict[str, Any] = {"help": about["help"], "width": 220, **identity}
+    match value:
+        case bool():
+            st.checkbox(label, value, **common)
+        case str():
+            st.selectbox(label, about["choices"], about["choices"].index(value), **common)
+        case tuple():
+            st.text_input(label, as_typed(value), **common)
+        case int():
+            st.number_input(label, int(about["least"]), int(about["most"]), value, **common)
+        case _:
+            step = value / 10 or 0.001
+            st.number_input(label, float(about["least"]), float(about["most"]), value, step, "%g", **common)

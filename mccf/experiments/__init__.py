@@ -1,0 +1,1 @@
+"""Which methods run on which folds, and what came of it."""

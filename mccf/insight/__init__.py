@@ -1,0 +1,1 @@
+"""What an item should improve."""

@@ -1,0 +1,43 @@
+"""What the cache holds."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from mccf.jobs.kinds import current_stamp
+from mccf.jobs.store import DONE, EARLIER, RUNNING, Status, Store
+from mccf.settings import as_typed
+from mccf.storage.files import file_version
+
+
+def inventory(store: Store) -> list[Status]:
+    statuses = [
+        replace(s, state=EARLIER)
+        if s.state == DONE and current_stamp(s.job.kind, s.job.method) not in (None, s.job.stamp)
+        else s
+        for s in store.statuses(store.all_jobs())
+    ]
+    return sorted(statuses, key=lambda s: (s.job.data_name, s.job.method, s.job.kind, s.job.seed, s.job.fold or 0))
+
+
+def job_table(statuses: list[Status]) -> pd.DataFrame:
+    rows = [
+        (
+            status.job.key[:8],
+            status.job.data_name,
+            status.job.method,
+            status.job.part,
+            " ".join(
+                f"{name}={as_typed(value)}" for name, value in {"seed": status.job.seed, **status.job.settings}.items()
+            ),
+            status.state,
+            f"{status.fraction:.0%} {status.detail}" if status.state == RUNNING else status.detail,
+            status.seconds,
+            ((status.path and file_version(status.path)) or (0, 0))[1],
+            str(status.path or ""),
+        )
+        for status in statuses
+    ]
+    return pd.DataFrame(
+        rows, columns=["id", "data", "method", "job", "settings", "state", "detail", "seconds", "bytes", "path"]
+    )

@@ -1,0 +1,1 @@
+"""The networks of Nassar, Jafar and Rahhal (2020)."""

@@ -1,0 +1,42 @@
+"""The paper's single-rating network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mccf.context import Context
+from mccf.data.ratings import Ratings
+from mccf.data.scale import to_stars
+from mccf.models.base import Estimates
+from mccf.models.paper.network import Network, constant_columns
+from mccf.nets.schedule import Schedule
+from mccf.settings import setting
+from mccf.storage.files import Arrays
+
+
+@dataclass(frozen=True)
+class SingleDnnSettings(Schedule):
+    embedding_size: int = setting(256, "The length of each user's and item's vector", 1, 4_096)
+    layers: tuple[int, ...] = setting((512, 256, 128, 64, 32, 16, 8), "The hidden layers' widths", 1, 8_192)
+
+
+class SingleDnn(Network):
+    """One deep network from ids straight to the overall rating: r = f([p_u, q_i]), under MAE loss.
+
+    The baseline of Nassar, Jafar and Rahhal, Knowledge-Based Systems 187 (2020) 104811.
+
+    >>> len(SingleDnn(embedding_size=8, layers=(16, 8), max_epochs=1).fit("demo").recommend("g0001"))
+    10
+    """
+
+    name, label = "single-dnn", "Single DNN"
+    Options = SingleDnnSettings
+
+    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+        overall = ratings.overall[:, None]
+        stars = to_stars(overall, ratings.scale)
+        weights = self.train_on_ids("Single network", ratings, self.settings.layers, stars, context, (0, 1))
+        return weights | constant_columns("overall", overall)
+
+    def chain(self, outputs: np.ndarray) -> Estimates:
+        return Estimates(self.on_own_scales("overall", outputs, [self.trainset.scale])[:, 0])

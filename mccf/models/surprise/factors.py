@@ -1,0 +1,175 @@
+"""Surprise's BaselineOnly, SVD and SVD++. Each predicts mean + user bias + item bias + user . item."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from mccf.context import Context
+from mccf.data.ratings import Ratings
+from mccf.models.base import Estimates, Model, Pairs, with_stranger
+from mccf.models.exact import exact_mean, varies
+from mccf.models.ridge import ridge_by_group
+from mccf.models.surprise.bridge import SurpriseModel, rescale, to_surprise, working_scale
+from mccf.settings import Settings, setting
+from mccf.storage.files import Arrays
+
+_SECONDS_PER_FACTOR_STEP = 1.3e-9
+
+
+@dataclass(frozen=True)
+class BaselineSettings(Settings):
+    n_epochs: int = setting(10, "Rounds of alternating least squares for the biases", 1, 10_000, label="Epochs")
+    reg_u: float = setting(15.0, "Shrinks user biases toward 0", label="User penalty")
+    reg_i: float = setting(10.0, "Shrinks item biases toward 0", label="Item penalty")
+
+    @property
+    def bsl_options(self) -> dict[str, float]:
+        return {"n_epochs": self.n_epochs, "reg_u": self.reg_u, "reg_i": self.reg_i}
+
+
+@dataclass(frozen=True)
+class SvdSettings(Settings):
+    n_factors: int = setting(100, "The length of each user's and item's vector", 1, 4_096, label="Factors")
+    n_epochs: int = setting(20, "Passes of stochastic gradient descent", 1, 10_000, label="Epochs")
+    lr_all: float = setting(0.005, "The learning rate", 0, 10, label="Learning rate")
+    reg_all: float = setting(0.02, "The weight of the L2 penalty", label="Penalty")
+
+
+@dataclass(frozen=True)
+class SvdPlusPlusSettings(SvdSettings):
+    n_factors: int = setting(20, "The length of each user's and item's vector", 1, 4_096, label="Factors")
+    lr_all: float = setting(0.007, "The learning rate", 0, 10, label="Learning rate")
+
+
+class Baseline(SurpriseModel):
+    """The mean, plus how far the user and the item each lie from it: r = mu + b_u + b_i.
+
+    Koren, "Factor in the neighbors", TKDD 2010. Fitted by Surprise's `BaselineOnly`.
+
+    >>> Baseline().fit("demo").recommend("g0001", k=3)["rank"].tolist()
+    [1, 2, 3]
+    """
+
+    name, label = "baseline", "Baseline estimates"
+    Options: ClassVar[type[Settings]] = BaselineSettings
+
+    def memory(self, ratings: Ratings) -> float:
+        return super().memory(ratings) + 16 * getattr(self.settings, "n_factors", 0) * (
+            ratings.n_users + ratings.n_items
+        )
+
+    def algorithm(self) -> Any:
+        from surprise import BaselineOnly
+
+        return BaselineOnly(self.settings.bsl_options, verbose=False)
+
+    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+        # From equal ratings, Surprise would keep its random start and its rounding, or divide by zero.
+        effects = self.fit_effects(ratings) if varies(ratings.overall) else self.no_effects(ratings)
+        return {"mean": exact_mean(ratings.overall)} | effects
+
+    def no_effects(self, ratings: Ratings) -> Arrays:
+        return {
+            "user_bias": np.zeros(ratings.n_users + 1),
+            "item_bias": np.zeros(ratings.n_items + 1),
+            "user_vectors": np.empty((ratings.n_users + 1, 0)),
+            "item_vectors": np.empty((ratings.n_items + 1, 0)),
+        }
+
+    def fit_effects(self, ratings: Ratings) -> Arrays:
+        working = working_scale(ratings.scale)
+        values = rescale(ratings.overall, ratings.scale, working)
+        fitted = self.algorithm().fit(to_surprise(ratings, values, working))
+        stretch = ratings.scale.span / working.span
+        user_vectors, item_vectors = self.vectors(fitted, ratings)
+        return {
+            "user_bias": with_stranger(stretch * np.asarray(fitted.bu)),
+            "item_bias": with_stranger(stretch * np.asarray(fitted.bi)),
+            "user_vectors": with_stranger(user_vectors),
+            "item_vectors": with_stranger(stretch * item_vectors),
+        } | self.extras(fitted)
+
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        """The ridge regression of their ratings on the fixed items: for the biases alone, Surprise's own last step."""
+        a, stretch = self.arrays, ratings.scale.span / working_scale(ratings.scale).span
+        surprises = (ratings.overall - a["mean"] - a["item_bias"][ratings.items]) / stretch
+        items = np.column_stack([np.ones(len(a["item_vectors"])), a["item_vectors"] / stretch])
+        solved = with_stranger(
+            ridge_by_group(ratings.user_starts, items, ratings.items, surprises, self.user_penalty() + 1e-9)
+        )
+        return {"user_bias": stretch * solved[:, 0], "user_vectors": solved[:, 1:]}
+
+    def user_penalty(self) -> float:
+        return self.settings.reg_u
+
+    def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
+        return np.empty((ratings.n_users, 0)), np.empty((ratings.n_items, 0))
+
+    def extras(self, fitted: Any) -> Arrays:
+        return {}
+
+    def estimate(self, pairs: Pairs) -> Estimates:
+        a = self.arrays
+        taste = np.einsum("ij,ij->i", a["user_vectors"][pairs.users], a["item_vectors"][pairs.items])
+        return Estimates(a["mean"] + a["user_bias"][pairs.users] + a["item_bias"][pairs.items] + taste)
+
+    def score_items(self, users: np.ndarray) -> np.ndarray:
+        a = self.arrays
+        scores = a["user_vectors"][users] @ a["item_vectors"][:-1].T
+        scores += a["item_bias"][:-1]
+        scores += a["mean"] + a["user_bias"][users, None]
+        return scores
+
+
+class Svd(Baseline):
+    """Matrix factorisation with biases: r = mu + b_u + b_i + p_u . q_i.
+
+    Koren, Bell and Volinsky, IEEE Computer 2009. Fitted by Surprise's `SVD`.
+
+    >>> Svd(n_factors=10).fit("demo").predict("g0001", "h001").columns.tolist()
+    ['user', 'item', 'overall', 'expected']
+    """
+
+    name, label = "svd", "SVD"
+    Options = SvdSettings
+
+    def algorithm(self) -> Any:
+        from surprise import SVD
+
+        return SVD(**vars(self.settings), random_state=self.seed)
+
+    def user_penalty(self) -> float:
+        """Stopping SGD early shrinks a user about as this ridge does."""
+        return 1 / max(self.settings.lr_all * self.settings.n_epochs, 1e-9)
+
+    def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
+        return fitted.pu, fitted.qi
+
+
+class SvdPlusPlus(Baseline):
+    """SVD in which the items that a user has rated add to their vector: p_u + sum_j y_j / sqrt(|I_u|).
+
+    Koren, "Factorization meets the neighborhood", KDD 2008. Fitted by Surprise's `SVDpp`.
+
+    >>> len(SvdPlusPlus(n_epochs=1).fit("demo").recommend("g0001"))
+    10
+    """
+
+    name, label = "svdpp", "SVD++"
+    Options = SvdPlusPlusSettings
+    learn_users = Model.learn_users
+    way_to_speed_up = "Keep fewer ratings of the busiest users, give it fewer epochs or factors, or use svd."
+
+    def seconds_per_pair(self) -> float:
+        # Each rating's step moves a vector for every item that its user rated. The loop itself costs two factors.
+        return _SECONDS_PER_FACTOR_STEP * self.settings.n_epochs * (self.settings.n_factors + 2)
+
+    def algorithm(self) -> Any:
+        from surprise import SVDpp
+
+        return SVDpp(**vars(self.settings), cache_ratings=True, random_state=self.seed)
+
+    def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
+        implicit = np.add.reduceat(fitted.yj[ratings.items], ratings.user_starts[:-1])
+        return fitted.pu + implicit / np.sqrt(np.diff(ratings.user_starts))[:, None], fitted.qi

@@ -1,0 +1,132 @@
+"""Surprise's item-to-item methods. Both hold a matrix of every pair of items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mccf.context import Context
+from mccf.data.ratings import Ratings
+from mccf.data.scale import Scale
+from mccf.errors import MccfError
+from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.exact import exact_mean
+from mccf.models.surprise.bridge import SurpriseModel, to_surprise
+from mccf.models.surprise.factors import Baseline, BaselineSettings
+from mccf.models.trainset import STRANGER, Trainset
+from mccf.settings import setting
+from mccf.storage.files import Arrays
+
+_SECONDS_PER_PAIR = 2e-8  # where the matrix of items is too large for the processor's cache
+
+
+@dataclass(frozen=True)
+class KnnSettings(BaselineSettings):
+    k: int = setting(40, "The most neighbours in one prediction", 1, label="Most neighbours")
+    min_k: int = setting(1, "With fewer neighbours than this, predict the baseline", 1, label="Fewest neighbours")
+    shrinkage: int = setting(100, "Shrinks similarities that rest on few common users")
+
+
+class SlopeOne(SurpriseModel):
+    """The user's mean, plus how far this item is on average above those they rated: r = mu_u + mean_j dev(i, j).
+
+    Lemire and Maclachlan, SDM 2005. Fitted by Surprise's `SlopeOne`.
+
+    >>> len(SlopeOne().fit("demo").recommend("g0001", k=5))
+    5
+    """
+
+    name, label = "slope-one", "SlopeOne"
+
+    def memory(self, ratings: Ratings) -> float:
+        return super().memory(ratings) + 18 * ratings.n_items**2
+
+    def seconds_per_pair(self) -> float:
+        return _SECONDS_PER_PAIR
+
+    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+        import surprise
+
+        # Surprise casts ratings to C ints and so drops half stars. The method is linear, so magnify them.
+        zoom = 2.0 ** np.floor(np.log2(2**30 / ratings.scale.span))
+        values = np.round((ratings.overall - ratings.scale.low) * zoom)
+        fitted = surprise.SlopeOne().fit(to_surprise(ratings, values, Scale(0, ratings.scale.span * zoom)))
+        linked = fitted.freq > 0
+        fitted.dev[~linked] = 0
+        fitted.dev /= zoom
+        return {"mean": exact_mean(ratings.overall), "linked": linked, "deviation": fitted.dev}
+
+    def learn_users(self, ratings: Ratings) -> Arrays:
+        return {}
+
+    def estimate(self, pairs: Pairs) -> Estimates:
+        expected = np.full(len(pairs), self.arrays["mean"])
+        for chosen, rows in _histories(self.trainset, pairs):
+            cells = pairs.items[chosen, None], self.trainset.rated_items[rows]
+            links = np.maximum(self.arrays["linked"][cells].sum(axis=1), 1)
+            user_means = exact_mean(self.trainset.rated_overall[rows], axis=1)
+            expected[chosen] = user_means + self.arrays["deviation"][cells].sum(axis=1) / links
+        return Estimates(expected)
+
+
+class Knn(Baseline):
+    """The baseline, plus the user's surprise at the k most similar items that they rated.
+
+    r = b_ui + sum_j s_ij (r_uj - b_uj) / sum_j s_ij, with s the shrunk correlation of residuals.
+    Koren, "Factor in the neighbors", TKDD 2010. Fitted by Surprise's item-based `KNNBaseline`.
+
+    >>> len(Knn(k=20).fit("demo").recommend("g0001", k=5))
+    5
+    """
+
+    name, label = "knn", "KNN with baseline"
+    Options = KnnSettings
+    score_items = Model.score_items
+
+    def memory(self, ratings: Ratings) -> float:
+        return super().memory(ratings) + 40 * ratings.n_items**2
+
+    def seconds_per_pair(self) -> float:
+        return _SECONDS_PER_PAIR
+
+    def algorithm(self) -> Any:
+        from surprise import KNNBaseline
+
+        similarity = {"name": "pearson_baseline", "user_based": False, "shrinkage": self.settings.shrinkage}
+        return KNNBaseline(sim_options=similarity, bsl_options=self.settings.bsl_options, verbose=False)
+
+    def no_effects(self, ratings: Ratings) -> Arrays:
+        return super().no_effects(ratings) | {"similarity": np.zeros((ratings.n_items, ratings.n_items))}
+
+    def fit_effects(self, ratings: Ratings) -> Arrays:
+        try:
+            return super().fit_effects(ratings)
+        except ZeroDivisionError as error:
+            raise MccfError(
+                "knn can't correlate two items whose common users all gave exactly the baseline's estimate. "
+                "Use baseline or slope-one."
+            ) from error
+
+    def extras(self, fitted: Any) -> Arrays:
+        return {"similarity": np.fmax(fitted.sim, 0, out=fitted.sim)}  # only similar items count
+
+    def estimate(self, pairs: Pairs) -> Estimates:
+        a, trainset, expected = self.arrays, self.trainset, super().estimate(pairs).expected
+        for chosen, rows in _histories(trainset, pairs):
+            weights = a["similarity"][pairs.items[chosen, None], trainset.rated_items[rows]]
+            if rows.shape[1] > self.settings.k:
+                nearest = np.argsort(-weights, axis=1, kind="stable")[:, : self.settings.k]
+                weights, rows = np.take_along_axis(weights, nearest, 1), np.take_along_axis(rows, nearest, 1)
+            baselines = (
+                a["mean"] + a["user_bias"][pairs.users[chosen], None] + a["item_bias"][trainset.rated_items[rows]]
+            )
+            enough = np.count_nonzero(weights, axis=1) >= self.settings.min_k
+            lift = (weights * (trainset.rated_overall[rows] - baselines)).sum(axis=1)
+            expected[chosen[enough]] += lift[enough] / weights.sum(axis=1)[enough]
+        return Estimates(expected)
+
+
+def _histories(trainset: Trainset, pairs: Pairs) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Groups of known pairs whose users have equally long histories, with those histories' rows as a matrix."""
+    return trainset.history_groups(np.where(pairs.items == STRANGER, STRANGER, pairs.users))

@@ -1,0 +1,1 @@
+"""The paper's published figures, ours beside them, and what reproduces."""

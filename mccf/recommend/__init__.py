@@ -1,0 +1,1 @@
+"""One person's list: its weights, filters and reasons."""

@@ -1,0 +1,95 @@
+"""Where things are kept, and the one file format that holds them.
+
+A stored thing is an `.npz`: named arrays, and a JSON header with its kind and format
+version. Nothing is pickled, so opening one runs no code.
+"""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mccf.errors import MccfError
+from mccf.storage.disk import PathLike, drafting
+from mccf.storage.inputs import check_outputs
+from mccf.storage.privacy import belongs_to_cache, make_private
+
+Arrays = dict[str, np.ndarray]
+
+FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1, "part": 1, "replay": 1, "log": 1, "learners": 1}
+_HEADER = "__header__"
+
+
+class DamagedFile(MccfError):
+    """A stored file is cut short, altered or of another kind."""
+
+
+def cache_dir() -> Path:
+    """The cache, which may not exist yet. One that was left open to others is closed on the way."""
+    root = _cache_location()
+    make_private(root)
+    return root
+
+
+def _cache_location() -> Path:
+    return Path(os.environ.get("MCCF_CACHE") or "cache").expanduser().resolve()
+
+
+def file_version(path: Path) -> tuple[int, int] | None:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_mtime_ns, stat.st_size
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Make the file's folder, which is private if it is the cache's, and put any failure into words."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        root = _cache_location()
+        if belongs_to_cache(path, root):
+            make_private(root)
+        yield
+    except OSError as error:
+        raise MccfError(f"Can't write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` on success. Every file that we store or export comes through here."""
+    check_outputs([path])
+    with writing(path), drafting(path) as draft:
+        if belongs_to_cache(path, _cache_location()):
+            draft.touch(0o600)
+        yield draft
+
+
+def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays, compress: bool = False) -> None:
+    text = json.dumps({"kind": kind, "format": FORMAT_VERSIONS[kind], **header})
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        save = np.savez_compressed if compress else np.savez
+        save(file, allow_pickle=False, **arrays, **{_HEADER: np.frombuffer(text.encode(), np.uint8)})
+
+
+def read_arrays(path: PathLike, kind: str, header_only: bool = False) -> tuple[dict[str, Any], Arrays]:
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            header = json.loads(stored[_HEADER].tobytes())
+            found, newer = header["kind"], header["format"] > FORMAT_VERSIONS[kind]
+            arrays = {name: stored[name] for name in stored.files if not header_only and name != _HEADER}
+    except OSError as error:
+        raise DamagedFile(f"Can't open {path}: {error.strerror or error}.") from error
+    except (zipfile.BadZipFile, ValueError, KeyError, EOFError, TypeError, RuntimeError) as error:
+        raise DamagedFile(f"{path} is damaged, or is not an mccf {kind} file.") from error
+    if found != kind:
+        raise DamagedFile(f"{path} is an mccf {found} file, not a {kind} file.")
+    if newer:
+        raise MccfError(f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it.")
+    return header, arrays
