@@ -26,7 +26,8 @@ def ranks_of(scores: np.ndarray, rows: np.ndarray, items: np.ndarray, tie_rank: 
     ranks = np.empty(len(cells), int)
     for chunk in np.array_split(np.arange(len(cells)), 1 + len(cells) * scores.shape[1] // 2**19):
         row, item = np.divmod(cells[chunk], scores.shape[1])
-        others, own = scores[row], scores[row, item, None]
+        others = scores[row]
+        own = scores[row, item, None]
         ahead = (others > own) | ((others == own) & (tie_rank < tie_rank[item, None]))
         ranks[chunk] = 1 + np.count_nonzero(ahead, axis=1)
     return ranks[inverse]

@@ -59,7 +59,8 @@ def as_typed(value: Any) -> str:
 def _convert(name: str, spec: Field[Any], value: Any) -> Any:
     if not spec.metadata:
         return value
-    least, most = spec.metadata["least"], spec.metadata["most"]
+    least = spec.metadata["least"]
+    most = spec.metadata["most"]
     match spec.default:
         case bool():
             check_choice(f"value for {name}", str(value).lower(), _BOOLEANS)

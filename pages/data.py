@@ -12,7 +12,8 @@ from mccf.report.figures import data as figures
 
 with page("What is in the data?"):
     space = workspace()
-    ratings, about = space.ratings, space.ratings.about
+    ratings = space.ratings
+    about = space.ratings.about
     facts = space.remember(summary.describe)
     tiles = {
         "Ratings": f"{len(ratings):,}",

@@ -13,8 +13,11 @@ from mccf.report.figures.advice import importance_chart, trend_chart
 
 with page("What should we improve first?"):
     space = workspace()
-    noun, items = space.ratings.about.item_noun, space.remember(item_table)
-    item, where, peers = None, None, None
+    noun = space.ratings.about.item_noun
+    items = space.remember(item_table)
+    item = None
+    where = None
+    peers = None
     if len(items) > 1:
         scopes = {"one": f"One {noun}", "group": "A group", "all": "All of them"}
         if items.shape[1] == 1:

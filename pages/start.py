@@ -10,7 +10,8 @@ from mccf.report.tables import headline
 
 with page("What can multi-criteria ratings tell you?"):
     space = workspace()
-    about, experiment = space.ratings.about, space.experiment
+    about = space.ratings.about
+    experiment = space.experiment
     st.markdown(
         "People rate a hotel on value, rooms and location, as well as overall. **mccf** trains recommenders on such "
         "ratings, compares them with each other and with a published paper, and turns them into advice."
@@ -25,7 +26,8 @@ with page("What can multi-criteria ratings tell you?"):
     with box:
         criteria = len(space.ratings.criteria)
         st.markdown(f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {criteria} criteria.")
-        statuses, results = watch(experiment.all_jobs, progress_with_cancel), space.results()
+        statuses = watch(experiment.all_jobs, progress_with_cancel)
+        results = space.results()
         if results.runs:
             st.markdown(plain(headline(results, results.config())))
             link("compare", "See the comparison")

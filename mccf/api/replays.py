@@ -47,11 +47,13 @@ def replay(
     protect(*files_of(events))
     check_outputs([output, save])
     check_outputs([output], inputs=[resume])  # only the new state may replace the resumed one
-    source, named = open_events(events, threshold, **columns), named_learners(learners)
+    source = open_events(events, threshold, **columns)
+    named = named_learners(learners)
     batch = whole_number("batch", batch, 1, MAX_BATCH)
     if resume or save or keep or output or any(own is not None for own in named.values()):
         return _here(source, named, batch, progress, keep=keep is not False, resume=resume, save=save, output=output)
-    job, store = replay_job(source, list(named), batch), Store()
+    job = replay_job(source, list(named), batch)
+    store = Store()
     if store.statuses([job])[0].state in (DONE, *ACTIVE):
         found = finished(job, source, Replay.load, None, progress)
     else:  # one job gains nothing from a runner, and starting one takes seconds
@@ -91,7 +93,8 @@ def _here(
     """Replay in this process."""
     from mccf.online.replay import replay_log
 
-    session, kept = _session(named, resume), []
+    session = _session(named, resume)
+    kept = []
     with bars(progress) as update, frame_writer(output) as write:
 
         def record(log: Any, predictions: dict[str, np.ndarray]) -> None:

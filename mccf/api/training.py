@@ -64,7 +64,8 @@ def fit(
     ratings: Any, method: str, seed: int = 42, *, jobs: int | None = None, progress: bool = True, **settings: Any
 ) -> Model:
     """The method fitted on all the ratings, as the cached job that the dashboard and the command share."""
-    ratings, model = read_ratings(ratings), make_model(method, seed, **settings)
+    ratings = read_ratings(ratings)
+    model = make_model(method, seed, **settings)
     model.check(ratings)
     spec = MethodSpec(method, model)
     job = job_for(ratings, spec, FIT, seed)

@@ -64,7 +64,8 @@ def show(data: str, output_format: str, **reading: Any) -> None:
     from mccf.data.summary import describe, left_out
 
     ratings = options.load(data, reading, quiet=True)
-    facts, about = describe(ratings), ratings.about
+    facts = describe(ratings)
+    about = ratings.about
     criteria = zip(ratings.criteria, ratings.criteria_scales, strict=True)
     rows = [
         ("data", about.title),

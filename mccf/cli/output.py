@@ -70,7 +70,8 @@ def print_grid(grid: "Grid") -> None:
     console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
     marked = [any(cell.best or cell.tied for cell in column) for column in zip(*grid.rows, strict=True)]
     cells = [[_typed(cell, marks) for cell, marks in zip(row, marked, strict=True)] for row in grid.rows]
-    header, numeric = list(map(printable, grid.header)), grid.numeric
+    header = list(map(printable, grid.header))
+    numeric = grid.numeric
     widths = [3 + max(cell_len(row[i]) for row in [header, *cells]) for i in range(len(header))]
     keys = list(range(min(numeric.index(True), 2) if any(numeric) else len(header))) or [0]
     parts = [list(keys)]

@@ -102,12 +102,14 @@ def recommend(
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
     if save_model:
         fitted.save(save_model)
-    advisor, filters = Advisor(fitted, ratings), parse_filters(where)
+    advisor = Advisor(fitted, ratings)
+    filters = parse_filters(where)
     if everyone:
         return _everyone(advisor, k, filters, output, output_format)
 
     own = [{"item": item, "overall": rating} for item, rating in _numbers("--rate", rate).items()]
-    weights, minimums = _numbers("--weight", weight), _numbers("--min", minimum)
+    weights = _numbers("--weight", weight)
+    minimums = _numbers("--min", minimum)
     advice = advisor.advise(
         user, k, ratings=own or ratings_file, weights=weights, minimums=minimums, where=filters, threshold=threshold
     )

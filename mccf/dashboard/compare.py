@@ -29,7 +29,8 @@ def spread_and_curves(results: Comparison, config: EvalConfig) -> None:
     over = widgets.segments("along", "Along", {"k": "K", "threshold": "Threshold"})
     if name in ("MAE", "RMSE", "FCP"):
         st.caption(f"{metric.label} depends on neither K nor the threshold, so these curves show F1.")
-        name, metric = "F1", ALL_METRICS["F1"]
+        name = "F1"
+        metric = ALL_METRICS["F1"]
     most = largest_k(results)
     values = [*(k for k in _K_VALUES if k < most), most] if over == "k" else results.ratings.scale.thresholds()
     means = results.curve(name, config, over, values)

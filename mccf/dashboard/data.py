@@ -47,7 +47,8 @@ def upload_form() -> None:
 
 
 def _offer_to_keep(ratings: Ratings) -> None:
-    about, criteria = ratings.about, plain(", ".join(ratings.criteria) or "none")
+    about = ratings.about
+    criteria = plain(", ".join(ratings.criteria) or "none")
     st.success(
         f"Read {len(ratings):,} ratings from {ratings.n_users:,} {about.user_noun}s "
         f"on {ratings.n_items:,} {about.item_noun}s, on a scale of {ratings.scale}. Criteria: {criteria}."

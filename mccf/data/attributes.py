@@ -50,7 +50,8 @@ def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
             low, high = wanted
             passing &= column.between(-np.inf if low is None else low, np.inf if high is None else high).to_numpy()
             continue
-        texts, found = pd.Series(as_ids(column)).str.casefold(), np.zeros(len(items), bool)
+        texts = pd.Series(as_ids(column)).str.casefold()
+        found = np.zeros(len(items), bool)
         for value in as_ids(wanted).str.casefold():
             whole = texts == value
             found |= (

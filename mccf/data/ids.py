@@ -50,7 +50,8 @@ def pack_ids(name: str, ids: pd.Index) -> dict[str, np.ndarray]:
 
 
 def unpack_ids(name: str, arrays: dict[str, np.ndarray]) -> pd.Index:
-    offsets, utf8 = arrays[f"{name}_offsets"], arrays[f"{name}_utf8"]
+    offsets = arrays[f"{name}_offsets"]
+    utf8 = arrays[f"{name}_utf8"]
     texts = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(utf8))
     texts.validate(full=True)
     return pd.Index(pd.array(texts, dtype="str"))

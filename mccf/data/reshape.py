@@ -17,7 +17,8 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
         return ratings
     rows = np.arange(len(ratings))
     while len(rows):
-        users, items = ratings.users[rows], ratings.items[rows]
+        users = ratings.users[rows]
+        items = ratings.items[rows]
         enough = (np.bincount(users)[users] >= least) & (np.bincount(items)[items] >= least)
         if enough.all():
             break

@@ -15,7 +15,8 @@ _MOST_ROWS_FOR_CORRELATIONS = 200_000
 
 def describe(ratings: Ratings) -> dict[str, Any]:
     """How the data was read, as plain values."""
-    about, repeats = ratings.about, int(ratings.is_repeat.sum())
+    about = ratings.about
+    repeats = int(ratings.is_repeat.sum())
     return {
         "name": about.name,
         "synthetic": about.synthetic,
@@ -40,7 +41,8 @@ def describe(ratings: Ratings) -> dict[str, Any]:
 
 def left_out(ratings: Ratings) -> list[str]:
     """What was set aside or ignored, and what was assumed, a sentence each."""
-    about, sentences = ratings.about, []
+    about = ratings.about
+    sentences = []
     for reason, rows in about.set_aside.items():
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
         sentences.append(

@@ -34,7 +34,10 @@ class Scorer:
     """
 
     def __init__(self, users: np.ndarray, truth: np.ndarray, expected: np.ndarray, overall: np.ndarray | None) -> None:
-        self.users, self.truth, self.expected, self.overall = users, truth, expected, overall
+        self.users = users
+        self.truth = truth
+        self.expected = expected
+        self.overall = overall
         sizes = np.bincount(users)
         self.longest = int(sizes.max())
         self._alone = sizes[users] == 1
@@ -52,7 +55,8 @@ class Scorer:
         figures = {
             name: Measurement.ratio(sums[min(k, len(sums)) - 1], count) for name, (sums, count) in totals.items()
         }
-        precision, recall = figures["precision"], figures["recall"]
+        precision = figures["precision"]
+        recall = figures["recall"]
         for name, beta in BETAS.items():
             figures[name] = Measurement(f_score(precision.value, recall.value, beta), min(precision.n, recall.n))
         figures |= dict.fromkeys(_NEED_RATINGS, Measurement(math.nan, 0)) if self.overall is None else self._errors
@@ -69,7 +73,8 @@ class Scorer:
             kept = (lists.sizes >= config.min_items) & (counts > 0)
             parts.append((lists.users[kept], values[kept], counts[kept]))
         if metric != "FCP" and config.min_items == 1 and _lone_terms(config.protocol)[metric][1].any():
-            kinds, (values, counts) = self._lone_kinds(config.threshold), _lone_terms(config.protocol)[metric]
+            kinds = self._lone_kinds(config.threshold)
+            (values, counts) = _lone_terms(config.protocol)[metric]
             parts.append((self._lone_rows[0], values.take(kinds), counts.take(kinds)))
         users, values, counts = map(np.concatenate, zip(*parts, strict=True))
         return users, values, counts

@@ -17,17 +17,22 @@ class Lists:
         levels, self.truths = pd.factorize(truth, sort=True)
         falling, places = np.unique(-prediction, return_inverse=True)
         self.predictions = -falling
-        level_bits, place_bits = len(self.truths).bit_length(), len(falling).bit_length()
+        level_bits = len(self.truths).bit_length()
+        place_bits = len(falling).bit_length()
         if int(users.max(initial=0)).bit_length() + place_bits + level_bits < 64:
             # Sorting one packed key is several times faster than sorting by three.
             keys = ((users.astype(np.int64) << place_bits | places) << level_bits) | levels
             keys.sort()
-            levels, places = keys & (2**level_bits - 1), (keys >> level_bits) & (2**place_bits - 1)
+            levels = keys & (2**level_bits - 1)
+            places = (keys >> level_bits) & (2**place_bits - 1)
             users = keys >> (level_bits + place_bits)
         else:
             order = np.lexsort((levels, places, users))
-            users, places, levels = users[order], places[order], levels[order]
-        self.levels, self.places = levels.astype(np.int32), places.astype(np.int32)
+            users = users[order]
+            places = places[order]
+            levels = levels[order]
+        self.levels = levels.astype(np.int32)
+        self.places = places.astype(np.int32)
         self.opens_list = _changes(users)
         self.opens_tie = self.opens_list | _changes(self.places)
         self.starts, self.sizes = _runs(self.opens_list)
@@ -88,8 +93,10 @@ class Lists:
         reachable = np.minimum(rank, all_relevant)
         discount = 1 / np.log2(np.arange(2, depth.max(initial=0) + 2))
         hits = running(chance * passes[rows])
-        precision, recall = hits / np.maximum(running(passes[rows]), 1), hits / all_relevant
-        gets_any, wants_any = passes[self.starts], relevant > 0
+        precision = hits / np.maximum(running(passes[rows]), 1)
+        recall = hits / all_relevant
+        gets_any = passes[self.starts]
+        wants_any = relevant > 0
         ranked = wants_any if protocol == "paper" else wants_any & (relevant < self.sizes)
         if protocol == "paper":
             precision[np.repeat(~gets_any, depth)] = recall[np.repeat(~wants_any, depth)] = 1
@@ -118,12 +125,16 @@ class Lists:
         """Over all orders of a tie: the chance that a rank holds a relevant item, the relevant items
         above it if it does, and the chance that it holds the list's first."""
         tie_of, starts, sizes, log_factorial = self._ties
-        start, size = starts[tie_of[rows]], sizes[tie_of[rows]]
-        ahead, inside = rows - start, relevant_before[start + size] - relevant_before[start]
+        start = starts[tie_of[rows]]
+        size = sizes[tie_of[rows]]
+        ahead = rows - start
+        inside = relevant_before[start + size] - relevant_before[start]
         earlier = relevant_before[start] - relevant_before[list_start]
         is_first = np.zeros(len(rows))
         can = np.flatnonzero((earlier == 0) & (inside > 0) & (ahead <= size - inside))
-        n, r, a = size[can], inside[can], ahead[can]
+        n = size[can]
+        r = inside[can]
+        a = ahead[can]
         is_first[can] = r * np.exp(
             log_factorial[n - r] - log_factorial[n - r - a] + log_factorial[n - a - 1] - log_factorial[n]
         )
@@ -142,8 +153,12 @@ class Lists:
         pairs within each group that the bit separates, then split the groups on it, keeping the order.
         """
         users = len(self.starts)
-        right, differing = np.zeros(users), np.zeros(users)
-        levels, starts, sizes, owner = self.levels, self.starts, self.sizes, np.arange(users)
+        right = np.zeros(users)
+        differing = np.zeros(users)
+        levels = self.levels
+        starts = self.starts
+        sizes = self.sizes
+        owner = np.arange(users)
         for bit in reversed(range(max(len(self.truths) - 1, 0).bit_length() if users else 0)):
             high = (levels & (1 << bit)) != 0
             highs_so_far = np.cumsum(high, dtype=np.int64)
@@ -154,8 +169,10 @@ class Lists:
             right += np.bincount(owner, np.add.reduceat(highs_so_far, starts) - lows * before, users)
             differing += np.bincount(owner, highs * lows, users)
             if bit:
-                levels, sizes = np.concatenate([levels[~high], levels[high]]), np.concatenate([lows, highs])
-                owner, sizes = np.tile(owner, 2)[sizes > 0], sizes[sizes > 0]
+                levels = np.concatenate([levels[~high], levels[high]])
+                sizes = np.concatenate([lows, highs])
+                owner = np.tile(owner, 2)[sizes > 0]
+                sizes = sizes[sizes > 0]
                 starts = np.cumsum(sizes) - sizes
         tied = self._pairs_within(self.opens_tie) - self._pairs_within(self.opens_tie | _changes(self.levels))
         return right, tied, differing

@@ -33,7 +33,8 @@ def score(
     if ids.dtype.kind not in "iu":
         blank = np.flatnonzero(np.asarray(ids == "")[users])
         users[blank] = len(ids) + np.arange(len(blank))  # a row with no user is a one-off
-    truth, overall = frame["truth"].to_numpy(), frame["prediction"].to_numpy()
+    truth = frame["truth"].to_numpy()
+    overall = frame["prediction"].to_numpy()
     if threshold is None:
         threshold = usual_scale(truth.min(), truth.max()).default_threshold
     config = EvalConfig(k, threshold, protocol, min_items)

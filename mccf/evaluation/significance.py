@@ -39,7 +39,8 @@ def influence(scorers: Sequence[Any], metric: str, config: EvalConfig, n_users: 
     folds = [_fold_part(scorer, metric, config) for scorer in scorers if scorer.figures(config)[metric].n]
     if not folds:
         return None
-    by_user, counted = np.zeros(n_users), np.zeros(n_users, bool)
+    by_user = np.zeros(n_users)
+    counted = np.zeros(n_users, bool)
     for fold in folds:
         np.add.at(by_user, fold.users, fold.errors)
         counted[fold.users] = True
@@ -49,7 +50,9 @@ def influence(scorers: Sequence[Any], metric: str, config: EvalConfig, n_users: 
 def _fold_part(scorer: Any, metric: str, config: EvalConfig) -> _Part:
     if metric in BETAS:
         precision, recall = (_fold_part(scorer, name, config) for name in ("precision", "recall"))
-        p, r, weight = precision.value, recall.value, BETAS[metric] ** 2
+        p = precision.value
+        r = recall.value
+        weight = BETAS[metric] ** 2
         slope = (1 + weight) / (weight * p + r) ** 2 if p or r else 0.0
         errors = np.concatenate([slope * r**2 * precision.errors, slope * weight * p**2 * recall.errors])
         return _Part(f_score(p, r, BETAS[metric]), np.concatenate([precision.users, recall.users]), errors)
@@ -66,7 +69,8 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     pairs = list(combinations(influences, 2))
     first, second = np.triu_indices(len(influences), 1)
     values = np.array([own.value for own in influences.values()])
-    difference, (error, users) = values[first] - values[second], _spreads(list(influences.values()))[:, first, second]
+    difference = values[first] - values[second]
+    (error, users) = _spreads(list(influences.values()))[:, first, second]
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.where(users > 1, np.sqrt(error * users / (users - 1)), np.nan)
         t = np.where((np.abs(difference) < 1e-12) & (users > 1), 0, np.abs(difference) / error)

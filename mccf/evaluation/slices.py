@@ -21,7 +21,8 @@ def pooled(runs: list[Run], name: str, column: int | None = None) -> np.ndarray:
 def sliced_errors(by_method: Mapping[str, list[Run]], scale: Scale, by: str) -> pd.DataFrame:
     """MAE pooled over folds, a row a slice and a column a method, after a column with the slice's size."""
     check_choice("slice", by, SLICES)
-    errors, sizes = {}, pd.Series(dtype=int)
+    errors = {}
+    sizes = pd.Series(dtype=int)
     for method, runs in by_method.items():
         truth = pooled(runs, "truth")
         if by == "true rating":
@@ -31,7 +32,8 @@ def sliced_errors(by_method: Mapping[str, list[Run]], scale: Scale, by: str) -> 
         else:
             groups = bands(pooled(runs, "item_history"), [0, 1, 10, 50, 200])
         grouped = pd.Series(np.abs(pooled(runs, "overall") - truth)).groupby(groups, observed=True)
-        errors[method], sizes = grouped.mean(), max(sizes, grouped.size(), key=lambda counts: counts.sum())
+        errors[method] = grouped.mean()
+        sizes = max(sizes, grouped.size(), key=lambda counts: counts.sum())
     table = pd.concat([sizes.rename("ratings"), pd.DataFrame(errors)], axis=1)
     return table.rename(index=lambda level: level if isinstance(level, str) else f"{level:g}").rename_axis(by)
 

@@ -40,7 +40,8 @@ class TopNScorer:
     def terms(self, metric: str, config: EvalConfig) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         users, owner, sizes = self._owners
         wanted = self.truth >= config.threshold
-        relevant, hit = np.bincount(owner, wanted).astype(int), wanted & (self.ranks <= config.k)
+        relevant = np.bincount(owner, wanted).astype(int)
+        hit = wanted & (self.ranks <= config.k)
         counts = (relevant > 0) & (sizes >= config.min_items)
         if metric == "catalogue_recall":
             values = np.bincount(owner, hit) / np.maximum(relevant, 1)

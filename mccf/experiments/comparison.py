@@ -162,7 +162,9 @@ class Comparison:
     def records(self, config: EvalConfig) -> list[dict[str, Any]]:
         records = []
         for method, runs in self.runs.items():
-            means, spreads, counts = {}, {}, {}
+            means = {}
+            spreads = {}
+            counts = {}
             for metric in self.metrics:
                 figures = self.by_fold(method, metric, config)
                 means[metric], spreads[f"{metric}_std"] = mean_and_deviation([figure.value for figure in figures])

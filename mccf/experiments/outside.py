@@ -16,7 +16,8 @@ from mccf.jobs.compute import held_out_rows
 
 def external_runs(experiment: Experiment, source: Any) -> list[Run]:
     """Match columns user, item and prediction (and fold, seed and expected, if given) to each fold's test rows."""
-    ratings, runs = experiment.ratings, []
+    ratings = experiment.ratings
+    runs = []
     with naming(source):
         given = read_predictions(source, ["user", "item"], ["prediction"], ["expected", "fold", "seed"])
         if experiment.repeats > 1 and "seed" not in given:

@@ -20,7 +20,8 @@ from mccf.evaluation.significance import student
 
 FEWEST_REVIEWS = 10
 _REVIEWS_PER_CRITERION = 10  # for importances of its own
-_RESAMPLES, _BUCKETS = 400, 400
+_RESAMPLES = 400
+_BUCKETS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,8 @@ def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: s
     if peers is not None:
         attribute = items[find_name("item attribute", peers, list(items.columns))]
         others &= attribute.isin(attribute[chosen].dropna()).to_numpy()
-    own, notes = np.flatnonzero(chosen[ratings.items]), []
+    own = np.flatnonzero(chosen[ratings.items])
+    notes = []
 
     table = _scores(ratings, own, others[ratings.items])
     enough = int((~np.isnan(ratings.criteria_values[own])).any(axis=1).sum())
@@ -80,7 +82,8 @@ def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: s
 
 
 def _subject(ratings: Ratings, items: pd.DataFrame, item: Any, where: Where | None) -> tuple[str, np.ndarray]:
-    noun, chosen = ratings.about.item_noun, matching(items, where)
+    noun = ratings.about.item_noun
+    chosen = matching(items, where)
     if item is None:
         if not chosen.any():
             raise MccfError(f"No {noun} passes these filters.")
@@ -98,7 +101,8 @@ def _subject(ratings: Ratings, items: pd.DataFrame, item: Any, where: Where | No
 def _scores(ratings: Ratings, own: np.ndarray, peers: np.ndarray) -> pd.DataFrame:
     mine, theirs = (pd.DataFrame(ratings.criteria_values[rows]) for rows in (own, peers))
     _, reach = student(np.zeros(mine.shape[1]), mine.count().to_numpy() - 1.0)
-    score, error = mine.mean(), mine.sem()
+    score = mine.mean()
+    error = mine.sem()
     low, high = np.transpose(ratings.criteria_scales)
     columns = {
         "criterion": ratings.criteria,
@@ -112,7 +116,8 @@ def _scores(ratings: Ratings, own: np.ndarray, peers: np.ndarray) -> pd.DataFram
 def _importances(ratings: Ratings, rows: np.ndarray) -> np.ndarray:
     """Each criterion's share, and its bootstrap interval. Rows are resampled in buckets that keep a user together."""
     values = np.column_stack([ratings.overall[rows], ratings.criteria_values[rows]])
-    random, users = np.random.default_rng(0), np.unique(ratings.users[rows], return_inverse=True)[1]
+    random = np.random.default_rng(0)
+    users = np.unique(ratings.users[rows], return_inverse=True)[1]
     bucket = (random.permutation(users.max() + 1) % _BUCKETS)[users]
     order = np.argsort(bucket, kind="stable")
     moments = np.array([_moments(values[part]) for part in np.split(order, np.flatnonzero(np.diff(bucket[order])) + 1)])
@@ -123,7 +128,8 @@ def _importances(ratings: Ratings, rows: np.ndarray) -> np.ndarray:
 
 def _moments(values: np.ndarray) -> np.ndarray:
     """For each pair of columns, over the rows that have both: the count, sum, sum of squares and of products."""
-    rated, filled = (~np.isnan(values)).astype(float), np.nan_to_num(values)
+    rated = (~np.isnan(values)).astype(float)
+    filled = np.nan_to_num(values)
     return np.array([rated.T @ rated, filled.T @ rated, (filled**2).T @ rated, filled.T @ filled])
 
 
@@ -141,7 +147,8 @@ def relative_weights(correlations: np.ndarray) -> np.ndarray:
     """Shares that sum to 1, from correlation matrices whose first variable is the outcome."""
     values, vectors = np.linalg.eigh(correlations[..., 1:, 1:])
     root = np.sqrt(np.maximum(values, 1e-3))[..., None, :]  # pairwise correlations can be singular, or slightly worse
-    loadings, inverse = ((vectors * root) @ vectors.swapaxes(-1, -2), (vectors / root) @ vectors.swapaxes(-1, -2))
+    loadings = (vectors * root) @ vectors.swapaxes(-1, -2)
+    inverse = (vectors / root) @ vectors.swapaxes(-1, -2)
     weights = (loadings**2 @ (inverse @ correlations[..., 1:, :1]) ** 2)[..., 0]
     return weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-12)
 
@@ -150,10 +157,8 @@ def _over_time(ratings: Ratings, rows: np.ndarray) -> pd.DataFrame:
     """Means by month, quarter or year: the finest that leaves enough reviews in each."""
     if ratings.times is None or np.isnat(ratings.times[rows]).all():
         return pd.DataFrame()
-    values, times = (
-        pd.DataFrame(ratings.criteria_values[rows], columns=ratings.criteria),
-        pd.DatetimeIndex(ratings.times[rows]),
-    )
+    values = pd.DataFrame(ratings.criteria_values[rows], columns=ratings.criteria)
+    times = pd.DatetimeIndex(ratings.times[rows])
     for length in "MQY":
         periods = values.groupby(times.to_period(length))
         if len(periods) <= 24 and periods.size().median() >= 2 * FEWEST_REVIEWS:

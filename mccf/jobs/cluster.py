@@ -54,7 +54,9 @@ def run_on_cluster(store: Store, jobs: list[Job]) -> None:
 
 
 def _feed(client: Any, store: Store, jobs: list[Job], data: Any) -> None:
-    topic, open_jobs, finished = f"mccf-{uuid.uuid4().hex}", {job.key: job for job in jobs}, threading.Event()
+    topic = f"mccf-{uuid.uuid4().hex}"
+    open_jobs = {job.key: job for job in jobs}
+    finished = threading.Event()
 
     def on_progress(event: tuple[float, Any]) -> None:
         key, content = event[1]
@@ -89,7 +91,8 @@ def _watch(client: Any, store: Store, topic: str, open_jobs: dict[str, Job], fin
     """Pass cancels on to the workers, and give up if none is left."""
     from distributed import Event, Future
 
-    told, staffed = set(), time.monotonic()
+    told = set()
+    staffed = time.monotonic()
     with suppress(Exception):  # the client may close at any moment, and then the feed ends too
         while not finished.wait(0.5):
             for key, job in list(open_jobs.items()):
@@ -108,7 +111,8 @@ def _work(job: Job, data: Any, topic: str) -> tuple[str, Artifact | str | None]:
 
     from mccf.jobs.kinds import run_job
 
-    worker, cancelled = get_worker(), Event(f"{topic}-{job.key}")
+    worker = get_worker()
+    cancelled = Event(f"{topic}-{job.key}")
 
     def send(content: dict[str, Any]) -> None:
         if cancelled.is_set():

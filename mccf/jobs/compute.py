@@ -47,7 +47,8 @@ def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Artif
 
 
 def held_out_rows(ratings: Ratings, train: np.ndarray, test: np.ndarray) -> Arrays:
-    users, items = ratings.users[test], ratings.items[test]
+    users = ratings.users[test]
+    items = ratings.items[test]
     return {
         "rows": np.flatnonzero(test).astype(np.int32),
         "users": users,
@@ -95,7 +96,8 @@ def _predict(model: Model, pairs: Pairs, criteria_truth: np.ndarray) -> Arrays:
 def _rank_catalogue(model: Model, pairs: Pairs, rows: Arrays, item_codes: np.ndarray, context: Context) -> Arrays:
     """The test items' ranks and the users' top lists. All users without history share one list."""
     latest = np.append((np.diff(rows["users"]) != 0) | (np.diff(rows["items"]) != 0), True)
-    pairs, rows = pairs[latest], {name: rows[name][latest] for name in ("rows", "users", "items", "truth")}
+    pairs = pairs[latest]
+    rows = {name: rows[name][latest] for name in ("rows", "users", "items", "truth")}
     users, list_of_pair = np.unique(pairs.users, return_inverse=True)
     by_list = np.flatnonzero(pairs.items >= 0)
     by_list = by_list[np.argsort(list_of_pair[by_list], kind="stable")]

@@ -15,7 +15,10 @@ _LIBRARIES = ("numba", "numpy", "scikit-learn", "scikit-surprise", "torch")
 # Reading ends in the data's digest, and the registry would bring in every method.
 _OUTSIDE_THE_STAMP = ("mccf.data.datasets.catalogue", "mccf.models.registry")
 
-FOLD, TOP_N, FIT, REPLAY = "fold", "top-n", "fit", "replay"
+FOLD = "fold"
+TOP_N = "top-n"
+FIT = "fit"
+REPLAY = "replay"
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,8 @@ _PATIENCE_WITH_CANCELLED = 2.0
 
 class Runner:
     def __init__(self, store: Store, most_workers: int | None) -> None:
-        self.store, self.most_workers = store, most_workers or cpu_count()
+        self.store = store
+        self.most_workers = most_workers or cpu_count()
         self.handed_out: dict[str, Job] = {}
         self.crashes: Counter[str] = Counter()
         threading.Thread(target=self._end_cancelled_work, daemon=True).start()

@@ -29,8 +29,13 @@ from mccf.storage.records import read_record, write_json
 
 Record = TypeVar("Record")
 
-DONE, RUNNING, QUEUED, FAILED, CANCELLED = "done", "running", "queued", "failed", "cancelled"
-MISSING, EARLIER = "not trained", "earlier version"
+DONE = "done"
+RUNNING = "running"
+QUEUED = "queued"
+FAILED = "failed"
+CANCELLED = "cancelled"
+MISSING = "not trained"
+EARLIER = "earlier version"
 ACTIVE = (RUNNING, QUEUED)
 _KEY = re.compile(r"[0-9a-f]{20}-[0-9a-f]{10}")
 _RESULTS = {FIT: ("models", ".mccf", "model"), REPLAY: ("replays", ".npz", "replay"), "": ("runs", ".npz", "run")}

@@ -92,7 +92,8 @@ def stored_input(store: Store, job: Job) -> Any:
 
 def reporter(send: Callable[[dict[str, Any]], None]) -> Callable[[Progress], None]:
     """Pass a fit's progress on as a Status's fields, a few times a second at most."""
-    started, last = time.monotonic(), -math.inf
+    started = time.monotonic()
+    last = -math.inf
 
     def report(progress: Progress) -> None:
         nonlocal last

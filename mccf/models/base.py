@@ -129,7 +129,8 @@ class Model:
         ratings = read_ratings(ratings)
         self.check(ratings)
         fitted = copy.copy(self)  # so that a fit that fails or is cancelled leaves this model as it was
-        fitted._trainset, fitted.diagnostics = Trainset.of(ratings), {}
+        fitted._trainset = Trainset.of(ratings)
+        fitted.diagnostics = {}
         fitted.arrays = fitted.learn(ratings.with_criteria(criteria_order(ratings.criteria)), context or Context())
         if any(array.dtype.kind == "f" and not np.isfinite(array).all() for array in fitted.arrays.values()):
             raise MccfError(f"{self.name} diverged: its weights are not numbers. Lower its learning rate.")
@@ -142,7 +143,8 @@ class Model:
         return pd.DataFrame({"user": user_ids, "item": item_ids, **self.predict_codes(pairs)})
 
     def _pairs(self, users: Any, items: Any, times: Any) -> tuple[pd.Index, pd.Index, Pairs]:
-        user_ids, item_ids = as_ids(users), as_ids(items)
+        user_ids = as_ids(users)
+        item_ids = as_ids(items)
         if 1 not in (len(user_ids), len(item_ids)) and len(user_ids) != len(item_ids):
             raise MccfError(f"Give users and items in pairs, not {len(user_ids)} users and {len(item_ids)} items.")
         user_ids = user_ids.repeat(len(item_ids)) if len(user_ids) == 1 else user_ids
@@ -189,7 +191,8 @@ class Model:
 
         The score is the unclipped expected rating. Ties go to the item with more ratings, then the lower id.
         """
-        trainset, user_ids = self.trainset, as_ids(users).unique()
+        trainset = self.trainset
+        user_ids = as_ids(users).unique()
         codes = trainset.user_codes(user_ids)
         owner, rank, items, scores = self.rank_codes(codes, whole_number("k", k, 1))
         columns = self.predict_codes(Pairs(codes[owner], items)) if self.predicts_ratings else {}
@@ -267,7 +270,8 @@ class Model:
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> Self:
         model = cls(seed=header["seed"], **header["settings"])
-        model.diagnostics, model._trainset = header["diagnostics"], Trainset.restore(header["known"], arrays)
+        model.diagnostics = header["diagnostics"]
+        model._trainset = Trainset.restore(header["known"], arrays)
         model.arrays = arrays
         model.arrays = model.group("learned")
         return model

@@ -12,7 +12,8 @@ def ridge_by_group(
     width = vectors.shape[1]
     solutions = np.zeros((len(starts) - 1, width))
     for groups, rows in equal_sized_groups(starts[:-1], np.diff(starts)):
-        x, y = vectors.take(others[rows], axis=0), targets[rows][..., None]
+        x = vectors.take(others[rows], axis=0)
+        y = targets[rows][..., None]
         across = x.transpose(0, 2, 1)
         if rows.shape[1] < width:  # the dual form solves the smaller system
             solutions[groups] = (across @ np.linalg.solve(x @ across + penalty * np.eye(rows.shape[1]), y))[..., 0]

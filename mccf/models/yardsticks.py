@@ -16,7 +16,8 @@ class Constant(Model):
     4.0
     """
 
-    name, label = "constant", "Constant"
+    name = "constant"
+    label = "Constant"
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         frame = pd.DataFrame(np.column_stack([ratings.overall, ratings.criteria_values]))
@@ -45,7 +46,8 @@ class ItemMedian(Constant):
     True
     """
 
-    name, label = "item-median", "Item median"
+    name = "item-median"
+    label = "Item median"
 
     def _by_item(self, frame: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
         return frame.groupby(ratings.items).median()
@@ -58,7 +60,8 @@ class Popular(Model):
     True
     """
 
-    name, label = "popular", "Most popular"
+    name = "popular"
+    label = "Most popular"
     predicts_ratings = False
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:

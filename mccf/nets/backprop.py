@@ -11,9 +11,11 @@ import numpy as np
 from mccf.compiled import inner, jit, multiply_add, trailing_zeros
 
 _THIN = 8  # up to this many rows, BLAS is quicker a row at a time, since it then copies nothing
-_CORRECTION_COST, _COLUMN_COST = 4, 3  # of a correction and of a new column, against their shares of a plain product
+_CORRECTION_COST = 4
+_COLUMN_COST = 3  # of a correction and of a new column, against their shares of a plain product
 _PLAIN, _WIDENED, _CORRECTED = range(3)  # plain: the basis holds the errors themselves
-_START, _ONE = np.int64(0), np.int64(1)  # for a bare 0 or 1, Numba would compile the callee once more
+_START = np.int64(0)
+_ONE = np.int64(1)  # for a bare 0 or 1, Numba would compile the callee once more
 
 
 @inner
@@ -23,7 +25,8 @@ def _block(flat: np.ndarray, start: int, rows: int, columns: int) -> np.ndarray:
 
 @inner
 def _thin_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    product, rows = np.empty((len(left), right.shape[1]), left.dtype), 1 if len(left) <= _THIN else len(left)
+    product = np.empty((len(left), right.shape[1]), left.dtype)
+    rows = 1 if len(left) <= _THIN else len(left)
     for row in range(0, len(left), rows):
         np.dot(left[row : row + rows], right, product[row : row + rows])
     return product
@@ -43,14 +46,16 @@ def _rectify(values: np.ndarray, bias: np.ndarray, silences: np.ndarray) -> None
 @inner
 def _loss(sums: np.ndarray, bias: np.ndarray, targets: np.ndarray, probability: bool) -> float:
     """The mean over rated cells: cross-entropy of a sigmoid, or MAE of a ReLU. The sums become its gradient."""
-    rated, loss = 0, 0.0
+    rated = 0
+    loss = 0.0
     for example in range(targets.shape[0]):
         for unit in range(targets.shape[1]):
             rated += targets[example, unit] == targets[example, unit]
     share = 1 / max(rated, 1)
     for example in range(targets.shape[0]):
         for unit in range(targets.shape[1]):
-            total, target = sums[example, unit] + bias[unit], targets[example, unit]
+            total = sums[example, unit] + bias[unit]
+            target = targets[example, unit]
             miss = (0.0 if total <= 0 else total) - target
             if probability:
                 odds = np.exp(-abs(total))
@@ -64,7 +69,8 @@ def _loss(sums: np.ndarray, bias: np.ndarray, targets: np.ndarray, probability: 
 
 @inner
 def _pass_through_relu(errors: np.ndarray, values: np.ndarray) -> None:
-    zero, one = errors.dtype.type(0), errors.dtype.type(1)
+    zero = errors.dtype.type(0)
+    one = errors.dtype.type(1)
     for i in range(len(errors)):
         errors[i] *= one if values[i] > zero else zero  # a conditional store is four times slower on AMD
 
@@ -73,13 +79,17 @@ def _pass_through_relu(errors: np.ndarray, values: np.ndarray) -> None:
 def _widen(basis: np.ndarray, mix: np.ndarray, values: np.ndarray, silences: np.ndarray, wider: np.ndarray) -> None:
     """Copy the basis, and give each switching unit's errors a column of their own. `mix` has rows to spare."""
     batch, rank = basis.shape
-    picks, units = np.zeros((rank, len(mix)), mix.dtype), np.empty(len(mix), np.int64)
+    picks = np.zeros((rank, len(mix)), mix.dtype)
+    units = np.empty(len(mix), np.int64)
     column = rank
     for unit in range(mix.shape[1]):
         if 0 < silences[unit] < batch:
             for k in range(rank):
-                picks[k, column], mix[k, unit] = mix[k, unit], 0
-            mix[column, unit], units[column], column = 1, unit, column + 1
+                picks[k, column] = mix[k, unit]
+                mix[k, unit] = 0
+            mix[column, unit] = 1
+            units[column] = unit
+            column = column + 1
     for k in range(rank):
         picks[k, k] = 1
     np.dot(basis, picks, wider)
@@ -100,7 +110,8 @@ def _correct(
     input_gradient: np.ndarray,
 ) -> None:
     """Take back what the first layer's units got from the examples for which they were silent."""
-    (batch, below), width = inputs.shape, len(weight)
+    (batch, below) = inputs.shape
+    width = len(weight)
     weight_gradient = _block(gradient, _START, width, below)
     for first in range(0, width, 64):  # a bit for each, and few enough weights to stay in the processor's cache
         units = np.uint64(min(64, width - first))
@@ -108,12 +119,14 @@ def _correct(
         for bit in range(units):
             live |= np.uint64(silences[first + bit] < batch) << bit
         for example in range(batch):
-            silent, outputs = np.uint64(0), values[example, first:]
+            silent = np.uint64(0)
+            outputs = values[example, first:]
             for bit in range(units):
                 silent |= np.uint64(outputs[bit] <= 0) << bit
             silent &= live
             while silent:
-                unit, silent = first + np.int64(trailing_zeros(silent)), silent & (silent - np.uint64(1))
+                unit = first + np.int64(trailing_zeros(silent))
+                silent = silent & (silent - np.uint64(1))
                 error = basis.dtype.type(0)
                 for k in range(basis.shape[1]):
                     error -= basis[example, k] * mix[k, unit]
@@ -129,10 +142,16 @@ def forward(
     widths: np.ndarray, parameters: np.ndarray, inputs: np.ndarray, activations: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The last layer's sums without its bias, and each hidden unit's silences. `activations` gets every layer's."""
-    batch, depth = len(inputs), len(widths) - 1
-    silences, weights_at, units_at, values = np.zeros((depth, widths.max()), np.int32), 0, 0, inputs
+    batch = len(inputs)
+    depth = len(widths) - 1
+    silences = np.zeros((depth, widths.max()), np.int32)
+    weights_at = 0
+    units_at = 0
+    values = inputs
     for layer in range(depth):
-        below, width, lower = widths[layer], widths[layer + 1], values
+        below = widths[layer]
+        width = widths[layer + 1]
+        lower = values
         values = _block(activations, units_at, batch, width)
         np.dot(lower, _block(parameters, weights_at, width, below).T, values)
         if layer < depth - 1:
@@ -145,11 +164,14 @@ def forward(
 @inner
 def _choose_form(rank: int, batch: int, silences: np.ndarray, correctable: bool) -> tuple[int, int]:
     """The cheapest way to take errors of this rank through a layer's ReLUs, and the columns that it adds."""
-    width, switching, exceptions = len(silences), 0, 0
+    width = len(silences)
+    switching = 0
+    exceptions = 0
     for unit in range(width):
         switching += 0 < silences[unit] < batch
         exceptions += silences[unit] * (silences[unit] < batch)
-    plain, widened = batch * width, (rank + _COLUMN_COST * switching) * (batch + width)
+    plain = batch * width
+    widened = (rank + _COLUMN_COST * switching) * (batch + width)
     if correctable and rank * (batch + width) + _CORRECTION_COST * exceptions < min(plain, widened):
         return _CORRECTED, 0
     return (_WIDENED, switching) if widened < plain else (_PLAIN, 0)
@@ -169,8 +191,11 @@ def _layer_gradient(
     basis: np.ndarray, mix: np.ndarray, plain: bool, lower: np.ndarray, weight: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
     """Write the gradient of the weights and then the biases, and return the mix for the layer below."""
-    (batch, rank), (width, below), kind = basis.shape, weight.shape, basis.dtype
-    of_weights, of_biases = _block(gradient, _START, width, below), _block(gradient, width * below, _ONE, width)
+    (batch, rank) = basis.shape
+    (width, below) = weight.shape
+    kind = basis.dtype
+    of_weights = _block(gradient, _START, width, below)
+    of_biases = _block(gradient, width * below, _ONE, width)
     ones = np.ones((1, batch), kind)
     if plain:
         np.dot(basis.T, lower, of_weights)
@@ -198,15 +223,23 @@ def backward(
     probability: bool,
 ) -> float:
     """After `forward` into `scratch[0]`: fill `gradient`, and `input_gradient` unless it is empty. Return the loss."""
-    batch, last, weights_at = len(inputs), len(widths) - 2, len(parameters)
-    activations, errors, spare, units_at = scratch[0], scratch[1], scratch[2], batch * widths[1:].sum()
+    batch = len(inputs)
+    last = len(widths) - 2
+    weights_at = len(parameters)
+    activations = scratch[0]
+    errors = scratch[1]
+    spare = scratch[2]
+    units_at = batch * widths[1:].sum()
     basis = mix = _block(activations, units_at - targets.size, batch, widths[-1])
-    loss, form = _loss(basis, parameters[-widths[-1] :], targets, probability), _PLAIN
+    loss = _loss(basis, parameters[-widths[-1] :], targets, probability)
+    form = _PLAIN
     for layer in range(last, -1, -1):
-        below, width = widths[layer], widths[layer + 1]
+        below = widths[layer]
+        width = widths[layer + 1]
         weights_at -= width * (below + 1)
         units_at -= width * batch
-        values, silences = _block(activations, units_at, batch, width), all_silences[layer, :width]
+        values = _block(activations, units_at, batch, width)
+        silences = all_silences[layer, :width]
         into_inputs = layer == 0 and len(input_gradient) > 0
         if layer < last:
             form, added = _choose_form(len(mix), batch, silences, into_inputs)

@@ -52,13 +52,16 @@ class RowOptimiser:
 
     def __init__(self, weights: np.ndarray, rule: Rule, lazy: bool = False, longest_idle: int = 1) -> None:
         """`lazy` skips the missed steps, as torch's SparseAdam does. `longest_idle` only sizes caches."""
-        self.weights, self.rule, self.lazy = weights, rule, lazy
+        self.weights = weights
+        self.rule = rule
+        self.lazy = lazy
         self.state = aligned_zeros((len(weights), 2, weights.shape[1]), weights.dtype)
         self.current_to = np.zeros(len(weights), np.int64)
         self.first_use = np.full(len(weights), -1, np.int32)
         self.plans = np.full((1 << (longest_idle - 1).bit_length(), _PLAN), -1.0)
         decays = np.array([rule.first_decay, rule.second_decay]) ** np.arange(longest_idle)[:, None]
-        self.decays, self.roots = decays.astype(weights.dtype), np.empty_like(weights[0])
+        self.decays = decays.astype(weights.dtype)
+        self.roots = np.empty_like(weights[0])
         # A coast is about 0.01 long, so this share of it is below a weight's own rounding.
         tolerance = 1e-7 if weights.dtype == np.float32 else 1e-13
         self.constants = np.array([rule.rate, rule.first_decay, rule.second_decay, rule.epsilon, tolerance])
@@ -75,12 +78,15 @@ class RowOptimiser:
 
     def update(self, rows: np.ndarray, step: int, gradients: np.ndarray, column: int) -> None:
         """Take step number `step`. Row i's gradient starts at `gradients[i, column]`, and is used up."""
-        rule, rate, epsilon = self.rule, self.rule.rate, self.rule.epsilon
+        rule = self.rule
+        rate = self.rule.rate
+        epsilon = self.rule.epsilon
         if rule.kind in (ADAM, ADAMAX):
             rate /= 1 - rule.first_decay**step
         if rule.kind == ADAM:
             correction = math.sqrt(1 - rule.second_decay**step)
-            rate, epsilon = rate * correction, epsilon * (1 if self.lazy else correction)
+            rate = rate * correction
+            epsilon = epsilon * (1 if self.lazy else correction)
         numbers = rate, rule.first_decay, rule.second_decay, epsilon
         memory = self.weights, self.state, self.current_to
         _update(rule.kind, *numbers, *memory, self.first_use, rows, step, gradients, column)
@@ -102,25 +108,35 @@ def _update(
     gradients: np.ndarray,
     column: int,
 ) -> None:
-    width, number = weights.shape[1], weights.dtype.type
+    width = weights.shape[1]
+    number = weights.dtype.type
     for position in range(len(rows)):
         row = rows[position]
         if first_use[row] < 0:
             first_use[row] = position
         else:
-            total, part = gradients[first_use[row], column:], gradients[position, column:]
+            total = gradients[first_use[row], column:]
+            part = gradients[position, column:]
             for i in range(width):
                 total[i] += part[i]
-    size, floor, keep1, keep2 = number(rate), number(epsilon), number(first_decay), number(second_decay)
-    take1, take2 = number(1 - first_decay), number(1 if kind == ADAGRAD else 1 - second_decay)
+    size = number(rate)
+    floor = number(epsilon)
+    keep1 = number(first_decay)
+    keep2 = number(second_decay)
+    take1 = number(1 - first_decay)
+    take2 = number(1 if kind == ADAGRAD else 1 - second_decay)
     for position in range(len(rows)):
         if position + _AHEAD < len(rows):
             _fetch(weights, state, rows[position + _AHEAD])
         row = rows[position]
         if first_use[row] < 0:
             continue
-        first_use[row], current_to[row] = -1, step
-        w, m, v, g = weights[row], state[row, 0], state[row, 1], gradients[position, column:]
+        first_use[row] = -1
+        current_to[row] = step
+        w = weights[row]
+        m = state[row, 0]
+        v = state[row, 1]
+        g = gradients[position, column:]
         if kind == ADAM:
             for i in range(width):
                 m[i] = keep1 * m[i] + take1 * g[i]
@@ -170,7 +186,9 @@ def _read(
     into: np.ndarray,
     column: int,
 ) -> None:
-    number, log1, log2 = weights.dtype.type, math.log(constants[1]), math.log(constants[2])
+    number = weights.dtype.type
+    log1 = math.log(constants[1])
+    log2 = math.log(constants[2])
     # Past this many steps, what is left of a coast is within the tolerance.
     horizon = int(math.log(constants[4] / 10) / log1) if kind in (ADAM, ADAMAX) else 0
     floor = number(constants[3] if kind == ADAMAX else 0)
@@ -182,17 +200,23 @@ def _read(
             prefetch(plans, plan)
             prefetch(plans, plan + _PLAN - 1)
         row = rows[position]
-        w, m, v, since = weights[row], state[row, 0], state[row, 1], current_to[row]
+        w = weights[row]
+        m = state[row, 0]
+        v = state[row, 1]
+        since = current_to[row]
         if 0 < since < steps and kind not in (SGD, ADAGRAD):  # a row that was never trained has no state
-            idle, current_to[row] = steps - since, steps
+            idle = steps - since
+            current_to[row] = steps
             if kind == ADAM:
                 _coast_adam(constants, w, m, v, since, min(idle, horizon), plans[since & (len(plans) - 1)], roots)
             elif kind == ADAMAX:
                 _coast_adamax(constants, w, m, v, since, min(idle, horizon))
             if idle < len(decays):
-                decay1, decay2 = decays[idle, 0], decays[idle, 1]
+                decay1 = decays[idle, 0]
+                decay2 = decays[idle, 1]
             else:
-                decay1, decay2 = number(math.exp(idle * log1)), number(math.exp(idle * log2))
+                decay1 = number(math.exp(idle * log1))
+                decay2 = number(math.exp(idle * log2))
             for i in range(len(w)):
                 m[i] *= decay1
                 v[i] = max(v[i] * decay2, floor)
@@ -223,7 +247,8 @@ def _coast_adam(
     if plan[0] != since or plan[1] > idle:
         for k in range(_PLAN):
             plan[k] = 0
-        plan[0], plan[2] = since, _adam_step(constants, since, 10)[1]
+        plan[0] = since
+        plan[2] = _adam_step(constants, since, 10)[1]
     for j in range(int(plan[1]) + 1, idle + 1):
         term, shift = _adam_step(constants, since, j)
         for k in range(_TERMS):
@@ -233,9 +258,18 @@ def _coast_adam(
     plan[1] = idle
 
     if plan[3] <= constants[4] * plan[4]:
-        centre, one = number(plan[2]), number(1)
-        t0, t1, t2, t3, t4 = number(plan[4]), number(plan[5]), number(plan[6]), number(plan[7]), number(plan[8])
-        t5, t6, t7, t8, t9 = number(plan[9]), number(plan[10]), number(plan[11]), number(plan[12]), number(plan[13])
+        centre = number(plan[2])
+        one = number(1)
+        t0 = number(plan[4])
+        t1 = number(plan[5])
+        t2 = number(plan[6])
+        t3 = number(plan[7])
+        t4 = number(plan[8])
+        t5 = number(plan[9])
+        t6 = number(plan[10])
+        t7 = number(plan[11])
+        t8 = number(plan[12])
+        t9 = number(plan[13])
         for i in range(len(w)):
             inverse = one / (np.sqrt(v[i]) + centre)
             y = centre * inverse
@@ -247,12 +281,20 @@ def _coast_adam(
 
     for i in range(len(w)):
         roots[i] = np.sqrt(v[i])
-    rate, beta1, beta2, epsilon = constants[0], constants[1], constants[2], constants[3]
-    start1, start2, decay1, decay2 = beta1 ** float(since), beta2 ** float(since), 1.0, 1.0
+    rate = constants[0]
+    beta1 = constants[1]
+    beta2 = constants[2]
+    epsilon = constants[3]
+    start1 = beta1 ** float(since)
+    start2 = beta2 ** float(since)
+    decay1 = 1.0
+    decay2 = 1.0
     for _ in range(idle):
-        decay1, decay2 = decay1 * beta1, decay2 * beta2
+        decay1 = decay1 * beta1
+        decay2 = decay2 * beta2
         stretch = math.sqrt(1 / decay2 - start2)
-        size, offset = number(rate * decay1 * stretch / (1 - start1 * decay1)), number(epsilon * stretch)
+        size = number(rate * decay1 * stretch / (1 - start1 * decay1))
+        offset = number(epsilon * stretch)
         for i in range(len(w)):
             w[i] -= size * m[i] / (roots[i] + offset)
 
@@ -260,7 +302,10 @@ def _coast_adam(
 @inner
 def _adam_step(constants: np.ndarray, since: int, j: int) -> tuple[float, float]:
     """a_j and e_j."""
-    rate, beta1, beta2, epsilon = constants[0], constants[1], constants[2], constants[3]
+    rate = constants[0]
+    beta1 = constants[1]
+    beta2 = constants[2]
+    epsilon = constants[3]
     stretch = math.sqrt(beta2 ** float(-j) - beta2 ** float(since))
     return rate * beta1 ** float(j) * stretch / (1 - beta1 ** float(since + j)), epsilon * stretch
 
@@ -268,10 +313,17 @@ def _adam_step(constants: np.ndarray, since: int, j: int) -> tuple[float, float]
 @inner
 def _coast_adamax(constants: np.ndarray, w: np.ndarray, m: np.ndarray, v: np.ndarray, since: int, idle: int) -> None:
     number = w.dtype.type
-    rate, beta1, beta2, floor = constants[0], constants[1], constants[2], number(constants[3])
-    start1, decay1, decay2 = beta1 ** float(since), 1.0, 1.0
+    rate = constants[0]
+    beta1 = constants[1]
+    beta2 = constants[2]
+    floor = number(constants[3])
+    start1 = beta1 ** float(since)
+    decay1 = 1.0
+    decay2 = 1.0
     for _ in range(idle):
-        decay1, decay2 = decay1 * beta1, decay2 * beta2
-        size, shrink = number(rate * decay1 / (1 - start1 * decay1)), number(decay2)
+        decay1 = decay1 * beta1
+        decay2 = decay2 * beta2
+        size = number(rate * decay1 / (1 - start1 * decay1))
+        shrink = number(decay2)
         for i in range(len(w)):
             w[i] -= size * m[i] / max(shrink * v[i], floor)

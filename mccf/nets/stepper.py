@@ -14,13 +14,15 @@ class Stepper:
     """Trains the tower in place. Its embeddings lag behind until `catch_up` or a step reads them."""
 
     def __init__(self, tower: Tower, rule: Rule, batch_size: int, lazy: bool = False, longest_idle: int = 1) -> None:
-        self.tower, self.steps = tower, 0
+        self.tower = tower
+        self.steps = 0
         self.widths = np.array(tower.widths)
         self.parameters = tower.flat.numpy()
         self.layers = RowOptimiser(self.parameters[None], rule)
         embeddings = [array for name, array in tower.arrays().items() if name.startswith("tables")]
         self.tables = [RowOptimiser(weights, rule, lazy, longest_idle) for weights in embeddings]
-        kind, self.room = self.parameters.dtype, max(batch_size, _FEWEST_ROWS)
+        kind = self.parameters.dtype
+        self.room = max(batch_size, _FEWEST_ROWS)
         self.gradient = aligned_zeros(self.parameters.shape, kind)
         self.joined, self.joined_gradient = aligned_zeros((2, self.room * bool(self.tables), tower.widths[0]), kind)
         cells = self.room * sum(tower.widths[1:])
@@ -64,7 +66,8 @@ class Stepper:
         """What the first layer reads, and for each table its rows and the column at which they were put."""
         if not self.tables:
             return inputs, []
-        ids, joined = np.ascontiguousarray(inputs.T), self.joined[: len(inputs)]
+        ids = np.ascontiguousarray(inputs.T)
+        joined = self.joined[: len(inputs)]
         lookups = [(table, ids[i], i * table.weights.shape[1]) for i, table in enumerate(self.tables)]
         for table, rows, column in lookups:
             table.read(rows, self.steps, joined, column)

@@ -35,7 +35,8 @@ class Tower(nn.Module):
             memory = aligned_zeros(shape, torch.empty(0, dtype=dtype).numpy().dtype)  # NumPy's is in huge pages
             return torch.from_numpy(memory).normal_(0, INITIAL_DEVIATION, generator=generator)
 
-        self.widths, self.probability = list(widths), probability
+        self.widths = list(widths)
+        self.probability = probability
         self.tables = nn.ModuleList(
             nn.Embedding.from_pretrained(draw(size, widths[0] // len(table_sizes)), freeze=False)
             for size in table_sizes
@@ -48,7 +49,8 @@ class Tower(nn.Module):
             weight, bias = self.flat[start : start + (inputs + 1) * outputs].split([inputs * outputs, outputs])
             if probability:
                 weight *= (2 / inputs) ** 0.5 / INITIAL_DEVIATION
-            layer.weight, layer.bias = nn.Parameter(weight.view(outputs, inputs)), nn.Parameter(bias.zero_())
+            layer.weight = nn.Parameter(weight.view(outputs, inputs))
+            layer.bias = nn.Parameter(bias.zero_())
             self.layers.append(layer)
             start += (inputs + 1) * outputs
 

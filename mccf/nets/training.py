@@ -74,7 +74,8 @@ def _epochs(
     tower: Tower, examples: Examples, schedule: Schedule, random: np.random.Generator, training: Training
 ) -> Iterator[None]:
     """Train until the validation loss stalls, keeping `training` up to date and pausing now and then."""
-    held_out, rows = np.flatnonzero(examples.validation), np.flatnonzero(~examples.validation)
+    held_out = np.flatnonzero(examples.validation)
+    rows = np.flatnonzero(~examples.validation)
     if not len(held_out):
         held_out = rows
     batch_size = min(schedule.batch_size, len(rows))
@@ -87,14 +88,17 @@ def _epochs(
     ]
     has_targets = ~np.isnan(examples.targets[rows]).all(axis=0)
 
-    best_loss, best_epoch = math.inf, 0
+    best_loss = math.inf
+    best_epoch = 0
 
     def is_dead(inputs: np.ndarray) -> bool:
         return bool((has_targets & ~stepper.outputs(inputs[:_PROBE_ROWS]).any(axis=0)).any())
 
     for epoch in range(schedule.max_epochs):
-        order, total = random.permutation(rows), 0.0
-        inputs, targets = examples.inputs.take(order, axis=0), examples.targets.take(order, axis=0)
+        order = random.permutation(rows)
+        total = 0.0
+        inputs = examples.inputs.take(order, axis=0)
+        targets = examples.targets.take(order, axis=0)
         for step, start in enumerate(range(0, len(order), batch_size)):
             batch = slice(start, start + batch_size)
             total += stepper.step(inputs[batch], targets[batch]) * len(targets[batch])
@@ -109,7 +113,8 @@ def _epochs(
         stepper.catch_up()
         for table, is_trained in zip(stepper.tables, trained, strict=True):
             _stand_in_for_strangers(table.weights, is_trained)
-        outputs, truth = stepper.outputs(examples.inputs[held_out]), examples.targets[held_out]
+        outputs = stepper.outputs(examples.inputs[held_out])
+        truth = examples.targets[held_out]
         loss = float(np.abs(outputs - truth)[~np.isnan(truth)].mean(dtype=np.float64))
         if not math.isfinite(loss + total):
             raise MccfError(
@@ -117,7 +122,8 @@ def _epochs(
             )
         training.curve.append((total / len(order), loss))
         if loss < best_loss - schedule.min_gain:
-            best_loss, best_epoch = loss, epoch
+            best_loss = loss
+            best_epoch = epoch
             for name, array in tower.arrays().items():
                 np.copyto(training.weights.setdefault(name, np.empty_like(array)), array)
             training.dead = is_dead(inputs)

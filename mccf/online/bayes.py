@@ -23,10 +23,12 @@ TERMS = {
     "last outcomes, and whether the topic is the same": 0.01,
     "user's ability, by position": 0.025,
 }
-_FORM_MEMORY, _USER_DRIFT = 0.9, 0.001
+_FORM_MEMORY = 0.9
+_USER_DRIFT = 0.001
 _EARLY = 8
 _PAIRS = 2**22  # cells for user-skill pairs and for attempts; when they fill up, the newest pair wins
-_SHARED, _OWN = 512, 6  # cells for the few shared beliefs, and for each code
+_SHARED = 512
+_OWN = 6  # cells for the few shared beliefs, and for each code
 _LEVELS = np.minimum(np.arange(2048), np.floor(2 * np.log2(np.arange(2048) + 1))).astype(np.int8)  # two a doubling
 _AHEAD = 6  # events whose cells are on their way from memory
 _N_TERMS = len(TERMS)
@@ -48,11 +50,13 @@ class Bayes(BuiltIn):
         }
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        state, users = self.state, int(events.users.max(initial=0)) + 1
+        state = self.state
+        users = int(events.users.max(initial=0)) + 1
         largest = max(users, int(events.items.max(initial=0)) + 1, int(events.skills.max(initial=0)) + 1)
         state["beliefs"] = grown(state["beliefs"], _SHARED + _PAIRS + _OWN * largest)
         state["histories"] = grown(state["histories"], users)
-        priors, predictions = np.array([*TERMS.values()]), np.empty(len(events))
+        priors = np.array([*TERMS.values()])
+        predictions = np.empty(len(events))
         memory = state["beliefs"], state["pairs"], state["histories"]
         codes = events.users, events.items, events.skills
         _replay(*memory, priors, 1 / priors, np.empty(_N_TERMS), *codes, outcomes, ends, predictions)
@@ -62,7 +66,8 @@ class Bayes(BuiltIn):
 @inner
 def _pair(user: int, other: int) -> tuple[int, int]:
     """A cell for the pair, near the user's other cells so that they share a cache, and a 14-bit tag to know it by."""
-    home, mixed = (user * 2654435761 >> 7) & 0xFFFFFFF, ((other + 1) * 1597334677 + user * 97531) & 0xFFFFFFFF
+    home = (user * 2654435761 >> 7) & 0xFFFFFFF
+    mixed = ((other + 1) * 1597334677 + user * 97531) & 0xFFFFFFFF
     return (home + (mixed >> 20)) & (_PAIRS - 1), 1 + ((mixed ^ home) & 0xFFFFF) % 16383
 
 
@@ -98,7 +103,8 @@ def _replay(
     ends: np.ndarray,
     predictions: np.ndarray,
 ) -> None:
-    own, start = _SHARED + _PAIRS, 0
+    own = _SHARED + _PAIRS
+    start = 0
     for group in range(len(ends) + 1):
         end = ends[group] if group < len(ends) else len(users)
         alone = end - start == 1 and group < len(ends)  # then one pass both predicts and learns
@@ -113,8 +119,11 @@ def _replay(
                     np.int64(items[coming]),
                     np.int64(skills[coming]),
                 )
-                user, item, skill = np.int64(users[row]), np.int64(items[row]), np.int64(skills[row])
-                seen, recent = np.int64(histories[user, 0]), np.int64(histories[user, 1])
+                user = np.int64(users[row])
+                item = np.int64(items[row])
+                skill = np.int64(skills[row])
+                seen = np.int64(histories[user, 0])
+                recent = np.int64(histories[user, 1])
                 skill_cell, skill_tag = _pair(user, skill)
                 attempt_cell, attempt_tag = _pair(user, item)
                 attempt = np.int64(pairs[1, attempt_cell])  # tag, position, last outcome, whether it was a repeat
@@ -123,12 +132,14 @@ def _replay(
                 attempts = 1 + (attempt & 3) * 8 + _level(min(int(ago), 200)) // 2 if tried else 0
                 knows_skill = skill >= 0 and pairs[0, skill_cell] == skill_tag
                 if learning and skill >= 0 and not knows_skill:
-                    pairs[0, skill_cell], knows_skill = skill_tag, True
+                    pairs[0, skill_cell] = skill_tag
+                    knows_skill = True
                     beliefs[_SHARED + skill_cell, 0] = beliefs[_SHARED + skill_cell, 1] = 0
                 # Codes follow first appearance, so the next code is usually the next question of one exercise.
                 same_topic = (skill >= 0 and skill + 1 == histories[user, 2]) + 2 * (item == histories[user, 3] > 0)
 
-                of_user, of_item = own + _OWN * user, own + _OWN * item
+                of_user = own + _OWN * user
+                of_item = own + _OWN * item
                 ability = np.float64(beliefs[of_user, 0])
                 terms = (  # each one's cell and its weight in this event, in the order of TERMS
                     (0, 1.0),
@@ -144,9 +155,11 @@ def _replay(
                     (128 + 16 * same_topic + (recent & 7 if seen > 2 else 8), 1.0),
                     (256 + _level(seen), ability),
                 )
-                mean, variance = 0.0, priors[7] if skill >= 0 and not knows_skill else 0.0
+                mean = 0.0
+                variance = priors[7] if skill >= 0 and not knows_skill else 0.0
                 for term in range(_N_TERMS):
-                    cell, value = np.uint64(terms[term][0]), terms[term][1]
+                    cell = np.uint64(terms[term][0])
+                    value = terms[term][1]
                     gains[term] = value * priors[term] * (1 - beliefs[cell, 1])
                     mean += value * beliefs[cell, 0]
                     variance += value * gains[term]
@@ -157,9 +170,11 @@ def _replay(
                 if not learning:
                     continue
 
-                outcome, information = np.int64(outcomes[row]), chance * (1 - chance)
+                outcome = np.int64(outcomes[row])
+                information = chance * (1 - chance)
                 damping = 1 / (1 + variance * information)
-                move, shrink = (outcome - chance) * damping, information * damping
+                move = (outcome - chance) * damping
+                shrink = information * damping
                 for term in range(_N_TERMS):
                     if terms[term][1]:
                         cell = np.uint64(terms[term][0])
@@ -170,6 +185,8 @@ def _replay(
                 beliefs[of_user + 1, 1] *= _FORM_MEMORY**2
                 beliefs[of_user, 1] *= 1 - _USER_DRIFT
                 pairs[1, attempt_cell] = attempt_tag << 18 | (seen & 0xFFFF) << 2 | outcome << 1 | tried
-                histories[user, 0], histories[user, 1] = seen + 1, (recent << 1 | outcome) & 0xFF
-                histories[user, 2], histories[user, 3] = skill + 1, item + 1
+                histories[user, 0] = seen + 1
+                histories[user, 1] = (recent << 1 | outcome) & 0xFF
+                histories[user, 2] = skill + 1
+                histories[user, 3] = item + 1
         start = end

@@ -22,7 +22,8 @@ class Learner:
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Predict each group of events, then learn from it. Those past the last end are only predicted."""
-        predictions, start = np.empty(len(events)), 0
+        predictions = np.empty(len(events))
+        start = 0
         for end in ends.tolist():
             predictions[start:end] = self.predict(events[start:end])
             self.learn(events[start:end], outcomes[start:end])

@@ -24,7 +24,9 @@ class Logistic(BuiltIn):
 @jit
 def _replay(weights: np.ndarray, rates: np.ndarray, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
     predictions = np.empty(len(rates))
-    user, item, bias = weights[0], weights[1], weights[2]
+    user = weights[0]
+    item = weights[1]
+    bias = weights[2]
     start = 0
     for group in range(len(ends) + 1):
         end = ends[group] if group < len(ends) else len(rates)
@@ -35,7 +37,11 @@ def _replay(weights: np.ndarray, rates: np.ndarray, outcomes: np.ndarray, ends: 
             if row > start:  # the weights have moved since
                 chance = 1 / (1 + math.exp(-(user * rates[row, 0] + item * rates[row, 1] + bias)))
             step = _RATE * (outcomes[row] - chance)
-            user, item, bias = user + step * rates[row, 0], item + step * rates[row, 1], bias + step
+            user = user + step * rates[row, 0]
+            item = item + step * rates[row, 1]
+            bias = bias + step
         start = end
-    weights[0], weights[1], weights[2] = user, item, bias
+    weights[0] = user
+    weights[1] = item
+    weights[2] = bias
     return predictions

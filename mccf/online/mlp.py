@@ -13,7 +13,8 @@ from mccf.online.events import Events
 from mccf.online.learner import BuiltIn
 from mccf.storage.files import Arrays
 
-WIDTHS, STEP_EVENTS = (2, 32, 32, 32, 32, 1), 256
+WIDTHS = (2, 32, 32, 32, 32, 1)
+STEP_EVENTS = 256
 
 
 class Mlp(BuiltIn):
@@ -33,19 +34,24 @@ class Mlp(BuiltIn):
     def restore(self, state: Arrays) -> None:
         for name in ("weights", "moments", "steps"):
             self.state[name][:] = state[name]
-        self.state["waiting"], self.stepper.steps = state["waiting"], int(state["steps"][0])
+        self.state["waiting"] = state["waiting"]
+        self.stepper.steps = int(state["steps"][0])
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        waiting, revealed = len(self.state["waiting"]), int(ends[-1]) if len(ends) else 0
+        waiting = len(self.state["waiting"])
+        revealed = int(ends[-1]) if len(ends) else 0
         examples = np.vstack([self.state["waiting"], np.column_stack([events.rates[:revealed], outcomes[:revealed]])])
-        inputs, targets = np.ascontiguousarray(examples[:, :2]), np.ascontiguousarray(examples[:, 2:])
+        inputs = np.ascontiguousarray(examples[:, :2])
+        targets = np.ascontiguousarray(examples[:, 2:])
         # A step comes when the group that completes its examples is revealed.
         due = ends[np.searchsorted(ends, np.arange(STEP_EVENTS, len(examples) + 1, STEP_EVENTS) - waiting)]
-        predictions, start = np.empty(len(events)), 0
+        predictions = np.empty(len(events))
+        start = 0
         with one_thread_without_denormals():
             for step, end in enumerate([*due.tolist(), len(events)]):
                 if end > start:
-                    predictions[start:end], start = self.stepper.outputs(events.rates[start:end])[:, 0], end
+                    predictions[start:end] = self.stepper.outputs(events.rates[start:end])[:, 0]
+                    start = end
                 if step < len(due):
                     batch = slice(step * STEP_EVENTS, (step + 1) * STEP_EVENTS)
                     self.stepper.step(inputs[batch], targets[batch])

@@ -18,15 +18,19 @@ _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in Knu
 
 class Numbering:
     def __init__(self) -> None:
-        self.count, self.utf8, self.offsets = 0, np.zeros(0, np.uint8), np.zeros(1, np.int64)
+        self.count = 0
+        self.utf8 = np.zeros(0, np.uint8)
+        self.offsets = np.zeros(1, np.int64)
         self.slots = np.zeros((1024, 2), np.int64)  # a key, which is 0 in a free slot, and its code
 
     def codes(self, texts: pa.Array, rows: np.ndarray) -> np.ndarray:
         """For the texts at these positions. An empty one is -1."""
         utf8, offsets = pack_ids("", texts).values()
         utf8.flags.writeable = False  # so that one compiled version serves every source
-        rows, done = rows.astype(np.int32, copy=False), 0
-        keys, codes = np.empty(len(texts), np.int64), np.empty(len(rows), np.int32)
+        rows = rows.astype(np.int32, copy=False)
+        done = 0
+        keys = np.empty(len(texts), np.int64)
+        codes = np.empty(len(rows), np.int32)
         _make_keys(utf8, offsets, keys)
         self.utf8 = grown(self.utf8, self.offsets[self.count] + len(utf8))
         while done < len(rows):
@@ -46,7 +50,8 @@ class Numbering:
 
     @classmethod
     def restore(cls, name: str, arrays: Arrays) -> "Numbering":
-        ids, numbering = unpack_ids(name, arrays), cls()
+        ids = unpack_ids(name, arrays)
+        numbering = cls()
         numbering.codes(pa.array(ids), np.arange(len(ids)))
         return numbering
 
@@ -55,7 +60,8 @@ class Numbering:
 def _make_keys(utf8: np.ndarray, offsets: np.ndarray, keys: np.ndarray) -> None:
     """0 for an empty id, positive for a short one and negative for a long one."""
     for row in range(len(keys)):
-        start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        start = np.uint64(offsets[row])
+        end = np.uint64(offsets[row + 1])
         key = end - start
         if key <= _SHORT:
             for i in range(start, end):
@@ -81,7 +87,8 @@ def _move(smaller: np.ndarray, slots: np.ndarray) -> None:
             slot = _home(slots, key)
             while slots[slot, 0]:
                 slot = (slot + 1) & (len(slots) - 1)
-            slots[slot, 0], slots[slot, 1] = key, smaller[old, 1]
+            slots[slot, 0] = key
+            slots[slot, 1] = smaller[old, 1]
 
 
 @inner
@@ -113,12 +120,18 @@ def _number(
             if keys[rows[done]] < 0:
                 prefetch(known_offsets, slots[_home(slots, keys[rows[done + 2 * _AHEAD]]), 1])
                 prefetch(known_utf8, known_offsets[slots[_home(slots, keys[rows[done + _AHEAD]]), 1]])
-        row, code = rows[done], -1
-        key, text, slot = keys[row], utf8[offsets[row] : offsets[row + 1]], _home(slots, keys[row])
+        row = rows[done]
+        code = -1
+        key = keys[row]
+        text = utf8[offsets[row] : offsets[row + 1]]
+        slot = _home(slots, keys[row])
         while key and code < 0:
             found = slots[slot, 1]
             if not slots[slot, 0]:
-                slots[slot, 0], slots[slot, 1], code, count = key, count, count, count + 1
+                slots[slot, 0] = key
+                slots[slot, 1] = count
+                code = count
+                count = count + 1
                 known_offsets[count] = known_offsets[code] + len(text)
                 for i in range(len(text)):
                     known_utf8[known_offsets[code] + i] = text[i]
@@ -127,5 +140,6 @@ def _number(
             ):
                 code = found
             slot = (slot + 1) & (len(slots) - 1)
-        codes[done], done = code, done + 1
+        codes[done] = code
+        done = done + 1
     return done, count

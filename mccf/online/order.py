@@ -36,7 +36,8 @@ def check_order(log: Log, latest: np.ndarray) -> None:
 @kernel
 def _first_disorder(users: np.ndarray, times: np.ndarray, latest: np.ndarray) -> int:
     for row in range(len(users)):
-        user, time = users[row], times[row]
+        user = users[row]
+        time = times[row]
         if time <= latest[user] and not (row and users[row - 1] == user and times[row - 1] == time):
             return row
         if time == time:
@@ -50,10 +51,14 @@ def group_ends(users: np.ndarray, times: np.ndarray, batch: int) -> np.ndarray:
 
     The last event closes no group, since its bundle may go on in the next block.
     """
-    ends, count, start = np.empty(len(users), np.int64), 0, 0
+    ends = np.empty(len(users), np.int64)
+    count = 0
+    start = 0
     for row in range(1, len(users)):
         if row - start >= batch and not (users[row] == users[row - 1] and times[row] == times[row - 1]):
-            ends[count], count, start = row, count + 1, row
+            ends[count] = row
+            count = count + 1
+            start = row
     return ends[:count]
 
 

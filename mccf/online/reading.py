@@ -73,7 +73,8 @@ class LogReader:
 
     def read(self, table: Table, outcomes: np.ndarray | None = None) -> Log:
         """The events among the rows. `outcomes` stands in for a column of them."""
-        columns, kept = self.columns(table), self.is_question(table)
+        columns = self.columns(table)
+        kept = self.is_question(table)
         self.set_aside["lectures"] += len(table) - int(kept.sum())
         if outcomes is None:
             outcomes = self._outcomes(table, columns["outcome"], kept)

@@ -18,7 +18,8 @@ from mccf.online.session import Predictions, Session
 from mccf.online.source import EventSource
 from mccf.online.tally import Tally
 
-_FEWEST_STRETCHES, _LONGEST_STRETCH = 8, 2**19
+_FEWEST_STRETCHES = 8
+_LONGEST_STRETCH = 2**19
 _SECONDS_BETWEEN_CURVES = 0.4
 
 
@@ -30,8 +31,10 @@ def replay_log(
     keep: Callable[[Log, Predictions], None] | None = None,
 ) -> Artifact:
     """The pooled figures in the header, and each learner's windows and calibration in the arrays."""
-    reader, tallies = LogReader(source.options, session.numberings), {name: Tally() for name in session.shown}
-    started, share = time.perf_counter(), 0.0
+    reader = LogReader(source.options, session.numberings)
+    tallies = {name: Tally() for name in session.shown}
+    started = time.perf_counter()
+    share = 0.0
 
     def tables() -> Iterator[tuple[Table, float]]:
         for table, fraction in source.tables(reader.wanted):
@@ -44,7 +47,8 @@ def replay_log(
         read = ((reader.read(table), fraction) for table, fraction in _one_ahead(tables()))
         for log, fraction in _one_ahead(read):
             # A small file is one block. In pieces, its curves grow as it goes.
-            log, before = in_time_order(log), share
+            log = in_time_order(log)
+            before = share
             size = (
                 min(max(len(log) // _FEWEST_STRETCHES, 20_000), _LONGEST_STRETCH)
                 if fraction - before > 0.5

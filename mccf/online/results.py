@@ -86,7 +86,8 @@ def curves(windows: Windows, score: str, smoothing: int = 1) -> pd.DataFrame:
     Smoothing averages up to that many windows, equally many on both sides, so it shifts nothing.
     """
     counts = {name: np.asarray(next(iter(windows.values()))[name], float) for name in ("events", "successes")}
-    events, position = counts["events"], np.arange(len(counts["events"]))
+    events = counts["events"]
+    position = np.arange(len(counts["events"]))
     reach = np.minimum(smoothing // 2, np.minimum(position, position[::-1]))
     near = (np.abs(position[:, None] - position) <= reach[:, None]) * events
     smoothed = {}

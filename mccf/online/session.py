@@ -32,7 +32,8 @@ class Session:
 
     def run(self, blocks: Iterable[Log], batch: int) -> Iterator[tuple[Log, Predictions]]:
         """Yield the events with their predictions, a stretch at a time."""
-        waiting, scored = self.pending, len(self.pending)
+        waiting = self.pending
+        scored = len(self.pending)
         for block, is_last in _with_last(blocks):
             waiting = waiting[:scored] + in_time_order(waiting[scored:] + block)
             ready = waiting if is_last else waiting[:-_LOOK_AHEAD]
@@ -46,7 +47,8 @@ class Session:
             if len(stretch):
                 # Pending events are predicted again only to be learned from; their scores were counted then.
                 yield (stretch[scored:], {name: chances[scored:] for name, chances in self.step(stretch, ends).items()})
-            waiting, scored = waiting[revealed:], max(scored - revealed, 0)
+            waiting = waiting[revealed:]
+            scored = max(scored - revealed, 0)
         self.pending = waiting
 
     def step(self, log: Log, ends: np.ndarray = NO_ENDS) -> Predictions:
@@ -55,7 +57,8 @@ class Session:
         for column, (role, codes) in enumerate((("user", log.users), ("item", log.items))):
             self.tallies[role] = grown(self.tallies[role], int(codes.max(initial=0)) + 1)
             rates_so_far(codes, log.outcomes, ends, self.tallies[role], rates[:, column])
-        events, predictions = Events(log.users, log.items, log.skills, rates), {}
+        events = Events(log.users, log.items, log.skills, rates)
+        predictions = {}
         for name, learner in self.learners.items():
             replay = type(learner).replay if isinstance(learner, Learner) else Learner.replay
             predictions[name] = chances = replay(learner, events, log.outcomes, ends)
@@ -95,7 +98,9 @@ class Session:
                 if name not in header["learners"]:
                     raise MccfError(f"{path} holds the state of {listing(header['learners'])}, and not of {name}.")
                 learner.restore(group(f"learner {name}"))
-        self.tallies, self.pending, self.latest = group("tallies"), Log(**group("pending")), arrays["latest"]
+        self.tallies = group("tallies")
+        self.pending = Log(**group("pending"))
+        self.latest = arrays["latest"]
         self.numberings |= {role: Numbering.restore(role, arrays) for role in self.numberings}
 
 

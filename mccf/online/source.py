@@ -95,7 +95,8 @@ def open_events(events: Any, threshold: float | None = None, **given: str | None
     else:
         if not isinstance(events, str | os.PathLike):
             raise MccfError(f"Events come from a path, a name, a DataFrame or Ratings, not a {type(events).__name__}.")
-        path, entry = Path(events).expanduser(), catalogue.entries(events=True).get(str(events))
+        path = Path(events).expanduser()
+        entry = catalogue.entries(events=True).get(str(events))
         if entry is not None and not os.path.isfile(path):  # noqa: PTH113
             if entry.name == "demo":
                 return EventSource("demo (synthetic)", demo_log())

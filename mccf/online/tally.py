@@ -7,8 +7,11 @@ import numpy as np
 from mccf.compiled import kernel
 from mccf.storage.files import Arrays
 
-_FINE_BINS, _WINDOW_BINS, _CALIBRATION_BINS = 2**18, 1024, 100
-_WINDOWS, _FIRST_WINDOW = 200, 50
+_FINE_BINS = 2**18
+_WINDOW_BINS = 1024
+_CALIBRATION_BINS = 100
+_WINDOWS = 200
+_FIRST_WINDOW = 50
 _FLOOR = 1e-15
 
 
@@ -16,7 +19,8 @@ class Tally:
     """The log's length isn't known in advance, so whenever the windows run out, neighbours merge."""
 
     def __init__(self) -> None:
-        self.events, self.window = 0, _FIRST_WINDOW
+        self.events = 0
+        self.window = _FIRST_WINDOW
         self.fine = np.zeros((_FINE_BINS, 2), np.uint32)  # failures and successes by predicted chance
         self.coarse = np.zeros((_WINDOWS, _WINDOW_BINS, 2), np.int64)
         self.sums = np.zeros((_WINDOWS, 2))  # right answers, log loss
@@ -32,7 +36,8 @@ class Tally:
 
     def by_window(self) -> Arrays:
         used = -(-self.events // self.window)
-        counts, (right, loss) = np.einsum("wbc->wc", self.coarse[:used]), self.sums[:used].T
+        counts = np.einsum("wbc->wc", self.coarse[:used])
+        (right, loss) = self.sums[:used].T
         events = counts.sum(axis=1)
         return {
             "events": events,
@@ -49,7 +54,8 @@ class Tally:
     def calibration(self) -> np.ndarray:
         """For each of a hundred bins: the mean predicted chance, the share of successes, and the events."""
         used = np.flatnonzero(self.fine.any(axis=1))
-        chance, counts = (used + 0.5) / _FINE_BINS, self.fine[used].astype(float)
+        chance = (used + 0.5) / _FINE_BINS
+        counts = self.fine[used].astype(float)
         bins = (chance * _CALIBRATION_BINS).astype(int)
         stated, successes, events = (
             np.bincount(bins, w) for w in (chance * counts.sum(axis=1), counts[:, 1], counts.sum(axis=1))
@@ -59,7 +65,8 @@ class Tally:
 
 def auc(histograms: np.ndarray) -> np.ndarray:
     """From failures and successes by rising bin. A pair in one bin counts half, and one class alone has no AUC."""
-    failures, successes = histograms[..., 0].astype(float), histograms[..., 1].astype(float)
+    failures = histograms[..., 0].astype(float)
+    successes = histograms[..., 1].astype(float)
     pairs = failures.sum(axis=-1) * successes.sum(axis=-1)
     return (successes * (failures.cumsum(axis=-1) - failures / 2)).sum(axis=-1) / np.where(pairs, pairs, np.nan)
 
@@ -78,16 +85,21 @@ def _add(
     while start < len(outcomes):
         window = (before + start) // size
         end = min((window + 1) * size - before, len(outcomes))
-        histogram, right, loss, likelihood = coarse[window], 0, 0.0, 1.0
+        histogram = coarse[window]
+        right = 0
+        loss = 0.0
+        likelihood = 1.0
         for row in range(start, end):
-            chance, outcome = predictions[row], outcomes[row]
+            chance = predictions[row]
+            outcome = outcomes[row]
             cell = min(int(chance * _FINE_BINS), _FINE_BINS - 1)
             fine[cell, outcome] += 1
             histogram[cell // (_FINE_BINS // _WINDOW_BINS), outcome] += 1
             right += (chance >= 0.5) == outcome
             likelihood *= max(outcome * chance + (1 - outcome) * (1 - chance), _FLOOR)
             if likelihood < 1e-250:  # one logarithm serves hundreds of events
-                loss, likelihood = loss - math.log(likelihood), 1.0
+                loss = loss - math.log(likelihood)
+                likelihood = 1.0
         sums[window, 0] += right
         sums[window, 1] += loss - math.log(likelihood)
         start = end

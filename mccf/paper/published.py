@@ -8,7 +8,9 @@ import pandas as pd
 from mccf.data.ratings import Ratings
 
 CITATION = "Nassar, Jafar and Rahhal (2020), as given by a port of the article"
-RATINGS, USERS, HOTELS = 81_085, 72_119, 1_850
+RATINGS = 81_085
+USERS = 72_119
+HOTELS = 1_850
 
 TABLE_3 = {"adadelta": 0.9112, "adagrad": 0.7565, "adam": 0.7552, "adamax": 0.7919, "rmsprop": 0.7612, "sgd": 3.2805}
 TABLE_4 = {

@@ -59,7 +59,8 @@ def paper_config(results: Comparison) -> EvalConfig:
 
 def paper_frame(results: Comparison, table: int) -> pd.DataFrame:
     """A row a figure: method, metric, ours, std, paper, difference, note. Only the paper's data has a difference."""
-    config, rows = paper_config(results), []
+    config = paper_config(results)
+    rows = []
     for method, runs in results.runs.items():
         if table == 5:
             criteria = list(runs[0].criteria_errors)
@@ -87,7 +88,8 @@ def chart_rows(
     """The rows of `paper_frame` that a chart of this metric shows, each with a name, and the yardsticks' levels."""
     shown = frame if table == 5 else frame[frame["metric"] == metric]
     is_yardstick = shown["method"].isin(YARDSTICKS)
-    rows, levels = shown[~is_yardstick], shown[is_yardstick & shown["metric"].isin([metric, "mean"])]
+    rows = shown[~is_yardstick]
+    levels = shown[is_yardstick & shown["metric"].isin([metric, "mean"])]
     names = rows["metric"].map(criterion_label) if table == 5 else rows["method"].map(results.labels)
     rows = rows.assign(name=names, paper=rows["paper"].where(rows["comparable"]))
     return rows, dict(zip(levels["method"].map(results.labels), levels["ours"], strict=True))
@@ -98,7 +100,8 @@ def is_comparable(results: Comparison) -> bool:
 
 
 def paper_grid(results: Comparison, table: int) -> Grid:
-    frame, rows = paper_frame(results, table), []
+    frame = paper_frame(results, table)
+    rows = []
     comparable = is_comparable(results)
     for method, own in frame.groupby("method", sort=False):
         lines = {"ours": [spread_cell(*pair) for pair in zip(own["ours"], own["std"], strict=True)]}

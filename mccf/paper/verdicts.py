@@ -54,7 +54,8 @@ def _against_yardsticks(results: Comparison, frame: pd.DataFrame, table: int) ->
     errors = frame[frame["metric"] == ("mean" if table == 5 else "MAE")].set_index("method")
     sentences = []
     if "item-median" in errors.index and errors["paper"].notna().any():
-        median, best = errors.loc["item-median", "ours"], errors["paper"].min()
+        median = errors.loc["item-median", "ours"]
+        best = errors["paper"].min()
         sentences.append(
             f"Each hotel's median rating alone scores MAE {median:.4f}, "
             f"{'better' if median < best else 'no better'} than the paper's best, {best:.4f}."

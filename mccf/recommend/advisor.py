@@ -75,7 +75,8 @@ class Advisor:
     """
 
     def __init__(self, model: Model, ratings: Any) -> None:
-        self.model, self.ratings = model, read_ratings(ratings)
+        self.model = model
+        self.ratings = read_ratings(ratings)
         trainset = model.trainset
         if (
             set(trainset.criteria) != set(self.ratings.criteria)
@@ -103,15 +104,20 @@ class Advisor:
         """A known user by id, or a new one by their ratings, or with neither, someone with no history."""
         if user is not None and ratings is not None:
             raise MccfError("Give a known user or a new person's ratings, not both.")
-        trainset, notes = self.model.trainset, []
+        trainset = self.model.trainset
+        notes = []
         if user is None:
             people, history = read_newcomers(ratings, trainset)
             if len(people) > 1:
                 raise MccfError(f"These ratings are by {len(people)} people, and advice is for one.")
-            name, model, code = people[0], self.model.with_users(history), STRANGER if history is None else 0
+            name = people[0]
+            model = self.model.with_users(history)
+            code = STRANGER if history is None else 0
         else:
             ids = as_ids([user])
-            name, model, code = ids[0], self.model, int(trainset.user_codes(ids)[0])
+            name = ids[0]
+            model = self.model
+            code = int(trainset.user_codes(ids)[0])
             history = (
                 None if code == STRANGER else in_model_terms(self.ratings.take(user_rows(self.ratings, name)), trainset)
             )
@@ -146,7 +152,9 @@ class Advisor:
         with no change this is the list of `Model.recommend`.
         """
         person = user if isinstance(user, Person) else self.person(user, ratings)
-        trainset, noun, k = self.model.trainset, self.ratings.about.item_noun, whole_number("k", k, 1)
+        trainset = self.model.trainset
+        noun = self.ratings.about.item_noun
+        k = whole_number("k", k, 1)
         _, (scores,) = next(person.model.score_blocks(np.array([person.code])))
         columns, criteria, notes = self._predictions(
             person, trainset.scale.default_threshold if threshold is None else threshold
@@ -191,7 +199,8 @@ class Advisor:
         self, k: int = 10, where: Where | None = None, on_users: Callable[[int], None] = lambda done: None
     ) -> Iterator[pd.DataFrame]:
         """Every known user's list, some thousand users at a time: user, rank, item, score, and any name."""
-        trainset, allowed = self.model.trainset, matching(self.items, where)
+        trainset = self.model.trainset
+        allowed = matching(self.items, where)
         k = whole_number("k", k, 1)
         at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, trainset.n_items), 10))
         for start in range(0, len(trainset.user_ids), at_once):
@@ -209,9 +218,11 @@ class Advisor:
 
     def _predictions(self, person: Person, threshold: float) -> tuple[dict[str, np.ndarray], np.ndarray, list[str]]:
         """For every item: the overall columns, and each criterion's expected rating."""
-        model, trainset = person.model, self.model.trainset
+        model = person.model
+        trainset = self.model.trainset
         pairs = Pairs(np.full(trainset.n_items, person.code), np.arange(trainset.n_items))
-        columns, criteria = {}, None
+        columns = {}
+        criteria = None
         if model.predicts_ratings:
             found = model.estimate(pairs)
             columns["overall"] = np.clip(found.expected if found.overall is None else found.overall, *trainset.scale)
@@ -234,7 +245,8 @@ class Advisor:
         )
 
     def _by_criterion(self, given: Mapping[str, float] | None, values: np.ndarray, what: str) -> np.ndarray:
-        criteria, values = self.model.trainset.criteria, values.copy()
+        criteria = self.model.trainset.criteria
+        values = values.copy()
         for name, value in (given or {}).items():
             if not isinstance(value, Real) or not abs(value) <= LARGEST_RATING:
                 raise MccfError(f"The {what} of {name} must be a number within {LARGEST_RATING:,} of 0, not {value!r}.")
@@ -242,7 +254,8 @@ class Advisor:
         return values
 
     def _reasons(self, person: Person, items: np.ndarray, criteria: np.ndarray, weights: np.ndarray) -> list[str]:
-        trainset, history = self.model.trainset, person.history
+        trainset = self.model.trainset
+        history = person.history
         reasons = [
             criteria_reason(
                 trainset.criteria,

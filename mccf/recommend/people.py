@@ -18,7 +18,8 @@ def search_users(ratings: Ratings, text: str = "", most: int = 20) -> dict[str, 
         priority = np.where(priority > ratings.n_items / 2, 0, priority)
     if len(found) > most:
         nearly = priority >= np.partition(priority, -most)[-most]
-        found, priority = found[nearly], priority[nearly]
+        found = found[nearly]
+        priority = priority[nearly]
     best = found[np.argsort(-priority, kind="stable")[:most]]
     return dict(zip(ratings.user_ids[best], counts[best].tolist(), strict=True))
 

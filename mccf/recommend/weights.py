@@ -14,7 +14,8 @@ class Weigher:
     """Regresses the overall rating on the criteria, with every scale as 1 to 5."""
 
     def __init__(self, ratings: Ratings) -> None:
-        self.scale, self.scales = ratings.scale, ratings.criteria_scales
+        self.scale = ratings.scale
+        self.scales = ratings.criteria_scales
         rows = slice(None, None, 1 + len(ratings) // _MOST_ROWS)
         stars = to_stars(ratings.criteria_values[rows], self.scales)
         self.centre = np.nansum(stars, axis=0) / np.maximum((~np.isnan(stars)).sum(axis=0), 1)
@@ -28,9 +29,11 @@ class Weigher:
         return weights / weights.sum()
 
     def _regress(self, overall: np.ndarray, criteria: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        x, y = (to_stars(criteria, self.scales) - self.centre, to_stars(overall, self.scale) - self.overall_centre)
+        x = to_stars(criteria, self.scales) - self.centre
+        y = to_stars(overall, self.scale) - self.overall_centre
         rated = ~np.isnan(x)
         # A blank criterion is taken to be as far from usual as the rest of its row.
         x = np.where(rated, x, np.nansum(x, axis=1, keepdims=True) / np.maximum(rated.sum(axis=1, keepdims=True), 1))
-        x, y = x[rated.any(axis=1)], y[rated.any(axis=1)]
+        x = x[rated.any(axis=1)]
+        y = y[rated.any(axis=1)]
         return prior + np.linalg.solve(x.T @ x + _PULL * np.eye(len(prior)), x.T @ (y - x @ prior))

@@ -21,7 +21,8 @@ def _attributes(advisor: Advisor) -> list[str]:
 
 
 def list_grid(advisor: Advisor, advice: Advice, threshold: float) -> Grid:
-    items, rated = advice.items, "expected" in advice.items
+    items = advice.items
+    rated = "expected" in advice.items
     before = {"Rank": items["rank"], "Name": items["name"]}
     after = {"Predicted": items["expected"]} if rated else {"Score": items["score"]}
     if "chance" in items:
@@ -34,7 +35,8 @@ def list_grid(advisor: Advisor, advice: Advice, threshold: float) -> Grid:
 
 
 def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
-    trainset, cards = advisor.model.trainset, []
+    trainset = advisor.model.trainset
+    cards = []
     for row in advice.items.to_dict("records"):
         facts = [
             as_text(row[name]) if isinstance(row[name], str) else f"{criterion_label(name)} {row[name]:,g}"

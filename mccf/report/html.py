@@ -101,7 +101,8 @@ def _provenance(results: Comparison, config: EvalConfig) -> list[tuple[str, str]
 
 def _charts(charts: list[go.Figure]) -> str:
     # As plain dictionaries: giving a Figure its template takes a third of a second.
-    template, config = templates["plotly_white"].to_plotly_json(), {"displaylogo": False, "responsive": True}
+    template = templates["plotly_white"].to_plotly_json()
+    config = {"displaylogo": False, "responsive": True}
     styled = ({**plain, "layout": plain["layout"] | {"template": template}} for plain in map(go.Figure.to_dict, charts))
     divs = (to_html(chart, config, full_html=False, include_plotlyjs=False, validate=False) for chart in styled)
     return f'<div class="charts">{"".join(divs)}</div>'

@@ -25,7 +25,8 @@ def name_cell(results: Comparison, method: str) -> Cell:
 
 
 def setting_line(results: Comparison) -> str:
-    experiment, split = results.experiment, results.experiment.split
+    experiment = results.experiment
+    split = results.experiment.split
     seeds = f"seed {split.seed}" if experiment.repeats == 1 else f"seeds {split.seed} to {experiment.splits[-1].seed}"
     folds = "" if split.kind == "given" else f"{split.folds} folds, "
     kind = "" if split.kind == "random" else f"{SPLITS[split.kind]}, "

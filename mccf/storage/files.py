@@ -82,7 +82,8 @@ def read_arrays(path: PathLike, kind: str, header_only: bool = False) -> tuple[d
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
             header = json.loads(stored[_HEADER].tobytes())
-            found, newer = header["kind"], header["format"] > FORMAT_VERSIONS[kind]
+            found = header["kind"]
+            newer = header["format"] > FORMAT_VERSIONS[kind]
             arrays = {name: stored[name] for name in stored.files if not header_only and name != _HEADER}
     except OSError as error:
         raise DamagedFile(f"Can't open {path}: {error.strerror or error}.") from error

@@ -42,7 +42,8 @@ def watch(jobs: list[Job], draw: Callable[[list[Status]], None], each_result: bo
 
 def progress_bar(statuses: list[Status]) -> None:
     if any(status.state in ACTIVE for status in statuses):
-        done, left = sum(status.state == DONE for status in statuses), duration(client.seconds_left(statuses))
+        done = sum(status.state == DONE for status in statuses)
+        left = duration(client.seconds_left(statuses))
         state = f"{done} of {len(statuses)} jobs done" if len(statuses) > 1 else "Training"
         text = f"{state}, about {left} left. It goes on if you close this tab."
         st.progress(client.overall_fraction(statuses), text)

@@ -29,7 +29,8 @@ def k_slider(most: int) -> int:
 
 
 def config_controls(results: Comparison) -> EvalConfig:
-    noun, longest = results.ratings.about.user_noun, results.longest_list
+    noun = results.ratings.about.user_noun
+    longest = results.longest_list
     with st.container(border=True):
         columns = st.columns(4, gap="medium")
         with columns[0]:

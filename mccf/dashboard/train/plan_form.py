@@ -19,7 +19,8 @@ def plan_form(space: Workspace) -> Plan:
 
     Folded widgets are not drawn, so the plan is read from the session, where their values persist.
     """
-    plan, data = space.plan, space.ratings.digest
+    plan = space.plan
+    data = space.ratings.digest
     picked = st.pills(
         "Methods",
         list(METHODS),
@@ -55,7 +56,9 @@ def _persisting(name: str, data: str) -> dict[str, Any]:
 
 
 def _experiment_fields(space: Workspace) -> None:
-    plan, columns, field = space.plan, st.columns(5), partial(_persisting, data=space.ratings.digest)
+    plan = space.plan
+    columns = st.columns(5)
+    field = partial(_persisting, data=space.ratings.digest)
     kinds = ["random", "user", *["time"] * (space.ratings.times is not None)]
     about_splits = "; ".join(f"**{kind}**: {SPLITS[kind]}" for kind in kinds)
     columns[0].selectbox("Split", kinds, kinds.index(plan.split), help=about_splits, **field("split"))

@@ -123,7 +123,8 @@ def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) ->
         return read_source(data, reading, items)
     if not isinstance(data, str | os.PathLike):
         raise MccfError(f"Ratings come from a path, a data set's name or a DataFrame, not a {type(data).__name__}.")
-    path, catalogue = Path(data).expanduser(), entries()
+    path = Path(data).expanduser()
+    catalogue = entries()
     if isinstance(data, str) and data in catalogue and not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return load_entry(catalogue[data], reading, items)
     if str(data) in PUBLIC and PUBLIC[str(data)].is_log:

@@ -28,7 +28,10 @@ _CRITERIA = {
     "business_service": (0.03, [6, 7, 25, 25, 37]),
 }
 _OVERALL_SHARES = [5, 8, 10, 30, 47]
-_HOTELS, _GUESTS, _REGULARS, _TASTES = 240, 3_000, 250, 2
+_HOTELS = 240
+_GUESTS = 3_000
+_REGULARS = 250
+_TASTES = 2
 _PLACES = ["Averlyn", "Brisemouth", "Cordavia", "Dunmarrow", "Esterhaven", "Fjellnes", "Galdoro", "Hyssel Bay"]
 _FIRST = ["Amber", "Birch", "Cobalt", "Driftwood", "Ember", "Fern", "Garnet", "Heron", "Indigo", "Juniper"]
 _FIRST += ["Kestrel", "Linden", "Marigold", "Nimbus", "Opal", "Plover", "Quince", "Rowan", "Saffron", "Thistle"]
@@ -54,7 +57,8 @@ def make_demo(seed: int = 0, size: int = 20_000) -> Demo:
     guests, hotels = _stays(random, size)
 
     leniency = random.normal(0, 0.35, _GUESTS)[guests]
-    tastes, styles = random.normal(size=(_GUESTS, _TASTES)), random.normal(size=(_HOTELS, _TASTES))
+    tastes = random.normal(size=(_GUESTS, _TASTES))
+    styles = random.normal(size=(_HOTELS, _TASTES))
     match = 0.65 * (tastes[guests] * styles[hotels]).sum(axis=1)
     stay = leniency + match + random.normal(0, 0.3, size)
     scores = strengths[hotels] + stay[:, None] + random.normal(0, 0.5, (size, len(weights)))

@@ -74,7 +74,8 @@ def _move_tables(source: Path, target: Path) -> None:
 
 
 def _download_all(name: str, folder: Path, on_bytes: OnBytes) -> list[Path]:
-    downloads, paths = PUBLIC[name].downloads, []
+    downloads = PUBLIC[name].downloads
+    paths = []
     for number, download in enumerate(downloads):
         paths.append(folder / f"download-{number}")
         try:

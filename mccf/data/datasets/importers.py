@@ -29,11 +29,13 @@ class Importer:
 
 
 def _all_reviews(files: Files) -> Tables:
-    reviews, hotels = {}, {}
+    reviews = {}
+    hotels = {}
     for name, content in files:
         if not (match := re.fullmatch(_TRIPADVISOR_FILES, name)):
             continue
-        hotel, text = match[1], content.decode("utf-8-sig", "replace")
+        hotel = match[1]
+        text = content.decode("utf-8-sig", "replace")
         if name.endswith(".dat"):
             hotels[hotel] = _hotel(text.split("<Author>", 1)[0])
         else:
@@ -65,7 +67,8 @@ def _reviews(name: str, hotel: str, text: str) -> Iterable[list[object]]:
 
 
 def _hotel(head: str) -> tuple[str, str, str]:
-    link, price = _NAME_AND_PLACE.search(head), _PRICE.search(head)
+    link = _NAME_AND_PLACE.search(head)
+    price = _PRICE.search(head)
     name, place = (part.replace("_", " ") for part in (link.groups() if link else ("", "")))
     return name, place, price[1].replace(",", "") if price else ""
 

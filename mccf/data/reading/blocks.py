@@ -32,7 +32,8 @@ def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iter
         if path.is_dir():
             raise MccfError("It is a folder, not a file.")
         with path.open("rb") as file:
-            size, packed = path.stat().st_size, file.peek(2).startswith(b"\x1f\x8b")
+            size = path.stat().st_size
+            packed = file.peek(2).startswith(b"\x1f\x8b")
             stream = gzip.GzipFile(fileobj=file) if packed else file
             start = stream.read(BLOCK_BYTES)
             stream.seek(0)
@@ -57,7 +58,8 @@ def _text_blocks(pieces: Iterator[bytes], wanted: Wanted) -> Iterator[Table]:
         block = rest + more
         delimiter = dialect.delimiter if dialect else find_delimiter(block)
         end = last_row_end(block, delimiter) if more else len(block)
-        utf8, rest = block[:end], block[end:]
+        utf8 = block[:end]
+        rest = block[end:]
         if not end and len(rest) > 2 * BLOCK_BYTES:
             raise MccfError(f"On line {lines + 1}, a quote is never closed or a row runs past {BLOCK_BYTES:,} bytes.")
         if not end:

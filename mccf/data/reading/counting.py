@@ -9,7 +9,8 @@ _BYTES_IN_CACHE = 2**20
 
 def count(utf8: bytes, marks: bytes) -> int:
     """As `bytes.count` for marks that can't overlap, and about ten times faster."""
-    content, found = np.frombuffer(utf8, np.uint8), 0
+    content = np.frombuffer(utf8, np.uint8)
+    found = 0
     for start in range(0, len(content), _BYTES_IN_CACHE):
         piece = content[start : start + _BYTES_IN_CACHE + len(marks) - 1]
         matches = (piece[i : max(len(piece) - len(marks) + 1, 0) + i] == mark for i, mark in enumerate(marks))

@@ -45,7 +45,8 @@ def name_criteria(criteria: list[RatingColumn]) -> list[str]:
 
 
 def _objection(answers: RatingColumn, overall: RatingColumn, roles: Roles) -> str | None:
-    column, values = answers.column, answers.distinct
+    column = answers.column
+    values = answers.distinct
     words = set(names.words(column.name))
     if not words - {"unnamed", "level", "0", "1"} or words <= {"no", "nr", "s", "sr", "rownum", "rowid"}:
         return "a row number or unnamed"
@@ -72,7 +73,8 @@ def _objection(answers: RatingColumn, overall: RatingColumn, roles: Roles) -> st
 def _objection_to_range(
     answers: RatingColumn, overall: RatingColumn, words: set[str], called_a_rating: bool, item: Column | None
 ) -> str | None:
-    values, overall_values = answers.distinct, overall.distinct
+    values = answers.distinct
+    overall_values = overall.distinct
     top = max(overall_values[overall_values < 99].max(initial=5), 5) if len(overall_values) else 5
     top = 100 if top > 20 else top
     # Most cells, not all: one typo or marker should be reported, and not cost the whole column.

@@ -69,7 +69,8 @@ def parse_rows(
 
 def _parse_regular(utf8: bytes, dialect: Dialect, skip: int, needed: list[str]) -> dict[str, pa.ChunkedArray] | None:
     """Arrow is many times faster than the csv module, but only reads full rows, a line each, with tidy quotes."""
-    keys, quoted = [str(position) for position in range(len(dialect.names))], b'"' in utf8
+    keys = [str(position) for position in range(len(dialect.names))]
+    quoted = b'"' in utf8
     if quoted and (count(utf8, b'"') % 2 or count(utf8, f'{dialect.delimiter} "'.encode())):
         return None
     try:

@@ -124,7 +124,8 @@ def _cells(workbook: Any, name: str) -> list[list[Any]]:
     try:
         merged = (sheet := workbook.get_sheet_by_name(name, load_merged_cells=True)).merged_cell_ranges
     except MergedCellsNotSupported:  # in OpenDocument files
-        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        merged = []
     cells = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in merged:
         for row in cells[top + 1 : bottom + 1] if left == right else []:
@@ -154,7 +155,9 @@ def as_frame(arrow: Any) -> pd.DataFrame:
 
 def _read_json_lines(utf8: bytes) -> Table:
     limits.check_shape(rows=utf8.count(b"\n"))
-    records, lines, names = [], [], set()
+    records = []
+    lines = []
+    names = set()
     for line, text in enumerate(utf8.splitlines(), 1):
         if not text.strip():
             continue

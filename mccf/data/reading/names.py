@@ -69,7 +69,8 @@ def claim(role: str, name: str) -> int:
 
 def nouns(user_column: str, item_column: str) -> tuple[str, str]:
     """The words that the pages use for this data's users and items."""
-    user, item = split_suffix(user_column)[0], split_suffix(item_column)[0]
+    user = split_suffix(user_column)[0]
+    item = split_suffix(item_column)[0]
     if user not in USER_NOUNS:
         user = {"hotel": "guest", "restaurant": "diner", "movie": "viewer", "film": "viewer"}.get(item, "user")
     return user, item if item in ITEM_NOUNS and item != "business" else "item"

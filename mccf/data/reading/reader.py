@@ -111,7 +111,8 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     dated = [] if times is None else [times.view(np.int64)]
     order = row_order(users, items, lambda rows: [t[rows] for t in dated] + [a.rows(positions[rows]) for a in by_name])
     anonymous = int((users == len(user_ids)).sum())
-    users, positions = users[order], positions[order]
+    users = users[order]
+    positions = positions[order]
     users[len(users) - anonymous :] += np.arange(anonymous, dtype=np.int32)
     criteria_values = np.empty((len(order), len(criteria)))
     for index, column in enumerate(answers[1:]):

@@ -114,7 +114,8 @@ def _holds_small_numbers(column: Column, most: float) -> bool:
 
 def _describes(other: Column, column: Column) -> bool:
     """Whether `other` is about the same thing, as hotel_name is beside hotel_id."""
-    (stem, suffix), (other_stem, other_suffix) = (names.split_suffix(column.name), names.split_suffix(other.name))
+    (stem, suffix) = names.split_suffix(column.name)
+    (other_stem, other_suffix) = names.split_suffix(other.name)
     if stem == other_stem:
         return suffix != other_suffix
     return len(other.values) == len(column.values) and is_constant_within(other.codes, column.codes)

@@ -106,7 +106,8 @@ class Table:
 
     def without_filler(self) -> "Table":
         """Drop empty rows, repeats of the header (from pasting files together) and empty unnamed columns."""
-        empty, header = np.ones(len(self), bool), np.ones(len(self), bool)
+        empty = np.ones(len(self), bool)
+        header = np.ones(len(self), bool)
         for column in self.columns:
             if empty.any():
                 empty &= column.rows_with(column.is_empty)
@@ -163,7 +164,8 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
 
 def table_from_rows(names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], line_word: str) -> Table:
     """Build a table from (line, cells) pairs. Short rows end in blanks."""
-    width, remaining = len(names), iter(rows)
+    width = len(names)
+    remaining = iter(rows)
     chunks: list[list[pa.Array]] = [[] for _ in names]
     lines: list[np.ndarray] = [np.empty(0, np.int32)]
     while batch := list(islice(remaining, 20_000)):

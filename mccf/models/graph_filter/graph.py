@@ -32,13 +32,15 @@ class Graph:
         degrees = np.bincount(ratings.items[rows], minlength=n_items) + 1.0
         user_degrees = np.bincount(ratings.users[rows], minlength=ratings.n_users)
         rows = rows & (user_degrees[ratings.users] > 1)  # one rating links no two items
-        items, (distinct, users) = ratings.items[rows], np.unique(ratings.users[rows], return_inverse=True)
+        items = ratings.items[rows]
+        (distinct, users) = np.unique(ratings.users[rows], return_inverse=True)
         weights = user_degrees[ratings.users[rows]] ** -_USER_DAMPING * degrees[items] ** -damping
         shape = len(distinct), n_items
         stacked = sparse.vstack(
             [sparse.csr_array((w * weights, (users, items)), shape, np.float32) for w in layers[rows].T], "csr"
         )
-        by_item, size = stacked.T.tocsr(), max(1, 2 * _MOST_LINKS // n_items)
+        by_item = stacked.T.tocsr()
+        size = max(1, 2 * _MOST_LINKS // n_items)
         blocks = [
             _strongest(by_item[start : start + size] @ stacked, max(_MOST_LINKS // n_items, 20))
             for start in range(0, n_items, size)

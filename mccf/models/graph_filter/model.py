@@ -21,7 +21,9 @@ _DAMPINGS = (0.05, 0.2, 0.35)
 _RIDGES = (1.5, 3.0, 6.0, 12.0, 24.0)
 _TILTS = (-0.15, -0.05, 0.05, 0.2)
 _NEARLY_BEST = 0.015
-_HELD_BACK, _TUNING_SCORES, _TUNING_DEPTH = 1 / 6, 4_000_000, 20
+_HELD_BACK = 1 / 6
+_TUNING_SCORES = 4_000_000
+_TUNING_DEPTH = 20
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class GraphFilter(Model):
     ['user', 'rank', 'item', 'score']
     """
 
-    name, label = "graph-filter", "Graph filter"
+    name = "graph-filter"
+    label = "Graph filter"
     Options = GraphFilterSettings
     predicts_ratings = False
 
@@ -60,7 +63,8 @@ class GraphFilter(Model):
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         from mccf.models.graph_filter.graph import Graph, sparse_arrays
 
-        criteria, share = len(ratings.criteria), self.settings.criteria_share
+        criteria = len(ratings.criteria)
+        share = self.settings.criteria_share
         own = _strengths(ratings.overall, ratings.scale)[:, None]
         others = _strengths(ratings.criteria_values, ratings.criteria_scales)
         layers = np.hstack([own, np.where(np.isnan(others), own, others)], dtype=np.float32)
@@ -82,7 +86,9 @@ class GraphFilter(Model):
     def score_items(self, users: np.ndarray) -> np.ndarray:
         from mccf.models.graph_filter.graph import Graph, sparse_matrix
 
-        a, known, (damping, ridge, tilt) = self.arrays, self.trainset, self.arrays["choice"].tolist()
+        a = self.arrays
+        known = self.trainset
+        (damping, ridge, tilt) = self.arrays["choice"].tolist()
         graph = Graph(sparse_matrix(self.group("links")), a["vectors"], a["values"], a["degrees"])
         owner, rows = known.history(users)
         strengths = _strengths(known.rated_overall[rows], known.scale)
@@ -91,7 +97,8 @@ class GraphFilter(Model):
 
     def estimate(self, pairs: Pairs) -> Estimates:
         users, position = np.unique(pairs.users, return_inverse=True)
-        scores, size = np.zeros(len(pairs)), max(1, _TUNING_SCORES // self.trainset.n_items)
+        scores = np.zeros(len(pairs))
+        size = max(1, _TUNING_SCORES // self.trainset.n_items)
         for start in range(0, len(users), size):
             chosen = np.flatnonzero((position // size == start // size) & (pairs.items >= 0))
             scores[chosen] = self.score_items(users[start : start + size])[
@@ -111,8 +118,10 @@ class GraphFilter(Model):
         if len(testable) < 30:
             return _DAMPINGS[1], _RIDGES[2], _TILTS[1]
         users = np.sort(random.permutation(testable)[: max(200, _TUNING_SCORES // ratings.n_items)])
-        owner, theirs = np.searchsorted(users, ratings.users), np.isin(ratings.users, users)
-        known, wanted = kept & theirs, held & theirs
+        owner = np.searchsorted(users, ratings.users)
+        theirs = np.isin(ratings.users, users)
+        known = kept & theirs
+        wanted = held & theirs
         strengths = _strengths(ratings.overall, ratings.scale)
         gains = np.zeros((len(users), ratings.n_items), np.float32)
         gains[owner[wanted], ratings.items[wanted]] = strengths[wanted] ** 2 / np.bincount(owner[wanted])[owner[wanted]]

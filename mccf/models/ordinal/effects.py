@@ -58,7 +58,8 @@ def fit_effects(
 
     `values` are centred, and NaN where unrated. Covariances that are not given are learned by EM.
     """
-    blank, eye = np.isnan(values), np.eye(values.shape[1])
+    blank = np.isnan(values)
+    eye = np.eye(values.shape[1])
     noise = np.where(blank, 0, values)
     learning = covariances is None
     if covariances is None:
@@ -71,7 +72,8 @@ def fit_effects(
         # A filled cell has none of a real one's scatter, so add that back.
         scatter = np.diag(blank.sum(axis=0) / np.diag(np.linalg.inv(covariances[2])))
         for side in (1, 0):
-            (groups, counts), shrinkage = sides[side], Shrinkage.between(covariances[side], covariances[2])
+            (groups, counts) = sides[side]
+            shrinkage = Shrinkage.between(covariances[side], covariances[2])
             updated = shrinkage.effects(
                 group_sums(groups, noise, len(counts)) + counts[:, None] * effects[side], counts
             )

@@ -16,7 +16,9 @@ from mccf.storage.files import Arrays
 
 PARTS = ("criteria", "distributions", "tastes", "dates", "hidden-layer")
 TASTES = ("styles", "audiences", "factors", "habit_styles")
-_ITEM_PRIOR, _USER_PRIOR, _PERIOD_PRIOR = 15, 2, 15  # in ratings
+_ITEM_PRIOR = 15
+_USER_PRIOR = 2
+_PERIOD_PRIOR = 15  # in ratings
 _PERIODS = 48
 _TRUST = {"criteria": 0.6, "distributions": 0.6, "tastes": 0.3}
 
@@ -73,7 +75,8 @@ def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int) -> Ar
 def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arrays) -> People:
     """`rows` are all the ratings of users 0 to n_users - 1, some of whom may have none."""
     counts = np.bincount(rows.users, minlength=n_users)
-    values, (of_users, _, of_noise) = rows.values.astype(float), shared["covariances"]
+    values = rows.values.astype(float)
+    (of_users, _, of_noise) = shared["covariances"]
     blank = np.isnan(values)
     leftover = np.where(blank, 0, values - side["effects"].take(rows.items, axis=0))
     fill_blanks(leftover, blank, of_users + of_noise, 4)
@@ -87,7 +90,8 @@ def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arra
     ]
     means = group_sums(rows.users, np.column_stack([shapes, *choices]), n_users) / (counts[:, None] + _USER_PRIOR)
 
-    starts, habits = np.append(0, counts.cumsum()), np.zeros((n_users, tastes.STYLE_SIZE))
+    starts = np.append(0, counts.cumsum())
+    habits = np.zeros((n_users, tastes.STYLE_SIZE))
     if len(rows.users):
         habits[counts > 0] = tastes.habits(np.unique(starts), side["styles"], rows.items)
     vectors = {

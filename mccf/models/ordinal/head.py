@@ -13,8 +13,13 @@ import numpy as np
 from mccf.storage.files import Arrays
 
 HIDDEN = 32
-_BATCH, _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 256, 16, 200, 4_000
-_RATE, _LINEAR_PENALTY, _HIDDEN_PENALTY = 0.01, 250.0, 20.0
+_BATCH = 256
+_EPOCHS = 16
+_FEWEST_STEPS = 200
+_MOST_STEPS = 4_000
+_RATE = 0.01
+_LINEAR_PENALTY = 250.0
+_HIDDEN_PENALTY = 20.0
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -57,10 +62,14 @@ def fit_head(
     """
     from mccf.nets.optimisers import RULES, RowOptimiser
 
-    random, (rows, width), ratings = (np.random.default_rng(seed), features.shape, rating_of_cut.max(initial=0) + 1)
-    centre, spread = features.mean(axis=0), features.std(axis=0)
+    random = np.random.default_rng(seed)
+    (rows, width) = features.shape
+    ratings = rating_of_cut.max(initial=0) + 1
+    centre = features.mean(axis=0)
+    spread = features.std(axis=0)
     stretch = np.where(spread > 1e-5, trust / np.maximum(spread, 1e-5), 0).astype(np.float32)
-    features, rated = (features - centre) * stretch, ~np.isnan(cleared)
+    features = (features - centre) * stretch
+    rated = ~np.isnan(cleared)
     cleared = np.where(rated, cleared, 0).astype(np.float32)
     per_cut = np.where(rating_of_cut == 0, 1, 1 / max(ratings - 1, 1)) / np.bincount(rating_of_cut)[rating_of_cut] * 4
     weights = (rated * per_cut / _BATCH).astype(np.float32)
@@ -84,7 +93,8 @@ def fit_head(
         np.float32
     )
 
-    optimiser, only_row = RowOptimiser(flat[None], RULES["adam"]), np.zeros(1, np.int64)
+    optimiser = RowOptimiser(flat[None], RULES["adam"])
+    only_row = np.zeros(1, np.int64)
     steps = min(max(_EPOCHS * rows // _BATCH, _FEWEST_STEPS), _MOST_STEPS)
     examples = [np.ascontiguousarray(array) for array in (features, cleared, weights)]
     order = np.concatenate([random.permutation(rows) for _ in range(steps * _BATCH // rows + 1)])

@@ -26,7 +26,8 @@ class Levels:
             else np.intersect1d(_at_most(values[np.searchsorted(values, ratings)], _MOST_CUTS + 1)[1:], values)
         )
         # Between two cuts, the levels share the probability as they do over all ratings.
-        below, knots = (np.searchsorted(ratings, values[1:]), [0, *np.searchsorted(ratings, cuts), len(ratings)])
+        below = np.searchsorted(ratings, values[1:])
+        knots = [0, *np.searchsorted(ratings, cuts), len(ratings)]
         return cls(values, cuts, np.array([np.interp(below, knots, unit) for unit in np.eye(len(knots))[:-1]]))
 
     def mean_weights(self) -> tuple[float, np.ndarray]:

@@ -43,7 +43,8 @@ class Ordinal(Model):
     1.0
     """
 
-    name, label = "ordinal", "Ordinal"
+    name = "ordinal"
+    label = "Ordinal"
     Options = OrdinalSettings
 
     def memory(self, ratings: Ratings) -> float:
@@ -105,10 +106,12 @@ class Ordinal(Model):
         self, ratings: Ratings, rows: Observations, shared: Arrays, random: np.random.Generator, context: Context
     ) -> tuple[np.ndarray, np.ndarray]:
         """Rows, and their features as they would be had the row's inner fold never been seen."""
-        pairs, folds = np.cumsum(~ratings.is_repeat) - 1, self.settings.inner_folds
+        pairs = np.cumsum(~ratings.is_repeat) - 1
+        folds = self.settings.inner_folds
         fold_of = (random.permutation(pairs[-1] + 1) % folds)[pairs]
         needed = min(folds, pairs[-1] + 1, -(-_ROWS_FOR_THE_HEAD * folds // len(ratings)))
-        chosen, features = [], []
+        chosen = []
+        features = []
         for fold in range(needed):
             context.report(Progress(0.7 * fold / needed, "features"))
             held = random.permutation(np.flatnonzero(fold_of == fold))[:_ROWS_FOR_THE_HEAD]
@@ -138,21 +141,27 @@ class Ordinal(Model):
     def score_items(self, users: np.ndarray) -> np.ndarray:
         # The first layer is a user's part, plus an item's, plus a few tastes.
         # Only the overall rating's cuts are needed.
-        head, side, people = self.group("head"), self.group("items"), self._people(users)
-        levels, items, units = Levels(**self.group("levels0")), np.arange(self.trainset.n_items), HIDDEN + 1
+        head = self.group("head")
+        side = self.group("items")
+        people = self._people(users)
+        levels = Levels(**self.group("levels0"))
+        items = np.arange(self.trainset.n_items)
+        units = HIDDEN + 1
         of_items = design.item_features(side, items)
         ends = np.cumsum([people.features.shape[1], of_items.shape[1], len(design.TASTES)])
         user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :units], ends)
         item_parts = np.ascontiguousarray((of_items @ item_weights + head["first_bias"][:units]).T, np.float32)
         mixes = np.empty((len(users), units, len(design.TASTES) + 1), np.float32)
-        mixes[..., :-1], mixes[..., -1] = taste_weights.T, people.features @ user_weights
+        mixes[..., :-1] = taste_weights.T
+        mixes[..., -1] = people.features @ user_weights
         matches = np.ones((len(users), len(design.TASTES) + 1, len(items)), np.float32)
         for index, name in enumerate(design.TASTES):
             matches[:, index] = people.vectors[name].astype(np.float32) @ side[name][:-1].T.astype(np.float32)
         second = np.ascontiguousarray(head["second"][:units, : len(levels.cuts)].T, np.float32)
         thresholds = head["thresholds"][: len(levels.cuts), None].astype(np.float32)
         base, weights = levels.mean_weights()
-        scores, weights = np.empty((len(users), len(items))), weights.astype(np.float32)
+        scores = np.empty((len(users), len(items)))
+        weights = weights.astype(np.float32)
         floor = np.repeat(np.where(np.arange(units) < HIDDEN, 0, -np.inf)[:, None], len(items), 1).astype(np.float32)
         for user, (mix, match) in enumerate(zip(mixes, matches, strict=True)):
             hidden = mix @ match

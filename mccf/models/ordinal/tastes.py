@@ -4,8 +4,12 @@ import numpy as np
 
 from mccf.models.ridge import ridge_by_group
 
-STYLE_SIZE, FACTOR_SIZE = 32, 8
-STYLE_PENALTY, AUDIENCE_PENALTY, USER_PENALTY, ITEM_PENALTY = 3.0, 30.0, 5.0, 10.0
+STYLE_SIZE = 32
+FACTOR_SIZE = 8
+STYLE_PENALTY = 3.0
+AUDIENCE_PENALTY = 30.0
+USER_PENALTY = 5.0
+ITEM_PENALTY = 10.0
 _SWEEPS = 5
 
 
@@ -38,9 +42,11 @@ def fit_item_vectors(
     if not repeaters.any():
         sizes = {"styles": STYLE_SIZE, "audiences": STYLE_SIZE, "factors": FACTOR_SIZE}
         return {name: np.zeros((n_items, size)) for name, size in sizes.items()}
-    items, surprises = items[repeaters], surprises[repeaters]
+    items = items[repeaters]
+    surprises = surprises[repeaters]
     _, users, counts = np.unique(users[repeaters], return_inverse=True, return_counts=True)
-    starts, by_item = np.append(0, counts.cumsum()), np.argsort(items, kind="stable")
+    starts = np.append(0, counts.cumsum())
+    by_item = np.argsort(items, kind="stable")
     item_starts = np.searchsorted(items[by_item], np.arange(n_items + 1))
 
     def regress_items(vectors: np.ndarray, penalty: float) -> np.ndarray:

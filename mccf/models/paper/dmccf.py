@@ -36,7 +36,8 @@ class Dmccf(Network):
     ['overall', 'expected', 'value', 'rooms']
     """
 
-    name, label = "dmccf", "DMCCF"
+    name = "dmccf"
+    label = "DMCCF"
     Options = DmccfSettings
     needs_criteria = True
 
@@ -57,7 +58,8 @@ class Dmccf(Network):
         hidden = self.settings.criteria_layers
         self.arrays |= self.train_on_ids("Criteria network", ratings, hidden, criteria, context, (0, 0.7))
 
-        title, widths = "Overall network", [len(ratings.criteria), *self.settings.overall_layers, 1]
+        title = "Overall network"
+        widths = [len(ratings.criteria), *self.settings.overall_layers, 1]
         inputs = np.ascontiguousarray(self._z_scores(criteria), np.float32)
         overall = to_stars(ratings.overall, ratings.scale)[:, None]
         part = context.reuse(

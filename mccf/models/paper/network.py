@@ -120,7 +120,8 @@ class Network(Model):
 
     def adopt(self, tower: str, title: str, part: Artifact) -> Arrays:
         """Note how a tower's training went, and name its weights."""
-        (outcome, weights), notes = part, self.diagnostics
+        (outcome, weights) = part
+        notes = self.diagnostics
         notes.setdefault("curves", {})[title] = outcome["curve"]
         notes["restarts"] = notes.get("restarts", 0) + outcome["restarts"]
         notes["dead"] = notes.get("dead", False) or outcome["dead"]

@@ -29,7 +29,8 @@ class SingleDnn(Network):
     10
     """
 
-    name, label = "single-dnn", "Single DNN"
+    name = "single-dnn"
+    label = "Single DNN"
     Options = SingleDnnSettings
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:

@@ -21,7 +21,8 @@ from mccf.storage.files import Arrays
 _BASES = {model.name: model for model in (Svd, SvdPlusPlus, Baseline, Knn, SlopeOne)}
 _REGRESSIONS = ("linear", "ridge", "huber", "random-forest")
 _ROWS_FOR_REGRESSION = 200_000
-_TREES, _DEPTH = 30, 8
+_TREES = 30
+_DEPTH = 8
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class CriteriaSvd(Model):
     (1, 11)
     """
 
-    name, label = "criteria-svd", "Criteria SVD"
+    name = "criteria-svd"
+    label = "Criteria SVD"
     Options = CriteriaSvdSettings
     needs_criteria = True
 
@@ -69,10 +71,12 @@ class CriteriaSvd(Model):
 
     def learn(self, ratings: Ratings, context: Context) -> Arrays:
         arrays: Arrays = {}
-        rated, means = ~np.isnan(ratings.criteria_values), np.mean(ratings.criteria_scales, axis=1)
+        rated = ~np.isnan(ratings.criteria_values)
+        means = np.mean(ratings.criteria_scales, axis=1)
         for column in np.flatnonzero(rated.any(axis=0)):
             context.report(Progress(column / len(means), f"criterion {column + 1}"))
-            rows, values = rated[:, column], ratings.criteria_values[:, column]
+            rows = rated[:, column]
+            values = ratings.criteria_values[:, column]
             model = self._base().fit(
                 replace(ratings.with_criteria([]), overall=values, scale=ratings.criteria_scales[column]).take(rows)
             )
@@ -96,12 +100,11 @@ class CriteriaSvd(Model):
         for column, own in enumerate(criteria_order(self.trainset.criteria)):
             arrays = self.group(str(column))
             if arrays:
-                model, scale = self._base(), self.trainset.criteria_scales[own]
+                model = self._base()
+                scale = self.trainset.criteria_scales[own]
                 no_ids = pd.RangeIndex(len(arrays["item_counts"]))
-                model.arrays, model._trainset = (
-                    arrays,
-                    Trainset(no_ids, no_ids, scale, [], [], *(arrays[n] for n in self.trainset.rows())),
-                )
+                model.arrays = arrays
+                model._trainset = Trainset(no_ids, no_ids, scale, [], [], *(arrays[n] for n in self.trainset.rows()))
                 users, items = (
                     np.where(codes == STRANGER, STRANGER, arrays[side][codes])
                     for side, codes in (("users", pairs.users), ("items", pairs.items))

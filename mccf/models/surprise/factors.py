@@ -51,7 +51,8 @@ class Baseline(SurpriseModel):
     [1, 2, 3]
     """
 
-    name, label = "baseline", "Baseline estimates"
+    name = "baseline"
+    label = "Baseline estimates"
     Options: ClassVar[type[Settings]] = BaselineSettings
 
     def memory(self, ratings: Ratings) -> float:
@@ -92,7 +93,8 @@ class Baseline(SurpriseModel):
 
     def learn_users(self, ratings: Ratings) -> Arrays:
         """The ridge regression of their ratings on the fixed items: for the biases alone, Surprise's own last step."""
-        a, stretch = self.arrays, ratings.scale.span / working_scale(ratings.scale).span
+        a = self.arrays
+        stretch = ratings.scale.span / working_scale(ratings.scale).span
         surprises = (ratings.overall - a["mean"] - a["item_bias"][ratings.items]) / stretch
         items = np.column_stack([np.ones(len(a["item_vectors"])), a["item_vectors"] / stretch])
         solved = with_stranger(
@@ -131,7 +133,8 @@ class Svd(Baseline):
     ['user', 'item', 'overall', 'expected']
     """
 
-    name, label = "svd", "SVD"
+    name = "svd"
+    label = "SVD"
     Options = SvdSettings
 
     def algorithm(self) -> Any:
@@ -156,7 +159,8 @@ class SvdPlusPlus(Baseline):
     10
     """
 
-    name, label = "svdpp", "SVD++"
+    name = "svdpp"
+    label = "SVD++"
     Options = SvdPlusPlusSettings
     learn_users = Model.learn_users
     way_to_speed_up = "Keep fewer ratings of the busiest users, give it fewer epochs or factors, or use svd."

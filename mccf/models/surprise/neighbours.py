@@ -37,7 +37,8 @@ class SlopeOne(SurpriseModel):
     5
     """
 
-    name, label = "slope-one", "SlopeOne"
+    name = "slope-one"
+    label = "SlopeOne"
 
     def memory(self, ratings: Ratings) -> float:
         return super().memory(ratings) + 18 * ratings.n_items**2
@@ -80,7 +81,8 @@ class Knn(Baseline):
     5
     """
 
-    name, label = "knn", "KNN with baseline"
+    name = "knn"
+    label = "KNN with baseline"
     Options = KnnSettings
     score_items = Model.score_items
 
@@ -112,12 +114,15 @@ class Knn(Baseline):
         return {"similarity": np.fmax(fitted.sim, 0, out=fitted.sim)}  # only similar items count
 
     def estimate(self, pairs: Pairs) -> Estimates:
-        a, trainset, expected = self.arrays, self.trainset, super().estimate(pairs).expected
+        a = self.arrays
+        trainset = self.trainset
+        expected = super().estimate(pairs).expected
         for chosen, rows in _histories(trainset, pairs):
             weights = a["similarity"][pairs.items[chosen, None], trainset.rated_items[rows]]
             if rows.shape[1] > self.settings.k:
                 nearest = np.argsort(-weights, axis=1, kind="stable")[:, : self.settings.k]
-                weights, rows = np.take_along_axis(weights, nearest, 1), np.take_along_axis(rows, nearest, 1)
+                weights = np.take_along_axis(weights, nearest, 1)
+                rows = np.take_along_axis(rows, nearest, 1)
             baselines = (
                 a["mean"] + a["user_bias"][pairs.users[chosen], None] + a["item_bias"][trainset.rated_items[rows]]
             )

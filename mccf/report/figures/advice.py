@@ -44,7 +44,8 @@ def importance_chart(table: pd.DataFrame, order: list[str]) -> go.Figure:
     traces: list[dict[str, Any]] = []
     for row in table.itertuples():
         style = _criterion_marker(order.index(row.criterion))
-        name, bars = (text(criterion_label(row.criterion)), {"color": style["color"], "thickness": 1, "width": 0})
+        name = text(criterion_label(row.criterion))
+        bars = {"color": style["color"], "thickness": 1, "width": 0}
         point = {"type": "scatter", "mode": "markers", "y": [row.importance], "name": name, "legendgroup": name}
         errors = {
             "error_x": {"array": [row.score_high - row.score], "arrayminus": [row.score - row.score_low], **bars},

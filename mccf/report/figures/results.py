@@ -24,7 +24,9 @@ def fold_spread(folds: Mapping[str, Sequence[float]], labels: Labels, title: str
     )
     traces = []
     for method in ranked:
-        (mean, deviation), name, style = summary[method], text(labels[method]), marker(method, size=12)
+        (mean, deviation) = summary[method]
+        name = text(labels[method])
+        style = marker(method, size=12)
         point = {"type": "scatter", "mode": "markers", "hovertemplate": "%{y}: %{x:.4f}<extra></extra>"}
         single = {
             "x": list(folds[method]),
@@ -169,7 +171,8 @@ def learning_curves(by_fold: Mapping[str, Curves], network: str) -> go.Figure:
     """Validation loss drawn solid and training loss dotted, in a colour a fold."""
     traces = []
     for index, (fold, found) in enumerate(by_fold.items()):
-        epochs, colour = found.get(network, []), PALETTE[index % len(PALETTE)]
+        epochs = found.get(network, [])
+        colour = PALETTE[index % len(PALETTE)]
         for column, dash in ((1, "solid"), (0, "dot")):
             points = {"x": list(range(1, len(epochs) + 1)), "y": [losses[column] for losses in epochs]}
             naming = {"name": fold, "legendgroup": fold, "showlegend": dash == "solid"}

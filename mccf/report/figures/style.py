@@ -12,7 +12,10 @@ from mccf.models.registry import METHODS
 from mccf.online.registry import LEARNERS
 
 # From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. Markers differ too.
-BLUE, ORANGE, GREEN, GREY = "#0072B2", "#E69F00", "#009E73", "#8A8A8A"
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+GREY = "#8A8A8A"
 PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#AA4499")
 BLUES = [[0, "rgba(0,114,178,0.04)"], [1, "rgba(0,114,178,1)"]]
 SYMBOLS = (
@@ -46,9 +49,11 @@ def texts(values: Iterable[object], wrap: int = 0) -> list[str]:
 def marker(method: str, **more: Any) -> dict[str, Any]:
     """A method keeps one colour and one symbol everywhere."""
     if method in METHODS:
-        index, colour = list(METHODS).index(method), METHODS[method].colour
+        index = list(METHODS).index(method)
+        colour = METHODS[method].colour
     elif method in LEARNERS:
-        index, colour = list(LEARNERS).index(method), LEARNERS[method].colour
+        index = list(LEARNERS).index(method)
+        colour = LEARNERS[method].colour
     else:
         index = zlib.crc32(method.encode())
         colour = PALETTE[index % len(PALETTE)]
