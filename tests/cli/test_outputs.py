@@ -102,7 +102,7 @@ def test_python_has_the_same_protection(tmp_path, monkeypatch):
     before = contents()
     ratings = mccf.read_ratings("r.csv", items="names.csv")
     model = mccf.make_model("constant").fit(ratings)
-    results = mccf.Comparison(Experiment(ratings, method_specs("constant"), Split()), {})
+    results = mccf.Results(Experiment(ratings, method_specs("constant"), Split()), {})
     monkeypatch.chdir("sets")
     for write in (model.save, ratings.save, results.report, lambda path: mccf.replay("demo", output=path)):
         for name in ("r.csv", "hard.csv", "names.csv"):

@@ -88,7 +88,7 @@ def test_a_caution_comes_before_the_wait_unless_all_is_cached(call, monkeypatch,
 
 def test_the_command_says_it_on_standard_error(tmp_path):
     script = (
-        "from mccf.cli.main import main; from mccf.models import factors; "
+        "from mccf.cli.main import main; from mccf.models.surprise import factors; "
         "factors._SECONDS_PER_FACTOR_STEP = 1e-4; main()"
     )
     path = written(tmp_path, ratings_frame().to_csv(index=False))

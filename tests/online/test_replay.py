@@ -12,13 +12,13 @@ from river.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 import mccf
-from mccf.api.replays import curves
 from mccf.data.reading import blocks
 from mccf.nets.towers import Tower
 from mccf.online import mlp, session
 from mccf.online.demo import demo_log
 from mccf.online.events import Events
 from mccf.online.registry import make_learner
+from mccf.online.results import curves
 from tests.helpers import ratings_frame, real_data, written
 
 LOG = demo_log(3000, 40, 60)

@@ -126,7 +126,7 @@ def test_no_claim_is_made_while_methods_are_missing(results, monkeypatch, table,
     so_far = replace(results, experiment=experiment, runs={trained: results.runs["svd"]})
     (sentence,) = verdicts.verdict(so_far, table)
     assert sentence.startswith("The verdict waits for") and "Item median" in sentence
-    opening = f"Only 1 of {len(experiment.contenders)} methods"
+    opening = f"Only 1 of {len(experiment.methods)} methods"
     assert headline(so_far, so_far.config()).startswith(opening) and opening in paper.paper_grid(so_far, table).caption
 
 
