@@ -6,11 +6,12 @@ from pathlib import Path
 import mccf
 from benchmarks.measure import measured, report
 from benchmarks.shapes import generate, in_a_new_process
+from mccf.models.cost import warm_up
 
 
 def fit(path: Path, name: str, **settings: object) -> None:
     ratings, model = mccf.read_ratings(path), mccf.make_model(name, **settings)
-    model.warm_up()
+    warm_up(model)
     start = time.perf_counter()
     with measured(f"{name}: a fit on {len(ratings):,} ratings"):
         model.fit(ratings)

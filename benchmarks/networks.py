@@ -12,6 +12,7 @@ import mccf
 from benchmarks.measure import clock, report
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
+from mccf.models.cost import warm_up
 from mccf.nets.towers import Tower
 
 EPOCHS = {"dmccf": 12, "single-dnn": 4}
@@ -58,7 +59,7 @@ def run() -> None:
     for name, epochs in EPOCHS.items():
         # The seed decides which units are linear, and whether a network has to start again.
         models = [mccf.make_model(name, seed, max_epochs=epochs, patience=epochs) for seed in range(REPEATS[name])]
-        models[0].warm_up()
+        warm_up(models[0])
         ours = [clock(partial(model.fit, train)) for model in models]
         peers = {peer: clock(partial(peer_fit, name, train, peer), REPEATS[name]) for peer in PEERS[name]}
         restarts = sum(model.diagnostics["restarts"] for model in models)

@@ -10,6 +10,7 @@ from pyarrow.csv import write_csv
 
 import mccf
 from benchmarks.measure import measured
+from mccf.models.cost import check_suits, warm_up
 from mccf.models.paper.network import Network
 from mccf.models.registry import METHODS, model_class
 from mccf.report.files import write_frames
@@ -45,9 +46,9 @@ def try_methods(path: Path) -> None:
         model = mccf.make_model(
             name, **({"max_epochs": 2, "max_restarts": 0} if issubclass(model_class(name), Network) else {})
         )
-        model.warm_up()
+        warm_up(model)
         try:
-            model.check(ratings)
+            check_suits(model, ratings)
         except mccf.MccfError as refusal:
             print(f"  refused: {refusal}", flush=True)
             continue

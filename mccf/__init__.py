@@ -15,16 +15,22 @@ if TYPE_CHECKING:
     from mccf.evaluation.run import load_run as load_run
     from mccf.evaluation.score import score as score
     from mccf.insight.improve import improve as improve
-    from mccf.models.base import Estimates as Estimates
     from mccf.models.base import Model as Model
-    from mccf.models.registry import load_model as load_model
+    from mccf.models.checks import check_model as check_model
+    from mccf.models.estimates import Estimates as Estimates
     from mccf.models.registry import make_model as make_model
+    from mccf.models.saving import load_model as load_model
     from mccf.recommend.advisor import Advisor as Advisor
+    from mccf.settings import Settings as Settings
+    from mccf.settings import setting as setting
 
 # Names load on first use, so that `import mccf` and `mccf --help` stay instant.
 _HOMES = {
     "Advisor": "recommend.advisor",
-    "Estimates": "models.base",
+    "Estimates": "models.estimates",
+    "Settings": "settings",
+    "setting": "settings",
+    "check_model": "models.checks",
     "MccfError": "errors",
     "Model": "models.base",
     "Ratings": "data.ratings",
@@ -32,7 +38,7 @@ _HOMES = {
     "compare": "api.training",
     "fit": "api.training",
     "improve": "insight.improve",
-    "load_model": "models.registry",
+    "load_model": "models.saving",
     "load_run": "evaluation.run",
     "make_model": "models.registry",
     "predict_groups": "api.replays",

@@ -12,6 +12,10 @@ class MccfError(ValueError):
     """
 
 
+class NotFittedError(MccfError):
+    """A model was asked for an answer before it had learned."""
+
+
 def listing(names: Iterable[object], most: int = 30) -> str:
     texts = [repr(str(name)[:60]) for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
@@ -31,3 +35,11 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
             return number
     bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
     raise MccfError(f"{what} must be a whole number {bounds}, not {value!r}.")
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

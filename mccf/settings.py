@@ -13,9 +13,29 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "
 def setting(
     default: Any, help: str, least: float = 0, most: float = 10**9, choices: Sequence[str] = (), label: str = ""
 ) -> Any:
-    """A field whose type is its default's: bool, int, float, str or a tuple of layer widths.
+    """A field of a `Settings` class. Its type is its default's: bool, int, float, str or a tuple of layer widths.
 
-    `label` is for the page, where the name doesn't read as words.
+    Parameters
+    ----------
+    default
+        The value unless one is given.
+    help
+        A line for the Train page.
+    least, most
+        The bounds of a number, or of each width.
+    choices
+        For text, the only values that it may take. Without them, any text will do.
+    label
+        For the page, where the name doesn't read as words.
+
+    Returns
+    -------
+    A dataclass field.
+
+    Examples
+    --------
+    >>> setting(8, "The length of each vector", least=1).default
+    8
     """
     return field(
         default=default, metadata={"help": help, "least": least, "most": most, "choices": choices, "label": label}
@@ -24,6 +44,22 @@ def setting(
 
 @dataclass(frozen=True)
 class Settings:
+    """The base of a model's `Options`. A field is a `setting(...)`, or just has a default.
+
+    Raises
+    ------
+    MccfError
+        From `parse`, for an unknown setting or a value that doesn't fit its field.
+
+    Examples
+    --------
+    >>> @dataclass(frozen=True)
+    ... class Sizes(Settings):
+    ...     size: int = setting(8, "The length of each vector", least=1)
+    >>> Sizes.parse("mine", {"size": "16"})
+    Sizes(size=16)
+    """
+
     @classmethod
     def parse(cls, method: str, given: Mapping[str, Any]) -> Self:
         """Check the values, which may be given as text, and give each its field's type."""
@@ -53,22 +89,31 @@ def spelled_out(settings: Mapping[str, Any]) -> str:
 
 def as_typed(value: Any) -> str:
     """A setting's value as --set takes it."""
-    return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value).lower()
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def described(spec: Field[Any]) -> Mapping[str, Any]:
+    """A field's help, bounds, choices and label, also if it was not made by `setting`."""
+    return {"help": "", "least": -(2**53) + 1, "most": 2**53 - 1, "choices": (), "label": "", **spec.metadata}
 
 
 def _convert(name: str, spec: Field[Any], value: Any) -> Any:
-    if not spec.metadata:
-        return value
-    least = spec.metadata["least"]
-    most = spec.metadata["most"]
+    about = described(spec)
+    least = about["least"]
+    most = about["most"]
     match spec.default:
         case bool():
             check_choice(f"value for {name}", str(value).lower(), _BOOLEANS)
             return _BOOLEANS[str(value).lower()]
+        case str() if about["choices"]:
+            by_lower_case = {choice.lower(): choice for choice in about["choices"]}
+            check_choice(f"value for {name}", str(value).lower(), by_lower_case)
+            return by_lower_case[str(value).lower()]
         case str():
-            check_choice(f"value for {name}", str(value).lower(), spec.metadata["choices"])
-            return str(value).lower()
-        case tuple():
+            return str(value)
+        case tuple() if all(isinstance(width, int) for width in spec.default):
             parts = value.strip("()[] ").replace(",", " ").split() if isinstance(value, str) else value
             parts = list(parts) if hasattr(parts, "__iter__") else [parts]
             if len(parts) > _MOST_LAYERS:
@@ -76,10 +121,12 @@ def _convert(name: str, spec: Field[Any], value: Any) -> Any:
             return tuple(whole_number(f"Each width in {name}", _number(part), least, most) for part in parts)
         case int():
             return whole_number(name, _number(value), least, most)
-    number = _number(value)
-    if not isinstance(number, int | float) or not least <= number <= most:
-        raise MccfError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
-    return float(number)
+        case float():
+            number = _number(value)
+            if not isinstance(number, int | float) or not least <= number <= most:
+                raise MccfError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
+            return float(number)
+    return value
 
 
 def _number(value: Any) -> Any:

@@ -4,14 +4,13 @@ from mccf.api.replays import MAX_BATCH, replay_job
 from mccf.dashboard.online import choose_log, show_finished, show_running
 from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.activity import watch
+from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.navigation import page
 from mccf.dashboard.shared.text import problem
-from mccf.jobs import client
-from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED, Store
+from mccf.jobs.store import ACTIVE, State
 from mccf.online.registry import LEARNERS
 
 with page("How fast do models learn from a stream?"):
-    store = Store()
     with st.container():
         source = choose_log()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -26,14 +25,14 @@ with page("How fast do models learn from a stream?"):
 
     job = replay_job(source, [name for name in LEARNERS if name in chosen], batch)
     (status,) = watch([job], lambda statuses: show_running(statuses[0], smoothing))
-    if status.state == FAILED:
+    if status.state == State.FAILED:
         problem(f"The replay failed: {status.detail}")
-    if status.state == EARLIER:
+    if status.state == State.EARLIER:
         st.warning("This replay is from an earlier version.")
-    if status.state not in (DONE, *ACTIVE):
+    if status.state not in (State.DONE, *ACTIVE):
         st.markdown("Each event is predicted first and learned from afterwards, so every score is on unseen data.")
         if st.button("Replay", type="primary", icon=":material/play_arrow:"):
-            client.submit(store, [job], source)
+            queue().submit([job], source)
             st.rerun()
     if status.path is not None:
         show_finished(status.path, source, smoothing)

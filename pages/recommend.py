@@ -8,12 +8,11 @@ from mccf.dashboard.shared.navigation import page
 from mccf.dashboard.shared.text import problem
 from mccf.dashboard.shared.workspace import workspace
 from mccf.errors import MccfError
-from mccf.models.registry import METHODS
 
 with page("What should they try next?"):
     space = workspace()
     noun = space.ratings.about.user_noun
-    labels = {name: space.method_spec(name).label for name in METHODS}
+    labels = {name: space.method_spec(name).label for name in space.methods}
     with st.sidebar:
         method = widgets.select("method", "Method", labels, lists.DEFAULT_METHOD)
         rival = widgets.select("rival", "Side by side with", labels, placeholder="No other")

@@ -5,7 +5,7 @@ from mccf.dashboard.shared.activity import progress_with_cancel, show_cautions, 
 from mccf.dashboard.shared.navigation import go_to, link, page
 from mccf.dashboard.shared.text import plain
 from mccf.dashboard.shared.workspace import workspace
-from mccf.jobs.store import ACTIVE, DONE
+from mccf.jobs.store import ACTIVE, State
 from mccf.report.tables import headline
 
 with page("What can multi-criteria ratings tell you?"):
@@ -31,7 +31,7 @@ with page("What can multi-criteria ratings tell you?"):
         if results.runs:
             st.markdown(plain(headline(results, results.config())))
             link("compare", "See the comparison")
-        if any(status.state not in (DONE, *ACTIVE) for status in statuses):
+        if any(status.state not in (State.DONE, *ACTIVE) for status in statuses):
             show_cautions(experiment, statuses)
             label = f"Train {len(experiment.able)} methods on {experiment.split.folds} folds"
             if st.button("Train the rest" if results.runs else label, type="primary", icon=":material/play_arrow:"):

@@ -14,6 +14,7 @@ import mccf
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
+OWN_MODELS = ROOT / "tests" / "own_models.py"
 QUICK = {
     "dmccf": {"max_epochs": 3},
     "single-dnn": {"max_epochs": 3, "embedding_size": 8, "layers": (16, 8)},

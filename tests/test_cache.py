@@ -12,7 +12,7 @@ import mccf
 from mccf.data.datasets import catalogue, fetch
 from mccf.data.reading.files import Upload
 from mccf.experiments.plan import Plan
-from mccf.jobs.store import Store
+from mccf.jobs.store import default_store
 from mccf.storage.files import write_arrays
 from tests.helpers import FIXTURES, ROOT, small_ratings, tool, written
 
@@ -55,8 +55,8 @@ def readable_by_others(folder):
 WRITERS = {
     "upload": lambda _: catalogue.keep(RATINGS),
     "plan": lambda _: Plan().save(RATINGS),
-    "input": lambda _: RATINGS.save(Store().input_path(RATINGS.digest)),
-    "model": lambda _: write_arrays(Store().root / "models" / f"{KEY}.mccf", "model", {}, {}),
+    "input": lambda _: RATINGS.save(default_store().input_path(RATINGS.digest)),
+    "model": lambda _: write_arrays(default_store().root / "models" / f"{KEY}.mccf", "model", {}, {}),
     "import": lambda folder: fetch.get("opentable", [written(folder, "user,item,overall\na,b,4\n")]),
 }
 
@@ -103,7 +103,7 @@ def test_a_cache_that_cannot_be_changed_still_serves(cache, monkeypatch):
 
     for call in ("chmod", "replace", "mkdir"):
         monkeypatch.setattr(os, call, refuse)
-    assert mccf.read_ratings(name).digest == RATINGS.digest and Store().all_jobs() == []
+    assert mccf.read_ratings(name).digest == RATINGS.digest and default_store().all_jobs() == []
 
 
 def upload(items=None):

@@ -1,25 +1,28 @@
 """Replays for Python, the command and the page: one call, and what it returns."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mccf.api.training import finished
 from mccf.context import Context
 from mccf.data.datasets.catalogue import files_of
 from mccf.data.reading.files import Source
 from mccf.data.reading.reader import naming, open_table
 from mccf.errors import MccfError, whole_number
+from mccf.experiments.running import run_one
+from mccf.jobs.backends.in_process import run_here
+from mccf.jobs.client import default_queue
 from mccf.jobs.job import REPLAY, Job
-from mccf.jobs.kinds import current_stamp
-from mccf.jobs.store import ACTIVE, DONE, Store
+from mccf.jobs.stamp import current_stamp
+from mccf.jobs.store import ACTIVE, State
 from mccf.online.registry import named_learners
 from mccf.online.results import Replay
 from mccf.online.source import EventSource, open_events
 from mccf.report.files import frame_writer
-from mccf.report.progress import bars
-from mccf.storage.files import PathLike, write_arrays
+from mccf.report.progress import bars, job_bars
+from mccf.storage.files import PathLike
 from mccf.storage.inputs import check_outputs, protect
 
 MAX_BATCH = 1_000_000
@@ -53,12 +56,12 @@ def replay(
     if resume or save or keep or output or any(own is not None for own in named.values()):
         return _here(source, named, batch, progress, keep=keep is not False, resume=resume, save=save, output=output)
     job = replay_job(source, list(named), batch)
-    store = Store()
-    if store.statuses([job])[0].state in (DONE, *ACTIVE):
-        found = finished(job, source, Replay.load, None, progress)
-    else:  # one job gains nothing from a runner, and starting one takes seconds
-        found = _here(source, named, batch, progress)
-        write_arrays(store.result_path(job), "replay", found.header | {"job": job.stored()}, found.arrays)
+    queue = default_queue()
+    if queue.store.statuses([job])[0].state not in (State.DONE, *ACTIVE):
+        with bars(progress) as update:  # one job gains nothing from a runner, and starting one takes seconds
+            run_here(queue.store, job, source, partial(update, "replay"))
+    with job_bars(progress) as show:
+        found = run_one(job, source, queue, show, Replay.load)
     rows = None if keep is False else lambda: _here(source, named, batch, progress, keep=True)._kept
     return Replay(found.header, found.arrays, rows, source.notes)
 
@@ -72,7 +75,7 @@ def replay_job(source: EventSource, learners: list[str], batch: int) -> Job:
         seed=0,
         split=None,
         fold=None,
-        stamp=str(current_stamp(REPLAY, "")),
+        stamp=current_stamp(REPLAY, ""),
         data_name=source.name,
         effort=5,
         memory=5e8,

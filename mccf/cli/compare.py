@@ -20,7 +20,9 @@ _CONFIG = ("k", "threshold", "protocol", "min_items")
 
 @click.command()
 @click.argument("data")
-@click.option("--methods", metavar="A,B", help="Names, or ALIAS=NAME to have one twice. The default is all.")
+@click.option(
+    "--methods", metavar="A,B", help="Names, ALIAS=NAME to have one twice, or [NAME=]FILE.py:CLASS. The default is all."
+)
 @options.splitting
 @options.split_kind
 @options.repeats
@@ -51,6 +53,7 @@ def compare(
     predictions: tuple[str, ...],
     assignments: tuple[str, ...],
     workers: int | None,
+    cluster: str | None,
     output_format: str,
     significance: str | None,
     slices: str | None,
@@ -59,16 +62,17 @@ def compare(
     **rest: Any,
 ) -> None:
     """Cross-validate methods, as cached jobs."""
-    from mccf.api.training import run_experiment, split_data
+    from mccf.api.training import run_with_bars
     from mccf.evaluation.config import ALL_METRICS, METRICS
     from mccf.experiments.comparison import Comparison
-    from mccf.experiments.experiment import Experiment, method_specs
+    from mccf.experiments.experiment import Experiment, split_data
+    from mccf.jobs.client import default_queue
     from mccf.report import tables
     from mccf.report.files import table_kind, write_frames
     from mccf.report.grid import Grid
 
     viewing = {name: rest.pop(name) for name in _CONFIG}
-    chosen = method_specs(methods, options.parse_settings(assignments))
+    chosen = options.chosen_methods(methods, assignments)
     if significance is not None:
         check_choice(
             "metric to test", significance, [m for m in (ALL_METRICS if top_n else METRICS) if m != "coverage"]
@@ -86,7 +90,7 @@ def compare(
         say(note)
     experiment = Experiment(ratings, chosen, cut, repeats, top_n)
     config = Comparison(experiment, {}).config(**viewing)  # a bad option is refused before anything trains
-    results = run_experiment(experiment, outside, workers)
+    results = run_with_bars(experiment, default_queue(cluster, workers), outside)
     results.command = shlex.join(["mccf", *sys.argv[1:]])
 
     if significance is not None:
@@ -135,13 +139,15 @@ def paper(
     repeats: int,
     assignments: tuple[str, ...],
     workers: int | None,
+    cluster: str | None,
     output_format: str,
     **reading: Any,
 ) -> None:
     """One of the paper's tables beside ours, under its protocol."""
-    from mccf.api.training import run_experiment
+    from mccf.api.training import run_with_bars
     from mccf.data.splits import Split
     from mccf.experiments.experiment import Experiment
+    from mccf.jobs.client import default_queue
     from mccf.paper.tables import paper_frame, paper_grid, paper_methods
     from mccf.paper.verdicts import verdict
 
@@ -149,7 +155,7 @@ def paper(
     experiment = Experiment(options.load(data, reading), chosen, Split("random", folds, seed), repeats)
     if table != 6 and experiment.refusals:
         raise MccfError(next(iter(experiment.refusals.values())))
-    results = run_experiment(experiment, workers=workers)
+    results = run_with_bars(experiment, default_queue(cluster, workers))
     emit(output_format, paper_frame(results, table), lambda: paper_grid(results, table))
     for sentence in verdict(results, table):
         show_text(f"- {sentence}", err=output_format != "table")

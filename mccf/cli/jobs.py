@@ -6,7 +6,7 @@ import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, say
-from mccf.errors import MccfError
+from mccf.errors import MccfError, counted
 
 if TYPE_CHECKING:
     from mccf.jobs.store import Status
@@ -47,12 +47,12 @@ def list_(output_format: str, **choice: Any) -> None:
 @click.option("--all", is_flag=True, expose_value=False, help="Every job, as with no choice.")
 def cancel(**choice: Any) -> None:
     """Cancel queued and running jobs: those chosen, or else all."""
-    from mccf.jobs import client
-    from mccf.jobs.store import ACTIVE, Store
+    from mccf.jobs.client import default_queue
+    from mccf.jobs.store import ACTIVE
 
     active = [status.job for status in _chosen(**choice) if status.state in ACTIVE]
-    client.cancel(Store(), active)
-    click.echo(f"Cancelled {len(active)} jobs.")
+    default_queue().cancel(active)
+    click.echo(f"Cancelled {counted(len(active), 'job')}.")
 
 
 @jobs.command()
@@ -60,22 +60,22 @@ def cancel(**choice: Any) -> None:
 @click.option("--all", "everything", is_flag=True, help="Every job.")
 def clear(everything: bool, **choice: Any) -> None:
     """Delete results. Data sets, and files that we didn't write, stay."""
-    from mccf.jobs.store import Store
+    from mccf.jobs.store import default_store
 
     if not everything and not any(choice.values()):
         raise MccfError("Say what to clear: job ids, --data, --method or --all.")
     chosen = [status.job for status in _chosen(**choice)]
-    Store().clear(chosen)
-    click.echo(f"Cleared {len(chosen)} jobs.")
+    default_store().clear(chosen)
+    click.echo(f"Cleared {counted(len(chosen), 'job')}.")
 
 
 def _chosen(ids: tuple[str, ...], data: str | None, method: str | None) -> "list[Status]":
     from pathlib import Path
 
     from mccf.jobs.inventory import inventory
-    from mccf.jobs.store import Store
+    from mccf.jobs.store import default_store
 
-    statuses = inventory(Store())
+    statuses = inventory(default_store())
     for prefix in ids:
         if not any(status.job.key.startswith(prefix) for status in statuses):
             raise MccfError(f"No job has the id {prefix!r}. See: mccf jobs")

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from mccf.errors import MccfError
 
 if TYPE_CHECKING:
     from mccf.data.ratings import Ratings
+    from mccf.experiments.methods import MethodSpec
 
 Decorator = Callable[[Any], Any]
 
@@ -68,13 +68,7 @@ seed = click.option("--seed", type=int, default=42, show_default=True)
 splitting = together(click.option("--folds", type=int, default=5, show_default=True), seed)
 split_kind = click.option("--split", type=click.Choice(["random", "time", "user"]), default="random", show_default=True)
 repeats = click.option("--repeats", type=int, default=1, help="Run again with the next seeds.")
-cluster = click.option(
-    "--cluster",
-    metavar="ADDRESS",
-    expose_value=False,
-    help="Train on this Dask scheduler's workers.",
-    callback=lambda context, option, address: address and os.environ.update(MCCF_CLUSTER=address),
-)
+cluster = click.option("--cluster", metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
 training = together(
     cluster,
     click.option("--set", "assignments", metavar="METHOD.KEY=VALUE", multiple=True, help="Change a setting."),
@@ -113,6 +107,15 @@ def load(data: str, options: dict[str, Any], quiet: bool = False) -> "Ratings":
         for sentence in [ratings.about.credit] * ratings.about.synthetic + left_out(ratings):
             say(sentence)
     return ratings
+
+
+def chosen_methods(text: str | None, assignments: Sequence[str]) -> "list[MethodSpec]":
+    from mccf.experiments.methods import import_classes, method_specs
+
+    if text is None:
+        return method_specs(None, parse_settings(assignments))
+    names, classes = import_classes(comma_list(text) or [])
+    return method_specs(names, parse_settings(assignments), classes)
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -24,7 +24,7 @@ _where = click.option(
 @click.option("--rate", metavar="ITEM=RATING", multiple=True, help="A new person's rating.")
 @click.option("--ratings", "ratings_file", metavar="FILE", help="A new person's ratings.")
 @click.option("--all", "everyone", is_flag=True, help="Every known user's list, as CSV or into --output.")
-@click.option("--method", default="ordinal", show_default=True)
+@click.option("--method", default="ordinal", show_default=True, help="A name, or FILE.py:CLASS.")
 @click.option("--model", metavar="FILE", help="Use this saved model, and train nothing.")
 @click.option("--save-model", metavar="FILE", help="Also save the fitted model.")
 @options.k
@@ -59,14 +59,16 @@ def recommend(
     seed: int,
     assignments: tuple[str, ...],
     workers: int | None,
+    cluster: str | None,
     output_format: str,
     **reading: Any,
 ) -> None:
     """One person's list with reasons, or everyone's. With no --user or --rate, a list for someone new."""
-    from mccf.api import training as api
+    from mccf.api.training import fit_method, run_with_bars
     from mccf.data.attributes import parse_filters
-    from mccf.experiments.experiment import Experiment, method_specs
-    from mccf.models.registry import load_model
+    from mccf.experiments.experiment import Experiment
+    from mccf.jobs.client import default_queue
+    from mccf.models.saving import load_model
     from mccf.recommend.advisor import Advisor
     from mccf.report.advice_tables import held_out_grid, list_grid
     from mccf.report.files import table_kind, write_frames
@@ -80,13 +82,14 @@ def recommend(
         raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
     if output is not None:
         table_kind(output)
-    chosen = method_specs(method, options.parse_settings(assignments))
+    chosen = options.chosen_methods(method, assignments)
+    queue = default_queue(cluster, workers)
     ratings = options.load(data, reading)
     check_outputs([output, save_model], inputs=[ratings_file, model])
     if held_out:
         from mccf.data.splits import Split
 
-        results = api.run_experiment(Experiment(ratings, chosen, Split(seed=seed)), workers=workers)
+        results = run_with_bars(Experiment(ratings, chosen, Split(seed=seed)), queue)
         frame = results.held_out(user, k, threshold)
         return emit(
             output_format,
@@ -96,8 +99,11 @@ def recommend(
     if len(chosen) != 1:
         raise MccfError("--method takes one method.")
 
-    one = chosen[0].model
-    fitted = load_model(model) if model else api.fit(ratings, one.name, seed, jobs=workers, **one.settings.changed())
+    (spec,) = chosen
+    if model is None:
+        fitted = fit_method(ratings, spec, seed, queue)
+    else:
+        fitted = load_model(model) if spec.is_ours else load_model(model, type(spec.model))
     if fitted.diagnostics.get("dead"):
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
     if save_model:

@@ -11,7 +11,7 @@ from mccf.dashboard.shared.navigation import no_page_is_drawing
 from mccf.dashboard.shared.workspace import MANY_RATINGS, Workspace
 from mccf.errors import MccfError
 from mccf.experiments.comparison import Comparison
-from mccf.jobs.store import DONE
+from mccf.jobs.store import State
 
 
 def look_ahead(space: Workspace) -> None:
@@ -53,8 +53,8 @@ def _steps(space: Workspace, results: Comparison) -> Iterator[object]:
     yield replay_job(replay_view.open_log(catalogue.entries()["demo"], None), [], 1)
     yield (users := space.remember(search_users, ""))
     (status,) = space.store.statuses([space.fit_job(space.method_spec(lists.DEFAULT_METHOD))])
-    if status.state == DONE and status.path:
-        yield (advisor := lists.open_advisor(space, status.path))
+    if status.state == State.DONE and status.path:
+        yield (advisor := lists.open_advisor(space, status.path, type(space.method_spec(lists.DEFAULT_METHOD).model)))
         yield advisor.advise(next(iter(users)))
     yield (items := space.remember(guest.item_labels))
     yield space.remember(improve, items.index[0], None, None)

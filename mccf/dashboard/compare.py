@@ -12,7 +12,7 @@ from mccf.data.reading.files import Upload
 from mccf.evaluation import slices
 from mccf.evaluation.config import ALL_METRICS, EvalConfig
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.outside import external_runs
+from mccf.experiments.outside import outside_runs
 from mccf.report import html, tables
 from mccf.report.figures import results as figures
 from mccf.report.files import frames_as_bytes
@@ -140,7 +140,7 @@ def with_outside_rows(results: Comparison) -> Comparison:
         return results
     key = results, [file.file_id for file in files]
     if st.session_state.get("outside key") != key:
-        outside = {file.name: external_runs(results.experiment, Upload(file.name, file.getvalue())) for file in files}
+        outside = {file.name: outside_runs(results.experiment, Upload(file.name, file.getvalue())) for file in files}
         st.session_state["outside results"] = replace(
             results, runs=outside | results.runs, files={n: n for n in outside}
         )

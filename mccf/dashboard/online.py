@@ -5,17 +5,18 @@ from pathlib import Path
 import streamlit as st
 
 from mccf.dashboard.shared import url, widgets
+from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.public_data import offer
 from mccf.dashboard.shared.text import chart, frame_table, plain
 from mccf.data.datasets import catalogue
 from mccf.data.reading.files import Upload
-from mccf.jobs import client
-from mccf.jobs.store import ACTIVE, Status, Store
+from mccf.jobs.store import ACTIVE, Status
 from mccf.online import demo
 from mccf.online.results import Replay, Windows, curves
 from mccf.online.source import EventSource, open_events
 from mccf.report.figures.online import LABELS, SCORE_LABELS, learning_chart
 from mccf.report.figures.results import reliability_chart
+from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile, file_version
 
 _UPLOAD = "Upload a log"
@@ -62,7 +63,7 @@ def show_running(status: Status, smoothing: int) -> None:
     if status.state in ACTIVE:
         st.progress(min(status.fraction, 1.0), f"Replaying: {status.detail or 'starting'}")
         if st.button("Cancel"):
-            client.cancel(Store(), [status.job])
+            queue().cancel([status.job])
             st.rerun()
         if windows := status.diagnostics.get("windows"):
             _curves(windows, smoothing)
@@ -72,7 +73,7 @@ def show_finished(path: Path, source: EventSource, smoothing: int) -> None:
     try:
         found = Replay.load(path)
     except DamagedFile:
-        Store().discard(path)
+        discard(path)
         st.rerun()
     pooled = found.table(base_rate=True)
     best = found.table()["log_loss"].idxmin()

@@ -7,7 +7,8 @@ from mccf.evaluation.run import Run, load_run
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
 from mccf.jobs.job import FOLD, TOP_N
-from mccf.jobs.store import CANCELLED, DONE, EARLIER, FAILED, Status, Store
+from mccf.jobs.store import State, Status, Store
+from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile, file_version
 
 
@@ -17,23 +18,27 @@ def collect(store: Store, experiment: Experiment, earlier: bool = False) -> Comp
     results = Comparison(experiment, {}, failures=dict(experiment.refusals))
     for name, own in experiment.jobs.items():
         mine = [next(statuses) for _ in own]
-        state = EARLIER if earlier and not any(s.state == DONE and s.job.kind == FOLD for s in mine) else DONE
+        state = (
+            State.EARLIER
+            if earlier and not any(s.state == State.DONE and s.job.kind == FOLD for s in mine)
+            else State.DONE
+        )
         for kind, shelf in ((FOLD, results.runs), (TOP_N, results.top_n_runs)):
-            if runs := [run for s in mine if (s.state, s.job.kind) == (state, kind) and (run := _open(store, s))]:
+            if runs := [run for s in mine if (s.state, s.job.kind) == (state, kind) and (run := _open(s))]:
                 shelf[name] = runs
-        if state == EARLIER and name in results.runs:
+        if state == State.EARLIER and name in results.runs:
             results.earlier |= {name}
-        if stopped := next((s for s in mine if s.state in (FAILED, CANCELLED)), None):
+        if stopped := next((s for s in mine if s.state in (State.FAILED, State.CANCELLED)), None):
             results.failures[name] = stopped.detail or "It was cancelled."
     return results
 
 
-def _open(store: Store, status: Status) -> Run | None:
+def _open(status: Status) -> Run | None:
     assert status.path is not None
     try:
         return _load(status.path, file_version(status.path))
     except DamagedFile:
-        store.discard(status.path)
+        discard(status.path)
         return None
 
 

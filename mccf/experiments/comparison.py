@@ -19,6 +19,7 @@ from mccf.evaluation.slices import chances, pooled, reliability, sliced_errors
 from mccf.evaluation.top_n import check_depth
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.held_out import held_out
+from mccf.settings import spelled_out
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Comparison:
     @cached_property
     def settings(self) -> dict[str, str]:
         """For each row, the settings that differ from its method's defaults."""
-        return dict.fromkeys(self.runs, "") | {c.name: c.changes for c in self.experiment.methods}
+        return dict.fromkeys(self.runs, "") | {c.name: spelled_out(c.changes) for c in self.experiment.methods}
 
     def with_settings(self, frame: pd.DataFrame) -> pd.DataFrame:
         """For an export: if any setting was changed, a further column for each that names methods."""

@@ -7,19 +7,26 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.reading.reader import naming
+from mccf.data.scale import Scale
 from mccf.errors import MccfError
 from mccf.evaluation.run import Run
 from mccf.evaluation.score import read_predictions
 from mccf.experiments.experiment import Experiment
 from mccf.jobs.compute import held_out_rows
+from mccf.storage.files import Arrays
 
 
-def external_runs(experiment: Experiment, source: Any) -> list[Run]:
-    """Match columns user, item and prediction (and fold, seed and expected, if given) to each fold's test rows."""
+def outside_runs(experiment: Experiment, source: Any) -> list[Run]:
+    """Match the columns user, item and prediction to each fold's test rows. A ranker gives score in its place.
+
+    The columns fold, seed and expected are read if they are there.
+    """
     ratings = experiment.ratings
     runs = []
     with naming(source):
-        given = read_predictions(source, ["user", "item"], ["prediction"], ["expected", "fold", "seed"])
+        given = read_predictions(source, ["user", "item"], [], ["prediction", "expected", "score", "fold", "seed"])
+        if "prediction" not in given and "score" not in given:
+            raise MccfError("It needs a column 'prediction', or 'score' for a method that only ranks.")
         if experiment.repeats > 1 and "seed" not in given:
             raise MccfError("With repeats, it needs a seed column that says whose folds each row is from.")
         users, items = (
@@ -35,11 +42,20 @@ def external_runs(experiment: Experiment, source: Any) -> list[Run]:
                 ]
                 arrays = held_out_rows(ratings, *split.masks(ratings, fold))
                 matched = _matched(mine, arrays["users"].astype(np.int64) * ratings.n_items + arrays["items"], fold)
-                arrays["overall"] = matched["prediction"].clip(*ratings.scale).to_numpy()
-                arrays["expected"] = matched.get("expected", matched["prediction"]).clip(*ratings.scale).to_numpy()
+                arrays |= _predictions(matched, ratings.scale)
                 header = {"job": {"seed": split.seed, "fold": fold}, "fit_seconds": math.nan, "diagnostics": {}}
                 runs.append(Run(header, arrays))
     return runs
+
+
+def _predictions(matched: pd.DataFrame, scale: Scale) -> Arrays:
+    """Ratings are clipped to the scale, as ours are. The order of the items is the tool's own."""
+    if "prediction" not in matched:
+        return {"expected": matched["score"].to_numpy()}
+    expected = matched.get("expected", matched["prediction"])
+    arrays = {"overall": matched["prediction"].clip(*scale).to_numpy(), "expected": expected.clip(*scale).to_numpy()}
+    score = matched.get("score", expected).to_numpy()
+    return arrays if np.array_equal(score, arrays["expected"]) else arrays | {"score": score}
 
 
 def _codes(column: pd.Series, ids: pd.Index) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What the user chose to train on a data set. It is kept on disk, so that every tab and visit sees the same."""
 
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ from mccf.data.ratings import Ratings
 from mccf.data.reshape import dense_core
 from mccf.data.splits import Split
 from mccf.errors import MccfError, whole_number
-from mccf.experiments.experiment import MAX_REPEATS, Experiment, method_specs
-from mccf.models.registry import METHODS, model_class
+from mccf.experiments.experiment import MAX_REPEATS, Experiment
+from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
+from mccf.models.registry import METHODS
 from mccf.storage.files import cache_dir
 from mccf.storage.records import read_record, write_json
 
@@ -18,6 +20,8 @@ _FORMAT = 1
 
 @dataclass(frozen=True)
 class Plan:
+    """It holds only names. One that is not ours means a class that was named at launch, or nothing."""
+
     methods: list[str] = field(default_factory=lambda: list(METHODS))
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     split: str = "random"
@@ -27,9 +31,14 @@ class Plan:
     min_ratings: int = 1
     top_n: bool = False
     cluster: str = ""
+    declined: list[str] = field(default_factory=list)  # any other class that is named at launch joins by itself
 
-    def experiment(self, ratings: Ratings) -> Experiment:
-        chosen = method_specs(self.methods, {name: own for name, own in self.settings.items() if name in self.methods})
+    def method_spec(self, method: str, classes: NamedClasses | None = None) -> MethodSpec:
+        """The method with this plan's settings, whether or not it is on the plan."""
+        return method_specs([method], {method: self.settings.get(method, {})}, classes)[0]
+
+    def experiment(self, ratings: Ratings, classes: NamedClasses | None = None) -> Experiment:
+        chosen = [self.method_spec(method, classes) for method in self.methods]
         split = Split(self.split, self.folds, self.seed)
         return Experiment(dense_core(ratings, self.min_ratings), chosen, split, self.repeats, self.top_n)
 
@@ -37,23 +46,27 @@ class Plan:
         write_json(_path(ratings), {"format": _FORMAT, "plan": asdict(self)})
 
     @classmethod
-    def load(cls, ratings: Ratings) -> "Plan":
+    def load(cls, ratings: Ratings, classes: NamedClasses | None = None) -> "Plan":
         """The stored plan, or the default in place of one that is absent or damaged."""
-        try:
+        with suppress(MccfError):
             stored = read_record(_path(ratings), _Stored)
-            if stored is None or stored.format != _FORMAT:
-                return cls()
-            stored.plan._check()
-        except MccfError:
-            return cls()
-        return stored.plan
+            if stored is not None and stored.format == _FORMAT:
+                return stored.plan._for_launch(classes or {})
+        return cls()._for_launch(classes or {})
 
-    def _check(self) -> None:
-        for method in {*self.methods, *self.settings}:
-            model_class(method).Options.parse(method, self.settings.get(method, {}))
+    def _for_launch(self, classes: NamedClasses) -> "Plan":
         Split(self.split, self.folds, self.seed)
         whole_number("repeats", self.repeats, 1, MAX_REPEATS)
         whole_number("min_ratings", self.min_ratings, 1)
+        settings = dict(self.settings)
+        for method in self.settings.keys() & {*METHODS, *classes}:
+            try:
+                self.method_spec(method, classes)
+            except MccfError:  # a user's class may have changed since
+                del settings[method]
+        methods = [name for name in self.methods if name in METHODS]
+        methods += [name for name in classes if name not in self.declined]
+        return replace(self, methods=methods or list(METHODS), settings=settings)
 
 
 @dataclass(frozen=True)

@@ -6,92 +6,120 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mccf.errors import MccfError, whole_number
-from mccf.jobs.job import REPLAY, Job
-from mccf.jobs.store import ACTIVE, CANCELLED, DONE, EARLIER, FAILED, MISSING, RUNNING, Status, Store, queue_order
+from mccf.jobs.job import REPLAY, TOP_N, Job, OwnJob
+from mccf.jobs.own_runner import THIS_PROCESS, own_runner
+from mccf.jobs.store import ACTIVE, State, Status, Store, default_store, queue_order
 
 _runners: dict[Path, subprocess.Popen[bytes]] = {}
 _starting = threading.Lock()
-CRASHED = 70  # the runner's exit code for an error of its own
+_MOST_RUNNER_FAILURES = 3
+_runner_failures: dict[Path, int] = {}
+_SHARE_OF_TIME_FOR_POLLS = 0.2  # a poll grows with the jobs, so many jobs are polled less often
 _DETACHED: dict[str, Any] = {"start_new_session": True}
 if sys.platform == "win32":
     _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
 
-def submit(store: Store, jobs: Sequence[Job], data: Any, workers: int | None = None) -> list[Job]:
-    """Queue the jobs that are neither done nor queued, and return those. `data` can `save` itself."""
-    statuses = store.statuses(jobs)
-    new = [status.job for status in statuses if status.state not in (DONE, *ACTIVE)]
-    new.sort(key=queue_order)  # a runner that is already up takes them as they come
-    # A log is only pointed to, and its file may have moved since.
-    if new and (new[0].kind == REPLAY or not store.input_path(new[0].data).exists()):
-        data.save(store.input_path(new[0].data))
-    for job in new:
-        store.enqueue(job)
-    if any(status.state != DONE for status in statuses):
-        ensure_runner(store, workers)
-    return new
+@dataclass(frozen=True)
+class Queue:
+    """A store's jobs, and where those that are asked for here are to run."""
+
+    store: Store
+    cluster: str = ""  # a Dask scheduler's address
+    workers: int | None = None
+
+    def submit(self, jobs: Sequence[Job], data: Any) -> list[Job]:
+        """Queue the jobs that are neither done nor queued, and return those. `data` is Ratings or a log."""
+        statuses = self.store.statuses(jobs)
+        new = list({s.job.key: s.job for s in statuses if s.state not in (State.DONE, *ACTIVE)}.values())
+        # A runner that is up takes them as they come, and must meet a top-N job before the fold job that it serves.
+        new.sort(key=lambda job: (job.kind != TOP_N, queue_order(job)))
+        for job in {job.input_name: job for job in new}.values():
+            self._save_input(job, data)
+        if own := [job for job in new if isinstance(job, OwnJob)]:
+            own_runner(self.store.root).take_on(own)
+        for job in new:
+            owner = THIS_PROCESS if isinstance(job, OwnJob) else ""
+            self.store.enqueue(replace(job, owner=owner, cluster="" if job.kind == REPLAY else self.cluster))
+        if own:
+            own_runner(self.store.root).start(self.workers)
+        self._keep_running([status.job for status in statuses if status.state != State.DONE])
+        return new
+
+    def poll(self, jobs: Sequence[Job]) -> list[Status]:
+        """The jobs' states. If the runner has died with work left, this starts another."""
+        statuses = self.store.statuses(jobs)
+        self._keep_running([status.job for status in statuses if status.state in ACTIVE])
+        return statuses
+
+    def cancel(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            self.store.stop(job, State.CANCELLED)
+        self.store.discard_stale_progress()
+
+    def wait(self, jobs: Sequence[Job], data: Any, show: Callable[[list[Status]], None]) -> list[Status]:
+        """Run the jobs to their end. Ctrl-C withdraws the ones that this call queued, and keeps what is done."""
+        ours: list[Job] = []
+        has_waited = False
+        try:
+            ours += self.submit(jobs, data)
+            while True:
+                started = time.monotonic()
+                statuses = self.poll(jobs)
+                # Another program withdrew these, or the cache was deleted.
+                lost = [status.job for status in statuses if status.state in (State.MISSING, State.EARLIER)]
+                is_over = not lost and not any(status.state in ACTIVE for status in statuses)
+                if has_waited or not is_over:
+                    show(statuses)
+                if is_over:
+                    return statuses
+                if lost and len(ours) > 5 * len(jobs):
+                    raise MccfError(f"Results keep vanishing from {self.store.root}. Is the disk full?")
+                if lost:
+                    ours += self.submit(lost, data)
+                has_waited = True
+                time.sleep(max(0.1, (time.monotonic() - started) / _SHARE_OF_TIME_FOR_POLLS))
+        except KeyboardInterrupt:
+            for job in ours:
+                self.store.withdraw(job)
+            raise
+
+    def _save_input(self, job: Job, data: Any) -> None:
+        path = self.store.input_path(job)
+        if job.kind == REPLAY:
+            data.save(path)  # a log is only pointed to, and its file may have moved since
+        elif not path.exists():
+            data.keeping(job.reads).save(path)
+
+    def _keep_running(self, unfinished: list[Job]) -> None:
+        if any(not isinstance(job, OwnJob) and not job.owner for job in unfinished):
+            ensure_runner(self.store, self.workers)
 
 
-def poll(store: Store, jobs: Sequence[Job], workers: int | None = None) -> list[Status]:
-    """The jobs' states. If the runner has died with work left, this starts another."""
-    statuses = store.statuses(jobs)
-    if any(status.state in ACTIVE for status in statuses):
-        ensure_runner(store, workers)
-    return statuses
-
-
-def cancel(store: Store, jobs: Sequence[Job]) -> None:
-    for job in jobs:
-        store.stop(job, CANCELLED)
-    store.discard_stale_progress()
-
-
-def wait(
-    store: Store, jobs: Sequence[Job], data: Any, workers: int | None, show: Callable[[list[Status]], None]
-) -> list[Status]:
-    """Run the jobs to their end. Ctrl-C withdraws the ones that this call queued, and keeps what is done."""
+def default_queue(cluster: str | None = None, workers: int | None = None) -> Queue:
+    """The user's cache, with their cluster unless one is given. Only here does the environment decide either."""
     if workers is not None:
         whole_number("jobs", workers, 1, 1024)
-    ours: list[Job] = []
-    waited = False
-    try:
-        ours += submit(store, jobs, data, workers)
-        while True:
-            statuses = poll(store, jobs, workers)
-            # Another program withdrew these, or the cache was deleted.
-            lost = [status.job for status in statuses if status.state in (MISSING, EARLIER)]
-            if not lost and not any(status.state in ACTIVE for status in statuses):
-                if waited:
-                    show(statuses)
-                return statuses
-            if lost:
-                if len(ours) > 5 * len(jobs):
-                    raise MccfError(f"Results keep vanishing from {store.root}. Is the disk full?")
-                ours += submit(store, lost, data, workers)
-            show(statuses)
-            waited = True
-            time.sleep(0.1)
-    except KeyboardInterrupt:
-        for job in ours:
-            store.withdraw(job)
-        raise
+    return Queue(default_store(), cluster or os.environ.get("MCCF_CLUSTER", ""), workers)
 
 
 def ensure_runner(store: Store, workers: int | None = None) -> None:
     with _starting:
-        ours = _runners.get(store.root)
-        if (ours is not None and ours.poll() is None) or store.runner_is_alive():
+        last = _runners.get(store.root)
+        if (last is not None and last.poll() is None) or store.runner_is_alive():
             return
         log = store.root / "queue" / "runner.log"
-        if ours is not None and ours.returncode == CRASHED:
-            # It failed by itself and was not killed, so another would fail the same way.
-            del _runners[store.root]
+        has_failed = _runners.pop(store.root, None) is not None and last is not None and last.returncode > 0
+        _runner_failures[store.root] = _runner_failures.get(store.root, 0) + 1 if has_failed else 0
+        if _runner_failures[store.root] == _MOST_RUNNER_FAILURES:
             for job in store.queued():
-                store.stop(job, FAILED, f"The runner crashed. Its log is {log}.")
+                if not job.owner:
+                    store.stop(job, State.FAILED, f"The runner crashed. Its log is {log}.")
             return
         # -P keeps the current folder's files from standing in for libraries; the path names this very mccf.
         paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
@@ -102,31 +130,10 @@ def ensure_runner(store: Store, workers: int | None = None) -> None:
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
-                    # loky takes a worker that has loaded torch for a leak, and would replace it.
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "LOKY_MAX_MEMORY_LEAK_SIZE": str(10**9)},
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
                     **_DETACHED,
                 )
         except FileNotFoundError:
             return  # the cache was deleted just now, and the queue with it
         except OSError as error:
             raise MccfError(f"Can't start the runner in {store.root}: {error.strerror}.") from error
-
-
-def seconds_left(statuses: Sequence[Status]) -> float:
-    """A guess from the time that each method's other jobs took, or else from its usual effort."""
-    measured: dict[str, list[float]] = {}
-    for status in statuses:
-        if status.fraction > 0.15 and status.state in (DONE, RUNNING):
-            measured.setdefault(status.job.method, []).append(status.seconds / status.fraction)
-    left = []
-    for status in statuses:
-        if status.state in ACTIVE:
-            times = measured.get(status.job.method, [status.job.effort])
-            left.append(sum(times) / len(times) * (1 - status.fraction))
-    workers = sum(status.state == RUNNING for status in statuses) or os.cpu_count() or 1
-    return max(sum(left) / workers, max(left, default=0))
-
-
-def overall_fraction(statuses: Sequence[Status]) -> float:
-    done = sum(s.job.effort * (s.fraction if s.state in ACTIVE else 1) for s in statuses)
-    return min(1.0, done / (sum(status.job.effort for status in statuses) or 1))

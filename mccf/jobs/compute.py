@@ -1,7 +1,7 @@
 """What each kind of job computes. Nothing here knows where results are kept."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,39 +11,49 @@ from threadpoolctl import threadpool_limits
 from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
-from mccf.evaluation.top_n import LIST_LENGTH, UNRANKED
-from mccf.jobs.job import FIT, TOP_N, Job
-from mccf.models.base import Model, Pairs
+from mccf.jobs.job import FIT, FOLD, TOP_N, Job
+from mccf.models.base import Model
+from mccf.models.cost import warm_up
+from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
+from mccf.models.saving import to_artifact
+from mccf.models.scoring import score_blocks
 from mccf.models.trainset import codes_within
-from mccf.ranking import ranks_of, top_k
+from mccf.ranking import LIST_LENGTH, UNRANKED, ranks_of, top_k
 from mccf.storage.files import Arrays
 
 
-def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Artifact:
-    """Fit the model for the job, and return what there is to store."""
+def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Iterator[tuple[Job, Artifact]]:
+    """Fit the model once, and yield each result that this gives. A top-N job gives its fold's predictions first."""
+    warm_up(model)  # before the limit, which only reaches the libraries that are loaded
     with threadpool_limits(1):  # or sums would depend on how many workers share the cores
         if job.kind == FIT:
             model.seed = job.seed
             seconds = _timed_fit(model, ratings, context)
-            header, arrays = model.stored()
-            return header | {"job": job.stored(), "fit_seconds": seconds}, arrays
+            header, arrays = to_artifact(model)
+            yield job, (header | {"fit_seconds": seconds}, arrays)
+            return
 
         assert job.split is not None and job.fold is not None
         train, test = Split(**job.split).masks(ratings, job.fold)
         model.seed = int(np.random.SeedSequence([job.seed, job.fold]).generate_state(1)[0])
-        seconds = _timed_fit(model, ratings.take(train), context)
-        arrays = held_out_rows(ratings, train, test)
+        header = {
+            "fit_seconds": _timed_fit(model, ratings.take(train), context),
+            "diagnostics": model.diagnostics,
+            "criteria": ratings.criteria,
+            "scale": ratings.scale,
+            "n_items": ratings.n_items,
+        }
+        rows = held_out_rows(ratings, train, test)
         pairs = Pairs(
-            codes_within(ratings.users[train], ratings.n_users)[arrays["users"]],
-            codes_within(ratings.items[train], ratings.n_items)[arrays["items"]],
+            codes_within(ratings.users[train], ratings.n_users)[rows["users"]],
+            codes_within(ratings.items[train], ratings.n_items)[rows["items"]],
             None if ratings.times is None else ratings.times[test],
+            ratings.user_ids.take(rows["users"]),
+            ratings.item_ids.take(rows["items"]),
         )
+        yield job.of_kind(FOLD), (header, rows | _predict(model, pairs, ratings.criteria_values[test]))
         if job.kind == TOP_N:
-            arrays = _rank_catalogue(model, pairs, arrays, np.unique(ratings.items[train]), context)
-        else:
-            arrays |= _predict(model, pairs, ratings.criteria_values[test])
-    header = {"job": job.stored(), "fit_seconds": seconds, "diagnostics": model.diagnostics}
-    return header | {"criteria": ratings.criteria, "scale": ratings.scale, "n_items": ratings.n_items}, arrays
+            yield job, (header, _rank_catalogue(model, pairs, rows, np.unique(ratings.items[train]), context))
 
 
 def held_out_rows(ratings: Ratings, train: np.ndarray, test: np.ndarray) -> Arrays:
@@ -75,21 +85,24 @@ def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
         adjustment += part[0]["seconds"] - (time.perf_counter() - asked)
         return part
 
-    model.warm_up()
     start = time.perf_counter()
     model.fit(ratings, replace(context, reuse=reuse))
     return time.perf_counter() - start + adjustment
 
 
 def _predict(model: Model, pairs: Pairs, criteria_truth: np.ndarray) -> Arrays:
+    estimates = estimate_all(model, pairs)
     if not model.predicts_ratings:
-        return {"expected": np.concatenate([block.expected for block in model.estimate_blocks(pairs)]).astype(float)}
-    columns = model.predict_codes(pairs)
+        return {"expected": estimates.expected}
+    columns = on_scales(model, estimates)
     arrays = {name: columns.pop(name) for name in ("overall", "expected")}
+    if not model.clips_before_ranking and not np.array_equal(estimates.expected, arrays["expected"]):
+        arrays["score"] = estimates.expected
     if columns:
         arrays |= {"criteria": np.column_stack(list(columns.values())), "criteria_truth": criteria_truth}
-    if (distribution := model.distribution(pairs)) is not None:
-        arrays |= {"levels": distribution[0], "probabilities": distribution[1].astype(np.float32)}
+    if model.predicts_probabilities:
+        levels, probabilities = distribution(model, pairs)
+        arrays |= {"levels": levels, "probabilities": probabilities.astype(np.float32)}
     return arrays
 
 
@@ -104,7 +117,7 @@ def _rank_catalogue(model: Model, pairs: Pairs, rows: Arrays, item_codes: np.nda
     sorted_lists = list_of_pair[by_list]
     ranks = np.full(len(pairs), UNRANKED, np.int32)
     lists = np.full((len(users), min(LIST_LENGTH, len(item_codes))), -1, np.int32)
-    for start, scores in model.score_blocks(users):
+    for start, scores in score_blocks(model, users):
         context.report(Progress(start / len(users), "ranking"))
         owner, rank, items, _ = top_k(scores, LIST_LENGTH, model.trainset.tie_rank)
         lists[start + owner, rank - 1] = item_codes[items]

@@ -4,19 +4,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mccf.jobs.kinds import current_stamp
-from mccf.jobs.store import DONE, EARLIER, RUNNING, Status, Store
+from mccf.jobs.stamp import current_stamp
+from mccf.jobs.store import State, Status, Store
 from mccf.settings import as_typed
 from mccf.storage.files import file_version
 
 
 def inventory(store: Store) -> list[Status]:
-    statuses = [
-        replace(s, state=EARLIER)
-        if s.state == DONE and current_stamp(s.job.kind, s.job.method) not in (None, s.job.stamp)
-        else s
-        for s in store.statuses(store.all_jobs())
-    ]
+    statuses = store.statuses(store.all_jobs())
+    for index, status in enumerate(statuses):
+        if status.state == State.DONE and status.job.stamp != current_stamp(status.job.kind, status.job.method):
+            statuses[index] = replace(status, state=State.EARLIER)
     return sorted(statuses, key=lambda s: (s.job.data_name, s.job.method, s.job.kind, s.job.seed, s.job.fold or 0))
 
 
@@ -31,7 +29,7 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
                 f"{name}={as_typed(value)}" for name, value in {"seed": status.job.seed, **status.job.settings}.items()
             ),
             status.state,
-            f"{status.fraction:.0%} {status.detail}" if status.state == RUNNING else status.detail,
+            f"{status.fraction:.0%} {status.detail}" if status.state == State.RUNNING else status.detail,
             status.seconds,
             ((status.path and file_version(status.path)) or (0, 0))[1],
             str(status.path or ""),

@@ -3,6 +3,7 @@
 runs/KEY.npz, models/KEY.mccf   results
 queue/KEY.json                  a ticket: the job is wanted. Removing it stops the job
 queue/KEY.progress              the job is running
+queue/OWNER.lock                held by a live runner
 stopped/KEY.json                why it failed, or that it was cancelled
 inputs/DIGEST.npz               the data, for the workers
 parts/KEY.npz                   a network that several jobs share
@@ -12,31 +13,37 @@ A damaged ticket, progress or stopped file counts as absent, and goes as soon as
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from enum import StrEnum
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
+from mccf.context import Artifact
 from mccf.errors import MccfError
 from mccf.jobs.job import FIT, REPLAY, Job
 from mccf.storage.disk import delete, discard
-from mccf.storage.files import DamagedFile, cache_dir, file_version, read_arrays
+from mccf.storage.files import DamagedFile, cache_dir, file_version, read_arrays, write_arrays
 from mccf.storage.records import read_record, write_json
 
 Record = TypeVar("Record")
 
-DONE = "done"
-RUNNING = "running"
-QUEUED = "queued"
-FAILED = "failed"
-CANCELLED = "cancelled"
-MISSING = "not trained"
-EARLIER = "earlier version"
-ACTIVE = (RUNNING, QUEUED)
+
+class State(StrEnum):
+    DONE = "done"
+    RUNNING = "running"
+    QUEUED = "queued"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    MISSING = "not trained"
+    EARLIER = "earlier version"
+
+
+ACTIVE = (State.RUNNING, State.QUEUED)
 _KEY = re.compile(r"[0-9a-f]{20}-[0-9a-f]{10}")
 _RESULTS = {FIT: ("models", ".mccf", "model"), REPLAY: ("replays", ".npz", "replay"), "": ("runs", ".npz", "run")}
 
@@ -44,7 +51,7 @@ _RESULTS = {FIT: ("models", ".mccf", "model"), REPLAY: ("replays", ".npz", "repl
 @dataclass(frozen=True)
 class Status:
     job: Job
-    state: str
+    state: State
     fraction: float = 0.0
     seconds: float = 0.0
     detail: str = ""  # the stage, or the reason for a failure
@@ -68,19 +75,14 @@ class _Stopped:
 
 
 class Store:
-    def __init__(self, root: Path | None = None, cluster: str | None = None) -> None:
-        """Jobs that are queued through this object run on `cluster`, if there is one."""
-        self.root = root or cache_dir()
-        self.cluster = cluster or os.environ.get("MCCF_CLUSTER", "")
+    def __init__(self, root: Path) -> None:
+        self.root = root
         if self.root.is_dir() and not os.access(self.root, os.R_OK | os.X_OK):
             raise MccfError(f"The cache {self.root} is private to another user. Set MCCF_CACHE to a folder of yours.")
 
     def result_path(self, job: Job) -> Path:
         folder, suffix, _ = _RESULTS.get(job.kind, _RESULTS[""])
         return self.root / folder / f"{job.key}{suffix}"
-
-    def result_kind(self, job: Job) -> str:
-        return _RESULTS.get(job.kind, _RESULTS[""])[2]
 
     def ticket_path(self, job: Job) -> Path:
         return self.root / "queue" / f"{job.key}.json"
@@ -91,56 +93,65 @@ class Store:
     def stopped_path(self, job: Job) -> Path:
         return self.root / "stopped" / f"{job.key}.json"
 
-    def input_path(self, digest: str) -> Path:
-        return self.root / "inputs" / f"{digest}.npz"
+    def input_path(self, job: Job) -> Path:
+        return self.root / "inputs" / f"{job.input_name}.npz"
 
-    def runner_lock(self) -> FileLock:
-        return FileLock(self.root / "queue" / "runner.lock", thread_local=False)
+    def runner_lock(self, owner: str = "") -> FileLock:
+        return FileLock(self.root / "queue" / f"{owner or 'runner'}.lock", thread_local=False)
 
-    def runner_is_alive(self) -> bool:
-        if not (self.root / "queue").is_dir():
-            return False
+    def runner_is_alive(self, owner: str = "") -> bool:
+        lock = self.runner_lock(owner)
         try:
-            with self.runner_lock().acquire(blocking=False):
-                return False
+            if Path(lock.lock_file).exists():
+                with lock.acquire(blocking=False):
+                    pass
         except Timeout:
             return True
         except OSError:
             return False
+        return False
+
+    def ticket(self, job: Job) -> Job | None:
+        """The job as it was queued, if it is wanted."""
+        return self._read_ticket(self.ticket_path(job))
 
     def is_wanted(self, job: Job) -> bool:
-        return _read_ticket(self.ticket_path(job)) is not None
+        return self.ticket(job) is not None
+
+    def is_done(self, job: Job) -> bool:
+        return _header(self.result_path(job), _result_kind(job)) is not None
 
     def statuses(self, jobs: Iterable[Job]) -> list[Status]:
-        alive = self.runner_is_alive()
-        stored = {path.name[:20]: path for path, _ in self._result_files()}
-        return [self._status(job, alive, stored.get(job.identity)) for job in jobs]
+        has_runner = self.runner_is_alive()
+        by_identity = cache(lambda: {path.name[:20]: path for path, _ in self._result_files()})
+        return [self._status(job, has_runner, by_identity) for job in jobs]
 
-    def _status(self, job: Job, runner_is_alive: bool, any_version: Path | None) -> Status:
+    def _status(self, job: Job, has_runner: bool, by_identity: Callable[[], dict[str, Path]]) -> Status:
         # The ticket first: a worker writes its result or its failure before it removes the ticket.
-        wanted = self.is_wanted(job)
-        if done := self._finished(job, self.result_path(job), DONE):
+        ticket = self.ticket(job)
+        if done := _finished(job, self.result_path(job), State.DONE):
             return done
-        if wanted:
-            progress = _read_progress(self.progress_path(job)) if runner_is_alive else None
-            return Status(job, RUNNING, **vars(progress)) if progress else Status(job, QUEUED)
+        if ticket is not None:
+            progress = _read_progress(self.progress_path(job)) if has_runner or ticket.owner else None
+            return Status(job, State.RUNNING, **vars(progress)) if progress else Status(job, State.QUEUED)
         if stopped := _read_stopped(self.stopped_path(job)):
-            return Status(job, stopped.state, detail=stopped.reason)
-        return (any_version and self._finished(job, any_version, EARLIER)) or Status(job, MISSING)
-
-    def _finished(self, job: Job, path: Path, state: str) -> Status | None:
-        if (header := _header(path, self.result_kind(job))) is None:
-            return None
-        return Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path)
+            return Status(job, State(stopped.state), detail=stopped.reason)
+        any_version = by_identity().get(job.identity)
+        return (any_version and _finished(job, any_version, State.EARLIER)) or Status(job, State.MISSING)
 
     def enqueue(self, job: Job) -> None:
-        write_json(self.ticket_path(job), job.stored() | {"cluster": "" if job.kind == REPLAY else self.cluster})
+        write_json(self.ticket_path(job), job.stored())
         discard(self.stopped_path(job))
 
-    def queued(self) -> list[Job]:
-        """The wanted jobs, quick ones first."""
-        jobs = [job for path in self._files("queue", ".json") if (job := _read_ticket(path))]
-        return sorted(jobs, key=queue_order)
+    def queued(self, besides: Container[str] = ()) -> list[Job]:
+        """The wanted jobs, quick ones first, without those whose keys are given."""
+        tickets = [self._read_ticket(path) for path in self._files("queue", ".json") if path.stem not in besides]
+        return sorted(filter(None, tickets), key=queue_order)
+
+    def finish(self, job: Job, result: Artifact) -> None:
+        if not self.is_done(job):
+            write_arrays(self.result_path(job), _result_kind(job), *result)
+        self.withdraw(job)
 
     def withdraw(self, job: Job) -> None:
         ticket = self.ticket_path(job)
@@ -154,21 +165,18 @@ class Store:
         except OSError as error:
             raise MccfError(f"Can't remove {ticket}: {error.strerror}.") from error
 
-    def stop(self, job: Job, state: str, reason: str = "") -> None:
+    def stop(self, job: Job, state: State, reason: str = "") -> None:
         """Mark a wanted job as failed or cancelled."""
         if self.is_wanted(job):
             with suppress(MccfError):  # on a full disk the ticket must still go
                 write_json(self.stopped_path(job), {"job": job.stored(), "state": state, "reason": reason})
             self.withdraw(job)
 
-    def discard(self, path: Path) -> None:
-        """Remove a damaged file, so that its job counts as not done."""
-        discard(path)
-
     def discard_stale_progress(self) -> None:
         """Workers remove their own, unless they died with their runner."""
-        if not self.runner_is_alive():
-            for path in self._files("queue", ".progress"):
+        has_runner = self.runner_is_alive()
+        for path in self._files("queue", ".progress"):
+            if not has_runner and self._read_ticket(path.with_suffix(".json")) is None:
                 discard(path)
 
     def all_jobs(self) -> list[Job]:
@@ -192,6 +200,14 @@ class Store:
         except OSError as error:
             raise MccfError(f"Can't clear {error.filename}: {error.strerror}.") from error
 
+    def _read_ticket(self, path: Path) -> Job | None:
+        def is_sound(job: Job) -> bool:
+            # Under another job's name, a ticket would never be withdrawn. Without its owner, nobody can run it.
+            is_whole = job.key == path.stem and job.effort >= 0 and job.memory >= 0
+            return is_whole and (not job.owner or (job.owner.isalnum() and self.runner_is_alive(job.owner)))
+
+        return _read_or_discard(path, Job, is_sound)
+
     def _result_files(self) -> Iterator[tuple[Path, str]]:
         return ((path, kind) for folder, suffix, kind in _RESULTS.values() for path in self._files(folder, suffix))
 
@@ -203,9 +219,17 @@ def queue_order(job: Job) -> tuple[Any, ...]:
     return job.effort, job.method, job.seed, job.fold or 0
 
 
-def _read_ticket(path: Path) -> Job | None:
-    # Under another job's name, a ticket would never be withdrawn, and its job would run for ever.
-    return _read_or_discard(path, Job, lambda job: job.key == path.stem and job.effort >= 0 and job.memory >= 0)
+def default_store() -> Store:
+    return Store(cache_dir())
+
+
+def _result_kind(job: Job) -> str:
+    return _RESULTS.get(job.kind, _RESULTS[""])[2]
+
+
+def _finished(job: Job, path: Path, state: State) -> Status | None:
+    header = _header(path, _result_kind(job))
+    return None if header is None else Status(job, state, 1.0, header["fit_seconds"], "", header["diagnostics"], path)
 
 
 def _read_progress(path: Path) -> _Progress | None:
@@ -213,7 +237,9 @@ def _read_progress(path: Path) -> _Progress | None:
 
 
 def _read_stopped(path: Path) -> _Stopped | None:
-    return _read_or_discard(path, _Stopped, lambda own: own.job.key == path.stem and own.state in (FAILED, CANCELLED))
+    return _read_or_discard(
+        path, _Stopped, lambda own: own.job.key == path.stem and own.state in (State.FAILED, State.CANCELLED)
+    )
 
 
 def _read_or_discard(path: Path, shape: type[Record], is_sound: Callable[[Record], bool]) -> Record | None:
@@ -231,7 +257,7 @@ def _header(path: Path, kind: str) -> dict[str, Any] | None:
     return _read_header(path, kind, version) if version else None
 
 
-@lru_cache(4096)
+@lru_cache(2**16)
 def _read_header(path: Path, kind: str, version: tuple[int, int]) -> dict[str, Any] | None:
     try:
         return read_arrays(path, kind, header_only=True)[0]

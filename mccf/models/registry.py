@@ -6,7 +6,6 @@ from typing import Any
 
 from mccf.errors import check_choice
 from mccf.models.base import Model
-from mccf.storage.files import DamagedFile, PathLike, read_arrays
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,29 @@ def model_class(name: str) -> type[Model]:
 
 
 def make_model(name: str, seed: int = 0, **settings: Any) -> Model:
-    """An unfitted model. Further keywords are the method's settings."""
+    """One of mccf's methods, unfitted.
+
+    Parameters
+    ----------
+    name
+        Such as "svd" or "ordinal".
+    seed
+        Fixes the result of a fit.
+    **settings
+        The method's own.
+
+    Returns
+    -------
+    The model. Its `fit` trains it in this process.
+
+    Raises
+    ------
+    MccfError
+        For an unknown name or setting, or a value out of range.
+
+    Examples
+    --------
+    >>> make_model("svd", n_factors=7)
+    <Svd unfitted {'n_factors': 7}>
+    """
     return model_class(name)(seed=seed, **settings)
-
-
-def load_model(path: PathLike) -> Model:
-    """Open a file that `Model.save` wrote. It holds only data, so no code in it can run."""
-    header, arrays = read_arrays(path, "model")
-    try:
-        return model_class(header["method"]).restore(header, arrays)
-    except (KeyError, TypeError) as error:
-        raise DamagedFile(f"{path} is damaged: part of the model is missing.") from error

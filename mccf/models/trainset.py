@@ -75,12 +75,10 @@ class Trainset:
     def history_groups(self, users: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return equal_sized_groups(self.user_starts[users], self.history_sizes(users))
 
-    def rows(self) -> Arrays:
-        return {name: getattr(self, name) for name in _ARRAYS}
-
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         header = {"scale": self.scale, "criteria": self.criteria, "criteria_scales": self.criteria_scales}
-        return header, self.rows() | pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
+        rows = {name: getattr(self, name) for name in _ARRAYS}
+        return header, rows | pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> "Trainset":
@@ -116,3 +114,8 @@ def equal_sized_groups(starts: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[
             for first in range(0, len(same), at_once):
                 groups = same[first : first + at_once]
                 yield groups, starts[groups, None] + np.arange(size)
+
+
+def with_stranger(rows: np.ndarray) -> np.ndarray:
+    """Add the last row, of zeros, which the code -1 reads."""
+    return np.concatenate([rows, np.zeros((1, *rows.shape[1:]), rows.dtype)])

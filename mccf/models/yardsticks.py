@@ -5,11 +5,11 @@ import pandas as pd
 
 from mccf.context import Context
 from mccf.data.ratings import Ratings
-from mccf.models.base import Estimates, Model, Pairs
-from mccf.storage.files import Arrays
+from mccf.models.base import BuiltIn, State
+from mccf.models.estimates import Estimates, Pairs
 
 
-class Constant(Model):
+class Constant(BuiltIn):
     """Always the training median, which is the one answer with the least absolute error.
 
     >>> Constant().fit("demo").predict("anyone", "anything")["overall"].item()
@@ -18,21 +18,19 @@ class Constant(Model):
 
     name = "constant"
     label = "Constant"
+    takes_new_users = True
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+    def learn(self, ratings: Ratings, context: Context) -> State:
         frame = pd.DataFrame(np.column_stack([ratings.overall, ratings.criteria_values]))
         middles = pd.Series(np.mean([ratings.scale, *ratings.criteria_scales], axis=1))
         everyone = frame.median().fillna(middles)  # a criterion that nobody rated gets its scale's middle
         return {"medians": np.vstack([self._by_item(frame, ratings).fillna(everyone), everyone])}
 
-    def learn_users(self, ratings: Ratings) -> Arrays:
-        return {}
-
     def estimate(self, pairs: Pairs) -> Estimates:
         medians = self.arrays["medians"][pairs.items]
         return Estimates(medians[:, 0], criteria=medians[:, 1:])
 
-    def score_items(self, users: np.ndarray) -> np.ndarray:
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
         return np.tile(self.arrays["medians"][:-1, 0], (len(users), 1))
 
     def _by_item(self, frame: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
@@ -53,7 +51,7 @@ class ItemMedian(Constant):
         return frame.groupby(ratings.items).median()
 
 
-class Popular(Model):
+class Popular(BuiltIn):
     """The items with the most ratings first, for everyone. It predicts no ratings.
 
     >>> Popular().fit("demo").recommend("anyone", k=3)["score"].is_monotonic_decreasing
@@ -63,15 +61,13 @@ class Popular(Model):
     name = "popular"
     label = "Most popular"
     predicts_ratings = False
+    takes_new_users = True
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
-        return {}
-
-    def learn_users(self, ratings: Ratings) -> Arrays:
+    def learn(self, ratings: Ratings, context: Context) -> State:
         return {}
 
     def estimate(self, pairs: Pairs) -> Estimates:
         return Estimates(np.append(self.trainset.item_counts, 0.0)[pairs.items])
 
-    def score_items(self, users: np.ndarray) -> np.ndarray:
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
         return np.tile(self.trainset.item_counts.astype(float), (len(users), 1))

@@ -23,6 +23,7 @@ LEARNERS = {
     "mean": Kind("Mean of both", "#CC79A7"),
     "bayes": Kind("Bayes", "#009E73"),
 }
+LEARNER_MODULES = tuple(f"mccf.online.{name}" for name in LEARNERS if name != "mean")
 MEAN_OF = ("logistic", "mlp")
 
 

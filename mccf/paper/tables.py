@@ -11,7 +11,7 @@ from mccf.data.columns import names_apart
 from mccf.errors import MccfError
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison, mean_and_deviation
-from mccf.experiments.experiment import MethodSpec, method_specs
+from mccf.experiments.methods import MethodSpec, method_specs
 from mccf.models.registry import PAPER_METHODS, YARDSTICKS, make_model
 from mccf.paper import published
 from mccf.report.grid import Cell, Grid
@@ -37,7 +37,9 @@ def paper_methods(table: int, settings: Mapping[str, Mapping[str, Any]] | None =
     if table not in _STUDIES:
         return chosen
     base = chosen[0].model.settings.changed()
-    studied = [MethodSpec(name, make_model("dmccf", **base | own)) for name, (own, _) in _STUDIES[table].items()]
+    studied = [
+        MethodSpec(name, make_model("dmccf", **base | own), "dmccf") for name, (own, _) in _STUDIES[table].items()
+    ]
     return studied + chosen[1:]
 
 

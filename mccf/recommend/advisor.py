@@ -12,13 +12,14 @@ from mccf.data.attributes import Where, find_name, item_table, matching, pareto_
 from mccf.data.columns import names_apart
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_ids
-from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading.names import PRICE_WORDS, words
 from mccf.data.scale import LARGEST_RATING
 from mccf.errors import MccfError, whole_number
-from mccf.models.base import Model, Pairs
+from mccf.models.base import Model
+from mccf.models.estimates import Pairs, clipped_criteria, distribution, estimate_all, on_scales
 from mccf.models.newcomers import NEWCOMER, in_model_terms, read_newcomers
+from mccf.models.scoring import score_blocks, top_lists, with_users
 from mccf.models.trainset import STRANGER
 from mccf.ranking import top_k
 from mccf.recommend.people import user_rows
@@ -66,8 +67,22 @@ def less_is_better(attribute: str) -> bool:
 
 
 class Advisor:
-    """Lists with reasons, weights and filters, from a fitted model and the ratings that it was fitted on.
+    """Lists with reasons, weights and filters.
 
+    Parameters
+    ----------
+    model
+        A fitted model.
+    ratings
+        The ratings that it was fitted on, as anything that `read_ratings` takes.
+
+    Raises
+    ------
+    MccfError
+        If the model's items or criteria are not those of the ratings.
+
+    Examples
+    --------
     >>> from mccf.models.registry import make_model
     >>> advisor = Advisor(make_model("item-median").fit("demo"), "demo")
     >>> advisor.advise("g0001", k=3, where={"price_usd": (None, 100)}).items["price_usd"].max().item() <= 100
@@ -111,7 +126,7 @@ class Advisor:
             if len(people) > 1:
                 raise MccfError(f"These ratings are by {len(people)} people, and advice is for one.")
             name = people[0]
-            model = self.model.with_users(history)
+            model = with_users(self.model, history)
             code = STRANGER if history is None else 0
         else:
             ids = as_ids([user])
@@ -147,15 +162,38 @@ class Advisor:
     ) -> Advice:
         """The k best items that pass the filters and the criteria's minimums.
 
-        `weights` replaces some of the person's own, which sum to 1.
         The score is the model's own plus each criterion's prediction times the change in its weight, so
         with no change this is the list of `Model.recommend`.
+
+        Parameters
+        ----------
+        user, ratings
+            A known user's id, or a new person's ratings. With neither, the list is for someone with no history.
+        k
+            The most items in the list.
+        weights
+            By criterion, in place of some of the person's own, which sum to 1.
+        minimums
+            By criterion, the least predicted rating.
+        where
+            By item attribute: a value, a list of values, or a (low, high) pair.
+        threshold
+            The rating whose chance is given. The default is 4 on five stars.
+
+        Returns
+        -------
+        Advice, whose `items` is the list and whose `notes` say what to know about it.
+
+        Raises
+        ------
+        MccfError
+            For an unknown criterion or attribute, or a new person whom the model can't take in.
         """
         person = user if isinstance(user, Person) else self.person(user, ratings)
         trainset = self.model.trainset
         noun = self.ratings.about.item_noun
         k = whole_number("k", k, 1)
-        _, (scores,) = next(person.model.score_blocks(np.array([person.code])))
+        _, (scores,) = next(score_blocks(person.model, np.array([person.code])))
         columns, criteria, notes = self._predictions(
             person, trainset.scale.default_threshold if threshold is None else threshold
         )
@@ -205,7 +243,7 @@ class Advisor:
         at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, trainset.n_items), 10))
         for start in range(0, len(trainset.user_ids), at_once):
             users = np.arange(start, min(start + at_once, len(trainset.user_ids)))
-            owner, rank, items, scores = self.model.rank_codes(users, k, None if allowed.all() else allowed)
+            owner, rank, items, scores = top_lists(self.model, users, k, None if allowed.all() else allowed)
             lists = {
                 "user": trainset.user_ids.take(users[owner]),
                 "rank": rank,
@@ -224,25 +262,20 @@ class Advisor:
         columns = {}
         criteria = None
         if model.predicts_ratings:
-            found = model.estimate(pairs)
-            columns["overall"] = np.clip(found.expected if found.overall is None else found.overall, *trainset.scale)
-            columns["expected"] = np.clip(found.expected, *trainset.scale)
-            if (distribution := model.distribution(pairs)) is not None:
-                columns["chance"] = distribution[1] @ (distribution[0] >= threshold)
+            found = estimate_all(model, pairs)
+            clipped = on_scales(model, found)
+            columns = {name: clipped[name] for name in ("overall", "expected")}
+            if model.predicts_probabilities:
+                levels, probabilities = distribution(model, pairs)
+                columns["chance"] = probabilities @ (levels >= threshold)
             criteria = found.criteria if found.criteria_means is None else found.criteria_means
         if criteria is None or not trainset.criteria:
             note = (
-                f"{model.label} predicts no criteria, "
+                f"{model.label or model} predicts no criteria, "
                 f"so those shown are everyone's averages for each {self.ratings.about.item_noun}."
             )
-            return columns, self._item_means, [note] * bool(trainset.criteria)
-        return (
-            columns,
-            np.clip(
-                criteria[:, np.argsort(criteria_order(trainset.criteria))], *np.transpose(trainset.criteria_scales)
-            ),
-            [],
-        )
+            return columns, self._item_means, [note] if trainset.criteria else []
+        return columns, clipped_criteria(model, criteria), []
 
     def _by_criterion(self, given: Mapping[str, float] | None, values: np.ndarray, what: str) -> np.ndarray:
         criteria = self.model.trainset.criteria
@@ -266,7 +299,7 @@ class Advisor:
             )
             for item in items
         ]
-        if history is not None and self.model.takes_newcomers and len(items):
+        if history is not None and self.model.takes_new_users and len(items):
             for position, row in enumerate(leading_stays(self.model, history, items)):
                 if row >= 0:
                     rated = f"{history.overall[row]:g} for {self.items['name'].iloc[history.items[row]]}"

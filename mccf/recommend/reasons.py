@@ -8,6 +8,7 @@ import pandas as pd
 from mccf.data.about import criterion_label
 from mccf.data.ratings import Ratings
 from mccf.models.base import Model
+from mccf.models.scoring import score_items, with_users
 from mccf.models.trainset import STRANGER
 
 _MOST_STAYS = 30
@@ -35,7 +36,8 @@ def leading_stays(model: Model, history: Ratings, items: np.ndarray) -> np.ndarr
         criteria_values=history.criteria_values[rows],
         times=None,
     )
-    scores = model.with_users(people).score_items(np.array([*range(len(versions)), *[STRANGER] * (len(history) == 1)]))
+    codes = np.arange(len(versions)) if len(history) > 1 else np.array([0, STRANGER])
+    scores = score_items(with_users(model, people), codes)
     # Against the list's near rivals: a rating that lifts all good items alike explains none of them.
     rivals = scores[:, np.argsort(-scores[0], kind="stable")[: max(_RIVALS, 3 * len(items))]]
     spread = scores[0].std()

@@ -15,7 +15,7 @@ from mccf.data.summary import left_out
 from mccf.evaluation.config import ALL_METRICS, EvalConfig
 from mccf.evaluation.slices import SLICES
 from mccf.experiments.comparison import Comparison
-from mccf.jobs.job import library_versions
+from mccf.jobs.stamp import library_versions
 from mccf.report import css, tables
 from mccf.report.figures import results as figures
 from mccf.report.grid import Grid

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from mccf.jobs.client import overall_fraction, seconds_left
-from mccf.jobs.store import DONE, RUNNING, Status
+from mccf.jobs.forecast import overall_fraction, seconds_left
+from mccf.jobs.store import State, Status
 from mccf.report.terminal import printable
 
 
@@ -45,10 +45,12 @@ def job_bars(enabled: bool = True) -> Iterator[Callable[[list[Status]], None]]:
     with bars(enabled) as update:
 
         def show(statuses: list[Status]) -> None:
-            for method in dict.fromkeys(status.job.method for status in statuses):
-                own = [status for status in statuses if status.job.method == method]
-                stages = ", ".join(status.detail for status in own if status.state == RUNNING and status.detail)
-                update(method, overall_fraction(own), f"{sum(s.state == DONE for s in own)}/{len(own)} {stages}")
+            by_method: dict[str, list[Status]] = {}
+            for status in statuses:
+                by_method.setdefault(status.job.method, []).append(status)
+            for method, own in by_method.items():
+                stages = ", ".join(status.detail for status in own if status.state == State.RUNNING and status.detail)
+                update(method, overall_fraction(own), f"{sum(s.state == State.DONE for s in own)}/{len(own)} {stages}")
             left = seconds_left(statuses)
             update("all", overall_fraction(statuses), f"about {duration(left)} left" if left else "")
 

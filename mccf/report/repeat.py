@@ -12,12 +12,12 @@ def repeat_command(results: Comparison, config: EvalConfig) -> str:
     if results.command:
         return results.command
     experiment = results.experiment
-    ours = [c for c in experiment.methods if c.is_ours and c.name not in experiment.refusals]
-    aliases = {c.name: c.name.translate(str.maketrans(",=", "--")) for c in ours}
-    methods = [c.name if c.name == c.model.name else f"{aliases[c.name]}={c.model.name}" for c in ours]
+    named = [spec for spec in experiment.methods if spec.reference and spec.name not in experiment.refusals]
+    aliases = {spec.name: spec.name.translate(str.maketrans(",=", "--")) for spec in named}
+    methods = [spec.name if spec.name == spec.reference else f"{aliases[spec.name]}={spec.reference}" for spec in named]
     words = ["mccf", "compare", *(results.ratings.about.arguments or ["DATA"]), "--methods", ",".join(methods)]
-    for spec in ours:
-        for name, value in spec.model.settings.changed().items():
+    for spec in named:
+        for name, value in spec.changes.items():
             words += ["--set", f"{aliases[spec.name]}.{name}={as_typed(value)}"]
     for name, file in results.files.items():
         words += ["--predictions", f"{name.replace('=', '-')}={file}"]
@@ -31,4 +31,6 @@ def repeat_command(results: Comparison, config: EvalConfig) -> str:
     }
     for name, value in (options | {"protocol": config.protocol, "min-items": config.min_items}).items():
         words += [f"--{name}", str(value)]
-    return shlex.join(words + ["--top-n"] * experiment.top_n)
+    if experiment.top_n:
+        words.append("--top-n")
+    return shlex.join(words)

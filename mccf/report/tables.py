@@ -11,6 +11,7 @@ from mccf.data.splits import SPLITS
 from mccf.evaluation.config import ALL_METRICS, EvalConfig
 from mccf.experiments.comparison import Comparison, mean_and_deviation
 from mccf.report.grid import TIE_MARK, Cell, Grid
+from mccf.settings import spelled_out
 
 _HELP = {metric.label: metric.help for metric in ALL_METRICS.values()}
 
@@ -39,9 +40,9 @@ def caption(results: Comparison, what: str, config: EvalConfig | None = None) ->
     """Say what a table holds, and all that its figures depend on."""
     sentences = [f"{setting_line(results)}; {config}." if config else f"{setting_line(results)}.", what]
     for spec in results.experiment.methods:
-        if spec.is_ours and spec.name != spec.model.name and spec.name in results.runs:
-            changes = f" with {spec.changes}" if spec.changes else ""
-            sentences.append(f"{spec.name} is {spec.model.label}{changes}.")
+        if spec.has_alias and spec.name in results.runs:
+            changes = f" with {spelled_out(spec.changes)}" if spec.changes else ""
+            sentences.append(f"{spec.name} is {spec.method_label}{changes}.")
     return " ".join([*sentences, so_far(results)]).strip()
 
 

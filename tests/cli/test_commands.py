@@ -73,8 +73,14 @@ def test_recommend():
     assert "100" not in [
         row["item"] for row in run("recommend r.csv --model m.mccf --rate 100=5 --k 99 --weight food=2 --format json")
     ]
-    assert run("recommend r.csv --model m.mccf --pareto rooms,food --format json")
-    assert "hit" in run("recommend r.csv --user 7 --method constant --held-out --threshold 2")
+    candidates = pd.DataFrame(run("recommend r.csv --model m.mccf --k 99 --format json"))
+    beaten = candidates.merge(candidates, "cross").query("rooms_y > rooms_x and food_y > food_x")["item_x"]
+    front = run("recommend r.csv --model m.mccf --pareto rooms,food --format json")
+    assert {row["item"] for row in front} == set(candidates["item"]) - set(beaten)
+    held_out = run("recommend r.csv --user 7 --method constant --held-out --threshold 3 --format json")
+    rated = ratings_frame().query("user == '7'")
+    expected = {row.item: "hit" if row.overall >= 3 else "false alarm" for row in rated.itertuples()}
+    assert {row["item"]: row["outcome"] for row in held_out} == expected and len(set(expected.values())) == 2
 
 
 def test_the_other_commands():

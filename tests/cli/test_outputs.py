@@ -13,7 +13,8 @@ from click.testing import CliRunner, _NamedTextIOWrapper
 import mccf
 from mccf.cli.main import cli
 from mccf.data.splits import Split
-from mccf.experiments.experiment import Experiment, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import method_specs
 from mccf.online.demo import demo_log
 from mccf.report.progress import bars
 from tests.helpers import ratings_frame

@@ -1,14 +1,16 @@
 import re
+import sys
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import mccf
+from mccf.data.datasets import catalogue
 from mccf.experiments.plan import Plan
-from mccf.jobs.store import Store
+from mccf.jobs.store import default_store
 from tests.browser import choose, chromium_page, dashboard, names, open_page, settle, slider, visit
-from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written
+from tests.helpers import AWKWARD_NAMES, OWN_MODELS, ratings_frame, until, written
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -30,7 +32,7 @@ def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
             expect(page.locator(".mccf-job", has_text="✓").first).to_be_visible()
             page.reload()
             expect(page.get_by_text(re.compile(r"of 24 jobs done"))).to_be_visible()
-        assert Store().queued(), "the server was to be killed in mid-run"
+        assert default_store().queued(), "the server was to be killed in mid-run"
         with dashboard() as server, dashboard() as second:
             open_page(page, f"{second.url}/train")  # a deep link on a cold server
             page.get_by_role("button", name=re.compile("Train$")).click()
@@ -96,3 +98,22 @@ def test_an_upload_is_corrected_kept_and_shown_as_typed(tmp_path):
         assert frame.columns[4] in page.get_by_test_id("stWidgetLabel").all_inner_texts()
         open_page(page, server.url)  # the next visit
         expect(page.get_by_text("600 ratings of 5 items")).to_be_visible()
+
+
+def test_a_class_that_is_named_at_launch_trains_compares_and_recommends():
+    ratings = mccf.read_ratings(ratings_frame())
+    catalogue.keep(ratings)
+    Plan(["baseline"], folds=2).save(ratings)
+    named = [f"--method=mine={OWN_MODELS}:Factors", f"--method={OWN_MODELS}:Faulty"]
+    with dashboard([sys.executable, "-m", "mccf", "app", *named]) as server, chromium_page() as page:
+        open_page(page, server.url)
+        page.get_by_role("button", name="Train 3 methods on 2 folds").click()
+        expect(page.locator(".mccf-job", has_text="✓")).to_have_count(6)
+        expect(page.get_by_test_id("stCode")).to_contain_text("1 / 0")
+        visit(page, "Compare")
+        expect(page.locator(".mccf-grid").first).to_contain_text("mine")
+        visit(page, "Recommend")
+        choose(page, "Method", "mine")
+        expect(page.locator(".mccf-card")).to_have_count(10)
+        open_page(page, f"{server.url}/recommend?method={OWN_MODELS}:Counts")
+        expect(page.get_by_text("which is not a choice here")).to_be_visible()

@@ -12,11 +12,10 @@ from streamlit.testing.v1 import AppTest
 import mccf
 from mccf.dashboard.compare import TABS
 from mccf.data.datasets import catalogue
-from mccf.experiments.experiment import job_for
 from mccf.experiments.plan import Plan
 from mccf.jobs import client
 from mccf.jobs.job import FIT
-from mccf.jobs.store import Store
+from mccf.jobs.store import default_store
 from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, command, ratings_frame, until
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
@@ -50,8 +49,8 @@ def trained_cache(tmp_path_factory):
         patch.setenv("MCCF_CACHE", str(folder := tmp_path_factory.mktemp("trained")))
         name, experiment = catalogue.keep(RATINGS), PLAN.experiment(RATINGS)
         PLAN.save(RATINGS)
-        fits = [job_for(RATINGS, spec, FIT, PLAN.seed) for spec in experiment.able]
-        client.wait(Store(), experiment.all_jobs + fits, RATINGS, None, lambda _: None)
+        fits = [spec.job(RATINGS, FIT, PLAN.seed) for spec in experiment.able]
+        client.Queue(default_store()).wait(experiment.all_jobs + fits, RATINGS, lambda _: None)
         mccf.compare(RATINGS, "baseline", progress=False)  # with the paper's five folds
         mccf.replay("demo", progress=False)
     return folder, name
@@ -94,7 +93,7 @@ def labelled(widgets, label):
 
 
 def idle():
-    until(lambda: not Store().queued())
+    until(lambda: not default_store().queued())
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -146,14 +145,14 @@ def test_each_tab_of_compare(full, tab):
 def test_the_sliders_change_the_table_and_train_nothing(full):
     app = full("compare")
     app = ran(labelled(ran(labelled(app.slider, "K").set_value(2)).slider, "Threshold").set_value(3.0))
-    assert not Store().queued()
+    assert not default_store().queued()
     table = mccf.compare(RATINGS, ["svd"], folds=2).table(k=2, threshold=3)
     assert f"{table['F1'].item():.4f}" in text_of(app) and "K = 2, threshold 3" in text_of(app)
 
 
 def test_results_of_an_earlier_version_show_as_such(full, cache):
     for job in PLAN.experiment(RATINGS).jobs["svd"]:
-        Store().result_path(job).rename(Store().result_path(replace(job, stamp="0" * 10)))
+        default_store().result_path(job).rename(default_store().result_path(replace(job, stamp="0" * 10)))
     app = full("compare")
     assert "SVD (from an earlier version)" in text_of(app) and labelled(app.button, "Train the rest")
 
@@ -176,27 +175,27 @@ def test_a_changed_setting_retrains_one_method_and_a_retry_takes_the_corrected_o
     with monkeypatch.context() as patch:
         patch.setattr(client, "ensure_runner", lambda *_: None)  # so that the queue stays as it was filled
         ran(labelled(app.button, "Train").click())
-        assert [(job.method, job.settings) for job in Store().queued()] == [("svd", {"lr_all": 9})] * 5
-    client.ensure_runner(Store())
+        assert [(job.method, job.settings) for job in default_store().queued()] == [("svd", {"lr_all": 9})] * 5
+    client.ensure_runner(default_store())
     idle()
     assert "SVD (lr\\_all=9.0) failed" in ran(app).error[0].value and "diverged" in app.error[0].value
-    until(lambda: not Store().runner_is_alive())
+    until(lambda: not default_store().runner_is_alive())
     monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
     edit_rate(app, 0.01)
     for _ in ("after a failure", "after a cancel"):
         ran(labelled(app.button, "Retry SVD").click())
-        assert [job.settings for job in Store().queued()] == [{"lr_all": 0.01}] * 5
+        assert [job.settings for job in default_store().queued()] == [{"lr_all": 0.01}] * 5
         ran(labelled(app.button, "Cancel").click())
-        assert not Store().queued()
+        assert not default_store().queued()
 
 
 @pytest.mark.parametrize("cancelled_on", ["paper", "train"])
 def test_the_papers_jobs_ignore_the_plan_and_can_be_cancelled(full, monkeypatch, cancelled_on):
     monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
     ran(labelled(full("paper").button, "Train the rest").click())
-    assert [(job.split["folds"], job.settings) for job in Store().queued()] == [(5, {})] * 40
+    assert [(job.split["folds"], job.settings) for job in default_store().queued()] == [(5, {})] * 40
     ran(labelled(full(cancelled_on).button, "Cancel").click())
-    assert not Store().queued()
+    assert not default_store().queued()
 
 
 def test_the_command_on_the_export_tab_gives_the_table_on_the_page(full):

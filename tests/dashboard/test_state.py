@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import mccf
 from mccf.data.datasets import catalogue
-from mccf.jobs.store import Store
+from mccf.jobs.store import default_store
 from tests.browser import choose, chromium_page, dashboard, names, open_page, settle, slider, visit
 from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written
 
@@ -126,8 +126,8 @@ def test_the_box_the_list_and_the_link_name_one_guest(at):
 
 def test_clearing_names_what_it_deletes_closes_and_leaves_the_rest(at):
     mccf.compare(ratings_frame(seed=1), "constant", folds=2, progress=False)
-    (doomed,) = {job.data for job in Store().all_jobs() if job.method == "constant"}
-    others = {job.key for job in Store().all_jobs() if job.data != doomed}
+    (doomed,) = {job.data for job in default_store().all_jobs() if job.method == "constant"}
+    others = {job.key for job in default_store().all_jobs() if job.data != doomed}
     page = at("/train?data=demo")
     page.get_by_text("What the cache holds").click()
     choose(page, "Data set to clear", f"DataFrame ({doomed[:8]})")
@@ -137,7 +137,7 @@ def test_clearing_names_what_it_deletes_closes_and_leaves_the_rest(at):
     expect(page.get_by_text("Deleted 2 jobs of constant")).to_be_visible()
     expect(page.get_by_role("dialog")).to_have_count(0)
     expect(page.get_by_role("button", name="Clear", exact=True)).to_be_disabled()
-    assert others and {job.key for job in Store().all_jobs()} == others
+    assert others and {job.key for job in default_store().all_jobs()} == others
 
 
 def test_what_is_shown_copies_as_it_reads(site, tmp_path):

@@ -13,11 +13,12 @@ from mccf.data.datasets import fetch
 from mccf.data.datasets.catalogue import keep, read_ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError
-from mccf.experiments.experiment import Experiment, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import method_specs
 from mccf.experiments.plan import Plan
 from mccf.jobs import client
-from mccf.jobs.store import CANCELLED, DONE, MISSING, QUEUED, Store
-from mccf.jobs.worker import execute
+from mccf.jobs.backends.local import work
+from mccf.jobs.store import State, default_store
 from mccf.storage import disk
 from tests.helpers import ROOT, small_ratings, written
 
@@ -37,10 +38,11 @@ def state(store):
 TICKETS = GARBAGE + altered(
     JOB.stored(),
     *({"fold": 1}, {"stamp": "x"}, {"settings": []}, {"data_name": None}, {"cluster": 5}, {"more": 1}),
+    *({"owner": "0" * 32}, {"owner": "../x"}, {"model": "os.system"}),
     *({"effort": "1"}, {"effort": 10**400}, {"memory": float("nan")}, {"memory": -6e8}),
 )
 STOPPED = GARBAGE + altered(
-    {"job": JOB.stored(), "state": CANCELLED, "reason": ""},
+    {"job": JOB.stored(), "state": State.CANCELLED, "reason": ""},
     *({"job": 1}, {"job": {}}, {"job": OTHER_JOB.stored()}, {"state": "running"}, {"state": "done"}, {"reason": []}),
 )
 PROGRESS = GARBAGE + altered(
@@ -51,47 +53,47 @@ PROGRESS = GARBAGE + altered(
 
 def test_a_damaged_ticket_is_gone_and_starts_no_runner(monkeypatch):
     monkeypatch.setattr(client, "ensure_runner", lambda *_: pytest.fail("a runner was started"))
-    store = Store()
+    store = default_store()
     for content in TICKETS:
         store.enqueue(JOB)
         store.ticket_path(JOB).write_bytes(content)
-        assert client.poll(store, [JOB])[0].state == MISSING
+        assert client.Queue(store).poll([JOB])[0].state == State.MISSING
         store.ticket_path(JOB).write_bytes(content)
         assert not store.queued() and not store.ticket_path(JOB).exists()
 
 
 def test_whoever_waits_for_a_damaged_ticket_queues_it_again(monkeypatch):
-    store = Store()
+    store = default_store()
     damage = iter([b""])
 
     def runner(*_):
         if (content := next(damage, None)) is not None:
             store.ticket_path(JOB).write_bytes(content)
         for job in store.queued():
-            execute(store.root, job)
+            work(store.root, job)
 
     monkeypatch.setattr(client, "ensure_runner", runner)
-    assert client.wait(store, [JOB], RATINGS, None, lambda _: None)[0].state == DONE
+    assert client.Queue(store).wait([JOB], RATINGS, lambda _: None)[0].state == State.DONE
 
 
 def test_damaged_stopped_and_progress_files_count_as_absent():
-    store = Store()
+    store = default_store()
     store.enqueue(JOB)
     with store.runner_lock():
         for content in PROGRESS:
             store.progress_path(JOB).write_bytes(content)
-            assert state(store) == QUEUED
-    client.cancel(store, [JOB])
+            assert state(store) == State.QUEUED
+    client.Queue(store).cancel([JOB])
     for content in STOPPED:
         store.stopped_path(JOB).write_bytes(content)
-        assert state(store) == MISSING
+        assert state(store) == State.MISSING
         store.stopped_path(JOB).write_bytes(content)
         assert not store.all_jobs()
 
 
 @pytest.mark.parametrize("command", ["jobs cancel", "jobs clear --all"])
 def test_cancel_and_clear_remove_damaged_files(command, cache):
-    store = Store()
+    store = default_store()
     for path in (store.ticket_path(JOB), store.progress_path(JOB), store.stopped_path(JOB)):
         path.parent.mkdir(exist_ok=True)
         path.touch()
@@ -126,13 +128,13 @@ def deny(monkeypatch, is_denied):
 
 
 def cancel_and_then_run(store):
-    RATINGS.save(store.input_path(JOB.data))
+    RATINGS.save(store.input_path(JOB))
     store.enqueue(JOB)
-    client.cancel(store, [JOB])
-    assert state(store) == CANCELLED
+    client.Queue(store).cancel([JOB])
+    assert state(store) == State.CANCELLED
     store.enqueue(JOB)
-    execute(store.root, JOB)
-    assert state(store) == DONE and not store.queued()
+    work(store.root, JOB)
+    assert state(store) == State.DONE and not store.queued()
 
 
 def test_each_delete_and_rename_is_refused_in_turn(monkeypatch, tmp_path):
@@ -142,7 +144,7 @@ def test_each_delete_and_rename_is_refused_in_turn(monkeypatch, tmp_path):
         with monkeypatch.context() as patch:
             patch.setenv("MCCF_CACHE", str(tmp_path / str(turn)))
             deny(patch, lambda _, calls=calls, turn=turn: next(calls) == turn)
-            store = Store()
+            store = default_store()
             cancel_and_then_run(store)
             store.clear([JOB])
             assert read_ratings(keep(RATINGS)).digest == RATINGS.digest
@@ -157,9 +159,9 @@ def test_each_delete_and_rename_is_refused_in_turn(monkeypatch, tmp_path):
 
 def test_a_reader_that_never_lets_go(monkeypatch):
     deny(monkeypatch, lambda name: name == "unlink")
-    cancel_and_then_run(Store())
+    cancel_and_then_run(default_store())
     with pytest.raises(MccfError, match="Can't clear"):
-        Store().clear([JOB])
+        default_store().clear([JOB])
 
 
 def test_only_one_module_deletes_and_renames():

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from mccf.jobs.inventory import inventory
-from mccf.jobs.store import ACTIVE, DONE, EARLIER, RUNNING, Store
-from tests.helpers import ROOT, command, free_port, ratings_frame, until
+from mccf.jobs.store import ACTIVE, State, default_store
+from tests.helpers import OWN_MODELS, ROOT, command, free_port, ratings_frame, until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
 SLOW = ["--set", "svd.n_epochs=1500", "--set", "svd.n_factors=1000"]
@@ -33,7 +33,7 @@ def compare(tmp_path, cache):
     for process in started:
         process.kill()
     until(lambda: not background(cache), 30)
-    assert not [status for status in inventory(Store()) if status.state in ACTIVE]
+    assert not [status for status in inventory(default_store()) if status.state in ACTIVE]
 
 
 def background(cache):
@@ -56,12 +56,19 @@ def errors(process):
 
 
 def finished():
-    return {status.path: status.path.stat().st_mtime_ns for status in inventory(Store()) if status.state == DONE}
+    return {
+        status.path: status.path.stat().st_mtime_ns
+        for status in inventory(default_store())
+        if status.state == State.DONE
+    }
 
 
 def in_mid_run():
     until(
-        lambda: len(finished()) >= 2 and any(s.state == RUNNING and s.job.method == "svd" for s in inventory(Store()))
+        lambda: (
+            len(finished()) >= 2
+            and any(s.state == State.RUNNING and s.job.method == "svd" for s in inventory(default_store()))
+        )
     )
     return finished()
 
@@ -79,7 +86,7 @@ def test_a_job_that_kills_every_worker_fails_with_a_reason(compare, cache):
     process = compare(*SLOW)
     in_mid_run()
     while process.poll() is None:
-        if any(status.state == RUNNING for status in inventory(Store())):
+        if any(status.state == State.RUNNING for status in inventory(default_store())):
             for worker in background(cache):
                 with suppress(psutil.Error):
                     worker.kill() if "popen_loky" in " ".join(worker.cmdline()) else None
@@ -162,7 +169,7 @@ def test_a_change_of_a_methods_code_retrains_that_method_alone(compare, tmp_path
     source = tmp_path / "mccf/models/yardsticks.py"
     source.write_text(source.read_text().replace("frame.median()", "frame.mean()"))
     listed = json.loads(command("jobs", "--format", "json", cwd=tmp_path).communicate()[0])
-    assert {(row["method"], row["state"]) for row in listed} == {("constant", EARLIER), ("svd", DONE)}
+    assert {(row["method"], row["state"]) for row in listed} == {("constant", State.EARLIER), ("svd", State.DONE)}
     second = errors(compare(cwd=tmp_path))
     assert second["svd"] == first["svd"] and second["constant"] != first["constant"]
     assert finished() == before and len(list((cache / "runs").iterdir())) == 6
@@ -182,11 +189,12 @@ def test_a_dask_cluster_gives_the_local_results_though_a_worker_dies(compare, tm
         subprocess.Popen([*dask, "worker", address, "--nthreads", "1", "--no-nanny", *on_loopback], **quiet)
         for _ in range(2)
     ]
-    options = [*SLOW, "--set", "dmccf.max_epochs=3"]
+    options = [*SLOW, "--set", "dmccf.max_epochs=3", "--top-n"]
+    methods = f"constant,svd,dmccf,{shutil.copy(OWN_MODELS, tmp_path / 'private.py')}:Factors"
     try:
         with distributed.Client(address, timeout=60) as client:
             client.wait_for_workers(2, 60)
-        process = compare(*options, "--cluster", address, methods="constant,svd,dmccf")
+        process = compare(*options, "--cluster", address, methods=methods)
         in_mid_run()
         assert not any("popen_loky" in " ".join(own.cmdline()) for own in background(cache))
         processes[1].kill()
@@ -195,6 +203,6 @@ def test_a_dask_cluster_gives_the_local_results_though_a_worker_dies(compare, tm
         for own in processes:
             own.kill()
             own.wait()
-    assert not (tmp_path / "theirs").exists()
-    Store().clear(Store().all_jobs())
-    assert errors(compare(*options, methods="constant,svd,dmccf")) == remote
+    assert not (tmp_path / "theirs").exists() and len(remote) == 4
+    default_store().clear(default_store().all_jobs())
+    assert errors(compare(*options, methods=methods)) == remote

@@ -1,4 +1,6 @@
+import sys
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,16 +8,22 @@ import pytest
 import surprise
 
 import mccf
-from mccf.api.training import run_experiment
+from mccf.api.training import run_with_bars
+from mccf.context import Context
 from mccf.data.datasets.catalogue import keep
 from mccf.data.splits import Split
 from mccf.experiments.collect import collect
-from mccf.experiments.experiment import Experiment, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import MethodSpec, method_specs
 from mccf.jobs import client
-from mccf.jobs.runner import next_job
-from mccf.jobs.store import CANCELLED, DONE, RUNNING, Store, queue_order
+from mccf.jobs.backends.local import Local
+from mccf.jobs.compute import compute
+from mccf.jobs.job import FOLD, TOP_N
+from mccf.jobs.runner import Backlog, Runner
+from mccf.jobs.store import State, Store, default_store
+from mccf.models.registry import METHODS
 from mccf.paper.tables import paper_methods
-from tests.helpers import QUICK, ratings_frame, small_ratings, until
+from tests.helpers import QUICK, quick_model, ratings_frame, small_ratings, tool, until
 
 RATINGS = small_ratings()
 ENDLESS = {
@@ -74,29 +82,31 @@ def test_a_failed_or_unsuited_method_leaves_the_others_alone():
 @pytest.mark.parametrize("method", ENDLESS)
 def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
     store, jobs = (
-        Store(),
+        default_store(),
         Experiment(RATINGS, method_specs([method], {method: ENDLESS[method]}), Split(folds=2)).all_jobs,
     )
-    assert len(client.submit(store, jobs, RATINGS)) == 2 and not client.submit(store, jobs, RATINGS)
-    until(lambda: all(status.state == RUNNING for status in client.poll(store, jobs)))
-    client.cancel(store, jobs)
-    assert {status.state for status in store.statuses(jobs)} == {CANCELLED}
+    assert len(client.Queue(store).submit(jobs, RATINGS)) == 2 and not client.Queue(store).submit(jobs, RATINGS)
+    until(lambda: all(status.state == State.RUNNING for status in client.Queue(store).poll(jobs)))
+    client.Queue(store).cancel(jobs)
+    assert {status.state for status in store.statuses(jobs)} == {State.CANCELLED}
     assert len(compare(["constant"]).runs["constant"]) == 2
     until(lambda: not store.runner_is_alive(), 30)
 
 
 def test_quick_methods_go_first_and_no_worker_is_left_idle_at_the_end():
-    waiting = sorted(Experiment(RATINGS, method_specs("single-dnn,dmccf,svd")).all_jobs, key=queue_order)
-    order = [waiting.pop(waiting.index(next_job(waiting, 2))).method for _ in range(15)]
+    backlog = Backlog()
+    for job in Experiment(RATINGS, method_specs("single-dnn,dmccf,svd")).all_jobs:
+        backlog.add(job)
+    order = [backlog.pop(backlog.next_position(2)).method for _ in range(15)]
     assert [method for method in order if method != "single-dnn"] == ["svd"] * 5 + ["dmccf"] * 5
     # The odd one of the five slowest runs beside the middling ones, and the other four in pairs.
     assert 2 < order.index("single-dnn") <= order.index("dmccf") and order[-4:] == ["single-dnn"] * 4
 
 
 def test_a_method_is_partial_until_all_its_folds_are_in():
-    store, experiment = Store(), Experiment(RATINGS, method_specs(["constant"]), Split(folds=3))
-    statuses = client.wait(store, experiment.all_jobs[:2], RATINGS, None, lambda _: None)
-    assert {status.state for status in statuses} == {DONE}
+    store, experiment = default_store(), Experiment(RATINGS, method_specs(["constant"]), Split(folds=3))
+    statuses = client.Queue(store).wait(experiment.all_jobs[:2], RATINGS, lambda _: None)
+    assert {status.state for status in statuses} == {State.DONE}
     assert collect(store, experiment).table()["note"].item() == "partial: 2 of 3 folds"
 
 
@@ -109,7 +119,7 @@ def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
         for table, row in ((6, "dmccf"), (3, "Adam"), (4, "128-64-32-16-8"))
     ]
     assert keys[0] == keys[1] == keys[2]
-    shared = run_experiment(experiment(4), progress=False)
+    shared = run_with_bars(experiment(4), client.default_queue(), progress=False)
     assert len(list((cache / "parts").glob("*.npz"))) == 2
     assert (
         len(
@@ -167,12 +177,49 @@ def test_top_n_against_each_users_full_list():
     assert np.isnan(table.loc["popular", "MAE"])
 
 
+@pytest.mark.parametrize("name", METHODS)
+def test_no_prediction_depends_on_the_test_rows_ratings(name):
+    spec = MethodSpec(name, quick_model(name))
+    job = spec.job(RATINGS, TOP_N, 1, Split(folds=3), 0)
+    _, test = Split(folds=3).masks(RATINGS, 0)
+    altered = replace(
+        RATINGS,
+        overall=np.where(test, RATINGS.overall % 5 + 1, RATINGS.overall),
+        criteria_values=np.where(test[:, None], 6 - RATINGS.criteria_values, RATINGS.criteria_values),
+    )
+    before, after = (list(compute(job, quick_model(name), ratings, Context())) for ratings in (RATINGS, altered))
+    assert [done.kind for done, _ in before] == [FOLD, TOP_N]
+    for (_, (_, first)), (_, (_, second)) in zip(before, after, strict=True):
+        differing = {key for key in first if not np.array_equal(first[key], second[key])}
+        assert "truth" in differing and differing <= {"truth", "criteria_truth"}
+
+
+def test_the_store_is_read_a_bounded_number_of_times_a_job(monkeypatch):
+    """With back ends that do nothing, what is left is the queue's own cost."""
+    store = default_store()
+    jobs = Experiment(RATINGS, method_specs("constant"), Split(folds=100), repeats=6).all_jobs
+    for job in jobs:
+        store.enqueue(job)
+    reads = []
+    read = Store._read_ticket
+    monkeypatch.setattr(Store, "_read_ticket", lambda *arguments: reads.append(1) or read(*arguments))
+    monkeypatch.setattr(Local, "run", lambda self, job, model: store.withdraw(job))
+    Runner(store, 2).drain()
+    assert len(jobs) <= len(reads) <= 4 * len(jobs) and not store.queued()
+
+
+def test_a_runner_that_cannot_start_fails_its_jobs(monkeypatch):
+    monkeypatch.setattr(sys, "executable", tool("false"))
+    with pytest.raises(mccf.MccfError, match="runner crashed"):
+        compare("constant")
+
+
 def test_clearing_deletes_only_results(cache):
     name = keep(RATINGS)
     compare(["constant"])
     theirs = [cache / folder / "notes.npz" for folder in ("", "runs", "inputs")]
     for path in theirs:
         path.write_text("mine")
-    Store().clear(Store().all_jobs())
+    default_store().clear(default_store().all_jobs())
     assert set(cache.glob("*/*.npz")) == set(theirs[1:]) and theirs[0].exists()
     assert mccf.read_ratings(name).digest == RATINGS.digest

@@ -3,7 +3,6 @@
 import json
 import zipfile
 from functools import cache
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mccf
+from mccf.models.checks import sample_ratings
 from mccf.models.registry import METHODS, model_class
 from mccf.ranking import ranks_of, top_k
 from tests.helpers import quick_model, ratings_frame, small_ratings, written
@@ -34,11 +34,14 @@ def lists(model):
 
 
 @every_method
-def test_saving_and_loading_changes_nothing(name, tmp_path):
+def test_the_checks_that_users_get(name):
+    mccf.check_model(quick_model(name, **LONGER.get(name, {})))
+
+
+@every_method
+def test_a_saved_model_keeps_its_settings(name, tmp_path):
     fitted(name).save(tmp_path / "model.mccf")
-    loaded = mccf.load_model(tmp_path / "model.mccf")
-    pd.testing.assert_frame_equal(lists(loaded), lists(fitted(name)), check_exact=True)
-    assert loaded.settings == fitted(name).settings
+    assert mccf.load_model(tmp_path / "model.mccf").settings == fitted(name).settings
 
 
 @every_method
@@ -80,54 +83,16 @@ def test_another_scale_gives_the_same_predictions_on_that_scale(name, stretch, l
     )
 
 
-def well_known_frame():
-    """Every user and item has many ratings, so a stranger is like nothing in training.
-
-    The busier ones have higher ratings, a trend that leads far astray if it is followed down to no ratings at all.
-    """
-    random = np.random.default_rng(0)
-    of_users = random.random(150)
-    of_items = random.random(60)
-    busyness = (of_users[:, None] + of_items) / 2
-    user, item = np.nonzero(random.random(busyness.shape) < 0.2 + 0.5 * busyness)
-    mood = 3.2 + 1.6 * busyness[user, item] + random.normal(0, 0.6, len(user))
-    stars = np.clip(np.round(mood + random.normal(0, 0.4, (3, len(user)))), 1, 5)
-    return pd.DataFrame({"user": user, "item": item, "overall": stars[0], "rooms": stars[1], "food": stars[2]})
-
-
-@cache
-def errors_on_strangers(name):
-    """MAE by who is new, from a fit without a fifth of the users and items. A `thin` item keeps one or two ratings."""
-    frame = well_known_frame()
-    new_user = frame["user"] % 5 == 0
-    new_item = frame["item"] % 5 == 0
-    rest = frame[~new_user & ~new_item]
-    model = quick_model(name, **LONGER.get(name, {})).fit(rest)
-    of_new_items = frame[~new_user & new_item]
-    first_ratings = of_new_items[of_new_items.groupby("item").cumcount() <= of_new_items["item"] % 2]
-    with_thin_items = quick_model(name, **LONGER.get(name, {})).fit(pd.concat([rest, first_ratings]))
-    cases = {
-        "items": (model, of_new_items),
-        "users": (model, frame[new_user & ~new_item]),
-        "both": (model, frame[new_user & new_item]),
-        "thin items": (with_thin_items, frame[new_item].drop(first_ratings.index)),
-    }
-    return {
-        case: np.abs(own.predict(test["user"], test["item"])["overall"] - test["overall"].to_numpy()).mean()
-        for case, (own, test) in cases.items()
-    }
-
-
-@pytest.mark.parametrize(
-    ("name", "unseen"),
-    [
-        *product(RATING_METHODS, ["items", "users", "both"]),
-        ("ordinal", "thin items"),  # some others, such as an item's median, take one rating at its word
-    ],
-)
-def test_strangers_are_predicted_about_as_well_as_by_the_yardsticks(name, unseen):
-    worse = max(errors_on_strangers(yardstick)[unseen] for yardstick in ("constant", "baseline"))
-    assert errors_on_strangers(name)[unseen] <= 1.1 * worse
+def test_ordinal_on_items_with_one_or_two_ratings():
+    """Some other methods, such as an item's median, take one rating at its word."""
+    frame = sample_ratings().to_frame()
+    code = frame["item"].astype(int)
+    test = frame[(code % 5 == 0) & (frame.groupby("item").cumcount() > code % 2)]
+    errors = {}
+    for name in ("ordinal", "constant", "baseline"):
+        predicted = quick_model(name).fit(frame.drop(test.index)).predict(test["user"], test["item"])["overall"]
+        errors[name] = np.abs(predicted - test["overall"].to_numpy()).mean()
+    assert errors["ordinal"] <= 1.1 * max(errors["constant"], errors["baseline"])
 
 
 AWKWARD = {
@@ -185,7 +150,7 @@ def test_without_criteria_a_method_runs_or_says_why_not(name):
 def test_a_newcomer_is_served_or_refused_in_words(name):
     model, own = fitted(name), FRAME[FRAME["user"] == "7"]
     assert model.recommend_for([], k=4)["item"].tolist() == model.recommend("stranger", k=4)["item"].tolist()
-    if not model.takes_newcomers:
+    if not model.takes_new_users:
         with pytest.raises(mccf.MccfError, match="new people"):
             model.recommend_for(own)
         return

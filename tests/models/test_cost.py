@@ -9,8 +9,10 @@ import pytest
 
 import mccf
 from mccf import machine
-from mccf.experiments.experiment import Experiment, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import method_specs
 from mccf.jobs import client
+from mccf.models.cost import check_suits, cost_of
 from tests.helpers import ratings_frame, small_ratings, written
 
 
@@ -22,7 +24,7 @@ def histories(*sizes, items=None):
 
 
 def seconds(name, frame, **settings):
-    return mccf.make_model(name, **settings).estimated_seconds(mccf.read_ratings(frame))
+    return cost_of(mccf.make_model(name, **settings), mccf.read_ratings(frame)).seconds
 
 
 @pytest.mark.parametrize("name", ["svdpp", "knn", "slope-one"])
@@ -49,7 +51,7 @@ def test_past_an_hour_a_fit_is_refused_with_the_cause_and_the_way_on(name, setti
     monkeypatch.setattr(machine, "memory", lambda: 10**15)
     ratings = mccf.read_ratings(histories(9, 500_000))
     with pytest.raises(mccf.MccfError, match=r"limit is an hour.*user 'u1' has 500,000.*Keep fewer.* svd\.$"):
-        mccf.make_model(name, **settings).check(ratings)
+        check_suits(mccf.make_model(name, **settings), ratings)
 
 
 def test_an_experiment_has_cautions_beside_its_refusals():
@@ -72,17 +74,17 @@ CALLS = {
 @pytest.mark.parametrize("call", CALLS)
 def test_a_caution_comes_before_the_wait_unless_all_is_cached(call, monkeypatch, caplog):
     said_at_the_wait = []
-    wait = client.wait
+    wait = client.Queue.wait
 
     def watched_wait(*arguments):
         said_at_the_wait.append(len(caplog.messages))
         return wait(*arguments)
 
-    monkeypatch.setattr(client, "wait", watched_wait)
+    monkeypatch.setattr(client.Queue, "wait", watched_wait)
     monkeypatch.setattr("mccf.models.surprise.factors._SECONDS_PER_FACTOR_STEP", 1e-4)  # for the estimate only
     for _ in range(2):
         CALLS[call](small_ratings())
-    assert said_at_the_wait == [1, 1]
+    assert set(said_at_the_wait) == {1} and len(caplog.messages) == 1
     assert "A fit of svdpp" in caplog.messages[0]
 
 

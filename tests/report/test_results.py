@@ -13,7 +13,8 @@ from markdown_it import MarkdownIt
 
 import mccf
 from mccf.data.splits import Split
-from mccf.experiments.experiment import Experiment, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import method_specs
 from mccf.paper import published, verdicts
 from mccf.paper import tables as paper
 from mccf.report.files import frames_as_bytes, to_csv

@@ -17,15 +17,18 @@ from mccf.data.about import criterion_label
 from mccf.data.attributes import filter_texts
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
-from mccf.experiments.experiment import MethodSpec, caution_for
-from mccf.jobs.store import ACTIVE, DONE, EARLIER, FAILED
-from mccf.models.registry import load_model
+from mccf.experiments.methods import MethodSpec
+from mccf.jobs.store import ACTIVE, State
+from mccf.models.base import Model
+from mccf.models.cost import caution, check_suits
+from mccf.models.saving import load_model
 from mccf.recommend.advisor import Advice, Advisor, less_is_better
 from mccf.recommend.people import past_ratings
 from mccf.report.advice_tables import held_out_grid, history_grid, list_cards
 from mccf.report.figures.advice import pareto_chart
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.progress import duration
+from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile, file_version
 
 DEFAULT_METHOD = "ordinal"
@@ -34,19 +37,19 @@ DEFAULT_METHOD = "ordinal"
 def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
     """The method fitted on all the data, or a button or a bar for the job that fits it."""
     spec = space.method_spec(method)
-    spec.model.check(space.ratings)
+    check_suits(spec.model, space.ratings)
     job = space.fit_job(spec)
     label = plain(spec.label)
     (status,) = watch([job], progress_with_cancel)
-    if status.state == FAILED:
+    if status.state == State.FAILED:
         problem(f"{spec.label} failed: {status.detail}")
         link("train", "Change its settings")
-    if status.state == EARLIER:
+    if status.state == State.EARLIER:
         st.warning(f"This {label} model is from an earlier version.")
-    if status.state not in (DONE, *ACTIVE):
+    if status.state not in (State.DONE, *ACTIVE):
         st.markdown(f"A list needs a model. {label} learns from the ratings once, in about {duration(2 + job.effort)}.")
-        if caution := caution_for(space.ratings, spec):
-            st.warning(in_page_words(caution), icon=":material/hourglass_top:")
+        if slow := caution(spec.model, space.ratings, spec.name):
+            st.warning(in_page_words(slow), icon=":material/hourglass_top:")
         if st.button(f"Fit {label} on all the ratings", type="primary"):
             space.start([job])
             st.rerun()
@@ -56,19 +59,19 @@ def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
         st.warning(f"{label}'s network stayed dead after all its restarts, so its list is not to be trusted.")
     try:
         with st.spinner("Opening the model"):
-            return open_advisor(space, status.path)
+            return open_advisor(space, status.path, type(spec.model))
     except DamagedFile:
-        space.store.discard(status.path)
+        discard(status.path)
         st.rerun()
 
 
-def open_advisor(space: Workspace, path: Path) -> Advisor:
-    return _advisor(space.ratings, str(path), (space.version, file_version(path)))
+def open_advisor(space: Workspace, path: Path, kind: type[Model]) -> Advisor:
+    return _advisor(space.ratings, kind, str(path), (space.version, file_version(path)))
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _advisor(_ratings: Ratings, path: str, key: object) -> Advisor:
-    return Advisor(load_model(path), _ratings)
+def _advisor(_ratings: Ratings, _kind: type[Model], path: str, key: object) -> Advisor:
+    return Advisor(load_model(path, _kind), _ratings)
 
 
 def side_by_side(advice: dict[Advisor, Advice], threshold: float, titled: bool) -> None:
@@ -79,19 +82,21 @@ def side_by_side(advice: dict[Advisor, Advice], threshold: float, titled: bool) 
 
 def _show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool) -> None:
     if titled:
-        st.subheader(plain(MethodSpec(advisor.model.name, advisor.model).label), anchor=False)
+        st.subheader(plain(MethodSpec(str(advisor.model), advisor.model).label), anchor=False)
     for note in advice.notes:
         st.info(plain(note))
     if len(advice.items):
         if not advice.items.get("expected", advice.items["score"]).is_monotonic_decreasing:
             st.caption("In the order of your weights. The figure is still the predicted overall rating.")
         st.html(list_cards(advisor, advice, threshold))
-        download("This list", lambda: to_csv(advice.items), f"list-{advisor.model.name}.csv")
+        download("This list", lambda: to_csv(advice.items), f"list-{advisor.model}.csv")
 
 
 def trade_offs(advisor: Advisor, advice: Advice) -> None:
     numeric = [name for name, column in advisor.items.items() if column.dtype.kind == "f"]
-    axes = [*advisor.criteria_columns.values(), *numeric, *["expected"] * ("expected" in advice.candidates)]
+    axes = [*advisor.criteria_columns.values(), *numeric]
+    if "expected" in advice.candidates:
+        axes.append("expected")
     if len(axes) < 2:
         st.info("A trade-off needs two criteria, or a criterion and a price.")
         return
@@ -137,15 +142,15 @@ def take_away(advisor: Advisor, k: int, where: dict[str, object]) -> None:
             download(
                 f"Everyone's top {k} as {label}",
                 partial(_everyone, advisor, k, where, kind),
-                f"top-{k}-{model.name}.{kind}",
+                f"top-{k}-{model}.{kind}",
                 "secondary",
             )
-        download("The fitted model", partial(_model_bytes, advisor), f"{model.name}.mccf", "secondary")
+        download("The fitted model", partial(_model_bytes, advisor), f"{model}.mccf", "secondary")
     st.caption(
         "Everyone's lists follow the filters, but not one person's weights. The command takes the model, "
         "and writes lists of any size:"
     )
-    command = ["mccf", "recommend", *advisor.ratings.about.arguments, "--model", f"{model.name}.mccf", "--all"]
+    command = ["mccf", "recommend", *advisor.ratings.about.arguments, "--model", f"{model}.mccf", "--all"]
     command += [word for condition in filter_texts(where) for word in ("--where", condition)]
     st.code(shlex.join([*command, "--k", str(k), "--output", "lists.parquet"]), "bash", wrap_lines=True)
 

@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import in_page_words, plain, problem
+from mccf.dashboard.shared.text import in_page_words, problem
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.errors import MccfError
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
-from mccf.jobs import client
+from mccf.jobs.forecast import overall_fraction, seconds_left
 from mccf.jobs.job import Job
-from mccf.jobs.store import ACTIVE, DONE, FAILED, Status, Store
+from mccf.jobs.store import ACTIVE, State, Status
 from mccf.report.progress import duration
 
 _POLL_SECONDS = 1
@@ -20,15 +21,14 @@ _POLL_SECONDS = 1
 
 def watch(jobs: list[Job], draw: Callable[[list[Status]], None], each_result: bool = True) -> list[Status]:
     """Keep drawing the jobs' state. The whole page redraws for each result, or else only at the end."""
-    store = Store()
-    at_start = client.poll(store, jobs)
+    at_start = queue().poll(jobs)
     waiting = sum(status.state in ACTIVE for status in at_start)
     first = [at_start]
 
     @st.fragment(run_every=_POLL_SECONDS if waiting else None)
     def live() -> None:
         try:
-            statuses = first.pop() if first else client.poll(store, jobs)
+            statuses = first.pop() if first else queue().poll(jobs)
             left = sum(status.state in ACTIVE for status in statuses)
             if left != waiting and (each_result or not left or not waiting):
                 st.rerun()
@@ -42,11 +42,11 @@ def watch(jobs: list[Job], draw: Callable[[list[Status]], None], each_result: bo
 
 def progress_bar(statuses: list[Status]) -> None:
     if any(status.state in ACTIVE for status in statuses):
-        done = sum(status.state == DONE for status in statuses)
-        left = duration(client.seconds_left(statuses))
+        done = sum(status.state == State.DONE for status in statuses)
+        left = duration(seconds_left(statuses))
         state = f"{done} of {len(statuses)} jobs done" if len(statuses) > 1 else "Training"
         text = f"{state}, about {left} left. It goes on if you close this tab."
-        st.progress(client.overall_fraction(statuses), text)
+        st.progress(overall_fraction(statuses), text)
 
 
 def progress_with_cancel(statuses: list[Status]) -> None:
@@ -55,13 +55,13 @@ def progress_with_cancel(statuses: list[Status]) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             progress_bar(statuses)
             if st.button("Cancel", icon=":material/stop_circle:", key=f"cancel {statuses[0].job.key}"):
-                client.cancel(Store(), active)
+                queue().cancel(active)
                 st.rerun()
 
 
 def show_cautions(experiment: Experiment, statuses: list[Status]) -> None:
     """Say which of the methods that are still to be trained will take long."""
-    to_train = {status.job.key for status in statuses if status.state != DONE}
+    to_train = {status.job.key for status in statuses if status.state != State.DONE}
     for method, caution in experiment.cautions.items():
         if any(job.key in to_train for job in experiment.jobs[method]):
             st.warning(in_page_words(caution), icon=":material/hourglass_top:")
@@ -75,7 +75,7 @@ def results_or_button(
     with st.container():
         statuses = watch(jobs, progress_with_cancel)
         results = space.results(experiment)
-        lacking = sum(status.state not in (DONE, *ACTIVE) for status in statuses)
+        lacking = sum(status.state not in (State.DONE, *ACTIVE) for status in statuses)
         if lacking:
             show_cautions(experiment or space.experiment, statuses)
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -89,7 +89,7 @@ def results_or_button(
                 space.start(space.all_jobs() if experiment is None else jobs)
                 st.rerun()
         for method, reason in results.failures.items():
-            st.warning(f"{plain(results.labels[method])}: {in_page_words(reason)}", icon=":material/warning:")
-        if experiment is None and any(status.state == FAILED for status in statuses):
+            problem(f"{results.labels[method]}: {reason}", as_warning=True)
+        if experiment is None and any(status.state == State.FAILED for status in statuses):
             link("train", "Change the settings")
     return results if results.runs else None

@@ -4,6 +4,7 @@ import streamlit as st
 
 from mccf.dashboard.shared import widgets
 from mccf.data.scale import Scale
+from mccf.errors import counted
 from mccf.evaluation.config import ALL_METRICS, PROTOCOLS, EvalConfig
 from mccf.evaluation.top_n import LIST_LENGTH
 from mccf.experiments.comparison import Comparison
@@ -44,7 +45,7 @@ def config_controls(results: Comparison) -> EvalConfig:
             protocol = widgets.segments("protocol", "Protocol", PROTOCOLS, help=_PROTOCOL_HELP)
         if longest <= LIST_LENGTH:
             reach = "so a larger K only changes the catalogue metrics" if results.top_n_runs else "so K ends there"
-            st.caption(f"No {noun} has more than {longest} test item{'s' * (longest > 1)} in a fold, {reach}.")
+            st.caption(f"No {noun} has more than {counted(longest, 'test item')} in a fold, {reach}.")
     return EvalConfig(k, threshold, protocol, fewest)
 
 

@@ -28,8 +28,15 @@ def in_page_words(message: object) -> str:
     return plain(re.sub(r"`(\w+)=`", lambda match: f"“{match[1].replace('_', ' ').capitalize()}”", str(message)))
 
 
-def problem(error: object) -> None:
-    st.error(in_page_words(error), icon=":material/error:")
+def problem(error: object, as_warning: bool = False) -> None:
+    """Lines after the first, such as the traceback of a user's model, keep their layout."""
+    message, _, detail = str(error).partition("\n")
+    if as_warning:
+        st.warning(in_page_words(message), icon=":material/warning:")
+    else:
+        st.error(in_page_words(message), icon=":material/error:")
+    if detail:
+        st.code(detail, language=None)
 
 
 def place_notices() -> None:

@@ -8,17 +8,19 @@ from typing import Any
 import streamlit as st
 
 from mccf.dashboard.shared import url, widgets
+from mccf.dashboard.shared.launch import launch, queue
 from mccf.dashboard.shared.text import plain
 from mccf.data.datasets import catalogue
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.experiments.collect import collect
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import Experiment, MethodSpec, job_for, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import MethodSpec
 from mccf.experiments.plan import Plan
-from mccf.jobs import client
 from mccf.jobs.job import FIT, Job
-from mccf.jobs.store import CANCELLED, FAILED, Store
+from mccf.jobs.store import State, Store
+from mccf.models.registry import METHODS
 from mccf.storage.files import file_version
 
 MANY_RATINGS = 1_000_000
@@ -33,7 +35,12 @@ class Workspace:
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.load(self.ratings)
+        return Plan.load(self.ratings, launch().classes)
+
+    @property
+    def methods(self) -> list[str]:
+        """All that are on offer."""
+        return [*METHODS, *launch().classes]
 
     @property
     def experiment(self) -> Experiment:
@@ -47,36 +54,43 @@ class Workspace:
         return _remembered(function, self.ratings, arguments, (self.version, function.__qualname__, repr(arguments)))
 
     def method_spec(self, method: str) -> MethodSpec:
-        """The method with the plan's settings, whether or not it is on the plan."""
-        return method_specs([method], {method: self.plan.settings.get(method, {})})[0]
+        return self.plan.method_spec(method, launch().classes)
 
     def fit_job(self, spec: MethodSpec) -> Job:
         """Lists come from all the ratings, whatever the plan leaves out of the comparison."""
-        return job_for(self.ratings, spec, FIT, self.plan.seed)
+        return spec.job(self.ratings, FIT, self.plan.seed)
+
+    def jobs_by_method(self) -> dict[str, list[Job]]:
+        """The plan's folds, and a fit on all the data."""
+        return {spec.name: [*self.experiment.jobs[spec.name], self.fit_job(spec)] for spec in self.experiment.able}
 
     def all_jobs(self) -> list[Job]:
-        return self.experiment.all_jobs + [self.fit_job(spec) for spec in self.experiment.able]
+        return [job for jobs in self.jobs_by_method().values() for job in jobs]
 
     def start(self, jobs: list[Job]) -> None:
-        store = Store(cluster=self.plan.cluster)
+        chosen = queue(self.plan.cluster)
         on_all = [job for job in jobs if job.data == self.ratings.digest]
         on_dense_core = [job for job in jobs if job.data != self.ratings.digest]
-        client.submit(store, on_all, self.ratings)
+        chosen.submit(on_all, self.ratings)
         if on_dense_core:
-            client.submit(store, on_dense_core, self.experiment.ratings)
+            chosen.submit(on_dense_core, self.experiment.ratings)
 
     def adopt(self, plan: Plan, only: str | None = None) -> None:
         """Make this the plan, and start what it lacks: of every method, or of `only` one."""
         self.experiment_for(plan)  # a plan that can't run is not stored
         plan.save(self.ratings)
         self.plan = plan
-        self.start([job for job in self.all_jobs() if only in (None, job.method)])
+        self.start(self.all_jobs() if only is None else self.jobs_by_method().get(only, []))
 
     def results(self, experiment: Experiment | None = None) -> Comparison:
         experiment = experiment or self.experiment
         statuses = self.store.statuses(experiment.all_jobs)
         seen = [
-            (s.job.key, s.state if s.path or s.state in (FAILED, CANCELLED) else "", s.path and file_version(s.path))
+            (
+                s.job.key,
+                s.state if s.path or s.state in (State.FAILED, State.CANCELLED) else "",
+                s.path and file_version(s.path),
+            )
             for s in statuses
         ]
         names = [(spec.name, spec.label) for spec in experiment.methods]
@@ -107,7 +121,7 @@ def workspace() -> Workspace:
     badge = st.container()  # always there, so that what follows keeps its place
     if about.synthetic:
         badge.caption(f":orange-badge[demo] {plain(about.credit)}")
-    return Workspace(name, version, ratings, Store())
+    return Workspace(name, version, ratings, queue().store)
 
 
 def switch_to(name: str) -> None:
@@ -124,7 +138,7 @@ def _ratings(_entry: catalogue.Entry, key: str) -> Ratings:
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _experiment(_ratings: Ratings, _plan: Plan, key: tuple[str, ...]) -> Experiment:
-    return _plan.experiment(_ratings)
+    return _plan.experiment(_ratings, launch().classes)
 
 
 @st.cache_resource(max_entries=4, show_spinner="Loading results")

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mccf.dashboard.shared.text import plain, problem, table
-from mccf.errors import MccfError
+from mccf.errors import MccfError, counted
 from mccf.jobs.inventory import inventory, job_table
 from mccf.jobs.job import Job
 from mccf.jobs.store import Store
@@ -49,7 +49,7 @@ def _choose(store: Store, jobs: list[Job], rows: pd.DataFrame) -> None:
             rows = rows[rows["method"] == method]
         clicked = st.button("Clear", disabled=rows.empty)
     if clicked and len(rows):
-        count = "1 job" if len(rows) == 1 else f"{len(rows):,} jobs"
+        count = counted(len(rows), "job")
         what = f"{count} of {', '.join(sorted(set(rows['method'])))} on {', '.join(sorted(set(rows['data'])))}"
         _confirm(store, [jobs[row] for row in rows.index], plain(what))
 

@@ -6,33 +6,35 @@ from html import escape
 import streamlit as st
 
 from mccf.dashboard.shared.activity import progress_bar
+from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.text import chart, plain, problem
 from mccf.dashboard.shared.workspace import Workspace
+from mccf.dashboard.train.plan_form import method_label
+from mccf.errors import counted
 from mccf.experiments.plan import Plan
-from mccf.jobs import client
 from mccf.jobs.job import FOLD, REPLAY, Job
-from mccf.jobs.store import ACTIVE, CANCELLED, DONE, FAILED, RUNNING, Status
-from mccf.models.registry import model_class
+from mccf.jobs.store import ACTIVE, State, Status
 from mccf.report.figures.results import learning_curves
 from mccf.settings import spelled_out
 
-_FILLS = {DONE: "#009E7333", FAILED: "#D55E0055", RUNNING: "#0072B255"}
+_FILLS = {State.DONE: "#009E7333", State.FAILED: "#D55E0055", State.RUNNING: "#0072B255"}
 
 
 def draw_jobs(space: Workspace, edited: Plan | None, statuses: list[Status]) -> None:
     """`edited` is the plan as the form now has it, or None while the form holds a mistake."""
     by_key = {status.job.key: status for status in statuses}
-    own = [by_key.pop(job.key) for job in space.all_jobs()]
-    others = [status for status in by_key.values() if status.state in ACTIVE]
+    by_method = {name: [by_key[job.key] for job in jobs] for name, jobs in space.jobs_by_method().items()}
+    own = [status for of_method in by_method.values() for status in of_method]
+    planned = {status.job.key for status in own}
+    others = [status for status in statuses if status.state in ACTIVE and status.job.key not in planned]
     labels = {spec.name: spec.label for spec in space.experiment.able}
-    by_method = {name: [status for status in own if status.job.method == name] for name in labels}
     progress_bar(own)
     if by_method:
         st.html(_grid(by_method, labels, space.experiment.repeats > 1))
     if others:
         counts = Counter(_elsewhere(status.job) for status in others)
         st.caption(plain("Also in the queue: " + "; ".join(f"{name}: {n:,}" for name, n in counts.items()) + "."))
-    _cancel_buttons(space, [status for status in own if status.state in ACTIVE], others, labels)
+    _cancel_buttons(by_method, others, labels)
     for method, jobs in by_method.items():
         _offer_retry(space, edited, method, jobs)
     _curves(by_method, labels)
@@ -45,13 +47,13 @@ def _elsewhere(job: Job) -> str:
 
 
 def _offer_retry(space: Workspace, edited: Plan | None, method: str, statuses: list[Status]) -> None:
-    failed = [status for status in statuses if status.state == FAILED]
+    failed = [status for status in statuses if status.state == State.FAILED]
     if failed:
         parts = ", ".join(status.job.part for status in failed)
         problem(f"{space.method_spec(method).label} failed ({parts}): {failed[0].detail}")
-    if failed or any(status.state == CANCELLED for status in statuses):
+    if failed or any(status.state == State.CANCELLED for status in statuses):
         clicked = st.button(
-            f"Retry {model_class(method).label}",
+            f"Retry {plain(method_label(method))}",
             help="With the folds and settings that the form above now has.",
             disabled=edited is None or method not in edited.methods,
         )
@@ -73,38 +75,40 @@ def _grid(by_method: dict[str, list[Status]], labels: dict[str, str], seeds: boo
 
 
 def _cell(status: Status) -> str:
-    text = {DONE: f"✓ {status.seconds:.1f} s", RUNNING: status.detail or "running", FAILED: "✗ failed"}.get(
-        status.state, status.state
-    )
+    text = {
+        State.DONE: f"✓ {status.seconds:.1f} s",
+        State.RUNNING: status.detail or "running",
+        State.FAILED: "✗ failed",
+    }.get(status.state, status.state)
     if restarts := status.diagnostics.get("restarts"):
-        text += f", {restarts} restart{'s' * (restarts > 1)}"
+        text += f", {counted(restarts, 'restart')}"
     if dead := status.diagnostics.get("dead"):
         text += ", dead"
-    fill = _FILLS.get(FAILED if dead else status.state, "transparent")
-    filled = max(status.fraction, 0.05) if status.state == RUNNING else 1
+    fill = _FILLS.get(State.FAILED if dead else status.state, "transparent")
+    filled = max(status.fraction, 0.05) if status.state == State.RUNNING else 1
     style = f"background: linear-gradient(90deg, {fill} {filled:.0%}, #8882 0)" + (
         "" if status.state in _FILLS else "; opacity: 0.65"
     )
     return f'<td><div class="mccf-job" style="{style}">{escape(text)}</div></td>'
 
 
-def _cancel_buttons(space: Workspace, active: list[Status], others: list[Status], labels: dict[str, str]) -> None:
-    if not active and not others:
+def _cancel_buttons(by_method: dict[str, list[Status]], others: list[Status], labels: dict[str, str]) -> None:
+    active = [(labels[name], status) for name, own in by_method.items() for status in own if status.state in ACTIVE]
+    groups = active + [(_elsewhere(status.job), status) for status in others]
+    if not groups:
         return
+    choices = {"Everything": [status.job for _, status in groups]}
+    for label, status in groups:
+        choices.setdefault(label, []).append(status.job)
+    choices |= {f"{label}, {_heading(status, True).lower()}": [status.job] for label, status in active}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        choices = {"Everything": [status.job for status in active + others]}
-        for status in active:
-            choices.setdefault(labels[status.job.method], []).append(status.job)
-        for status in others:
-            choices.setdefault(_elsewhere(status.job), []).append(status.job)
-        choices |= {f"{labels[s.job.method]}, {_heading(s, True).lower()}": [s.job] for s in active}
         chosen = st.selectbox(
             "Jobs to cancel", list(choices), None, placeholder="Everything", key="to cancel", width=300
         )
         picked = st.session_state.get("was to cancel")
         if st.button("Cancel", icon=":material/stop_circle:"):
             # A job that ends just before the click empties the box, which must not mean everything.
-            client.cancel(space.store, choices.get(chosen or picked or "Everything", []))
+            queue().cancel(choices.get(chosen or picked or "Everything", []))
             st.rerun()
         st.session_state["was to cancel"] = chosen
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import streamlit as st
 
+from mccf.dashboard.shared.launch import launch, queue
+from mccf.dashboard.shared.text import plain
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.splits import MAX_FOLDS, MAX_SEED, SPLITS
 from mccf.experiments.experiment import MAX_REPEATS
 from mccf.experiments.plan import Plan
-from mccf.models.registry import METHODS, make_model, model_class
-from mccf.settings import as_typed
+from mccf.settings import as_typed, described
 
 
 def plan_form(space: Workspace) -> Plan:
@@ -23,20 +24,20 @@ def plan_form(space: Workspace) -> Plan:
     data = space.ratings.digest
     picked = st.pills(
         "Methods",
-        list(METHODS),
+        space.methods,
         selection_mode="multi",
         default=plan.methods,
-        format_func=lambda method: model_class(method).label,
+        format_func=lambda method: plain(method_label(method)),
         wrap=True,
         **_persisting("methods", data),
     )
-    methods = [method for method in METHODS if method in picked]
-    stored = {method: make_model(method, **plan.settings.get(method, {})).settings for method in methods}
+    methods = [method for method in space.methods if method in picked]
+    stored = {method: space.method_spec(method).model.settings for method in methods}
     if (section := st.expander("Folds and settings", key="form", on_change="rerun")).open:
         with section:
             _experiment_fields(space)
             adjustable = [method for method in methods if fields(stored[method])]
-            tabs = st.tabs([model_class(method).label for method in adjustable]) if adjustable else []
+            tabs = st.tabs([plain(method_label(method)) for method in adjustable]) if adjustable else []
             for tab, method in zip(tabs, adjustable, strict=True):
                 with tab, st.container(horizontal=True):
                     for spec in fields(stored[method]):
@@ -45,10 +46,16 @@ def plan_form(space: Workspace) -> Plan:
     def edited(current: Any, prefix: str = "") -> dict[str, Any]:
         return {name: st.session_state.get(f"{prefix}{name} {data}", value) for name, value in vars(current).items()}
 
-    settings = {m: make_model(m, **edited(stored[m], f"{m} ")).settings.changed() for m in methods}
+    settings = {m: stored[m].parse(m, edited(stored[m], f"{m} ")).changed() for m in methods}
     settings = {method: own for method, own in (plan.settings | settings).items() if own}
     chosen = Plan(**edited(plan))
-    return replace(chosen, methods=methods, settings=settings, cluster=chosen.cluster.strip())
+    declined = sorted({*plan.declined, *launch().classes} - set(methods))
+    return replace(chosen, methods=methods, settings=settings, cluster=chosen.cluster.strip(), declined=declined)
+
+
+def method_label(method: str) -> str:
+    """Whatever its settings."""
+    return Plan().method_spec(method, launch().classes).label
 
 
 def _persisting(name: str, data: str) -> dict[str, Any]:
@@ -59,7 +66,7 @@ def _experiment_fields(space: Workspace) -> None:
     plan = space.plan
     columns = st.columns(5)
     field = partial(_persisting, data=space.ratings.digest)
-    kinds = ["random", "user", *["time"] * (space.ratings.times is not None)]
+    kinds = ["random", "user"] if space.ratings.times is None else ["random", "user", "time"]
     about_splits = "; ".join(f"**{kind}**: {SPLITS[kind]}" for kind in kinds)
     columns[0].selectbox("Split", kinds, kinds.index(plan.split), help=about_splits, **field("split"))
     columns[1].number_input("Folds", 2, MAX_FOLDS, plan.folds, **field("folds"))
@@ -72,7 +79,7 @@ def _experiment_fields(space: Workspace) -> None:
     st.text_input(
         "Dask cluster",
         plan.cluster,
-        placeholder=space.store.cluster or "None: train on this machine",
+        placeholder=queue().cluster or "None: train on this machine",
         help="A scheduler's address, such as tcp://127.0.0.1:8786.",
         width=340,
         **field("cluster"),
@@ -80,18 +87,18 @@ def _experiment_fields(space: Workspace) -> None:
 
 
 def _field(spec: Field[Any], value: Any, identity: dict[str, Any]) -> None:
-    about = spec.metadata
+    about = described(spec)
     label = about["label"] or spec.name.replace("_", " ").capitalize()
     common: dict[str, Any] = {"help": about["help"], "width": 220, **identity}
     match value:
         case bool():
             st.checkbox(label, value, **common)
-        case str():
+        case str() if about["choices"]:
             st.selectbox(label, about["choices"], about["choices"].index(value), **common)
-        case tuple():
+        case str() | tuple():
             st.text_input(label, as_typed(value), **common)
         case int():
             st.number_input(label, int(about["least"]), int(about["most"]), value, **common)
-        case _:
+        case float():
             step = value / 10 or 0.001
             st.number_input(label, float(about["least"]), float(about["most"]), value, step, "%g", **common)

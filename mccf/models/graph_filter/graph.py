@@ -100,8 +100,8 @@ class Signal:
         return smooth + np.sqrt((self.squares @ squared_peaks).toarray())
 
 
-def sparse_arrays(name: str, matrix: Any) -> Arrays:
-    return {f"{name}.{part}": getattr(matrix, part) for part in ("data", "indices", "indptr")}
+def sparse_arrays(matrix: Any) -> Arrays:
+    return {part: getattr(matrix, part) for part in ("data", "indices", "indptr")}
 
 
 def sparse_matrix(arrays: Arrays) -> Any:

@@ -11,10 +11,10 @@ import numpy as np
 from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
-from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.base import BuiltIn, State
+from mccf.models.estimates import Estimates, Pairs
 from mccf.ranking import top_k
 from mccf.settings import Settings, setting
-from mccf.storage.files import Arrays
 
 # What the model tries on held-back training rows.
 _DAMPINGS = (0.05, 0.2, 0.35)
@@ -34,7 +34,7 @@ class GraphFilterSettings(Settings):
     criteria_share: float = setting(0.5, "The criteria's share of the graph, beside the overall rating's", 0, 1)
 
 
-class GraphFilter(Model):
+class GraphFilter(BuiltIn):
     """Smooths a user's ratings over a graph of items, linked by the users and criteria that they share.
 
     G = sum_c R_c' R_c, where R_c holds criterion c's ratings, damped by each user's and item's degree. A user's
@@ -52,15 +52,16 @@ class GraphFilter(Model):
     label = "Graph filter"
     Options = GraphFilterSettings
     predicts_ratings = False
+    takes_new_users = True
 
-    def memory(self, ratings: Ratings) -> float:
+    def _memory(self, ratings: Ratings) -> float:
         links = min(ratings.n_items**2, 400 * ratings.n_items + 8e6)
-        return super().memory(ratings) + 60 * links + 40 * self.settings.rank * ratings.n_items
+        return super()._memory(ratings) + 60 * links + 40 * self.settings.rank * ratings.n_items
 
-    def warm_up(self) -> None:
+    def _warm_up(self) -> None:
         import scipy.sparse  # noqa: F401
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+    def learn(self, ratings: Ratings, context: Context) -> State:
         from mccf.models.graph_filter.graph import Graph, sparse_arrays
 
         criteria = len(ratings.criteria)
@@ -77,23 +78,23 @@ class GraphFilter(Model):
         self.diagnostics["chosen"] = {"damping": damping, "ridge": ridge, "tilt": tilt}
         graph = build(~ratings.is_repeat, damping)
         arrays = {name: getattr(graph, name) for name in ("vectors", "values", "degrees")}
-        arrays |= sparse_arrays("links", graph.links) | sparse_arrays("peaks", graph.squared_peaks([ridge])[0])
-        return arrays | {"choice": np.array([damping, ridge, tilt])}
+        return arrays | {
+            "links": sparse_arrays(graph.links),
+            "peaks": sparse_arrays(graph.squared_peaks([ridge])[0]),
+            "choice": np.array([damping, ridge, tilt]),
+        }
 
-    def learn_users(self, ratings: Ratings) -> Arrays:
-        return {}
-
-    def score_items(self, users: np.ndarray) -> np.ndarray:
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
         from mccf.models.graph_filter.graph import Graph, sparse_matrix
 
         a = self.arrays
         known = self.trainset
         (damping, ridge, tilt) = self.arrays["choice"].tolist()
-        graph = Graph(sparse_matrix(self.group("links")), a["vectors"], a["values"], a["degrees"])
+        graph = Graph(sparse_matrix(self.arrays["links"]), a["vectors"], a["values"], a["degrees"])
         owner, rows = known.history(users)
         strengths = _strengths(known.rated_overall[rows], known.scale)
         signal = graph.signal(len(users), owner, known.rated_items[rows], strengths, damping)
-        return graph.lean(signal.filtered(ridge, sparse_matrix(self.group("peaks"))), damping + tilt)
+        return graph.lean(signal.filtered(ridge, sparse_matrix(self.arrays["peaks"])), damping + tilt)
 
     def estimate(self, pairs: Pairs) -> Estimates:
         users, position = np.unique(pairs.users, return_inverse=True)
@@ -101,7 +102,7 @@ class GraphFilter(Model):
         size = max(1, _TUNING_SCORES // self.trainset.n_items)
         for start in range(0, len(users), size):
             chosen = np.flatnonzero((position // size == start // size) & (pairs.items >= 0))
-            scores[chosen] = self.score_items(users[start : start + size])[
+            scores[chosen] = self._score_items(users[start : start + size])[
                 position[chosen] - start, pairs.items[chosen]
             ]
         return Estimates(scores)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mccf.models.base import with_stranger
 from mccf.models.ordinal import tastes, thin
 from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects, group_sums
 from mccf.models.ridge import ridge_by_group
+from mccf.models.trainset import with_stranger
 from mccf.storage.files import Arrays
 
 PARTS = ("criteria", "distributions", "tastes", "dates", "hidden-layer")

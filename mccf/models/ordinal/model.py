@@ -6,7 +6,8 @@ import numpy as np
 
 from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
-from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.base import BuiltIn, State
+from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import exact_mean, varies
 from mccf.models.ordinal import features as design
 from mccf.models.ordinal.features import Observations, People
@@ -28,7 +29,7 @@ class OrdinalSettings(Settings):
     )
 
 
-class Ordinal(Model):
+class Ordinal(BuiltIn):
     """A probability for every level of the overall rating and of each criterion.
 
     P(r >= l) = sigmoid(t_l + w . x + g_l(x)), where g is one small hidden layer. The features x hold the
@@ -46,16 +47,18 @@ class Ordinal(Model):
     name = "ordinal"
     label = "Ordinal"
     Options = OrdinalSettings
+    predicts_probabilities = True
+    takes_new_users = True
 
-    def memory(self, ratings: Ratings) -> float:
+    def _memory(self, ratings: Ratings) -> float:
         return len(ratings) * (250 + 80 * len(ratings.criteria)) + 2_000 * ratings.n_items
 
-    def warm_up(self) -> None:
+    def _warm_up(self) -> None:
         import scipy.sparse  # noqa: F401
 
         fit_head(np.zeros((1, 1), np.float32), np.zeros((1, 1)), np.zeros(1, int), np.ones(1), True, 0, lambda _: None)
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+    def learn(self, ratings: Ratings, context: Context) -> State:
         random = np.random.default_rng(self.seed)
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
         levels = [
@@ -69,7 +72,7 @@ class Ordinal(Model):
             "period_edges": design.period_edges(ratings.times),
         }
         del rated
-        self.arrays |= self.learn_users(ratings)
+        self.arrays |= self._learn_users(ratings)
         periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
         rows = Observations(ratings.users, ratings.items, self._values(slice(None)), periods)
         sample = (random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES)[ratings.users]
@@ -92,10 +95,10 @@ class Ordinal(Model):
         )
         shared |= design.fit_floors(features, shared)
         groups = {"shared": shared, "head": head, "items": design.fit_items(rows, ratings.n_items, shared, self.seed)}
-        groups |= {f"levels{index}": vars(own) for index, own in enumerate(levels)}
-        return self.arrays | {f"{group}.{name}": a for group, arrays in groups.items() for name, a in arrays.items()}
+        groups |= {f"levels{index}": dict(vars(own)) for index, own in enumerate(levels)}
+        return self.arrays | groups
 
-    def learn_users(self, ratings: Ratings) -> Arrays:
+    def _learn_users(self, ratings: Ratings) -> Arrays:
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
         values = ((truth - self.arrays["centre"]) / self.arrays["spread"]).astype(np.float32)
         if self.settings.without == "criteria":
@@ -134,17 +137,17 @@ class Ordinal(Model):
         means = np.column_stack([levels.mean(chances) for levels, chances in by_rating])
         return Estimates(means[:, 0], medians[:, 0], medians[:, 1:], means[:, 1:])
 
-    def distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    def _distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         levels, chances = self._chances(pairs)[0]
         return levels.values, levels.probabilities(chances)
 
-    def score_items(self, users: np.ndarray) -> np.ndarray:
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
         # The first layer is a user's part, plus an item's, plus a few tastes.
         # Only the overall rating's cuts are needed.
-        head = self.group("head")
-        side = self.group("items")
+        head = self.arrays["head"]
+        side = self.arrays["items"]
         people = self._people(users)
-        levels = Levels(**self.group("levels0"))
+        levels = Levels(**self.arrays["levels0"])
         items = np.arange(self.trainset.n_items)
         units = HIDDEN + 1
         of_items = design.item_features(side, items)
@@ -172,15 +175,15 @@ class Ordinal(Model):
     def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
         users, position = np.unique(pairs.users, return_inverse=True)
         periods = design.periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
-        features = design.pair_features(self._people(users), position, pairs.items, periods, self.group("items"))
-        levels = [Levels(**self.group(f"levels{index}")) for index in range(len(self.arrays["centre"]))]
+        features = design.pair_features(self._people(users), position, pairs.items, periods, self.arrays["items"])
+        levels = [Levels(**self.arrays[f"levels{index}"]) for index in range(len(self.arrays["centre"]))]
         ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
-        return list(zip(levels, np.hsplit(forward(self.group("head"), features)[1], ends), strict=True))
+        return list(zip(levels, np.hsplit(forward(self.arrays["head"], features)[1], ends), strict=True))
 
     def _people(self, users: np.ndarray) -> People:
         owner, rows = self.trainset.history(users)
         history = Observations(owner, self.trainset.rated_items[rows], self._values(rows), np.full(len(rows), -1))
-        return design.describe_people(history, len(users), self.group("items"), self.group("shared"))
+        return design.describe_people(history, len(users), self.arrays["items"], self.arrays["shared"])
 
     def _values(self, rows: slice | np.ndarray) -> np.ndarray:
         return np.where(self.arrays["blank"][rows], np.nan, self.arrays["values"][rows])

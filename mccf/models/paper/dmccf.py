@@ -8,11 +8,11 @@ from mccf.context import Context
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
-from mccf.models.base import Estimates
+from mccf.models.base import State
+from mccf.models.estimates import Estimates
 from mccf.models.paper.network import Network, constant_columns
 from mccf.nets.schedule import Schedule
 from mccf.settings import setting
-from mccf.storage.files import Arrays
 
 _ROWS_FOR_WEIGHTS = 2_000
 
@@ -41,7 +41,7 @@ class Dmccf(Network):
     Options = DmccfSettings
     needs_criteria = True
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+    def learn(self, ratings: Ratings, context: Context) -> State:
         criteria = to_stars(ratings.criteria_values, ratings.criteria_scales)
         rated = ~np.isnan(criteria)
         counts = np.maximum(rated.sum(axis=0), 1)

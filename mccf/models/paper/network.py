@@ -10,30 +10,30 @@ import numpy as np
 from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale, from_stars
-from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.base import BuiltIn, State
+from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import varies
 from mccf.nets.schedule import Schedule
-from mccf.storage.files import Arrays
 
 _USABLE_VALIDATION_ROWS = 200
 _PAIRS_IN_CACHE = 1024
 
 
-class Network(Model):
+class Network(BuiltIn):
     """Its towers see every scale as 1 to 5, which their settings suit."""
 
     def chain(self, outputs: np.ndarray) -> Estimates:
         """Turn the outputs of the tower that reads ids into estimates."""
         raise NotImplementedError
 
-    def memory(self, ratings: Ratings) -> float:
+    def _memory(self, ratings: Ratings) -> float:
         size = self.settings.embedding_size
         hidden = [width for value in vars(self.settings).values() if isinstance(value, tuple) for width in value]
         weights = (ratings.n_users + ratings.n_items) * size + sum(a * b for a, b in pairwise([2 * size, *hidden]))
         # Each weight has two optimiser states and a best copy.
-        return super().memory(ratings) + 16 * weights + 8 * self.settings.batch_size * (size + sum(hidden))
+        return super()._memory(ratings) + 16 * weights + 8 * self.settings.batch_size * (size + sum(hidden))
 
-    def warm_up(self) -> None:
+    def _warm_up(self) -> None:
         from mccf.nets.training import warm_up
 
         warm_up()
@@ -44,20 +44,20 @@ class Network(Model):
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         joined = np.hstack(
             [
-                self.arrays["ids.tables.0.weight"][pairs.users[first]],
-                self.arrays["ids.tables.1.weight"][pairs.items[first]],
+                self.arrays["ids"]["tables.0.weight"][pairs.users[first]],
+                self.arrays["ids"]["tables.1.weight"][pairs.items[first]],
             ]
         )
         found = self.chain(self.forward("ids", joined.astype(float)))
         return Estimates(found.expected[inverse], criteria=None if found.criteria is None else found.criteria[inverse])
 
-    def score_items(self, users: np.ndarray) -> np.ndarray:
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
         # The first layer is a sum of a user's part and an item's part, so each is computed once.
-        user_weight, item_weight = np.hsplit(self.arrays["ids.layers.0.weight"], 2)
-        item_parts = self.arrays["ids.tables.1.weight"][:-1] @ item_weight.T + self.arrays["ids.layers.0.bias"]
+        user_weight, item_weight = np.hsplit(self.arrays["ids"]["layers.0.weight"], 2)
+        item_parts = self.arrays["ids"]["tables.1.weight"][:-1] @ item_weight.T + self.arrays["ids"]["layers.0.bias"]
         scores = np.empty((len(users), len(item_parts)))
         together = max(1, _PAIRS_IN_CACHE // len(item_parts))
-        user_parts = self.arrays["ids.tables.0.weight"][users] @ user_weight.T
+        user_parts = self.arrays["ids"]["tables.0.weight"][users] @ user_weight.T
         for start in range(0, len(users), together):
             hidden = (user_parts[start : start + together, None] + item_parts).reshape(-1, item_parts.shape[1])
             outputs = self.forward("ids", np.maximum(hidden, 0, out=hidden), first_layer=1)
@@ -66,9 +66,10 @@ class Network(Model):
 
     def forward(self, tower: str, values: np.ndarray, first_layer: int = 0) -> np.ndarray:
         layer = first_layer
-        while f"{tower}.layers.{layer}.weight" in self.arrays:
-            values = values @ self.arrays[f"{tower}.layers.{layer}.weight"].T
-            values += self.arrays[f"{tower}.layers.{layer}.bias"]
+        weights = self.arrays[tower]
+        while f"layers.{layer}.weight" in weights:
+            values = values @ weights[f"layers.{layer}.weight"].T
+            values += weights[f"layers.{layer}.bias"]
             np.maximum(values, 0, out=values)
             layer += 1
         return values
@@ -76,7 +77,7 @@ class Network(Model):
     def on_own_scales(self, name: str, stars: np.ndarray, scales: list[Scale]) -> np.ndarray:
         """A tower's outputs as ratings. A column that `constant_columns` noted under this name gets its one value."""
         values = from_stars(stars, scales)
-        for column, value in self.group(f"constant_{name}").items():
+        for column, value in self.arrays.get(f"constant_{name}", {}).items():
             values[:, int(column)] = value
         return values
 
@@ -88,7 +89,7 @@ class Network(Model):
         targets: np.ndarray,
         context: Context,
         share: tuple[float, float],
-    ) -> Arrays:
+    ) -> State:
         ids = np.column_stack([ratings.users, ratings.items]).astype(np.int64)
         sizes = [ratings.n_users + 1, ratings.n_items + 1]  # the last rows are for strangers
         widths = [2 * self.settings.embedding_size, *hidden, targets.shape[1]]
@@ -118,14 +119,14 @@ class Network(Model):
         result = train(widths, table_sizes, examples, self.settings, [self.seed, len(table_sizes)], report)
         return {"curve": result.curve, "restarts": result.restarts, "dead": result.dead}, result.weights
 
-    def adopt(self, tower: str, title: str, part: Artifact) -> Arrays:
+    def adopt(self, tower: str, title: str, part: Artifact) -> State:
         """Note how a tower's training went, and name its weights."""
-        (outcome, weights) = part
+        outcome, weights = part
         notes = self.diagnostics
         notes.setdefault("curves", {})[title] = outcome["curve"]
         notes["restarts"] = notes.get("restarts", 0) + outcome["restarts"]
         notes["dead"] = notes.get("dead", False) or outcome["dead"]
-        return {f"{tower}.{name}": array for name, array in weights.items()}
+        return {tower: weights}
 
     def validation_rows(self, rows: int) -> np.ndarray:
         share = self.settings.validation_share
@@ -136,10 +137,11 @@ class Network(Model):
         return {spec.name: getattr(self.settings, spec.name) for spec in fields(Schedule)}
 
 
-def constant_columns(name: str, ratings: np.ndarray) -> Arrays:
+def constant_columns(name: str, ratings: np.ndarray) -> State:
     """The value of each column that has only one. Gradient descent would circle it and never land."""
-    return {
-        f"constant_{name}.{column}": np.array(np.nanmax(values))
+    constants = {
+        str(column): np.nanmax(values)
         for column, values in enumerate(ratings.T)
         if not np.isnan(values).all() and not varies(values)
     }
+    return {f"constant_{name}": constants}

@@ -7,11 +7,11 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
-from mccf.models.base import Estimates
+from mccf.models.base import State
+from mccf.models.estimates import Estimates
 from mccf.models.paper.network import Network, constant_columns
 from mccf.nets.schedule import Schedule
 from mccf.settings import setting
-from mccf.storage.files import Arrays
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class SingleDnn(Network):
     label = "Single DNN"
     Options = SingleDnnSettings
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+    def learn(self, ratings: Ratings, context: Context) -> State:
         overall = ratings.overall[:, None]
         stars = to_stars(overall, ratings.scale)
         weights = self.train_on_ids("Single network", ratings, self.settings.layers, stars, context, (0, 1))

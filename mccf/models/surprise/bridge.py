@@ -6,32 +6,33 @@ from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from mccf.data.ratings import Ratings
 from mccf.data.scale import FIVE_STARS, Scale
 from mccf.errors import listing
-from mccf.models.base import Model
+from mccf.models.base import BuiltIn
 
 
-class SurpriseModel(Model):
+class SurpriseModel(BuiltIn):
     """Fitted by Surprise, and then run from arrays taken out of the fitted algorithm."""
 
     way_to_speed_up: ClassVar[str] = "Keep fewer ratings of the busiest users, or use svd."
 
-    def memory(self, ratings: Ratings) -> float:
-        return super().memory(ratings) + 250 * len(ratings) + 200 * ratings.n_users  # Surprise's lists of tuples
+    def _memory(self, ratings: Ratings) -> float:
+        return super()._memory(ratings) + 250 * len(ratings) + 200 * ratings.n_users  # Surprise's lists of tuples
 
     def seconds_per_pair(self) -> float:
         """A fit's processor time for each pair of ratings by one user, if it visits those."""
         return 0.0
 
-    def estimated_seconds(self, ratings: Ratings) -> float:
+    def _seconds(self, ratings: Ratings) -> float:
         return self.seconds_per_pair() * history_pairs(np.diff(ratings.user_starts))
 
-    def why_slow(self, ratings: Ratings) -> str:
+    def _why_slow(self, ratings: Ratings) -> str:
         return f"{long_histories(ratings)} {self.way_to_speed_up}"
 
-    def warm_up(self) -> None:
+    def _warm_up(self) -> None:
         import surprise  # noqa: F401
 
 
@@ -56,8 +57,8 @@ def rescale(values: np.ndarray, source: Scale, target: Scale) -> np.ndarray:
     return values if source == target else target.low + (values - source.low) * (target.span / source.span)
 
 
-def to_surprise(ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
-    """A Trainset of these values, whose inner ids are our codes."""
+def to_surprise(ratings: Ratings, values: np.ndarray, scale: Scale, with_ids: bool = False) -> Any:
+    """Surprise's Trainset of these values, whose inner ids are our codes. Our own methods need no raw ids."""
     from surprise import Trainset
 
     collecting = gc.isenabled()
@@ -72,13 +73,17 @@ def to_surprise(ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
             ratings.n_items,
             len(ratings),
             tuple(scale),
-            {},
-            {},
+            _codes_by_id(ratings.user_ids) if with_ids else {},
+            _codes_by_id(ratings.item_ids) if with_ids else {},
         )
     finally:
         if collecting:
             gc.enable()
     return result
+
+
+def _codes_by_id(ids: pd.Index) -> dict[str, int]:
+    return {raw: code for code, raw in enumerate(ids.tolist())}
 
 
 def _grouped(others: np.ndarray, values: np.ndarray, starts: np.ndarray) -> dict[int, list[tuple[int, float]]]:

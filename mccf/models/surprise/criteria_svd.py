@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mccf.context import Context, Progress
-from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
-from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.base import BuiltIn, State
+from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import varies
 from mccf.models.surprise.bridge import SurpriseModel, history_pairs, long_histories
 from mccf.models.surprise.factors import Baseline, Svd, SvdPlusPlus
 from mccf.models.surprise.neighbours import Knn, SlopeOne
-from mccf.models.trainset import STRANGER, Trainset, codes_within
+from mccf.models.trainset import STRANGER, codes_within
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -32,7 +31,7 @@ class CriteriaSvdSettings(Settings):
     n_factors: int = setting(20, "The length of each vector, for svd and svdpp", 1, 4_096, label="Factors")
 
 
-class CriteriaSvd(Model):
+class CriteriaSvd(BuiltIn):
     """Predict each criterion on its own, then aggregate: r = f(c_1(u, i), ..., c_k(u, i)).
 
     Each c is a Surprise model, and f a regression learned from the true criteria. This is the aggregation
@@ -47,30 +46,30 @@ class CriteriaSvd(Model):
     Options = CriteriaSvdSettings
     needs_criteria = True
 
-    def memory(self, ratings: Ratings) -> float:
-        one = self._base().memory(ratings.with_criteria([]))
-        return super().memory(ratings) + one * (1 + len(ratings.criteria) / 4)
+    def _memory(self, ratings: Ratings) -> float:
+        one = self._base()._memory(ratings.with_criteria([]))
+        return super()._memory(ratings) + one * (1 + len(ratings.criteria) / 4)
 
-    def estimated_seconds(self, ratings: Ratings) -> float:
+    def _seconds(self, ratings: Ratings) -> float:
         per_pair = self._base().seconds_per_pair()
         if not per_pair:
             return 0.0
         rated = ~np.isnan(ratings.criteria_values)
         return per_pair * sum(history_pairs(np.bincount(ratings.users[rows])) for rows in rated.T)
 
-    def why_slow(self, ratings: Ratings) -> str:
+    def _why_slow(self, ratings: Ratings) -> str:
         return (
             f"It fits {self.settings.base} once a criterion. {long_histories(ratings)} "
             "Keep fewer ratings of the busiest users, or set its base to svd."
         )
 
-    def warm_up(self) -> None:
+    def _warm_up(self) -> None:
         import sklearn.ensemble  # noqa: F401
 
-        self._base().warm_up()
+        self._base()._warm_up()
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
-        arrays: Arrays = {}
+    def learn(self, ratings: Ratings, context: Context) -> State:
+        state: State = {}
         rated = ~np.isnan(ratings.criteria_values)
         means = np.mean(ratings.criteria_scales, axis=1)
         for column in np.flatnonzero(rated.any(axis=0)):
@@ -81,35 +80,23 @@ class CriteriaSvd(Model):
                 replace(ratings.with_criteria([]), overall=values, scale=ratings.criteria_scales[column]).take(rows)
             )
             means[column] = values[rows].mean()
-            own = (
-                model.arrays
-                | model.trainset.rows()
-                | {
-                    "users": codes_within(ratings.users[rows], ratings.n_users),
-                    "items": codes_within(ratings.items[rows], ratings.n_items),
-                }
-            )
-            arrays |= {f"{column}.{name}": array for name, array in own.items()}
+            state[str(column)] = {
+                "model": model,
+                "users": codes_within(ratings.users[rows], ratings.n_users),
+                "items": codes_within(ratings.items[rows], ratings.n_items),
+            }
         rows = np.flatnonzero(rated.any(axis=1))
         rows = rows[:: 1 + len(rows) // _ROWS_FOR_REGRESSION]
         criteria = np.where(rated[rows], ratings.criteria_values[rows], means)
-        return arrays | {"means": means} | self._regression(criteria, ratings.overall[rows])
+        return state | {"means": means} | self._regression(criteria, ratings.overall[rows])
 
     def estimate(self, pairs: Pairs) -> Estimates:
         criteria = np.tile(self.arrays["means"], (len(pairs), 1))
-        for column, own in enumerate(criteria_order(self.trainset.criteria)):
-            arrays = self.group(str(column))
-            if arrays:
-                model = self._base()
-                scale = self.trainset.criteria_scales[own]
-                no_ids = pd.RangeIndex(len(arrays["item_counts"]))
-                model.arrays = arrays
-                model._trainset = Trainset(no_ids, no_ids, scale, [], [], *(arrays[n] for n in self.trainset.rows()))
-                users, items = (
-                    np.where(codes == STRANGER, STRANGER, arrays[side][codes])
-                    for side, codes in (("users", pairs.users), ("items", pairs.items))
-                )
-                criteria[:, column] = model.estimate(Pairs(users, items)).expected
+        for column in range(criteria.shape[1]):
+            if own := self.arrays.get(str(column)):  # a criterion that nobody rated has no model
+                users = np.where(pairs.users == STRANGER, STRANGER, own["users"][pairs.users])
+                items = np.where(pairs.items == STRANGER, STRANGER, own["items"][pairs.items])
+                criteria[:, column] = own["model"].estimate(Pairs(users, items)).expected
         return Estimates(self._aggregate(criteria), criteria=criteria)
 
     def _base(self) -> SurpriseModel:

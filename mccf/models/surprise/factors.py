@@ -1,16 +1,18 @@
 """Surprise's BaselineOnly, SVD and SVD++. Each predicts mean + user bias + item bias + user . item."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from mccf.context import Context
 from mccf.data.ratings import Ratings
-from mccf.models.base import Estimates, Model, Pairs, with_stranger
+from mccf.models.base import State
+from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import exact_mean, varies
 from mccf.models.ridge import ridge_by_group
 from mccf.models.surprise.bridge import SurpriseModel, rescale, to_surprise, working_scale
+from mccf.models.trainset import with_stranger
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -42,30 +44,21 @@ class SvdPlusPlusSettings(SvdSettings):
     lr_all: float = setting(0.007, "The learning rate", 0, 10, label="Learning rate")
 
 
-class Baseline(SurpriseModel):
-    """The mean, plus how far the user and the item each lie from it: r = mu + b_u + b_i.
-
-    Koren, "Factor in the neighbors", TKDD 2010. Fitted by Surprise's `BaselineOnly`.
-
-    >>> Baseline().fit("demo").recommend("g0001", k=3)["rank"].tolist()
-    [1, 2, 3]
-    """
-
-    name = "baseline"
-    label = "Baseline estimates"
-    Options: ClassVar[type[Settings]] = BaselineSettings
-
-    def memory(self, ratings: Ratings) -> float:
-        return super().memory(ratings) + 16 * getattr(self.settings, "n_factors", 0) * (
-            ratings.n_users + ratings.n_items
-        )
+class BiasedFactors(SurpriseModel):
+    """What these methods share: r = mu + b_u + b_i + p_u . q_i, with vectors of any length, or none."""
 
     def algorithm(self) -> Any:
-        from surprise import BaselineOnly
+        raise NotImplementedError
 
-        return BaselineOnly(self.settings.bsl_options, verbose=False)
+    def user_penalty(self) -> float:
+        """The ridge that a new user's bias and vector get."""
+        raise NotImplementedError
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+    def _memory(self, ratings: Ratings) -> float:
+        vectors = (ratings.n_users + ratings.n_items) * getattr(self.settings, "n_factors", 0)
+        return super()._memory(ratings) + 16 * vectors
+
+    def learn(self, ratings: Ratings, context: Context) -> State:
         # From equal ratings, Surprise would keep its random start and its rounding, or divide by zero.
         effects = self.fit_effects(ratings) if varies(ratings.overall) else self.no_effects(ratings)
         return {"mean": exact_mean(ratings.overall)} | effects
@@ -91,7 +84,7 @@ class Baseline(SurpriseModel):
             "item_vectors": with_stranger(stretch * item_vectors),
         } | self.extras(fitted)
 
-    def learn_users(self, ratings: Ratings) -> Arrays:
+    def _learn_users(self, ratings: Ratings) -> Arrays:
         """The ridge regression of their ratings on the fixed items: for the biases alone, Surprise's own last step."""
         a = self.arrays
         stretch = ratings.scale.span / working_scale(ratings.scale).span
@@ -101,9 +94,6 @@ class Baseline(SurpriseModel):
             ridge_by_group(ratings.user_starts, items, ratings.items, surprises, self.user_penalty() + 1e-9)
         )
         return {"user_bias": stretch * solved[:, 0], "user_vectors": solved[:, 1:]}
-
-    def user_penalty(self) -> float:
-        return self.settings.reg_u
 
     def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
         return np.empty((ratings.n_users, 0)), np.empty((ratings.n_items, 0))
@@ -116,7 +106,7 @@ class Baseline(SurpriseModel):
         taste = np.einsum("ij,ij->i", a["user_vectors"][pairs.users], a["item_vectors"][pairs.items])
         return Estimates(a["mean"] + a["user_bias"][pairs.users] + a["item_bias"][pairs.items] + taste)
 
-    def score_items(self, users: np.ndarray) -> np.ndarray:
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
         a = self.arrays
         scores = a["user_vectors"][users] @ a["item_vectors"][:-1].T
         scores += a["item_bias"][:-1]
@@ -124,7 +114,30 @@ class Baseline(SurpriseModel):
         return scores
 
 
-class Svd(Baseline):
+class Baseline(BiasedFactors):
+    """The mean, plus how far the user and the item each lie from it: r = mu + b_u + b_i.
+
+    Koren, "Factor in the neighbors", TKDD 2010. Fitted by Surprise's `BaselineOnly`.
+
+    >>> Baseline().fit("demo").recommend("g0001", k=3)["rank"].tolist()
+    [1, 2, 3]
+    """
+
+    name = "baseline"
+    label = "Baseline estimates"
+    Options = BaselineSettings
+    takes_new_users = True
+
+    def algorithm(self) -> Any:
+        from surprise import BaselineOnly
+
+        return BaselineOnly(self.settings.bsl_options, verbose=False)
+
+    def user_penalty(self) -> float:
+        return self.settings.reg_u
+
+
+class Svd(BiasedFactors):
     """Matrix factorisation with biases: r = mu + b_u + b_i + p_u . q_i.
 
     Koren, Bell and Volinsky, IEEE Computer 2009. Fitted by Surprise's `SVD`.
@@ -136,6 +149,7 @@ class Svd(Baseline):
     name = "svd"
     label = "SVD"
     Options = SvdSettings
+    takes_new_users = True
 
     def algorithm(self) -> Any:
         from surprise import SVD
@@ -150,7 +164,7 @@ class Svd(Baseline):
         return fitted.pu, fitted.qi
 
 
-class SvdPlusPlus(Baseline):
+class SvdPlusPlus(BiasedFactors):
     """SVD in which the items that a user has rated add to their vector: p_u + sum_j y_j / sqrt(|I_u|).
 
     Koren, "Factorization meets the neighborhood", KDD 2008. Fitted by Surprise's `SVDpp`.
@@ -162,7 +176,6 @@ class SvdPlusPlus(Baseline):
     name = "svdpp"
     label = "SVD++"
     Options = SvdPlusPlusSettings
-    learn_users = Model.learn_users
     way_to_speed_up = "Keep fewer ratings of the busiest users, give it fewer epochs or factors, or use svd."
 
     def seconds_per_pair(self) -> float:

@@ -10,10 +10,11 @@ from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
 from mccf.errors import MccfError
-from mccf.models.base import Estimates, Model, Pairs
+from mccf.models.base import Model, State
+from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import exact_mean
 from mccf.models.surprise.bridge import SurpriseModel, to_surprise
-from mccf.models.surprise.factors import Baseline, BaselineSettings
+from mccf.models.surprise.factors import BaselineSettings, BiasedFactors
 from mccf.models.trainset import STRANGER, Trainset
 from mccf.settings import setting
 from mccf.storage.files import Arrays
@@ -39,14 +40,15 @@ class SlopeOne(SurpriseModel):
 
     name = "slope-one"
     label = "SlopeOne"
+    takes_new_users = True
 
-    def memory(self, ratings: Ratings) -> float:
-        return super().memory(ratings) + 18 * ratings.n_items**2
+    def _memory(self, ratings: Ratings) -> float:
+        return super()._memory(ratings) + 18 * ratings.n_items**2
 
     def seconds_per_pair(self) -> float:
         return _SECONDS_PER_PAIR
 
-    def learn(self, ratings: Ratings, context: Context) -> Arrays:
+    def learn(self, ratings: Ratings, context: Context) -> State:
         import surprise
 
         # Surprise casts ratings to C ints and so drops half stars. The method is linear, so magnify them.
@@ -58,9 +60,6 @@ class SlopeOne(SurpriseModel):
         fitted.dev /= zoom
         return {"mean": exact_mean(ratings.overall), "linked": linked, "deviation": fitted.dev}
 
-    def learn_users(self, ratings: Ratings) -> Arrays:
-        return {}
-
     def estimate(self, pairs: Pairs) -> Estimates:
         expected = np.full(len(pairs), self.arrays["mean"])
         for chosen, rows in _histories(self.trainset, pairs):
@@ -71,7 +70,7 @@ class SlopeOne(SurpriseModel):
         return Estimates(expected)
 
 
-class Knn(Baseline):
+class Knn(BiasedFactors):
     """The baseline, plus the user's surprise at the k most similar items that they rated.
 
     r = b_ui + sum_j s_ij (r_uj - b_uj) / sum_j s_ij, with s the shrunk correlation of residuals.
@@ -84,10 +83,16 @@ class Knn(Baseline):
     name = "knn"
     label = "KNN with baseline"
     Options = KnnSettings
-    score_items = Model.score_items
+    takes_new_users = True
 
-    def memory(self, ratings: Ratings) -> float:
-        return super().memory(ratings) + 40 * ratings.n_items**2
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
+        return Model._score_items(self, users)  # pair by pair, since each has its own neighbours
+
+    def user_penalty(self) -> float:
+        return self.settings.reg_u
+
+    def _memory(self, ratings: Ratings) -> float:
+        return super()._memory(ratings) + 40 * ratings.n_items**2
 
     def seconds_per_pair(self) -> float:
         return _SECONDS_PER_PAIR

@@ -29,7 +29,8 @@ def test_untouched_it_is_the_models_list_and_a_weight_moves_it(method):
     assert plain["item"].tolist() == advisor(method).model.recommend("g0007")["item"].tolist()
     assert plain["reason"].str.len().min() > 10
     located = advisor(method).advise("g0007", weights={"Location": 3}).items
-    assert located["location"].mean() >= plain["location"].mean()
+    assert located["location"].mean() > plain["location"].mean() + 0.02
+    assert set(located["item"]) != set(plain["item"])
     usual, moved = (set(advisor(method).advise(weights=own).items["item"]) for own in (None, {"location": 3}))
     assert method != "ordinal" or len(moved - usual) >= 3
 
