@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from mccf.data.datasets.catalogue import read_ratings as read_ratings
     from mccf.data.ratings import Ratings as Ratings
     from mccf.errors import MccfError as MccfError
+    from mccf.evaluation.base import Metric as Metric
+    from mccf.evaluation.base import RatingMetric as RatingMetric
+    from mccf.evaluation.base import UserMetric as UserMetric
     from mccf.evaluation.run import load_run as load_run
     from mccf.evaluation.score import score as score
     from mccf.insight.improve import improve as improve
@@ -26,9 +29,12 @@ _HOMES = {
     "Advisor": "recommend.advisor",
     "Estimates": "models.base",
     "MccfError": "errors",
+    "Metric": "evaluation.base",
     "Model": "models.base",
+    "RatingMetric": "evaluation.base",
     "Ratings": "data.ratings",
     "Results": "api.results",
+    "UserMetric": "evaluation.base",
     "compare": "api.training",
     "fit": "api.training",
     "improve": "insight.improve",

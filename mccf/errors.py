@@ -31,3 +31,7 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
             return number
     bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
     raise MccfError(f"{what} must be a whole number {bounds}, not {value!r}.")
+
+
+def counted(n: int, noun: str) -> str:
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"

@@ -31,3 +31,7 @@ def ranks_of(scores: np.ndarray, rows: np.ndarray, items: np.ndarray, tie_rank: 
         ahead = (others > own) | ((others == own) & (tie_rank < tie_rank[item, None]))
         ranks[chunk] = 1 + np.count_nonzero(ahead, axis=1)
     return ranks[inverse]
+
+
+LIST_LENGTH = 100  # of the whole-catalogue list that a top-N job keeps for each user
+UNRANKED = np.iinfo(np.int32).max  # an item that was not in the training rows can't be recommended

@@ -8,6 +8,7 @@ import pytest
 import mccf
 from mccf.data.splits import Split
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.metrics import METRICS
 from mccf.experiments.plan import Plan
 from mccf.jobs.job import Job
 from mccf.online.results import Replay
@@ -28,7 +29,7 @@ def test_a_saved_model(method):
 def test_a_stored_run(kind):
     run = mccf.load_run(FOLDER / f"{kind}.npz")
     ((metric, value),) = EXPECTED[kind].items()
-    assert run.scorer.figures(EvalConfig(k=2))[metric].value == pytest.approx(value)
+    assert run.scorer.measure(METRICS[metric], EvalConfig(k=2)).value == pytest.approx(value)
     assert (Job(**run.job).kind, Job(**run.job).data) == (kind, EXPECTED["digest"])
 
 

@@ -1,8 +1,10 @@
 """What `mccf.compare` returns."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from mccf.evaluation.choice import MetricLike
 from mccf.experiments.comparison import Comparison
 from mccf.report.grid import Grid
 from mccf.report.tables import main_grid
@@ -10,20 +12,116 @@ from mccf.storage.files import PathLike
 
 
 class Results(Comparison):
-    """A comparison that can also write itself out."""
+    """The stored predictions of a comparison, and every table, test and report that can be read from them.
 
-    def to_markdown(self, **config: Any) -> str:
-        return self._grid(config).markdown()
+    `mccf.compare` makes it. K, the threshold, the protocol and the metrics apply when you look, so changing them
+    trains nothing. Start with `table`, then `significance`.
 
-    def to_latex(self, **config: Any) -> str:
-        return self._grid(config).latex()
+    Attributes
+    ----------
+    ratings
+        The data that was split.
+    metrics
+        The names of the built-in metrics that these runs allow.
+    failures
+        For each method that lacks some or all of its folds, why.
 
-    def report(self, path: PathLike, **config: Any) -> Path:
-        """Write one HTML file with the tables, the charts and all that is needed to repeat them."""
+    Examples
+    --------
+    >>> import mccf
+    >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+    >>> results.table().index.tolist()
+    ['constant', 'item-median']
+    """
+
+    def to_markdown(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> str:
+        """The table as Markdown. The best is in bold, and † marks those that can't be told from it.
+
+        Parameters
+        ----------
+        metrics, **config
+            As for `table`.
+
+        Returns
+        -------
+        str
+            The table, and a caption that says what its figures depend on.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or a metric is unknown or malformed.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.to_markdown(metrics=["MAE", "F1"]).splitlines()[0]
+        '| Method | MAE | F1 |'
+        """
+        return self._grid(metrics, config).markdown()
+
+    def to_latex(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> str:
+        """The table as LaTeX, marked as in `to_markdown`.
+
+        Parameters
+        ----------
+        metrics, **config
+            As for `table`.
+
+        Returns
+        -------
+        str
+            A table environment with its caption. It needs the booktabs package.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or a metric is unknown or malformed.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> "Method & MAE & F1" in results.to_latex(metrics=["MAE", "F1"])
+        True
+        """
+        return self._grid(metrics, config).latex()
+
+    def report(self, path: PathLike, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> Path:
+        """Write one HTML file with the tables, the charts and all that is needed to repeat them. It opens offline.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        metrics, **config
+            As for `table`. Each metric given has a chart, and the first that can be tested is.
+
+        Returns
+        -------
+        Path
+            The file.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or a metric is unknown or malformed.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     results.report(f"{folder}/report.html").name
+        'report.html'
+        """
         from mccf.report.html import write_report  # Plotly is slow to load
 
-        write_report(path, self, self.config(**config))
+        chosen = None if metrics is None else self.choose_metrics(metrics)
+        write_report(path, self, self.config(**config), chosen)
         return Path(path)
 
-    def _grid(self, config: dict[str, Any]) -> Grid:
-        return main_grid(self, self.config(**config))
+    def _grid(self, metrics: Iterable[MetricLike] | None, config: dict[str, Any]) -> Grid:
+        return main_grid(self, self.config(**config), self.choose_metrics(metrics))

@@ -9,7 +9,7 @@ import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, print_grid, say, show_text, write_data
-from mccf.errors import MccfError, check_choice
+from mccf.errors import MccfError
 from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def compare(
 ) -> None:
     """Cross-validate methods, as cached jobs."""
     from mccf.api.training import run_experiment, split_data
-    from mccf.evaluation.config import ALL_METRICS, METRICS
+    from mccf.evaluation.choice import metric_to_test
     from mccf.experiments.comparison import Comparison
     from mccf.experiments.experiment import Experiment, method_specs
     from mccf.report import tables
@@ -70,9 +70,7 @@ def compare(
     viewing = {name: rest.pop(name) for name in _CONFIG}
     chosen = method_specs(methods, options.parse_settings(assignments))
     if significance is not None:
-        check_choice(
-            "metric to test", significance, [m for m in (ALL_METRICS if top_n else METRICS) if m != "coverage"]
-        )
+        metric_to_test(significance, top_n)
     if save_predictions is not None:
         table_kind(save_predictions)
     if not all("=" in text for text in predictions):
@@ -173,10 +171,11 @@ def score(file: str, output_format: str, **config: Any) -> None:
     import pandas as pd
 
     from mccf.evaluation import score as scoring
-    from mccf.evaluation.config import METRICS
+    from mccf.evaluation.choice import choose_metrics
 
     scores = scoring.score(file, **config)
-    rows = [(name, scores[name], scores[f"{name}_n"], metric.counted) for name, metric in METRICS.items()]
+    metrics = choose_metrics(None, top_n=False)
+    rows = [(metric.name, scores[metric.name], scores[f"{metric.name}_n"], metric.counted) for metric in metrics]
     emit(output_format, pd.DataFrame(rows, columns=["metric", "value", "rests on", "of"]), as_json=scores)
 
 

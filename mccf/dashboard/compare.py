@@ -10,7 +10,8 @@ from mccf.dashboard.shared.controls import largest_k, metric_choice
 from mccf.dashboard.shared.text import chart, download, frame_table, plain, table
 from mccf.data.reading.files import Upload
 from mccf.evaluation import slices
-from mccf.evaluation.config import ALL_METRICS, EvalConfig
+from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.metrics import METRICS
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.outside import external_runs
 from mccf.report import html, tables
@@ -23,42 +24,42 @@ _K_VALUES = (*range(1, 11), 15, 20, 30, 50, 100)
 
 
 def spread_and_curves(results: Comparison, config: EvalConfig) -> None:
-    name = metric_choice(results.metrics)
-    metric = ALL_METRICS[name]
-    chart(figures.fold_spread(results.fold_values(name, config), results.labels, metric.label, metric.lower_is_better))
+    metric = METRICS[metric_choice(results.metrics)]
+    folds = results.fold_values(metric, config)
+    chart(figures.fold_spread(folds, results.labels, metric.label, metric.lower_is_better))
     over = widgets.segments("along", "Along", {"k": "K", "threshold": "Threshold"})
-    if name in ("MAE", "RMSE", "FCP"):
-        st.caption(f"{metric.label} depends on neither K nor the threshold, so these curves show F1.")
-        name = "F1"
-        metric = ALL_METRICS["F1"]
+    if {"k", "threshold"}.isdisjoint(metric.depends_on):
+        other = next(own for own in results.choose_metrics() if own.featured and over in own.depends_on)
+        st.caption(f"{metric.label} depends on neither K nor the threshold, so these curves show {other.label}.")
+        metric = other
     most = largest_k(results)
     values = [*(k for k in _K_VALUES if k < most), most] if over == "k" else results.ratings.scale.thresholds()
-    means = results.curve(name, config, over, values)
+    means = results.curve(metric, config, over, values)
     chart(figures.curves(means, results.labels, over.capitalize(), metric.label, getattr(config, over)))
 
 
 def is_it_real(results: Comparison, config: EvalConfig) -> None:
-    name = metric_choice([metric for metric in results.metrics if metric != "coverage"])
-    pairs = results.significance(name, **asdict(config))
+    metric = METRICS[metric_choice([name for name in results.metrics if METRICS[name].testable])]
+    pairs = results.significance(metric, **asdict(config))
     if pairs.empty:
         st.info("A test needs two methods with all their folds in, and a metric that is defined for both.")
         return
     tested = list(dict.fromkeys([*pairs["a"], *pairs["b"]]))
-    best = results.best(name, config, among=tested)[0]
+    best = results.best(metric, config, among=tested)[0]
     reference = widgets.select("against", "Against", results.labels_of(tested), best, width=300)
-    chart(figures.differences(pairs, reference, results.labels, ALL_METRICS[name].label))
+    chart(figures.differences(pairs, reference, results.labels, metric.label))
     st.caption(
         "The intervals show how much a difference depends on which users were drawn. "
         "For the luck of the seed, train with repeats."
     )
     with st.expander("Every pair"):
-        grid = tables.significance_grid(results, pairs, name, config)
+        grid = tables.significance_grid(results, pairs, metric, config)
         table(grid, "significance", lambda: results.with_settings(pairs))
     if results.experiment.repeats > 1:
         frame_table(
-            tables.seed_means(results, name, config),
+            tables.seed_means(results, metric, config),
             "seeds",
-            tables.caption(results, f"{ALL_METRICS[name].label} by seed."),
+            tables.caption(results, f"{metric.label} by seed."),
         )
 
 
@@ -82,8 +83,8 @@ def for_whom(results: Comparison, config: EvalConfig) -> None:
 
 
 def at_what_cost(results: Comparison, config: EvalConfig) -> None:
-    name = metric_choice(results.metrics)
-    chart(figures.against_time(results.table(**asdict(config)), name, ALL_METRICS[name].label, results.labels))
+    metric = METRICS[metric_choice(results.metrics)]
+    chart(figures.against_time(results.table(**asdict(config)), metric.name, metric.label, results.labels))
 
 
 def calibration(results: Comparison, config: EvalConfig) -> None:

@@ -1,1 +1,1 @@
-"""Metrics over stored predictions, and the paper's published figures."""
+"""Metrics over stored predictions, and the tests of their differences."""

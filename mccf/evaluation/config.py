@@ -1,7 +1,9 @@
-"""How predictions are looked at, and what each metric means."""
+"""How predictions are looked at."""
 
 import sys
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from numbers import Real
 
 from mccf.errors import MccfError, check_choice, whole_number
@@ -30,32 +32,14 @@ class EvalConfig:
         fewest = f", users with at least {self.min_items} test items" if self.min_items > 1 else ""
         return f"K = {self.k}, threshold {self.threshold:g}, {self.protocol} protocol{fewest}"
 
-
-@dataclass(frozen=True)
-class Metric:
-    label: str
-    help: str
-    counted: str = "users"  # what a figure rests on
-    lower_is_better: bool = False
+    def keeping(self, options: Collection[str]) -> "EvalConfig":
+        """With all other options at their defaults, so that views that a metric can't tell apart are equal."""
+        return _keeping(self, tuple(options))
 
 
-METRICS = {
-    "MAE": Metric("MAE", "Mean absolute error of the best guess at the rating", "ratings", True),
-    "RMSE": Metric("RMSE", "Root mean squared error of the expected rating", "ratings", True),
-    "precision": Metric("Precision", "Of a user's recommended test items, the share that were relevant"),
-    "recall": Metric("Recall", "Of a user's relevant test items, the share that were recommended"),
-    "F1": Metric("F1", "The harmonic mean of the average precision and the average recall"),
-    "F2": Metric("F2", "As F1, with recall counting twice as much as precision"),
-    "FCP": Metric("FCP", "Of the pairs that one user rated differently, the share put in the right order", "pairs"),
-    "MAP": Metric("MAP", "Precision at each relevant rank up to K, averaged"),
-    "MRR": Metric("MRR", "One over the rank of the first relevant item, or 0 past K"),
-    "NDCG": Metric("NDCG", "Relevant items in the top K, discounted by rank, against the best order"),
-}
-CATALOGUE_METRICS = {
-    "catalogue_recall": Metric(
-        "Catalogue recall", "The share of a user's relevant test items in their top K of all items"
-    ),
-    "catalogue_NDCG": Metric("Catalogue NDCG", "NDCG of the top K of all the items that the user has not rated"),
-    "coverage": Metric("Coverage", "The share of the items that are in somebody's top K", "items"),
-}
-ALL_METRICS = METRICS | CATALOGUE_METRICS
+OPTIONS = tuple(field.name for field in fields(EvalConfig))
+
+
+@lru_cache(1024)
+def _keeping(config: EvalConfig, options: tuple[str, ...]) -> EvalConfig:
+    return EvalConfig(**{option: getattr(config, option) for option in options})

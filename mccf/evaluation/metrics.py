@@ -1,132 +1,237 @@
-"""All metrics of one set of predictions."""
+"""The built-in metrics. To add one, write its class and put it in METRICS."""
 
 import math
-from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Collection
 
 import numpy as np
 
-from mccf.evaluation.config import METRICS, EvalConfig
-from mccf.evaluation.ranked_lists import Lists, Terms
-
-BETAS = {"F1": 1, "F2": 2}
-_USUAL_DEPTH = 50
-_BLOCK_ROWS = 200_000
-_NEED_RATINGS = ("MAE", "RMSE", "precision", "recall", "F1", "F2")
+from mccf.evaluation.base import Linearised, Measurement, Metric, RatingMetric, Terms
+from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.ranked_lists import ByRank, Formula, Ranks
+from mccf.evaluation.scorers import ListScorer, TopNScorer, join_terms
 
 
-class Measurement(NamedTuple):
-    """A metric's value, NaN if undefined, and how many ratings, users or pairs it rests on."""
+class MAE(RatingMetric):
+    help = "Mean absolute error of the best guess at the rating"
+    featured = True
+    headline = "has the lowest error"
+    note = "MAE reads a method's best guess, not its expected rating."
 
-    value: float
-    n: int
-
-    @classmethod
-    def ratio(cls, total: Any, count: Any) -> "Measurement":
-        # Rounding takes off the last bits that running sums leave, so that a perfect score is 1.
-        return cls(round(float(total) / float(count), 13) if count else math.nan, int(count))
+    def loss(self, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+        return np.abs(prediction - truth)
 
 
-class Scorer:
-    """Sorts once and remembers its sums, so that a slider costs almost nothing.
+class RMSE(RatingMetric):
+    help = "Root mean squared error of the expected rating"
+    reads = "expected"
+    featured = True
+    shows_count = False
 
-    `overall` is None for a method that only ranks, and then `expected` holds its scores.
-    """
+    def loss(self, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+        return (prediction - truth) ** 2
 
-    def __init__(self, users: np.ndarray, truth: np.ndarray, expected: np.ndarray, overall: np.ndarray | None) -> None:
-        self.users = users
-        self.truth = truth
-        self.expected = expected
-        self.overall = overall
-        sizes = np.bincount(users)
-        self.longest = int(sizes.max())
-        self._alone = sizes[users] == 1
-        self.figures = lru_cache(1024)(self._figures)
-        self._totals = lru_cache(256)(self._sum_lists)
-        self._list_terms = lru_cache(1)(
-            lambda v: [own.terms(v.threshold, v.protocol, v.k) for own in self._longer_lists]
-        )
+    def measure(self, fold: ListScorer, config: EvalConfig) -> Measurement:
+        square, n = super().measure(fold, config)
+        return Measurement(math.sqrt(square), n)
 
-    def _figures(self, config: EvalConfig) -> dict[str, Measurement]:
-        k = min(config.k, self.longest)
-        totals = self._totals(
-            config.threshold, config.protocol, min(max(k, _USUAL_DEPTH), self.longest), config.min_items
-        )
-        figures = {
-            name: Measurement.ratio(sums[min(k, len(sums)) - 1], count) for name, (sums, count) in totals.items()
-        }
-        precision = figures["precision"]
-        recall = figures["recall"]
-        for name, beta in BETAS.items():
-            figures[name] = Measurement(f_score(precision.value, recall.value, beta), min(precision.n, recall.n))
-        figures |= dict.fromkeys(_NEED_RATINGS, Measurement(math.nan, 0)) if self.overall is None else self._errors
-        return {name: figures[name] for name in METRICS}
+    def linearise(self, fold: ListScorer, config: EvalConfig) -> Linearised:
+        square, users, errors = super().linearise(fold, config)
+        root = math.sqrt(square)
+        return Linearised(root, users, errors / (2 * root) if root else errors)
 
-    def terms(self, metric: str, config: EvalConfig) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Users, with their parts in the metric's numerator and denominator. For RMSE, of its square."""
-        if metric in ("MAE", "RMSE"):
-            losses = np.abs(self.overall - self.truth) if metric == "MAE" else (self.expected - self.truth) ** 2
-            return self.users, losses, np.ones(len(losses))
+
+class RankMetric(Metric):
+    """A mean over users of a figure of their top K test items, worked out for every K at once."""
+
+    stops_at_list_end = True
+
+    def by_rank(self, ranks: Ranks) -> ByRank:
+        """The figure with each list cut at each rank, and whether each user counts."""
+        raise NotImplementedError
+
+    def measure(self, fold: ListScorer, config: EvalConfig) -> Measurement:
+        return Measurement.ratio(*fold.rank_totals(self._formulas(), config)[self.by_rank])
+
+    def terms(self, fold: ListScorer, config: EvalConfig) -> Terms:
+        return fold.rank_terms(self._formulas(), config)[self.by_rank]
+
+    def _formulas(self) -> tuple[Formula, ...]:
+        """The built-in ones share one pass over the lists, which is most of their cost."""
+        return _RANK_FORMULAS if self.by_rank in _RANK_FORMULAS else (self.by_rank,)
+
+
+class Precision(RankMetric):
+    name = "precision"
+    label = "Precision"
+    help = "Of a user's recommended test items, the share that were relevant"
+    needs_ratings = True
+    count_note = "Precision's is the users who are recommended anything."
+
+    def by_rank(self, ranks: Ranks) -> ByRank:
+        recommended = np.maximum(ranks.running(ranks.passes), 1)
+        return ranks.where_defined(ranks.hits / recommended, ranks.passes[ranks.firsts])
+
+
+class Recall(RankMetric):
+    name = "recall"
+    label = "Recall"
+    help = "Of a user's relevant test items, the share that were recommended"
+    needs_ratings = True
+
+    def by_rank(self, ranks: Ranks) -> ByRank:
+        return ranks.where_defined(ranks.hits / ranks.all_relevant, ranks.relevant > 0)
+
+
+class FScore(Metric):
+    """From the averaged precision and recall, with recall counting `beta` times as much."""
+
+    beta: int
+    needs_ratings = True
+    stops_at_list_end = True
+    shows_count = False
+
+    def measure(self, fold: ListScorer, config: EvalConfig) -> Measurement:
+        precision = fold.measure(_PRECISION, config)
+        recall = fold.measure(_RECALL, config)
+        return Measurement(self._combine(precision.value, recall.value), min(precision.n, recall.n))
+
+    def linearise(self, fold: ListScorer, config: EvalConfig) -> Linearised:
+        precision = _PRECISION.linearise(fold, config)
+        recall = _RECALL.linearise(fold, config)
+        p = precision.value
+        r = recall.value
+        weight = self.beta**2
+        slope = (1 + weight) / (weight * p + r) ** 2 if p or r else 0.0
+        errors = np.concatenate([slope * r**2 * precision.errors, slope * weight * p**2 * recall.errors])
+        return Linearised(self._combine(p, r), np.concatenate([precision.users, recall.users]), errors)
+
+    def _combine(self, precision: float, recall: float) -> float:
+        if precision == recall == 0:
+            return 0.0
+        return (1 + self.beta**2) * precision * recall / (self.beta**2 * precision + recall)
+
+
+class F1(FScore):
+    help = "The harmonic mean of the average precision and the average recall"
+    beta = 1
+    featured = True
+
+
+class F2(FScore):
+    help = "As F1, with recall counting twice as much as precision"
+    beta = 2
+
+
+class FCP(Metric):
+    help = "Of the pairs that one user rated differently, the share put in the right order"
+    counted = "pairs"
+    depends_on = ("protocol", "min_items")
+
+    def terms(self, fold: ListScorer, config: EvalConfig) -> Terms:
+        tie_credit = 0 if config.protocol == "paper" else 0.5
         parts = []
-        for lists, terms in zip(self._longer_lists, self._list_terms(config), strict=True):
-            values, counts = lists.concordance(config.protocol) if metric == "FCP" else terms[metric]
-            kept = (lists.sizes >= config.min_items) & (counts > 0)
-            parts.append((lists.users[kept], values[kept], counts[kept]))
-        if metric != "FCP" and config.min_items == 1 and _lone_terms(config.protocol)[metric][1].any():
-            kinds = self._lone_kinds(config.threshold)
-            (values, counts) = _lone_terms(config.protocol)[metric]
-            parts.append((self._lone_rows[0], values.take(kinds), counts.take(kinds)))
-        users, values, counts = map(np.concatenate, zip(*parts, strict=True))
-        return users, values, counts
-
-    @cached_property
-    def _errors(self) -> dict[str, Measurement]:
-        absolute, squared = (float(self.terms(metric, EvalConfig())[1].mean()) for metric in ("MAE", "RMSE"))
-        return {"MAE": Measurement(absolute, len(self.truth)), "RMSE": Measurement(math.sqrt(squared), len(self.truth))}
-
-    @cached_property
-    def _longer_lists(self) -> list[Lists]:
-        """In blocks of users that fit the processor's cache, which halves the time for millions of rows."""
-        rows = np.flatnonzero(~self._alone)
-        block = (self.users[rows] % (1 + len(rows) // _BLOCK_ROWS)).astype(np.uint16)
-        blocks = np.split(rows[np.argsort(block, kind="stable")], np.bincount(block).cumsum()[:-1])
-        return [Lists(self.users.take(own), self.truth.take(own), self.expected.take(own)) for own in blocks]
-
-    @cached_property
-    def _lone_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.users[self._alone], self.truth[self._alone], self.expected[self._alone]
-
-    def _lone_kinds(self, threshold: float) -> np.ndarray:
-        """Most users have one test item, and such a list is one of four kinds: relevant or not, recommended or not."""
-        _, truth, expected = self._lone_rows
-        return 2 * (truth >= threshold).view(np.uint8) + (expected >= threshold)
-
-    def _sum_lists(self, threshold: float, protocol: str, deepest: int, min_items: int) -> dict[str, Any]:
-        parts = [lists.totals(threshold, protocol, deepest, min_items) for lists in self._longer_lists]
-        if min_items == 1:
-            kinds = np.bincount(self._lone_kinds(threshold), minlength=4)
-            parts.append(
-                {name: (kinds @ values, kinds @ counts) for name, (values, counts) in _lone_terms(protocol).items()}
-            )
-        return {
-            name: tuple(map(sum, zip(*(part[name] for part in parts if name in part), strict=True)))
-            for name in parts[0]
-        }
+        for lists in fold.longer_lists:
+            right, tied, differing = lists.pairs
+            kept = (lists.sizes >= config.min_items) & (differing > 0)
+            parts.append((lists.users[kept], (right + tie_credit * tied)[kept], differing[kept]))
+        return join_terms(parts)
 
 
-@cache
-def _lone_terms(protocol: str) -> Terms:
-    return Lists(np.arange(4), np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1])).terms(1, protocol, 1)
+class MAP(RankMetric):
+    help = "Precision at each relevant rank up to K, averaged"
+
+    def by_rank(self, ranks: Ranks) -> ByRank:
+        precisions = ranks.chance * (ranks.above + 1) / ranks.rank
+        return ranks.running(precisions) / ranks.reachable, ranks.rankable
 
 
-def f_score(precision: float, recall: float, beta: float) -> float:
-    return 0.0 if precision == recall == 0 else (1 + beta**2) * precision * recall / (beta**2 * precision + recall)
+class MRR(RankMetric):
+    help = "One over the rank of the first relevant item, or 0 past K"
+
+    def by_rank(self, ranks: Ranks) -> ByRank:
+        return ranks.running(ranks.is_first / ranks.rank), ranks.rankable
 
 
-def criteria_mae(truth: np.ndarray, predicted: np.ndarray) -> list[Measurement]:
-    """A figure a criterion, over the cells that were rated."""
-    errors = np.abs(truth - predicted)
-    return [
-        Measurement.ratio(*parts)
-        for parts in zip(np.nansum(errors, axis=0), (~np.isnan(errors)).sum(axis=0), strict=True)
-    ]
+class NDCG(RankMetric):
+    help = "Relevant items in the top K, discounted by rank, against the best order"
+    featured = True
+    headline = "ranks test items best"
+
+    def by_rank(self, ranks: Ranks) -> ByRank:
+        discounts = _discounts(ranks.depth.max(initial=0))
+        gain = ranks.running(ranks.chance * discounts[ranks.rank - 1])
+        return gain / discounts.cumsum()[ranks.reachable - 1], ranks.rankable
+
+
+class CatalogueMetric(Metric):
+    """A figure of the top K of all the items that each user has not rated in training."""
+
+    needs_catalogue = True
+    depends_on: Collection[str] = ("k", "threshold", "min_items")
+
+
+class CatalogueRecall(CatalogueMetric):
+    name = "catalogue_recall"
+    label = "Catalogue recall"
+    help = "The share of a user's relevant test items in their top K of all items"
+    featured = True
+    headline = "makes the best lists"
+
+    def terms(self, fold: TopNScorer, config: EvalConfig) -> Terms:
+        hits = fold.sum_by_user(fold.is_hit(config))
+        return fold.mean_terms(hits / np.maximum(fold.relevant(config), 1), config)
+
+
+class CatalogueNDCG(CatalogueMetric):
+    name = "catalogue_NDCG"
+    label = "Catalogue NDCG"
+    help = "NDCG of the top K of all the items that the user has not rated"
+
+    def terms(self, fold: TopNScorer, config: EvalConfig) -> Terms:
+        hit = fold.is_hit(config)
+        gains = np.zeros(len(hit))
+        gains[hit] = 1 / np.log2(fold.ranks[hit] + 1)
+        depth = np.clip(fold.relevant(config), 1, config.k)
+        best = _discounts(depth.max()).cumsum()[depth - 1]
+        return fold.mean_terms(fold.sum_by_user(gains) / best, config)
+
+
+class Coverage(CatalogueMetric):
+    name = "coverage"
+    label = "Coverage"
+    help = "The share of the items that are in somebody's top K"
+    counted = "items"
+    depends_on = ("k",)
+    testable = False  # it is no sum over users
+    featured = True
+    shows_count = False
+
+    def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
+        return Measurement.ratio(np.count_nonzero(fold.best_ranks <= config.k), fold.n_items)
+
+
+def _discounts(depth: int) -> np.ndarray:
+    return 1 / np.log2(np.arange(2, depth + 2))
+
+
+_PRECISION = Precision()
+_RECALL = Recall()
+METRICS: dict[str, Metric] = {
+    metric.name: metric
+    for metric in (
+        MAE(),
+        RMSE(),
+        _PRECISION,
+        _RECALL,
+        F1(),
+        F2(),
+        FCP(),
+        MAP(),
+        MRR(),
+        NDCG(),
+        CatalogueRecall(),
+        CatalogueNDCG(),
+        Coverage(),
+    )
+}
+_RANK_FORMULAS = tuple(metric.by_rank for metric in METRICS.values() if isinstance(metric, RankMetric))

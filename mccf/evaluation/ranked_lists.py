@@ -1,14 +1,16 @@
-"""Each user's test items in predicted order, and the ranking metrics of those lists at every K at once.
+"""Each user's test items in predicted order, and what stands at each rank of those lists.
 
 Tied predictions get the expected value over every order of the tie (McSherry and Najork, ECIR 2008).
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-Terms = dict[str, tuple[np.ndarray, np.ndarray]]  # metric -> (numerators, denominators)
+ByRank = tuple[np.ndarray, np.ndarray]  # a figure for each rank of each list, and whether each list counts
+Formula = Callable[["Ranks"], ByRank]
 
 
 class Lists:
@@ -39,78 +41,8 @@ class Lists:
         self.users = users[self.starts]
         self.owner = np.repeat(np.arange(len(self.starts), dtype=np.int32), self.sizes)
 
-    def terms(self, threshold: float, protocol: str, k: int) -> Terms:
-        """Each user's part in each metric."""
-        depth = np.minimum(self.sizes, k)
-        last = np.cumsum(depth) - 1
-        return {
-            name: (values[last] * counts, counts)
-            for name, (values, counts) in self._by_rank(threshold, protocol, k).items()
-        }
-
-    def totals(self, threshold: float, protocol: str, deepest: int, min_items: int) -> Terms:
-        """The sums of `terms` over users with enough items, for each K from 1 to `deepest`."""
-        depth = np.minimum(self.sizes, deepest)
-        ends = np.cumsum(depth)
-        ranks = np.arange(depth.sum()) - np.repeat(ends - depth, depth)
-        totals = {}
-        for name, (values, counts) in self._by_rank(threshold, protocol, deepest).items():
-            counts = counts & (self.sizes >= min_items)
-            values = values * np.repeat(counts, depth)
-            ended = np.bincount(depth, values[ends - 1], deepest + 1).cumsum()  # lists shorter than K
-            totals[name] = np.bincount(ranks, values, deepest) + ended[:-1], counts.sum()
-        right, pairs = (part[self.sizes >= min_items] for part in self.concordance(protocol))
-        return totals | {"FCP": (np.array([right.sum()]), pairs.sum())}
-
-    def _by_rank(self, threshold: float, protocol: str, deepest: int) -> Terms:
-        """Each metric's value with the list cut at each rank, and whether each user counts in it."""
-        relevant_before = np.concatenate(
-            [[0], np.cumsum(self.levels >= np.searchsorted(self.truths, threshold), dtype=np.int32)]
-        )
-        relevant = relevant_before[self.starts + self.sizes] - relevant_before[self.starts]
-        passes = self.places < np.count_nonzero(self.predictions >= threshold)
-
-        depth = np.minimum(self.sizes, deepest)
-        firsts = np.cumsum(depth) - depth
-        rank = np.arange(1, depth.sum() + 1) - np.repeat(firsts, depth)
-        list_start = np.repeat(self.starts, depth)
-        rows = list_start + rank - 1
-
-        def running(values: np.ndarray) -> np.ndarray:
-            total = np.cumsum(values)
-            total -= np.repeat(total[firsts] - values[firsts], depth)
-            return total
-
-        # Without a tie, each of these is 0 or 1, or a count.
-        chance = (relevant_before[rows + 1] - relevant_before[rows]).astype(float)
-        above = (relevant_before[rows] - relevant_before[list_start]).astype(float)
-        is_first = chance * (above == 0)
-        tied = np.flatnonzero(self._in_tie[rows])
-        if len(tied):
-            chance[tied], above[tied], is_first[tied] = self._expect_ties(rows[tied], list_start[tied], relevant_before)
-
-        all_relevant = np.repeat(np.maximum(relevant, 1), depth)
-        reachable = np.minimum(rank, all_relevant)
-        discount = 1 / np.log2(np.arange(2, depth.max(initial=0) + 2))
-        hits = running(chance * passes[rows])
-        precision = hits / np.maximum(running(passes[rows]), 1)
-        recall = hits / all_relevant
-        gets_any = passes[self.starts]
-        wants_any = relevant > 0
-        ranked = wants_any if protocol == "paper" else wants_any & (relevant < self.sizes)
-        if protocol == "paper":
-            precision[np.repeat(~gets_any, depth)] = recall[np.repeat(~wants_any, depth)] = 1
-            gets_any = wants_any = np.ones(len(depth), bool)
-        return {
-            "precision": (precision, gets_any),
-            "recall": (recall, wants_any),
-            "MAP": (running(chance * (above + 1) / rank) / reachable, ranked),
-            "MRR": (running(is_first / rank), ranked),
-            "NDCG": (running(chance * discount[rank - 1]) / discount.cumsum()[reachable - 1], ranked),
-        }
-
     @cached_property
-    def _in_tie(self) -> np.ndarray:
+    def in_tie(self) -> np.ndarray:
         return ~(self.opens_tie & np.append(self.opens_tie[1:], True))
 
     @cached_property
@@ -119,7 +51,7 @@ class Lists:
         log_factorials = np.concatenate([[0], np.log(np.arange(1, sizes.max() + 1)).cumsum()])
         return np.cumsum(self.opens_tie, dtype=np.int32) - 1, starts, sizes, log_factorials
 
-    def _expect_ties(
+    def expect_ties(
         self, rows: np.ndarray, list_start: np.ndarray, relevant_before: np.ndarray
     ) -> tuple[np.ndarray, ...]:
         """Over all orders of a tie: the chance that a rank holds a relevant item, the relevant items
@@ -140,15 +72,11 @@ class Lists:
         )
         return inside / size, earlier + ahead * (inside - 1) / (size - 1), is_first
 
-    def concordance(self, protocol: str) -> tuple[np.ndarray, np.ndarray]:
-        """For each user: the pairs in the right order, and all pairs whose true ratings differ."""
-        right, tied, differing = self._pairs
-        return (right if protocol == "paper" else right + tied / 2), differing
-
     @cached_property
-    def _pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Count pairs without listing them, in one pass for each bit of the number of rating levels.
+    def pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each user, of the pairs whose true ratings differ: those in the right order, those tied, and all.
 
+        They are counted without being listed, in one pass for each bit of the number of rating levels.
         Two levels are told apart by their highest differing bit. So from the top bit down, count the
         pairs within each group that the bit separates, then split the groups on it, keeping the order.
         """
@@ -178,8 +106,67 @@ class Lists:
         return right, tied, differing
 
     def _pairs_within(self, opens: np.ndarray) -> np.ndarray:
-        starts, sizes = _runs(opens[self._in_tie])
-        return np.bincount(self.owner[self._in_tie][starts], sizes * (sizes - 1) / 2, len(self.starts))
+        starts, sizes = _runs(opens[self.in_tie])
+        return np.bincount(self.owner[self.in_tie][starts], sizes * (sizes - 1) / 2, len(self.starts))
+
+
+class Ranks:
+    """The lists down to `deepest`, end to end. Arrays have an entry for each rank, or where it says so, each list."""
+
+    def __init__(self, lists: Lists, threshold: float, protocol: str, deepest: int) -> None:
+        self.protocol = protocol
+        self.deepest = deepest
+        is_relevant = lists.levels >= np.searchsorted(lists.truths, threshold)
+        relevant_before = np.concatenate([[0], np.cumsum(is_relevant, dtype=np.int32)])
+
+        # For each list: its relevant items, whether its order is judged, and where its ranks lie.
+        self.relevant = relevant_before[lists.starts + lists.sizes] - relevant_before[lists.starts]
+        self.rankable = self.relevant > 0
+        if protocol != "paper":
+            self.rankable &= self.relevant < lists.sizes
+        self.depth = np.minimum(lists.sizes, deepest)
+        self.lasts = np.cumsum(self.depth) - 1
+        self.firsts = self.lasts + 1 - self.depth
+
+        self.rank = np.arange(1, self.depth.sum() + 1) - np.repeat(self.firsts, self.depth)
+        list_start = np.repeat(lists.starts, self.depth)
+        rows = list_start + self.rank - 1
+        self.passes = lists.places[rows] < np.count_nonzero(lists.predictions >= threshold)  # it is recommended
+        self.all_relevant = np.repeat(np.maximum(self.relevant, 1), self.depth)  # at least 1, to divide by
+        self.reachable = np.minimum(self.rank, self.all_relevant)  # the relevant items so far in the best order
+
+        # Whether the item is relevant, how many relevant ones are above it, and whether it is the first of them.
+        # In a tie these are expected values.
+        self.chance = is_relevant[rows].astype(float)
+        self.above = (relevant_before[rows] - relevant_before[list_start]).astype(float)
+        self.is_first = self.chance * (self.above == 0)
+        tied = np.flatnonzero(lists.in_tie[rows])
+        if len(tied):
+            expected = lists.expect_ties(rows[tied], list_start[tied], relevant_before)
+            self.chance[tied], self.above[tied], self.is_first[tied] = expected
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        """The items so far that are both relevant and recommended."""
+        return self.running(self.chance * self.passes)
+
+    def running(self, values: np.ndarray) -> np.ndarray:
+        """Sums down each list."""
+        total = np.cumsum(values)
+        total -= np.repeat(total[self.firsts] - values[self.firsts], self.depth)
+        return total
+
+    def where_defined(self, values: np.ndarray, defined: np.ndarray) -> ByRank:
+        """A list whose figure is undefined is left out, or under the paper's protocol counts as perfect."""
+        if self.protocol == "paper":
+            return np.where(np.repeat(defined, self.depth), values, 1), np.ones(len(defined), bool)
+        return values, defined
+
+    def sum_by_k(self, values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+        """The sum of the counted lists' figures, for each K from 1 to `deepest`."""
+        values = values * np.repeat(counted, self.depth)
+        ended = np.bincount(self.depth, values[self.lasts], self.deepest + 1).cumsum()  # lists shorter than K
+        return np.bincount(self.rank, values, self.deepest + 1)[1:] + ended[:-1]
 
 
 def _changes(values: np.ndarray) -> np.ndarray:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from mccf.evaluation.metrics import Measurement, Scorer, criteria_mae
-from mccf.evaluation.top_n import TopNScorer
+import numpy as np
+
+from mccf.evaluation.base import Measurement
+from mccf.evaluation.scorers import ListScorer, TopNScorer
 from mccf.storage.files import Arrays, PathLike, read_arrays
 
 
@@ -14,7 +16,8 @@ class Run:
     """`arrays` has an entry for each test rating in `rows`, `users`, `items`, `truth` and `expected`.
 
     Where the method gives them there are also `overall`, `criteria` with `criteria_truth`, and
-    `probabilities` over `levels`. A top-N run holds `ranks` and `lists` in place of predictions.
+    `probabilities` over `levels`. If there is a `score`, which is not clipped to the scale, it orders the lists
+    in place of `expected`. A top-N run holds `ranks` and `lists` in place of predictions.
     """
 
     header: dict[str, Any]
@@ -30,10 +33,9 @@ class Run:
 
     @cached_property
     def scorer(self) -> Any:
-        a = self.arrays
-        if "ranks" in a:
-            return TopNScorer(a["users"], a["truth"], a["ranks"], a["lists"], self.header["n_items"])
-        return Scorer(a["users"], a["truth"], a["expected"], a.get("overall"))
+        if "ranks" in self.arrays:
+            return TopNScorer(self.arrays, self.header["n_items"])
+        return ListScorer(self.arrays)
 
     @cached_property
     def criteria_errors(self) -> dict[str, Measurement]:
@@ -43,6 +45,39 @@ class Run:
         return dict(zip(self.header["criteria"], figures, strict=True))
 
 
+def criteria_mae(truth: np.ndarray, predicted: np.ndarray) -> list[Measurement]:
+    """A figure a criterion, over the cells that were rated."""
+    errors = np.abs(truth - predicted)
+    totals = np.nansum(errors, axis=0)
+    counts = (~np.isnan(errors)).sum(axis=0)
+    return [Measurement.ratio(total, count) for total, count in zip(totals, counts, strict=True)]
+
+
 def load_run(path: PathLike) -> Run:
-    """Open a file of the cache's `runs` folder, whichever release wrote it."""
+    """Open one fold's stored predictions, whichever release wrote them. Opening them runs no code.
+
+    Parameters
+    ----------
+    path
+        A file in the cache's `runs` folder.
+
+    Returns
+    -------
+    Run
+        Its `header` describes the job. Its `arrays` have an entry for each test rating in `users` and `items`,
+        which are codes, and in `truth`, `expected` and, if the method predicts ratings, `overall`.
+
+    Raises
+    ------
+    MccfError
+        If the file is damaged, holds something else, or has a newer format.
+
+    Examples
+    --------
+    >>> import mccf, os, pathlib
+    >>> results = mccf.compare("demo", ["constant"], folds=2, progress=False)
+    >>> path = next(pathlib.Path(os.environ["MCCF_CACHE"], "runs").rglob("*.npz"))
+    >>> mccf.load_run(path).job["method"]
+    'constant'
+    """
     return Run(*read_arrays(path, "run"))

@@ -1,6 +1,6 @@
 """Our metrics for anyone's predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,24 +11,56 @@ from mccf.data.reading.reader import naming, open_table
 from mccf.data.reading.table import Column, table_from_frame
 from mccf.data.scale import usual_scale
 from mccf.errors import MccfError, listing
+from mccf.evaluation.choice import MetricLike, choose_metrics
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.metrics import Scorer
+from mccf.evaluation.scorers import ListScorer
 
 
 def score(
-    predictions: Source, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1
+    predictions: Source,
+    k: int = 10,
+    threshold: float | None = None,
+    protocol: str = "standard",
+    min_items: int = 1,
+    *,
+    metrics: Iterable[MetricLike] | None = None,
 ) -> dict[str, Any]:
-    """Score a DataFrame or file with the columns user, truth and prediction.
+    """Our metrics for predictions made anywhere.
 
-    Each metric comes with `<metric>_n`, the ratings, users or pairs behind it, and is NaN if there are
-    none. An `expected` column, if there is one, is what RMSE and ranking read. The default threshold
-    follows the scale of the true ratings: 4 on five stars.
+    Parameters
+    ----------
+    predictions
+        A DataFrame or file with the columns user, truth and prediction. RMSE reads a column `expected`, if there
+        is one. Each user's list is ordered by `score`, or failing that by `expected`, or by `prediction`.
+    k
+        How many of a user's best-predicted items count as their list.
+    threshold
+        The least rating that is relevant. The default follows the scale of the true ratings: 4 on five stars.
+    protocol
+        "standard" leaves out users for whom a metric says nothing, and "paper" counts them as perfect.
+    min_items
+        Ranking metrics leave out users with fewer rows than this.
+    metrics
+        Names and `Metric` objects. The default is all of ours that need no whole-catalogue lists.
 
+    Returns
+    -------
+    dict
+        Each metric, and `<metric>_n`, the ratings, users or pairs behind it. With none behind it, a metric is NaN.
+
+    Raises
+    ------
+    MccfError
+        If a column is missing, a value is not a finite number, or an option or a metric is malformed.
+
+    Examples
+    --------
     >>> score(pd.DataFrame({"user": "ann", "truth": [5, 1], "prediction": [3, 3]}))["MRR"]
     0.75
     """
+    chosen = choose_metrics(metrics, top_n=False)
     with naming(predictions):
-        frame = read_predictions(predictions, ["user"], ["truth", "prediction"], ["expected"])
+        frame = read_predictions(predictions, ["user"], ["truth", "prediction"], ["expected", "score"])
     users, ids = pd.factorize(frame["user"], use_na_sentinel=False)
     if ids.dtype.kind not in "iu":
         blank = np.flatnonzero(np.asarray(ids == "")[users])
@@ -38,8 +70,12 @@ def score(
     if threshold is None:
         threshold = usual_scale(truth.min(), truth.max()).default_threshold
     config = EvalConfig(k, threshold, protocol, min_items)
-    figures = Scorer(users, truth, frame.get("expected", frame["prediction"]).to_numpy(), overall).figures(config)
-    return {name: figure.value for name, figure in figures.items()} | {f"{name}_n": f.n for name, f in figures.items()}
+    arrays = {"users": users, "truth": truth, "overall": overall, "expected": overall}
+    arrays |= {name: frame[name].to_numpy() for name in ("expected", "score") if name in frame}
+    scorer = ListScorer(arrays)
+    figures = {metric.name: scorer.measure(metric, config) for metric in chosen}
+    values = {name: figure.value for name, figure in figures.items()}
+    return values | {f"{name}_n": figure.n for name, figure in figures.items()}
 
 
 def read_predictions(
@@ -55,7 +91,7 @@ def read_predictions(
         raise MccfError(f"It lacks the columns {listing(absent)}. Its columns are {listing(columns)}.")
     frame = {name: _ids(columns[name]) for name in ids}
     for name in (*numbers, *(name for name in optional if name in columns)):
-        frame[name] = values = _numbers(columns[name])
+        values = _numbers(columns[name])
         if not len(values):
             raise MccfError("It has no rows.")
         if bad := np.count_nonzero(~np.isfinite(values)):
@@ -63,6 +99,7 @@ def read_predictions(
                 f"{bad:,} of {len(values):,} values in {name!r} are NaN, blank or not finite numbers, the first "
                 f"in data row {np.argmin(np.isfinite(values)) + 1}. No metric skips them."
             )
+        frame[name] = values
     return pd.DataFrame(frame, copy=False)
 
 

@@ -8,13 +8,14 @@ is the sum of the squared differences of influences. It is the limit of a bootst
 import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mccf.errors import MccfError
+from mccf.evaluation.base import Linearised, Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.metrics import BETAS, f_score
+from mccf.evaluation.scorers import Scorer
 
 LEVEL = 0.05
 _USERS_AT_ONCE = 4096
@@ -26,17 +27,9 @@ class Influence(NamedTuple):
     counted: np.ndarray  # whether each user has a part in the value
 
 
-class _Part(NamedTuple):
-    """One fold's figure, and what each of these users adds to its error."""
-
-    value: float
-    users: np.ndarray
-    errors: np.ndarray
-
-
-def influence(scorers: Sequence[Any], metric: str, config: EvalConfig, n_users: int) -> Influence | None:
+def influence(scorers: Sequence[Scorer], metric: Metric, config: EvalConfig, n_users: int) -> Influence | None:
     """For the mean of the metric over the folds in which it is defined."""
-    folds = [_fold_part(scorer, metric, config) for scorer in scorers if scorer.figures(config)[metric].n]
+    folds = [_linearised(scorer, metric, config) for scorer in scorers if scorer.measure(metric, config).n]
     if not folds:
         return None
     by_user = np.zeros(n_users)
@@ -47,21 +40,13 @@ def influence(scorers: Sequence[Any], metric: str, config: EvalConfig, n_users: 
     return Influence(sum(fold.value for fold in folds) / len(folds), by_user / len(folds), counted)
 
 
-def _fold_part(scorer: Any, metric: str, config: EvalConfig) -> _Part:
-    if metric in BETAS:
-        precision, recall = (_fold_part(scorer, name, config) for name in ("precision", "recall"))
-        p = precision.value
-        r = recall.value
-        weight = BETAS[metric] ** 2
-        slope = (1 + weight) / (weight * p + r) ** 2 if p or r else 0.0
-        errors = np.concatenate([slope * r**2 * precision.errors, slope * weight * p**2 * recall.errors])
-        return _Part(f_score(p, r, BETAS[metric]), np.concatenate([precision.users, recall.users]), errors)
-    users, numerators, denominators = scorer.terms(metric, config)
-    value = float(numerators.sum() / (total := denominators.sum()))
-    errors = (numerators - value * denominators) / total
-    if metric == "RMSE" and value:
-        value, errors = math.sqrt(value), errors / (2 * math.sqrt(value))
-    return _Part(value, users, errors)
+def _linearised(scorer: Scorer, metric: Metric, config: EvalConfig) -> Linearised:
+    found = metric.linearise(scorer, config)
+    if not math.isclose(found.value, scorer.measure(metric, config).value, rel_tol=1e-5, abs_tol=1e-7):
+        raise MccfError(
+            f"{metric.name}'s terms don't add up to its figure, so a test of them would mislead. Set testable = False."
+        )
+    return found
 
 
 def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
@@ -70,7 +55,7 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     first, second = np.triu_indices(len(influences), 1)
     values = np.array([own.value for own in influences.values()])
     difference = values[first] - values[second]
-    (error, users) = _spreads(list(influences.values()))[:, first, second]
+    error, users = _spreads(list(influences.values()))[:, first, second]
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.where(users > 1, np.sqrt(error * users / (users - 1)), np.nan)
         t = np.where((np.abs(difference) < 1e-12) & (users > 1), 0, np.abs(difference) / error)
@@ -97,22 +82,17 @@ def _spreads(influences: list[Influence]) -> np.ndarray:
             # Against the first method, so that what all share does not drown their differences in rounding.
             parts = np.array([own.by_user[block] for own in influences]) - influences[0].by_user[block]
             squares += parts @ parts.T
-            shared += (ones := counted.astype(np.float32)) @ ones.T
+            ones = counted.astype(np.float32)
+            shared += ones @ ones.T
     apart = np.add.outer(squares.diagonal(), squares.diagonal()) - 2 * squares
     return np.array([np.maximum(apart, 0), np.add.outer(shared.diagonal(), shared.diagonal()) - shared])
 
 
 def student(t: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two-sided p-values, and the 95% interval's half-width in standard errors."""
-    if (freedom < 30).any():
-        from scipy.special import stdtr, stdtrit
+    from scipy.special import stdtr, stdtrit  # slow to load
 
-        return 2 * stdtr(freedom, -t), stdtrit(freedom, 1 - LEVEL / 2)
-    # With many users t is nearly normal (Wallace, 1959), which spares a page the import of SciPy.
-    shrink = (8 * freedom + 1) / (8 * freedom + 3)
-    z = shrink * np.sqrt(freedom * np.log1p(t**2 / freedom))
-    reach = np.sqrt(freedom * np.expm1((NormalDist().inv_cdf(1 - LEVEL / 2) / shrink) ** 2 / freedom))
-    return np.array([math.erfc(value / math.sqrt(2)) for value in z]), reach
+    return 2 * stdtr(freedom, -t), stdtrit(freedom, 1 - LEVEL / 2)
 
 
 def holm(p: np.ndarray) -> np.ndarray:

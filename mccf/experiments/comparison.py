@@ -1,7 +1,7 @@
 """An experiment's stored predictions, and every figure that can be read from them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -11,12 +11,13 @@ import pandas as pd
 
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice
-from mccf.evaluation.config import ALL_METRICS, CATALOGUE_METRICS, METRICS, EvalConfig
-from mccf.evaluation.metrics import Measurement
+from mccf.evaluation.base import Measurement, Metric
+from mccf.evaluation.choice import MetricLike, choose_metrics, find_metric, metric_to_test
+from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.run import Run
+from mccf.evaluation.scorers import check_depth
 from mccf.evaluation.significance import LEVEL, influence, pairwise
 from mccf.evaluation.slices import chances, pooled, reliability, sliced_errors
-from mccf.evaluation.top_n import check_depth
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.held_out import held_out
 
@@ -71,7 +72,14 @@ class Comparison:
 
     @property
     def metrics(self) -> list[str]:
-        return list(ALL_METRICS if self.top_n_runs else METRICS)
+        """The names of the built-in metrics that these runs allow."""
+        return [metric.name for metric in self.choose_metrics()]
+
+    def choose_metrics(self, metrics: Iterable[MetricLike] | None = None) -> list[Metric]:
+        """Names and objects as checked metrics. The default is the built-in ones that these runs allow."""
+        # While the lists are still being made, their metrics can be asked for, and are undefined.
+        top_n = bool(self.top_n_runs) or (metrics is not None and self.experiment.top_n)
+        return choose_metrics(metrics, top_n)
 
     @property
     def planned_folds(self) -> int:
@@ -126,9 +134,9 @@ class Comparison:
         """Those whose runs hold "overall" ratings, "criteria" or "probabilities"."""
         return [method for method, runs in self.runs.items() if array in runs[0].arrays]
 
-    def best(self, metric: str, config: EvalConfig, among: Iterable[str] | None = None) -> list[str]:
+    def best(self, metric: MetricLike, config: EvalConfig, among: Iterable[str] | None = None) -> list[str]:
         """The best method, and any with the very same figure. Rows that aren't final compete only with each other."""
-        sign = 1 if ALL_METRICS[metric].lower_is_better else -1
+        sign = 1 if find_metric(metric).lower_is_better else -1
         losses = {}
         for method in self.runs if among is None else among:
             mean, _ = mean_and_deviation([figure.value for figure in self.by_fold(method, metric, config)])
@@ -143,32 +151,75 @@ class Comparison:
         notes = {method: f"{note}." for method in self.runs if (note := self.status(method).note)}
         return notes | {method: f"{notes.get(method, '')} {why}".strip() for method, why in self.failures.items()}
 
-    def runs_for(self, method: str, metric: str) -> list[Run]:
-        return (self.top_n_runs if metric in CATALOGUE_METRICS else self.runs).get(method, [])
+    def runs_for(self, method: str, metric: Metric) -> list[Run]:
+        shelf = self.top_n_runs if metric.needs_catalogue else self.runs
+        return shelf.get(method, [])
 
-    def by_fold(self, method: str, metric: str, config: EvalConfig) -> list[Measurement]:
-        return [run.scorer.figures(config)[metric] for run in self.runs_for(method, metric)]
+    def by_fold(self, method: str, metric: MetricLike, config: EvalConfig) -> list[Measurement]:
+        metric = find_metric(metric)
+        return [run.scorer.measure(metric, config) for run in self.runs_for(method, metric)]
 
-    def fold_values(self, metric: str, config: EvalConfig) -> dict[str, list[float]]:
+    def fold_values(self, metric: MetricLike, config: EvalConfig) -> dict[str, list[float]]:
         return {method: [figure.value for figure in self.by_fold(method, metric, config)] for method in self.runs}
 
     def table(
-        self, k: int = 10, threshold: float | None = None, protocol: str = "standard", min_items: int = 1
+        self,
+        k: int = 10,
+        threshold: float | None = None,
+        protocol: str = "standard",
+        min_items: int = 1,
+        *,
+        metrics: Iterable[MetricLike] | None = None,
     ) -> pd.DataFrame:
-        """A row a method: each metric's mean over folds, then `<metric>_std`, the sample deviation, and
-        `<metric>_n`, the ratings, users or pairs behind it in an average fold."""
-        return pd.DataFrame(self.records(self.config(k, threshold, protocol, min_items))).set_index("method")
+        """Each method's metrics over the folds. They come from stored predictions, so nothing trains.
 
-    def records(self, config: EvalConfig) -> list[dict[str, Any]]:
+        Parameters
+        ----------
+        k
+            How many of a user's best-predicted items count as their list.
+        threshold
+            The least rating that is relevant. The default follows the scale: 4 on five stars.
+        protocol
+            "standard" leaves out users for whom a metric says nothing, and "paper" counts them as perfect.
+        min_items
+            Ranking metrics leave out users with fewer test items in a fold than this.
+        metrics
+            Names and `Metric` objects. The default is all of ours that these runs allow.
+
+        Returns
+        -------
+        DataFrame
+            A row a method: each metric's mean over folds, then `<metric>_std`, the sample deviation, and
+            `<metric>_n`, the ratings, users or pairs behind it in an average fold.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or a metric is unknown or malformed.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.table(k=5, metrics=["MAE", "NDCG"])["MAE"].idxmin()
+        'item-median'
+        """
+        config = self.config(k, threshold, protocol, min_items)
+        return pd.DataFrame(self.records(config, self.choose_metrics(metrics))).set_index("method")
+
+    def records(self, config: EvalConfig, metrics: list[Metric] | None = None) -> list[dict[str, Any]]:
+        """The rows of `table`."""
+        metrics = metrics or self.choose_metrics()
         records = []
         for method, runs in self.runs.items():
             means = {}
             spreads = {}
             counts = {}
-            for metric in self.metrics:
+            for metric in metrics:
+                name = metric.name
                 figures = self.by_fold(method, metric, config)
-                means[metric], spreads[f"{metric}_std"] = mean_and_deviation([figure.value for figure in figures])
-                counts[f"{metric}_n"] = round(sum(figure.n for figure in figures) / max(len(figures), 1))
+                means[name], spreads[f"{name}_std"] = mean_and_deviation([figure.value for figure in figures])
+                counts[f"{name}_n"] = round(sum(figure.n for figure in figures) / max(len(figures), 1))
             rest = {
                 "criteria_MAE": mean_and_deviation(list((self.criteria_mae(method) or {}).values()))[0],
                 "fit_seconds": mean_and_deviation([run.header["fit_seconds"] for run in runs])[0],
@@ -185,17 +236,45 @@ class Comparison:
         folds = [run.criteria_errors for run in self.runs[method]]
         return {name: mean_and_deviation([fold[name].value for fold in folds])[0] for name in folds[0]} or None
 
-    def folds(self, **config: Any) -> pd.DataFrame:
-        """The test-item metrics fold by fold. It takes the same keywords as `table`."""
-        seen = self.config(**config)
-        return pd.DataFrame(
-            {"method": method, "seed": run.job["seed"], "fold": run.job["fold"] + 1}
-            | {metric: figure.value for metric, figure in run.scorer.figures(seen).items()}
-            for method, runs in self.runs.items()
-            for run in runs
-        )
+    def folds(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> pd.DataFrame:
+        """The figures that `table` averages, fold by fold.
 
-    def curve(self, metric: str, config: EvalConfig, over: str, values: list[Any]) -> pd.DataFrame:
+        Parameters
+        ----------
+        metrics
+            Names and `Metric` objects. The default is all of ours that need no whole-catalogue lists.
+        **config
+            As for `table`.
+
+        Returns
+        -------
+        DataFrame
+            A row a method and fold: method, seed, fold (from 1), and a column a metric.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or a metric is unknown or malformed.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.folds(metrics=["MAE"])["fold"].tolist()
+        [1, 2, 1, 2]
+        """
+        seen = self.config(**config)
+        chosen = choose_metrics(None, top_n=False) if metrics is None else self.choose_metrics(metrics)
+        rows: dict[tuple[str, int, int], dict[str, Any]] = {}
+        for method in self.runs:
+            for metric in chosen:
+                for run in self.runs_for(method, metric):
+                    place = {"method": method, "seed": run.job["seed"], "fold": run.job["fold"] + 1}
+                    row = rows.setdefault((method, place["seed"], place["fold"]), place)
+                    row[metric.name] = run.scorer.measure(metric, seen).value
+        return pd.DataFrame(rows.values(), columns=["method", "seed", "fold", *(metric.name for metric in chosen)])
+
+    def curve(self, metric: MetricLike, config: EvalConfig, over: str, values: list[Any]) -> pd.DataFrame:
         """The metric's mean (a column a method) as "k" or "threshold" runs through the values."""
         views = [replace(config, **{over: value}) for value in values]
         means = {
@@ -204,52 +283,134 @@ class Comparison:
         }
         return pd.DataFrame(means, values)
 
-    def significance(self, metric: str = "MAE", **config: Any) -> pd.DataFrame:
-        """A row a pair of methods with all folds in: a, b, difference (a - b), its 95% interval from low
-        to high, and p after Holm's correction. Paired, and clustered by user."""
-        check_choice("metric to test", metric, [name for name in self.metrics if name != "coverage"])
-        return pd.DataFrame(self.pairs(metric, self.config(**config)))
+    def significance(self, metric: MetricLike = "MAE", **config: Any) -> pd.DataFrame:
+        """Is each difference real? The tests are paired, and clustered by user.
 
-    def pairs(self, metric: str, config: EvalConfig) -> dict[str, Any]:
-        # Views that a metric can't tell apart share one answer.
-        if metric in ("MAE", "RMSE"):
-            config = EvalConfig()
-        elif metric == "FCP":
-            config = EvalConfig(protocol=config.protocol, min_items=config.min_items)
-        elif metric not in CATALOGUE_METRICS:
+        Parameters
+        ----------
+        metric
+            A name or a `Metric` object.
+        **config
+            As for `table`.
+
+        Returns
+        -------
+        DataFrame
+            A row a pair of methods with all folds in: a, b, difference (a - b), its 95% interval from low to high,
+            p after Holm's correction, p_unadjusted, and the users that either method counts.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or the metric is unknown, malformed or has no test.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.significance("MAE")[["a", "b"]].to_numpy().tolist()
+        [['constant', 'item-median']]
+        """
+        tested = metric_to_test(metric, bool(self.top_n_runs))
+        return pd.DataFrame(self.pairs(tested, self.config(**config)))
+
+    def pairs(self, metric: MetricLike, config: EvalConfig) -> dict[str, Any]:
+        """The columns of `significance`. Views that the metric can't tell apart share one answer."""
+        metric = find_metric(metric)
+        if metric.stops_at_list_end:
             config = replace(config, k=min(config.k, self.longest_list))
-        return self._pairs(metric, config)
+        return self._pairs(metric, config.keeping(metric.depends_on))
 
-    def tied_with(self, best: str, metric: str, config: EvalConfig) -> set[str]:
-        if metric == "coverage":
+    def tied_with(self, best: str, metric: MetricLike, config: EvalConfig) -> set[str]:
+        """The methods that can't be told from this one."""
+        if not find_metric(metric).testable:
             return set()
         pairs = self.pairs(metric, config)
         found = zip(pairs["a"], pairs["b"], pairs["p"], strict=True)
         return {b if a == best else a for a, b, p in found if best in (a, b) and not p < LEVEL}
 
     def predictions(self, method: str | None = None) -> pd.DataFrame:
-        """Every held-out rating beside its prediction. `mccf.score` reads one method's fold as it is."""
+        """Every held-out rating beside its prediction. `mccf.score` reads one method's fold as it is.
+
+        Parameters
+        ----------
+        method
+            A row of the table. The default is all of them.
+
+        Returns
+        -------
+        DataFrame
+            method, seed, fold, user, item, truth, prediction and expected. Where a method has them, also score,
+            which is unclipped and orders the lists, and the predicted criteria.
+
+        Raises
+        ------
+        MccfError
+            If the method is not in the table.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.predictions("constant").columns.tolist()[:7]
+        ['method', 'seed', 'fold', 'user', 'item', 'truth', 'prediction']
+        """
         if method is not None:
             check_choice("method", method, self.runs)
         return pd.concat(list(self.prediction_frames([method] if method else list(self.runs))), ignore_index=True)
 
-    def prediction_frames(self, methods: list[str]) -> Any:
+    def prediction_frames(self, methods: list[str]) -> Iterator[pd.DataFrame]:
+        """The rows of `predictions`, a fold at a time, each with the same columns."""
         ratings = self.ratings
-        criteria = ratings.criteria if any("criteria" in self.runs[m][0].arrays for m in methods) else []
+        held = {name for method in methods for run in self.runs[method] for name in run.arrays}
+        criteria = ratings.criteria if "criteria" in held else []
         for method in methods:
             for run in self.runs[method]:
-                a = run.arrays
-                blank = np.full((len(a["truth"]), len(criteria)), np.nan)
-                frame = pd.DataFrame(
-                    {"method": method, "seed": run.job["seed"], "fold": run.job["fold"] + 1}
-                    | {"user": ratings.user_ids.take(a["users"]), "item": ratings.item_ids.take(a["items"])}
-                    | {"truth": a["truth"], "prediction": a.get("overall", np.nan), "expected": a["expected"]}
-                    | {f"predicted {name}": a.get("criteria", blank)[:, i] for i, name in enumerate(criteria)}
-                )
-                yield self.with_settings(frame)
+                arrays = run.arrays
+                columns = {
+                    "method": method,
+                    "seed": run.job["seed"],
+                    "fold": run.job["fold"] + 1,
+                    "user": ratings.user_ids.take(arrays["users"]),
+                    "item": ratings.item_ids.take(arrays["items"]),
+                    "truth": arrays["truth"],
+                    "prediction": arrays.get("overall", np.nan),
+                    "expected": arrays["expected"],
+                }
+                if "score" in held:
+                    columns["score"] = arrays.get("score", arrays["expected"])
+                for index, name in enumerate(criteria):
+                    columns[f"predicted {name}"] = arrays["criteria"][:, index] if "criteria" in arrays else np.nan
+                yield self.with_settings(pd.DataFrame(columns))
 
     def held_out(self, user: Any, k: int = 10, threshold: float | None = None) -> pd.DataFrame:
-        """One user's held-out ratings beside each method's prediction, each marked as a hit, a miss or neither."""
+        """One user's held-out ratings beside the predictions that were made without them.
+
+        Parameters
+        ----------
+        user
+            The user's id.
+        k, threshold
+            As for `table`.
+
+        Returns
+        -------
+        DataFrame
+            A row a method and rating, from the first repeat. Its outcome is "hit", "missed", "false alarm" or
+            "rightly left out".
+
+        Raises
+        ------
+        MccfError
+            If the user is unknown, or an option is out of range.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.held_out(results.ratings.user_ids[0]).columns.tolist()[-3:]
+        ['truth', 'expected', 'outcome']
+        """
         seed = self.experiment.split.seed
         first_repeat = {
             method: [run for run in self.runs[method] if run.job["seed"] == seed]
@@ -258,7 +419,30 @@ class Comparison:
         return held_out(self.ratings, first_repeat, user, self.config(k, threshold))
 
     def slices(self, by: str = "user history") -> pd.DataFrame:
-        """MAE (a column a method) by "user history", "item popularity" or "true rating"."""
+        """For whom each method is better: its MAE in slices of the test ratings, pooled over folds.
+
+        Parameters
+        ----------
+        by
+            "user history", "item popularity" or "true rating".
+
+        Returns
+        -------
+        DataFrame
+            A row a slice: how many ratings it has, then a column for each method that predicts ratings.
+
+        Raises
+        ------
+        MccfError
+            If `by` is none of these.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.slices("true rating").columns.tolist()
+        ['ratings', 'constant', 'item-median']
+        """
         return sliced_errors(
             {method: self.runs[method] for method in self.methods_with("overall")}, self.ratings.scale, by
         )
@@ -270,13 +454,13 @@ class Comparison:
             for method in self.methods_with("probabilities")
         }
 
-    def _test_pairs(self, metric: str, config: EvalConfig) -> dict[str, Any]:
+    def _test_pairs(self, metric: Metric, config: EvalConfig) -> dict[str, Any]:
         influences = {}
         for method in self.runs:
             scorers = [run.scorer for run in self.runs_for(method, metric)]
-            if len(scorers) == self.planned_folds and (
-                found := influence(scorers, metric, config, self.ratings.n_users)
-            ):
+            if len(scorers) != self.planned_folds:
+                continue
+            if found := influence(scorers, metric, config, self.ratings.n_users):
                 influences[method] = found
         return pairwise(influences)
 
@@ -284,5 +468,9 @@ class Comparison:
 def mean_and_deviation(values: list[float]) -> tuple[float, float]:
     """Over the values that are defined. The deviation is the sample's."""
     defined = [value for value in values if not math.isnan(value)]
-    mean = math.fsum(defined) / len(defined) if defined else math.nan
-    return mean, math.sqrt(sum((v - mean) ** 2 for v in defined) / (len(defined) - 1)) if len(defined) > 1 else math.nan
+    if not defined:
+        return math.nan, math.nan
+    mean = math.fsum(defined) / len(defined)
+    if len(defined) == 1:
+        return mean, math.nan
+    return mean, math.sqrt(sum((value - mean) ** 2 for value in defined) / (len(defined) - 1))

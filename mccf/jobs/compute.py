@@ -11,11 +11,10 @@ from threadpoolctl import threadpool_limits
 from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
-from mccf.evaluation.top_n import LIST_LENGTH, UNRANKED
 from mccf.jobs.job import FIT, TOP_N, Job
 from mccf.models.base import Model, Pairs
 from mccf.models.trainset import codes_within
-from mccf.ranking import ranks_of, top_k
+from mccf.ranking import LIST_LENGTH, UNRANKED, ranks_of, top_k
 from mccf.storage.files import Arrays
 
 

@@ -77,9 +77,8 @@ def _ranking(results: Comparison, frame: pd.DataFrame) -> list[str]:
             f"One constant answer scores F1 {f1:.3f} and F2 {f2:.3f} under this protocol, above the paper's best F2."
         )
     if gaps[["MAP", "MRR"]].max() > 0.1:
-        run = results.runs[methods[0]][0]
         ranked = {
-            protocol: run.scorer.figures(results.config(protocol=protocol))["MAP"].n
+            protocol: results.by_fold(methods[0], "MAP", results.config(protocol=protocol))[0].n
             for protocol in ("standard", paper_config(results).protocol)
         }
         sentences.append(

@@ -1,7 +1,6 @@
 """One self-contained HTML report: it opens with no network."""
 
 import platform
-from dataclasses import asdict
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +11,8 @@ from plotly.io import templates, to_html
 from plotly.offline import get_plotlyjs
 
 from mccf.data.summary import left_out
-from mccf.evaluation.config import ALL_METRICS, EvalConfig
+from mccf.evaluation.base import Metric
+from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.slices import SLICES
 from mccf.experiments.comparison import Comparison
 from mccf.jobs.job import library_versions
@@ -24,14 +24,15 @@ from mccf.settings import spelled_out
 from mccf.storage.files import PathLike, replacing
 
 
-def write_report(path: PathLike, results: Comparison, config: EvalConfig) -> None:
+def write_report(path: PathLike, results: Comparison, config: EvalConfig, metrics: list[Metric] | None = None) -> None:
     with replacing(Path(path)) as draft:
-        draft.write_text(render(results, config), encoding="utf-8")
+        draft.write_text(render(results, config, metrics), encoding="utf-8")
 
 
-def render(results: Comparison, config: EvalConfig) -> str:
+def render(results: Comparison, config: EvalConfig, metrics: list[Metric] | None = None) -> str:
     title = f"Recommenders compared on {results.ratings.about.title}"
-    body = "".join(f"<h2>{escape(heading)}</h2>{content}" for heading, content in _sections(results, config).items())
+    sections = _sections(results, config, metrics)
+    body = "".join(f"<h2>{escape(heading)}</h2>{content}" for heading, content in sections.items())
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
@@ -40,29 +41,32 @@ def render(results: Comparison, config: EvalConfig) -> str:
     )
 
 
-def _sections(results: Comparison, config: EvalConfig) -> dict[str, str]:
+def _sections(results: Comparison, config: EvalConfig, metrics: list[Metric] | None) -> dict[str, str]:
     labels = results.labels
+    charted = metrics or [metric for metric in results.choose_metrics() if metric.featured]
+    first = charted[0]
+    tested = next((metric for metric in charted if metric.testable), None)
     spreads = [
-        figures.fold_spread(results.fold_values(name, config), labels, metric.label, metric.lower_is_better)
-        for name, metric in ALL_METRICS.items()
-        if name in ("MAE", "RMSE", "F1", "NDCG", "catalogue_recall", "coverage") and name in results.metrics
+        figures.fold_spread(results.fold_values(metric, config), labels, metric.label, metric.lower_is_better)
+        for metric in charted
     ]
     sections = {
-        "Results": tables.main_grid(results, config).html()
+        "Results": tables.main_grid(results, config, metrics).html()
         + _paragraphs([f"{m}: {why}" for m, why in results.failures.items()]),
         "Spread over folds": _charts(spreads),
-        "What each figure rests on": tables.support_grid(results, config).html(),
+        "What each figure rests on": tables.support_grid(results, config, metrics).html(),
     }
-    if len(pairs := results.significance("MAE")):
-        sections["Is the difference real?"] = tables.significance_grid(results, pairs, "MAE", config).html()
+    if tested is not None and len(pairs := pd.DataFrame(results.pairs(tested, config))):
+        sections["Is the difference real?"] = tables.significance_grid(results, pairs, tested, config).html()
     if results.experiment.repeats > 1:
-        sections["MAE by seed"] = Grid.of(tables.seed_means(results, "MAE", config)).html()
+        sections[f"{first.label} by seed"] = Grid.of(tables.seed_means(results, first, config)).html()
     if results.methods_with("overall"):
         sliced = [
             figures.curves(results.slices(by).iloc[:, 1:], labels, by.capitalize(), "MAE", categories=True)
             for by in SLICES
         ]
-        timed = figures.against_time(results.table(**asdict(config)), "MAE", "MAE", labels)
+        table = pd.DataFrame(results.records(config, [first])).set_index("method")
+        timed = figures.against_time(table, first.name, first.label, labels)
         sections["For whom, and at what cost?"] = _charts([*sliced, timed])
     if len(criteria := tables.criteria_table(results)):
         sections["MAE on each criterion"] = Grid.of(criteria).html()

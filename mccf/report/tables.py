@@ -8,11 +8,12 @@ import pandas as pd
 
 from mccf.data.about import criterion_label
 from mccf.data.splits import SPLITS
-from mccf.evaluation.config import ALL_METRICS, EvalConfig
+from mccf.errors import counted
+from mccf.evaluation.base import Metric
+from mccf.evaluation.choice import MetricLike, find_metric
+from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison, mean_and_deviation
 from mccf.report.grid import TIE_MARK, Cell, Grid
-
-_HELP = {metric.label: metric.help for metric in ALL_METRICS.values()}
 
 
 def spread_cell(mean: float, deviation: float) -> Cell:
@@ -53,56 +54,58 @@ def so_far(results: Comparison) -> str:
     return f"Only {planned - len(results.missing)} of {planned} methods have all their folds in."
 
 
-def main_grid(results: Comparison, config: EvalConfig, tested: bool = True) -> Grid:
-    records = results.records(config)
+def main_grid(
+    results: Comparison, config: EvalConfig, metrics: list[Metric] | None = None, tested: bool = True
+) -> Grid:
+    metrics = metrics or results.choose_metrics()
+    records = results.records(config, metrics)
     rows = [[name_cell(results, record["method"])] for record in records]
-    for metric in results.metrics:
+    for metric in metrics:
         best = results.best(metric, config)
         tied = results.tied_with(best[0], metric, config) - set(best) if best and tested else set()
         for row, record in zip(rows, records, strict=True):
-            cell = spread_cell(record[metric], record[f"{metric}_std"])
+            cell = spread_cell(record[metric.name], record[f"{metric.name}_std"])
             row.append(replace(cell, best=record["method"] in best, tied=record["method"] in tied))
     ties = f"{TIE_MARK} marks those that can't be told from it (paired by user, Holm, 5%)"
-    what = (
-        "Mean ± deviation over folds. "
-        f"The best is in bold, and {ties if tested else 'the tests against it are still running'}. "
-        "MAE reads a method's best guess, and the rest its expected rating."
-    )
-    header = ["Method", *(ALL_METRICS[metric].label for metric in results.metrics)]
-    return Grid(header, rows, caption(results, what, config), _HELP, "results")
+    sentences = [
+        "Mean ± deviation over folds.",
+        f"The best is in bold, and {ties if tested else 'the tests against it are still running'}.",
+        *(metric.note for metric in metrics if metric.note),
+    ]
+    header = ["Method", *(metric.label for metric in metrics)]
+    helps = {metric.label: metric.help for metric in metrics}
+    return Grid(header, rows, caption(results, " ".join(sentences), config), helps, "results")
 
 
 def headline(results: Comparison, config: EvalConfig) -> str:
     """The answer in a sentence or two: who is best, and on how many users the rankings rest."""
     records = {record["method"]: record for record in results.records(config)}
     sentences = [so_far(results)]
-    for metric, verb in (
-        ("MAE", "has the lowest error"),
-        ("NDCG", "ranks test items best"),
-        ("catalogue_recall", "makes the best lists"),
-    ):
-        if metric in results.metrics and (best := results.best(metric, config)):
+    for metric in results.choose_metrics():
+        if metric.headline and (best := results.best(metric, config)):
+            record = records[best[0]]
+            figure = f"{metric.label} {record[metric.name]:.3f}"
+            if metric.counted == "users":
+                figure += f" over {counted(record[f'{metric.name}_n'], results.ratings.about.user_noun)} a fold"
             rivals = len(results.tied_with(best[0], metric, config))
-            figure = f"{ALL_METRICS[metric].label} {records[best[0]][metric]:.3f}"
-            if metric != "MAE":
-                figure += f" over {records[best[0]][f'{metric}_n']:,} {results.ratings.about.user_noun}s a fold"
-            doubt = f", though {rivals} other{'s' * (rivals > 1)} can't be told from it" if rivals else ""
-            sentences.append(f"{name_cell(results, best[0]).text} {verb} ({figure}){doubt}.")
+            doubt = f", though {counted(rivals, 'other')} can't be told from it" if rivals else ""
+            sentences.append(f"{name_cell(results, best[0]).text} {metric.headline} ({figure}){doubt}.")
     return " ".join(sentences).strip()
 
 
-def support_grid(results: Comparison, config: EvalConfig) -> Grid:
+def support_grid(results: Comparison, config: EvalConfig, metrics: list[Metric] | None = None) -> Grid:
     """What each figure rests on."""
-    metrics = [metric for metric in results.metrics if metric not in ("RMSE", "F1", "F2", "coverage")]
+    metrics = metrics or [metric for metric in results.choose_metrics() if metric.shows_count]
     rows = [
-        [Cell(results.labels[r["method"]]), *(Cell.of(r[f"{m}_n"]) for m in metrics)] for r in results.records(config)
+        [Cell(results.labels[record["method"]]), *(Cell.of(record[f"{metric.name}_n"]) for metric in metrics)]
+        for record in results.records(config, metrics)
     ]
-    header = [f"{ALL_METRICS[metric].label} ({ALL_METRICS[metric].counted})" for metric in metrics]
-    what = "Counts in an average fold. Precision's is the users who are recommended anything."
-    return Grid(["Method", *header], rows, caption(results, what, config))
+    header = [f"{metric.label} ({metric.counted})" for metric in metrics]
+    sentences = ["Counts in an average fold.", *(metric.count_note for metric in metrics if metric.count_note)]
+    return Grid(["Method", *header], rows, caption(results, " ".join(sentences), config))
 
 
-def significance_grid(results: Comparison, pairs: pd.DataFrame, metric: str, config: EvalConfig) -> Grid:
+def significance_grid(results: Comparison, pairs: pd.DataFrame, metric: MetricLike, config: EvalConfig) -> Grid:
     rows = [
         [
             Cell(results.labels[pair.a]),
@@ -113,19 +116,20 @@ def significance_grid(results: Comparison, pairs: pd.DataFrame, metric: str, con
         for pair in pairs.itertuples()
     ]
     what = (
-        f"{ALL_METRICS[metric].label} of A minus B, with its 95% interval. Paired and clustered by user; "
+        f"{find_metric(metric).label} of A minus B, with its 95% interval. Paired and clustered by user; "
         "p is after Holm's correction."
     )
     return Grid(["A", "B", "Difference", "Low", "High", "p"], rows, caption(results, what, config))
 
 
-def seed_means(results: Comparison, metric: str, config: EvalConfig) -> pd.DataFrame:
+def seed_means(results: Comparison, metric: MetricLike, config: EvalConfig) -> pd.DataFrame:
     """A row a method and a column a seed, then their mean and deviation: how much is luck."""
+    metric = find_metric(metric)
     rows = {}
     for method in results.runs:
         by_seed: dict[int, list[float]] = {}
         for run in results.runs_for(method, metric):
-            by_seed.setdefault(run.job["seed"], []).append(run.scorer.figures(config)[metric].value)
+            by_seed.setdefault(run.job["seed"], []).append(run.scorer.measure(metric, config).value)
         means = {f"Seed {seed}": mean_and_deviation(values)[0] for seed, values in by_seed.items()}
         mean, deviation = mean_and_deviation(list(means.values()))
         rows[results.labels[method]] = means | {"Mean": mean, "Deviation": deviation}

@@ -7,7 +7,6 @@ import pytest
 from click.testing import CliRunner
 
 from mccf.cli.main import cli
-from mccf.evaluation.config import METRICS
 from mccf.online.demo import demo_log
 from tests.helpers import ratings_frame
 
@@ -36,7 +35,8 @@ def modules_after(code):
 def test_compare_and_jobs():
     options = "compare r.csv --methods item-median,small=svd,popular --set small.n_factors=2 --folds 2"
     median, small, popular = run(f"{options} --format json --report r.html --save-predictions all.parquet")
-    assert list(median)[:13] == ["method", *METRICS, "criteria_MAE", "fit_seconds"] and list(
+    metrics = ["MAE", "RMSE", "precision", "recall", "F1", "F2", "FCP", "MAP", "MRR", "NDCG"]
+    assert list(median)[:13] == ["method", *metrics, "criteria_MAE", "fit_seconds"] and list(
         median["criteria_MAE"]
     ) == ["rooms", "food"]
     assert (small["method"], small["criteria_MAE"], popular["MAE"]) == ("small", None, None) and len(
@@ -47,7 +47,9 @@ def test_compare_and_jobs():
     assert len(run(f"{options} --significance MAE --format json")) == 1 and "5 or more" in run(
         f"{options} --slices user-history"
     )
-    assert not HEAVY & modules_after(f"from mccf.cli.main import cli; cli({options.split()})")
+    loaded = modules_after(f"from mccf.cli.main import cli; cli({options.split()})")
+    beyond_the_t_distribution = loaded - modules_after("import scipy.special")
+    assert not HEAVY & {name.partition(".")[0] for name in beyond_the_t_distribution}
     assert [job["state"] for job in run("jobs --format json")] == ["done"] * 6
     assert "Cleared 2" in run("jobs clear --method svd") and "Cleared 4" in run("jobs clear --data r.csv")
 

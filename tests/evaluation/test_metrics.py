@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score
 
 import mccf
-from mccf.evaluation.config import METRICS, EvalConfig
-from mccf.evaluation.metrics import Scorer, criteria_mae
+from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.metrics import METRICS
+from mccf.evaluation.run import criteria_mae
+from mccf.evaluation.scorers import ListScorer
 
 NAN = math.nan
 
@@ -115,12 +117,12 @@ def test_against_brute_force(users, config):
         [(u, *pair) for u, own in enumerate(users) for pair in own], columns=["user", "truth", "prediction"]
     )
     scores = mccf.score(frame.sample(frac=1, random_state=0), **vars(config))
-    assert {name: scores[name] for name in METRICS} == pytest.approx(brute_force(users, config), nan_ok=True)
-    scorer = Scorer(
-        frame["user"].to_numpy(), *(frame[name].to_numpy(float) for name in ("truth", "prediction", "prediction"))
-    )
+    expected = brute_force(users, config)
+    assert {name: scores[name] for name in expected} == pytest.approx(expected, nan_ok=True)
+    truth, predicted = (frame[name].to_numpy(float) for name in ("truth", "prediction"))
+    scorer = ListScorer({"users": frame["user"].to_numpy(), "truth": truth, "expected": predicted})
     for name in ("precision", "recall", "FCP", "MAP", "MRR", "NDCG"):  # the per-user parts that significance reads
-        _, values, counts = scorer.terms(name, config)
+        _, values, counts = METRICS[name].terms(scorer, config)
         assert counts.sum() == scores[f"{name}_n"] and values.sum() == pytest.approx(
             np.nan_to_num(scores[name]) * counts.sum()
         )
@@ -142,7 +144,7 @@ def test_blocks_of_users_change_nothing(monkeypatch):
         np.random.default_rng(0).integers(1, [90, 6, 6], (400, 3)), columns=["user", "truth", "prediction"]
     )
     whole = mccf.score(frame, k=3)
-    monkeypatch.setattr("mccf.evaluation.metrics._BLOCK_ROWS", 7)
+    monkeypatch.setattr("mccf.evaluation.scorers._BLOCK_ROWS", 7)
     assert mccf.score(frame, k=3) == pytest.approx(whole)
 
 

@@ -2,11 +2,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mccf.evaluation.config import METRICS, EvalConfig
-from mccf.evaluation.metrics import Scorer
+from mccf.evaluation.choice import choose_metrics, find_metric
+from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.scorers import ListScorer
 from mccf.evaluation.significance import Influence, holm, influence, pairwise, student
 
 CONFIG = EvalConfig(k=3)
+METRICS = choose_metrics(None, top_n=False)
+
+
+def scorer(users, truth, predicted):
+    return ListScorer({"users": users, "truth": truth, "overall": predicted, "expected": predicted})
 
 
 def two_methods(random, n_users, noise):
@@ -23,7 +29,7 @@ def two_methods(random, n_users, noise):
 def compared(users, truth, predictions, metric, folds):
     influences = {
         str(index): influence(
-            [Scorer(users[f], truth[f], own[f], own[f]) for f in folds], metric, CONFIG, users.max() + 1
+            [scorer(users[f], truth[f], own[f]) for f in folds], find_metric(metric), CONFIG, users.max() + 1
         )
         for index, own in enumerate(predictions)
     }
@@ -41,14 +47,12 @@ def test_intervals_match_a_bootstrap_by_user():
     def differences(drawn):
         rows = np.concatenate([rows_of[user] for user in drawn])
         copies = np.repeat(np.arange(len(drawn)), [len(rows_of[user]) for user in drawn])
-        figures = [
-            [
-                Scorer(copies[f], truth[rows][f], own[rows][f], own[rows][f]).figures(CONFIG)
-                for f in (fold_of[rows] == 0, fold_of[rows] == 1)
-            ]
+        scorers = [
+            [scorer(copies[f], truth[rows][f], own[rows][f]) for f in (fold_of[rows] == 0, fold_of[rows] == 1)]
             for own in predictions
         ]
-        return [np.mean([a[m].value - b[m].value for a, b in zip(*figures, strict=True)]) for m in METRICS]
+        first, second = np.mean([[[f.measure(m, CONFIG).value for m in METRICS] for f in own] for own in scorers], 1)
+        return first - second
 
     spreads = np.std([differences(random.integers(400, size=400)) for _ in range(400)], axis=0)
     for metric, difference, spread in zip(METRICS, differences(range(400)), spreads, strict=True):
@@ -73,8 +77,8 @@ def test_a_method_cannot_be_told_from_itself():
 def test_students_t(freedom):
     t = np.array([0, 1, 2, 3.5])
     p, reach = student(t, np.full(4, float(freedom)))
-    np.testing.assert_allclose(p, 2 * stats.t.sf(t, freedom), rtol=0.005)
-    np.testing.assert_allclose(reach, stats.t.isf(0.025, freedom), rtol=0.001)
+    np.testing.assert_allclose(p, 2 * stats.t.sf(t, freedom), rtol=1e-10)
+    np.testing.assert_allclose(reach, stats.t.isf(0.025, freedom), rtol=1e-10)
 
 
 def test_holm_leaves_undefined_tests_out():
@@ -90,4 +94,4 @@ def test_each_of_many_pairs_is_a_one_sample_t_test_over_the_users_that_either_co
     for a, b, users, p in zip(found["a"], found["b"], found["users"], found["p_unadjusted"], strict=True):
         either = counted[a] | counted[b]
         sample = 0.005 * (a - b) + either.sum() * (parts[a] - parts[b])[either]
-        assert (users, p) == (either.sum(), pytest.approx(stats.ttest_1samp(sample, 0).pvalue, rel=0.005))
+        assert (users, p) == (either.sum(), pytest.approx(stats.ttest_1samp(sample, 0).pvalue, rel=1e-8))

@@ -4,9 +4,11 @@ import streamlit as st
 
 from mccf.dashboard.shared import widgets
 from mccf.data.scale import Scale
-from mccf.evaluation.config import ALL_METRICS, PROTOCOLS, EvalConfig
-from mccf.evaluation.top_n import LIST_LENGTH
+from mccf.errors import counted
+from mccf.evaluation.config import PROTOCOLS, EvalConfig
+from mccf.evaluation.metrics import METRICS
 from mccf.experiments.comparison import Comparison
+from mccf.ranking import LIST_LENGTH
 
 _PROTOCOL_HELP = (
     "**standard** leaves out users for whom a metric says nothing. "
@@ -44,11 +46,12 @@ def config_controls(results: Comparison) -> EvalConfig:
             protocol = widgets.segments("protocol", "Protocol", PROTOCOLS, help=_PROTOCOL_HELP)
         if longest <= LIST_LENGTH:
             reach = "so a larger K only changes the catalogue metrics" if results.top_n_runs else "so K ends there"
-            st.caption(f"No {noun} has more than {longest} test item{'s' * (longest > 1)} in a fold, {reach}.")
+            st.caption(f"No {noun} has more than {counted(longest, 'test item')} in a fold, {reach}.")
     return EvalConfig(k, threshold, protocol, fewest)
 
 
 def metric_choice(names: list[str]) -> str:
-    chosen = widgets.segments("metric", "Metric", {name: ALL_METRICS[name].label for name in names})
-    st.caption(f"{ALL_METRICS[chosen].help}. {'Lower' if ALL_METRICS[chosen].lower_is_better else 'Higher'} is better.")
-    return chosen
+    name = widgets.segments("metric", "Metric", {name: METRICS[name].label for name in names})
+    metric = METRICS[name]
+    st.caption(f"{metric.help}. {'Lower' if metric.lower_is_better else 'Higher'} is better.")
+    return name

@@ -1,0 +1,54 @@
+"""From the names and objects that a user passes to checked metrics."""
+
+import copy
+from collections.abc import Iterable
+
+from mccf.errors import MccfError, check_choice
+from mccf.evaluation.base import Metric
+from mccf.evaluation.metrics import METRICS
+
+MetricLike = str | Metric
+_OTHER_COLUMNS = ("method", "seed", "fold", "folds", "criteria_MAE", "fit_seconds", "restarts", "note", "settings")
+
+
+def find_metric(metric: MetricLike) -> Metric:
+    if isinstance(metric, Metric):
+        return metric
+    if isinstance(metric, type) and issubclass(metric, Metric):
+        raise MccfError(f"Pass an instance of the metric, {metric.__name__}(), not its class.")
+    if not isinstance(metric, str):
+        raise MccfError(f"A metric is a name or an instance of mccf.Metric, not a {type(metric).__name__}.")
+    check_choice("metric", metric, METRICS)
+    return METRICS[metric]
+
+
+def choose_metrics(metrics: Iterable[MetricLike] | MetricLike | None, top_n: bool) -> list[Metric]:
+    """With None, the built-in ones. `top_n` says whether there are whole-catalogue lists to read."""
+    if metrics is None:
+        return [metric for metric in METRICS.values() if top_n or not metric.needs_catalogue]
+    if isinstance(metrics, str) or not isinstance(metrics, Iterable):
+        metrics = [metrics]
+    chosen = []
+    taken = set(_OTHER_COLUMNS)
+    for metric in map(find_metric, metrics):
+        metric.check()
+        if metric.needs_catalogue and not top_n:
+            raise MccfError(f"{metric.name} reads whole-catalogue lists, which only a comparison with `top_n=` has.")
+        columns = {metric.name, f"{metric.name}_std", f"{metric.name}_n"}
+        if clash := columns & taken:
+            raise MccfError(f"Two columns would be called {min(clash)!r}. Give each metric a name of its own.")
+        taken |= columns
+        # Figures are remembered by the object, and a user may change theirs between two calls.
+        chosen.append(metric if metric in METRICS.values() else copy.copy(metric))
+    if not chosen:
+        raise MccfError("Give at least one metric.")
+    return chosen
+
+
+def metric_to_test(metric: MetricLike, top_n: bool) -> Metric:
+    if isinstance(metric, str):
+        check_choice("metric to test", metric, [own.name for own in choose_metrics(None, top_n) if own.testable])
+    (chosen,) = choose_metrics([metric], top_n)
+    if not chosen.testable:
+        raise MccfError(f"{chosen.name} has no significance test.")
+    return chosen
