@@ -155,7 +155,8 @@ class Metric:
             raise MccfError(f"{self.name}.{method} must be a method {self._formula}.") from None
 
     def _defines(self, method: str) -> bool:
-        return any(method in vars(cls) for cls in type(self).__mro__ if cls.__module__ != __name__)
+        own_classes = set(type(self).__mro__) - {Metric, RatingMetric, UserMetric}
+        return any(method in vars(cls) for cls in own_classes)
 
     def _checked_terms(self, fold: Any, config: EvalConfig) -> Terms:
         terms = self.terms(fold, config)
