@@ -9,6 +9,16 @@ class MccfError(ValueError):
     """A problem that the user can fix. The message names the cause.
 
     A message writes an option as `name=`. The command and the pages put their own word in its place.
+    It is a `ValueError`, and its one parameter is the message.
+
+    Examples
+    --------
+    >>> import mccf
+    >>> try:
+    ...     mccf.make_model("sdv")
+    ... except mccf.MccfError as error:
+    ...     print(str(error).split(".")[0])
+    Unknown method 'sdv'
     """
 
 

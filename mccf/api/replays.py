@@ -38,11 +38,50 @@ def replay(
     progress: bool = True,
     **columns: str | None,
 ) -> Replay:
-    """Predict each event, then learn from it. `batch` withholds outcomes until that many events are predicted.
+    """Predict each event of a log, then learn from it, so that every prediction is of something unseen.
 
     The summary is cached, and shared with the dashboard. With your own learners, or with `resume`, `save`,
     `keep` or `output`, the replay always runs, and holds every prediction unless `keep` is False.
-    Your own learners stay as they are: copies are trained, and the result's `learners` holds them by name.
+
+    Parameters
+    ----------
+    events
+        A path, a data set's name, a DataFrame or `Ratings`.
+    learners
+        Names or your own learners, in a list or in a dict by name. The default is all of ours.
+        Your own stay as they are: copies are trained.
+    batch
+        Outcomes are withheld until this many events are predicted.
+    threshold
+        For ratings, the least that counts as a success.
+    resume, save
+        Files of the learners' state, to start from and to write at the end.
+    keep
+        Whether the result holds every prediction.
+    output
+        A .csv or .parquet file for every prediction.
+    progress
+        Whether to show a progress bar.
+    **columns
+        The columns for `user`, `item`, `outcome`, `skill` and `time`, where they can't be guessed, and the
+        reading options `overall`, `dates`, `sheet` and `encoding`.
+
+    Returns
+    -------
+    Replay
+        `table()` has each learner's accuracy, AUC and log loss, and `curves()` has them over time.
+        `learners` holds the trained copies of your own, by name.
+
+    Raises
+    ------
+    MccfError
+        If the log can't be read, a learner is unknown or predicts no probability, or an output would replace an input.
+
+    Examples
+    --------
+    >>> log = pd.DataFrame({"user": ["ann", "bob"] * 3, "item": list("aabbcc"), "outcome": [1, 0] * 3})
+    >>> replay(log, ["bayes"], progress=False).table()["events"].tolist()
+    [6]
     """
     protect(*files_of(events))
     check_outputs([output, save])
@@ -115,8 +154,34 @@ def predict_groups(
 ) -> Any:
     """Predict a file in the grouped test layout, learning from each group's outcomes as they are revealed.
 
-    The result is a DataFrame. Your own learner stays as it is: a copy is trained, and with `return_learner`
-    the result is the DataFrame and that copy.
+    Parameters
+    ----------
+    groups
+        A file or DataFrame with users, items, row_id, group_num and prior_group_answers_correct. In that column,
+        a group's first row lists the outcomes of the group before it.
+    learner
+        A name, or your own learner, which stays as it is: a copy is trained.
+    resume
+        A state that `replay` saved, to start from.
+    return_learner
+        Whether to return the trained copy of your own learner too.
+
+    Returns
+    -------
+    DataFrame
+        row_id, and in answered_correctly each question's probability. With `return_learner`, this and the copy.
+
+    Raises
+    ------
+    MccfError
+        If a column is missing, a group's rows are apart, or the revealed outcomes don't fit the group before.
+
+    Examples
+    --------
+    >>> groups = pd.DataFrame({"row_id": [0, 1], "group_num": [0, 1], "user_id": 7, "content_id": [5, 6]})
+    >>> groups["prior_group_answers_correct"] = ["[]", "[1]"]
+    >>> (predict_groups(groups)["answered_correctly"] > 0.5).tolist()
+    [False, True]
     """
     from mccf.online import groups as layout
 

@@ -96,7 +96,7 @@ class Results(Comparison):
         path
             The file to write.
         metrics, **config
-            As for `table`. Each metric given has a chart, and the first that can be tested is.
+            As for `table`. Each metric given gets a chart, and the first that has a test gets a table of tests.
 
         Returns
         -------

@@ -74,6 +74,8 @@ def load_run(path: PathLike) -> Run:
 
     Examples
     --------
+    With MCCF_CACHE set to a new folder:
+
     >>> import mccf, os, pathlib
     >>> results = mccf.compare("demo", ["constant"], folds=2, progress=False)
     >>> path = next(pathlib.Path(os.environ["MCCF_CACHE"], "runs").rglob("*.npz"))

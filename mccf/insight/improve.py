@@ -15,7 +15,7 @@ from mccf.data.attributes import Where, find_name, item_table, matching
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
-from mccf.errors import MccfError, listing
+from mccf.errors import MccfError, counted, listing
 from mccf.evaluation.significance import student
 
 FEWEST_REVIEWS = 10
@@ -37,10 +37,34 @@ class Improvement:
 
 
 def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: str | None = None) -> Improvement:
-    """For one item (by id or name), the items that pass `where`, or with neither, all the data.
+    """Which criterion to fix first: the one that lags its peers most, weighted by its importance to the overall rating.
 
-    Peers are all the other items, or those that share the attribute named in `peers`.
+    Importance is an association, not a cause. No model is trained.
 
+    Parameters
+    ----------
+    ratings
+        `Ratings`, or anything that `read_ratings` takes.
+    item
+        One item, by id or name. With neither this nor `where`, the subject is all the data.
+    where
+        Filters on item attributes. The items that pass are the subject.
+    peers
+        An item attribute. Peers are the other items that share it, or by default all the other items.
+
+    Returns
+    -------
+    Improvement
+        `advice` is the answer in a sentence. `table` has a row a criterion, the most urgent first, with its score,
+        its peers' and its importance. `over_time` has the scores by period.
+
+    Raises
+    ------
+    MccfError
+        If the data has no criteria, an attribute is unknown, no item matches, or `item` names several.
+
+    Examples
+    --------
     >>> improve("demo", "h001").table.columns.tolist()[:3]
     ['criterion', 'score', 'score_low']
     """
@@ -72,9 +96,8 @@ def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: s
     low, high = np.transpose(ratings.criteria_scales)
     behind = (table["peers"] - table["score"]) / (high - low)
     lags = bool((behind > 0).any())
-    table["priority"] = (table["importance"] * (behind if lags else (high - table["score"]) / (high - low))).where(
-        table["reviews"] >= FEWEST_REVIEWS
-    )
+    room = behind if lags else (high - table["score"]) / (high - low)
+    table["priority"] = (table["importance"] * room).where(table["reviews"] >= FEWEST_REVIEWS)
     table = table.sort_values("priority", ascending=False, kind="stable", ignore_index=True)
     return Improvement(
         subject, len(own), table, _over_time(ratings, own), _advice(subject, enough, table.iloc[0], lags), notes
@@ -89,11 +112,15 @@ def _subject(ratings: Ratings, items: pd.DataFrame, item: Any, where: Where | No
             raise MccfError(f"No {noun} passes these filters.")
         return (f"this group of {chosen.sum():,} {noun}s" if where else ratings.about.title), chosen
     named = np.asarray(ratings.item_ids == as_text(item))
-    named = named if named.any() else matching(items, {"name": as_text(item)})
-    if (named := named & chosen).sum() != 1:
-        hint = f" Give one of these ids: {listing(ratings.item_ids[named], most=8)}." if named.any() else ""
+    if not named.any():
+        named = matching(items, {"name": as_text(item)})
+    named = named & chosen
+    if not named.any():
+        raise MccfError(f"No {noun} has the id or name {as_text(item)!r}.")
+    if named.sum() > 1:
         raise MccfError(
-            f"{named.sum() or 'No'} {noun}{'s have' if named.any() else ' has'} the id or name {as_text(item)!r}.{hint}"
+            f"{counted(named.sum(), noun)} have the id or name {as_text(item)!r}. "
+            f"Give one of these ids: {listing(ratings.item_ids[named], most=8)}."
         )
     return items["name"][named].iloc[0], named
 
@@ -170,7 +197,7 @@ def _over_time(ratings: Ratings, rows: np.ndarray) -> pd.DataFrame:
 def _advice(subject: str, reviews: int, first: pd.Series, lags: bool) -> str:
     if reviews < FEWEST_REVIEWS or np.isnan(first["priority"]):
         return (
-            f"With {reviews} review{'s' * (reviews != 1)} that rate criteria, "
+            f"With {counted(reviews, 'review')} that rate criteria, "
             f"there are too few to say what {subject} should fix first. It takes {FEWEST_REVIEWS} for a criterion."
         )
     if first["priority"] <= 0:

@@ -11,11 +11,13 @@ import numpy as np
 from mccf.compiled import inner, jit, multiply_add, trailing_zeros
 
 _THIN = 8  # up to this many rows, BLAS is quicker a row at a time, since it then copies nothing
+# The costs of a correction and of a new column, against their shares of a plain product.
 _CORRECTION_COST = 4
-_COLUMN_COST = 3  # of a correction and of a new column, against their shares of a plain product
+_COLUMN_COST = 3
 _PLAIN, _WIDENED, _CORRECTED = range(3)  # plain: the basis holds the errors themselves
+# For a bare 0 or 1, Numba would compile the callee once more.
 _START = np.int64(0)
-_ONE = np.int64(1)  # for a bare 0 or 1, Numba would compile the callee once more
+_ONE = np.int64(1)
 
 
 @inner
@@ -110,7 +112,7 @@ def _correct(
     input_gradient: np.ndarray,
 ) -> None:
     """Take back what the first layer's units got from the examples for which they were silent."""
-    (batch, below) = inputs.shape
+    batch, below = inputs.shape
     width = len(weight)
     weight_gradient = _block(gradient, _START, width, below)
     for first in range(0, width, 64):  # a bit for each, and few enough weights to stay in the processor's cache
@@ -191,8 +193,8 @@ def _layer_gradient(
     basis: np.ndarray, mix: np.ndarray, plain: bool, lower: np.ndarray, weight: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
     """Write the gradient of the weights and then the biases, and return the mix for the layer below."""
-    (batch, rank) = basis.shape
-    (width, below) = weight.shape
+    batch, rank = basis.shape
+    width, below = weight.shape
     kind = basis.dtype
     of_weights = _block(gradient, _START, width, below)
     of_biases = _block(gradient, width * below, _ONE, width)
@@ -230,7 +232,8 @@ def backward(
     errors = scratch[1]
     spare = scratch[2]
     units_at = batch * widths[1:].sum()
-    basis = mix = _block(activations, units_at - targets.size, batch, widths[-1])
+    basis = _block(activations, units_at - targets.size, batch, widths[-1])
+    mix = basis  # unread until the last layer replaces it
     loss = _loss(basis, parameters[-widths[-1] :], targets, probability)
     form = _PLAIN
     for layer in range(last, -1, -1):

@@ -24,7 +24,8 @@ class Stepper:
         kind = self.parameters.dtype
         self.room = max(batch_size, _FEWEST_ROWS)
         self.gradient = aligned_zeros(self.parameters.shape, kind)
-        self.joined, self.joined_gradient = aligned_zeros((2, self.room * bool(self.tables), tower.widths[0]), kind)
+        joined_rows = self.room if self.tables else 0
+        self.joined, self.joined_gradient = aligned_zeros((2, joined_rows, tower.widths[0]), kind)
         cells = self.room * sum(tower.widths[1:])
         self.scratch = aligned_zeros((3, cells + -cells % 16), kind)
 

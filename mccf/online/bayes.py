@@ -25,13 +25,47 @@ TERMS = {
 }
 _FORM_MEMORY = 0.9
 _USER_DRIFT = 0.001
-_EARLY = 8
+_EARLY = 8  # events that count as early in a history
 _PAIRS = 2**22  # cells for user-skill pairs and for attempts; when they fill up, the newest pair wins
-_SHARED = 512
-_OWN = 6  # cells for the few shared beliefs, and for each code
 _LEVELS = np.minimum(np.arange(2048), np.floor(2 * np.log2(np.arange(2048) + 1))).astype(np.int8)  # two a doubling
 _AHEAD = 6  # events whose cells are on their way from memory
 _N_TERMS = len(TERMS)
+_PAIR_TERM = list(TERMS).index("user and skill")
+
+# The layout below is that of saved states, so a change to it needs a new format version.
+# `beliefs` has a row a cell: first the few that all users share, then the user-skill pairs, then a block for each code.
+_EVERYONE_AT = 0
+_POSITION_AT = 1
+_ATTEMPTS_AT = 64
+_RECENT_AT = 128
+_ABILITY_BY_POSITION_AT = 256
+_PAIRS_AT = 512
+_CODES_AT = _PAIRS_AT + _PAIRS
+# One block serves the user, the item and the skill that have its code.
+_BLOCK = 6
+_ABILITY, _FORM, _ITEM, _ITEM_BY_ABILITY, _ITEM_EARLY, _SKILL = range(_BLOCK)
+# A belief is its mean, and the share of its prior variance that is gone. Both start at 0.
+_BELIEF_WIDTH = 2
+_MEAN, _CERTAINTY = range(_BELIEF_WIDTH)
+# `histories` has a row a user. Its codes are stored plus one, so that 0 means none.
+_HISTORY_WIDTH = 4
+_SEEN, _OUTCOMES, _LAST_SKILL, _LAST_ITEM = range(_HISTORY_WIDTH)
+_OUTCOMES_MASK = 0xFF  # a bit an outcome, with the latest lowest
+# `pairs` has a row for the tags of those who hold the user-skill cells, and one for attempts.
+_SKILL_TAGS, _ATTEMPTS = range(2)
+# An attempt's bits, from the top: its tag (14), its position in the history (16), its outcome, whether it was a repeat.
+_TAG_SHIFT = 18
+_POSITION_SHIFT = 2
+_POSITION_MASK = 0xFFFF
+_OUTCOME_SHIFT = 1
+_KIND_MASK = 0b11  # the outcome and the repeat together
+_TAGS = 2**14 - 1  # 0 marks an empty cell
+# How the shared cells for attempts and for recent outcomes are divided.
+_LONGEST_GAP = 200
+_GAP_LEVELS = 8
+_RECENT_OUTCOMES = 3
+_TOO_FEW_OUTCOMES = 2**_RECENT_OUTCOMES  # the cell after those for each pattern of outcomes
+_CELLS_PER_TOPIC = 16
 
 
 class Bayes(BuiltIn):
@@ -43,17 +77,16 @@ class Bayes(BuiltIn):
 
     def __init__(self) -> None:
         self.state = {
-            # A belief is its mean, and the share of its prior variance that is gone. Both start at 0.
-            "beliefs": np.zeros((_SHARED + _PAIRS, 2), np.float32),
-            "pairs": np.zeros((2, _PAIRS), np.uint32),  # who holds each user-skill cell, and each attempt
-            "histories": np.zeros((0, 4), np.int32),  # events, last outcomes, last skill, last item
+            "beliefs": np.zeros((_CODES_AT, _BELIEF_WIDTH), np.float32),
+            "pairs": np.zeros((2, _PAIRS), np.uint32),
+            "histories": np.zeros((0, _HISTORY_WIDTH), np.int32),
         }
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
         state = self.state
         users = int(events.users.max(initial=0)) + 1
         largest = max(users, int(events.items.max(initial=0)) + 1, int(events.skills.max(initial=0)) + 1)
-        state["beliefs"] = grown(state["beliefs"], _SHARED + _PAIRS + _OWN * largest)
+        state["beliefs"] = grown(state["beliefs"], _CODES_AT + _BLOCK * largest)
         state["histories"] = grown(state["histories"], users)
         priors = np.array([*TERMS.values()])
         predictions = np.empty(len(events))
@@ -68,7 +101,7 @@ def _pair(user: int, other: int) -> tuple[int, int]:
     """A cell for the pair, near the user's other cells so that they share a cache, and a 14-bit tag to know it by."""
     home = (user * 2654435761 >> 7) & 0xFFFFFFF
     mixed = ((other + 1) * 1597334677 + user * 97531) & 0xFFFFFFFF
-    return (home + (mixed >> 20)) & (_PAIRS - 1), 1 + ((mixed ^ home) & 0xFFFFF) % 16383
+    return (home + (mixed >> 20)) & (_PAIRS - 1), 1 + ((mixed ^ home) & 0xFFFFF) % _TAGS
 
 
 @inner
@@ -78,14 +111,13 @@ def _level(count: int) -> int:
 
 @inner
 def _fetch(beliefs: np.ndarray, pairs: np.ndarray, histories: np.ndarray, user: int, item: int, skill: int) -> None:
-    own = _SHARED + _PAIRS
-    prefetch(beliefs, 2 * (own + _OWN * user))
-    prefetch(beliefs, 2 * (own + _OWN * item + 3))
-    prefetch(histories, 4 * user)
-    prefetch(pairs, _PAIRS + _pair(user, item)[0])
+    prefetch(beliefs, _BELIEF_WIDTH * (_CODES_AT + _BLOCK * user + _ABILITY))
+    prefetch(beliefs, _BELIEF_WIDTH * (_CODES_AT + _BLOCK * item + _ITEM_BY_ABILITY))
+    prefetch(histories, _HISTORY_WIDTH * user)
+    prefetch(pairs, _ATTEMPTS * _PAIRS + _pair(user, item)[0])
     if skill >= 0:
-        prefetch(beliefs, 2 * (_SHARED + _pair(user, skill)[0]))
-        prefetch(pairs, _pair(user, skill)[0])
+        prefetch(beliefs, _BELIEF_WIDTH * (_PAIRS_AT + _pair(user, skill)[0]))
+        prefetch(pairs, _SKILL_TAGS * _PAIRS + _pair(user, skill)[0])
 
 
 @kernel
@@ -103,7 +135,6 @@ def _replay(
     ends: np.ndarray,
     predictions: np.ndarray,
 ) -> None:
-    own = _SHARED + _PAIRS
     start = 0
     for group in range(len(ends) + 1):
         end = ends[group] if group < len(ends) else len(users)
@@ -122,46 +153,55 @@ def _replay(
                 user = np.int64(users[row])
                 item = np.int64(items[row])
                 skill = np.int64(skills[row])
-                seen = np.int64(histories[user, 0])
-                recent = np.int64(histories[user, 1])
+                seen = np.int64(histories[user, _SEEN])
+                recent = np.int64(histories[user, _OUTCOMES])
                 skill_cell, skill_tag = _pair(user, skill)
                 attempt_cell, attempt_tag = _pair(user, item)
-                attempt = np.int64(pairs[1, attempt_cell])  # tag, position, last outcome, whether it was a repeat
-                tried = attempt >> 18 == attempt_tag
-                ago = (seen - (attempt >> 2)) & 0xFFFF
-                attempts = 1 + (attempt & 3) * 8 + _level(min(int(ago), 200)) // 2 if tried else 0
-                knows_skill = skill >= 0 and pairs[0, skill_cell] == skill_tag
-                if learning and skill >= 0 and not knows_skill:
-                    pairs[0, skill_cell] = skill_tag
+                attempt = np.int64(pairs[_ATTEMPTS, attempt_cell])
+                tried = attempt >> _TAG_SHIFT == attempt_tag
+                attempts = 0
+                if tried:
+                    gap = (seen - (attempt >> _POSITION_SHIFT)) & _POSITION_MASK
+                    attempts = 1 + (attempt & _KIND_MASK) * _GAP_LEVELS + _level(min(int(gap), _LONGEST_GAP)) // 2
+                has_skill = skill >= 0
+                knows_skill = has_skill and pairs[_SKILL_TAGS, skill_cell] == skill_tag
+                if learning and has_skill and not knows_skill:
+                    pairs[_SKILL_TAGS, skill_cell] = skill_tag
                     knows_skill = True
-                    beliefs[_SHARED + skill_cell, 0] = beliefs[_SHARED + skill_cell, 1] = 0
+                    beliefs[_PAIRS_AT + skill_cell, _MEAN] = 0
+                    beliefs[_PAIRS_AT + skill_cell, _CERTAINTY] = 0
+                same_skill = has_skill and skill + 1 == histories[user, _LAST_SKILL]
                 # Codes follow first appearance, so the next code is usually the next question of one exercise.
-                same_topic = (skill >= 0 and skill + 1 == histories[user, 2]) + 2 * (item == histories[user, 3] > 0)
+                next_item = item > 0 and item == histories[user, _LAST_ITEM]
+                topic = same_skill + 2 * next_item
+                pattern = recent & (_TOO_FEW_OUTCOMES - 1) if seen >= _RECENT_OUTCOMES else _TOO_FEW_OUTCOMES
 
-                of_user = own + _OWN * user
-                of_item = own + _OWN * item
-                ability = np.float64(beliefs[of_user, 0])
-                terms = (  # each one's cell and its weight in this event, in the order of TERMS
-                    (0, 1.0),
-                    (of_user, 1.0),
-                    (of_user + 1, 1.0),
-                    (of_item + 2, 1.0),
-                    (of_item + 3, ability),
-                    (of_item + 4, 1.0 * (seen < _EARLY)),
-                    (own + _OWN * skill * (skill >= 0) + 5, 1.0 * (skill >= 0)),
-                    (_SHARED + skill_cell * (skill >= 0), 1.0 * knows_skill),
-                    (1 + _level(seen), 1.0),
-                    (64 + attempts, 1.0),
-                    (128 + 16 * same_topic + (recent & 7 if seen > 2 else 8), 1.0),
-                    (256 + _level(seen), ability),
+                of_user = _CODES_AT + _BLOCK * user
+                of_item = _CODES_AT + _BLOCK * item
+                ability = np.float64(beliefs[of_user + _ABILITY, _MEAN])
+                # Each term's cell and its weight in this event, in the order of TERMS.
+                # A term that doesn't apply has weight 0 and any valid cell, which spares the loops a branch.
+                terms = (
+                    (_EVERYONE_AT, 1.0),
+                    (of_user + _ABILITY, 1.0),
+                    (of_user + _FORM, 1.0),
+                    (of_item + _ITEM, 1.0),
+                    (of_item + _ITEM_BY_ABILITY, ability),
+                    (of_item + _ITEM_EARLY, 1.0 * (seen < _EARLY)),
+                    (_CODES_AT + _BLOCK * skill * has_skill + _SKILL, 1.0 * has_skill),
+                    (_PAIRS_AT + skill_cell * has_skill, 1.0 * knows_skill),
+                    (_POSITION_AT + _level(seen), 1.0),
+                    (_ATTEMPTS_AT + attempts, 1.0),
+                    (_RECENT_AT + _CELLS_PER_TOPIC * topic + pattern, 1.0),
+                    (_ABILITY_BY_POSITION_AT + _level(seen), ability),
                 )
                 mean = 0.0
-                variance = priors[7] if skill >= 0 and not knows_skill else 0.0
+                variance = priors[_PAIR_TERM] if has_skill and not knows_skill else 0.0
                 for term in range(_N_TERMS):
                     cell = np.uint64(terms[term][0])
                     value = terms[term][1]
-                    gains[term] = value * priors[term] * (1 - beliefs[cell, 1])
-                    mean += value * beliefs[cell, 0]
+                    gains[term] = value * priors[term] * (1 - beliefs[cell, _CERTAINTY])
+                    mean += value * beliefs[cell, _MEAN]
                     variance += value * gains[term]
                 softening = 1 / math.sqrt(1 + math.pi / 8 * variance)
                 chance = 1 / (1 + math.exp(-mean * softening))
@@ -178,15 +218,18 @@ def _replay(
                 for term in range(_N_TERMS):
                     if terms[term][1]:
                         cell = np.uint64(terms[term][0])
-                        beliefs[cell, 0] += gains[term] * move
-                        beliefs[cell, 1] += gains[term] ** 2 * precisions[term] * shrink
+                        beliefs[cell, _MEAN] += gains[term] * move
+                        beliefs[cell, _CERTAINTY] += gains[term] ** 2 * precisions[term] * shrink
                 # People change: form fades back to its prior, and ability grows a little less certain.
-                beliefs[of_user + 1, 0] *= _FORM_MEMORY
-                beliefs[of_user + 1, 1] *= _FORM_MEMORY**2
-                beliefs[of_user, 1] *= 1 - _USER_DRIFT
-                pairs[1, attempt_cell] = attempt_tag << 18 | (seen & 0xFFFF) << 2 | outcome << 1 | tried
-                histories[user, 0] = seen + 1
-                histories[user, 1] = (recent << 1 | outcome) & 0xFF
-                histories[user, 2] = skill + 1
-                histories[user, 3] = item + 1
+                beliefs[of_user + _FORM, _MEAN] *= _FORM_MEMORY
+                beliefs[of_user + _FORM, _CERTAINTY] *= _FORM_MEMORY**2
+                beliefs[of_user + _ABILITY, _CERTAINTY] *= 1 - _USER_DRIFT
+                position = (seen & _POSITION_MASK) << _POSITION_SHIFT
+                pairs[_ATTEMPTS, attempt_cell] = (
+                    attempt_tag << _TAG_SHIFT | position | outcome << _OUTCOME_SHIFT | tried
+                )
+                histories[user, _SEEN] = seen + 1
+                histories[user, _OUTCOMES] = (recent << 1 | outcome) & _OUTCOMES_MASK
+                histories[user, _LAST_SKILL] = skill + 1
+                histories[user, _LAST_ITEM] = item + 1
         start = end

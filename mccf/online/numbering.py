@@ -35,7 +35,8 @@ class Numbering:
         self.utf8 = grown(self.utf8, self.offsets[self.count] + len(utf8))
         while done < len(rows):
             if 2 * self.count >= len(self.slots):
-                self.slots, smaller = np.zeros((2 * len(self.slots), 2), np.int64), self.slots
+                smaller = self.slots
+                self.slots = np.zeros((2 * len(smaller), 2), np.int64)
                 _move(smaller, self.slots)
             self.offsets = grown(self.offsets, len(self.slots) // 2 + 1)
             known = self.slots, self.utf8, self.offsets, self.count

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.errors import MccfError
+from mccf.errors import MccfError, counted
 from mccf.evaluation.slices import reliability
 from mccf.online.registry import BASE_RATE
 from mccf.storage.files import Arrays, read_arrays
@@ -76,7 +76,7 @@ class Replay:
 
     def left_out(self) -> list[str]:
         return self.notes + [
-            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}." for reason, rows in self.header["set_aside"].items()
+            f"Set aside {counted(rows, 'row')}: {reason}." for reason, rows in self.header["set_aside"].items()
         ]
 
 

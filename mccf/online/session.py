@@ -20,10 +20,11 @@ Predictions = dict[str, np.ndarray]
 class Session:
     def __init__(self, named: dict[str, Any]) -> None:
         self.shown = list(named)
-        # The mean reads its parts' own predictions, so that none of them runs twice.
-        running = {
-            name: own for name, own in (dict.fromkeys(MEAN_OF * ("mean" in named)) | named).items() if name != "mean"
-        }
+        running = dict(named)
+        if "mean" in named:
+            # The mean reads its parts' own predictions, so that none of them runs twice.
+            running = dict.fromkeys(MEAN_OF) | named
+            del running["mean"]
         self.learners = {name: make_learner(name) if own is None else as_learner(own) for name, own in running.items()}
         self.numberings = {role: Numbering() for role in ("user", "item", "skill")}
         self.tallies = {role: np.zeros((0, 2), np.int64) for role in ("user", "item")}  # events, successes
@@ -61,9 +62,10 @@ class Session:
         predictions = {}
         for name, learner in self.learners.items():
             replay = type(learner).replay if isinstance(learner, Learner) else Learner.replay
-            predictions[name] = chances = replay(learner, events, log.outcomes, ends)
+            chances = replay(learner, events, log.outcomes, ends)
             if len(chances) and not 0 <= chances.min() <= chances.max() <= 1:
                 raise MccfError(f"{name} predicted something that is not a probability.")
+            predictions[name] = chances
         if "mean" in self.shown:
             predictions["mean"] = np.mean([predictions[part] for part in MEAN_OF], axis=0)
         return {name: predictions[name] for name in self.shown}

@@ -20,7 +20,7 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import naming, open_table
 from mccf.data.reading.roles import candidates
 from mccf.data.reading.table import Table, table_from_frame
-from mccf.errors import MccfError, check_choice
+from mccf.errors import MccfError, check_choice, counted
 from mccf.online.demo import demo_log
 from mccf.online.reading import ROLES
 from mccf.storage.files import PathLike, file_version, read_arrays, write_arrays
@@ -133,7 +133,9 @@ def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:
         "outcome": (ratings.overall >= threshold).astype(np.int8),
     }
     notes = [f"A success is a rating of at least {threshold:g}."]
-    notes += [f"Set aside {len(ratings) - len(rows):,} ratings with no date."] * (len(rows) < len(ratings))
+    if undated := len(ratings) - len(rows):
+        notes.append(f"Set aside {counted(undated, 'rating')} with no date.")
     frame = pd.DataFrame({name: values[rows] for name, values in columns.items()})
-    frame["user"], frame["item"] = ratings.user_ids.take(frame["user"]), ratings.item_ids.take(frame["item"])
+    frame["user"] = ratings.user_ids.take(frame["user"])
+    frame["item"] = ratings.item_ids.take(frame["item"])
     return EventSource(ratings.about.title, frame, notes=notes)

@@ -71,8 +71,11 @@ def paper_frame(results: Comparison, table: int) -> pd.DataFrame:
         else:
             metrics = published.TABLE_6.columns if table == 6 else ["MAE"]
             folds = {m: [figure.value for figure in results.by_fold(method, m, config)] for m in metrics}
-            theirs = {"MAE": _STUDIES[table][method][1]} if method in _STUDIES.get(table, {}) else {}
-            theirs = published.TABLE_6.loc[method].to_dict() if table == 6 and method in PAPER_METHODS else theirs
+            theirs = {}
+            if table == 6 and method in PAPER_METHODS:
+                theirs = published.TABLE_6.loc[method].to_dict()
+            elif method in _STUDIES.get(table, {}):
+                theirs = {"MAE": _STUDIES[table][method][1]}
         rows += [(method, m, *mean_and_deviation(v), theirs.get(m, math.nan)) for m, v in folds.items()]
     frame = pd.DataFrame(rows, columns=["method", "metric", "ours", "std", "paper"])
     comparable = is_comparable(results)
@@ -115,12 +118,9 @@ def paper_grid(results: Comparison, table: int) -> Grid:
         else:
             rows += [[name if source == "ours" else Cell(""), Cell(source), *cells] for source, cells in lines.items()]
     if table in _STUDIES:
-        header = [
-            "Optimiser" if table == 3 else "Hidden layers",
-            "Our MAE",
-            "Paper's MAE",
-            *["Difference"] * comparable,
-        ]
+        header = ["Optimiser" if table == 3 else "Hidden layers", "Our MAE", "Paper's MAE"]
+        if comparable:
+            header.append("Difference")
     else:
         header = ["Method", "Source", *map(criterion_label, frame["metric"].unique())]
     caption = (

@@ -19,10 +19,14 @@ def verdict(results: Comparison, table: int) -> list[str]:
     errors = (frame if table == 5 else frame[frame["metric"] == "MAE"]).dropna(subset="paper")
     if errors.empty or results.experiment.refusals:
         return ["There is no verdict, since not all of the paper's methods can run here."]
-    close, off = (errors[(errors["difference"].abs() <= CLOSE) == side] for side in (True, False))
+    is_close = errors["difference"].abs() <= CLOSE
+    close = errors[is_close]
+    off = errors[~is_close]
     sentences = _caveats(results, table)
-    sentences += [f"Reproduces, with MAE within {CLOSE} of the paper's: {_differences(close)}."] * bool(len(close))
-    sentences += [f"Does not reproduce: {_differences(off)}."] * bool(len(off))
+    if len(close):
+        sentences.append(f"Reproduces, with MAE within {CLOSE} of the paper's: {_differences(close)}.")
+    if len(off):
+        sentences.append(f"Does not reproduce: {_differences(off)}.")
     if table != 5:
         ours, theirs = (errors.loc[errors[column].idxmin(), "label"] for column in ("ours", "paper"))
         sentences.append(
@@ -34,7 +38,10 @@ def verdict(results: Comparison, table: int) -> list[str]:
             "An MAE above 3 is worse than any constant answer, so those figures of the paper look like networks that "
             "never trained. We restart a network whose output is always 0, and clip predictions to the scale."
         )
-    return sentences + _against_yardsticks(results, frame, table) + (_ranking(results, frame) if table == 6 else [])
+    sentences += _against_yardsticks(results, frame, table)
+    if table == 6:
+        sentences += _ranking(results, frame)
+    return sentences
 
 
 def _caveats(results: Comparison, table: int) -> list[str]:

@@ -67,7 +67,9 @@ def stream_json(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
     """The frames' rows as one JSON list, in pieces."""
     yield "["
     for index, frame in enumerate(frame for frame in frames if len(frame)):
-        yield "," * bool(index) + frame.to_json(orient="records", double_precision=15)[1:-1]
+        if index:
+            yield ","
+        yield frame.to_json(orient="records", double_precision=15)[1:-1]
     yield "]\n"
 
 
@@ -107,7 +109,8 @@ def _writer(file: IO[bytes], kind: str) -> Iterator[Callable[[pd.DataFrame], Non
     from pyarrow.csv import CSVWriter, WriteOptions
     from pyarrow.parquet import ParquetWriter
 
-    writer = schema = None
+    writer = None
+    schema = None
 
     def write(frame: pd.DataFrame) -> None:
         nonlocal writer, schema

@@ -34,11 +34,13 @@ class Cell:
 
     def render(self, escape: Any, bold: str, spread: str = " ± {}", tie: str = TIE_MARK) -> str:
         text = self.text if self.numeric else escape(self.text)
-        return (
-            (bold.format(text) if self.best else text)
-            + tie * self.tied
-            + (spread.format(self.spread) if self.spread else "")
-        )
+        if self.best:
+            text = bold.format(text)
+        if self.tied:
+            text += tie
+        if self.spread:
+            text += spread.format(self.spread)
+        return text
 
 
 @dataclass(frozen=True)

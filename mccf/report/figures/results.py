@@ -44,10 +44,11 @@ def curves(
     """A line a method, with a rule at the value now chosen."""
     x = texts(means.index) if categories else means.index.tolist()
     traces = [line(m, labels[m], x, values.tolist()) for m, values in means.items() if values.notna().any()]
-    axis: dict[str, Any] = {
-        "title": x_title,
-        **({"type": "category"} if categories else {"tickvals": x} if len(x) <= 13 else {}),
-    }
+    axis: dict[str, Any] = {"title": x_title}
+    if categories:
+        axis["type"] = "category"
+    elif len(x) <= 13:
+        axis["tickvals"] = x
     return figure(traces, axis, y_title, 420, shapes=[] if at is None else [rule("x", at)], showlegend=True)
 
 
