@@ -5,9 +5,10 @@ import streamlit as st
 from mccf.dashboard.shared import widgets
 from mccf.data.scale import Scale
 from mccf.errors import counted
-from mccf.evaluation.config import ALL_METRICS, PROTOCOLS, EvalConfig
-from mccf.evaluation.top_n import LIST_LENGTH
+from mccf.evaluation.config import PROTOCOLS, EvalConfig
+from mccf.evaluation.metrics import METRICS
 from mccf.experiments.comparison import Comparison
+from mccf.ranking import LIST_LENGTH
 
 _PROTOCOL_HELP = (
     "**standard** leaves out users for whom a metric says nothing. "
@@ -50,6 +51,7 @@ def config_controls(results: Comparison) -> EvalConfig:
 
 
 def metric_choice(names: list[str]) -> str:
-    chosen = widgets.segments("metric", "Metric", {name: ALL_METRICS[name].label for name in names})
-    st.caption(f"{ALL_METRICS[chosen].help}. {'Lower' if ALL_METRICS[chosen].lower_is_better else 'Higher'} is better.")
-    return chosen
+    name = widgets.segments("metric", "Metric", {name: METRICS[name].label for name in names})
+    metric = METRICS[name]
+    st.caption(f"{metric.help}. {'Lower' if metric.lower_is_better else 'Higher'} is better.")
+    return name
