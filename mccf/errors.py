@@ -31,3 +31,11 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
             return number
     bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
     raise MccfError(f"{what} must be a whole number {bounds}, not {value!r}.")
+
+
+def counted(number: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import mccf
+from mccf.data.ratings import SIDE_DATA
 from mccf.data.splits import Split
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.plan import Plan
@@ -35,6 +36,17 @@ def test_a_stored_run(kind):
 def test_an_upload():
     ratings = mccf.Ratings.load(FOLDER / "ratings.npz")
     assert ratings.digest == EXPECTED["digest"] and ratings.item_info.loc["100"].tolist() == ["Ox", 80]
+    assert ratings.texts.shape == (len(ratings), 0) and ratings.side_digest(["segments", "outcomes", "text"]) == ""
+
+
+def test_an_upload_with_side_data():
+    ratings = mccf.Ratings.load(FIXTURES / "format-2" / "ratings.npz")
+    assert (ratings.digest, ratings.side_digest(SIDE_DATA)) == ("a4f7b72e077f41fed8b72b7abd7ac3d1", "c57123cf08e1f2cb")
+    assert ratings.item_info.loc["100"].tolist() == ["Ox", 80]
+    assert ratings.segments["trip"].cat.categories.tolist() == ["family", "work"]
+    assert ratings.segments["trip"].cat.codes.tolist() == [1, 0, -1]
+    assert ratings.outcomes["back"].tolist() == pytest.approx([1, 0, float("nan")], nan_ok=True)
+    assert ratings.texts["review"].tolist() == ["Très bien", "Cold,\nand late", ""]
 
 
 def test_a_replay_and_the_learners_state():

@@ -73,10 +73,12 @@ def show(data: str, output_format: str, **reading: Any) -> None:
         ("scale", str(ratings.scale)),
         ("criteria", ", ".join(n if scale == ratings.scale else f"{n} ({scale})" for n, scale in criteria) or "none"),
         *((f"{role} column", name) for role, name in about.roles.items()),
+        *((part, ", ".join(columns)) for part, columns in ratings.side_columns().items() if columns),
         ("unrated criteria cells", f"{facts['unrated_cells']:,}"),
         ("repeat ratings, kept", f"{facts['repeats']:,}"),
         ("anonymous ratings, kept", f"{facts['anonymous']:,}"),
         *(("note", in_command_words(sentence)) for sentence in left_out(ratings)),
-        *[("credit", about.credit)] * bool(about.credit),
     ]
+    if about.credit:
+        rows.append(("credit", about.credit))
     emit(output_format, pd.DataFrame(rows, columns=["what", "value"]), as_json=facts)

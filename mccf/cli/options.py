@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
+import csv
 import os
+import shlex
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli.output import say
+from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError
 
 if TYPE_CHECKING:
@@ -35,7 +38,9 @@ def formats(*more: str) -> Decorator:
 
 
 def column(role: str, short: bool = True) -> Decorator:
-    names = [f"--{role}-column", *[f"--{role}"] * short]
+    names = [f"--{role}-column"]
+    if short:
+        names.append(f"--{role}")
     return click.option(*names, f"{role}_column", metavar="NAME", help=f"The {role} column, if its name is unusual.")
 
 
@@ -53,6 +58,7 @@ def reading(*taken: str) -> Decorator:
     return together(
         *(column(role, role not in taken) for role in ("user", "item", "overall", "time")),
         click.option("--criteria", metavar="A,B", help='The criteria columns; "" for none.'),
+        *(click.option(f"--{name}", metavar="A,B", help=role.help) for name, role in SIDE_ROLES.items()),
         click.option("--scale", metavar="[NAME=]LOW,HIGH", multiple=True, help="The rating scale, or one column's."),
         click.option("--missing", metavar="A,B", help="Values that mean unrated, such as -1."),
         click.option("--levels", metavar="A,B", help="Worded answers, from worst to best."),
@@ -64,6 +70,9 @@ def reading(*taken: str) -> Decorator:
     )
 
 
+test_options = click.option(
+    "--test-options", metavar="OPTIONS", help="The test file's own reading options, in quotes. The default is DATA's."
+)
 seed = click.option("--seed", type=int, default=42, show_default=True)
 splitting = together(click.option("--folds", type=int, default=5, show_default=True), seed)
 split_kind = click.option("--split", type=click.Choice(["random", "time", "user"]), default="random", show_default=True)
@@ -93,13 +102,17 @@ viewing = together(
 
 
 def comma_list(text: str | None) -> list[str] | None:
-    return None if text is None else [part.strip() for part in text.split(",") if part.strip()]
+    """As in a CSV file, a part in double quotes may hold a comma."""
+    if text is None:
+        return None
+    rows = csv.reader(text.splitlines(keepends=True), skipinitialspace=True)
+    return [part.strip() for row in rows for part in row if part.strip()]
 
 
 def read_options(options: dict[str, Any]) -> dict[str, Any]:
     """The `reading` options as `read_ratings` takes them."""
     given = {name.removesuffix("_column"): value for name, value in options.items()}
-    given |= {name: comma_list(given[name]) for name in ("criteria", "missing", "levels")}
+    given |= {name: comma_list(given[name]) for name in ("criteria", "missing", "levels", *SIDE_ROLES)}
     scales = {name: ends.split(",") for name, _, ends in (text.rpartition("=") for text in given["scale"])}
     return given | {"scale": scales[""] if list(scales) == [""] else scales or None}
 
@@ -109,10 +122,25 @@ def load(data: str, options: dict[str, Any], quiet: bool = False) -> "Ratings":
     from mccf.data.summary import left_out
 
     ratings = read_ratings(data, **read_options(options))
-    if not quiet:
-        for sentence in [ratings.about.credit] * ratings.about.synthetic + left_out(ratings):
-            say(sentence)
+    if quiet:
+        return ratings
+    if ratings.about.synthetic:
+        say(ratings.about.credit)
+    for sentence in left_out(ratings):
+        say(sentence)
     return ratings
+
+
+def load_test(test: str, own_options: str | None, data_options: dict[str, Any]) -> "Ratings":
+    """A test file is read with the options in --test-options, or else as DATA is, but whole."""
+    if own_options is None:
+        return load(test, data_options | {"min_ratings": 1, "items": None})
+    try:
+        words = shlex.split(own_options)
+    except ValueError as error:
+        raise MccfError(f"--test-options can't be split into words: {error}.") from error
+    parser = reading()(click.Command("--test-options"))
+    return load(test, parser.make_context(parser.name, words).params)
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, dict[str, str]]:

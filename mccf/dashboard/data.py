@@ -13,6 +13,7 @@ from mccf.data.reading.options import DATE_ORDERS, NO_COLUMN, ReadOptions
 from mccf.data.reading.reader import choose_sheet, naming, ratings_from_table, with_items
 from mccf.data.reading.roles import ROLES
 from mccf.data.reading.table import Table
+from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.summary import left_out
 from mccf.errors import MccfError
 
@@ -60,7 +61,8 @@ def _offer_to_keep(ratings: Ratings) -> None:
 
 
 def show_left_out(ratings: Ratings) -> None:
-    if sentences := left_out(ratings):
+    sentences = left_out(ratings)
+    if sentences:
         st.caption("\n".join(f"- {in_page_words(sentence)}" for sentence in sentences))
 
 
@@ -85,21 +87,22 @@ def _options(table: Table, name: str, key: str) -> ReadOptions:
     given = _given(
         {
             option: st.session_state.get(f"{option} {key}")
-            for option in (*ROLES, "criteria", "scale", "missing", "levels", "dates")
+            for option in (*ROLES, *SIDE_ROLES, "criteria", "scale", "missing", "levels", "dates")
         }
     )
     try:
-        found: Ratings | None = ratings_from_table(table, ReadOptions(**given), name)
+        found: Ratings | None = ratings_from_table(table, ReadOptions.of(given), name)
     except MccfError:
         found = None
     names = list(dict.fromkeys(column.name for column in table.columns if column.name))
     for column, role in zip(st.columns(4), ROLES, strict=True):
         hint = f"Found: {found.about.roles.get(role, NO_COLUMN)}" if found else "Choose a column"
-        column.selectbox(
-            role.capitalize(), names + [NO_COLUMN] * (role != "overall"), None, placeholder=hint, key=f"{role} {key}"
-        )
+        choices = names if role == "overall" else [*names, NO_COLUMN]
+        column.selectbox(role.capitalize(), choices, None, placeholder=hint, key=f"{role} {key}")
     hint = f"Found: {', '.join(found.criteria) or NO_COLUMN}" if found else "Choose columns"
     st.multiselect("Criteria", [*names, NO_COLUMN], placeholder=hint, key=f"criteria {key}")
+    for column, (option, side_role) in zip(st.columns(len(SIDE_ROLES)), SIDE_ROLES.items(), strict=True):
+        column.multiselect(option.capitalize(), names, placeholder="None", help=side_role.help, key=f"{option} {key}")
     columns = st.columns(4)
     columns[0].text_input("Scale", placeholder=f"Found: {found.scale}" if found else "1 to 5", key=f"scale {key}")
     columns[1].text_input("Missing", placeholder="-1, 99", help="Values that mean unrated.", key=f"missing {key}")
@@ -107,7 +110,7 @@ def _options(table: Table, name: str, key: str) -> ReadOptions:
         "Levels", placeholder="Poor, Fair, Good", help="Worded answers, from worst to best.", key=f"levels {key}"
     )
     columns[3].selectbox("Dates", DATE_ORDERS, None, placeholder="From the file", key=f"dates {key}")
-    return ReadOptions(**given)
+    return ReadOptions.of(given)
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

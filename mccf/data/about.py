@@ -18,7 +18,6 @@ class About:
     first_lines: dict[str, list[int]] = field(default_factory=dict)  # reason -> where it first applied
     anonymous: int = 0
     min_ratings: int = 1  # that each user and item has
-    arguments: list[str] = field(default_factory=list)  # what the command takes to read this data again
     notes: list[str] = field(default_factory=list)
 
     @property

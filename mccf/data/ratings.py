@@ -1,8 +1,8 @@
 """The one table type."""
 
 import hashlib
-import io
 import json
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,15 +14,57 @@ from mccf.data.about import About
 from mccf.data.columns import names_apart
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.scale import Scale
+from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.side_storage import is_read_on_opening, pack_frame, pack_side, unpack_frame, unpack_side
+from mccf.data.side_tables import SideTable, Snapshot
+from mccf.data.spec import DataSpec
+from mccf.errors import check_choice
 from mccf.storage.files import Arrays, PathLike, read_arrays, write_arrays
+
+SIDE_DATA = ("attributes", *SIDE_ROLES)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ratings:
-    """Who rated what, overall and on each criterion.
+    """Who rated what, overall and on each criterion, and whatever else the file said about it.
 
-    Rows are in one canonical order, by user and then item (see `mccf.data.order`). `users` and
-    `items` are positions in `user_ids` and `item_ids`, each of which has at least one row.
+    `read_ratings` makes one. Rows are in one canonical order, by user and then item, so a file's own order
+    changes no result. Beside the numbers stands side data: `item_info`, `segments`, `outcomes` and `texts`.
+    Those frames may be changed in place, and the arrays may not.
+
+    Parameters
+    ----------
+    users, items
+        Each row's position in `user_ids` and in `item_ids`.
+    user_ids, item_ids
+        The ids, as text. Each has at least one row.
+    overall, scale
+        Each row's overall rating, and its lowest and highest possible value.
+    criteria, criteria_values, criteria_scales
+        The criteria's names, their ratings (a column each, NaN where unrated) and their scales.
+    times
+        Each row's time, as datetime64[s], or NaT where it is unknown.
+    held_out
+        Which rows are the test rows of a published split.
+    item_info
+        The items' names and attributes, indexed by item id.
+    side
+        The tables behind `segments`, `outcomes` and `texts`, by role. One with another number of rows is left
+        behind, as when `dataclasses.replace` gives other ratings. `take` chooses rows and keeps their side data.
+    about
+        The data's name and credit, and what was left out in reading it.
+    spec
+        How it was read. A stored file doesn't hold this.
+
+    Examples
+    --------
+    >>> import mccf
+    >>> reviews = pd.DataFrame({"user": ["bo", "al"], "item": "Ox", "overall": [2, 5], "trip": ["work", "family"]})
+    >>> ratings = mccf.read_ratings(reviews, segments=["trip"])
+    >>> ratings.to_frame().join(ratings.segments)
+      user item  overall    trip
+    0   al   Ox      5.0  family
+    1   bo   Ox      2.0    work
     """
 
     users: np.ndarray
@@ -32,12 +74,23 @@ class Ratings:
     overall: np.ndarray
     scale: Scale
     criteria: list[str]
-    criteria_values: np.ndarray  # a column a criterion, NaN where unrated
+    criteria_values: np.ndarray
     criteria_scales: list[Scale]
-    times: np.ndarray | None = None  # datetime64[s], NaT where unknown
-    held_out: np.ndarray | None = None  # the test rows of a published split
-    item_info: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by item id
+    times: np.ndarray | None = None
+    held_out: np.ndarray | None = None
+    item_info: pd.DataFrame = field(default_factory=pd.DataFrame)
+    side: dict[str, SideTable] = field(default_factory=dict)
     about: About = field(default_factory=About)
+    spec: DataSpec = field(default_factory=DataSpec)
+
+    def __post_init__(self) -> None:
+        side = {}
+        for role in SIDE_ROLES:
+            table = self.side.get(role)
+            if table is None or table.length != len(self):
+                table = SideTable(Snapshot.without_columns(len(self)))
+            side[role] = table
+        object.__setattr__(self, "side", side)
 
     def __len__(self) -> int:
         return len(self.overall)
@@ -50,11 +103,57 @@ class Ratings:
 
     @property
     def n_users(self) -> int:
+        """How many users there are. Each anonymous rating counts as one."""
         return len(self.user_ids)
 
     @property
     def n_items(self) -> int:
+        """How many items are rated."""
         return len(self.item_ids)
+
+    @property
+    def segments(self) -> pd.DataFrame:
+        """Facts about each review or its author, as categoricals, in the order of `to_frame`. Blanks are NaN.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> survey = pd.DataFrame({"overall": [2, 5], "cabin": ["Economy", "First"]})
+        >>> mccf.read_ratings(survey, segments=["cabin"]).segments["cabin"].cat.categories.tolist()
+        ['Economy', 'First']
+        """
+        return self.side["segments"].frame()
+
+    @property
+    def outcomes(self) -> pd.DataFrame:
+        """What came of each rating, as floats, in the order of `to_frame`. Yes is 1, no is 0 and blanks are NaN.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> survey = pd.DataFrame({"overall": [2, 5], "would return": ["No", "Yes"]})
+        >>> mccf.read_ratings(survey, outcomes=["would return"]).outcomes["would return"].tolist()
+        [0.0, 1.0]
+        """
+        return self.side["outcomes"].frame()
+
+    @property
+    def texts(self) -> pd.DataFrame:
+        """Each review's text, in the order of `to_frame`. Blanks are "". Stored text is read on first use.
+
+        Raises
+        ------
+        MccfError
+            If the stored file has gone or changed since it was opened.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> survey = pd.DataFrame({"overall": [2, 5], "comment": ["Cold soup.", None]})
+        >>> mccf.read_ratings(survey, text=["comment"]).texts["comment"].tolist()
+        ['Cold soup.', '']
+        """
+        return self.side["text"].frame()
 
     @cached_property
     def user_starts(self) -> np.ndarray:
@@ -69,15 +168,121 @@ class Ratings:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of every value that can change a result."""
+        """A hash of the ids, ratings, scales, times and test rows. `side_digest` covers the side data."""
         digest = hashlib.sha256(json.dumps(self._schema()).encode())
         for name, array in self._arrays().items():
             digest.update(f"{name}{array.shape}".encode())
             digest.update(np.ascontiguousarray(array).data.cast("B") if array.size else b"")
         return digest.hexdigest()[:32]
 
+    def side_digest(self, parts: Collection[str]) -> str:
+        """A hash of these parts of the side data: their column names and every cell.
+
+        It follows changes made in place, is the same after `save` and `load`, and reads no stored text.
+
+        Parameters
+        ----------
+        parts
+            Any of "attributes", "segments", "outcomes" and "text".
+
+        Returns
+        -------
+        16 hexadecimal characters, or "" if none of these parts holds anything.
+
+        Raises
+        ------
+        MccfError
+            If a part is unknown, or a column holds values of several types.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> ratings = mccf.read_ratings("demo")
+        >>> len(ratings.side_digest(["attributes"])), ratings.side_digest(["text"])
+        (16, '')
+        """
+        _check_parts(parts)
+        digests = {role: snapshot.digest for role, snapshot in self.side_snapshots(parts).items()}
+        if "attributes" in parts and not self.item_info.empty:
+            digests["attributes"] = self._attributes.snapshot().digest
+        if not digests:
+            return ""
+        return hashlib.sha256(json.dumps(digests, sort_keys=True).encode()).hexdigest()[:16]
+
+    def side_columns(self) -> dict[str, list[str]]:
+        """The column names of each part of the side data. No stored text is read.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> mccf.read_ratings("demo").side_columns()
+        {'attributes': ['name', 'place', 'price_usd'], 'segments': [], 'outcomes': [], 'text': []}
+        """
+        columns = {role: list(table.snapshot().columns) for role, table in self.side.items()}
+        return {"attributes": [str(name) for name in self.item_info.columns], **columns}
+
+    def side_snapshots(self, parts: Collection[str] = SIDE_DATA) -> dict[str, Snapshot]:
+        """The tables with a row a rating that have any columns, by role, for code that builds other ratings."""
+        snapshots = {role: table.aligned() for role, table in self.side.items() if role in parts}
+        return {role: snapshot for role, snapshot in snapshots.items() if snapshot.columns}
+
+    def keeping(self, parts: Collection[str]) -> "Ratings":
+        """The same ratings with only these parts of the side data.
+
+        Parameters
+        ----------
+        parts
+            Any of "attributes", "segments", "outcomes" and "text".
+
+        Returns
+        -------
+        Ratings that share these ones' arrays, or these very ones if nothing is dropped.
+
+        Raises
+        ------
+        MccfError
+            If a part is unknown.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> ratings = mccf.read_ratings("demo")
+        >>> ratings.keeping([]).item_info.empty, ratings.keeping(["attributes"]) is ratings
+        (True, True)
+        """
+        _check_parts(parts)
+        dropped = [part for part, columns in self.side_columns().items() if columns and part not in parts]
+        if not dropped:
+            return self
+        kept = replace(
+            self,
+            item_info=self.item_info if "attributes" in parts else pd.DataFrame(),
+            side={role: table for role, table in self.side.items() if role in parts},
+        )
+        # What was worked out from the numbers still holds.
+        for name in vars(self).keys() & {"digest", "user_starts", "is_repeat"}:
+            vars(kept)[name] = vars(self)[name]
+        return kept
+
     def take(self, rows: np.ndarray) -> "Ratings":
-        """The rows of a mask or of ascending positions, without the ids that they don't use."""
+        """Some of the rows, with their side data, and without the ids and categories that they don't use.
+
+        Parameters
+        ----------
+        rows
+            A mask, or ascending positions.
+
+        Returns
+        -------
+        New ratings, whose users and items have new codes.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> ratings = mccf.read_ratings("demo")
+        >>> len(ratings.take(ratings.overall == 1))
+        1000
+        """
         users, user_ids = _recode(self.users[rows], self.user_ids)
         items, item_ids = _recode(self.items[rows], self.item_ids)
         return replace(
@@ -90,14 +295,34 @@ class Ratings:
             criteria_values=self.criteria_values[rows],
             times=None if self.times is None else self.times[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
+            side={role: SideTable(snapshot.take(rows)) for role, snapshot in self.side_snapshots().items()},
+            spec=DataSpec(),
         )
 
     def with_criteria(self, columns: list[int]) -> "Ratings":
+        """The same rows with only some of the criteria.
+
+        Parameters
+        ----------
+        columns
+            Positions in `criteria`, in the order wanted.
+
+        Returns
+        -------
+        New ratings.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> mccf.read_ratings("demo").with_criteria([1, 0]).criteria
+        ['rooms', 'value']
+        """
         return replace(
             self,
             criteria=[self.criteria[column] for column in columns],
             criteria_scales=[self.criteria_scales[column] for column in columns],
             criteria_values=self.criteria_values[:, columns],
+            spec=DataSpec(),
         )
 
     @property
@@ -106,7 +331,23 @@ class Ratings:
         return names_apart(["time"], self.criteria, "date")[0]
 
     def to_frame(self, times: bool = False) -> pd.DataFrame:
-        """Columns user, item, overall, then one a criterion, then `time_column` if asked for and known."""
+        """The ids and numbers as a DataFrame. `segments`, `outcomes` and `texts` have the same index.
+
+        Parameters
+        ----------
+        times
+            Whether to add the dates as `time_column`, if there are any.
+
+        Returns
+        -------
+        The columns user, item and overall, and then one for each criterion.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> mccf.read_ratings("demo").with_criteria([0]).to_frame(times=True).columns.tolist()
+        ['user', 'item', 'overall', 'value', 'time']
+        """
         columns = {
             "user": self.user_ids.take(self.users),
             "item": self.item_ids.take(self.items),
@@ -118,13 +359,58 @@ class Ratings:
         return pd.DataFrame(columns)
 
     def save(self, path: PathLike) -> None:
-        item_info = np.frombuffer(self.item_info.to_parquet(), np.uint8)
-        header = {**self._schema(), "about": asdict(self.about)}
-        write_arrays(path, "ratings", header, {**self._arrays(), "item_info": item_info})
+        """Store the ratings and their side data in one file, which `load` opens.
+
+        Parameters
+        ----------
+        path
+            The file to write, by custom an `.npz`. It is replaced whole or not at all.
+
+        Raises
+        ------
+        MccfError
+            If the file can't be written, or is one that ratings were read from.
+
+        Examples
+        --------
+        >>> import mccf, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     mccf.read_ratings("demo").save(f"{folder}/demo.npz")
+        """
+        side, side_arrays = pack_side(self.side_snapshots())
+        header = {**self._schema(), "about": asdict(self.about), "side": side}
+        arrays = {**self._arrays(), "item_info": pack_frame(self.item_info), **side_arrays}
+        write_arrays(path, "ratings", header, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Ratings":
-        header, arrays = read_arrays(path, "ratings")
+        """Open a file that `save` wrote, in this release or an earlier one. No code in it is run.
+
+        Parameters
+        ----------
+        path
+            The file. Its text stays there until `texts` is used, so leave it in place until then.
+
+        Returns
+        -------
+        The ratings, with the digests that they had.
+
+        Raises
+        ------
+        MccfError
+            If the file is missing, damaged, of another kind or from a newer release.
+
+        Examples
+        --------
+        >>> import mccf, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     mccf.read_ratings("demo").save(f"{folder}/demo.npz")
+        ...     len(Ratings.load(f"{folder}/demo.npz"))
+        20000
+        """
+        header, arrays = read_arrays(path, "ratings", wanted=is_read_on_opening)
+        if header["format"] == 1:
+            header = _from_format_1(header)
         return cls(
             users=arrays["users"],
             items=arrays["items"],
@@ -137,24 +423,43 @@ class Ratings:
             criteria_scales=[Scale(*scale) for scale in header["criteria_scales"]],
             times=arrays["seconds"].view("datetime64[s]") if "seconds" in arrays else None,
             held_out=arrays.get("held_out"),
-            item_info=pd.read_parquet(io.BytesIO(arrays["item_info"].tobytes())),
+            item_info=unpack_frame(arrays["item_info"]),
+            side=unpack_side(header["side"], arrays, path),
             about=About(**header["about"]),
         )
+
+    @cached_property
+    def _attributes(self) -> SideTable:
+        return SideTable(Snapshot.of(self.item_info), self.item_info)
 
     def _schema(self) -> dict[str, Any]:
         return {"scale": self.scale, "criteria": self.criteria, "criteria_scales": self.criteria_scales}
 
     def _arrays(self) -> Arrays:
-        return {
+        arrays = {
             "users": self.users,
             "items": self.items,
             **pack_ids("user_ids", self.user_ids),
             **pack_ids("item_ids", self.item_ids),
             "overall": self.overall,
             "criteria_values": self.criteria_values,
-            **({} if self.times is None else {"seconds": self.times.view(np.int64)}),
-            **({} if self.held_out is None else {"held_out": self.held_out}),
         }
+        if self.times is not None:
+            arrays["seconds"] = self.times.view(np.int64)
+        if self.held_out is not None:
+            arrays["held_out"] = self.held_out
+        return arrays
+
+
+def _check_parts(parts: Collection[str]) -> None:
+    for part in parts:
+        check_choice("part of the side data", part, SIDE_DATA)
+
+
+def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    """It had no side tables, and held the command's flags."""
+    about = {name: value for name, value in header["about"].items() if name != "arguments"}
+    return {**header, "about": about, "side": {}}
 
 
 def _recode(codes: np.ndarray, ids: pd.Index) -> tuple[np.ndarray, pd.Index]:

@@ -8,6 +8,9 @@ import pandas as pd
 from mccf.data.order import row_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading.reader import ANONYMOUS
+from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.side_tables import SideTable
+from mccf.data.spec import DataSpec
 from mccf.errors import MccfError, whole_number
 
 
@@ -33,7 +36,6 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
         ratings.about,
         anonymous=0,
         min_ratings=max(least, ratings.about.min_ratings),
-        arguments=[*ratings.about.arguments, f"--min-ratings={least}"],
         set_aside={
             **ratings.about.set_aside,
             f"user or item with fewer than {least} ratings": len(ratings) - len(core),
@@ -44,7 +46,11 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
             f"from {core.n_users:,} users on {core.n_items:,} items.",
         ],
     )
-    return replace(core, about=about)
+    # A spec thins the training file alone, so it can't tell of a core that was cut with the test rows in.
+    spec = DataSpec()
+    if ratings.spec.test is None:
+        spec = replace(ratings.spec, min_ratings=max(int(least), ratings.spec.min_ratings))
+    return replace(core, about=about, spec=spec)
 
 
 def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
@@ -67,6 +73,10 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     if train.times is not None:
         undated = np.full(len(test), np.datetime64("NaT", "s"))
         times = np.concatenate([train.times, undated if test.times is None else test.times])[order]
+    side = {}
+    for role, snapshot in train.side_snapshots().items():
+        both = snapshot.followed_by(test.side[role].aligned(), SIDE_ROLES[role].dtype)
+        side[role] = SideTable(both.take(order))
     joined = replace(
         train,
         users=users[order],
@@ -77,17 +87,14 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
         criteria_values=np.concatenate([train.criteria_values, criteria])[order],
         times=times,
         held_out=order >= len(train),
+        side=side,
+        spec=replace(train.spec, test=test.spec),
     )
     shared = int((joined.is_repeat[1:] & np.diff(order >= len(train))).sum())
-    notes = [f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."] if shared else []
-    return replace(
-        joined,
-        about=replace(
-            train.about,
-            notes=train.about.notes + notes,
-            arguments=[*train.about.arguments, "--test", *test.about.arguments[:1]],
-        ),
-    )
+    if not shared:
+        return joined
+    note = f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."
+    return replace(joined, about=replace(train.about, notes=[*train.about.notes, note]))
 
 
 def _joint_codes(

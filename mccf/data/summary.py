@@ -8,6 +8,7 @@ import pandas as pd
 
 from mccf.data.about import ATTRIBUTE
 from mccf.data.ratings import Ratings
+from mccf.errors import counted
 
 _MOST_LEVELS = 21
 _MOST_ROWS_FOR_CORRELATIONS = 200_000
@@ -31,6 +32,7 @@ def describe(ratings: Ratings) -> dict[str, Any]:
         "repeats": repeats,
         "anonymous": about.anonymous,
         "roles": about.roles,
+        **ratings.side_columns(),
         "set_aside": about.set_aside,
         "first_lines": about.first_lines,
         "ignored": about.ignored,
@@ -45,13 +47,13 @@ def left_out(ratings: Ratings) -> list[str]:
     sentences = []
     for reason, rows in about.set_aside.items():
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
-        sentences.append(
-            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}" + (f" (first at line {lines})." if lines else ".")
-        )
+        where = f" (first at line {lines})" if lines else ""
+        sentences.append(f"Set aside {counted(rows, 'row')}: {reason}{where}.")
     for name, reason in about.ignored.items():
-        sentences.append(
-            f"Column {name!r} is {reason}." if reason == ATTRIBUTE else f"Ignored column {name!r}: {reason}."
-        )
+        if reason == ATTRIBUTE:
+            sentences.append(f"Column {name!r} is {reason}.")
+        else:
+            sentences.append(f"Ignored column {name!r}: {reason}.")
     return sentences + about.notes
 
 

@@ -1,7 +1,13 @@
 """The command that repeats an experiment."""
 
+import csv
+import io
 import shlex
+from typing import Any
 
+from mccf.data.ids import as_text
+from mccf.data.reading.roles import ROLES
+from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison
 from mccf.settings import as_typed
@@ -15,7 +21,7 @@ def repeat_command(results: Comparison, config: EvalConfig) -> str:
     ours = [c for c in experiment.methods if c.is_ours and c.name not in experiment.refusals]
     aliases = {c.name: c.name.translate(str.maketrans(",=", "--")) for c in ours}
     methods = [c.name if c.name == c.model.name else f"{aliases[c.name]}={c.model.name}" for c in ours]
-    words = ["mccf", "compare", *(results.ratings.about.arguments or ["DATA"]), "--methods", ",".join(methods)]
+    words = ["mccf", "compare", *data_words(results.ratings.spec), "--methods", ",".join(methods)]
     for spec in ours:
         for name, value in spec.model.settings.changed().items():
             words += ["--set", f"{aliases[spec.name]}.{name}={as_typed(value)}"]
@@ -32,3 +38,49 @@ def repeat_command(results: Comparison, config: EvalConfig) -> str:
     for name, value in (options | {"protocol": config.protocol, "min-items": config.min_items}).items():
         words += [f"--{name}", str(value)]
     return shlex.join(words + ["--top-n"] * experiment.top_n)
+
+
+def data_words(spec: DataSpec) -> list[str]:
+    """The words with which a command reads the same ratings. DATA, ITEMS and TEST stand for what no file holds.
+
+    >>> data_words(DataSpec("survey.csv", options={"user": "Gast", "scale": [1.0, 10.0]}, min_ratings=2))
+    ['survey.csv', '--user-column=Gast', '--scale=1,10', '--min-ratings=2']
+    """
+    words = [_path_word(spec.source, "DATA"), *_reading_flags(spec)]
+    if spec.test is not None:
+        words += ["--test", _path_word(spec.test.source, "TEST")]
+        inherited = _reading_flags(DataSpec(options=spec.options))
+        own = _reading_flags(spec.test)
+        if own != inherited:
+            words.append(f"--test-options={shlex.join(own)}")
+    return words
+
+
+def _reading_flags(spec: DataSpec) -> list[str]:
+    flags = []
+    for name, value in spec.options.items():
+        flag = f"--{name}-column" if name in ROLES else f"--{name}"
+        if isinstance(value, dict):
+            flags += [f"{flag}={column}={_comma_list(pair)}" for column, pair in value.items()]
+        elif isinstance(value, list):
+            flags.append(f"{flag}={_comma_list(value)}")
+        else:
+            flags.append(f"{flag}={value}")
+    if spec.items is not None:
+        flags.append(f"--items={_path_word(spec.items, 'ITEMS')}")
+    if spec.min_ratings > 1:
+        flags.append(f"--min-ratings={spec.min_ratings}")
+    return flags
+
+
+def _comma_list(values: list[Any]) -> str:
+    """As a row of a CSV file, so that a name may hold a comma."""
+    row = io.StringIO()
+    csv.writer(row).writerow(map(as_text, values))
+    return row.getvalue().removesuffix("\r\n")
+
+
+def _path_word(path: str, placeholder: str) -> str:
+    if path == IN_MEMORY:
+        return placeholder
+    return f"./{path}" if path.startswith("-") else path

@@ -7,7 +7,7 @@ version. Nothing is pickled, so opening one runs no code.
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from mccf.storage.privacy import belongs_to_cache, make_private
 
 Arrays = dict[str, np.ndarray]
 
-FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 1, "part": 1, "replay": 1, "log": 1, "learners": 1}
+FORMAT_VERSIONS = {"model": 1, "run": 1, "ratings": 2, "part": 1, "replay": 1, "log": 1, "learners": 1}
 _HEADER = "__header__"
 
 
@@ -78,13 +78,17 @@ def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: A
         save(file, allow_pickle=False, **arrays, **{_HEADER: np.frombuffer(text.encode(), np.uint8)})
 
 
-def read_arrays(path: PathLike, kind: str, header_only: bool = False) -> tuple[dict[str, Any], Arrays]:
+def read_arrays(
+    path: PathLike, kind: str, header_only: bool = False, wanted: Callable[[str], bool] = lambda name: True
+) -> tuple[dict[str, Any], Arrays]:
+    """The header, and the arrays whose names are wanted. The others are not read from the disk."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
             header = json.loads(stored[_HEADER].tobytes())
             found = header["kind"]
             newer = header["format"] > FORMAT_VERSIONS[kind]
-            arrays = {name: stored[name] for name in stored.files if not header_only and name != _HEADER}
+            names = [] if header_only else stored.files
+            arrays = {name: stored[name] for name in names if name != _HEADER and wanted(name)}
     except OSError as error:
         raise DamagedFile(f"Can't open {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, ValueError, KeyError, EOFError, TypeError, RuntimeError) as error:

@@ -26,6 +26,7 @@ from mccf.report.advice_tables import held_out_grid, history_grid, list_cards
 from mccf.report.figures.advice import pareto_chart
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.progress import duration
+from mccf.report.repeat import data_words
 from mccf.storage.files import DamagedFile, file_version
 
 DEFAULT_METHOD = "ordinal"
@@ -145,7 +146,7 @@ def take_away(advisor: Advisor, k: int, where: dict[str, object]) -> None:
         "Everyone's lists follow the filters, but not one person's weights. The command takes the model, "
         "and writes lists of any size:"
     )
-    command = ["mccf", "recommend", *advisor.ratings.about.arguments, "--model", f"{model.name}.mccf", "--all"]
+    command = ["mccf", "recommend", *data_words(advisor.ratings.spec), "--model", f"{model.name}.mccf", "--all"]
     command += [word for condition in filter_texts(where) for word in ("--where", condition)]
     st.code(shlex.join([*command, "--k", str(k), "--output", "lists.parquet"]), "bash", wrap_lines=True)
 

@@ -1,7 +1,7 @@
 """The chosen data set, with its plan, jobs and results."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -118,8 +118,7 @@ def switch_to(name: str) -> None:
 # Keys are explicit: Streamlit's own hashing reads only a sample of a large table.
 @st.cache_resource(max_entries=3, show_spinner="Reading the ratings")
 def _ratings(_entry: catalogue.Entry, key: str) -> Ratings:
-    ratings = catalogue.load_entry(_entry)
-    return replace(ratings, about=replace(ratings.about, arguments=[_entry.name]))
+    return catalogue.load_entry(_entry)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

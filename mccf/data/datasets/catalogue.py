@@ -1,10 +1,9 @@
 """Data sets by name: the demo, the public ones, folders in MCCF_DATA and the user's uploads."""
 
-import io
 import itertools
 import os
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +12,14 @@ from filelock import FileLock
 
 from mccf.data.datasets.demo import CREDIT, make_demo
 from mccf.data.datasets.public import PUBLIC
-from mccf.data.ratings import Ratings
+from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.reading.files import Source, Upload
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
+from mccf.data.reading.reread import reread
 from mccf.data.reshape import dense_core
-from mccf.errors import MccfError, check_choice
+from mccf.data.spec import IN_MEMORY, DataSpec
+from mccf.errors import MccfError
 from mccf.storage.files import cache_dir, file_version, read_arrays, writing
 from mccf.storage.inputs import protect
 
@@ -50,12 +51,15 @@ def entries(events: bool = False) -> dict[str, Entry]:
         for name, source in PUBLIC.items()
         if events or not source.is_log
     }
-    folders = [*([Path(extra).expanduser()] if (extra := os.environ.get("MCCF_DATA")) else []), datasets_dir()]
-    patterns = [*["*/answers.csv"] * events, "*/ratings.csv"]
-    for path in (path for folder in folders for pattern in patterns for path in sorted(folder.glob(pattern))):
-        name = path.parent.name
-        if name != "demo" and not name.startswith("."):
-            found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path)
+    folders = [datasets_dir()]
+    if os.environ.get("MCCF_DATA"):
+        folders.insert(0, Path(os.environ["MCCF_DATA"]).expanduser())
+    patterns = ["*/answers.csv", "*/ratings.csv"] if events else ["*/ratings.csv"]
+    for folder, pattern in itertools.product(folders, patterns):
+        for path in sorted(folder.glob(pattern)):
+            name = path.parent.name
+            if name != "demo" and not name.startswith("."):
+                found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path)
     for path in sorted(datasets_dir().glob(f"*/{_IMPORTED}")):
         found[path.parent.name] = Entry(path.parent.name, _stored_title(path), "upload", path)
     return found
@@ -77,23 +81,64 @@ def read_ratings(
 ) -> Ratings:
     """Read a file, a DataFrame or a data set of the catalogue.
 
-    Columns are recognised by their usual names. The options (`user`, `item`, `overall`, `time`,
-    `criteria`, `scale`, `missing`, `levels`, `dates`, `sheet`, `encoding`) settle what is left open,
-    and `items` is a file of item names and attributes. `min_ratings` keeps only users and items
-    with that many ratings.
+    The user, item, overall rating and date are recognised by their usual names, and the criteria by their values.
+    The options settle what is left open. Where a file can be read in two ways, the error names the one to give.
 
+    Parameters
+    ----------
+    data
+        A path (CSV, TSV, Excel, Parquet, JSON Lines or .inter), a data set's name, a DataFrame, or ratings to read
+        again with other options.
+    items
+        A file or DataFrame with a row an item: its id, a name and any attributes.
+    min_ratings
+        Keep only users and items with this many ratings, again and again until that holds.
+    user, item, overall, time
+        The column with that role, or "none".
+    criteria
+        Exactly these columns are the criteria.
+    segments
+        Columns of facts about a review or its author, such as the cabin. They become `Ratings.segments`.
+    outcomes
+        Columns of numbers, yes and no, or true and false. They become `Ratings.outcomes`.
+    text
+        Columns of review text. They become `Ratings.texts`.
+    scale
+        The lowest and highest overall rating, or a dict of such pairs by column.
+    missing
+        Values that mean unrated.
+    levels
+        Worded answers, from worst to best. They become 1, 2 and so on.
+    dates
+        How to read 01/02/2024: "day-first", "month-first", "year-first" or "unix".
+    sheet, encoding
+        A workbook's sheet, and a text file's encoding.
+
+    Returns
+    -------
+    The ratings. Their `about` tells what was set aside, ignored or assumed.
+
+    Raises
+    ------
+    MccfError
+        If the data can't be found or read, can be read in several ways, or doesn't fit an option.
+
+    Examples
+    --------
     >>> read_ratings("demo").scale
     Scale(low=1.0, high=5.0)
+    >>> survey = pd.DataFrame({"Gast": ["al", "bo"], "Lokal": "Ox", "Note": [9, 4], "Wieder": ["yes", "no"]})
+    >>> ratings = read_ratings(survey, user="Gast", item="Lokal", overall="Note", outcomes=["Wieder"])
+    >>> print(ratings.scale, ratings.outcomes["Wieder"].tolist())
+    1 to 10 [1.0, 0.0]
     """
-    for option in options:
-        check_choice("reading option", option, [field.name for field in fields(ReadOptions)])
-    reading = ReadOptions(**options)
+    reading = ReadOptions.of(options)
     protect(*files_of(data), items)
-    ratings = dense_core(_read(data, reading, items), min_ratings)
-    arguments = [*_arguments(data), *reading.arguments(), *([f"--min-ratings={min_ratings}"] * (min_ratings > 1))]
-    if arguments == ratings.about.arguments:
-        return ratings
-    return replace(ratings, about=replace(ratings.about, arguments=arguments))
+    ratings = _read(data, reading, items)
+    if ratings is not data:
+        items_source = None if items is None else _source_of(items)
+        ratings = replace(ratings, spec=DataSpec(_source_of(data), items_source, reading.given()))
+    return dense_core(ratings, min_ratings)
 
 
 def files_of(data: object) -> list[Path]:
@@ -110,15 +155,21 @@ def files_of(data: object) -> list[Path]:
     return [path, items] if items else [path]
 
 
-def _arguments(data: Source | Ratings) -> list[str]:
-    if isinstance(data, Ratings):
-        return data.about.arguments
-    return [str(data)] if isinstance(data, str | os.PathLike) else ["DATA"]
+def _source_of(data: Source | Ratings) -> str:
+    """The path or name that gives this data, whatever options it is then read with."""
+    if isinstance(data, str | os.PathLike):
+        return str(data)
+    if isinstance(data, Ratings) and data.spec == DataSpec(data.spec.source):
+        # Options mean the same to a data set that is held as ratings. To a file they may not.
+        entry = entries().get(data.spec.source)
+        if entry and entry.origin in ("embedded", "upload"):
+            return entry.name
+    return IN_MEMORY
 
 
 def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) -> Ratings:
     if isinstance(data, Ratings):
-        return _reread(data, reading, items)
+        return reread(data, data.about.name, reading, items)
     if isinstance(data, pd.DataFrame | Upload):
         return read_source(data, reading, items)
     if not isinstance(data, str | os.PathLike):
@@ -126,23 +177,26 @@ def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) ->
     path = Path(data).expanduser()
     catalogue = entries()
     if isinstance(data, str) and data in catalogue and not os.path.isfile(path):  # noqa: PTH113 (never raises)
-        return load_entry(catalogue[data], reading, items)
+        return _read_entry(catalogue[data], reading, items)
     if str(data) in PUBLIC and PUBLIC[str(data)].is_log:
         raise MccfError(f"{data} is an event log, not ratings. Try: mccf replay {data}")
     if not os.path.exists(path):  # noqa: PTH110
         raise MccfError(f"There is no file or data set {str(data)!r}. The data sets are: {', '.join(catalogue)}.")
-    return read_source(path, reading, items or _items_beside(path))
+    return read_source(path, reading, _items_beside(path) if items is None else items)
 
 
-def load_entry(entry: Entry, options: ReadOptions | None = None, items: Source | None = None) -> Ratings:
-    options = options or ReadOptions()
+def load_entry(entry: Entry) -> Ratings:
+    return replace(_read_entry(entry, ReadOptions(), None), spec=DataSpec(entry.name))
+
+
+def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Ratings:
     if entry.origin == "embedded":
-        return _reread(make_demo().ratings, options, items)
+        return reread(make_demo().ratings, entry.name, options, items)
     if entry.path is None:
         raise MccfError(f"{entry.name} is not here yet. Fetch it with: mccf data get {entry.name}")
     if entry.origin == "upload":
-        return _reread(Ratings.load(entry.path), options, items)
-    ratings = read_source(entry.path, options, items or _items_beside(entry.path))
+        return reread(Ratings.load(entry.path), entry.name, options, items)
+    ratings = read_source(entry.path, options, _items_beside(entry.path) if items is None else items)
     about = replace(ratings.about, name=entry.name, credit=entry.credit)
     if entry.name in PUBLIC:
         about = replace(about, user_noun=PUBLIC[entry.name].user_noun, item_noun=PUBLIC[entry.name].item_noun)
@@ -181,8 +235,9 @@ def _holds(path: Path, ratings: Ratings) -> bool:
         stored = Ratings.load(path)
     except MccfError:
         return False
-    item_info = pd.read_parquet(io.BytesIO(ratings.item_info.to_parquet()))  # with the types that storing gives it
-    return stored.digest == ratings.digest and stored.about == ratings.about and stored.item_info.equals(item_info)
+    if stored.digest != ratings.digest or stored.about != ratings.about:
+        return False
+    return stored.side_digest(SIDE_DATA) == ratings.side_digest(SIDE_DATA)
 
 
 def _stored_title(path: Path) -> str:
@@ -194,16 +249,7 @@ def _stored_title(path: Path) -> str:
 
 
 def _items_beside(path: Path) -> Path | None:
-    items = path.with_name("items.csv") if path.name == "ratings.csv" else None
-    return items if items is not None and items.is_file() else None
-
-
-def _reread(ratings: Ratings, options: ReadOptions, items: Source | None) -> Ratings:
-    """Apply options to ratings that have already been read."""
-    if options == ReadOptions() and items is None:
-        return ratings
-    kept = ratings.criteria if options.criteria is None else options.criteria
-    scales = dict(zip(["overall", *ratings.criteria], [ratings.scale, *ratings.criteria_scales], strict=True))
-    options = replace(options, criteria=kept, scale=options.scale or scales)
-    again = read_source(ratings.to_frame(times=True), options, items)
-    return replace(again, about=ratings.about, item_info=ratings.item_info if items is None else again.item_info)
+    if path.name != "ratings.csv":
+        return None
+    items = path.with_name("items.csv")
+    return items if items.is_file() else None

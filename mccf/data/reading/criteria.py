@@ -20,14 +20,20 @@ def find_criteria(
     table: Table, roles: Roles, overall: RatingColumn, options: ReadOptions
 ) -> tuple[list[RatingColumn], dict[Column, str]]:
     """The criteria, and the reason why each other column is ignored."""
-    rest = [c for c in table.columns if c not in (*roles.columns.values(), *roles.ignored, roles.item_names)]
+    rest = [column for column in table.columns if not roles.is_settled(column)]
     if options.criteria is not None:
         criteria = [RatingColumn.parse(column_named(table, name, "criteria"), options) for name in options.criteria]
         ignored = {c: "not named in `criteria=`" for c in rest if all(c is not a.column for a in criteria)}
     else:
-        parsed = [RatingColumn.parse(column, options) for column in rest]
-        ignored = {a.column: reason for a in parsed if (reason := _objection(a, overall, roles))}
-        criteria = [answers for answers in parsed if answers.column not in ignored]
+        criteria = []
+        ignored = {}
+        for column in rest:
+            answers = RatingColumn.parse(column, options)
+            reason = _objection(answers, overall, roles)
+            if reason:
+                ignored[column] = reason
+            else:
+                criteria.append(answers)
     folded = [answers.column.name.casefold() for answers in criteria]
     for answers, name in zip(criteria, folded, strict=True):
         if folded.count(name) > 1:

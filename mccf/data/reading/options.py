@@ -1,12 +1,13 @@
 """What a user can say about how to read a file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from mccf.data.ids import as_text
 from mccf.data.reading.date_text import ORDERS
 from mccf.data.scale import SCALE_LIMITS, Scale
+from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, check_choice
 
 NO_COLUMN = "none"
@@ -29,6 +30,16 @@ class ReadOptions:
     dates: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    side: Mapping[str, Sequence[str]] = field(default_factory=dict)  # columns by role, which are never guessed
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "ReadOptions":
+        """From the keywords of `read_ratings`, where each side role is an option of its own."""
+        plain = [option.name for option in fields(cls) if option.name != "side"]
+        for name in options:
+            check_choice("reading option", name, [*plain, *SIDE_ROLES])
+        side = {role: _texts(options[role]) for role in SIDE_ROLES if options.get(role) is not None}
+        return cls(**{name: options[name] for name in plain if name in options}, side=side)
 
     def __post_init__(self) -> None:
         for name in ("criteria", "missing", "levels"):
@@ -44,15 +55,14 @@ class ReadOptions:
             for pair in self.scale.values() if isinstance(self.scale, Mapping) else [self.scale]:
                 _as_scale(pair)
 
-    def arguments(self) -> list[str]:
-        """These options as the command takes them."""
-        words = []
-        for name, value in vars(self).items():
-            flag = f"--{name}-column" if name in ("user", "item", "overall", "time") else f"--{name}"
-            for column, entry in value.items() if isinstance(value, Mapping) else [("", value)] * (value is not None):
-                text = entry if isinstance(entry, str) else ",".join(_texts(entry))
-                words.append(f"{flag}={column}{'=' * bool(column)}{text}")
-        return words
+    def given(self) -> dict[str, Any]:
+        """The options that are set, in plain values, as `of` takes them."""
+        options = {name: value for name, value in vars(self).items() if name != "side" and value is not None}
+        if isinstance(self.scale, Mapping):
+            options["scale"] = {str(column): list(_as_scale(pair)) for column, pair in self.scale.items()}
+        elif self.scale is not None:
+            options["scale"] = list(_as_scale(self.scale))
+        return {**options, **self.side}
 
     def scale_of(self, column: str, is_overall: bool) -> Scale | None:
         """A pair is the overall rating's scale. A mapping gives scales by column name."""

@@ -1,6 +1,6 @@
 """Turn a table of text into Ratings, with an account of what was left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -21,7 +21,9 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import Roles, candidates, check_ids, find_roles
 from mccf.data.reading.scales import drop_minus_one, find_scales
+from mccf.data.reading.side_columns import read_side_columns
 from mccf.data.reading.table import Column, Table
+from mccf.data.side_tables import SideTable, Snapshot
 from mccf.errors import MccfError, listing
 
 ANONYMOUS = "(anonymous) "
@@ -76,7 +78,10 @@ def _has_overall(table: Table, options: ReadOptions) -> bool:
     return any(column.name.casefold() == str(options.overall).casefold() for column in table.columns)
 
 
-def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings:
+def ratings_from_table(
+    table: Table, options: ReadOptions, name: str, carried: Mapping[str, Snapshot] | None = None
+) -> Ratings:
+    """`carried` is side data that was read before, by role, with a row for each of the table's."""
     if not len(table):
         raise MccfError("It has a header but no rows." if table.columns else "It is empty.")
     roles = find_roles(table, options)
@@ -105,11 +110,21 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
     items, item_ids = _sorted_ids(item, kept)
     times = _times(table, roles, options, kept)
     criteria_names = name_criteria(criteria)
+    side = {role: snapshot.take(kept) for role, snapshot in (carried or {}).items()}
+    for role, columns in roles.side.items():
+        side[role] = read_side_columns(Table(columns, table.lines, table.line_word).take(kept), role, options)
 
     positions = np.flatnonzero(has_overall)
     by_name = [answers[0], *(answers[1 + column] for column in criteria_order(criteria_names))]
-    dated = [] if times is None else [times.view(np.int64)]
-    order = row_order(users, items, lambda rows: [t[rows] for t in dated] + [a.rows(positions[rows]) for a in by_name])
+
+    def tie_breakers(rows: np.ndarray) -> list[np.ndarray]:
+        keys = [] if times is None else [times.view(np.int64)[rows]]
+        keys += [column.rows(positions[rows]) for column in by_name]
+        # Last, so that side data never moves a number.
+        keys += [side[role].take(rows).row_hashes() for role in sorted(side)]
+        return keys
+
+    order = row_order(users, items, tie_breakers)
     anonymous = int((users == len(user_ids)).sum())
     users = users[order]
     positions = positions[order]
@@ -145,6 +160,7 @@ def ratings_from_table(table: Table, options: ReadOptions, name: str) -> Ratings
         criteria_scales=criteria_scales,
         times=None if times is None else times[order],
         item_info=_item_info(roles, attributes),
+        side={role: SideTable(snapshot.take(order)) for role, snapshot in side.items()},
         about=about,
     )
 

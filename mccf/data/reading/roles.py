@@ -20,6 +20,12 @@ class Roles:
     columns: dict[str, Column]  # by role; a role that the file lacks is absent
     item_names: Column | None
     ignored: dict[Column, str]
+    side: dict[str, list[Column]]  # by side role
+
+    def is_settled(self, column: Column) -> bool:
+        """Whether the column has a role, or is already ignored."""
+        has_side_role = any(column in columns for columns in self.side.values())
+        return has_side_role or column in (*self.columns.values(), *self.ignored, self.item_names)
 
 
 def column_named(table: Table, name: str, option: str) -> Column:
@@ -53,6 +59,9 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         role: column_named(table, name, role) for role, name in given.items() if name != NO_COLUMN or has_none_column
     }
     taken = [*chosen.values(), *(column_named(table, name, "criteria") for name in options.criteria or ())]
+    side = {role: [column_named(table, name, role) for name in named] for role, named in options.side.items() if named}
+    for columns in side.values():
+        taken += columns
     for column in taken:
         if taken.count(column) > 1:
             raise MccfError(f"Column {column.name!r} is given two roles. Each column can have one.")
@@ -75,7 +84,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         for column in table.columns
         if column not in taken and "item" in chosen and _names_items(column, chosen["item"])
     ]
-    return Roles(chosen, item_names[0] if item_names else None, ignored)
+    return Roles(chosen, item_names[0] if item_names else None, ignored, side)
 
 
 def check_ids(table: Table, column: Column) -> None:

@@ -1,0 +1,49 @@
+"""Apply reading options to ratings that have already been read."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from mccf.data.ratings import Ratings
+from mccf.data.reading.files import Source
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.reader import naming, open_table, ratings_from_table, with_items
+
+
+def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | None) -> Ratings:
+    """What the options leave open stays as it is. `name` opens any message."""
+    if not options.given() and items is None:
+        return ratings
+    named = {column.casefold() for columns in [options.criteria or [], *options.side.values()] for column in columns}
+
+    frames = [ratings.to_frame(times=True)]
+    side = dict(options.side)
+    carried = {}  # tables that stay as they are, and so need not be read
+    for role, snapshot in ratings.side_snapshots().items():
+        unnamed = [column for column in snapshot.columns if column.casefold() not in named]
+        columns = side.pop(role, unnamed)
+        if columns == snapshot.columns:
+            carried[role] = snapshot
+            continue
+        side[role] = columns
+        needed = [column for column in snapshot.columns if column in columns or column not in unnamed]
+        if needed:
+            frames.append(snapshot.frame()[needed])
+
+    criteria = options.criteria
+    if criteria is None:
+        criteria = [criterion for criterion in ratings.criteria if criterion.casefold() not in named]
+    chosen = {criterion.casefold() for criterion in criteria}
+    scales = {"overall": ratings.scale}
+    for criterion, scale in zip(ratings.criteria, ratings.criteria_scales, strict=True):
+        if criterion.casefold() in chosen:
+            scales[criterion] = scale
+    options = replace(options, criteria=criteria, scale=options.scale or scales, side=side)
+
+    with naming(name):
+        table = open_table(pd.concat(frames, axis=1), options)
+        carried = {role: snapshot.take(table.lines - 1) for role, snapshot in carried.items()}
+        again = ratings_from_table(table, options, name, carried)
+    if items is None:
+        return replace(again, about=ratings.about, item_info=ratings.item_info)
+    return with_items(replace(again, about=ratings.about), items, options)

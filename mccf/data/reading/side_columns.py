@@ -1,0 +1,48 @@
+"""A column's cells as side data: categories, numbers or text."""
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.rating_column import RatingColumn
+from mccf.data.reading.table import Column, Table
+from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.side_tables import Snapshot
+from mccf.errors import MccfError
+
+_YES_AND_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+
+
+def read_side_columns(table: Table, role: str, options: ReadOptions) -> Snapshot:
+    """Every column of the table, in this role."""
+    parse = _PARSERS[SIDE_ROLES[role].dtype]
+    return Snapshot.of(pd.DataFrame({column.name: parse(table, column, options) for column in table.columns}))
+
+
+def _categories(table: Table, column: Column, options: ReadOptions) -> pd.Series:
+    """Only an empty cell is blank: NA may be a region, and None an answer."""
+    distinct = pd.Series(pd.array(column.values, dtype="str")).mask(column.is_empty)
+    return pd.Series(pd.Categorical(distinct).take(column.codes))
+
+
+def _numbers(table: Table, column: Column, options: ReadOptions) -> pd.Series:
+    parsed = RatingColumn.parse(column, ReadOptions(missing=options.missing))
+    numbers = parsed.numbers.copy()
+    numbers[column.numbers == 0] = 0  # it means no, even where it marks an unrated criterion
+    words = pc.utf8_lower(column.values.filter(parsed.unreadable)).to_pylist()
+    numbers[parsed.unreadable] = [_YES_AND_NO.get(word, np.nan) for word in words]
+    unreadable = parsed.unreadable & np.isnan(numbers)
+    if unreadable.any():
+        raise MccfError(
+            f"{table.locate(column, unreadable)}, which is not a number, yes or no. Correct it, "
+            "list it in `missing=` if it means no answer, or name the column in `segments=` instead."
+        )
+    return pd.Series(numbers[column.codes])
+
+
+def _texts(table: Table, column: Column, options: ReadOptions) -> pd.Series:
+    return column.texts()
+
+
+_PARSERS = {"category": _categories, "float64": _numbers, "str": _texts}

@@ -1,0 +1,67 @@
+"""Side tables in a stored file.
+
+The header's "side" has each table's columns and digest, by role. The array ROLE_table holds its cells as Parquet,
+and ROLE_hashes a hash of each row, from which any choice of rows gets its digest without the cells.
+"""
+
+import io
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.side_tables import SideTable, Snapshot
+from mccf.errors import MccfError
+from mccf.storage.files import Arrays, DamagedFile, PathLike, read_arrays
+
+_BULKY_ARRAYS = {f"{name}_table" for name, role in SIDE_ROLES.items() if role.is_bulky}
+
+
+def is_read_on_opening(array: str) -> bool:
+    return array not in _BULKY_ARRAYS
+
+
+def pack_frame(frame: pd.DataFrame) -> np.ndarray:
+    return np.frombuffer(frame.to_parquet(), np.uint8)
+
+
+def unpack_frame(packed: np.ndarray) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(io.BytesIO(packed.tobytes()))
+    except (pa.ArrowException, OSError) as error:
+        raise DamagedFile("The stored side data is damaged. Read the original file again.") from error
+
+
+def pack_side(snapshots: dict[str, Snapshot]) -> tuple[dict[str, Any], Arrays]:
+    """The header's entry, and the arrays."""
+    entries = {}
+    arrays = {}
+    for role, snapshot in snapshots.items():
+        entries[role] = {"columns": snapshot.columns, "digest": snapshot.digest}
+        arrays[f"{role}_table"] = pack_frame(snapshot.frame())
+        arrays[f"{role}_hashes"] = snapshot.row_hashes()
+    return entries, arrays
+
+
+def unpack_side(entries: dict[str, Any], arrays: Arrays, path: PathLike) -> dict[str, SideTable]:
+    tables = {}
+    for role, entry in entries.items():
+        if f"{role}_table" in arrays:
+            read = partial(unpack_frame, arrays[f"{role}_table"])
+        else:
+            read = partial(_read_later, Path(path).resolve(), role, entry)
+        row_hashes = arrays[f"{role}_hashes"]
+        tables[role] = SideTable(Snapshot(entry["columns"], len(row_hashes), read, row_hashes))
+    return tables
+
+
+def _read_later(path: Path, role: str, entry: dict[str, Any]) -> pd.DataFrame:
+    # The file is opened anew, since Windows couldn't delete or replace one that we held open.
+    header, arrays = read_arrays(path, "ratings", wanted=lambda array: array == f"{role}_table")
+    if header.get("side", {}).get(role) != entry:
+        raise MccfError(f"{path} has changed since it was opened, and no longer holds this {role}. Open it again.")
+    return unpack_frame(arrays[f"{role}_table"])
