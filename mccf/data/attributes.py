@@ -54,9 +54,10 @@ def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
         found = np.zeros(len(items), bool)
         for value in as_ids(wanted).str.casefold():
             whole = texts == value
-            found |= (
-                whole if whole.any() or column.dtype.kind == "f" else texts.str.contains(value, regex=False)
-            ).to_numpy()
+            if whole.any() or column.dtype.kind == "f":
+                found |= whole.to_numpy()
+            else:
+                found |= texts.str.contains(value, regex=False).to_numpy()
         passing &= found
     return passing
 
@@ -79,9 +80,9 @@ def parse_filters(texts: Sequence[str]) -> dict[str, Any]:
             filters.setdefault(name, []).append(value)
         else:
             low, high = filters.get(name, (None, None))
-            limit = (
-                float(number) if inclusive else math.nextafter(float(number), -math.inf if side == "<" else math.inf)
-            )
+            limit = float(number)
+            if not inclusive:
+                limit = math.nextafter(limit, -math.inf if side == "<" else math.inf)
             filters[name] = (low, limit) if side == "<" else (limit, high)
     return filters
 

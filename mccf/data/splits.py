@@ -30,9 +30,11 @@ class Split:
 
     def __post_init__(self) -> None:
         check_choice("split", self.kind, SPLITS)
-        folds = (
-            1 if self.kind == "given" else whole_number("folds", self.folds, 1 if self.kind == "time" else 2, MAX_FOLDS)
-        )
+        if self.kind == "given":
+            folds = 1
+        else:
+            fewest = 1 if self.kind == "time" else 2
+            folds = whole_number("folds", self.folds, fewest, MAX_FOLDS)
         object.__setattr__(self, "folds", folds)
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
 
@@ -58,7 +60,12 @@ class Split:
 
     def _count_groups(self, ratings: Ratings) -> int:
         pairs = len(ratings) - int(np.count_nonzero(ratings.is_repeat))
-        count, what = (ratings.n_users, "users") if self.kind == "user" else (pairs, "ratings of different pairs")
+        if self.kind == "user":
+            count = ratings.n_users
+            what = "users"
+        else:
+            count = pairs
+            what = "ratings of different pairs"
         if count < self.folds:
             raise MccfError(
                 f"{self.folds} folds need at least {self.folds} {what}, and there are {count}. Use fewer folds."

@@ -89,7 +89,12 @@ def bands(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
     >>> bands(np.array([0, 3, 9]), [0, 1, 2, 5]).tolist()
     ['none', '2-4', '5 or more']
     """
-    names = [str(a or "none") if b == a + 1 else f"{a}-{b - 1}" for a, b in pairwise(starts)]
+    names = []
+    for start, following in pairwise(starts):
+        if following > start + 1:
+            names.append(f"{start}-{following - 1}")
+        else:
+            names.append(str(start) if start else "none")
     codes = np.searchsorted(starts, counts, side="right") - 1
     return pd.Categorical.from_codes(codes, [*names, f"{starts[-1]} or more"], ordered=True)
 

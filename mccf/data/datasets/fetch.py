@@ -110,7 +110,8 @@ def _wanted_files(paths: Sequence[Path], pattern: str) -> Iterator[tuple[str, by
         try:
             for name, size, read in _members(path):
                 if name is None or re.search(f"(^|/){pattern}$", name):
-                    limits.check_size(total := total + size)
+                    total += size
+                    limits.check_size(total)
                     yield (name or path.name).rpartition("/")[2], read()
         except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError) as error:
             raise MccfError(f"The archive {path.name} is damaged or incomplete.") from error
@@ -131,7 +132,8 @@ def _members(path: Path) -> Iterator[tuple[str | None, int, Callable[[], bytes]]
         with tarfile.open(path) as tar:
             for member in tar:
                 limits.check_size(member.offset_data + member.size)
-                if member.isfile() and (content := tar.extractfile(member)):
+                content = tar.extractfile(member) if member.isfile() else None
+                if content is not None:
                     yield member.name, member.size, content.read
     else:
         yield None, path.stat().st_size, path.read_bytes

@@ -32,7 +32,8 @@ def _all_reviews(files: Files) -> Tables:
     reviews = {}
     hotels = {}
     for name, content in files:
-        if not (match := re.fullmatch(_TRIPADVISOR_FILES, name)):
+        match = re.fullmatch(_TRIPADVISOR_FILES, name)
+        if match is None:
             continue
         hotel = match[1]
         text = content.decode("utf-8-sig", "replace")

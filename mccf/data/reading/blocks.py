@@ -54,8 +54,11 @@ def _text_blocks(pieces: Iterator[bytes], wanted: Wanted) -> Iterator[Table]:
     dialect = None
     lines = 0
     rest = b""
-    while (more := next(pieces, b"")) or rest:
+    while True:
+        more = next(pieces, b"")
         block = rest + more
+        if not block:
+            return
         delimiter = dialect.delimiter if dialect else find_delimiter(block)
         end = last_row_end(block, delimiter) if more else len(block)
         utf8 = block[:end]
@@ -77,5 +80,6 @@ def _parquet_blocks(path: Path) -> Iterator[tuple[Table, float]]:
         rows = 0
         for batch in file.iter_batches(_PARQUET_ROWS):
             table = table_from_frame(as_frame(batch))
-            table, rows = replace(table, lines=table.lines + rows), rows + len(table)
+            table = replace(table, lines=table.lines + rows)
+            rows += len(table)
             yield table.without_filler(), rows / file.metadata.num_rows

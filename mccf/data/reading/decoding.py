@@ -53,7 +53,8 @@ class Transcoder:
             utf8 = self._transcoded(piece, is_last=False)
             self._line += count_line_ends(utf8)
             yield utf8.removeprefix(codecs.BOM_UTF8)
-        if tail := self._transcoded(b"", is_last=True):
+        tail = self._transcoded(b"", is_last=True)
+        if tail:
             yield tail
 
     def _transcoded(self, piece: bytes, is_last: bool) -> bytes:

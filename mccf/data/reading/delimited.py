@@ -60,7 +60,8 @@ def parse_rows(
     `wanted` names the only columns that the caller needs, and says of each whether its values repeat.
     """
     names = {str(i): name for i, name in enumerate(dialect.names) if not wanted or name in wanted}
-    if texts := _parse_regular(utf8, dialect, skip, list(names)):
+    texts = _parse_regular(utf8, dialect, skip, list(names))
+    if texts:
         return partial(_encoded, texts, names, lines_before + skip + 1, wanted or {})
     every_row = _rows(utf8, dialect.delimiter, lines_before, len(dialect.names))
     rows = ((line, cells) for line, cells in every_row if line > lines_before + skip)
@@ -79,7 +80,7 @@ def _parse_regular(utf8: bytes, dialect: Dialect, skip: int, needed: list[str]) 
             pyarrow.csv.ReadOptions(skip_rows=skip, column_names=keys, block_size=2**22),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter,
-                quote_char=quoted and '"',
+                quote_char='"' if quoted else False,
                 ignore_empty_lines=False,
                 newlines_in_values=quoted,
             ),
@@ -110,7 +111,10 @@ def _encoded(
 
 
 def _line_count(utf8: bytes) -> int:
-    return count_line_ends(utf8) + (not utf8.endswith((b"\n", b"\r")))
+    lines = count_line_ends(utf8)
+    if not utf8.endswith((b"\n", b"\r")):
+        lines += 1
+    return lines
 
 
 def _lines(utf8: bytes) -> io.TextIOWrapper:

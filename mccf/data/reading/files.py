@@ -122,13 +122,16 @@ def _cells(workbook: Any, name: str) -> list[list[Any]]:
     from python_calamine import MergedCellsNotSupported
 
     try:
-        merged = (sheet := workbook.get_sheet_by_name(name, load_merged_cells=True)).merged_cell_ranges
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
     except MergedCellsNotSupported:  # in OpenDocument files
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         merged = []
     cells = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in merged:
-        for row in cells[top + 1 : bottom + 1] if left == right else []:
+        if left != right:
+            continue
+        for row in cells[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = cells[top][left]
     return cells

@@ -51,20 +51,28 @@ def split_suffix(name: str) -> tuple[str, str]:
     if joined in ("uid", "iid"):
         return joined, "id"
     match = re.fullmatch(r"(.+?)(?:(id|no|number|key|code)|(name|title))", joined)
-    return (match[1], "id" if match[2] else "name") if match else (joined, "")
+    if match is None:
+        return joined, ""
+    return match[1], "id" if match[2] else "name"
 
 
 def claim(role: str, name: str) -> int:
     """How surely the name means the role: 2 surely, 1 if nothing better does, 0 not at all."""
     joined = "".join(words(name))
     if role == "overall":
-        return 2 if _OVERALL.fullmatch(joined) or _RATING.fullmatch(joined) else bool(_WEAK_OVERALL.fullmatch(joined))
-    if role == "time":
-        dated = _DATE_WORDS.intersection(words(name)) or joined in ("reviewdate", "timestamp", "staydate")
-        return 2 if dated else bool(_WEAK_TIME.fullmatch(joined))
-    stem, suffix = split_suffix(name)
-    sure, weak = _STEMS[role]
-    return 2 if stem in sure or (stem in weak and suffix == "id") else stem in weak
+        surely = bool(_OVERALL.fullmatch(joined) or _RATING.fullmatch(joined))
+        weakly = bool(_WEAK_OVERALL.fullmatch(joined))
+    elif role == "time":
+        surely = bool(_DATE_WORDS.intersection(words(name))) or joined in ("reviewdate", "timestamp", "staydate")
+        weakly = bool(_WEAK_TIME.fullmatch(joined))
+    else:
+        stem, suffix = split_suffix(name)
+        sure_stems, weak_stems = _STEMS[role]
+        weakly = stem in weak_stems
+        surely = stem in sure_stems or (weakly and suffix == "id")
+    if surely:
+        return 2
+    return 1 if weakly else 0
 
 
 def nouns(user_column: str, item_column: str) -> tuple[str, str]:

@@ -69,7 +69,9 @@ class ReadOptions:
         if isinstance(self.scale, Mapping):
             # The exact name comes first, since a criterion may be "Overall" beside our "overall".
             pairs = {str(name).casefold(): pair for name, pair in self.scale.items()}
-            pair = self.scale.get(column, pairs.get(column.casefold(), pairs.get("") if is_overall else None))
+            pair = self.scale.get(column, pairs.get(column.casefold()))
+            if pair is None and is_overall:
+                pair = pairs.get("")
         else:
             pair = self.scale if is_overall else None
         return None if pair is None else _as_scale(pair)

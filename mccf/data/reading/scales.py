@@ -89,7 +89,8 @@ def _check_no_stray(table: Table, answers: RatingColumn) -> None:
         width = max(np.ptp(usual), 4)
         attested = answers.count(np.isin(answers.numbers, usual)) >= _WELL_ATTESTED
         plausible = np.abs(usual).max() > 20 and stray.min() >= 0 and stray.max() <= 100
-        if len(usual) > len(stray) and not plausible and gap >= (1 if attested else 1.25) * width + (not attested):
+        least_gap = width if attested else 1.25 * width + 1
+        if len(usual) > len(stray) and not plausible and gap >= least_gap:
             where = table.locate(answers.column, np.isin(answers.numbers, stray))
             raise MccfError(f"{where}, far from its other values ({usual[0]:g} to {usual[-1]:g}). {_ASK}")
 
