@@ -24,10 +24,10 @@ with page("What should they try next?"):
     methods = list(dict.fromkeys(filter(None, [method, rival])))
     with st.container():
         user, rated = (None, guest.new_ratings(space)) if is_new else (guest.known_user(space), None)
-        advisors = [advisor for name in methods if (advisor := lists.advisor_or_button(space, name))]
+        advisors = {advisor: name for name in methods if (advisor := lists.advisor_or_button(space, name))}
     if not advisors:
         st.stop()
-    where = guest.filters(advisors[0].items)
+    where = guest.filters(next(iter(advisors)).items)
 
     people = {}
     with st.container():
@@ -55,6 +55,6 @@ with page("What should they try next?"):
     if user is not None:
         views["Past ratings"] = lambda: lists.history(space.ratings, str(user))
         views["Was it right?"] = lambda: lists.was_it_right(space, str(user), methods, threshold)
-    views["Take it away"] = lambda: lists.take_away(first, k, where)
+    views["Take it away"] = lambda: lists.take_away(first, space.method_spec(advisors[first]), k, where)
     with answer:
         widgets.tabs("view", views)

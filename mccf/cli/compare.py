@@ -27,6 +27,7 @@ _CONFIG = ("k", "threshold", "protocol", "min_items")
 @options.split_kind
 @options.repeats
 @click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file.")
+@options.test_options
 @click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user.")
 @click.option("--predictions", metavar="NAME=FILE", multiple=True, help="Add predictions made elsewhere as a row.")
 @options.training
@@ -49,6 +50,7 @@ def compare(
     split: str,
     repeats: int,
     test: str | None,
+    test_options: str | None,
     top_n: bool,
     predictions: tuple[str, ...],
     assignments: tuple[str, ...],
@@ -81,7 +83,7 @@ def compare(
         raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
     outside = dict(text.split("=", 1) for text in predictions)
     train = options.load(data, rest)
-    held_out = None if test is None else options.load(test, rest | {"min_ratings": 1, "items": None})
+    held_out = None if test is None else options.load_test(test, test_options, rest)
     check_outputs([report, save_predictions], inputs=outside.values())
     ratings, cut = split_data(train, held_out, split, folds, seed)
     for note in ratings.about.notes[len(train.about.notes) :]:

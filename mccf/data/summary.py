@@ -8,6 +8,7 @@ import pandas as pd
 
 from mccf.data.about import ATTRIBUTE
 from mccf.data.ratings import Ratings
+from mccf.errors import counted
 
 _MOST_LEVELS = 21
 _MOST_ROWS_FOR_CORRELATIONS = 200_000
@@ -31,6 +32,7 @@ def describe(ratings: Ratings) -> dict[str, Any]:
         "repeats": repeats,
         "anonymous": about.anonymous,
         "roles": about.roles,
+        **ratings.side_columns(),
         "set_aside": about.set_aside,
         "first_lines": about.first_lines,
         "ignored": about.ignored,
@@ -45,13 +47,13 @@ def left_out(ratings: Ratings) -> list[str]:
     sentences = []
     for reason, rows in about.set_aside.items():
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
-        sentences.append(
-            f"Set aside {rows:,} row{'s' * (rows != 1)}: {reason}" + (f" (first at line {lines})." if lines else ".")
-        )
+        where = f" (first at line {lines})" if lines else ""
+        sentences.append(f"Set aside {counted(rows, 'row')}: {reason}{where}.")
     for name, reason in about.ignored.items():
-        sentences.append(
-            f"Column {name!r} is {reason}." if reason == ATTRIBUTE else f"Ignored column {name!r}: {reason}."
-        )
+        if reason == ATTRIBUTE:
+            sentences.append(f"Column {name!r} is {reason}.")
+        else:
+            sentences.append(f"Ignored column {name!r}: {reason}.")
     return sentences + about.notes
 
 
@@ -87,7 +89,12 @@ def bands(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
     >>> bands(np.array([0, 3, 9]), [0, 1, 2, 5]).tolist()
     ['none', '2-4', '5 or more']
     """
-    names = [str(a or "none") if b == a + 1 else f"{a}-{b - 1}" for a, b in pairwise(starts)]
+    names = []
+    for start, following in pairwise(starts):
+        if following > start + 1:
+            names.append(f"{start}-{following - 1}")
+        else:
+            names.append(str(start) if start else "none")
     codes = np.searchsorted(starts, counts, side="right") - 1
     return pd.Categorical.from_codes(codes, [*names, f"{starts[-1]} or more"], ordered=True)
 

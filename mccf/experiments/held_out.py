@@ -27,7 +27,7 @@ def held_out(ratings: Ratings, by_method: Mapping[str, list[Run]], user: Any, co
         for run in runs:
             own = slice(*np.searchsorted(run.arrays["users"], [code, code + 1]))
             rows, truth, expected = (run.arrays[name][own] for name in ("rows", "truth", "expected"))
-            places = np.argsort(np.argsort(-expected, kind="stable"))
+            places = np.argsort(np.argsort(-run.arrays.get("score", run.arrays["expected"])[own], kind="stable"))
             recommended = (places < config.k) & (expected >= config.threshold)
             outcomes = _OUTCOMES[(truth >= config.threshold).astype(int), recommended.astype(int)]
             for values in zip(rows, truth, expected, outcomes.tolist(), strict=True):
