@@ -55,7 +55,7 @@ def readable_by_others(folder):
 WRITERS = {
     "upload": lambda _: catalogue.keep(RATINGS),
     "plan": lambda _: Plan().save(RATINGS),
-    "input": lambda _: RATINGS.save(default_store().input_path(RATINGS.digest)),
+    "input": lambda _: RATINGS.save(default_store().root / "inputs" / f"{RATINGS.digest}.npz"),
     "model": lambda _: write_arrays(default_store().root / "models" / f"{KEY}.mccf", "model", {}, {}),
     "import": lambda folder: fetch.get("opentable", [written(folder, "user,item,overall\na,b,4\n")]),
 }

@@ -1,14 +1,18 @@
 """The runner for users' own models. No other process may load their code, so it is a thread of this one."""
 
 import atexit
+import io
+import marshal
 import sys
 import sysconfig
 import threading
 import uuid
+from collections import ChainMap
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from mccf.errors import MccfError
@@ -85,12 +89,20 @@ def pickle_model(model: Any) -> bytes:
     """With the code of the user's classes, which a worker may have no way to import."""
     import cloudpickle
 
+    class Pickler(cloudpickle.Pickler):
+        # cloudpickle would drop the code's file name, and a traceback needs it.
+        dispatch_table = ChainMap(  # noqa: RUF012
+            {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))}, cloudpickle.Pickler.dispatch_table
+        )
+
+    file = io.BytesIO()
     classes = [*type(model).__mro__, *(type(value) for value in vars(model).values())]
     modules = {sys.modules[kind.__module__] for kind in classes if _is_users(sys.modules.get(kind.__module__))}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(model)
+        Pickler(file).dump(model)
+        return file.getvalue()
     except Exception as error:
         raise MccfError(f"{model} can't be sent to a worker: {error}") from error
     finally:

@@ -79,8 +79,8 @@ def test_recommend():
     beaten = candidates.merge(candidates, "cross").query("rooms_y > rooms_x and food_y > food_x")["item_x"]
     front = run("recommend r.csv --model m.mccf --pareto rooms,food --format json")
     assert {row["item"] for row in front} == set(candidates["item"]) - set(beaten)
-    held_out = run("recommend r.csv --user 7 --method constant --held-out --threshold 3 --format json")
-    rated = ratings_frame().query("user == '7'")
+    held_out = run("recommend r.csv --user 3 --method constant --held-out --threshold 3 --format json")
+    rated = ratings_frame().query("user == '3'")
     expected = {row.item: "hit" if row.overall >= 3 else "false alarm" for row in rated.itertuples()}
     assert {row["item"]: row["outcome"] for row in held_out} == expected and len(set(expected.values())) == 2
 

@@ -66,7 +66,7 @@ class Cluster:
 
         def on_progress(event: tuple[float, Any]) -> None:
             with suppress(Unwanted):
-                link.report(event[1])
+                link.report(event[1][0])
 
         topic = f"mccf-{uuid.uuid4().hex}"
         client.subscribe_topic(topic, on_progress)
@@ -130,7 +130,7 @@ class _WorkerLink(Link):
 
         if Event(self.topic).is_set():
             raise Unwanted
-        get_worker().log_event(self.topic, progress)
+        get_worker().log_event(self.topic, [progress])  # Dask would add a key to a bare dict
 
     def deliver(self, job: Job, result: Artifact) -> None:
         self.results.append((job, result))

@@ -28,7 +28,6 @@ class SurpriseAlgorithm(Model):
             raise MccfError(
                 f"A method is a name, an mccf.Model or a Surprise algorithm, not a {type(algorithm).__name__}."
             )
-        super().__init__()
         self.algorithm = algorithm
 
     def __str__(self) -> str:
