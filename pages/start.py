@@ -1,6 +1,5 @@
 import streamlit as st
 
-from mccf.dashboard.ahead import look_ahead
 from mccf.dashboard.shared.activity import progress_with_cancel, show_cautions, watch
 from mccf.dashboard.shared.navigation import go_to, link, page
 from mccf.dashboard.shared.text import plain
@@ -37,4 +36,3 @@ with page("What can multi-criteria ratings tell you?"):
             if st.button("Train the rest" if results.runs else label, type="primary", icon=":material/play_arrow:"):
                 space.adopt(space.plan)
                 go_to("train")
-    look_ahead(space)

@@ -2,7 +2,6 @@ from functools import partial
 
 import streamlit as st
 
-from mccf.dashboard.ahead import look_ahead
 from mccf.dashboard.shared.activity import show_cautions, watch
 from mccf.dashboard.shared.navigation import link, page
 from mccf.dashboard.shared.text import in_page_words, problem
@@ -44,4 +43,3 @@ with page("How is training going?"):
     if (section := st.expander("What the cache holds", key="cache", on_change="rerun")).open:
         with section:
             cache_view(space.store)
-    look_ahead(space)

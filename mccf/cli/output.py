@@ -21,9 +21,12 @@ def in_command_words(message: str) -> str:
     >>> in_command_words("Give `user=` and `min_ratings=`.")
     'Give --user-column and --min-ratings.'
     """
-    return printable(
-        re.sub(r"`(\w+)=`", lambda m: f"--{m[1].replace('_', '-')}" + "-column" * (m[1] in _COLUMN_OPTIONS), message)
-    )
+    return printable(re.sub(r"`(\w+)=`", lambda match: _option(match[1]), message))
+
+
+def _option(keyword: str) -> str:
+    option = f"--{keyword.replace('_', '-')}"
+    return f"{option}-column" if keyword in _COLUMN_OPTIONS else option
 
 
 def say(message: str) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 from mccf.data.about import criterion_label
 from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
+from mccf.errors import counted
 from mccf.evaluation.config import EvalConfig
 from mccf.insight.improve import Improvement
 from mccf.recommend.advisor import Advice, Advisor
@@ -43,7 +44,7 @@ def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
             for name in _attributes(advisor)
             if pd.notna(row[name])
         ]
-        facts.append(f"{row['reviews']:,} review{'s' * (row['reviews'] != 1)}")
+        facts.append(counted(row["reviews"], "review"))
         figure = (
             f"<b>{row['expected']:.2f}</b> of {trainset.scale.high:g}"
             if "expected" in row
@@ -78,7 +79,8 @@ def history_grid(past: pd.DataFrame, item_noun: str, most: int = 100) -> Grid:
         shown = shown.assign(**{name: shown[name].dt.date}).rename(columns={name: label})
     rows = [[Cell(as_text(value), not isinstance(value, str)) for value in row] for row in shown.to_numpy()]
     header = [item_noun.capitalize(), *map(criterion_label, shown.columns[1:])]
-    return Grid(header, rows, f"The first {most} of {len(past):,} are shown." * (len(past) > most))
+    caption = f"The first {most} of {len(past):,} are shown." if len(past) > most else ""
+    return Grid(header, rows, caption)
 
 
 def improvement_grid(found: Improvement) -> Grid:

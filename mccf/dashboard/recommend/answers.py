@@ -60,14 +60,11 @@ def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
         st.warning(f"{label}'s network stayed dead after all its restarts, so its list is not to be trusted.")
     try:
         with st.spinner("Opening the model"):
-            return open_advisor(space, status.path, type(spec.model))
+            version = (space.version, file_version(status.path))
+            return _advisor(space.ratings, type(spec.model), str(status.path), version)
     except DamagedFile:
         discard(status.path)
         st.rerun()
-
-
-def open_advisor(space: Workspace, path: Path, kind: type[Model]) -> Advisor:
-    return _advisor(space.ratings, kind, str(path), (space.version, file_version(path)))
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

@@ -1,7 +1,6 @@
 """The pages, and what each does first. Nothing heavy is imported here, so the frame shows while a page loads."""
 
 import gc
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -29,7 +28,6 @@ _STAR = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 20 20">'
     '<path fill="#E69F00" d="M10 1l2.7 6 6.3.6-4.8 4.3 1.4 6.3-5.6-3.3-5.6 3.3 1.4-6.3L1 7.6 7.3 7z"/></svg>'
 )
-no_page_is_drawing = threading.Event()
 
 
 def _page(name: str) -> Any:
@@ -77,13 +75,10 @@ def page(question: str) -> Iterator[None]:
     _one_thread_for_products()
     st.title(question, anchor=False)
     text.place_notices()
-    no_page_is_drawing.clear()
     try:
         yield
     except MccfError as error:
         text.problem(error)
-    finally:
-        no_page_is_drawing.set()
 
 
 @cache

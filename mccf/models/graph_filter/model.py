@@ -69,7 +69,8 @@ class GraphFilter(BuiltIn):
         own = _strengths(ratings.overall, ratings.scale)[:, None]
         others = _strengths(ratings.criteria_values, ratings.criteria_scales)
         layers = np.hstack([own, np.where(np.isnan(others), own, others)], dtype=np.float32)
-        layers *= np.sqrt([1 - share, *[share / criteria] * criteria] if criteria else 1)
+        if criteria:
+            layers *= np.sqrt(np.append(1 - share, np.full(criteria, share / criteria)))
 
         def build(rows: np.ndarray, damping: float) -> Graph:
             return Graph.build(ratings, layers, rows, damping, self.settings.rank, self.seed)
