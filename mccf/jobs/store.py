@@ -15,7 +15,7 @@ import os
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache, lru_cache
 from pathlib import Path
@@ -136,8 +136,14 @@ class Store:
             return Status(job, State.RUNNING, **vars(progress)) if progress else Status(job, State.QUEUED)
         if stopped := _read_stopped(self.stopped_path(job)):
             return Status(job, State(stopped.state), detail=stopped.reason)
-        any_version = by_identity().get(job.identity)
+        any_version = by_identity().get(job.identity) or self._before_side_data(job, by_identity())
         return (any_version and _finished(job, any_version, State.EARLIER)) or Status(job, State.MISSING)
+
+    def _before_side_data(self, job: Job, by_identity: dict[str, Path]) -> Path | None:
+        """A result from a release in which this method read no side data, so that its key holds none."""
+        path = by_identity.get(replace(job, side_data="").identity) if job.side_data else None
+        header = path and _header(path, _result_kind(job))
+        return path if header and not header["job"].get("reads") else None
 
     def enqueue(self, job: Job) -> None:
         write_json(self.ticket_path(job), job.stored())

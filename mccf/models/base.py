@@ -10,15 +10,17 @@ import numpy as np
 import pandas as pd
 
 from mccf.context import Context
-from mccf.data.ids import as_ids
+from mccf.data.ids import as_ids, as_text
 from mccf.data.order import criteria_order
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, NotFittedError, whole_number
 from mccf.models.cost import check_suits
 from mccf.models.estimates import Estimates, Pairs, distribution, estimate_all, on_scales
-from mccf.models.scoring import top_lists, with_users
+from mccf.models.scoring import allowed_items, ranked_by, top_lists, with_users
 from mccf.models.trainset import Trainset
+from mccf.models.updating import trainset_for, updated
+from mccf.ranking import top_k
 from mccf.settings import Settings
 from mccf.storage.files import PathLike
 
@@ -45,7 +47,7 @@ class Model:
         A class of your own is cached only if it declares one. Change it when you edit the class.
     reads
         The side data that `learn` gets, of "attributes", "segments", "outcomes" and "text". The cache key covers it.
-    needs_criteria, predicts_ratings, predicts_probabilities, takes_new_users
+    needs_criteria, predicts_ratings, predicts_probabilities, takes_new_users, takes_new_ratings
         What it needs and can do. With `predicts_ratings = False` its estimates are scores that only rank.
 
     Raises
@@ -75,6 +77,8 @@ class Model:
     predicts_probabilities: ClassVar[bool] = False  # then it has `_distribution`
     clips_before_ranking: ClassVar[bool] = False  # test items are then ranked by the clipped rating, as Surprise's are
     takes_new_users: ClassVar[bool] = False  # then it has `_learn_users`, or reads all it needs from `trainset`
+    takes_new_ratings: ClassVar[bool] = False  # then it has `_update`, or reads all it needs from `trainset`
+    ranks_by_chance: ClassVar[bool] = False  # its lists' scores are chances, and `_by_rating` gives the other order
 
     seed: int
     settings: Any
@@ -141,13 +145,10 @@ class Model:
         MccfError
             If the data doesn't suit the method, or the fit would be too large or too slow, or diverges.
         """
-        if not isinstance(ratings, Ratings):
-            from mccf.data.datasets.catalogue import read_ratings
-
-            ratings = read_ratings(ratings)
+        ratings = _as_ratings(ratings)
         check_suits(self, ratings)
         fitted = copy.copy(self)
-        fitted._trainset = Trainset.of(ratings)
+        fitted._trainset = trainset_for(self, ratings)
         fitted.arrays = {}
         fitted.diagnostics = {}
         given = ratings.keeping(self.reads).with_criteria(criteria_order(ratings.criteria))
@@ -192,7 +193,9 @@ class Model:
         levels, probabilities = distribution(self, self._pairs(users, items, times))
         return pd.DataFrame(probabilities, columns=levels)
 
-    def recommend(self, users: Any, k: int = 10) -> pd.DataFrame:
+    def recommend(
+        self, users: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None
+    ) -> pd.DataFrame:
         """Each user's best unrated items. Ties go to the item with more ratings, then the lower id.
 
         Parameters
@@ -201,19 +204,40 @@ class Model:
             One id or many. An unknown one gets the list for someone with no history.
         k
             The most items in a list.
+        among
+            The ids of the only items that may be listed. Any that the model has never seen are skipped.
+        include_rated
+            Whether a list may hold items that its user has rated.
+        rank_by
+            "rating" for the predicted rating, or "chance" for that of picking an item and liking it, which is
+            `hybrid`'s own order.
 
         Returns
         -------
         A row an item: user, rank, item, the unclipped score, then the columns of `predict`.
+
+        Raises
+        ------
+        MccfError
+            If the model knows none of `among`, or can't rank in that way.
         """
         user_ids = as_ids(users).unique()
         codes = self.trainset.user_codes(user_ids)
-        owner, rank, items, scores = top_lists(self, codes, whole_number("k", k, 1))
+        owner, rank, items, scores = top_lists(
+            ranked_by(self, rank_by),
+            codes,
+            whole_number("k", k, 1),
+            allowed_items(self, among),
+            include_rated,
+            user_ids,
+        )
         pairs = Pairs(codes[owner], items, None, user_ids.take(owner), self.trainset.item_ids.take(items))
         columns = on_scales(self, estimate_all(self, pairs)) if self.predicts_ratings else {}
         return pd.DataFrame({"user": pairs.user_ids, "rank": rank, "item": pairs.item_ids, "score": scores, **columns})
 
-    def recommend_for(self, ratings: Any, k: int = 10) -> pd.DataFrame:
+    def recommend_for(
+        self, ratings: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None
+    ) -> pd.DataFrame:
         """As `recommend`, for people who were not in the training data. It needs `takes_new_users`.
 
         `ratings` are theirs, as a DataFrame, a dict of columns or a file. With no user column they are one person's.
@@ -221,7 +245,57 @@ class Model:
         from mccf.models.newcomers import read_newcomers
 
         people, new = read_newcomers(ratings, self.trainset)
-        return with_users(self, new).recommend(people, k)
+        return with_users(self, new).recommend(people, k, among, include_rated, rank_by)
+
+    def similar(self, item: Any, k: int = 10) -> pd.DataFrame:
+        """The items that are most often chosen by the same people as this one. `hybrid` also weighs attributes.
+
+        Parameters
+        ----------
+        item
+            Its id.
+        k
+            The most items to give. Those with nothing in common with it are left out.
+
+        Returns
+        -------
+        A row an item, the most similar first: item, and a score from 0 to 1.
+
+        Raises
+        ------
+        MccfError
+            If the model has never seen the item.
+        """
+        trainset = self.trainset
+        (code,) = trainset.item_codes(as_ids([item]))
+        if code < 0:
+            raise MccfError(f"The model knows no item {as_text(item)!r}.")
+        scores = self._similarities(code)
+        scores[code] = 0
+        scores[scores <= 0] = -np.inf
+        _, _, items, best = top_k(scores[None], whole_number("k", k, 1), trainset.tie_rank)
+        return pd.DataFrame({"item": trainset.item_ids.take(items), "score": best})
+
+    def update(self, ratings: Any) -> Self:
+        """Take in new ratings, people and items without a refit. This model stays as it is.
+
+        A method without `takes_new_ratings` learns nothing, but leaves out of its lists what people have rated since.
+
+        Parameters
+        ----------
+        ratings
+            All the ratings as they now stand, as anything that `read_ratings` takes.
+
+        Returns
+        -------
+        A model that is up to date: this very one, if nothing has changed.
+
+        Raises
+        ------
+        MccfError
+            If the ratings have other criteria, lie outside the model's scales, or hold none of its items.
+        """
+        return updated(self, _as_ratings(ratings))
 
     def save(self, path: PathLike) -> None:
         """Write the settings and `self.arrays` to one file, which `mccf.load_model` opens.
@@ -249,6 +323,18 @@ class Model:
     def _learn_users(self, ratings: Ratings) -> State:
         """The entries of `self.arrays` that describe these people in place of the training users."""
         return {}
+
+    def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
+        """The entries of `self.arrays` that change with these ratings. `previous` has each item's old code, or -1."""
+        return {}
+
+    def _by_rating(self) -> "Model":
+        """The model whose lists are in the order of this one's predicted ratings."""
+        return self
+
+    def _similarities(self, item: int) -> np.ndarray:
+        """How like this item each item is, from 0 to 1."""
+        return self.trainset.audience_cosines(item)
 
     def _distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """The rating levels, and each pair's probability of each."""
@@ -297,9 +383,19 @@ class BuiltIn(Model):
     def __init_subclass__(cls) -> None:
         if not cls.__module__.startswith("mccf.") and "reads" not in vars(cls):
             cls.reads = SIDE_DATA  # a user's subclass may read more than we do
+        if not cls.__module__.startswith("mccf.") and "learn" in vars(cls) and "takes_new_ratings" not in vars(cls):
+            cls.takes_new_ratings = False  # our `_update` doesn't know what it learns
 
     def _warm_up(self) -> None:
         pass
+
+
+def _as_ratings(source: Any) -> Ratings:
+    if isinstance(source, Ratings):
+        return source
+    from mccf.data.datasets.catalogue import read_ratings
+
+    return read_ratings(source)
 
 
 def is_built_in(model: Model) -> bool:

@@ -30,7 +30,7 @@ def from_format_1(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
     return header | {
         "method": header["method"].rpartition(".")[2],
         "own": own,
-        "trainset": {"scales": header["known"], "arrays": {"dict": trainset}},
+        "trainset": {"scales": header["known"] | {"digest": ""}, "arrays": {"dict": trainset}},
         "state": {"dict": state},
     }
 
@@ -53,7 +53,10 @@ def _criterion(header: dict[str, Any], arrays: Arrays, column: int, group: dict[
         "seed": header["seed"],
         "settings": {"n_factors": settings["n_factors"]} if settings["base"] in ("svd", "svdpp") else {},
         "diagnostics": {},
-        "trainset": {"scales": {"scale": scale, "criteria": [], "criteria_scales": []}, "arrays": {"dict": trainset}},
+        "trainset": {
+            "scales": {"scale": scale, "criteria": [], "criteria_scales": [], "digest": ""},
+            "arrays": {"dict": trainset},
+        },
         "state": {"dict": group},
     }
     return {"dict": {"model": {"model": model}, **codes}}

@@ -28,6 +28,7 @@ METHODS = {
     "single-dnn": Method("paper.single_dnn:SingleDnn", "#E69F00", 18),
     "dmccf": Method("paper.dmccf:Dmccf", "#D55E00", 4.5),
     "ordinal": Method("ordinal.model:Ordinal", "#009E73", 3.5),
+    "hybrid": Method("hybrid.model:Hybrid", "#332288", 8),
     "criteria-svd": Method("surprise.criteria_svd:CriteriaSvd", "#999933", 2.5),
     "graph-filter": Method("graph_filter.model:GraphFilter", "#AA4499", 2.6),
     "constant": Method("yardsticks:Constant", "#AAAAAA", 0.1),

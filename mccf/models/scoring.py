@@ -2,13 +2,15 @@
 
 import copy
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
+from mccf.data.ids import as_ids
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
-from mccf.errors import MccfError
+from mccf.errors import MccfError, check_choice, listing
 from mccf.models.trainset import STRANGER
 from mccf.ranking import top_k
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 AnyModel = TypeVar("AnyModel", bound="Model")
 _SCORES_AT_ONCE = 2**19
+RANKINGS = ("chance", "rating")
 
 
 def score_items(model: "Model", users: np.ndarray) -> np.ndarray:
@@ -24,9 +27,47 @@ def score_items(model: "Model", users: np.ndarray) -> np.ndarray:
     return np.require(model._score_items(users), float, ["W", "O"])
 
 
-def score_blocks(model: "Model", users: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Scores for a block of users at a time, with its start. An item that the user has rated is -inf."""
+def ranked_by(model: "Model", rank_by: str | None) -> "Model":
+    """The model whose scores give this order. None is the method's own."""
+    if rank_by is None:
+        return model
+    check_choice("ranking", rank_by, RANKINGS)
+    if rank_by == "chance":
+        if not model.ranks_by_chance:
+            raise MccfError(f"{model} can't rank by the chance of picking and liking an item. hybrid can.")
+        return model
+    if not model.predicts_ratings:
+        raise MccfError(f"{model} predicts no ratings, so it can't rank by them.")
+    return model._by_rating()
+
+
+def allowed_items(model: "Model", among: Any) -> np.ndarray | None:
+    """A mask of these items. One that the model has never seen can't be scored, and is skipped."""
+    if among is None:
+        return None
+    ids = as_ids(among)
+    allowed = model.trainset.item_ids.isin(ids)
+    if len(ids) and not allowed.any():
+        raise MccfError(f"The model knows none of the items in `among=`: {listing(ids, most=5)}.")
+    return allowed
+
+
+def newly_rated(model: "Model", user_id: str) -> np.ndarray:
+    """The codes of the items that this person has rated since the fit of a model that can't learn from them."""
+    later = model.trainset.rated_since
+    return np.empty(0, int) if later is None else later.by(as_ids(user_id))[1]
+
+
+def score_blocks(
+    model: "Model", users: np.ndarray, include_rated: bool = False, user_ids: pd.Index | None = None
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Scores for a block of users at a time, with its start. An item that the user has rated is -inf.
+
+    With `user_ids`, that also holds for what strangers have rated since the fit.
+    """
     trainset = model.trainset
+    if trainset.rated_since and user_ids is None:
+        user_ids = trainset.user_ids.take(users).where(users != STRANGER)
     size = max(16, _SCORES_AT_ONCE // trainset.n_items)
     of_strangers = score_items(model, np.array([STRANGER])) if (users == STRANGER).any() else None
     for start in range(0, len(users), size):
@@ -38,16 +79,26 @@ def score_blocks(model: "Model", users: np.ndarray) -> Iterator[tuple[int, np.nd
             scores = np.repeat(of_strangers, len(block), axis=0)
             if is_known.any():
                 scores[is_known] = score_items(model, block[is_known])
-        owner, rows = trainset.history(block)
-        scores[owner, trainset.rated_items[rows]] = -np.inf
+        if not include_rated:
+            owner, rows = trainset.history(block)
+            scores[owner, trainset.rated_items[rows]] = -np.inf
+            if trainset.rated_since and user_ids is not None:
+                scores[trainset.rated_since.by(user_ids[start : start + size])] = -np.inf
         yield start, scores
 
 
-def top_lists(model: "Model", users: np.ndarray, k: int, allowed: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
+def top_lists(
+    model: "Model",
+    users: np.ndarray,
+    k: int,
+    allowed: np.ndarray | None = None,
+    include_rated: bool = False,
+    user_ids: pd.Index | None = None,
+) -> tuple[np.ndarray, ...]:
     """The lists as four columns: the user's position in `users`, rank, item code and score."""
     no_codes = np.empty(0, int)
     lists: list[tuple[np.ndarray, ...]] = [(no_codes, no_codes, no_codes, np.empty(0))]
-    for start, scores in score_blocks(model, users):
+    for start, scores in score_blocks(model, users, include_rated, user_ids):
         if allowed is not None:
             scores[:, ~allowed] = -np.inf
         owner, *rest = top_k(scores, k, model.trainset.tie_rank)
@@ -62,7 +113,7 @@ def with_users(model: AnyModel, ratings: Ratings | None) -> AnyModel:
     if ratings is None:
         return other
     if not model.takes_new_users:
-        raise MccfError(f"{model} can't take in new people without retraining. ordinal can.")
+        raise MccfError(f"{model} can't take in new people without retraining. hybrid and ordinal can.")
     other.arrays = model.arrays | model._learn_users(ratings.with_criteria(criteria_order(ratings.criteria)))
     other._rebuild()
     return other

@@ -17,6 +17,23 @@ STRANGER = -1
 
 
 @dataclass(frozen=True, eq=False)
+class LaterRatings:
+    """Who has rated which items since the fit of a model that can't learn from them."""
+
+    user_ids: pd.Index
+    starts: np.ndarray
+    items: np.ndarray
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LaterRatings) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
+
+    def by(self, user_ids: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+        """For each such rating by these people: their position in `user_ids`, and the item's code."""
+        owner, rows = _rows_of(self.starts, self.user_ids.get_indexer(user_ids))
+        return owner, self.items[rows]
+
+
+@dataclass(frozen=True, eq=False)
 class Trainset:
     user_ids: pd.Index
     item_ids: pd.Index
@@ -27,6 +44,8 @@ class Trainset:
     rated_items: np.ndarray
     rated_overall: np.ndarray
     item_counts: np.ndarray
+    digest: str = ""  # of all that the model read, if it can be updated
+    rated_since: LaterRatings | None = None
 
     @classmethod
     def of(cls, ratings: Ratings) -> "Trainset":
@@ -45,8 +64,15 @@ class Trainset:
     def with_users(self, ratings: Ratings | None) -> "Trainset":
         """The same items, with these people in place of the training users."""
         if ratings is None:
-            return replace(self, user_ids=self.user_ids[:0])
+            return replace(self, user_ids=self.user_ids[:0], rated_since=None)
         return replace(Trainset.of(ratings), item_counts=self.item_counts)
+
+    def holds_the_same_as(self, earlier: "Trainset") -> bool:
+        if earlier.digest:
+            return self.digest == earlier.digest
+        # Files of format 1 have no digest.
+        same_ids = self.user_ids.equals(earlier.user_ids) and self.item_ids.equals(earlier.item_ids)
+        return same_ids and all(np.array_equal(getattr(self, name), getattr(earlier, name)) for name in _ARRAYS)
 
     @property
     def n_items(self) -> int:
@@ -64,36 +90,64 @@ class Trainset:
         return np.argsort(np.argsort(-self.item_counts, kind="stable"))
 
     def history_sizes(self, users: np.ndarray) -> np.ndarray:
-        return np.where(users == STRANGER, 0, self.user_starts[users + 1] - self.user_starts[users])
+        return _sizes_of(self.user_starts, users)
 
     def history(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each training rating of each user: the user's position in `users`, and the rating's row."""
-        sizes = self.history_sizes(users)
-        owner = np.repeat(np.arange(len(users)), sizes)
-        return owner, np.arange(len(owner)) + (self.user_starts[users] - (np.cumsum(sizes) - sizes))[owner]
+        return _rows_of(self.user_starts, users)
 
     def history_groups(self, users: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return equal_sized_groups(self.user_starts[users], self.history_sizes(users))
 
+    def audience_cosines(self, item: int) -> np.ndarray:
+        """For each item, the raters whom it shares with this one, over the root of both items' numbers of raters.
+
+        A few are added to those numbers, or two items with the same single rater would be most alike.
+        """
+        users = np.searchsorted(self.user_starts, np.flatnonzero(self.rated_items == item), "right") - 1
+        owner, rows = self.history(np.unique(users))
+        pairs = np.unique(owner * self.n_items + self.rated_items[rows])
+        sizes = self.item_counts + _PRIOR_RATERS
+        return np.bincount(pairs % self.n_items, minlength=self.n_items) / np.sqrt(sizes * float(sizes[item]))
+
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         header = {"scale": self.scale, "criteria": self.criteria, "criteria_scales": self.criteria_scales}
         rows = {name: getattr(self, name) for name in _ARRAYS}
-        return header, rows | pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
+        if later := self.rated_since:
+            rows |= {"later_starts": later.starts, "later_items": later.items} | pack_ids("later_ids", later.user_ids)
+        ids = pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
+        return header | {"digest": self.digest}, rows | ids
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> "Trainset":
+        later = None
+        if "later_items" in arrays:
+            later = LaterRatings(unpack_ids("later_ids", arrays), arrays["later_starts"], arrays["later_items"])
         return cls(
             unpack_ids("user_ids", arrays),
             unpack_ids("item_ids", arrays),
             Scale(*header["scale"]),
             header["criteria"],
             [Scale(*scale) for scale in header["criteria_scales"]],
-            *(arrays[name] for name in _ARRAYS),
+            **{name: arrays[name] for name in _ARRAYS},
+            digest=header["digest"],
+            rated_since=later,
         )
 
 
 _ARRAYS = ("user_starts", "rated_items", "rated_overall", "item_counts")
 _ROWS_AT_ONCE = 2**18
+_PRIOR_RATERS = 5
+
+
+def _sizes_of(starts: np.ndarray, users: np.ndarray) -> np.ndarray:
+    return np.where(users == STRANGER, 0, starts[users + 1] - starts[users])
+
+
+def _rows_of(starts: np.ndarray, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    sizes = _sizes_of(starts, users)
+    owner = np.repeat(np.arange(len(users)), sizes)
+    return owner, np.arange(len(owner)) + (starts[users] - (np.cumsum(sizes) - sizes))[owner]
 
 
 def codes_within(used: np.ndarray, size: int) -> np.ndarray:

@@ -62,6 +62,7 @@ class Popular(BuiltIn):
     label = "Most popular"
     predicts_ratings = False
     takes_new_users = True
+    takes_new_ratings = True
 
     def learn(self, ratings: Ratings, context: Context) -> State:
         return {}

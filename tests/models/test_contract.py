@@ -58,7 +58,9 @@ def test_a_list_holds_unrated_items_once_and_best_first(name):
     assert (everything.groupby("user")["score"].diff().dropna() <= 0).all()
     assert (everything["rank"] == everything.groupby("user").cumcount() + 1).all()
     if fitted(name).predicts_ratings:
-        np.testing.assert_allclose(everything["score"].clip(1, 5), everything["expected"], atol=1e-4)
+        by_rating = fitted(name).recommend(FRAME["user"], k=99, rank_by="rating")
+        np.testing.assert_allclose(by_rating["score"].clip(1, 5), by_rating["expected"], atol=1e-4)
+        assert by_rating.equals(everything) != fitted(name).ranks_by_chance
 
 
 @rating_methods
@@ -133,7 +135,7 @@ def test_equal_ratings_give_exactly_that_rating(name, settings, rating, scale, t
     model = mccf.load_model(tmp_path / "model.mccf")
     found = model.predict([*FRAME["user"], "new", "7", "new"], [*FRAME["item"], "103", "new", "new"])
     assert (found.iloc[:, 2:] == rating).all().all()
-    assert (lists(model)["score"] == rating).all()
+    assert (model.recommend(["7", "new"], rank_by="rating")["score"] == rating).all()
 
 
 @every_method

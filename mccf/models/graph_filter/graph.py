@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from mccf.data.ratings import Ratings
+from mccf.data.scale import to_stars
+from mccf.models.base import State
 from mccf.storage.files import Arrays
 
 _MOST_LINKS = 8_000_000
@@ -29,47 +31,61 @@ class Graph:
     ) -> "Graph":
         """From the masked rows. `layers` has a column of edge weights for the overall rating and each criterion."""
         n_items = ratings.n_items
-        degrees = np.bincount(ratings.items[rows], minlength=n_items) + 1.0
-        user_degrees = np.bincount(ratings.users[rows], minlength=ratings.n_users)
-        rows = rows & (user_degrees[ratings.users] > 1)  # one rating links no two items
-        items = ratings.items[rows]
-        (distinct, users) = np.unique(ratings.users[rows], return_inverse=True)
-        weights = user_degrees[ratings.users[rows]] ** -_USER_DAMPING * degrees[items] ** -damping
-        shape = len(distinct), n_items
-        stacked = sparse.vstack(
-            [sparse.csr_array((w * weights, (users, items)), shape, np.float32) for w in layers[rows].T], "csr"
-        )
-        by_item = stacked.T.tocsr()
-        size = max(1, 2 * _MOST_LINKS // n_items)
-        blocks = [
-            _strongest(by_item[start : start + size] @ stacked, max(_MOST_LINKS // n_items, 20))
-            for start in range(0, n_items, size)
-        ]
-        links = sparse.vstack(blocks, "csr")
+        edges = _Edges.of(ratings, layers, rows, damping)
+        links = edges.links_of(np.arange(n_items))
         links = links.maximum(links.T).tocsr()
-        # In units of a typical rated item's link to itself, so that one range of ridges suits any data.
-        links /= np.float32(np.average(links.diagonal(), weights=degrees) or 1)
-
         matrix = links.toarray() if n_items <= _DENSE_ITEMS else links
         basis = np.random.default_rng(seed).standard_normal((n_items, min(rank, n_items)), np.float32)
         for _ in range(4):  # subspace iteration
             basis = np.linalg.qr(matrix @ basis)[0]
         values, rotation = np.linalg.eigh(basis.T @ (matrix @ basis))
-        return cls(links, basis @ rotation, np.maximum(values, 0), degrees)
+        return cls(links, basis @ rotation, np.maximum(values, 0), edges.degrees)
+
+    def stored(self) -> State:
+        return vars(self) | {"links": sparse_arrays(self.links)}
+
+    @classmethod
+    def restore(cls, state: State) -> "Graph":
+        return cls(sparse_matrix(state["links"]), state["vectors"], state["values"], state["degrees"])
+
+    def extended(self, ratings: Ratings, previous: np.ndarray, criteria_share: float, damping: float) -> "Graph":
+        """For the items of later ratings, whose codes here are `previous`. Links between old items stay as they are.
+
+        New items are linked, and get their place on the eigenvectors by Nystrom's extension.
+        """
+        rows = ~ratings.is_repeat
+        degrees = np.bincount(ratings.items[rows]) + 1.0
+        links = _renumbered(self.links, previous)
+        vectors = np.where(previous[:, None] >= 0, self.vectors[previous], 0)
+        new = np.flatnonzero(previous < 0)
+        if len(new):
+            theirs = _Edges.of(ratings, edge_weights(ratings, criteria_share), rows, damping).links_of(new)
+            links = links + _mirrored(theirs, new)
+            vectors[new] = theirs @ vectors / np.maximum(self.values, 1)
+        return Graph(links, vectors, self.values, degrees)
+
+    def extended_peaks(self, earlier: Any, previous: np.ndarray, ridge: float) -> Any:
+        """The squared peaks of the graph that this one extends, and those of its new items."""
+        new = np.flatnonzero(previous < 0)
+        peaks = _renumbered(earlier, previous)
+        return peaks + _mirrored(self.squared_peaks([ridge], new)[0], new) if len(new) else peaks
 
     def response(self, ridge: float) -> tuple[np.float32, np.ndarray]:
         """B is slope G + V diag(correction) V': exact on the eigenvectors V, and linear on the rest."""
         slope = np.float32(1 / (ridge + self.values[0] / 2))
         return slope, (self.values / (self.values + ridge) - slope * self.values).astype(np.float32)
 
-    def squared_peaks(self, ridges: Sequence[float]) -> list[Any]:
-        """For each ridge, the squares of B's positive entries along each item's strongest links."""
-        near = _strongest(self.links - sparse.diags_array(self.links.diagonal(), dtype=np.float32), _PEAKS)
+    def squared_peaks(self, ridges: Sequence[float], items: np.ndarray | None = None) -> list[Any]:
+        """For each ridge, the squares of B's positive entries along each item's strongest links, a row an item."""
+        items = np.arange(len(self.degrees)) if items is None else items
+        near = self.links[items]
+        near.data[near.indices == np.repeat(items, np.diff(near.indptr))] = 0
+        near = _strongest(near, _PEAKS)
         slopes, corrections = map(np.array, zip(*map(self.response, ridges), strict=True))
         entries = np.outer(slopes, near.data)
-        for item in np.flatnonzero(np.diff(near.indptr)):
-            own = slice(near.indptr[item], near.indptr[item + 1])
-            entries[:, own] += (corrections * self.vectors[item]) @ self.vectors.take(near.indices[own], axis=0).T
+        for row in np.flatnonzero(np.diff(near.indptr)):
+            own = slice(near.indptr[row], near.indptr[row + 1])
+            entries[:, own] += (corrections * self.vectors[items[row]]) @ self.vectors.take(near.indices[own], axis=0).T
         return [sparse.csr_array((np.maximum(row, 0) ** 2, near.indices, near.indptr), near.shape) for row in entries]
 
     def signal(
@@ -95,18 +111,98 @@ class Signal:
     coordinates: np.ndarray  # x V
 
     def filtered(self, ridge: float, squared_peaks: Any) -> np.ndarray:
+        return self.smooth(ridge) + self.peaked(squared_peaks)
+
+    def smooth(self, ridge: float) -> np.ndarray:
         slope, correction = self.graph.response(ridge)
-        smooth = slope * self.linked + (self.coordinates * correction) @ self.graph.vectors.T
-        return smooth + np.sqrt((self.squares @ squared_peaks).toarray())
+        return slope * self.linked + (self.coordinates * correction) @ self.graph.vectors.T
+
+    def peaked(self, squared_peaks: Any) -> np.ndarray:
+        return np.sqrt((self.squares @ squared_peaks).toarray())
+
+
+@dataclass(frozen=True)
+class _Edges:
+    """The damped ratings R, with a row for each user and criterion. G is R' R over `unit`."""
+
+    stacked: Any
+    degrees: np.ndarray
+    unit: np.float32
+
+    @classmethod
+    def of(cls, ratings: Ratings, layers: np.ndarray, rows: np.ndarray, damping: float) -> "_Edges":
+        degrees = np.bincount(ratings.items[rows], minlength=ratings.n_items) + 1.0
+        user_degrees = np.bincount(ratings.users[rows], minlength=ratings.n_users)
+        rows = rows & (user_degrees[ratings.users] > 1)  # one rating links no two items
+        items = ratings.items[rows]
+        weights = user_degrees[ratings.users[rows]] ** -_USER_DAMPING * degrees[items] ** -damping
+        values = (layers[rows].T * weights).astype(np.float32)
+        starts = np.append(0, np.tile(user_degrees[user_degrees > 1], len(values)).cumsum())
+        shape = len(starts) - 1, ratings.n_items
+        stacked = sparse.csr_array((values.ravel(), np.tile(items, len(values)), starts), shape)
+        # A typical rated item's link to itself, so that one range of ridges suits any data.
+        unit = np.square(values).sum(axis=0, dtype=float) @ degrees[items] / degrees.sum()
+        return cls(stacked, degrees, np.float32(unit or 1))
+
+    def links_of(self, items: np.ndarray) -> Any:
+        """The strongest links of these items, a row each."""
+        n_items = len(self.degrees)
+        by_item = self.stacked[:, items].T.tocsr()
+        size = max(1, 2 * _MOST_LINKS // n_items)
+        blocks = [
+            _strongest(by_item[start : start + size] @ self.stacked, max(_MOST_LINKS // n_items, 20))
+            for start in range(0, len(items), size)
+        ]
+        return sparse.vstack(blocks, "csr") / self.unit
+
+
+def strengths_of(values: np.ndarray, scales: Any) -> np.ndarray:
+    """Any rating is a sign of interest, and a high one a somewhat stronger sign."""
+    return np.sqrt(to_stars(values, scales) / 5)
+
+
+def edge_weights(ratings: Ratings, criteria_share: float) -> np.ndarray:
+    """A column for the overall rating and each criterion. A blank criterion takes the overall rating's weight."""
+    own = strengths_of(ratings.overall, ratings.scale)[:, None]
+    others = strengths_of(ratings.criteria_values, ratings.criteria_scales)
+    layers = np.hstack([own, np.where(np.isnan(others), own, others)], dtype=np.float32)
+    if criteria := len(ratings.criteria):
+        layers *= np.sqrt(np.append(1 - criteria_share, np.full(criteria, criteria_share / criteria)))
+    return layers
 
 
 def sparse_arrays(matrix: Any) -> Arrays:
     return {part: getattr(matrix, part) for part in ("data", "indices", "indptr")}
 
 
-def sparse_matrix(arrays: Arrays) -> Any:
+def sparse_matrix(arrays: Arrays, width: int | None = None) -> Any:
+    """Square, unless a width is given."""
     size = len(arrays["indptr"]) - 1
-    return sparse.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), (size, size))
+    return sparse.csr_array(
+        (arrays["data"], arrays["indices"], arrays["indptr"]), (size, size if width is None else width)
+    )
+
+
+def _renumbered(matrix: Any, previous: np.ndarray) -> Any:
+    """An item-by-item matrix under new codes. New items get empty rows, and those that have gone lose theirs."""
+    kept = np.flatnonzero(previous >= 0)
+    if len(kept) < matrix.shape[0]:
+        matrix = matrix[previous[kept]][:, previous[kept]]
+    if len(kept) == len(previous):
+        return matrix
+    # Codes follow the order of the ids, so the old items keep their order.
+    sizes = np.zeros(len(previous), matrix.indptr.dtype)
+    sizes[kept] = np.diff(matrix.indptr)
+    columns = kept.astype(matrix.indices.dtype)[matrix.indices]
+    return sparse.csr_array((matrix.data, columns, np.append(0, sizes.cumsum())), (len(previous), len(previous)))
+
+
+def _mirrored(rows: Any, items: np.ndarray) -> Any:
+    """A symmetric matrix from the rows of some items."""
+    entries = rows.tocoo()
+    size = rows.shape[1]
+    matrix = sparse.csr_array((entries.data, (items[entries.row], entries.col)), (size, size))
+    return matrix.maximum(matrix.T)
 
 
 def _strongest(matrix: Any, most: int) -> Any:

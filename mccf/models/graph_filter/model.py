@@ -10,7 +10,6 @@ import numpy as np
 
 from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
-from mccf.data.scale import to_stars
 from mccf.models.base import BuiltIn, State
 from mccf.models.estimates import Estimates, Pairs
 from mccf.ranking import top_k
@@ -53,24 +52,18 @@ class GraphFilter(BuiltIn):
     Options = GraphFilterSettings
     predicts_ratings = False
     takes_new_users = True
+    takes_new_ratings = True
 
     def _memory(self, ratings: Ratings) -> float:
-        links = min(ratings.n_items**2, 400 * ratings.n_items + 8e6)
-        return super()._memory(ratings) + 60 * links + 40 * self.settings.rank * ratings.n_items
+        return super()._memory(ratings) + graph_memory(ratings.n_items, self.settings.rank)
 
     def _warm_up(self) -> None:
         import scipy.sparse  # noqa: F401
 
     def learn(self, ratings: Ratings, context: Context) -> State:
-        from mccf.models.graph_filter.graph import Graph, sparse_arrays
+        from mccf.models.graph_filter.graph import Graph, edge_weights, sparse_arrays
 
-        criteria = len(ratings.criteria)
-        share = self.settings.criteria_share
-        own = _strengths(ratings.overall, ratings.scale)[:, None]
-        others = _strengths(ratings.criteria_values, ratings.criteria_scales)
-        layers = np.hstack([own, np.where(np.isnan(others), own, others)], dtype=np.float32)
-        if criteria:
-            layers *= np.sqrt(np.append(1 - share, np.full(criteria, share / criteria)))
+        layers = edge_weights(ratings, self.settings.criteria_share)
 
         def build(rows: np.ndarray, damping: float) -> Graph:
             return Graph.build(ratings, layers, rows, damping, self.settings.rank, self.seed)
@@ -78,22 +71,27 @@ class GraphFilter(BuiltIn):
         damping, ridge, tilt = self._tune(ratings, build, context)
         self.diagnostics["chosen"] = {"damping": damping, "ridge": ridge, "tilt": tilt}
         graph = build(~ratings.is_repeat, damping)
-        arrays = {name: getattr(graph, name) for name in ("vectors", "values", "degrees")}
-        return arrays | {
-            "links": sparse_arrays(graph.links),
+        return graph.stored() | {
             "peaks": sparse_arrays(graph.squared_peaks([ridge])[0]),
             "choice": np.array([damping, ridge, tilt]),
         }
 
-    def _score_items(self, users: np.ndarray) -> np.ndarray:
-        from mccf.models.graph_filter.graph import Graph, sparse_matrix
+    def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
+        from mccf.models.graph_filter.graph import Graph, sparse_arrays, sparse_matrix
 
-        a = self.arrays
+        damping, ridge, _ = self.arrays["choice"].tolist()
+        graph = Graph.restore(self.arrays).extended(ratings, previous, self.settings.criteria_share, damping)
+        peaks = graph.extended_peaks(sparse_matrix(self.arrays["peaks"]), previous, ridge)
+        return graph.stored() | {"peaks": sparse_arrays(peaks)}
+
+    def _score_items(self, users: np.ndarray) -> np.ndarray:
+        from mccf.models.graph_filter.graph import Graph, sparse_matrix, strengths_of
+
         known = self.trainset
-        (damping, ridge, tilt) = self.arrays["choice"].tolist()
-        graph = Graph(sparse_matrix(self.arrays["links"]), a["vectors"], a["values"], a["degrees"])
+        damping, ridge, tilt = self.arrays["choice"].tolist()
+        graph = Graph.restore(self.arrays)
         owner, rows = known.history(users)
-        strengths = _strengths(known.rated_overall[rows], known.scale)
+        strengths = strengths_of(known.rated_overall[rows], known.scale)
         signal = graph.signal(len(users), owner, known.rated_items[rows], strengths, damping)
         return graph.lean(signal.filtered(ridge, sparse_matrix(self.arrays["peaks"])), damping + tilt)
 
@@ -112,6 +110,8 @@ class GraphFilter(BuiltIn):
         self, ratings: Ratings, build: Callable[[np.ndarray, float], Any], context: Context
     ) -> tuple[float, float, float]:
         """The best damping, ridge and tilt by the discounted gain of held-back ratings in each user's list."""
+        from mccf.models.graph_filter.graph import strengths_of
+
         random = np.random.default_rng(self.seed)
         distinct = ~ratings.is_repeat
         held = distinct & (random.random(len(ratings)) < _HELD_BACK)
@@ -124,7 +124,7 @@ class GraphFilter(BuiltIn):
         theirs = np.isin(ratings.users, users)
         known = kept & theirs
         wanted = held & theirs
-        strengths = _strengths(ratings.overall, ratings.scale)
+        strengths = strengths_of(ratings.overall, ratings.scale)
         gains = np.zeros((len(users), ratings.n_items), np.float32)
         gains[owner[wanted], ratings.items[wanted]] = strengths[wanted] ** 2 / np.bincount(owner[wanted])[owner[wanted]]
 
@@ -147,6 +147,6 @@ class GraphFilter(BuiltIn):
         return damping, math.exp(log_ridge), tilt
 
 
-def _strengths(values: np.ndarray, scales: Any) -> np.ndarray:
-    """Any rating is a sign of interest, and a high one a somewhat stronger sign."""
-    return np.sqrt(to_stars(values, scales) / 5)
+def graph_memory(n_items: int, rank: int) -> float:
+    links = min(n_items**2, 400 * n_items + 8e6)
+    return 60 * links + 40 * rank * n_items

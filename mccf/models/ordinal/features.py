@@ -7,19 +7,21 @@ newcomer is served exactly as a known user is.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from mccf.models.ordinal import tastes, thin
 from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects, group_sums
+from mccf.models.ordinal.priors import expected_from_attributes
 from mccf.models.ridge import ridge_by_group
 from mccf.models.trainset import with_stranger
 from mccf.storage.files import Arrays
 
-PARTS = ("criteria", "distributions", "tastes", "dates", "hidden-layer")
+PARTS = ("criteria", "distributions", "tastes", "dates", "attributes", "hidden-layer")
 TASTES = ("styles", "audiences", "factors", "habit_styles")
 _ITEM_PRIOR = 15
 _USER_PRIOR = 2
 _PERIOD_PRIOR = 15  # in ratings
-_PERIODS = 48
+PERIODS = 48
 _TRUST = {"criteria": 0.6, "distributions": 0.6, "tastes": 0.3}
 
 
@@ -46,7 +48,7 @@ class People:
 
 def period_edges(times: np.ndarray | None) -> np.ndarray:
     seconds = np.empty(0) if times is None else times[~np.isnat(times)].view(np.int64)
-    return np.linspace(np.quantile(seconds, 0.01), seconds.max(), _PERIODS + 1)[1:-1] if len(seconds) else np.empty(0)
+    return np.linspace(np.quantile(seconds, 0.01), seconds.max(), PERIODS + 1)[1:-1] if len(seconds) else np.empty(0)
 
 
 def periods_of(times: np.ndarray | None, edges: np.ndarray, rows: int) -> np.ndarray:
@@ -55,8 +57,8 @@ def periods_of(times: np.ndarray | None, edges: np.ndarray, rows: int) -> np.nda
     return np.where(np.isnat(times), -1, np.searchsorted(edges, times.view(np.int64)))
 
 
-def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int) -> Arrays:
-    """The items' side. Each array's last row is for an unknown item."""
+def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int, vectors: Arrays | None = None) -> Arrays:
+    """The items' side. Each array's last row is for an unknown item. Taste vectors that are not given are fitted."""
     values = rows.values.astype(float)
     effects, noise, _ = fit_effects(rows.users, rows.items, n_items, values, shared["covariances"])
     counts = np.bincount(rows.items, minlength=n_items)
@@ -64,12 +66,33 @@ def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int) -> Ar
     regulars = np.bincount(rows.items, np.log(np.bincount(rows.users)[rows.users]), n_items) / (counts + 1)
     side = {"effects": effects, "shapes": shapes, "crowd": np.column_stack([*_amounts(counts), regulars])}
     surprises = _surprises(noise)
-    side |= tastes.fit_item_vectors(rows.users, rows.items, n_items, surprises, seed)
+    side |= vectors or tastes.fit_item_vectors(rows.users, rows.items, n_items, surprises, seed)
     side["habit_styles"] = side["styles"]
     side["drift"], side["fashion"] = _drift(rows, n_items, surprises)
     side = {name: with_stranger(array) for name, array in side.items()}
     side["crowd"] = thin.raised("item", side["crowd"], shared)
     return side
+
+
+def with_attributes(
+    side: Arrays, attributes: pd.DataFrame, counts: np.ndarray, shared: Arrays
+) -> tuple[Arrays, np.ndarray] | None:
+    """The items' side with what attributes add, and the effects and shapes of the items that have no ratings yet.
+
+    The rated items come first in `attributes`. None if attributes tell nothing.
+    """
+    _, of_items, of_noise = shared["covariances"][:, 0, 0]
+    reliability = {"effects": counts / (counts + of_noise / of_items), "shapes": counts / (counts + _ITEM_PRIOR)}
+    means = np.hstack([side[name][:-1] / share[:, None] for name, share in reliability.items()])
+    expected = expected_from_attributes(attributes, means, reliability["effects"])
+    if expected is None:
+        return None
+    rated = len(counts)
+    expected -= counts @ expected[:rated] / counts.sum()
+    parts = np.hsplit(expected[:rated], [side["effects"].shape[1]])
+    for (name, share), part in zip(reliability.items(), parts, strict=True):
+        side = side | {name: side[name] + with_stranger((1 - share)[:, None] * part)}
+    return side, expected[rated:]
 
 
 def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arrays) -> People:
@@ -178,10 +201,10 @@ def _drift(rows: Observations, n_items: int, surprises: np.ndarray) -> tuple[np.
     """For each period, the surprises near it: each item's own, and everyone's."""
     dated = rows.periods >= 0
     if not dated.any():
-        return np.zeros((n_items, _PERIODS), np.float32), np.zeros(_PERIODS)
-    cells = rows.items[dated].astype(np.int64) * _PERIODS + rows.periods[dated]
-    nearness = np.exp(-np.abs(np.subtract.outer(*[np.arange(_PERIODS)] * 2)) / 4)
+        return np.zeros((n_items, PERIODS), np.float32), np.zeros(PERIODS)
+    cells = rows.items[dated].astype(np.int64) * PERIODS + rows.periods[dated]
+    nearness = np.exp(-np.abs(np.subtract.outer(*[np.arange(PERIODS)] * 2)) / 4)
     sums, counts = (
-        np.bincount(cells, w, n_items * _PERIODS).reshape(-1, _PERIODS) @ nearness for w in (surprises[dated], None)
+        np.bincount(cells, w, n_items * PERIODS).reshape(-1, PERIODS) @ nearness for w in (surprises[dated], None)
     )
     return (sums / (counts + _PERIOD_PRIOR)).astype(np.float32), sums.sum(axis=0) / (counts.sum(axis=0) + 200)

@@ -35,6 +35,17 @@ class Levels:
         weights = self.spread @ np.diff(self.values)
         return self.values[0] + weights[0], weights[1:]
 
+    def weights_of_at_least(self, threshold: float) -> tuple[float, np.ndarray]:
+        """P(rating >= threshold) is this constant, plus the cuts' chances weighted so.
+
+        If no rating reaches the threshold, the highest level stands in for it.
+        """
+        level = int(np.searchsorted(self.values, threshold - 1e-9))
+        if level == 0 or len(self.values) == 1:
+            return 1.0, np.zeros(len(self.cuts))
+        weights = self.spread[:, min(level, len(self.values) - 1) - 1]
+        return weights[0], weights[1:]
+
     def mean(self, chances: np.ndarray) -> np.ndarray:
         base, weights = self.mean_weights()
         return base + chances @ weights

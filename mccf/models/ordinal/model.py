@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mccf.context import Context, Progress
+from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.ratings import Ratings
 from mccf.models.base import BuiltIn, State
 from mccf.models.estimates import Estimates, Pairs
@@ -13,6 +14,7 @@ from mccf.models.ordinal import features as design
 from mccf.models.ordinal.features import Observations, People
 from mccf.models.ordinal.head import HIDDEN, fit_head, forward, sigmoid
 from mccf.models.ordinal.levels import Levels
+from mccf.models.trainset import with_stranger
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -34,8 +36,9 @@ class Ordinal(BuiltIn):
 
     P(r >= l) = sigmoid(t_l + w . x + g_l(x)), where g is one small hidden layer. The features x hold the
     user's and item's effects, fitted jointly over all criteria; their own distributions of ratings; how
-    the user's taste matches the item; and the item's form near the date. The head learns from features
-    computed without the row that they describe. `overall` and the criteria are medians, `expected` the mean.
+    the user's taste matches the item; and the item's form near the date. An item with few ratings or none
+    leans on what its attributes predict. The head learns from features computed without the row that they describe.
+    `overall` and the criteria are medians, `expected` the mean.
 
     The head extends McCullagh, "Regression models for ordinal data", JRSS B 1980.
 
@@ -47,8 +50,10 @@ class Ordinal(BuiltIn):
     name = "ordinal"
     label = "Ordinal"
     Options = OrdinalSettings
+    reads = ("attributes",)
     predicts_probabilities = True
     takes_new_users = True
+    takes_new_ratings = True
 
     def _memory(self, ratings: Ratings) -> float:
         return len(ratings) * (250 + 80 * len(ratings.criteria)) + 2_000 * ratings.n_items
@@ -73,8 +78,7 @@ class Ordinal(BuiltIn):
         }
         del rated
         self.arrays |= self._learn_users(ratings)
-        periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
-        rows = Observations(ratings.users, ratings.items, self._values(slice(None)), periods)
+        rows = self._observations(ratings, self.arrays)
         sample = (random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES)[ratings.users]
         overall_cuts = (levels[0].cuts - self.arrays["centre"][0]) / self.arrays["spread"][0]
         shared = design.fit_shared(rows[sample] if sample.any() else rows, ratings.n_items, overall_cuts)
@@ -94,9 +98,33 @@ class Ordinal(BuiltIn):
             lambda f: context.report(Progress(0.7 + 0.2 * f, "head")),
         )
         shared |= design.fit_floors(features, shared)
-        groups = {"shared": shared, "head": head, "items": design.fit_items(rows, ratings.n_items, shared, self.seed)}
+        side = design.fit_items(rows, ratings.n_items, shared, self.seed)
+        groups = {"shared": shared, "head": head} | self._with_attributes(side, ratings, shared)
         groups |= {f"levels{index}": dict(vars(own)) for index, own in enumerate(levels)}
         return self.arrays | groups
+
+    def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
+        """The items' side is counted again, but keeps its tastes. The head stays as it is."""
+        users = self._learn_users(ratings)
+        shared = self.arrays["shared"]
+        vectors = {name: self.arrays["items"][name][previous] for name in design.TASTES}
+        side = design.fit_items(self._observations(ratings, users), ratings.n_items, shared, self.seed, vectors)
+        return users | self._with_attributes(side, ratings, shared)
+
+    def _observations(self, ratings: Ratings, users: Arrays) -> Observations:
+        periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
+        return Observations(ratings.users, ratings.items, np.where(users["blank"], np.nan, users["values"]), periods)
+
+    def _with_attributes(self, side: Arrays, ratings: Ratings, shared: Arrays) -> State:
+        found = None
+        if self.settings.without != "attributes" and not ratings.item_info.empty:
+            unrated = ratings.item_info.index.difference(ratings.item_ids)
+            attributes = ratings.item_info.reindex(ratings.item_ids.append(unrated))
+            found = design.with_attributes(side, attributes, np.bincount(ratings.items), shared)
+        if found is None:
+            return {"items": side, "unrated": {}}
+        side, expected = found
+        return {"items": side, "unrated": {"expected": with_stranger(expected)} | pack_ids("ids", unrated)}
 
     def _learn_users(self, ratings: Ratings) -> Arrays:
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
@@ -142,12 +170,19 @@ class Ordinal(BuiltIn):
         return levels.values, levels.probabilities(chances)
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
+        return self._weighted_chances(users, *Levels(**self.arrays["levels0"]).mean_weights())
+
+    def chances_of_at_least(self, users: np.ndarray, threshold: float) -> np.ndarray:
+        """A row a user and a column an item."""
+        return self._weighted_chances(users, *Levels(**self.arrays["levels0"]).weights_of_at_least(threshold))
+
+    def _weighted_chances(self, users: np.ndarray, base: float, weights: np.ndarray) -> np.ndarray:
         # The first layer is a user's part, plus an item's, plus a few tastes.
-        # Only the overall rating's cuts are needed.
+        # Only the overall rating's cuts are needed, and of those only the ones with a weight.
+        cuts = np.flatnonzero(weights)
         head = self.arrays["head"]
         side = self.arrays["items"]
         people = self._people(users)
-        levels = Levels(**self.arrays["levels0"])
         items = np.arange(self.trainset.n_items)
         units = HIDDEN + 1
         of_items = design.item_features(side, items)
@@ -160,11 +195,10 @@ class Ordinal(BuiltIn):
         matches = np.ones((len(users), len(design.TASTES) + 1, len(items)), np.float32)
         for index, name in enumerate(design.TASTES):
             matches[:, index] = people.vectors[name].astype(np.float32) @ side[name][:-1].T.astype(np.float32)
-        second = np.ascontiguousarray(head["second"][:units, : len(levels.cuts)].T, np.float32)
-        thresholds = head["thresholds"][: len(levels.cuts), None].astype(np.float32)
-        base, weights = levels.mean_weights()
+        second = np.ascontiguousarray(head["second"][:units, cuts].T, np.float32)
+        thresholds = head["thresholds"][cuts, None].astype(np.float32)
         scores = np.empty((len(users), len(items)))
-        weights = weights.astype(np.float32)
+        weights = weights[cuts].astype(np.float32)
         floor = np.repeat(np.where(np.arange(units) < HIDDEN, 0, -np.inf)[:, None], len(items), 1).astype(np.float32)
         for user, (mix, match) in enumerate(zip(mixes, matches, strict=True)):
             hidden = mix @ match
@@ -175,7 +209,14 @@ class Ordinal(BuiltIn):
     def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
         users, position = np.unique(pairs.users, return_inverse=True)
         periods = design.periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
-        features = design.pair_features(self._people(users), position, pairs.items, periods, self.arrays["items"])
+        people = self._people(users)
+        features = design.pair_features(people, position, pairs.items, periods, self.arrays["items"])
+        unrated = self.arrays.get("unrated")
+        unknown = np.flatnonzero(pairs.items < 0)
+        if unrated and len(unknown) and pairs.item_ids is not None:
+            expected = unrated["expected"][unpack_ids("ids", unrated).get_indexer(pairs.item_ids[unknown])]
+            start = people.features.shape[1]  # the item's effects and shapes follow the user's features
+            features[unknown, start : start + expected.shape[1]] += expected
         levels = [Levels(**self.arrays[f"levels{index}"]) for index in range(len(self.arrays["centre"]))]
         ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
         return list(zip(levels, np.hsplit(forward(self.arrays["head"], features)[1], ends), strict=True))
@@ -185,5 +226,5 @@ class Ordinal(BuiltIn):
         history = Observations(owner, self.trainset.rated_items[rows], self._values(rows), np.full(len(rows), -1))
         return design.describe_people(history, len(users), self.arrays["items"], self.arrays["shared"])
 
-    def _values(self, rows: slice | np.ndarray) -> np.ndarray:
+    def _values(self, rows: np.ndarray) -> np.ndarray:
         return np.where(self.arrays["blank"][rows], np.nan, self.arrays["values"][rows])

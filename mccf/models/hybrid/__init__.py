@@ -1,0 +1,1 @@
+"""Lists by the chance that a person picks an item and likes it."""

@@ -1,0 +1,172 @@
+"""What points a person to an item: who else chose it, where it is, what it costs, and when it was in fashion.
+
+Only the items' side is stored. A person's side is computed from their ratings when it is needed.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from mccf.data.ratings import Ratings
+from mccf.data.scale import to_stars
+from mccf.models.base import State
+from mccf.models.graph_filter.graph import Graph, sparse_arrays, sparse_matrix
+from mccf.models.hybrid.traits import Traits
+from mccf.models.ordinal.features import PERIODS
+
+DAMPING = 0.2
+RIDGES = (3.0, 16.0)
+_PRIOR_RATINGS = 10
+
+
+@dataclass(frozen=True)
+class Histories:
+    """The ratings of users 0 to `size` - 1, some of whom may have none."""
+
+    size: int
+    owner: np.ndarray
+    items: np.ndarray
+    stars: np.ndarray  # on 1 to 5
+    periods: np.ndarray  # -1 where unknown
+
+    def __getitem__(self, rows: np.ndarray) -> "Histories":
+        return Histories(self.size, self.owner[rows], self.items[rows], self.stars[rows], self.periods[rows])
+
+    @classmethod
+    def of(cls, ratings: Ratings, periods: np.ndarray) -> "Histories":
+        return cls(ratings.n_users, ratings.users, ratings.items, to_stars(ratings.overall, ratings.scale), periods)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.bincount(self.owner, minlength=self.size)
+
+    def shares(self, columns: np.ndarray, width: int, values: Any = 1.0) -> Any:
+        """A sparse row a user: the share of their history in each column. Rows in column -1 are left out."""
+        known = columns >= 0
+        weights = values / self.lengths[self.owner]
+        return sparse.csr_array((weights[known], (self.owner[known], columns[known])), (self.size, width), np.float32)
+
+
+def describe_items(everyone: Histories, graph: Graph, peaks: Any, traits: Traits, is_dated: bool) -> State:
+    n_items = len(graph.degrees)
+    counts = np.bincount(everyone.items, minlength=n_items)
+    lengths = everyone.lengths[everyone.owner]
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(everyone.items, values, n_items)
+
+    def lean(values: np.ndarray) -> np.ndarray:
+        return total(values - values.sum() / max(len(values), 1)) / (counts + _PRIOR_RATINGS)
+
+    groups = [_describe_groups(everyone, codes) for codes in traits.groups]
+    clues = [
+        np.log(counts + 1),
+        np.log(total(1 / lengths) + 0.5),  # occasional raters choose otherwise than regulars do
+        np.log(total(lengths > 1) + 1),
+        lean(everyone.stars),
+        *(np.log(group["counts"][group["codes"]] + counts + 1) for group in groups),
+        *np.nan_to_num(traits.numbers - 0.5),
+    ]
+    return {
+        "clues": np.column_stack(clues).astype(np.float32),
+        "graph": graph.stored(),
+        "peaks": sparse_arrays(peaks),
+        "groups": groups,
+        "words": [sparse_arrays(matrix) | {"width": matrix.shape[1]} for matrix in traits.words],
+        "numbers": np.nan_to_num(traits.numbers, nan=-1),
+        "seasons": _seasons(everyone, n_items) if is_dated else np.empty(0),
+    }
+
+
+def gather_clues(people: Histories, side: State) -> tuple[np.ndarray, np.ndarray]:
+    """The users' clues, a row each, and the pairs' as users x clues x items."""
+    n_items = len(side["clues"])
+    history = people.shares(people.items, n_items)
+    verdicts = people.shares(people.items, n_items, (people.stars - 3.5) / 2)
+    of_graph, strength = _graph_clues(people, side)
+    of_pairs = [*of_graph]
+    for group in side["groups"]:
+        of_pairs += _group_clues(people, group)
+    for stored in side["words"]:
+        words = sparse_matrix(stored, stored["width"])
+        of_pairs.append(np.sqrt((history @ words @ words.T).toarray()))
+    for numbers in side["numbers"]:
+        of_pairs.append(_gaps(history, numbers))
+    if side["seasons"].size:
+        seasons = people.shares(people.periods, PERIODS) @ side["seasons"]
+        of_pairs.append(np.log(1 + seasons))
+    lengths = people.lengths
+    of_users = [
+        np.log1p(lengths),
+        lengths == 0,
+        strength,
+        verdicts.sum(axis=1),
+        *(history @ (side["clues"][:, :4] - side["clues"][:, :4].mean(axis=0))).T,
+    ]
+    return np.column_stack(of_users).astype(np.float32), np.stack(of_pairs, axis=1, dtype=np.float32)
+
+
+def _graph_clues(people: Histories, side: State) -> tuple[list[np.ndarray], np.ndarray]:
+    """The graph filter's scores, each against the person's typical score, and how strong that is."""
+    graph = Graph.restore(side["graph"])
+    signal = graph.signal(people.size, people.owner, people.items, np.sqrt(people.stars / 5), DAMPING)
+    liking = graph.signal(people.size, people.owner, people.items, (people.stars - 3.5) / 2, DAMPING)
+    scores = [
+        *(signal.smooth(ridge) for ridge in RIDGES),
+        signal.peaked(sparse_matrix(side["peaks"])),
+        signal.linked,
+        liking.smooth(RIDGES[1]),
+    ]
+    for own in scores:
+        own[people.owner, people.items] = 0  # an item's link to itself is no clue
+    sizes = [np.sqrt(np.einsum("ij,ij->i", own, own) / own.shape[1]) + np.float32(1e-5) for own in scores]
+    sizes[-1] = sizes[1]
+    clues = [_squashed(own / size[:, None]) for own, size in zip(scores, sizes, strict=True)]
+    return clues, np.log(sizes[0] + 1e-3)
+
+
+def _squashed(values: np.ndarray) -> np.ndarray:
+    """Like a logarithm, which a logit needs, but through 0 and for both signs."""
+    return np.copysign(np.log(1 + 2 * np.abs(values)), values)
+
+
+def _describe_groups(everyone: Histories, codes: np.ndarray) -> State:
+    """For items that share a value, such as a town: its ratings, and where else its raters go."""
+    size = codes.max(initial=-1) + 1
+    visits = everyone.shares(codes[everyone.items], size).sign()
+    together = visits.T @ visits.multiply(1 / np.maximum(visits.sum(axis=1) - 1, 1)[:, None])
+    together = together - sparse.diags_array(together.diagonal())
+    onward = together.multiply(1 / (together.sum(axis=1) + _PRIOR_RATINGS)[:, None]).tocsr().astype(np.float32)
+    counts = np.bincount(codes[everyone.items] + 1, minlength=size + 1)[1:]
+    return {"codes": codes, "counts": np.append(counts, 0), "onward": sparse_arrays(onward)}
+
+
+def _group_clues(people: Histories, group: State) -> list[np.ndarray]:
+    """The share of the history in each item's group, and how much more than others such people go there."""
+    counts = group["counts"][:-1]
+    here = people.shares(group["codes"][people.items], len(counts))
+    usual = ((counts + 1) / (counts + 1).sum()).astype(np.float32)
+    lifts = np.log1p((here @ sparse_matrix(group["onward"])).toarray() / usual)
+    by_group = [np.sqrt(here.toarray()), lifts]
+    return [np.pad(table, ((0, 0), (0, 1))).take(group["codes"], axis=1) for table in by_group]
+
+
+def _gaps(history: Any, numbers: np.ndarray) -> np.ndarray:
+    """How far each item is from the person's usual, less a typical gap. It is 0 where either is unknown."""
+    is_known = numbers >= 0
+    coverage = history @ is_known.astype(np.float32)
+    usual = history @ (numbers * is_known) / np.maximum(coverage, 1e-9)
+    return (np.abs(numbers - usual[:, None]) - 0.3) * is_known * (coverage > 0)[:, None]
+
+
+def _seasons(everyone: Histories, n_items: int) -> np.ndarray:
+    """For each period and item, its share of the ratings near then over its share of all, less 1."""
+    dated = everyone[everyone.periods >= 0]
+    cells = dated.periods.astype(np.int64) * n_items + dated.items
+    counts = np.bincount(cells, minlength=PERIODS * n_items).reshape(PERIODS, n_items)
+    nearness = np.exp(-np.abs(np.subtract.outer(np.arange(PERIODS), np.arange(PERIODS))) / 1.5)
+    near = nearness @ counts
+    expected = np.outer(near.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
+    return ((near + 2) / (expected + 2) - 1).astype(np.float32)

@@ -1,0 +1,80 @@
+"""Bring a fitted model up to date with ratings that came after its fit."""
+
+import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from mccf.data.order import criteria_order
+from mccf.data.ratings import Ratings
+from mccf.errors import MccfError, listing
+from mccf.models.trainset import LaterRatings, Trainset
+
+if TYPE_CHECKING:
+    from mccf.models.base import Model
+
+AnyModel = TypeVar("AnyModel", bound="Model")
+
+
+def updated(model: AnyModel, ratings: Ratings) -> AnyModel:
+    before = model.trainset
+    ratings = _on_the_same_scales(ratings, before)
+    previous = before.item_codes(ratings.item_ids)
+    if (previous < 0).all():
+        raise MccfError(f"This model was not fitted on {ratings.about.name}: it knows none of its items.")
+    newer = copy.copy(model)
+    if not model.takes_new_ratings:
+        later = _later_ratings(before, ratings, previous)
+        if later == before.rated_since:
+            return model
+        newer._trainset = replace(before, rated_since=later)
+        return newer
+
+    now = trainset_for(model, ratings)
+    if now.holds_the_same_as(before):
+        return model
+    newer._trainset = now
+    given = ratings.keeping(model.reads).with_criteria(criteria_order(ratings.criteria))
+    newer.arrays = model.arrays | newer._update(given, previous)
+    newer._rebuild()
+    return newer
+
+
+def trainset_for(model: "Model", ratings: Ratings) -> Trainset:
+    """With the digest by which `update` tells whether anything has changed."""
+    if not model.takes_new_ratings:
+        return Trainset.of(ratings)
+    return replace(Trainset.of(ratings), digest=ratings.digest + ratings.side_digest(model.reads))
+
+
+def _on_the_same_scales(ratings: Ratings, trainset: Trainset) -> Ratings:
+    """A scale is guessed from a file's ratings, so a later file may get another. The model's own holds."""
+    if set(ratings.criteria) != set(trainset.criteria):
+        raise MccfError(
+            f"This model was fitted on other criteria ({listing(trainset.criteria) or 'none'}) than these ratings "
+            f"have ({listing(ratings.criteria) or 'none'}). Fit it again."
+        )
+    if ratings.criteria != trainset.criteria:
+        ratings = ratings.with_criteria([ratings.criteria.index(name) for name in trainset.criteria])
+    if (ratings.scale, ratings.criteria_scales) == (trainset.scale, trainset.criteria_scales):
+        return ratings
+    names = ["overall", *trainset.criteria]
+    columns = [ratings.overall, *ratings.criteria_values.T]
+    for name, values, scale in zip(names, columns, [trainset.scale, *trainset.criteria_scales], strict=True):
+        if ((values < scale.low) | (values > scale.high)).any():
+            raise MccfError(f"Some {name} ratings lie outside this model's scale of {scale}. Fit it again.")
+    return replace(ratings, scale=trainset.scale, criteria_scales=trainset.criteria_scales)
+
+
+def _later_ratings(trainset: Trainset, ratings: Ratings, previous: np.ndarray) -> LaterRatings | None:
+    """Who has rated which of the model's items since the fit."""
+    items = previous[ratings.items]
+    users = trainset.user_codes(ratings.user_ids)[ratings.users]
+    owners = np.repeat(np.arange(len(trainset.user_ids)), np.diff(trainset.user_starts))
+    trained = np.isin(users * trainset.n_items + items, owners * trainset.n_items + trainset.rated_items)
+    rows = np.flatnonzero((items >= 0) & ~trained)
+    if not len(rows):
+        return None
+    people, counts = np.unique(ratings.users[rows], return_counts=True)
+    return LaterRatings(ratings.user_ids.take(people), np.append(0, counts.cumsum()), items[rows])
