@@ -7,18 +7,16 @@ newcomer is served exactly as a known user is.
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from mccf.models.ordinal import tastes, thin
 from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects, group_sums
-from mccf.models.ordinal.priors import expected_from_attributes
 from mccf.models.ridge import ridge_by_group
-from mccf.models.trainset import with_stranger
+from mccf.models.trainset import STRANGER, with_stranger
 from mccf.storage.files import Arrays
 
 PARTS = ("criteria", "distributions", "tastes", "dates", "attributes", "hidden-layer")
 TASTES = ("styles", "audiences", "factors", "habit_styles")
-_ITEM_PRIOR = 15
+ITEM_PRIOR = 15
 _USER_PRIOR = 2
 _PERIOD_PRIOR = 15  # in ratings
 PERIODS = 48
@@ -62,7 +60,7 @@ def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int, vecto
     values = rows.values.astype(float)
     effects, noise, _ = fit_effects(rows.users, rows.items, n_items, values, shared["covariances"])
     counts = np.bincount(rows.items, minlength=n_items)
-    shapes = group_sums(rows.items, _shapes(values, shared), n_items) / (counts[:, None] + _ITEM_PRIOR)
+    shapes = group_sums(rows.items, _shapes(values, shared), n_items) / (counts[:, None] + ITEM_PRIOR)
     regulars = np.bincount(rows.items, np.log(np.bincount(rows.users)[rows.users]), n_items) / (counts + 1)
     side = {"effects": effects, "shapes": shapes, "crowd": np.column_stack([*_amounts(counts), regulars])}
     surprises = _surprises(noise)
@@ -72,27 +70,6 @@ def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int, vecto
     side = {name: with_stranger(array) for name, array in side.items()}
     side["crowd"] = thin.raised("item", side["crowd"], shared)
     return side
-
-
-def with_attributes(
-    side: Arrays, attributes: pd.DataFrame, counts: np.ndarray, shared: Arrays
-) -> tuple[Arrays, np.ndarray] | None:
-    """The items' side with what attributes add, and the effects and shapes of the items that have no ratings yet.
-
-    The rated items come first in `attributes`. None if attributes tell nothing.
-    """
-    _, of_items, of_noise = shared["covariances"][:, 0, 0]
-    reliability = {"effects": counts / (counts + of_noise / of_items), "shapes": counts / (counts + _ITEM_PRIOR)}
-    means = np.hstack([side[name][:-1] / share[:, None] for name, share in reliability.items()])
-    expected = expected_from_attributes(attributes, means, reliability["effects"])
-    if expected is None:
-        return None
-    rated = len(counts)
-    expected -= counts @ expected[:rated] / counts.sum()
-    parts = np.hsplit(expected[:rated], [side["effects"].shape[1]])
-    for (name, share), part in zip(reliability.items(), parts, strict=True):
-        side = side | {name: side[name] + with_stranger((1 - share)[:, None] * part)}
-    return side, expected[rated:]
 
 
 def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arrays) -> People:
@@ -142,6 +119,16 @@ def pair_features(
     return np.column_stack([people.features.take(users, axis=0), item_features(side, items), *matches, *dated]).astype(
         np.float32
     )
+
+
+def unrated_features(
+    people: People, users: np.ndarray, periods: np.ndarray, side: Arrays, expected: np.ndarray
+) -> np.ndarray:
+    """As `pair_features`, for items without ratings whose attributes predict these effects and shapes."""
+    features = pair_features(people, users, np.full(len(users), STRANGER), periods, side)
+    start = people.features.shape[1]
+    features[:, start : start + expected.shape[1]] = expected
+    return features
 
 
 def trust(shared: Arrays, without: str) -> np.ndarray:

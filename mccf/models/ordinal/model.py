@@ -11,10 +11,12 @@ from mccf.models.base import BuiltIn, State
 from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import exact_mean, varies
 from mccf.models.ordinal import features as design
+from mccf.models.ordinal import thin
 from mccf.models.ordinal.features import Observations, People
 from mccf.models.ordinal.head import HIDDEN, fit_head, forward, sigmoid
 from mccf.models.ordinal.levels import Levels
-from mccf.models.trainset import with_stranger
+from mccf.models.ordinal.priors import Priors
+from mccf.models.trainset import STRANGER, with_stranger
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -59,6 +61,7 @@ class Ordinal(BuiltIn):
         return len(ratings) * (250 + 80 * len(ratings.criteria)) + 2_000 * ratings.n_items
 
     def _warm_up(self) -> None:
+        import scipy.linalg
         import scipy.sparse  # noqa: F401
 
         fit_head(np.zeros((1, 1), np.float32), np.zeros((1, 1)), np.zeros(1, int), np.ones(1), True, 0, lambda _: None)
@@ -82,8 +85,10 @@ class Ordinal(BuiltIn):
         sample = (random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES)[ratings.users]
         overall_cuts = (levels[0].cuts - self.arrays["centre"][0]) / self.arrays["spread"][0]
         shared = design.fit_shared(rows[sample] if sample.any() else rows, ratings.n_items, overall_cuts)
+        side = design.fit_items(rows, ratings.n_items, shared, self.seed)
+        priors = None if self.settings.without == "attributes" else Priors.if_telling(ratings, shared, side)
 
-        chosen, features = self._out_of_fold(ratings, rows, shared, random, context)
+        chosen, features = self._out_of_fold(ratings, rows, shared, priors, random, context)
         trust = design.trust(shared, self.settings.without)
         rating_of_cut = np.repeat(np.arange(len(levels)), [len(own.cuts) for own in levels])
         answers = truth[chosen][:, rating_of_cut]
@@ -98,8 +103,8 @@ class Ordinal(BuiltIn):
             lambda f: context.report(Progress(0.7 + 0.2 * f, "head")),
         )
         shared |= design.fit_floors(features, shared)
-        side = design.fit_items(rows, ratings.n_items, shared, self.seed)
-        groups = {"shared": shared, "head": head} | self._with_attributes(side, ratings, shared)
+        side["crowd"] = thin.raised("item", side["crowd"], shared)
+        groups = {"shared": shared, "head": head} | _with_priors(side, ratings, priors)
         groups |= {f"levels{index}": dict(vars(own)) for index, own in enumerate(levels)}
         return self.arrays | groups
 
@@ -109,22 +114,12 @@ class Ordinal(BuiltIn):
         shared = self.arrays["shared"]
         vectors = {name: self.arrays["items"][name][previous] for name in design.TASTES}
         side = design.fit_items(self._observations(ratings, users), ratings.n_items, shared, self.seed, vectors)
-        return users | self._with_attributes(side, ratings, shared)
+        earlier = self.arrays.get("priors")
+        return users | _with_priors(side, ratings, Priors.of(ratings, shared, earlier["penalty"]) if earlier else None)
 
     def _observations(self, ratings: Ratings, users: Arrays) -> Observations:
         periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
         return Observations(ratings.users, ratings.items, np.where(users["blank"], np.nan, users["values"]), periods)
-
-    def _with_attributes(self, side: Arrays, ratings: Ratings, shared: Arrays) -> State:
-        found = None
-        if self.settings.without != "attributes" and not ratings.item_info.empty:
-            unrated = ratings.item_info.index.difference(ratings.item_ids)
-            attributes = ratings.item_info.reindex(ratings.item_ids.append(unrated))
-            found = design.with_attributes(side, attributes, np.bincount(ratings.items), shared)
-        if found is None:
-            return {"items": side, "unrated": {}}
-        side, expected = found
-        return {"items": side, "unrated": {"expected": with_stranger(expected)} | pack_ids("ids", unrated)}
 
     def _learn_users(self, ratings: Ratings) -> Arrays:
         truth = np.column_stack([ratings.overall, ratings.criteria_values])
@@ -134,13 +129,20 @@ class Ordinal(BuiltIn):
         return {"values": np.nan_to_num(values), "blank": np.isnan(values)}
 
     def _out_of_fold(
-        self, ratings: Ratings, rows: Observations, shared: Arrays, random: np.random.Generator, context: Context
+        self,
+        ratings: Ratings,
+        rows: Observations,
+        shared: Arrays,
+        priors: Priors | None,
+        random: np.random.Generator,
+        context: Context,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Rows, and their features as they would be had the row's inner fold never been seen."""
         pairs = np.cumsum(~ratings.is_repeat) - 1
         folds = self.settings.inner_folds
         fold_of = (random.permutation(pairs[-1] + 1) % folds)[pairs]
         needed = min(folds, pairs[-1] + 1, -(-_ROWS_FOR_THE_HEAD * folds // len(ratings)))
+        fold_of_item = np.random.default_rng(self.seed).permutation(ratings.n_items) % folds
         chosen = []
         features = []
         for fold in range(needed):
@@ -148,6 +150,10 @@ class Ordinal(BuiltIn):
             held = random.permutation(np.flatnonzero(fold_of == fold))[:_ROWS_FOR_THE_HEAD]
             rest = rows[fold_of != fold]
             side = design.fit_items(rest, ratings.n_items, shared, self.seed)
+            if priors:
+                counts = np.bincount(rest.items, minlength=ratings.n_items)
+                expected = priors.expected(side, counts, teaching=fold_of_item != fold)
+                side = priors.blended(side, counts, expected)
             users, position = np.unique(rows.users[held], return_inverse=True)
             theirs = rest[np.isin(rest.users, users)]
             people = design.describe_people(
@@ -157,6 +163,12 @@ class Ordinal(BuiltIn):
             periods = np.where(random.random(len(held)) < _UNDATED_SHARE, -1, rows.periods[held])
             chosen.append(held)
             features.append(design.pair_features(people, position, rows.items[held], periods, side))
+            if priors:
+                # Some rows come again as if their item were new, so that the head learns how far to trust attributes.
+                again = fold_of_item[rows.items[held]] == fold
+                chosen.append(held[again])
+                theory = expected[rows.items[held[again]]]
+                features.append(design.unrated_features(people, position[again], periods[again], side, theory))
         return np.concatenate(chosen), np.concatenate(features)
 
     def estimate(self, pairs: Pairs) -> Estimates:
@@ -211,12 +223,11 @@ class Ordinal(BuiltIn):
         periods = design.periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
         people = self._people(users)
         features = design.pair_features(people, position, pairs.items, periods, self.arrays["items"])
-        unrated = self.arrays.get("unrated")
-        unknown = np.flatnonzero(pairs.items < 0)
-        if unrated and len(unknown) and pairs.item_ids is not None:
-            expected = unrated["expected"][unpack_ids("ids", unrated).get_indexer(pairs.item_ids[unknown])]
-            start = people.features.shape[1]  # the item's effects and shapes follow the user's features
-            features[unknown, start : start + expected.shape[1]] += expected
+        priors = self.arrays.get("priors")
+        new = np.flatnonzero(pairs.items == STRANGER)
+        if priors and len(new) and pairs.item_ids is not None:
+            expected = priors["expected"][unpack_ids("ids", priors).get_indexer(pairs.item_ids[new])]
+            features[new] = design.unrated_features(people, position[new], periods[new], self.arrays["items"], expected)
         levels = [Levels(**self.arrays[f"levels{index}"]) for index in range(len(self.arrays["centre"]))]
         ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
         return list(zip(levels, np.hsplit(forward(self.arrays["head"], features)[1], ends), strict=True))
@@ -228,3 +239,13 @@ class Ordinal(BuiltIn):
 
     def _values(self, rows: np.ndarray) -> np.ndarray:
         return np.where(self.arrays["blank"][rows], np.nan, self.arrays["values"][rows])
+
+
+def _with_priors(side: Arrays, ratings: Ratings, priors: Priors | None) -> State:
+    """The items' side, and what attributes predict for the items that are described but not yet rated."""
+    if priors is None:
+        return {"items": side}
+    counts = np.bincount(ratings.items)
+    expected = priors.expected(side, counts, teaching=np.ones(len(counts), bool))
+    stored = {"penalty": priors.penalty, "expected": with_stranger(expected[len(counts) :])}
+    return {"items": priors.blended(side, counts, expected), "priors": stored | pack_ids("ids", priors.unrated)}
