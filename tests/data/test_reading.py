@@ -274,7 +274,8 @@ def test_limits(monkeypatch):
 def test_an_items_file_gives_names_and_attributes(tmp_path):
     items = written(tmp_path, "Hotel;Name;Price;Zip\nOx;The Ox;99,5;01234\nElsewhere;No;1;2\n", "items.csv")
     assert mccf.read_ratings(written(tmp_path, CLEAN)).item_info.to_dict("index") == {
-        "Ox": {"name": "The Ox", "Price": 99.5, "Zip": "01234"}
+        "Elsewhere": {"name": "No", "Price": 1, "Zip": "2"},
+        "Ox": {"name": "The Ox", "Price": 99.5, "Zip": "01234"},
     }
     with pytest.raises(mccf.MccfError, match="two rows"):
         read(CLEAN, items=written(tmp_path, items.read_text() + "Ox;Other;1;2\n", "more.csv"))

@@ -13,7 +13,7 @@ from mccf.errors import MccfError, listing
 
 
 def read_items(source: Source, item_column: str, item_ids: pd.Index, encoding: str | None) -> pd.DataFrame:
-    """A frame indexed by item id, with a `name` column if the file has names."""
+    """A frame indexed by item id, with a `name` column if the file has names. Items with no ratings yet are kept."""
     table = next(iter(open_tables(source, encoding).values()))
     same_name = [c for c in table.columns if names.words(c.name) in (names.words(item_column), ["id"])]
     keys = same_name + candidates(table.columns, "item")
@@ -31,13 +31,14 @@ def read_items(source: Source, item_column: str, item_ids: pd.Index, encoding: s
     if name is not None:
         info = pd.concat([name.texts().replace("", None).rename("name"), info], axis=1)
     ids = key.texts()
-    distinct = ids.isin(item_ids) & ~pd.concat([ids, info], axis=1, ignore_index=True).duplicated()
-    if not distinct.any():
+    if not ids.isin(item_ids).any():
         raise MccfError(f"None of the ids in its column {key.name!r} is among the rated items.")
+    distinct = (ids != "") & ~pd.concat([ids, info], axis=1, ignore_index=True).duplicated()
     info = info.set_axis(pd.Index(ids, name="item"))[distinct.to_numpy()]
-    if info.index.has_duplicates:
-        raise MccfError(f"Item {info.index[info.index.duplicated()][0]!r} has two rows that differ. Keep one.")
-    return info
+    is_ambiguous = info.index.duplicated(keep=False)
+    if len(rated := info.index[is_ambiguous].intersection(item_ids)):
+        raise MccfError(f"Item {rated[0]!r} has two rows that differ. Keep one.")
+    return info[~is_ambiguous]
 
 
 def _holds_names(column: Column) -> bool:

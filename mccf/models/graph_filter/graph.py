@@ -13,9 +13,17 @@ from mccf.models.base import State
 from mccf.storage.files import Arrays
 
 _MOST_LINKS = 8_000_000
-_USER_DAMPING = 0.25
 _DENSE_ITEMS = 4_000
 _PEAKS = 200
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """How much a rating counts as an edge. A damping is a power of the user's or the item's number of ratings."""
+
+    criteria_share: float
+    item_damping: float
+    user_damping: float = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,12 +34,10 @@ class Graph:
     degrees: np.ndarray
 
     @classmethod
-    def build(
-        cls, ratings: Ratings, layers: np.ndarray, rows: np.ndarray, damping: float, rank: int, seed: int
-    ) -> "Graph":
-        """From the masked rows. `layers` has a column of edge weights for the overall rating and each criterion."""
+    def build(cls, ratings: Ratings, rows: np.ndarray, weighting: Weighting, rank: int, seed: int) -> "Graph":
+        """From the masked rows."""
         n_items = ratings.n_items
-        edges = _Edges.of(ratings, layers, rows, damping)
+        edges = _Edges.of(ratings, rows, weighting)
         links = edges.links_of(np.arange(n_items))
         links = links.maximum(links.T).tocsr()
         matrix = links.toarray() if n_items <= _DENSE_ITEMS else links
@@ -48,7 +54,7 @@ class Graph:
     def restore(cls, state: State) -> "Graph":
         return cls(sparse_matrix(state["links"]), state["vectors"], state["values"], state["degrees"])
 
-    def extended(self, ratings: Ratings, previous: np.ndarray, criteria_share: float, damping: float) -> "Graph":
+    def extended(self, ratings: Ratings, previous: np.ndarray, weighting: Weighting) -> "Graph":
         """For the items of later ratings, whose codes here are `previous`. Links between old items stay as they are.
 
         New items are linked, and get their place on the eigenvectors by Nystrom's extension.
@@ -59,9 +65,10 @@ class Graph:
         vectors = np.where(previous[:, None] >= 0, self.vectors[previous], 0)
         new = np.flatnonzero(previous < 0)
         if len(new):
-            theirs = _Edges.of(ratings, edge_weights(ratings, criteria_share), rows, damping).links_of(new)
+            theirs = _Edges.of(ratings, rows, weighting).links_of(new)
             links = links + _mirrored(theirs, new)
-            vectors[new] = theirs @ vectors / np.maximum(self.values, 1)
+            # Along a weak eigenvector the extension overshoots, so the item's link to itself damps it.
+            vectors[new] = theirs @ vectors / (self.values + theirs[:, new].diagonal()[:, None] + 1e-3)
         return Graph(links, vectors, self.values, degrees)
 
     def extended_peaks(self, earlier: Any, previous: np.ndarray, ridge: float) -> Any:
@@ -130,13 +137,15 @@ class _Edges:
     unit: np.float32
 
     @classmethod
-    def of(cls, ratings: Ratings, layers: np.ndarray, rows: np.ndarray, damping: float) -> "_Edges":
+    def of(cls, ratings: Ratings, rows: np.ndarray, weighting: Weighting) -> "_Edges":
         degrees = np.bincount(ratings.items[rows], minlength=ratings.n_items) + 1.0
         user_degrees = np.bincount(ratings.users[rows], minlength=ratings.n_users)
         rows = rows & (user_degrees[ratings.users] > 1)  # one rating links no two items
         items = ratings.items[rows]
-        weights = user_degrees[ratings.users[rows]] ** -_USER_DAMPING * degrees[items] ** -damping
-        values = (layers[rows].T * weights).astype(np.float32)
+        weights = (
+            user_degrees[ratings.users[rows]] ** -weighting.user_damping * degrees[items] ** -weighting.item_damping
+        )
+        values = (_layers(ratings, rows, weighting.criteria_share).T * weights).astype(np.float32)
         starts = np.append(0, np.tile(user_degrees[user_degrees > 1], len(values)).cumsum())
         shape = len(starts) - 1, ratings.n_items
         stacked = sparse.csr_array((values.ravel(), np.tile(items, len(values)), starts), shape)
@@ -161,13 +170,15 @@ def strengths_of(values: np.ndarray, scales: Any) -> np.ndarray:
     return np.sqrt(to_stars(values, scales) / 5)
 
 
-def edge_weights(ratings: Ratings, criteria_share: float) -> np.ndarray:
+def _layers(ratings: Ratings, rows: np.ndarray, criteria_share: float) -> np.ndarray:
     """A column for the overall rating and each criterion. A blank criterion takes the overall rating's weight."""
-    own = strengths_of(ratings.overall, ratings.scale)[:, None]
-    others = strengths_of(ratings.criteria_values, ratings.criteria_scales)
+    own = strengths_of(ratings.overall[rows], ratings.scale)[:, None]
+    criteria = len(ratings.criteria)
+    if not criteria or not criteria_share:
+        return own.astype(np.float32)
+    others = strengths_of(ratings.criteria_values[rows], ratings.criteria_scales)
     layers = np.hstack([own, np.where(np.isnan(others), own, others)], dtype=np.float32)
-    if criteria := len(ratings.criteria):
-        layers *= np.sqrt(np.append(1 - criteria_share, np.full(criteria, criteria_share / criteria)))
+    layers *= np.sqrt(np.append(1 - criteria_share, np.full(criteria, criteria_share / criteria)))
     return layers
 
 

@@ -61,12 +61,11 @@ class GraphFilter(BuiltIn):
         import scipy.sparse  # noqa: F401
 
     def learn(self, ratings: Ratings, context: Context) -> State:
-        from mccf.models.graph_filter.graph import Graph, edge_weights, sparse_arrays
-
-        layers = edge_weights(ratings, self.settings.criteria_share)
+        from mccf.models.graph_filter.graph import Graph, Weighting, sparse_arrays
 
         def build(rows: np.ndarray, damping: float) -> Graph:
-            return Graph.build(ratings, layers, rows, damping, self.settings.rank, self.seed)
+            weighting = Weighting(self.settings.criteria_share, damping)
+            return Graph.build(ratings, rows, weighting, self.settings.rank, self.seed)
 
         damping, ridge, tilt = self._tune(ratings, build, context)
         self.diagnostics["chosen"] = {"damping": damping, "ridge": ridge, "tilt": tilt}
@@ -77,10 +76,10 @@ class GraphFilter(BuiltIn):
         }
 
     def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
-        from mccf.models.graph_filter.graph import Graph, sparse_arrays, sparse_matrix
+        from mccf.models.graph_filter.graph import Graph, Weighting, sparse_arrays, sparse_matrix
 
         damping, ridge, _ = self.arrays["choice"].tolist()
-        graph = Graph.restore(self.arrays).extended(ratings, previous, self.settings.criteria_share, damping)
+        graph = Graph.restore(self.arrays).extended(ratings, previous, Weighting(self.settings.criteria_share, damping))
         peaks = graph.extended_peaks(sparse_matrix(self.arrays["peaks"]), previous, ridge)
         return graph.stored() | {"peaks": sparse_arrays(peaks)}
 

@@ -3,54 +3,23 @@
 Only the items' side is stored. A person's side is computed from their ratings when it is needed.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from mccf.data.ratings import Ratings
-from mccf.data.scale import to_stars
 from mccf.models.base import State
-from mccf.models.graph_filter.graph import Graph, sparse_arrays, sparse_matrix
+from mccf.models.graph_filter.graph import sparse_arrays, sparse_matrix
+from mccf.models.hybrid.histories import Histories
+from mccf.models.hybrid.links import link_clues
 from mccf.models.hybrid.traits import Traits
 from mccf.models.ordinal.features import PERIODS
 
-DAMPING = 0.2
-RIDGES = (3.0, 16.0)
 _PRIOR_RATINGS = 10
+_OWN_CLUES = 4  # an item's first clues, which come from its own ratings
 
 
-@dataclass(frozen=True)
-class Histories:
-    """The ratings of users 0 to `size` - 1, some of whom may have none."""
-
-    size: int
-    owner: np.ndarray
-    items: np.ndarray
-    stars: np.ndarray  # on 1 to 5
-    periods: np.ndarray  # -1 where unknown
-
-    def __getitem__(self, rows: np.ndarray) -> "Histories":
-        return Histories(self.size, self.owner[rows], self.items[rows], self.stars[rows], self.periods[rows])
-
-    @classmethod
-    def of(cls, ratings: Ratings, periods: np.ndarray) -> "Histories":
-        return cls(ratings.n_users, ratings.users, ratings.items, to_stars(ratings.overall, ratings.scale), periods)
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.bincount(self.owner, minlength=self.size)
-
-    def shares(self, columns: np.ndarray, width: int, values: Any = 1.0) -> Any:
-        """A sparse row a user: the share of their history in each column. Rows in column -1 are left out."""
-        known = columns >= 0
-        weights = values / self.lengths[self.owner]
-        return sparse.csr_array((weights[known], (self.owner[known], columns[known])), (self.size, width), np.float32)
-
-
-def describe_items(everyone: Histories, graph: Graph, peaks: Any, traits: Traits, is_dated: bool) -> State:
-    n_items = len(graph.degrees)
+def describe_items(everyone: Histories, n_items: int, links: State, traits: Traits, is_dated: bool) -> State:
     counts = np.bincount(everyone.items, minlength=n_items)
     lengths = everyone.lengths[everyone.owner]
 
@@ -71,8 +40,7 @@ def describe_items(everyone: Histories, graph: Graph, peaks: Any, traits: Traits
     ]
     return {
         "clues": np.column_stack(clues).astype(np.float32),
-        "graph": graph.stored(),
-        "peaks": sparse_arrays(peaks),
+        "links": links,
         "groups": groups,
         "words": [sparse_arrays(matrix) | {"width": matrix.shape[1]} for matrix in traits.words],
         "numbers": np.nan_to_num(traits.numbers, nan=-1),
@@ -84,9 +52,8 @@ def gather_clues(people: Histories, side: State) -> tuple[np.ndarray, np.ndarray
     """The users' clues, a row each, and the pairs' as users x clues x items."""
     n_items = len(side["clues"])
     history = people.shares(people.items, n_items)
-    verdicts = people.shares(people.items, n_items, (people.stars - 3.5) / 2)
-    of_graph, strength = _graph_clues(people, side)
-    of_pairs = [*of_graph]
+    verdicts = people.shares(people.items, n_items, people.verdicts)
+    of_pairs, strength = link_clues(people, side["links"])
     for group in side["groups"]:
         of_pairs += _group_clues(people, group)
     for stored in side["words"]:
@@ -98,38 +65,15 @@ def gather_clues(people: Histories, side: State) -> tuple[np.ndarray, np.ndarray
         seasons = people.shares(people.periods, PERIODS) @ side["seasons"]
         of_pairs.append(np.log(1 + seasons))
     lengths = people.lengths
+    standing = side["clues"][:, :_OWN_CLUES]
     of_users = [
         np.log1p(lengths),
         lengths == 0,
         strength,
         verdicts.sum(axis=1),
-        *(history @ (side["clues"][:, :4] - side["clues"][:, :4].mean(axis=0))).T,
+        *(history @ (standing - standing.mean(axis=0))).T,
     ]
     return np.column_stack(of_users).astype(np.float32), np.stack(of_pairs, axis=1, dtype=np.float32)
-
-
-def _graph_clues(people: Histories, side: State) -> tuple[list[np.ndarray], np.ndarray]:
-    """The graph filter's scores, each against the person's typical score, and how strong that is."""
-    graph = Graph.restore(side["graph"])
-    signal = graph.signal(people.size, people.owner, people.items, np.sqrt(people.stars / 5), DAMPING)
-    liking = graph.signal(people.size, people.owner, people.items, (people.stars - 3.5) / 2, DAMPING)
-    scores = [
-        *(signal.smooth(ridge) for ridge in RIDGES),
-        signal.peaked(sparse_matrix(side["peaks"])),
-        signal.linked,
-        liking.smooth(RIDGES[1]),
-    ]
-    for own in scores:
-        own[people.owner, people.items] = 0  # an item's link to itself is no clue
-    sizes = [np.sqrt(np.einsum("ij,ij->i", own, own) / own.shape[1]) + np.float32(1e-5) for own in scores]
-    sizes[-1] = sizes[1]
-    clues = [_squashed(own / size[:, None]) for own, size in zip(scores, sizes, strict=True)]
-    return clues, np.log(sizes[0] + 1e-3)
-
-
-def _squashed(values: np.ndarray) -> np.ndarray:
-    """Like a logarithm, which a logit needs, but through 0 and for both signs."""
-    return np.copysign(np.log(1 + 2 * np.abs(values)), values)
 
 
 def _describe_groups(everyone: Histories, codes: np.ndarray) -> State:

@@ -7,9 +7,12 @@ import numpy as np
 
 from mccf.models.base import State
 from mccf.models.hybrid.chooser import Choices
-from mccf.models.hybrid.clues import Histories, gather_clues
+from mccf.models.hybrid.clues import gather_clues
+from mccf.models.hybrid.histories import Histories
 
 _FOLDS = 6
+_FOLDS_OF_SMALL_DATA = 12  # where folds are cheap, and every rating left in the clues counts
+_SMALL_DATA = 20_000
 _ENOUGH_PICKS = 16_000
 _MOST_PICKS_OF_ONE = 4  # in a fold
 _MOST_STRANGERS = 600  # in a fold: they all have the same clues, so few are needed
@@ -17,6 +20,7 @@ _MOST_SCORES = 150_000_000
 _SCORES_AT_ONCE = 2**19
 _PASSED_OVER = 48
 _UNDATED_SHARE = 0.2
+_SHORTENED_SHARE = 0.1
 
 
 def held_out_choices(
@@ -27,13 +31,14 @@ def held_out_choices(
     report: Callable[[float], None],
 ) -> Choices:
     """`describe` gives the items' side from a mask of the rows of `everyone`, which holds no repeats."""
-    fold_of = random.permutation(len(everyone.items)) % _FOLDS
+    folds = _FOLDS_OF_SMALL_DATA if len(everyone.items) < _SMALL_DATA else _FOLDS
+    fold_of = random.permutation(len(everyone.items)) % folds
     most_people = max(2_000, _MOST_SCORES // n_items)
     parts = []
     people = 0
     picks = 0
-    for fold in range(min(_FOLDS, len(fold_of))):
-        report(max(fold / _FOLDS, people / most_people, picks / _ENOUGH_PICKS))
+    for fold in range(min(folds, len(fold_of))):
+        report(max(fold / folds, people / most_people, picks / _ENOUGH_PICKS))
         is_held = fold_of == fold
         kept = everyone[~is_held]
         held = everyone[random.permutation(np.flatnonzero(is_held))]
@@ -45,10 +50,12 @@ def held_out_choices(
         for start in range(0, len(returning), at_once):
             block = np.sort(returning[start : start + at_once])
             parts.append(_choices(_only(kept, block), _only(held, block), side, random))
-        if is_stranger.any():
-            firsts = _only(held, np.sort(users[is_stranger][:_MOST_STRANGERS]))
-            as_one = replace(firsts, size=1, owner=np.zeros_like(firsts.owner))
-            parts.append(_choices(as_one[np.empty(0, int)], as_one, side, random, are_strangers=True))
+        # Where nobody is a stranger, those with the least history stand in, or a stranger's list would be a guess.
+        newest = users[np.argsort(kept.lengths[users], kind="stable")]
+        strangers = min(max(is_stranger.sum(), 1 + len(users) // 10), _MOST_STRANGERS)
+        firsts = _only(held, np.sort(newest[:strangers]))
+        as_one = replace(firsts, size=1, owner=np.zeros_like(firsts.owner))
+        parts.append(_choices(as_one[np.empty(0, int)], as_one, side, random, are_strangers=True))
         people += len(returning)
         picks = sum(len(part.weights) for part in parts)
         if people >= most_people or picks >= _ENOUGH_PICKS:
@@ -62,24 +69,34 @@ def _only(histories: Histories, users: np.ndarray) -> Histories:
     return replace(theirs, size=len(users), owner=np.searchsorted(users, theirs.owner))
 
 
+def _as_newcomers_come(people: Histories, random: np.random.Generator) -> Histories:
+    """Some lose their dates, and some all but a few ratings: the chooser must serve such people on any data."""
+    is_undated = random.random(people.size) < _UNDATED_SHARE
+    people = replace(people, periods=np.where(is_undated[people.owner], -1, people.periods))
+    most = np.where(random.random(people.size) < _SHORTENED_SHARE, random.integers(1, 4, people.size), np.inf)
+    return _at_most(people[random.permutation(len(people.items))], most)
+
+
+def _at_most(histories: Histories, most: np.ndarray) -> Histories:
+    """Each user's first rows."""
+    histories = histories[np.argsort(histories.owner, kind="stable")]
+    turn = np.arange(len(histories.owner)) - np.searchsorted(histories.owner, histories.owner)
+    return histories[turn < most[histories.owner]]
+
+
 def _choices(
     people: Histories, picks: Histories, side: State, random: np.random.Generator, are_strangers: bool = False
 ) -> Choices:
-    # The chooser must also do well for someone who gives no dates.
-    is_undated = random.random(people.size) < _UNDATED_SHARE
-    people = replace(people, periods=np.where(is_undated[people.owner], -1, people.periods))
-    of_users, of_pairs = gather_clues(people, side)
+    of_users, of_pairs = gather_clues(_as_newcomers_come(people, random), side)
 
     # Likely rivals teach the most, so they are drawn more often, and the offsets make up for that.
-    appeal = np.exp(0.7 * side["clues"][:, 0] + of_pairs[:, 1].clip(0), dtype=float)
+    appeal = np.exp(0.7 * side["clues"][:, 0] + of_pairs[:, 0].clip(0), dtype=float)
     appeal[people.owner, people.items] = 1e-9
     appeal /= appeal.sum(axis=1, keepdims=True)
 
     weights = np.ones(len(picks.items))
     if not are_strangers:
-        picks = picks[np.argsort(picks.owner, kind="stable")]
-        turn = np.arange(len(picks.owner)) - np.searchsorted(picks.owner, picks.owner)
-        picks = picks[turn < _MOST_PICKS_OF_ONE]
+        picks = _at_most(picks, np.full(picks.size, _MOST_PICKS_OF_ONE))
         weights = picks.lengths[picks.owner] ** -0.5
     owner = picks.owner[:, None]
     draws = (np.arange(_PASSED_OVER) + random.random((len(owner), 1))) / _PASSED_OVER

@@ -17,9 +17,7 @@ from mccf.models.ordinal.model import Ordinal
 from mccf.settings import Settings, setting
 
 if TYPE_CHECKING:
-    from mccf.models.hybrid.clues import Histories
-
-_CRITERIA_SHARE = 0.5
+    from mccf.models.hybrid.histories import Histories
 
 
 @dataclass(frozen=True)
@@ -53,15 +51,16 @@ class Hybrid(BuiltIn):
     def _memory(self, ratings: Ratings) -> float:
         from mccf.models.graph_filter.model import graph_memory
 
-        return Ordinal()._memory(ratings) + graph_memory(ratings.n_items, self.settings.rank) + 3e8
+        return Ordinal()._memory(ratings) + 1.5 * graph_memory(ratings.n_items, self.settings.rank) + 3e8
 
     def _warm_up(self) -> None:
         Ordinal()._warm_up()
 
     def learn(self, ratings: Ratings, context: Context) -> State:
-        from mccf.models.graph_filter.graph import Graph, edge_weights
-        from mccf.models.hybrid.clues import DAMPING, RIDGES, Histories, describe_items
+        from mccf.models.hybrid.clues import describe_items
         from mccf.models.hybrid.examples import held_out_choices
+        from mccf.models.hybrid.histories import Histories
+        from mccf.models.hybrid.links import fit_links
         from mccf.models.hybrid.traits import Traits, choose_columns
 
         ordinal = Ordinal(self.seed, inner_folds=self.settings.inner_folds)
@@ -72,7 +71,6 @@ class Hybrid(BuiltIn):
 
         columns = choose_columns(ratings)
         traits = Traits.of(ratings, columns)
-        layers = edge_weights(ratings, _CRITERIA_SHARE)
         distinct = np.flatnonzero(~ratings.is_repeat)
         everyone = Histories.of(ratings, periods)[distinct]
         is_dated = bool((periods >= 0).any())
@@ -80,8 +78,8 @@ class Hybrid(BuiltIn):
         def describe(kept: np.ndarray) -> State:
             rows = np.zeros(len(ratings), bool)
             rows[distinct[kept]] = True
-            graph = Graph.build(ratings, layers, rows, DAMPING, self.settings.rank, self.seed)
-            return describe_items(everyone[kept], graph, graph.squared_peaks(RIDGES[:1])[0], traits, is_dated)
+            links = fit_links(ratings, rows, self.settings.rank, self.seed)
+            return describe_items(everyone[kept], ratings.n_items, links, traits, is_dated)
 
         choices = held_out_choices(
             everyone,
@@ -104,18 +102,18 @@ class Hybrid(BuiltIn):
         return {"ordinal": ordinal, "periods": _periods(ratings, ordinal)}
 
     def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
-        from mccf.models.graph_filter.graph import Graph, sparse_matrix
-        from mccf.models.hybrid.clues import DAMPING, RIDGES, Histories, describe_items
+        from mccf.models.hybrid.clues import describe_items
+        from mccf.models.hybrid.histories import Histories
+        from mccf.models.hybrid.links import extend_links
         from mccf.models.hybrid.traits import Traits
 
         ordinal = _changed(self._ordinal, self._ordinal._update(ratings, previous))
         periods = _periods(ratings, ordinal)
         before = self.arrays["items"]
-        graph = Graph.restore(before["graph"]).extended(ratings, previous, _CRITERIA_SHARE, DAMPING)
         side = describe_items(
             Histories.of(ratings, periods)[~ratings.is_repeat],
-            graph,
-            graph.extended_peaks(sparse_matrix(before["peaks"]), previous, RIDGES[0]),
+            ratings.n_items,
+            extend_links(before["links"], ratings, previous),
             Traits.of(ratings, self.arrays["columns"]),
             is_dated=before["seasons"].size > 0,
         )
@@ -134,7 +132,7 @@ class Hybrid(BuiltIn):
         return self._ordinal
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        from mccf.models.hybrid.clues import Histories
+        from mccf.models.hybrid.histories import Histories
 
         trainset = self.trainset
         threshold = trainset.scale.default_threshold
@@ -148,7 +146,7 @@ class Hybrid(BuiltIn):
 
     def _similarities(self, item: int) -> np.ndarray:
         """The cosine of two items' audiences, P(i, j) / sqrt(P(i) P(j)), with the chooser's chances for the counts."""
-        from mccf.models.hybrid.clues import Histories
+        from mccf.models.hybrid.histories import Histories
 
         fan_and_stranger = Histories(2, np.array([0]), np.array([item]), np.array([5.0]), np.array([-1]))
         after, usual = self._picking(fan_and_stranger)

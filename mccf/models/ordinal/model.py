@@ -114,6 +114,7 @@ class Ordinal(BuiltIn):
         shared = self.arrays["shared"]
         vectors = {name: self.arrays["items"][name][previous] for name in design.TASTES}
         side = design.fit_items(self._observations(ratings, users), ratings.n_items, shared, self.seed, vectors)
+        side["crowd"] = thin.within(side["crowd"], self.arrays["items"]["crowd"])
         earlier = self.arrays.get("priors")
         return users | _with_priors(side, ratings, Priors.of(ratings, shared, earlier["penalty"]) if earlier else None)
 

@@ -32,7 +32,7 @@ class Priors:
 
     @classmethod
     def of(cls, ratings: Ratings, shared: Arrays, penalty: float) -> "Priors":
-        unrated = ratings.item_info.index.difference(ratings.item_ids)
+        unrated = ratings.item_info.index.difference(ratings.item_ids).astype("str")
         design = _design(ratings.item_info.reindex(ratings.item_ids.append(unrated)), ratings.n_items)
         _, of_items, of_noise = shared["covariances"][:, 0, 0]
         return cls(design, unrated, of_noise / of_items, penalty)

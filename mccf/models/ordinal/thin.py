@@ -32,5 +32,10 @@ def raised(whose: str, amounts: np.ndarray, shared: Arrays) -> np.ndarray:
     return np.where(is_thin[:, None], np.maximum(amounts, shared[f"{whose}_floors"]), amounts)
 
 
+def within(amounts: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Amounts grow as ratings come in. The head knows no more about larger ones than about smaller."""
+    return np.minimum(amounts, seen.max(axis=0)).clip(seen.min(axis=0))
+
+
 def _counts(amounts: np.ndarray) -> np.ndarray:
     return np.rint(np.expm1(amounts[:, 0]))

@@ -1,0 +1,211 @@
+"""Lists: hybrid's scores, among, include_rated, similar, and updates without a refit."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import mccf
+from mccf.models.hybrid.chooser import HIDDEN, Choices, gradients, logits
+from mccf.models.registry import METHODS, model_class
+from tests.helpers import quick_model, ratings_frame
+
+FRAME = ratings_frame()
+every_method = pytest.mark.parametrize("name", METHODS)
+learning_methods = pytest.mark.parametrize("name", [name for name in METHODS if model_class(name).takes_new_ratings])
+
+
+@cache
+def fitted(name):
+    return quick_model(name).fit(FRAME)
+
+
+def with_rows(frame, *rows):
+    added = pd.DataFrame(rows, columns=["user", "item", "overall"]).assign(date=pd.Timestamp("2026-01-06"))
+    return pd.concat([frame, added.assign(rooms=added["overall"], food=added["overall"])])
+
+
+@cache
+def towns():
+    """People stay in one town of 30, and too seldom for ratings alone to link its hotels. Dear hotels are better."""
+    random = np.random.default_rng(0)
+    price = random.uniform(50, 400, 600)
+    items = pd.DataFrame({"item": range(600), "town": [f"Town{n // 20}" for n in range(600)], "price": price})
+    user = np.repeat(np.arange(1_500), 2)
+    item = 20 * random.integers(30, size=1_500)[user] + random.integers(20, size=len(user))
+    overall = np.clip(np.round(2 + price[item] / 130 + random.normal(0, 0.5, len(user))), 1, 5)
+    return pd.DataFrame({"user": user, "item": item, "overall": overall}), items
+
+
+@cache
+def fitted_on_towns(name):
+    frame, items = towns()
+    return quick_model(name).fit(mccf.read_ratings(frame[frame["item"] % 10 > 0], items=items))
+
+
+def test_the_choosers_gradients_and_logits_against_autograd():
+    random = np.random.default_rng(0)
+    shapes = {"first": (6, HIDDEN + 1), "bias": HIDDEN + 1, "second": HIDDEN + 1}
+    chooser = {name: random.normal(size=shape) for name, shape in shapes.items()}
+    of_users, of_items, of_pairs = (random.normal(size=shape) for shape in ((5, 1), (7, 2), (5, 3, 7)))
+    parts = [np.repeat(of_users[:, None], 7, 1), np.repeat(of_items[None], 5, 0), of_pairs.transpose(0, 2, 1)]
+    choices = Choices(np.concatenate(parts, axis=2), random.normal(size=(5, 7)), random.random(5))
+
+    theirs = {name: torch.tensor(array, requires_grad=True) for name, array in chooser.items()}
+    units = torch.tensor(choices.clues) @ theirs["first"] + theirs["bias"]
+    scores = torch.cat([units[..., :HIDDEN].relu(), units[..., HIDDEN:]], 2) @ theirs["second"]
+    picks = torch.zeros(5, dtype=torch.long)
+    losses = torch.nn.functional.cross_entropy(scores + torch.tensor(choices.offsets), picks, reduction="none")
+    (losses @ torch.tensor(choices.weights)).backward()
+    for name, found in gradients(chooser, choices).items():
+        np.testing.assert_allclose(found, theirs[name].grad, atol=1e-9)
+    np.testing.assert_allclose(logits(chooser, of_users, of_items, of_pairs), scores.detach(), rtol=1e-5, atol=1e-5)
+
+
+def test_hybrid_predicts_as_ordinal_does():
+    hybrid, ordinal = (mccf.make_model(name, inner_folds=3).fit(FRAME) for name in ("hybrid", "ordinal"))
+    for ask in ("predict", "probabilities"):
+        found, expected = (getattr(model, ask)(FRAME["user"], "103") for model in (hybrid, ordinal))
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
+    pd.testing.assert_frame_equal(hybrid.recommend(["7", "new"], rank_by="rating"), ordinal.recommend(["7", "new"]))
+
+
+@pytest.mark.parametrize("user", ["7", "new"])
+def test_hybrids_score_is_a_chance_of_picking_times_one_of_liking(user):
+    found = fitted("hybrid").recommend(user, k=99)
+    liking = fitted("hybrid").probabilities(user, found["item"])[[4, 5]].sum(axis=1)
+    assert (found["score"] / liking).sum() == pytest.approx(1, abs=0.01)
+
+
+def test_hybrid_follows_a_new_guest_to_their_town_and_prefers_its_good_hotels():
+    price = towns()[1]["price"]
+    found = fitted_on_towns("hybrid").recommend_for({"item": [41], "overall": [5]}, k=8)["item"].astype(int)
+    assert (found // 20 == 2).all() and price[found].mean() > price[40:60].mean() + 30
+
+
+def test_hybrids_similar_items_share_the_town():
+    assert (fitted_on_towns("hybrid").similar(41, k=8)["item"].astype(int) // 20 == 2).all()
+
+
+def test_ordinal_predicts_a_new_item_from_its_attributes(tmp_path):
+    frame, items = towns()
+    test = frame[frame["item"] % 10 == 0]
+    fitted_on_towns("ordinal").save(tmp_path / "model.mccf")
+    found = mccf.load_model(tmp_path / "model.mccf").predict(test["user"], test["item"])["expected"]
+    truth = 2 + items["price"][test["item"]].to_numpy() / 130
+    assert np.abs(found - truth).mean() < 0.2 < np.abs(truth - truth.mean()).mean() / 3
+
+
+def test_attributes_that_tell_nothing_change_nothing():
+    frame, items = towns()
+    noise = items.assign(price=np.random.default_rng(1).permutation(items["price"]))[["item", "price"]]
+    found, expected = (
+        quick_model("ordinal").fit(ratings).predict(frame["user"], frame["item"])
+        for ratings in (mccf.read_ratings(frame, items=noise), frame)
+    )
+    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+
+
+@every_method
+def test_among_keeps_the_order_and_include_rated_adds_the_rated(name):
+    model = fitted(name)
+    whole = model.recommend("7", k=99)
+    some = whole["item"][1::3].tolist()
+    rated = FRAME.loc[FRAME["user"] == "7", "item"].tolist()
+    assert model.recommend("7", among=[*some[::-1], *rated, "unknown"])["item"].tolist() == some
+    everything = model.recommend("7", k=99, include_rated=True)
+    assert sorted(everything["item"]) == sorted([*whole["item"], *rated])
+    assert everything.loc[~everything["item"].isin(rated), "item"].tolist() == whole["item"].tolist()
+    assert model.recommend("7", among=[]).empty
+
+
+def test_similar_items_against_sets():
+    raters = FRAME.groupby("item")["user"].agg(set)
+    cosines = raters.map(lambda own: len(own & raters["103"]) / np.sqrt((len(own) + 5) * (len(raters["103"]) + 5)))
+    found = fitted("svd").similar(103, k=5).set_index("item")["score"]
+    np.testing.assert_allclose(found, cosines[found.index])
+    np.testing.assert_allclose(found, cosines.drop("103").nlargest(5))
+
+
+@every_method
+def test_after_an_update_no_list_holds_what_was_rated_since(name, tmp_path):
+    model = fitted(name)
+    before = model.recommend(["7", "new"], k=99)
+    best = before.groupby("user").head(2)
+    now = with_rows(FRAME, *best[["user", "item"]].assign(overall=1).to_numpy())
+    model.update(now).save(tmp_path / "newer.mccf")
+    newer = mccf.load_model(tmp_path / "newer.mccf")
+    after = newer.recommend(["7", "new"], k=99)
+    assert len(after) == len(before) - 4 and after.merge(best, on=["user", "item"]).empty
+    assert len(newer.recommend("another stranger", k=99)) == 25
+    pd.testing.assert_frame_equal(model.recommend(["7", "new"], k=99), before, check_exact=True)
+    assert model.update(FRAME) is model and newer.update(now) is newer
+
+
+@learning_methods
+def test_an_update_takes_in_new_people_and_items_and_lets_go_of_removed_ones(name):
+    fans = FRAME.loc[FRAME["item"] == "103", "user"]
+    now = with_rows(FRAME[FRAME["item"] != "110"], *((fan, "0 first", 5) for fan in fans), ("new", "103", 5))
+    newer, refitted = fitted(name).update(now), quick_model(name).fit(now)
+    found, expected = (model.recommend("new", k=99).set_index("item")["score"] for model in (newer, refitted))
+    assert set(found.index) == set(expected.index) == set(now["item"]) - {"103"}
+    assert found.corr(expected) > 0.7 and newer.similar("103", k=1)["item"].item() == "0 first"
+    if name != "popular":
+        assert "0 first" in found.index[:8]
+
+
+@pytest.mark.parametrize("name", ["hybrid", "ordinal"])
+def test_new_low_ratings_lower_their_item_and_their_author(name):
+    now = with_rows(
+        FRAME, *((f"new {n}", "103", 1) for n in range(40)), *(("grump", str(n), 1) for n in range(110, 120))
+    )
+    before, after = (
+        model.predict(["anyone", "grump"], ["103", "104"])["expected"]
+        for model in (fitted(name), fitted(name).update(now))
+    )
+    assert (after < before - 0.5).all()
+
+
+def test_an_update_sees_changed_and_missing_attributes():
+    frame, items = towns()
+    frame = frame[frame["item"] % 10 > 0]
+    model = fitted_on_towns("hybrid")
+    moved = model.update(
+        mccf.read_ratings(frame, items=items.assign(town=items["town"].mask(items["item"] == 41, "Town9")))
+    )
+    assert (moved.similar(41, k=18)["item"].astype(int) // 20 == 9).sum() >= 9
+    assert np.isfinite(model.update(frame).recommend(["1", "new"])["score"]).all()
+
+
+@pytest.mark.parametrize(
+    ("ask", "words"),
+    [
+        (lambda: fitted("hybrid").update(FRAME.drop(columns="food")), "other criteria"),
+        (lambda: fitted("hybrid").update(FRAME.assign(overall=2 * FRAME["overall"])), "outside this model's scale"),
+        (lambda: fitted("svd").update(FRAME.assign(item="x" + FRAME["item"])), "none of its items"),
+        (lambda: fitted("svd").recommend("7", among=["x"]), "none of the items"),
+        (lambda: fitted("svd").recommend("7", rank_by="chance"), "hybrid can"),
+        (lambda: fitted("popular").recommend("7", rank_by="rating"), "predicts no ratings"),
+        (lambda: fitted("hybrid").recommend("7", rank_by="ratings"), "Did you mean 'rating'"),
+        (lambda: fitted("hybrid").similar("x"), "no item 'x'"),
+    ],
+)
+def test_mistakes_are_named(ask, words):
+    with pytest.raises(mccf.MccfError, match=words):
+        ask()
+
+
+def test_hybrid_serves_strangers_and_newcomers_on_data_that_has_none():
+    """Everyone has twenty ratings, all within one of two circles of items, whose first items are the most chosen."""
+    random = np.random.default_rng(0)
+    appeal = 1 / np.arange(2, 62)
+    rows = [
+        (user, 60 * (user % 2) + item, 4 + random.integers(2))
+        for user in range(300)
+        for item in random.choice(60, 20, replace=False, p=appeal / appeal.sum())
+    ]
+    model = quick_model("hybrid").fit(pd.DataFrame(rows, columns=["user", "item", "overall"]))
+    assert (model.recommend("stranger")["item"].astype(int) % 60 < 8).all()
+    assert model.recommend_for({"item": [70], "overall": [5]}, k=5)["item"].astype(int).between(60, 68).all()
