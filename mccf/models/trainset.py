@@ -107,7 +107,7 @@ class Trainset:
         users = np.searchsorted(self.user_starts, np.flatnonzero(self.rated_items == item), "right") - 1
         owner, rows = self.history(np.unique(users))
         pairs = np.unique(owner * self.n_items + self.rated_items[rows])
-        sizes = self.item_counts + _PRIOR_RATERS
+        sizes = self.item_counts + PRIOR_RATERS
         return np.bincount(pairs % self.n_items, minlength=self.n_items) / np.sqrt(sizes * float(sizes[item]))
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
@@ -137,7 +137,7 @@ class Trainset:
 
 _ARRAYS = ("user_starts", "rated_items", "rated_overall", "item_counts")
 _ROWS_AT_ONCE = 2**18
-_PRIOR_RATERS = 5
+PRIOR_RATERS = 5
 
 
 def _sizes_of(starts: np.ndarray, users: np.ndarray) -> np.ndarray:

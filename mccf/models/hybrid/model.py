@@ -14,6 +14,7 @@ from mccf.models.estimates import Estimates, Pairs
 from mccf.models.hybrid.chooser import fit_chooser, logits
 from mccf.models.ordinal.features import periods_of
 from mccf.models.ordinal.model import Ordinal
+from mccf.models.trainset import PRIOR_RATERS
 from mccf.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -145,12 +146,13 @@ class Hybrid(BuiltIn):
         return self._picking(people) * liking
 
     def _similarities(self, item: int) -> np.ndarray:
-        """The cosine of two items' audiences, P(i, j) / sqrt(P(i) P(j)), with the chooser's chances for the counts."""
+        """The mean of two cosines of audiences, P(i, j) / sqrt(P(i) P(j)): as counted, and as the chooser expects."""
         from mccf.models.hybrid.histories import Histories
 
-        fan_and_stranger = Histories(2, np.array([0]), np.array([item]), np.array([5.0]), np.array([-1]))
-        after, usual = self._picking(fan_and_stranger)
-        return np.minimum(after * np.sqrt(usual[item] / np.maximum(usual, 1e-12)), 1)
+        fan = Histories(1, owner=np.array([0]), items=np.array([item]), stars=np.array([5.0]), periods=np.array([-1]))
+        sizes = self.trainset.item_counts + PRIOR_RATERS
+        expected = np.minimum(self._picking(fan)[0] * np.sqrt(sizes[item] / sizes), 1)
+        return (expected + self.trainset.audience_cosines(item)) / 2
 
     def _picking(self, people: "Histories") -> np.ndarray:
         """Chances that sum to 1 over each person's unrated items. A rated item is as likely as the best of them."""
