@@ -35,7 +35,7 @@ with page("What should we improve first?"):
                 st.info(f"No {noun} matches this search.")
                 st.stop()
         elif scope == "group":
-            where = guest.filters(items)
+            where = guest.filters(items, noun)
 
     found = space.remember(improve, item, where, peers)
     st.markdown(f"**{plain(found.advice)}**")

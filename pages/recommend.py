@@ -2,6 +2,7 @@ import streamlit as st
 
 from mccf.dashboard.recommend import answers as lists
 from mccf.dashboard.recommend import questions as guest
+from mccf.dashboard.recommend.take_away import take_away
 from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.controls import threshold_slider
 from mccf.dashboard.shared.navigation import page
@@ -17,7 +18,7 @@ with page("What should they try next?"):
         method = widgets.select("method", "Method", labels, lists.DEFAULT_METHOD)
         rival = widgets.select("rival", "Side by side with", labels, placeholder="No other")
         k = widgets.slider("top", "Length of the list", 1, 50, 10)
-        threshold = threshold_slider(space.ratings.scale)
+        threshold = threshold_slider(space.ratings.scale, lists.THRESHOLD_HELP)
 
     who = {"known": f"A known {noun}", "new": f"A new {noun}"}
     is_new = widgets.segments("for", "For", who, label_visibility="collapsed", resets=["view"]) == "new"
@@ -27,7 +28,11 @@ with page("What should they try next?"):
         advisors = {advisor: name for name in methods if (advisor := lists.advisor_or_button(space, name))}
     if not advisors:
         st.stop()
-    where = guest.filters(next(iter(advisors)).items)
+    with st.container():
+        where = guest.filters(next(iter(advisors)).items, space.ratings.about.item_noun)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        rank_by = guest.rank_by() if any(advisor.model.ranks_by_chance for advisor in advisors) else None
+        include_rated = widgets.toggle("include_rated", f"Include rated {space.ratings.about.item_noun}s")
 
     people = {}
     with st.container():
@@ -38,23 +43,25 @@ with page("What should they try next?"):
                 problem(error)
     if not people:
         st.stop()
-    # The list comes first, since a narrow window stacks the columns.
     answer, controls = st.columns([4, 1], gap="large") if space.ratings.criteria else (st.container(), st.container())
     with controls:
         weights, minimums = guest.preferences(space, next(iter(people.values())), is_new)
+    wishes = guest.Wishes(k, where, minimums, rank_by, include_rated)
     advice = {
-        advisor: advisor.advise(person, k, weights=weights, minimums=minimums, where=where, threshold=threshold)
+        advisor: advisor.advise(person, weights=weights, threshold=threshold, **wishes.keywords(advisor))
         for advisor, person in people.items()
     }
     first = next(iter(advice))
 
     views = {
-        "The list": lambda: lists.side_by_side(advice, threshold, titled=len(methods) > 1),
+        "The list": lambda: lists.side_by_side(advice, titled=len(methods) > 1),
         "Trade-offs": lambda: lists.trade_offs(first, advice[first]),
+        "Similar": lambda: lists.similar(space, first, advice[first], k, where),
     }
     if user is not None:
         views["Past ratings"] = lambda: lists.history(space.ratings, str(user))
         views["Was it right?"] = lambda: lists.was_it_right(space, str(user), methods, threshold)
-    views["Take it away"] = lambda: lists.take_away(first, space.method_spec(advisors[first]), k, where)
+    specs = {advisor: space.method_spec(name) for advisor, name in advisors.items()}
+    views["Take it away"] = lambda: take_away(specs, wishes)
     with answer:
         widgets.tabs("view", views)

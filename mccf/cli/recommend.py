@@ -11,10 +11,16 @@ from mccf.errors import MccfError
 from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mccf.recommend.advisor import Advisor
+    from mccf.report.grid import Grid
 
 _where = click.option(
-    "--where", metavar="FILTER", multiple=True, help='On an item attribute: place=Seattle, "price_usd<=150".'
+    "--where",
+    metavar="FILTER",
+    multiple=True,
+    help='On an item attribute: place=Bali, place==Bali for that exact value, "price_usd<=150".',
 )
 
 
@@ -24,14 +30,22 @@ _where = click.option(
 @click.option("--rate", metavar="ITEM=RATING", multiple=True, help="A new person's rating.")
 @click.option("--ratings", "ratings_file", metavar="FILE", help="A new person's ratings.")
 @click.option("--all", "everyone", is_flag=True, help="Every known user's list, as CSV or into --output.")
-@click.option("--method", default="ordinal", show_default=True, help="A name, or FILE.py:CLASS.")
-@click.option("--model", metavar="FILE", help="Use this saved model, and train nothing.")
-@click.option("--save-model", metavar="FILE", help="Also save the fitted model.")
+@click.option("--similar", metavar="ITEM", help="The items most like this one, by its id or name.")
+@click.option("--method", default="hybrid", show_default=True, help="A name, or FILE.py:CLASS.")
+@click.option("--model", metavar="FILE", help="Use this saved model, updated with what is new in DATA.")
+@click.option("--save-model", metavar="FILE", help="Also save the fitted or updated model.")
+@click.option(
+    "--rank-by",
+    type=click.Choice(["chance", "rating"]),
+    help="The chance of picking and liking an item, which is hybrid's own order, or the predicted rating.",
+)
 @options.k
-@options.threshold
+@click.option("--threshold", type=float, help="Mark predictions below this rating. The default is 4 on five stars.")
 @click.option("--weight", metavar="CRITERION=W", multiple=True, help="A weight, where the person's own sum to 1.")
 @click.option("--min", "minimum", metavar="CRITERION=R", multiple=True, help="The least predicted rating.")
 @_where
+@click.option("--among", metavar="A,B", multiple=True, help="List only the items with these ids.")
+@click.option("--include-rated", is_flag=True, help="Also list items that the person has rated.")
 @click.option("--pareto", metavar="A,B", help="Print the items that nothing beats on both.")
 @click.option("--held-out", is_flag=True, help="Print the user's held-out ratings beside the predictions.")
 @click.option("--output", "--out", "-o", metavar="FILE", help="Write .csv or .parquet.")
@@ -45,14 +59,18 @@ def recommend(
     rate: tuple[str, ...],
     ratings_file: str | None,
     everyone: bool,
+    similar: str | None,
     method: str,
     model: str | None,
     save_model: str | None,
+    rank_by: str | None,
     k: int,
     threshold: float | None,
     weight: tuple[str, ...],
     minimum: tuple[str, ...],
     where: tuple[str, ...],
+    among: tuple[str, ...],
+    include_rated: bool,
     pareto: str | None,
     held_out: bool,
     output: str | None,
@@ -70,18 +88,30 @@ def recommend(
     from mccf.jobs.client import default_queue
     from mccf.models.saving import load_model
     from mccf.recommend.advisor import Advisor
-    from mccf.report.advice_tables import held_out_grid, list_grid
-    from mccf.report.files import table_kind, write_frames
+    from mccf.report.advice_tables import held_out_grid, list_grid, similar_grid
+    from mccf.report.files import table_kind
     from mccf.report.grid import Grid
 
-    if sum(map(bool, (user is not None, rate, ratings_file, everyone))) > 1:
-        raise MccfError("Choose one of --user, --rate, --ratings and --all.")
-    if everyone and (weight or minimum or pareto):
-        raise MccfError("--weight, --min and --pareto are for one person. With --all, only --where applies.")
+    if sum(map(bool, (user is not None, rate, ratings_file, everyone, similar is not None))) > 1:
+        raise MccfError("Choose one of --user, --rate, --ratings, --all and --similar.")
+    if everyone and (weight or pareto):
+        raise MccfError("--weight and --pareto are for one person, and don't go with --all.")
+    if similar is not None and (weight or minimum or pareto or rank_by or include_rated):
+        raise MccfError("--similar is for no one person, so only --where, --among and --k shape its list.")
     if held_out and (user is None or model):
         raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
     if output is not None:
         table_kind(output)
+    filters = parse_filters(where)
+    own = [{"item": item, "overall": rating} for item, rating in _numbers("--rate", rate).items()]
+    weights = _numbers("--weight", weight)
+    only = [item for text in among for item in options.comma_list(text) or []] if among else None
+    wishes: dict[str, Any] = {
+        "minimums": _numbers("--min", minimum),
+        "rank_by": rank_by,
+        "among": only,
+        "include_rated": include_rated,
+    }
     chosen = options.chosen_methods(method, assignments)
     queue = default_queue(cluster, workers)
     ratings = options.load(data, reading)
@@ -106,38 +136,54 @@ def recommend(
         fitted = load_model(model) if spec.is_ours else load_model(model, type(spec.model))
     if fitted.diagnostics.get("dead"):
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
-    if save_model:
-        fitted.save(save_model)
     advisor = Advisor(fitted, ratings)
-    filters = parse_filters(where)
+    if advisor.news:
+        say(advisor.news)
+    if save_model:
+        advisor.model.save(save_model)
     if everyone:
-        return _everyone(advisor, k, filters, output, output_format)
+        return _everyone(advisor, k, filters, wishes, output, output_format)
+    if similar is not None:
+        frame = advisor.similar(similar, k, where=filters, among=only)
+        if frame.empty:
+            say(f"No {ratings.about.item_noun} that qualifies has anything in common with this one.")
+        return _deliver(frame, similar_grid(advisor, frame), output, output_format)
 
-    own = [{"item": item, "overall": rating} for item, rating in _numbers("--rate", rate).items()]
-    weights = _numbers("--weight", weight)
-    minimums = _numbers("--min", minimum)
     advice = advisor.advise(
-        user, k, ratings=own or ratings_file, weights=weights, minimums=minimums, where=filters, threshold=threshold
+        user, k, ratings=own or ratings_file, weights=weights, where=filters, threshold=threshold, **wishes
     )
     for note in advice.notes:
         say(note)
     frame = advice.items
-    grid = list_grid(advisor, advice, fitted.trainset.scale.default_threshold if threshold is None else threshold)
+    grid = list_grid(advisor, advice)
     if pareto is not None:
         if len(axes := options.comma_list(pareto) or []) != 2:
             raise MccfError("--pareto takes two names, such as location,price_usd.")
         frame = advice.pareto(*axes).query("unbeaten").drop(columns="unbeaten")
-        grid = Grid.of(frame.drop(columns=["user", "score"]), digits=2)
-    return write_frames(output, [frame]) if output else emit(output_format, frame, lambda: grid)
+        grid = Grid.of(frame.drop(columns=["user", "score", "unclipped"], errors="ignore"), digits=2)
+    return _deliver(frame, grid, output, output_format)
 
 
-def _everyone(advisor: "Advisor", k: int, filters: dict[str, Any], output: str | None, output_format: str) -> None:
+def _deliver(frame: "pd.DataFrame", grid: "Grid", output: str | None, output_format: str) -> None:
+    from mccf.report.files import write_frames
+
+    if output:
+        write_frames(output, [frame])
+    else:
+        emit(output_format, frame, lambda: grid)
+
+
+def _everyone(
+    advisor: "Advisor", k: int, filters: dict[str, Any], wishes: dict[str, Any], output: str | None, output_format: str
+) -> None:
     from mccf.report.files import stream_json, to_csv, write_frames
     from mccf.report.progress import bars
 
-    total = len(advisor.model.trainset.user_ids)
+    total = len(advisor.user_ids)
     with bars(output is not None) as update:
-        lists = advisor.everyone(k, filters, lambda done: update("users", done / total, f"{done:,} of {total:,}"))
+        lists = advisor.everyone(
+            k, filters, lambda done: update("users", done / total, f"{done:,} of {total:,}"), **wishes
+        )
         if output is not None:
             write_frames(output, lists)
         else:

@@ -5,23 +5,52 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from mccf.data.ids import as_ids, as_text
+from mccf.data.places import is_place, without_repeats
 from mccf.data.ratings import Ratings
-from mccf.errors import MccfError, check_choice
+from mccf.errors import MccfError, check_choice, counted, listing
 
 Where = Mapping[str, Any]
+_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 
 
 def item_table(ratings: Ratings, ids: pd.Index | None = None) -> pd.DataFrame:
-    """A row an item: its name (or else its id), then its attributes."""
+    """A row an item, as people read it: its name, then its attributes."""
     ids = ratings.item_ids if ids is None else ids
     table = ratings.item_info.reindex(ids)
-    names = table.pop("name").astype("str").fillna(ids.to_series()) if "name" in table else ids.to_series()
+    noun = ratings.about.item_noun
+    names = ids.to_series().astype("str")
+    is_number = names.str.isdecimal()
+    if "name" in table:
+        names = table.pop("name").astype("str").fillna(names.mask(is_number, f"Unnamed {noun} " + names))
+    else:
+        names = names.mask(is_number, f"{noun.capitalize()} " + names)
+    for attribute in table.columns:
+        if is_place(str(attribute)) and table[attribute].dtype.kind != "f":
+            tidy = {place: without_repeats(str(place)) for place in table[attribute].dropna().unique()}
+            table[attribute] = table[attribute].map(tidy).astype("str")
     return pd.concat([names.rename("name"), table], axis=1)
+
+
+def find_item(items: pd.DataFrame, item: Any, noun: str) -> int:
+    """The row of an `item_table` with this id, or else this name or part of one."""
+    text = as_text(item)
+    named = np.asarray(items.index == text)
+    if not named.any():
+        named = matching(items, {"name": text})
+    if not named.any():
+        raise MccfError(f"No {noun} has the id or name {text!r}.")
+    if named.sum() > 1:
+        choices = [f"{own_id}: {name}" for own_id, name in items["name"][named].items()]
+        raise MccfError(
+            f"{counted(named.sum(), noun)} have a name like {text!r}. Give one's id: {listing(choices, most=8)}."
+        )
+    return int(named.argmax())
 
 
 def find_name(what: str, name: str, choices: list[str]) -> str:
@@ -38,11 +67,12 @@ def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
     """Which items pass every filter. An item that lacks the attribute doesn't.
 
     A filter is a value, a list of values, or for numbers a (low, high) pair in which None is no limit.
-    Text that is no item's whole value matches as a part of one, so "Seattle" finds "Seattle Washington".
+    `_matching_values` says how text is found.
     """
     passing = np.ones(len(items), bool)
     for name, wanted in (where or {}).items():
-        column = items[find_name("item attribute", name, list(items.columns))]
+        attribute = find_name("item attribute", name, list(items.columns))
+        column = items[attribute]
         is_range = isinstance(wanted, tuple) and len(wanted) == 2 and not any(isinstance(end, str) for end in wanted)
         if is_range and column.dtype.kind != "f":
             raise MccfError(f"{name} is text, so it has no range.")
@@ -50,16 +80,44 @@ def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
             low, high = wanted
             passing &= column.between(-np.inf if low is None else low, np.inf if high is None else high).to_numpy()
             continue
-        texts = pd.Series(as_ids(column)).str.casefold()
-        found = np.zeros(len(items), bool)
-        for value in as_ids(wanted).str.casefold():
-            whole = texts == value
-            if whole.any() or column.dtype.kind == "f":
-                found |= whole.to_numpy()
+        codes, distinct = pd.factorize(as_ids(column))
+        values = [_folded(value) for value in distinct]
+        found = np.zeros(len(values), bool)
+        for text in as_ids(wanted):
+            if column.dtype.kind == "f":
+                found |= distinct == text.removeprefix("=")
             else:
-                found |= texts.str.contains(value, regex=False).to_numpy()
-        passing &= found
+                found |= _matching_values(values, _folded(text), is_place(attribute))
+        passing &= found[codes] & column.notna().to_numpy()
     return passing
+
+
+def _matching_values(values: list[str], text: str, are_places: bool) -> np.ndarray:
+    """The values that are the text, or else hold its words, or else hold words that start so.
+
+    A place also holds the places within it, so "Bali" finds "Ubud Bali", while "Economy" leaves "Premium Economy"
+    alone. After "=", only a whole value will do.
+    """
+    if are_places:
+        text = without_repeats(text)
+    whole = np.array([value == text for value in values], bool)
+    if not text or (whole.any() and not are_places):
+        return whole
+    if text.startswith("="):
+        return whole | np.array([value == text[1:].strip() for value in values], bool)
+    # A script without capitals may well have no spaces between its words either.
+    start = r"(?<![^\W_])" if text.islower() or text.isascii() else ""
+    for end in (r"(?![^\W_])" if start else "", ""):
+        pattern = re.compile(start + re.escape(text) + end)
+        found = np.array([bool(pattern.search(value)) for value in values], bool)
+        if found.any():
+            break
+    return found
+
+
+def _folded(text: str) -> str:
+    """Without capitals or the accents of Latin letters."""
+    return normalize("NFC", _ACCENTS.sub("", normalize("NFD", text.casefold())))
 
 
 def parse_filters(texts: Sequence[str]) -> dict[str, Any]:

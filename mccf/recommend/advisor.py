@@ -1,69 +1,35 @@
 """One person's list, shaped by what matters to them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mccf.data.attributes import Where, find_name, item_table, matching, pareto_front
+from mccf.data.attributes import Where, find_item, item_table, matching
 from mccf.data.columns import names_apart
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_ids
-from mccf.data.ratings import Ratings
-from mccf.data.reading.names import PRICE_WORDS, words
-from mccf.data.scale import LARGEST_RATING
 from mccf.errors import MccfError, whole_number
 from mccf.models.base import Model
-from mccf.models.estimates import Pairs, clipped_criteria, distribution, estimate_all, on_scales
-from mccf.models.newcomers import NEWCOMER, in_model_terms, read_newcomers
-from mccf.models.scoring import score_blocks, top_lists, with_users
+from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
+from mccf.models.newcomers import in_model_terms, read_newcomers
+from mccf.models.scoring import allowed_items, ranked_by, score_blocks, top_lists, with_users
 from mccf.models.trainset import STRANGER
-from mccf.ranking import top_k
+from mccf.recommend.advice import Advice, Person, Ranking, in_place_of
+from mccf.recommend.criteria import Criteria
+from mccf.recommend.likeness import Likeness
+from mccf.recommend.minimums import lists_with_minimums
+from mccf.recommend.news import up_to_date
+from mccf.recommend.notes import list_notes, order_in_words
 from mccf.recommend.people import user_rows
-from mccf.recommend.reasons import criteria_reason, leading_stays
-from mccf.recommend.weights import Weigher
+from mccf.recommend.reasons import Explainer
+from mccf.recommend.weights import reweighted
 
-_PRIOR_RATINGS = 10  # an item's plain criterion mean is drawn toward everyone's as if by this many
 _USERS_AT_ONCE = 8_192
-_OUR_COLUMNS = ("user", "rank", "item", "score", "overall", "expected", "chance", "reviews", "reason", "unbeaten")
-
-
-@dataclass(frozen=True, eq=False)
-class Person:
-    id: str
-    model: Model  # the one that knows them
-    code: int
-    history: Ratings | None  # with the model's item codes
-    weights: dict[str, float]  # what their ratings suggest; they sum to 1
-    notes: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Advice:
-    """`items` is the list. `candidates` has the same columns, but no rank or reason, for all that qualify."""
-
-    items: pd.DataFrame
-    candidates: pd.DataFrame
-    weights: dict[str, float]
-    notes: list[str]
-
-    def pareto(self, x: str, y: str) -> pd.DataFrame:
-        """The candidates, with `unbeaten` for those that nothing beats on both.
-
-        Of a price or a distance, less is better.
-        """
-        numeric = [name for name, column in self.candidates.items() if column.dtype.kind in "fi"]
-        x, y = (find_name("criterion or numeric attribute", name, numeric) for name in (x, y))
-        points = self.candidates.dropna(subset=[x, y])
-        signs = [-1 if name not in self.weights and less_is_better(name) else 1 for name in (x, y)]
-        return points.assign(unbeaten=pareto_front(signs[0] * points[x].to_numpy(), signs[1] * points[y].to_numpy()))
-
-
-def less_is_better(attribute: str) -> bool:
-    return bool({*PRICE_WORDS, "distance"}.intersection(words(attribute)))
+_OUR_COLUMNS = ["user", "rank", "item", "score", "overall", "expected", "unclipped", "below_threshold", "chance"]
+_OUR_COLUMNS += ["reviews", "reason", "unbeaten"]
 
 
 class Advisor:
@@ -72,14 +38,21 @@ class Advisor:
     Parameters
     ----------
     model
-        A fitted model.
+        A fitted model. It stays as it is.
     ratings
-        The ratings that it was fitted on, as anything that `read_ratings` takes.
+        All the ratings as they now stand, as anything that `read_ratings` takes.
+
+    Attributes
+    ----------
+    model
+        The model, after `Model.update` with these ratings.
+    news
+        A line on what it took in, or "" if the ratings are those that it knew.
 
     Raises
     ------
     MccfError
-        If the model's items or criteria are not those of the ratings.
+        If the model's items or criteria are not those of the ratings, or they are only the new ones.
 
     Examples
     --------
@@ -90,30 +63,22 @@ class Advisor:
     """
 
     def __init__(self, model: Model, ratings: Any) -> None:
-        self.model = model
-        self.ratings = read_ratings(ratings)
-        trainset = model.trainset
-        if (
-            set(trainset.criteria) != set(self.ratings.criteria)
-            or not trainset.item_ids.isin(self.ratings.item_ids).any()
-        ):
-            raise MccfError(f"This model was not fitted on {self.ratings.about.name}: their items or criteria differ.")
-        self.ratings = self.ratings.with_criteria([self.ratings.criteria.index(name) for name in trainset.criteria])
-        columns = names_apart(trainset.criteria, [*_OUR_COLUMNS, "name"], "criterion")
-        self.criteria_columns = dict(zip(trainset.criteria, columns, strict=True))  # each one's column in a list
-        items = item_table(self.ratings, trainset.item_ids)
+        ratings = read_ratings(ratings)
+        names = model.trainset.criteria
+        if set(names) != set(ratings.criteria) or not model.trainset.item_ids.isin(ratings.item_ids).any():
+            raise MccfError(f"This model was not fitted on {ratings.about.name}: their items or criteria differ.")
+        self.model, self.news = up_to_date(model, ratings)
+        if names != ratings.criteria:
+            ratings = ratings.with_criteria([ratings.criteria.index(name) for name in names])
+        self.ratings = ratings
+        columns = names_apart(names, [*_OUR_COLUMNS, "name"], "criterion")
+        self.criteria_columns = dict(zip(names, columns, strict=True))  # each one's column in a list
+        items = item_table(ratings, self.model.trainset.item_ids)
         self.items = items.set_axis(names_apart(items.columns, [*_OUR_COLUMNS, *columns], "attribute"), axis=1)
-        self._weigher = Weigher(self.ratings)
-        self._spans = np.array([scale.span for scale in trainset.criteria_scales])
-        by_item = pd.DataFrame(self.ratings.criteria_values).groupby(
-            trainset.item_codes(self.ratings.item_ids)[self.ratings.items]
-        )
-        sums, counts = (
-            table.reindex(range(trainset.n_items), fill_value=0).to_numpy(float)
-            for table in (by_item.sum(), by_item.count())
-        )
-        self.averages = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-        self._item_means = (sums + _PRIOR_RATINGS * self.averages) / (counts + _PRIOR_RATINGS)
+        self._criteria = Criteria(self.model, ratings)
+        self.averages = self._criteria.averages
+        self._likeness = Likeness(ratings, self.items)
+        self._explainer = Explainer(self._criteria, self._likeness, self.items["name"])
 
     def person(self, user: Any = None, ratings: Any = None) -> Person:
         """A known user by id, or a new one by their ratings, or with neither, someone with no history."""
@@ -133,20 +98,19 @@ class Advisor:
             name = ids[0]
             model = self.model
             code = int(trainset.user_codes(ids)[0])
-            history = (
-                None if code == STRANGER else in_model_terms(self.ratings.take(user_rows(self.ratings, name)), trainset)
-            )
-            if code == STRANGER:
+            rows = user_rows(self.ratings, name)
+            history = in_model_terms(self.ratings.take(rows), trainset) if len(rows) else None
+            if code == STRANGER and len(rows):
+                notes.append(
+                    f"{name!r} came after the fit, so this is the list for someone with no history, "
+                    "less what they have rated."
+                )
+            elif code == STRANGER:
                 notes.append(
                     f"{name!r} is an unknown {self.ratings.about.user_noun}, "
                     "so this is the list for someone with no history."
                 )
-        own = (
-            (np.empty(0), np.empty((0, len(trainset.criteria))))
-            if history is None
-            else (history.overall, history.criteria_values)
-        )
-        weights = dict(zip(trainset.criteria, self._weigher.shares(*own).tolist(), strict=True))
+        weights = dict(zip(trainset.criteria, self._criteria.own_weights(history).tolist(), strict=True))
         return Person(name, model, code, history, weights, notes)
 
     def advise(
@@ -159,11 +123,13 @@ class Advisor:
         minimums: Mapping[str, float] | None = None,
         where: Where | None = None,
         threshold: float | None = None,
+        rank_by: str | None = None,
+        among: Any = None,
+        include_rated: bool = False,
     ) -> Advice:
         """The k best items that pass the filters and the criteria's minimums.
 
-        The score is the model's own plus each criterion's prediction times the change in its weight, so
-        with no change this is the list of `Model.recommend`.
+        With no weight changed, they are in the order of `Model.recommend`.
 
         Parameters
         ----------
@@ -178,7 +144,13 @@ class Advisor:
         where
             By item attribute: a value, a list of values, or a (low, high) pair.
         threshold
-            The rating whose chance is given. The default is 4 on five stars.
+            The rating whose chance is given, and below which a prediction is marked. The default is 4 on five stars.
+        rank_by
+            "chance" of picking an item and liking it, or predicted "rating". The default is the method's own order.
+        among
+            The ids of the only items that may be listed.
+        include_rated
+            Whether the list may hold items that the person has rated.
 
         Returns
         -------
@@ -187,125 +159,152 @@ class Advisor:
         Raises
         ------
         MccfError
-            For an unknown criterion or attribute, or a new person whom the model can't take in.
+            For an unknown criterion or attribute, an order that the method can't give, or a new person whom it
+            can't take in.
         """
         person = user if isinstance(user, Person) else self.person(user, ratings)
-        trainset = self.model.trainset
-        noun = self.ratings.about.item_noun
+        model = ranked_by(person.model, rank_by)
+        trainset = model.trainset
         k = whole_number("k", k, 1)
-        _, (scores,) = next(score_blocks(person.model, np.array([person.code])))
-        columns, criteria, notes = self._predictions(
-            person, trainset.scale.default_threshold if threshold is None else threshold
-        )
+        threshold = self._threshold(threshold)
+        asked = self._criteria.asked(weights, "weight", np.nan)
+        if (asked < 0).any():
+            raise MccfError("Weights can't be negative.")
+        floors = self._criteria.asked(minimums, "minimum", -np.inf)
 
-        start = np.array(list(person.weights.values()))
-        chosen = self._by_criterion(weights, start, "weight")
-        if len(chosen) and (chosen.min() < 0 or chosen.sum() < 1e-9):
-            raise MccfError("Weights can't be negative, and at least one must be above 0.")
-        if weights:
-            # Only the criteria whose weights moved enter, so raising one can only raise the list's mean on it.
-            usual = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
-            unit = trainset.scale.span if self.model.predicts_ratings else 10 * usual.std()
-            change = unit * ((criteria - self.averages) / self._spans) @ (chosen - start)
-            scores = usual.mean() + (scores - usual.mean() + change) / chosen.sum()
-            chosen /= chosen.sum()
-        floors = self._by_criterion(minimums, np.full(len(start), -np.inf), "minimum")
-        scores[~(matching(self.items, where) & (criteria >= floors).all(axis=1))] = -np.inf
+        _, (scores,) = next(score_blocks(model, np.array([person.code]), include_rated, as_ids([person.id])))
+        items = np.flatnonzero(np.isfinite(scores) & self._allowed(where, among))
+        figures, criteria = self._predictions(person, items, threshold)
+        qualifies = (criteria >= floors).all(axis=1)
+        items = items[qualifies]
+        criteria = criteria[qualifies]
 
-        table = pd.DataFrame({"user": person.id, "item": trainset.item_ids, "score": scores})
-        by_criterion = dict(zip(self.criteria_columns.values(), criteria.T, strict=True))
-        figures = pd.DataFrame({**columns, "reviews": trainset.item_counts, **by_criterion})
-        table = pd.concat([table, self.items.reset_index(drop=True), figures], axis=1)
-        _, ranks, best, _ = top_k(scores[None], k, trainset.tie_rank)
-        items = table.iloc[best].reset_index(drop=True).assign(reason=self._reasons(person, best, criteria, chosen))
-        items.insert(1, "rank", ranks)
-        if not len(best):
-            notes.append(f"No unrated {noun} qualifies, so the list is empty.")
-        elif len(best) < k:
-            notes.append(
-                f"Only {len(best)} unrated {noun}{'s qualify' if len(best) != 1 else ' qualifies'}, "
-                f"so the list is shorter than {k}."
-            )
-        return Advice(
-            items,
-            table[np.isfinite(scores)],
-            dict(zip(trainset.criteria, chosen.tolist(), strict=True)),
-            person.notes + notes,
-        )
+        own = np.array(list(person.weights.values()))
+        chosen = in_place_of(own, asked)
+        weighted = reweighted(model, scores, items, self._criteria.gaps(criteria), own, chosen)
+        order = np.lexsort((trainset.tie_rank[items], -weighted))
+        unweighted_ranks = 1 + np.argsort(np.lexsort((trainset.tie_rank[items], -scores[items])))
+        ranking = Ranking(person, model, include_rated, asked, items[order], criteria[order], unweighted_ranks[order])
+
+        candidates = self._rows(items, weighted, {name: values[qualifies] for name, values in figures.items()})
+        candidates.insert(0, "user", person.id)
+        listed = candidates.iloc[order[:k]].reset_index(drop=True)
+        listed.insert(1, "rank", np.arange(1, len(listed) + 1))
+        listed["reason"] = pd.array(self._explainer.reasons(ranking, len(listed)), dtype="str")
+        shares = dict(zip(trainset.criteria, (chosen / (chosen.sum() or 1)).tolist(), strict=True))
+        notes = list_notes(ranking, k, self._criteria, self.ratings.about)
+        return Advice(listed, candidates, shares, notes, order_in_words(ranking, self.ratings.about), threshold)
 
     def everyone(
-        self, k: int = 10, where: Where | None = None, on_users: Callable[[int], None] = lambda done: None
+        self,
+        k: int = 10,
+        where: Where | None = None,
+        on_users: Callable[[int], None] = lambda done: None,
+        *,
+        minimums: Mapping[str, float] | None = None,
+        rank_by: str | None = None,
+        among: Any = None,
+        include_rated: bool = False,
     ) -> Iterator[pd.DataFrame]:
-        """Every known user's list, some thousand users at a time: user, rank, item, score, and any name."""
-        trainset = self.model.trainset
-        allowed = matching(self.items, where)
-        k = whole_number("k", k, 1)
-        at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, trainset.n_items), 10))
-        for start in range(0, len(trainset.user_ids), at_once):
-            users = np.arange(start, min(start + at_once, len(trainset.user_ids)))
-            owner, rank, items, scores = top_lists(self.model, users, k, None if allowed.all() else allowed)
-            lists = {
-                "user": trainset.user_ids.take(users[owner]),
-                "rank": rank,
-                "item": trainset.item_ids.take(items),
-                "score": scores,
-            }
-            names = {"name": self.items["name"].array.take(items)} if "name" in self.ratings.item_info else {}
-            on_users(int(users[-1]) + 1)
-            yield pd.DataFrame(lists | names)
+        """Every known user's list, some thousand users at a time: user, rank, item, score, any name, and method.
 
-    def _predictions(self, person: Person, threshold: float) -> tuple[dict[str, np.ndarray], np.ndarray, list[str]]:
-        """For every item: the overall columns, and each criterion's expected rating."""
-        model = person.model
+        `on_users` hears how many of `user_ids` are done. The other parameters are those of `advise`.
+        """
+        model = ranked_by(self.model, rank_by)
+        trainset = model.trainset
+        k = whole_number("k", k, 1)
+        allowed = self._allowed(where, among)
+        floors = self._criteria.asked(minimums, "minimum", -np.inf)
+        user_ids = self.user_ids
+        at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, trainset.n_items), 10))
+        for start in range(0, len(user_ids), at_once):
+            ids = user_ids[start : start + at_once]
+            if minimums:
+                found = lists_with_minimums(model, ids, k, allowed, include_rated, self._criteria, floors)
+            else:
+                only = None if allowed.all() else allowed
+                found = top_lists(model, trainset.user_codes(ids), k, only, include_rated, ids)
+            owner, rank, items, scores = found
+            lists = {"user": ids.take(owner), "rank": rank, "item": trainset.item_ids.take(items), "score": scores}
+            if "name" in self.ratings.item_info:
+                lists["name"] = self.items["name"].array.take(items)
+            on_users(start + len(ids))
+            yield pd.DataFrame(lists).assign(method=str(self.model))
+
+    @property
+    def user_ids(self) -> pd.Index:
+        """Those whom the model knows, and those who have rated since."""
+        known = self.model.trainset.user_ids
+        if known.equals(self.ratings.user_ids):
+            return known
+        return known.append(self.ratings.user_ids.difference(known))
+
+    def similar(self, item: Any, k: int = 10, *, where: Where | None = None, among: Any = None) -> pd.DataFrame:
+        """The items most like one, by `Model.similar`, that pass the filters.
+
+        Parameters
+        ----------
+        item
+            Its id or its name, or a part of that which no other name holds.
+        k, where, among
+            As in `advise`.
+
+        Returns
+        -------
+        A row an item: rank, item, score, its name and attributes, reviews, and as `reason` what the two share.
+
+        Raises
+        ------
+        MccfError
+            If `item` names no item, or several.
+        """
         trainset = self.model.trainset
-        pairs = Pairs(np.full(trainset.n_items, person.code), np.arange(trainset.n_items))
+        k = whole_number("k", k, 1)
+        anchor = find_item(self.items, item, self.ratings.about.item_noun)
+        alike = self.model.similar(trainset.item_ids[anchor], trainset.n_items)
+        codes = trainset.item_codes(pd.Index(alike["item"]))
+        kept = np.flatnonzero(self._allowed(where, among)[codes])[:k]
+        listed = self._rows(codes[kept], alike["score"].to_numpy()[kept], {}).reset_index(drop=True)
+        listed.insert(0, "rank", np.arange(1, len(listed) + 1))
+        return listed.assign(reason=pd.array(self._likeness.in_words(anchor, codes[kept]), dtype="str"))
+
+    def _allowed(self, where: Where | None, among: Any) -> np.ndarray:
+        named = allowed_items(self.model, among)
+        passing = matching(self.items, where)
+        return passing if named is None else passing & named
+
+    def _threshold(self, threshold: float | None) -> float:
+        scale = self.model.trainset.scale
+        if threshold is None:
+            return scale.default_threshold
+        if not isinstance(threshold, Real) or not scale.low <= threshold <= scale.high:
+            raise MccfError(f"`threshold=` must be a rating from {scale}, not {threshold!r}.")
+        return threshold
+
+    def _predictions(
+        self, person: Person, items: np.ndarray, threshold: float
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """A list's columns of predictions for these items, and their criteria as a matrix."""
+        model = person.model
+        # A user's own model need not be able to answer about no items at all.
+        asked = items if len(items) else np.zeros(1, int)
+        pairs = Pairs(np.full(len(asked), person.code), asked)
         columns = {}
-        criteria = None
+        found = None
         if model.predicts_ratings:
             found = estimate_all(model, pairs)
             clipped = on_scales(model, found)
-            columns = {name: clipped[name] for name in ("overall", "expected")}
+            columns = {"overall": clipped["overall"], "expected": clipped["expected"], "unclipped": found.expected}
+            columns["below_threshold"] = clipped["expected"] < threshold
             if model.predicts_probabilities:
                 levels, probabilities = distribution(model, pairs)
                 columns["chance"] = probabilities @ (levels >= threshold)
-            criteria = found.criteria if found.criteria_means is None else found.criteria_means
-        if criteria is None or not trainset.criteria:
-            note = (
-                f"{model.label or model} predicts no criteria, "
-                f"so those shown are everyone's averages for each {self.ratings.about.item_noun}."
-            )
-            return columns, self._item_means, [note] if trainset.criteria else []
-        return columns, clipped_criteria(model, criteria), []
+        criteria = self._criteria.expected(model, pairs, found)
+        columns |= dict(zip(self.criteria_columns.values(), criteria.T, strict=True))
+        return {name: values[: len(items)] for name, values in columns.items()}, criteria[: len(items)]
 
-    def _by_criterion(self, given: Mapping[str, float] | None, values: np.ndarray, what: str) -> np.ndarray:
-        criteria = self.model.trainset.criteria
-        values = values.copy()
-        for name, value in (given or {}).items():
-            if not isinstance(value, Real) or not abs(value) <= LARGEST_RATING:
-                raise MccfError(f"The {what} of {name} must be a number within {LARGEST_RATING:,} of 0, not {value!r}.")
-            values[criteria.index(find_name("criterion", name, criteria))] = value
-        return values
-
-    def _reasons(self, person: Person, items: np.ndarray, criteria: np.ndarray, weights: np.ndarray) -> list[str]:
+    def _rows(self, items: np.ndarray, scores: np.ndarray, figures: dict[str, np.ndarray]) -> pd.DataFrame:
         trainset = self.model.trainset
-        history = person.history
-        reasons = [
-            criteria_reason(
-                trainset.criteria,
-                criteria[item] - self.averages,
-                self._spans,
-                weights,
-                criteria is not self._item_means,
-            )
-            for item in items
-        ]
-        if history is not None and self.model.takes_new_users and len(items):
-            for position, row in enumerate(leading_stays(self.model, history, items)):
-                if row >= 0:
-                    rated = f"{history.overall[row]:g} for {self.items['name'].iloc[history.items[row]]}"
-                    reasons[position] += f" {'Your' if person.id == NEWCOMER else 'Their'} {rated} points to it."
-        place = trainset.tie_rank[items] + 1
-        return [
-            reason.strip() or f"Number {p:,} by its count of ratings; no criterion or past rating stands out."
-            for reason, p in zip(reasons, place, strict=True)
-        ]
+        described = {name: column.array.take(items) for name, column in self.items.items()}
+        columns = {"item": trainset.item_ids.take(items), "score": scores, **described}
+        return pd.DataFrame(columns | {"reviews": trainset.item_counts[items]} | figures, index=items)

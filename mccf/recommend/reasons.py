@@ -1,69 +1,116 @@
-"""Why an item is on a list, computed from the model."""
-
-from dataclasses import replace
+"""Why an item is on this list, for this person. Every comparison is with the other items that qualify."""
 
 import numpy as np
 import pandas as pd
 
-from mccf.data.about import criterion_label
 from mccf.data.ratings import Ratings
-from mccf.models.base import Model
-from mccf.models.scoring import score_items, with_users
-from mccf.models.trainset import STRANGER
+from mccf.errors import counted
+from mccf.models.newcomers import NEWCOMER
+from mccf.models.scoring import newly_rated
+from mccf.recommend.advice import Ranking, ranks_by_rating
+from mccf.recommend.criteria import Criteria
+from mccf.recommend.influence import places_lost
+from mccf.recommend.likeness import Likeness, in_a_sentence
 
-_MOST_STAYS = 30
-_RIVALS = 100
-_TELLING_LIFT = 0.05  # of the deviation of the person's scores
+_MOST_LIKED = 40  # past ratings that are searched for something in common with the list
+_MOST_TRIED = 8  # of those, the ones without which the model is asked again
+_MOST_LINKED = 50  # of the list's items
 _TELLING_GAP = 0.0125  # of the criterion's scale
+_OFTEN_CHOSEN = 0.1  # the share of the candidates that count as that
 
 
-def leading_stays(model: Model, history: Ratings, items: np.ndarray) -> np.ndarray:
-    """For each item, the row of the person's history that lifts it most above the other items, or -1.
+class Explainer:
+    def __init__(self, criteria: Criteria, likeness: Likeness, names: pd.Series) -> None:
+        self._criteria = criteria
+        self._likeness = likeness
+        self._names = names
 
-    It is found by asking the model again with each rating left out in turn.
-    """
-    stays = np.argsort(-history.overall, kind="stable")[:_MOST_STAYS]
-    versions = [np.arange(len(history))] + [
-        np.delete(np.arange(len(history)), stay) for stay in stays if len(history) > 1
-    ]
-    rows = np.concatenate(versions)
-    people = replace(
-        history,
-        users=np.repeat(np.arange(len(versions), dtype=np.int32), [len(version) for version in versions]),
-        user_ids=pd.RangeIndex(len(versions)).astype("str"),
-        items=history.items[rows],
-        overall=history.overall[rows],
-        criteria_values=history.criteria_values[rows],
-        times=None,
-    )
-    codes = np.arange(len(versions)) if len(history) > 1 else np.array([0, STRANGER])
-    scores = score_items(with_users(model, people), codes)
-    # Against the list's near rivals: a rating that lifts all good items alike explains none of them.
-    rivals = scores[:, np.argsort(-scores[0], kind="stable")[: max(_RIVALS, 3 * len(items))]]
-    spread = scores[0].std()
-    standing = (scores[:, items] - rivals.mean(axis=1, keepdims=True)) / (spread if spread > 1e-9 else np.inf)
-    lifts = standing[0] - standing[1:]
-    return np.where(lifts.max(axis=0) > _TELLING_LIFT, stays[lifts.argmax(axis=0)], -1)
+    def reasons(self, ranking: Ranking, k: int) -> list[str]:
+        """One for each of the first k items, of which there are at least k."""
+        if not k:
+            return []
+        personal = self._past_ratings(ranking, k)
+        gaps = ranking.criteria[:k] - ranking.criteria.mean(axis=0)
+        weights = ranking.weights
+        counts = ranking.model.trainset.item_counts[ranking.items]
+        reasons = []
+        for place in range(k):
+            sentences = [
+                personal.get(place) or _popularity(ranking, counts, place),
+                _lift_by_weights(ranking, place),
+                self._by_criteria(gaps[place], weights),
+            ]
+            reasons.append(" ".join(filter(None, sentences)) or _standing(ranking, place))
+        return reasons
+
+    def _past_ratings(self, ranking: Ranking, k: int) -> dict[int, str]:
+        """By place in the list: their own rating of the item, or else a liked item that puts it there."""
+        history = ranking.person.history
+        if history is None:
+            return {}
+        who = "you" if ranking.person.id == NEWCOMER else "they"
+        given = pd.Series(history.overall).groupby(history.items).min()
+        sentences = {}
+        for place, (anchor, facts) in self._anchors(ranking, history, given, min(k, _MOST_LINKED)).items():
+            sentences[place] = f"Like {self._names.iloc[anchor]}, which {who} rated {given[anchor]:g}: {facts}."
+        for place in np.flatnonzero(np.isin(ranking.items[:k], given.index)).tolist():
+            sentences[place] = f"{who.capitalize()} rated it {given[ranking.items[place]]:g}."
+        return sentences
+
+    def _anchors(self, ranking: Ranking, history: Ratings, given: pd.Series, k: int) -> dict[int, tuple[int, str]]:
+        """By place: a liked item that has something in common with it, and without whose rating it would fall."""
+        model = ranking.model
+        liked = given[given >= model.trainset.scale.default_threshold].nlargest(_MOST_LIKED).index.to_numpy()
+        is_learned = model.takes_new_users and not len(newly_rated(model, ranking.person.id))
+        if not len(liked) or not is_learned:
+            return {}
+        attributes = self._likeness.telling_attributes(ranking.items)
+        links = self._likeness.links(liked, ranking.items[:k], attributes, ranking.person.id)
+        strengths = np.array([[link.strength for link in row] for row in links])
+        # Those that are some item's closest link come first.
+        promise = (strengths / np.maximum(strengths.max(axis=0), 1)) ** 4
+        tried = np.argsort(-promise.sum(axis=1), kind="stable")[:_MOST_TRIED]
+        tried = tried[strengths[tried].any(axis=1)]
+        if not len(tried):
+            return {}
+        lost = places_lost(ranking, history, self._criteria, liked[tried], k)
+        merit = lost * strengths[tried]
+        best = tried[merit.argmax(axis=0)]
+        return {
+            place: (liked[best[place]], ", ".join(links[best[place]][place].facts))
+            for place in np.flatnonzero(merit.max(axis=0) > 0).tolist()
+        }
+
+    def _by_criteria(self, gaps: np.ndarray, weights: np.ndarray) -> str:
+        """The two criteria on which it leads most, and the one on which it lags most, by their weighted gaps."""
+        criteria = self._criteria
+        shares = np.where(weights > 0, gaps / criteria.spans, 0)
+        order = np.argsort(-weights * shares, kind="stable")
+        leading = [criterion for criterion in order if shares[criterion] > _TELLING_GAP][:2]
+        lagging = [criterion for criterion in order[::-1] if shares[criterion] < -_TELLING_GAP][:1]
+        parts = []
+        for side, chosen in (("above", leading), ("below", lagging)):
+            named = [f"{in_a_sentence(criteria.names[criterion])} ({gaps[criterion]:+.2f})" for criterion in chosen]
+            if named:
+                parts.append(f"{side} the rest for {' and '.join(named)}")
+        verb = "Predicted" if criteria.are_predicted else "Reviewed"
+        return f"{verb} {', and '.join(parts)}." if parts else ""
 
 
-def criteria_reason(
-    criteria: list[str], gaps: np.ndarray, spans: np.ndarray, weights: np.ndarray, predicted: bool
-) -> str:
-    """The criteria that lift it most and the one that holds it back, by their weighted gap to the average.
-
-    Criteria that the model did not predict played no part in its score, and are worded as the reviews' word.
-    """
-    verbs = ("Lifted by", "Held back by") if predicted else ("Reviewed well for", "Reviewed less well for")
-    order = np.argsort(-weights * gaps / spans, kind="stable")
-    lifting = [c for c in order[:2] if gaps[c] / spans[c] > _TELLING_GAP and weights[c] > 0]
-    dragging = [c for c in order[::-1][:1] if gaps[c] / spans[c] < -_TELLING_GAP and weights[c] > 0]
-    parts = [
-        f"{verb} {' and '.join(f'{_lower(criteria[c])} ({gaps[c]:+.2f})' for c in chosen)}."
-        for verb, chosen in zip(verbs, (lifting, dragging), strict=True)
-        if chosen
-    ]
-    return " ".join(parts)
+def _popularity(ranking: Ranking, counts: np.ndarray, place: int) -> str:
+    """Being often chosen says nothing for a list that is ranked by rating."""
+    as_often = np.count_nonzero(counts >= counts[place])
+    if ranks_by_rating(ranking.model) or as_often > _OFTEN_CHOSEN * len(counts):
+        return ""
+    more_often = np.count_nonzero(counts > counts[place])
+    return f"Often chosen: number {more_often + 1:,} by reviews of the {len(counts):,} that qualify."
 
 
-def _lower(criterion: str) -> str:
-    return criterion_label(criterion).lower() if criterion.islower() else criterion
+def _lift_by_weights(ranking: Ranking, place: int) -> str:
+    before = ranking.unweighted_ranks[place]
+    return f"The weights lift it from number {before:,}." if before > place + 1 else ""
+
+
+def _standing(ranking: Ranking, place: int) -> str:
+    among = counted(len(ranking.items), "candidate")
+    return f"Number {place + 1:,} of {among} in this order; no criterion or past rating stands out."

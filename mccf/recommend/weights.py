@@ -1,13 +1,18 @@
-"""How much each criterion counts toward the overall rating: for everyone, and for one person."""
+"""How much each criterion counts, for everyone and for one person, and what other weights do to a list."""
 
 import numpy as np
 
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
+from mccf.models.base import Model
 
 # A person's weights move halfway from everyone's once their criteria have varied by this many squared stars.
 _PULL = 12.0
 _MOST_ROWS = 200_000
+# What a whole scale of a criterion is worth, at a weight of 1, where scores are not ratings.
+_DEVIATIONS_PER_SCALE = 10
+_LOG_CHANCE_PER_SCALE = 16
+_LEAST_CHANCE = 1e-30
 
 
 class Weigher:
@@ -37,3 +42,25 @@ class Weigher:
         x = x[rated.any(axis=1)]
         y = y[rated.any(axis=1)]
         return prior + np.linalg.solve(x.T @ x + _PULL * np.eye(len(prior)), x.T @ (y - x @ prior))
+
+
+def reweighted(
+    model: Model, scores: np.ndarray, items: np.ndarray, gaps: np.ndarray, own: np.ndarray, chosen: np.ndarray
+) -> np.ndarray:
+    """The scores of `items` when the `chosen` weights replace the person's `own`.
+
+    `scores` are the model's, for every item. `gaps` has a row for each of `items`: each criterion's distance from
+    its average, as a share of its scale. Raising one weight can only raise the list's mean on that criterion.
+    """
+    total = chosen.sum()
+    if not total or np.array_equal(own, chosen) or not np.isfinite(scores).any():
+        return scores[items]
+    usual = scores[np.isfinite(scores)]
+    if not model.ranks_by_chance:
+        unit = model.trainset.scale.span if model.predicts_ratings else _DEVIATIONS_PER_SCALE * usual.std()
+        return usual.mean() + (scores[items] - usual.mean() + unit * gaps @ (chosen - own)) / total
+    # A chance is no sum of criteria, so taking one out of it would reward items for being bad at that one.
+    gained = np.maximum(chosen / total - own, 0)
+    centre = np.log(np.maximum(usual, _LEAST_CHANCE)).mean()
+    logs = np.log(np.maximum(scores[items], _LEAST_CHANCE))
+    return np.exp(centre + (logs - centre) / max(total, 1) + _LOG_CHANCE_PER_SCALE * gaps @ gained)

@@ -1,16 +1,19 @@
 """Advice as tables and cards for people."""
 
 from html import escape
+from typing import Any
 
 import pandas as pd
 
 from mccf.data.about import criterion_label
 from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
+from mccf.data.scale import Scale
 from mccf.errors import counted
 from mccf.evaluation.config import EvalConfig
 from mccf.insight.improve import Improvement
-from mccf.recommend.advisor import Advice, Advisor
+from mccf.recommend.advice import Advice
+from mccf.recommend.advisor import Advisor
 from mccf.report.grid import Cell, Grid
 
 _ATTRIBUTES_SHOWN = 4
@@ -21,47 +24,90 @@ def _attributes(advisor: Advisor) -> list[str]:
     return list(advisor.items.columns[1 : 1 + _ATTRIBUTES_SHOWN])
 
 
-def list_grid(advisor: Advisor, advice: Advice, threshold: float) -> Grid:
+def list_caption(advice: Advice) -> str:
+    """What the order and the marks mean."""
     items = advice.items
-    rated = "expected" in advice.items
-    before = {"Rank": items["rank"], "Name": items["name"]}
-    after = {"Predicted": items["expected"]} if rated else {"Score": items["score"]}
+    sentences = [advice.order]
+    if "expected" in items:
+        if below := int(items["below_threshold"].sum()):
+            verb = "is" if below == 1 else "are"
+            sentences.append(f"{below} of {len(items)} {verb} predicted below the threshold of {advice.threshold:g}.")
+        if _is_off_scale(items).any():
+            sentences.append("Some predictions lie beyond the scale, and are shown uncut, since they give the order.")
+    return " ".join(sentences)
+
+
+def _is_off_scale(items: Any) -> Any:
+    """Of a list or one of its rows: whether clipping would show in two decimals."""
+    return abs(items["unclipped"] - items["expected"]) >= 0.005
+
+
+def list_grid(advisor: Advisor, advice: Advice) -> Grid:
+    items = advice.items
+    figures = {"Predicted": items["unclipped"]} if "expected" in items else {"Score": items["score"]}
+    if "expected" in items:
+        figures[f"Below {advice.threshold:g}"] = items["below_threshold"].map({True: "yes", False: "no"})
     if "chance" in items:
-        after[f"At least {threshold:g}"] = items["chance"].map("{:.0%}".format)
-    after |= {"Reviews": items["reviews"], "Why": items["reason"]}
+        figures[f"At least {advice.threshold:g}"] = items["chance"].map("{:.0%}".format)
+    return _items_grid(advisor, items, figures, list_caption(advice) if len(items) else "")
+
+
+def similar_grid(advisor: Advisor, items: pd.DataFrame) -> Grid:
+    return _items_grid(advisor, items, {"Similarity": items["score"]}, "")
+
+
+def _items_grid(advisor: Advisor, items: pd.DataFrame, figures: dict[str, pd.Series], caption: str) -> Grid:
+    before = {"Rank": items["rank"], "Name": items["name"]}
+    after = figures | {"Reviews": items["reviews"], "Why": items["reason"]}
     shown = _attributes(advisor)
     labels = names_apart(map(criterion_label, shown), [*before, *after], "attribute")
     attributes = {label: items[name].map(as_text) for label, name in zip(labels, shown, strict=True)}
-    return Grid.of(pd.DataFrame(before | attributes | after), digits=2)
+    return Grid.of(pd.DataFrame(before | attributes | after), caption, digits=2)
 
 
-def list_cards(advisor: Advisor, advice: Advice, threshold: float) -> str:
+def list_cards(advisor: Advisor, advice: Advice) -> str:
     trainset = advisor.model.trainset
     cards = []
     for row in advice.items.to_dict("records"):
-        facts = [
-            as_text(row[name]) if isinstance(row[name], str) else f"{criterion_label(name)} {row[name]:,g}"
-            for name in _attributes(advisor)
-            if pd.notna(row[name])
-        ]
-        facts.append(counted(row["reviews"], "review"))
-        figure = (
-            f"<b>{row['expected']:.2f}</b> of {trainset.scale.high:g}"
-            if "expected" in row
-            else f"score {row['score']:,.4g}"
-        )
-        chance = f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>" if "chance" in row else ""
         chips = "".join(
             _chip(name, row[advisor.criteria_columns[name]], average, scale.span)
             for name, average, scale in zip(trainset.criteria, advisor.averages, trainset.criteria_scales, strict=True)
         )
-        title = f"<b>{escape(row['name'])}</b><small>{escape(' · '.join(facts))}</small>"
-        cards.append(
-            f'<div class="mccf-card"><div>{row["rank"]}</div><div>{title}</div>'
-            f'<div class="figure">{figure}{chance}</div>'
-            f'<div class="wide">{escape(row["reason"])}<br>{chips}</div></div>'
-        )
+        cards.append(_card(advisor, row, _prediction(row, trainset.scale, advice.threshold), chips))
     return "".join(cards)
+
+
+def similar_cards(advisor: Advisor, items: pd.DataFrame) -> str:
+    rows = items.to_dict("records")
+    return "".join(_card(advisor, row, f"<b>{row['score']:.2f}</b><small>similarity</small>", "") for row in rows)
+
+
+def _card(advisor: Advisor, row: dict[Any, Any], figure: str, chips: str) -> str:
+    facts = [
+        as_text(row[name]) if isinstance(row[name], str) else f"{criterion_label(name)} {row[name]:,g}"
+        for name in _attributes(advisor)
+        if pd.notna(row[name])
+    ]
+    facts.append(counted(row["reviews"], "review"))
+    title = f"<b>{escape(row['name'])}</b><small>{escape(' · '.join(facts))}</small>"
+    return (
+        f'<div class="mccf-card"><div>{row["rank"]}</div><div>{title}</div><div class="figure">{figure}</div>'
+        f'<div class="wide">{escape(row["reason"])}<br>{chips}</div></div>'
+    )
+
+
+def _prediction(row: dict[Any, Any], scale: Scale, threshold: float) -> str:
+    if "expected" not in row:
+        return f"score {row['score']:,.4g}"
+    if _is_off_scale(row):
+        figure = f"<b>{row['unclipped']:.2f}</b><small>beyond the scale of {scale}</small>"
+    else:
+        figure = f"<b>{row['expected']:.2f}</b> of {scale.high:g}"
+    if "chance" in row:
+        figure += f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>"
+    if row["below_threshold"]:
+        figure += f'<div><span class="mccf-below">Predicted below {threshold:g}</span></div>'
+    return figure
 
 
 def _chip(criterion: str, value: float, average: float, span: float) -> str:

@@ -25,6 +25,8 @@ CARDS = """
 .mccf-card small { display: block; opacity: 0.75; font-size: 0.8rem; }
 .mccf-chip { display: inline-block; margin: 0.2rem 0.3rem 0 0; padding: 0 0.45rem; }
 .mccf-chip { border-radius: 1rem; font-size: 0.78rem; }
+.mccf-below { padding: 0 0.4rem; border: 1px solid #d55e00; border-radius: 0.25rem; background: #d55e0022; }
+.mccf-below { font-size: 0.78rem; white-space: nowrap; }
 """
 
 REPORT = """
@@ -37,4 +39,11 @@ pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
 DASHBOARD = """
 [data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }
 .mccf-job { border-radius: 0.3rem; padding: 0.15rem 0.5rem; white-space: nowrap; }
+/* The dark theme's blue is light enough to read as text, and so too light to carry white text. */
+[data-testid="stMultiSelect"] [data-tag], [data-testid="stBaseButton-primary"]:enabled { background-color: #0072b2; }
+/* Stacked columns would put the weights below the whole list. */
+@media (max-width: 640px) {
+  [data-testid="stColumn"]:has(.st-key-weights) { order: -1; }
+  .st-key-weights { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1.5rem; }
+}
 """

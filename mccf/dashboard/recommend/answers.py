@@ -1,20 +1,17 @@
 """The Recommend page's answers."""
 
-import shlex
-from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 import streamlit as st
 
-from mccf.dashboard.shared import widgets
+from mccf.dashboard.recommend.questions import item_options
+from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.activity import progress_with_cancel, watch
 from mccf.dashboard.shared.controls import k_slider, largest_k
 from mccf.dashboard.shared.navigation import link
 from mccf.dashboard.shared.text import chart, download, in_page_words, plain, problem, table
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.about import criterion_label
-from mccf.data.attributes import filter_texts
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.experiments.methods import MethodSpec
@@ -22,17 +19,21 @@ from mccf.jobs.store import ACTIVE, State
 from mccf.models.base import Model
 from mccf.models.cost import caution, check_suits
 from mccf.models.saving import load_model
-from mccf.recommend.advisor import Advice, Advisor, less_is_better
+from mccf.recommend.advice import Advice, less_is_better
+from mccf.recommend.advisor import Advisor
 from mccf.recommend.people import past_ratings
-from mccf.report.advice_tables import held_out_grid, history_grid, list_cards
+from mccf.report.advice_tables import held_out_grid, history_grid, list_caption, list_cards, similar_cards
 from mccf.report.figures.advice import pareto_chart
-from mccf.report.files import frames_as_bytes, to_csv
+from mccf.report.files import to_csv
 from mccf.report.progress import duration
-from mccf.report.repeat import data_words
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile, file_version
 
-DEFAULT_METHOD = "ordinal"
+DEFAULT_METHOD = "hybrid"
+THRESHOLD_HELP = (
+    "A card is marked if its predicted rating is below this, and gives the chance of at least this where the method "
+    "knows it. The order of the list stays the same."
+)
 
 
 def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
@@ -45,13 +46,15 @@ def advisor_or_button(space: Workspace, method: str) -> Advisor | None:
     if status.state == State.FAILED:
         problem(f"{spec.label} failed: {status.detail}")
         link("train", "Change its settings")
-    if status.state == State.EARLIER:
-        st.warning(f"This {label} model is from an earlier version.")
     if status.state not in (State.DONE, *ACTIVE):
-        st.markdown(f"A list needs a model. {label} learns from the ratings once, in about {duration(2 + job.effort)}.")
+        takes = f"about {duration(2 + job.effort)}"
+        if status.path is None:
+            st.markdown(f"A list needs a model. {label} learns from the ratings once, in {takes}.")
+        else:
+            st.warning(f"This {label} model is from an earlier version. It still works, and a new fit takes {takes}.")
         if slow := caution(spec.model, space.ratings, spec.name):
             st.warning(in_page_words(slow), icon=":material/hourglass_top:")
-        if st.button(f"Fit {label} on all the ratings", type="primary"):
+        if st.button(f"Fit {label} on all the ratings", type="secondary" if status.path else "primary"):
             space.start([job])
             st.rerun()
     if status.path is None:
@@ -72,25 +75,27 @@ def _advisor(_ratings: Ratings, _kind: type[Model], path: str, key: object) -> A
     return Advisor(load_model(path, _kind), _ratings)
 
 
-def side_by_side(advice: dict[Advisor, Advice], threshold: float, titled: bool) -> None:
+def side_by_side(advice: dict[Advisor, Advice], titled: bool) -> None:
     for column, (advisor, own) in zip(st.columns(len(advice), gap="medium"), advice.items(), strict=True):
         with column:
-            _show_list(advisor, own, threshold, titled)
+            _show_list(advisor, own, titled)
 
 
-def _show_list(advisor: Advisor, advice: Advice, threshold: float, titled: bool) -> None:
+def _show_list(advisor: Advisor, advice: Advice, titled: bool) -> None:
     if titled:
         st.subheader(plain(MethodSpec(str(advisor.model), advisor.model).label), anchor=False)
     for note in advice.notes:
         st.info(plain(note))
     if len(advice.items):
-        if not advice.items.get("expected", advice.items["score"]).is_monotonic_decreasing:
-            st.caption("In the order of your weights. The figure is still the predicted overall rating.")
-        st.html(list_cards(advisor, advice, threshold))
+        st.caption(plain(list_caption(advice)))
+        st.html(list_cards(advisor, advice))
         download("This list", lambda: to_csv(advice.items), f"list-{advisor.model}.csv")
 
 
 def trade_offs(advisor: Advisor, advice: Advice) -> None:
+    if advice.candidates.empty:
+        st.info(f"No {advisor.ratings.about.item_noun} qualifies, so there is nothing to compare.")
+        return
     numeric = [name for name, column in advisor.items.items() if column.dtype.kind == "f"]
     axes = [*advisor.criteria_columns.values(), *numeric]
     if "expected" in advice.candidates:
@@ -103,7 +108,29 @@ def trade_offs(advisor: Advisor, advice: Advice) -> None:
     with st.container(horizontal=True):
         y = widgets.select("up", "Up", labels)
         x = widgets.select("across", "Across", labels, across)
-    chart(pareto_chart(advice.pareto(x, y), x, y, advice.items["item"].tolist()))
+    points = advice.pareto(x, y)
+    if points.empty:
+        st.info(plain(f"Nothing that qualifies has both {labels[x]} and {labels[y]}."))
+    else:
+        chart(pareto_chart(points, x, y, advice.items["item"].tolist()))
+
+
+def similar(space: Workspace, advisor: Advisor, advice: Advice, k: int, where: dict[str, Any]) -> None:
+    """Items like one of the user's choice, which is at first the head of the list."""
+    noun = space.ratings.about.item_noun
+    head = advice.items["item"].head(1).tolist()
+    labels = item_options(space, [*head, *url.values("like")], "search like")
+    item = widgets.select("like", f"{noun.capitalize()}s like", labels, next(iter(head), None))
+    if item is None:
+        st.info(f"No {noun} matches this search.")
+        return
+    alike = advisor.similar(item, k, where=where)
+    if alike.empty:
+        st.info(f"No {noun}{' that passes the filters' if where else ''} has anything in common with this one.")
+        return
+    st.caption("The most similar first, for anyone. The filters apply, and the weights and minimums don't.")
+    st.html(similar_cards(advisor, alike))
+    download("This list", lambda: to_csv(alike), f"similar-{advisor.model}.csv")
 
 
 def history(ratings: Ratings, user: str) -> None:
@@ -131,35 +158,3 @@ def was_it_right(space: Workspace, user: str, shown: list[str], threshold: float
         "held-out",
         lambda: frame.drop(columns="row"),
     )
-
-
-def take_away(advisor: Advisor, spec: MethodSpec, k: int, where: dict[str, object]) -> None:
-    model = advisor.model
-    with st.container(horizontal=True):
-        for kind, label in (("csv", "CSV"), ("parquet", "Parquet")):
-            download(
-                f"Everyone's top {k} as {label}",
-                partial(_everyone, advisor, k, where, kind),
-                f"top-{k}-{model}.{kind}",
-                "secondary",
-            )
-        download("The fitted model", partial(_model_bytes, advisor), f"{model}.mccf", "secondary")
-    st.caption(
-        "Everyone's lists follow the filters, but not one person's weights. The command takes the model, "
-        "and writes lists of any size:"
-    )
-    command = ["mccf", "recommend", *data_words(advisor.ratings.spec), "--model", f"{model}.mccf", "--all"]
-    if spec.reference != spec.name:
-        command += ["--method", spec.reference]
-    command += [word for condition in filter_texts(where) for word in ("--where", condition)]
-    st.code(shlex.join([*command, "--k", str(k), "--output", "lists.parquet"]), "bash", wrap_lines=True)
-
-
-def _everyone(advisor: Advisor, k: int, where: dict[str, object], kind: str) -> bytes:
-    return frames_as_bytes(advisor.everyone(k, where), kind)
-
-
-def _model_bytes(advisor: Advisor) -> bytes:
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        advisor.model.save(path := Path(folder) / "model.mccf")
-        return path.read_bytes()

@@ -10,14 +10,14 @@ from mccf.evaluation.metrics import METRICS
 from mccf.experiments.comparison import Comparison
 from mccf.ranking import LIST_LENGTH
 
+_THRESHOLD_HELP = "A rating of at least this is relevant, and a prediction of at least this counts as recommended."
 _PROTOCOL_HELP = (
     "**standard** leaves out users for whom a metric says nothing. "
     "**paper** counts them as perfect, as the paper does, which flatters every method."
 )
 
 
-def threshold_slider(scale: Scale) -> float:
-    about = "A rating of at least this is relevant, and a prediction of at least this is recommended."
+def threshold_slider(scale: Scale, about: str = _THRESHOLD_HELP) -> float:
     return widgets.slider("threshold", "Threshold", *scale, scale.default_threshold, scale.threshold_step, help=about)
 
 

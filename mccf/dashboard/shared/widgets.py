@@ -59,6 +59,13 @@ def multiselect(name: str, label: str, options: Options[str], **more: Any) -> li
     return chosen
 
 
+def toggle(name: str, label: str, **more: Any) -> bool:
+    """Off by default."""
+    chosen = _one_of(name, label, ["yes", "no"], "no") == "yes"
+    st.toggle(label, **_bind(name, chosen, None, more, encode=lambda is_on: ["yes"] if is_on else []))
+    return chosen
+
+
 def tabs(name: str, titles: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab is drawn."""
     chosen = _one_of(name, "Tab", _labels(list(titles)), next(iter(titles)))

@@ -1,0 +1,62 @@
+"""Places as files write them: a run of words from the district to the region, often with no commas."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from mccf.data.reading.names import words
+
+_PLACE_WORDS = {"place", "city", "town", "location", "region", "country", "state", "province", "county", "district"}
+_PLACE_WORDS |= {"address", "area", "destination", "neighbourhood", "neighborhood", "island"}
+_MOST_WORDS = 12  # a longer text is prose
+# One word twice at the very start is a name, such as Bora Bora.
+_SAID_TWICE = re.compile(r"(?<!\S)(?!^(\w+) \1\b)(\w+(?: \w+){0,3}),? \2(?![^\s,])")
+_ENDS_AS_IT_BEGAN = re.compile(r"^((\w+(?: \w+){0,3}) .+?),? \2$")
+
+
+def is_place(attribute: str) -> bool:
+    """
+    >>> is_place("Home town"), is_place("cabin")
+    (True, False)
+    """
+    return not _PLACE_WORDS.isdisjoint(words(attribute))
+
+
+def without_repeats(place: str) -> str:
+    """
+    >>> without_repeats("Chuo Tokyo Tokyo Prefecture Kanto"), without_repeats("New York City New York")
+    ('Chuo Tokyo Prefecture Kanto', 'New York City')
+    >>> without_repeats("Hong Kong Hong Kong Region"), without_repeats("Bora Bora Society Islands")
+    ('Hong Kong Region', 'Bora Bora Society Islands')
+    """
+    return _ENDS_AS_IT_BEGAN.sub(r"\1", _SAID_TWICE.sub(r"\2", place))
+
+
+def shared_phrases(values: Iterable[str]) -> list[str]:
+    """What someone might type to find several of the values: each word that they share, and the longest phrase.
+
+    >>> shared_phrases(["Ponce Puerto Rico", "Rincon Puerto Rico", "Berlin"])
+    ['Puerto', 'Puerto Rico', 'Rico']
+    """
+    holders = defaultdict(set)
+    for value in values:
+        parts = value.split()[:_MOST_WORDS]
+        for start in range(len(parts)):
+            for end in range(start + 1, len(parts) + 1):
+                holders[" ".join(parts[start:end]).strip(",;")].add(value)
+    shared = [phrase for phrase, own in holders.items() if len(own) > 1 and len(phrase) > 2]
+    longest = {frozenset(holders[phrase]): phrase for phrase in sorted(shared, key=len)}
+    return sorted({*longest.values(), *(phrase for phrase in shared if " " not in phrase)})
+
+
+def common_ending(first: str, second: str) -> str:
+    """
+    >>> common_ending("Ubud Bali", "Nusa Dua Bali"), common_ending("Rome", "Jerome")
+    ('Bali', '')
+    """
+    ending: list[str] = []
+    for one, other in zip(reversed(first.split()), reversed(second.split()), strict=False):
+        if one != other:
+            break
+        ending.insert(0, one)
+    return " ".join(ending)

@@ -1,0 +1,116 @@
+"""What two items have in common: their attributes, and the people who chose both."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mccf.data.about import criterion_label
+from mccf.data.ids import as_text
+from mccf.data.places import common_ending, is_place
+from mccf.data.ratings import Ratings
+from mccf.data.reading.names import PRICE_WORDS, words
+
+_FEWEST_IN_COMMON = 2  # one person who chose both is an accident
+_LIKE_PRICE = 0.2  # of the higher one
+_LIKE_NUMBER = 0.25  # of the attribute's deviation
+_PLACES_IN_AN_AREA = 3  # fewer may end alike by chance, as Cardiff Wales and New South Wales do
+_MOST_ATTRIBUTES = 2  # that one sentence names
+
+
+@dataclass(frozen=True)
+class Link:
+    facts: list[str]
+    strength: float  # only to tell which links to look at first
+
+
+class Likeness:
+    """`items` is an item table, whose rows' positions are the item codes here."""
+
+    def __init__(self, ratings: Ratings, items: pd.DataFrame) -> None:
+        self._ratings = ratings
+        self._items = items
+        self._values = {str(name): column.to_numpy() for name, column in items.iloc[:, 1:].items()}
+        self._deviations = items.select_dtypes("float").std()
+        self._is_area: dict[tuple[str, str], bool] = {}
+
+    def telling_attributes(self, candidates: np.ndarray) -> list[str]:
+        """A value that all the candidates share sets none of them apart."""
+        return [name for name in self._values if self._items[name].iloc[candidates].nunique(dropna=False) > 1]
+
+    def links(
+        self, anchors: np.ndarray, items: np.ndarray, attributes: list[str], but_user: str | None = None
+    ) -> list[list[Link]]:
+        """For each anchor, what each item has in common with it."""
+        choosers = [self._choosers(item) for item in items]
+        owner = np.repeat(np.arange(len(items)), [len(own) for own in choosers])
+        users = np.concatenate(choosers)
+        links = []
+        for anchor in anchors:
+            chose_anchor = np.zeros(self._ratings.n_users + 1, bool)  # the last stands for an unknown id
+            chose_anchor[self._choosers(anchor)] = True
+            if but_user is not None:
+                chose_anchor[self._ratings.user_ids.get_indexer([but_user])] = False
+            both = np.bincount(owner[chose_anchor[users]], minlength=len(items)).tolist()
+            links.append([self._link(anchor, item, count, attributes) for item, count in zip(items, both, strict=True)])
+        return links
+
+    def in_words(self, anchor: int, items: np.ndarray) -> list[str]:
+        """A sentence for each item on what it has in common with the anchor."""
+        if not len(items):
+            return []
+        (links,) = self.links(np.array([anchor]), items, list(self._values))
+        texts = [", ".join(link.facts) or "little in common" for link in links]
+        return [f"{text[0].upper()}{text[1:]}." for text in texts]
+
+    def _link(self, anchor: int, item: int, both: int, attributes: list[str]) -> Link:
+        facts = [fact for name in attributes if (fact := self._shared(name, anchor, item))][:_MOST_ATTRIBUTES]
+        strength = float(len(facts))
+        if both >= _FEWEST_IN_COMMON:
+            facts.append(f"{both:,} {self._ratings.about.user_noun}s chose both")
+            strength += 1 + both / np.sqrt(len(self._choosers(anchor)) * len(self._choosers(item)))
+        return Link(facts, strength)
+
+    def _shared(self, attribute: str, anchor: int, item: int) -> str:
+        theirs, own = self._values[attribute][[anchor, item]]
+        if pd.isna(theirs) or pd.isna(own):
+            return ""
+        is_number = isinstance(own, float)
+        if is_place(attribute) and not is_number:
+            area = own if own == theirs else self._common_area(attribute, own, theirs)
+            return f"also in {area}" if area else ""
+        is_price = is_number and not PRICE_WORDS.isdisjoint(words(attribute))
+        label = "price" if is_price else in_a_sentence(attribute)
+        if own == theirs:
+            return f"the same {label} ({as_text(own)})"
+        if not is_number:
+            return ""
+        reach = _LIKE_PRICE * max(own, theirs) if is_price else _LIKE_NUMBER * self._deviations[attribute]
+        return f"a like {label} ({as_text(own)} against {as_text(theirs)})" if abs(own - theirs) <= reach else ""
+
+    def _common_area(self, attribute: str, first: str, second: str) -> str:
+        ending = common_ending(first, second)
+        if not ending:
+            return ""
+        if (attribute, ending) not in self._is_area:
+            places = self._items[attribute].dropna().unique()
+            within = sum(f" {place}".endswith(f" {ending}") for place in places)
+            self._is_area[attribute, ending] = within >= _PLACES_IN_AN_AREA
+        return ending if self._is_area[attribute, ending] else ""
+
+    def _choosers(self, item: int) -> np.ndarray:
+        users, starts = self._users_by_item
+        return users[starts[item] : starts[item + 1]]
+
+    @cached_property
+    def _users_by_item(self) -> tuple[np.ndarray, np.ndarray]:
+        ratings = self._ratings
+        codes = self._items.index.get_indexer(ratings.item_ids)[ratings.items]
+        rows = np.flatnonzero((codes >= 0) & ~ratings.is_repeat)
+        rows = rows[np.argsort(codes[rows])]
+        return ratings.users[rows], np.searchsorted(codes[rows], np.arange(len(self._items) + 1))
+
+
+def in_a_sentence(column: str) -> str:
+    return criterion_label(column).lower() if column.islower() else column
