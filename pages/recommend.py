@@ -19,6 +19,7 @@ with page("What should they try next?"):
         rival = widgets.select("rival", "Side by side with", labels, placeholder="No other")
         k = widgets.slider("top", "Length of the list", 1, 50, 10)
         threshold = threshold_slider(space.ratings.scale, lists.THRESHOLD_HELP)
+        include_rated = widgets.toggle("include_rated", f"Include rated {space.ratings.about.item_noun}s")
 
     who = {"known": f"A known {noun}", "new": f"A new {noun}"}
     is_new = widgets.segments("for", "For", who, label_visibility="collapsed", resets=["view"]) == "new"
@@ -29,10 +30,10 @@ with page("What should they try next?"):
     if not advisors:
         st.stop()
     with st.container():
-        where = guest.filters(next(iter(advisors)).items, space.ratings.about.item_noun)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        rank_by = guest.rank_by() if any(advisor.model.ranks_by_chance for advisor in advisors) else None
-        include_rated = widgets.toggle("include_rated", f"Include rated {space.ratings.about.item_noun}s")
+        row = st.container(horizontal=True)
+        where = guest.filters(next(iter(advisors)).items, space.ratings.about.item_noun, row)
+        with row:
+            rank_by = guest.rank_by() if any(advisor.model.ranks_by_chance for advisor in advisors) else None
 
     people = {}
     with st.container():

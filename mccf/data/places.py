@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from mccf.data.reading.names import words
 
@@ -14,6 +15,7 @@ _SAID_TWICE = re.compile(r"(?<!\S)(?!^(\w+) \1\b)(\w+(?: \w+){0,3}),? \2(?![^\s,
 _ENDS_AS_IT_BEGAN = re.compile(r"^((\w+(?: \w+){0,3}) .+?),? \2$")
 
 
+@lru_cache(maxsize=256)
 def is_place(attribute: str) -> bool:
     """
     >>> is_place("Home town"), is_place("cabin")

@@ -217,7 +217,8 @@ class Advisor:
         floors = self._criteria.asked(minimums, "minimum", -np.inf)
         user_ids = self.user_ids
         at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, trainset.n_items), 10))
-        for start in range(0, len(user_ids), at_once):
+
+        def lists_from(start: int) -> pd.DataFrame:
             ids = user_ids[start : start + at_once]
             if minimums:
                 found = lists_with_minimums(model, ids, k, allowed, include_rated, self._criteria, floors)
@@ -229,7 +230,9 @@ class Advisor:
             if "name" in self.ratings.item_info:
                 lists["name"] = self.items["name"].array.take(items)
             on_users(start + len(ids))
-            yield pd.DataFrame(lists).assign(method=str(self.model))
+            return pd.DataFrame(lists).assign(method=str(self.model))
+
+        return map(lists_from, range(0, len(user_ids), at_once))
 
     @property
     def user_ids(self) -> pd.Index:

@@ -1,5 +1,6 @@
 """What a past rating does for a list, found by ranking again without it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +17,14 @@ from mccf.recommend.weights import reweighted
 _RIVALS = 200  # an item that falls behind one of its nearest rivals falls among all the candidates too
 
 
-def places_lost(ranking: Ranking, history: Ratings, criteria: Criteria, rated: np.ndarray, k: int) -> np.ndarray:
-    """How far each of the first k items would fall had the person not rated an item: a row for each of `rated`."""
-    versions = [np.arange(len(history))] + [np.flatnonzero(history.items != item) for item in rated]
+def places_lost(
+    ranking: Ranking, history: Ratings, criteria: Criteria, groups: Sequence[Sequence[int]], k: int
+) -> np.ndarray:
+    """How far each of the first k items would fall had the person not rated a group of items: a row a group."""
+    versions = [np.flatnonzero(~np.isin(history.items, group)) for group in [[], *groups]]
+    has_history = np.array([len(rows) > 0 for rows in versions])
     model = with_users(ranking.model, _as_people(history, [rows for rows in versions if len(rows)]))
-    codes = np.array([code if len(rows) else STRANGER for code, rows in enumerate(versions)])
+    codes = np.where(has_history, np.cumsum(has_history) - 1, STRANGER)
     scores = np.concatenate([block for _, block in score_blocks(model, codes, ranking.include_rated)])
     rivals = ranking.items[: k + _RIVALS]
     standing = scores[:, rivals]

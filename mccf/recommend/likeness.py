@@ -11,6 +11,7 @@ from mccf.data.ids import as_text
 from mccf.data.places import common_ending, is_place
 from mccf.data.ratings import Ratings
 from mccf.data.reading.names import PRICE_WORDS, words
+from mccf.errors import counted
 
 _FEWEST_IN_COMMON = 2  # one person who chose both is an accident
 _LIKE_PRICE = 0.2  # of the higher one
@@ -22,7 +23,7 @@ _MOST_ATTRIBUTES = 2  # that one sentence names
 @dataclass(frozen=True)
 class Link:
     facts: list[str]
-    strength: float  # only to tell which links to look at first
+    strength: float  # about 1 for each fact
 
 
 class Likeness:
@@ -56,6 +57,25 @@ class Likeness:
             links.append([self._link(anchor, item, count, attributes) for item, count in zip(items, both, strict=True)])
         return links
 
+    def familiar(self, rated: np.ndarray, item: int, attributes: list[str], who: str) -> tuple[tuple[int, ...], str]:
+        """The rated items with which the item shares a place or other text value, and a sentence that says so."""
+        for attribute in attributes:
+            values = self._values[attribute]
+            own = values[item]
+            if not isinstance(own, str):
+                continue
+            theirs = values[rated]
+            shared = {value: self._common_value(attribute, own, value) for value in dict.fromkeys(theirs)}
+            group = tuple(int(code) for code, value in zip(rated, theirs, strict=True) if shared.get(value))
+            if not group:
+                continue
+            how_many = counted(len(group), self._ratings.about.item_noun)
+            if is_place(attribute):
+                widest = min(filter(None, shared.values()), key=len)
+                return group, f"In {widest}, where {who} have chosen {how_many} before."
+            return group, f"The same {in_a_sentence(attribute)} ({own}) as {how_many} that {who} chose."
+        return (), ""
+
     def in_words(self, anchor: int, items: np.ndarray) -> list[str]:
         """A sentence for each item on what it has in common with the anchor."""
         if not len(items):
@@ -65,8 +85,10 @@ class Likeness:
         return [f"{text[0].upper()}{text[1:]}." for text in texts]
 
     def _link(self, anchor: int, item: int, both: int, attributes: list[str]) -> Link:
-        facts = [fact for name in attributes if (fact := self._shared(name, anchor, item))][:_MOST_ATTRIBUTES]
-        strength = float(len(facts))
+        shared = [(name, fact) for name in attributes if (fact := self._shared(name, anchor, item))][:_MOST_ATTRIBUTES]
+        facts = [fact for _, fact in shared]
+        # Like numbers are common, so they say less.
+        strength = sum(0.5 if name in self._deviations else 1.0 for name, _ in shared)
         if both >= _FEWEST_IN_COMMON:
             facts.append(f"{both:,} {self._ratings.about.user_noun}s chose both")
             strength += 1 + both / np.sqrt(len(self._choosers(anchor)) * len(self._choosers(item)))
@@ -78,7 +100,7 @@ class Likeness:
             return ""
         is_number = isinstance(own, float)
         if is_place(attribute) and not is_number:
-            area = own if own == theirs else self._common_area(attribute, own, theirs)
+            area = self._common_value(attribute, own, theirs)
             return f"also in {area}" if area else ""
         is_price = is_number and not PRICE_WORDS.isdisjoint(words(attribute))
         label = "price" if is_price else in_a_sentence(attribute)
@@ -89,7 +111,12 @@ class Likeness:
         reach = _LIKE_PRICE * max(own, theirs) if is_price else _LIKE_NUMBER * self._deviations[attribute]
         return f"a like {label} ({as_text(own)} against {as_text(theirs)})" if abs(own - theirs) <= reach else ""
 
-    def _common_area(self, attribute: str, first: str, second: str) -> str:
+    def _common_value(self, attribute: str, first: str, second: object) -> str:
+        """The text that both have, or the area that holds both places, or nothing."""
+        if first == second:
+            return first
+        if not isinstance(second, str) or not is_place(attribute):
+            return ""
         ending = common_ending(first, second)
         if not ending:
             return ""

@@ -32,11 +32,11 @@ def up_to_date(model: Model, ratings: Ratings) -> tuple[Model, str]:
         return model, ""
     new = {
         "new rating": added,
-        f"new {about.user_noun}": np.count_nonzero(before.user_codes(ratings.user_ids) < 0),
-        f"new {about.item_noun}": np.count_nonzero(before.item_codes(ratings.item_ids) < 0),
+        f"new {about.user_noun}": len(ratings.user_ids.difference(before.user_ids)),
+        f"new {about.item_noun}": len(ratings.item_ids.difference(before.item_ids)),
         "removal": gone,
     }
-    changes = [counted(int(count), noun) for noun, count in new.items() if count > 0]
+    changes = [counted(count, noun) for noun, count in new.items() if count > 0]
     return newer, f"{model} took in {', '.join(changes) or 'changed ratings or attributes'}, without a refit."
 
 

@@ -53,7 +53,7 @@ def list_grid(advisor: Advisor, advice: Advice) -> Grid:
 
 
 def similar_grid(advisor: Advisor, items: pd.DataFrame) -> Grid:
-    return _items_grid(advisor, items, {"Similarity": items["score"]}, "")
+    return _items_grid(advisor, items, {"Similarity": items["score"].map("{:.3f}".format)}, "")
 
 
 def _items_grid(advisor: Advisor, items: pd.DataFrame, figures: dict[str, pd.Series], caption: str) -> Grid:
@@ -79,7 +79,7 @@ def list_cards(advisor: Advisor, advice: Advice) -> str:
 
 def similar_cards(advisor: Advisor, items: pd.DataFrame) -> str:
     rows = items.to_dict("records")
-    return "".join(_card(advisor, row, f"<b>{row['score']:.2f}</b><small>similarity</small>", "") for row in rows)
+    return "".join(_card(advisor, row, f"<b>{row['score']:.3f}</b><small>similarity</small>", "") for row in rows)
 
 
 def _card(advisor: Advisor, row: dict[Any, Any], figure: str, chips: str) -> str:

@@ -43,7 +43,7 @@ DASHBOARD = """
 [data-testid="stMultiSelect"] [data-tag], [data-testid="stBaseButton-primary"]:enabled { background-color: #0072b2; }
 /* Stacked columns would put the weights below the whole list. */
 @media (max-width: 640px) {
-  [data-testid="stColumn"]:has(.st-key-weights) { order: -1; }
+  [data-testid="stColumn"]:has(.st-key-weights) { order: -1; margin-bottom: -3rem; }
   .st-key-weights { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1.5rem; }
 }
 """

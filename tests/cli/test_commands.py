@@ -66,6 +66,41 @@ def test_paper():
     assert "aren't comparable" in run("paper r.csv --table 5 --folds 2 --set dmccf.max_epochs=2")
 
 
+def test_recommend_ranks_by_chance_unless_told_otherwise():
+    by_chance = pd.DataFrame(run("recommend r.csv --user 7 --k 99 --threshold 3.5 --format json --save-model m.mccf"))
+    assert 0 < by_chance["score"].sum() < 1
+    assert by_chance["below_threshold"].equals(by_chance["expected"] < 3.5)
+    saved = "recommend r.csv --model m.mccf"
+    assert "Below 3.5" in run(f"{saved} --user 7 --threshold 3.5")
+    by_rating = pd.DataFrame(run(f"{saved} --user 7 --k 99 --rank-by rating --format json"))
+    assert by_rating["item"].tolist() == by_chance.sort_values("expected", ascending=False)["item"].tolist()
+    rated = ratings_frame().query("user == '7'")["item"].iloc[0]
+    assert run(f"{saved} --user 7 --among {rated},gone --format json") == []
+    assert [row["item"] for row in run(f"{saved} --user 7 --among {rated} --include-rated --format json")] == [rated]
+    everyone = pd.DataFrame(run(f"{saved} --all --k 99 --min food=3.5 --format json"))
+    assert everyone.query("user == '7'")["item"].tolist() == by_chance.query("food >= 3.5")["item"].tolist()
+    assert {row["item"] for row in run(f"{saved} --similar 100 --among 100,101,102 --format json")} == {"101", "102"}
+
+
+@pytest.mark.parametrize(("method", "line"), [("hybrid", "took in 3 new ratings, 1 new user"), ("svd", "only leaves")])
+def test_a_saved_model_meets_newer_ratings(method, line):
+    best = [row["item"] for row in run(f"recommend r.csv --user 7 --method {method} --save-model m.mccf --format json")]
+    later = pd.DataFrame({"user": ["7", "7", "fresh"], "item": [*best[:2], best[0]], "overall": 1})
+    pd.concat([ratings_frame(), later]).to_csv("new.csv", index=False)
+
+    def recommend(options):
+        result = CliRunner().invoke(cli, f"recommend new.csv --k 99 --format json {options}".split())
+        return pd.DataFrame(json.loads(result.stdout)), result.stderr
+
+    items, said = recommend("--model m.mccf --user 7 --save-model n.mccf")
+    assert line in said and set(best[:2]).isdisjoint(items["item"])
+    items, said = recommend("--model n.mccf --user fresh")
+    assert line not in said and "unknown" not in said
+    assert len(items) == 24 and best[0] not in set(items["item"])
+    lists, _ = recommend("--model m.mccf --all")
+    assert lists.merge(later).empty and "fresh" in set(lists["user"])
+
+
 def test_recommend():
     rows = run("recommend r.csv --user 7 --method svd --k 3 --format json --save-model m.mccf")
     assert [(row["user"], row["rank"]) for row in rows] == [("7", 1), ("7", 2), ("7", 3)]
@@ -117,6 +152,8 @@ def test_the_other_commands():
         ("compare r.csv --significance coverage", "metric"),
         ("recommend r.csv --model r.csv", "not an mccf model"),
         ("recommend r.csv --all --user 7", "Choose one"),
+        ("recommend r.csv --similar 100 --min food=3", "no one person"),
+        ("recommend r.csv --method svd --all --rank-by chance", "hybrid can"),
         ("improve r.csv --item nowhere", "No item has"),
         ("improve r.csv --where city=Rome", "attribute"),
         ("score r.csv", "'truth', 'prediction'"),

@@ -91,7 +91,7 @@ def test_an_upload_is_corrected_kept_and_shown_as_typed(tmp_path):
         page.get_by_role("button", name="Keep and use this data set").click()
         expect(page.get_by_text("600 ratings of 5 items")).to_be_visible()
         visit(page, "Recommend")
-        page.get_by_role("button", name="Fit Ordinal").click()
+        page.get_by_role("button", name="Fit Hybrid").click()
         page.get_by_text("A new user").click()
         expect(page.locator(".mccf-card")).to_have_count(5)
         assert sorted(names(page)) == sorted(AWKWARD_NAMES)

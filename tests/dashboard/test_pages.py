@@ -20,7 +20,7 @@ from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, command, ratings_frame, un
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
 PLAN = Plan(
-    ["svd", "dmccf", "ordinal", "item-median", "popular"],
+    ["svd", "dmccf", "ordinal", "hybrid", "item-median", "popular"],
     {n: QUICK[n] for n in ("dmccf", "ordinal")},
     folds=2,
     top_n=True,
@@ -209,7 +209,7 @@ def test_the_command_on_the_export_tab_gives_the_table_on_the_page(full):
     assert f"{row['MAE']:.4f}" in text and row["settings"] == "n_factors=7"
 
 
-@pytest.mark.parametrize("view", ["The list", "Trade-offs", "Past ratings", "Was it right?", "Take it away"])
+@pytest.mark.parametrize("view", ["The list", "Trade-offs", "Similar", "Past ratings", "Was it right?", "Take it away"])
 def test_two_methods_side_by_side(full, view):
     app = full("recommend", rival="dmccf", view=view)
     assert not app.error and (view != "The list" or len(app.subheader) == 2)
@@ -240,6 +240,39 @@ def test_a_replay_runs_as_a_background_job():
 def test_filters_that_nothing_passes_give_a_sentence_and_no_list(full):
     text = text_of(full("recommend", **{"price up to": "1"}))
     assert "No unrated item qualifies" in text and 'class="mccf-card"' not in text
+
+
+def test_an_empty_list_draws_no_axes(full):
+    app = full("recommend", view="Trade-offs", **{"price up to": "1"})
+    assert "nothing to compare" in text_of(app) and not app.get("plotly_chart")
+
+
+def test_the_order_and_rated_items_follow_the_address(full):
+    assert "Ranked by the chance that they pick" in text_of(full("recommend"))
+    app = full("recommend", rank_by="rating", rival="popular", top="25")
+    assert "Ranked by predicted rating" in text_of(app) and "They rated it" not in text_of(app) and not app.error
+    app = ran(labelled(app.toggle, "Include rated").set_value(True))
+    assert "They rated it" in text_of(app) and "yes" in app.query_params["include_rated"]
+
+
+def test_with_every_slider_at_zero_no_reason_names_a_criterion(full):
+    text = text_of(full("recommend", **{"weight rooms": "0", "weight *food*": "0"}))
+    assert "Every weight is 0" in text and 'class="mccf-card"' in text and "the rest for" not in text
+
+
+def test_each_method_has_a_command_that_follows_the_page(full):
+    app = full("recommend", view="Take it away", rival="svd", rank_by="rating", **{"least rooms": "3.5"})
+    hybrid, svd = (code.value for code in app.code)
+    assert "--model hybrid.mccf --all --rank-by rating --min rooms=3.5" in hybrid
+    assert "--model svd.mccf --all --min rooms=3.5" in svd
+    assert [title.value for title in app.subheader] == ["Hybrid", "SVD"]
+
+
+def test_a_model_of_an_earlier_version_gives_its_list_and_asks_for_no_model(full):
+    (job,) = (spec.job(RATINGS, FIT, PLAN.seed) for spec in PLAN.experiment(RATINGS).able if spec.name == "svd")
+    default_store().result_path(job).rename(default_store().result_path(replace(job, stamp="0" * 10)))
+    text = text_of(full("recommend", method="svd"))
+    assert "earlier version" in text and 'class="mccf-card"' in text and "needs a model" not in text
 
 
 def test_weights_start_afresh_for_another_person(full):

@@ -14,7 +14,9 @@ from tests.browser import choose, chromium_page, dashboard, names, open_page, se
 from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written
 
 pytestmark = pytest.mark.xdist_group("state")
-TOWNS = pd.DataFrame({"item": range(100, 125), "town": ["Hull", "York"] * 12 + ["Bath"]})
+TOWNS = pd.DataFrame(
+    {"item": range(100, 125), "town": ["Hull", "York", "Old Leeds", "North Leeds Leeds"] * 6 + ["Bath"]}
+)
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +102,25 @@ def test_another_data_set_starts_without_the_old_guest_and_place(at, site):
     expect(page.get_by_role("textbox", name="Search users")).to_have_value("")
     expect(slider(page, "Threshold")).to_have_value("4")
     assert query(page) == {"data": site[2], "method": "baseline"} and "Cordavia" not in page.inner_text("body")
+
+
+def test_a_typed_place_selects_every_match(at, site):
+    page = at(f"/recommend?data={site[2]}&method=baseline&for=new&top=25")
+    box(page, "Town").click()
+    page.keyboard.type("leeds")
+    expect(page.get_by_role("option").first).to_have_text("Leeds")
+    page.keyboard.press("Enter")
+    expect(page.locator(".mccf-card")).to_have_count(12)
+    assert "Leeds Leeds" not in page.inner_text("body")
+
+
+def test_on_a_dark_phone_the_weights_come_first_and_tags_can_be_read(at, site):
+    page = at("/data").context.browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
+    open_page(page, f"{site[0]}/recommend?data=demo&method=baseline&place+is=Cordavia")
+    assert page.locator(".st-key-weights").bounding_box()["y"] < page.locator(".mccf-card").first.bounding_box()["y"]
+    expect(page.locator("[data-tag]")).to_have_css("color", "rgb(255, 255, 255)")
+    expect(page.locator("[data-tag]")).to_have_css("background-color", "rgb(0, 114, 178)")  # 5.2 to 1
+    page.close()
 
 
 def test_the_box_the_list_and_the_link_name_one_guest(at):

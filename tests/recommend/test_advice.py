@@ -1,3 +1,4 @@
+import re
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from mccf.data.attributes import pareto_front
 from mccf.data.datasets.demo import make_demo
 from mccf.recommend.people import search_users
 from mccf.recommend.weights import Weigher
+from mccf.report.advice_tables import list_cards, list_grid
 from tests.helpers import quick_model, ratings_frame
 
 DEMO = make_demo()
@@ -23,7 +25,7 @@ def advisor(method="ordinal"):
     return mccf.Advisor(quick_model(method).fit(DEMO.ratings), DEMO.ratings)
 
 
-@pytest.mark.parametrize("method", ["ordinal", "svd", "dmccf", "graph-filter"])
+@pytest.mark.parametrize("method", ["hybrid", "ordinal", "svd", "dmccf", "graph-filter"])
 def test_untouched_it_is_the_models_list_and_a_weight_moves_it(method):
     plain = advisor(method).advise("g0007").items
     assert plain["item"].tolist() == advisor(method).model.recommend("g0007")["item"].tolist()
@@ -34,7 +36,7 @@ def test_untouched_it_is_the_models_list_and_a_weight_moves_it(method):
     # DMCCF's criteria are nearly one number, so its own list is the best located already.
     assert method == "dmccf" or best_located.mean() > plain["location"].mean() + 0.01
     usual, moved = (set(advisor(method).advise(weights=own).items["item"]) for own in (None, {"location": 3}))
-    assert method != "ordinal" or len(moved - usual) >= 3
+    assert method not in ("hybrid", "ordinal") or len(moved - usual) >= 3
 
 
 def test_filters_and_minimums_apply_before_the_cut():
@@ -53,22 +55,93 @@ def test_an_unknown_id_is_said_to_be_unknown():
     assert "unknown guest" in advice.notes[0] and advice.items["item"].equals(advisor().advise().items["item"])
 
 
-def test_the_chance_and_the_reason_come_from_the_model():
+def test_the_chance_comes_from_the_model():
     best = advisor().advise("g0007", threshold=5).items.iloc[0]
     assert best["chance"] == pytest.approx(advisor().model.probabilities("g0007", best["item"])[5].item())
-    gaps = best[DEMO.ratings.criteria] - DEMO.ratings.criteria_values.mean(axis=0)
-    leading = (gaps * pd.Series(advisor().person("g0007").weights)).astype(float).idxmax()
-    assert best["reason"].startswith(f"Lifted by {leading.replace('_', ' ')} ({gaps[leading]:+.2f})")
 
 
-def test_the_past_stay_behind_a_recommendation_is_named():
-    frame = pd.DataFrame(
-        {"user": np.repeat(range(200), 2), "item": ["sea", "sand", "peak", "snow"] * 100, "overall": 5}
-    )
-    frame = pd.concat([frame, ratings_frame()[["user", "item", "overall"]].assign(user=lambda f: "x" + f["user"])])
-    own = mccf.Advisor(quick_model("graph-filter").fit(frame), frame)
-    reasons = own.advise(ratings={"item": ["sea", "peak"], "overall": [5, 4]}, k=2).items.set_index("item")["reason"]
-    assert reasons.to_dict() == {"sand": "Your 5 for sea points to it.", "snow": "Your 4 for peak points to it."}
+@pytest.mark.parametrize("rank_by", ["chance", "rating"])
+def test_the_options_give_the_models_own_list(rank_by):
+    hybrid = advisor("hybrid")
+    rated = hybrid.ratings.to_frame().query("user == 'g0007'")["item"].tolist()
+    options = {"among": [*rated, "h010", "h011", "gone"], "include_rated": True, "rank_by": rank_by}
+    items = hybrid.advise("g0007", 99, **options).items
+    assert items["item"].tolist() == hybrid.model.recommend("g0007", 99, **options)["item"].tolist()
+    assert set(items["item"]) == {*rated, "h010", "h011"}
+    assert items["reason"].str.startswith("They rated it").tolist() == items["item"].isin(rated).tolist()
+    by_rating = hybrid.advise(ratings={"item": ["h001"], "overall": [5]}, rank_by=rank_by)
+    assert by_rating.items["expected"].is_monotonic_decreasing == (rank_by == "rating")
+    assert rank_by in by_rating.order.split(".")[0]
+
+
+@pytest.mark.parametrize("rank_by", ["chance", "rating"])
+def test_a_slider_at_its_end_reorders_the_list_toward_its_criterion(rank_by):
+    plain = advisor("hybrid").advise("g0007", rank_by=rank_by).items
+    moved = advisor("hybrid").advise("g0007", rank_by=rank_by, weights={"location": 1}).items
+    assert (moved["item"] != plain["item"]).sum() >= 3
+    assert moved["location"].mean() > plain["location"].mean()
+
+
+def test_lowering_a_weight_rewards_no_item_for_being_bad():
+    hybrid = advisor("hybrid")
+    nearly_none = dict.fromkeys(DEMO.ratings.criteria, 0) | {"location": 0.01}
+    moved = hybrid.advise("g0007", weights=nearly_none).items
+    assert moved["location"].mean() > hybrid.advise("g0007").items["location"].mean()
+
+
+def test_predictions_below_the_threshold_are_marked_and_stay_in_place():
+    hybrid = advisor("hybrid")
+    plain = hybrid.advise("g0007").items
+    threshold = plain["expected"].median()
+    advice = hybrid.advise("g0007", threshold=threshold)
+    assert advice.items["item"].equals(plain["item"])
+    assert advice.items["below_threshold"].tolist() == (plain["expected"] < threshold).tolist()
+    assert list_cards(hybrid, advice).count("Predicted below " + f"{threshold:g}") == 5
+    assert "5 of 10 are predicted below" in list_grid(hybrid, advice).caption
+
+
+def test_predictions_beyond_the_scale_are_told_apart():
+    class Keen(mccf.Model):
+        def learn(self, ratings, context):
+            return {}
+
+        def estimate(self, pairs):
+            return mccf.Estimates(5.5 + pairs.items / 100)
+
+    keen = mccf.Advisor(Keen().fit(DEMO.ratings), DEMO.ratings)
+    advice = keen.advise(k=3)
+    assert advice.items["expected"].tolist() == [5, 5, 5]
+    assert re.findall(r"<b>([\d.]+)</b>", list_cards(keen, advice)) == ["7.89", "7.88", "7.87"]
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "message"),
+    [
+        ("ordinal", {"rank_by": "chance"}, "hybrid can"),
+        ("graph-filter", {"rank_by": "rating"}, "predicts no ratings"),
+        ("hybrid", {"rank_by": "luck"}, "Unknown ranking"),
+        ("hybrid", {"among": ["gone"]}, "knows none"),
+        ("hybrid", {"threshold": 9}, "from 1 to 5"),
+        ("hybrid", {"threshold": "high"}, "from 1 to 5"),
+        ("hybrid", {"weights": {"rooms": -1}}, "negative"),
+    ],
+)
+def test_what_can_not_be_asked_is_refused(method, options, message):
+    with pytest.raises(mccf.MccfError, match=message):
+        advisor(method).advise("g0007", **options)
+
+
+def test_similar_items_are_the_models_and_follow_the_filters():
+    hybrid = advisor("hybrid")
+    everything = hybrid.similar("plover inn", 999)
+    assert everything["item"].tolist() == hybrid.model.similar("h001", 999)["item"].tolist()
+    near = hybrid.similar("h001", 3, where={"place": "Dunmarrow"})
+    assert near["item"].tolist() == everything.query("place == 'Dunmarrow'")["item"].tolist()[:3]
+    assert near["reason"].str.startswith("Also in Dunmarrow").all()
+    assert hybrid.similar("h001", where={"place": "Nowhere"}).empty
+    for item, message in (("Inn", "Give one's id"), ("Nowhere", "No hotel has")):
+        with pytest.raises(mccf.MccfError, match=message):
+            hybrid.similar(item)
 
 
 def test_two_glowing_reviews_do_not_outrank_two_hundred_nearly_as_good():
@@ -89,13 +162,22 @@ def test_weights_start_from_everyones_and_follow_a_long_history():
     assert DEMO.weights["location"] < few < 0.4 < 0.7 < many
 
 
-def test_everyones_lists_are_the_single_lists():
-    lists = pd.concat(advisor().everyone(k=3, where={"place": "Galdoro"}))
-    assert len(lists) == 3 * DEMO.ratings.n_users
-    assert (
-        lists[lists["user"] == "g0007"]["name"].tolist()
-        == advisor().advise("g0007", 3, where={"place": "Galdoro"}).items["name"].tolist()
-    )
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("ordinal", {"where": {"place": "Galdoro"}}),
+        ("hybrid", {"minimums": {"rooms": 4.6}}),
+        ("hybrid", {"minimums": {"value": 4.3}, "rank_by": "rating", "include_rated": True}),
+        ("svd", {"minimums": {"location": 4.4}, "among": DEMO.ratings.item_ids[:99]}),
+    ],
+)
+def test_everyones_lists_are_the_single_lists(method, options):
+    lists = pd.concat(advisor(method).everyone(k=3, **options))
+    assert set(lists["method"]) == {method}
+    assert lists["item"].tolist() != pd.concat(advisor(method).everyone(k=3))["item"].tolist()
+    for user in DEMO.ratings.user_ids[::100]:
+        own = advisor(method).advise(user, 3, **options).items
+        assert lists[lists["user"] == user]["name"].tolist() == own["name"].tolist()
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), max_size=12))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.text import plain
@@ -23,6 +24,7 @@ from mccf.recommend.people import search_users
 
 _MOST_OPTIONS = 5_000
 _PREFERENCES = ("weight ", "least ")  # how the names of a known person's choices start
+_TEXT_FILTER_HELP = "Pick from the list, or type a word to match all that hold it. Start with = for an exact value."
 _RANK_BY_HELP = (
     "**Chance** puts first what this person is likely to pick next and to like. "
     "**Predicted rating**, the paper's order, puts first what they would rate highest, however unlikely a pick."
@@ -132,10 +134,10 @@ def preferences(space: Workspace, person: Person, is_new: bool) -> tuple[dict[st
     return weights, minimums
 
 
-def filters(items: pd.DataFrame, noun: str) -> dict[str, Any]:
-    """A widget for each attribute. `items` has the name first."""
+def filters(items: pd.DataFrame, noun: str, row: DeltaGenerator | None = None) -> dict[str, Any]:
+    """A widget for each attribute, in a row of their own unless one is given. `items` has the name first."""
     where: dict[str, Any] = {}
-    with st.container(horizontal=True):
+    with row or st.container(horizontal=True):
         for name, values in items.iloc[:, 1:].items():
             label = plain(criterion_label(name))
             if values.dtype.kind == "f":
@@ -146,7 +148,7 @@ def filters(items: pd.DataFrame, noun: str) -> dict[str, Any]:
                     label,
                     _text_options(tuple(values.value_counts().index[:_MOST_OPTIONS])),
                     placeholder="Any",
-                    help="Pick from the list, or type a word to match all that hold it. Start with = for an exact value.",
+                    help=_TEXT_FILTER_HELP,
                     accept_new_options=True,
                     width=320,
                 )
@@ -166,7 +168,7 @@ def _text_options(values: tuple[str, ...]) -> list[str]:
 def _say_what_matches(items: pd.DataFrame, attribute: str, wanted: list[str], noun: str) -> None:
     found = items.loc[matching(items, {attribute: wanted}), attribute].value_counts()
     if set(found.index) != set(wanted):
-        values = f": {listing(found.index, most=4)}" if len(found) else ""
+        values = f": {listing(found.index, most=3)}" if len(found) else ""
         st.caption(plain(f"{criterion_label(attribute)} matches {counted(found.sum(), noun)}{values}."))
 
 

@@ -15,7 +15,7 @@ Query = dict[str, list[str]]
 # These follow the user from page to page.
 _SHARED = ("data", "k", "threshold", "protocol", "min_items")
 # These still make sense on another data set.
-_OF_NO_DATA = ("protocol", "table", "tab", "method", "rival", "top", "log", "learners", "batch", "smoothing")
+_OF_NO_DATA = ("protocol", "table", "tab", "method", "rival", "top", "log", "learners", "batch", "smoothing", "rank_by")
 
 
 @dataclass
