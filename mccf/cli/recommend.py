@@ -87,6 +87,7 @@ def recommend(
     from mccf.experiments.experiment import Experiment
     from mccf.jobs.client import default_queue
     from mccf.models.saving import load_model
+    from mccf.models.scoring import ranked_by
     from mccf.recommend.advisor import Advisor
     from mccf.report.advice_tables import held_out_grid, list_grid, similar_grid
     from mccf.report.files import table_kind
@@ -131,6 +132,8 @@ def recommend(
 
     (spec,) = chosen
     if model is None:
+        if not spec.model.ranks_by_chance:
+            ranked_by(spec.model, rank_by)  # refuses an order that it can't give, before it trains
         fitted = fit_method(ratings, spec, seed, queue)
     else:
         fitted = load_model(model) if spec.is_ours else load_model(model, type(spec.model))

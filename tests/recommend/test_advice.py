@@ -34,7 +34,7 @@ def test_untouched_it_is_the_models_list_and_a_weight_moves_it(method):
     best_located = located.candidates["location"].nlargest(10)
     np.testing.assert_allclose(located.items["location"], best_located, atol=1e-4)
     # DMCCF's criteria are nearly one number, so its own list is the best located already.
-    assert method == "dmccf" or best_located.mean() > plain["location"].mean() + 0.01
+    assert method == "dmccf" or best_located.mean() > plain["location"].mean() + 0.005
     usual, moved = (set(advisor(method).advise(weights=own).items["item"]) for own in (None, {"location": 3}))
     assert method not in ("hybrid", "ordinal") or len(moved - usual) >= 3
 

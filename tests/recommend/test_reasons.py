@@ -105,12 +105,12 @@ def test_with_no_weight_at_all_no_criterion_is_named():
 
 
 def test_without_attributes_a_reason_counts_who_chose_both():
-    pairs = pd.DataFrame({"user": np.repeat(range(200), 2), "item": ["sea", "sand", "peak", "snow"] * 100})
+    pairs = pd.DataFrame({"user": np.repeat(range(20), 2), "item": ["sea", "sand", "peak", "snow"] * 10})
     others = ratings_frame()[["user", "item", "overall"]]
     frame = pd.concat([pairs.assign(overall=5), others.assign(user="x" + others["user"])])
     own = mccf.Advisor(quick_model("graph-filter").fit(frame), frame)
     items = own.advise(ratings={"item": ["sea", "peak"], "overall": [5, 4]}, k=2).items
     assert dict(zip(items["item"], items["reason"], strict=True)) == {
-        "sand": "Like sea, which you rated 5: 100 users chose both.",
-        "snow": "Like peak, which you rated 4: 100 users chose both.",
+        "sand": "Like sea, which you rated 5: 10 users chose both.",
+        "snow": "Like peak, which you rated 4: 10 users chose both.",
     }
