@@ -1,7 +1,7 @@
 """What two items have in common: their attributes, and the people who chose both."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ _LIKE_PRICE = 0.2  # of the higher one
 _LIKE_NUMBER = 0.25  # of the attribute's deviation
 _PLACES_IN_AN_AREA = 3  # fewer may end alike by chance, as Cardiff Wales and New South Wales do
 _MOST_ATTRIBUTES = 2  # that one sentence names
+
+Attributes = dict[str, str]  # those to look at, each with any area that goes without saying
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,18 @@ class Likeness:
         self._deviations = items.select_dtypes("float").std()
         self._is_area: dict[tuple[str, str], bool] = {}
 
-    def telling_attributes(self, candidates: np.ndarray) -> list[str]:
-        """A value that all the candidates share sets none of them apart."""
-        return [name for name in self._values if self._items[name].iloc[candidates].nunique(dropna=False) > 1]
+    def telling_attributes(self, candidates: np.ndarray) -> Attributes:
+        """A value that all the candidates share sets none of them apart, and nor does an area that holds them all."""
+        telling = {}
+        for name in self._values:
+            values = self._items[name].iloc[candidates].drop_duplicates()
+            if len(values) > 1:
+                are_places = is_place(name) and values.dtype.kind != "f"
+                telling[name] = reduce(common_ending, values.fillna("")) if are_places else ""
+        return telling
 
     def links(
-        self, anchors: np.ndarray, items: np.ndarray, attributes: list[str], but_user: str | None = None
+        self, anchors: np.ndarray, items: np.ndarray, attributes: Attributes, but_user: str | None = None
     ) -> list[list[Link]]:
         """For each anchor, what each item has in common with it."""
         choosers = [self._choosers(item) for item in items]
@@ -57,15 +65,15 @@ class Likeness:
             links.append([self._link(anchor, item, count, attributes) for item, count in zip(items, both, strict=True)])
         return links
 
-    def familiar(self, rated: np.ndarray, item: int, attributes: list[str], who: str) -> tuple[tuple[int, ...], str]:
+    def familiar(self, rated: np.ndarray, item: int, attributes: Attributes, who: str) -> tuple[tuple[int, ...], str]:
         """The rated items with which the item shares a place or other text value, and a sentence that says so."""
-        for attribute in attributes:
+        for attribute, obvious in attributes.items():
             values = self._values[attribute]
             own = values[item]
             if not isinstance(own, str):
                 continue
             theirs = values[rated]
-            shared = {value: self._common_value(attribute, own, value) for value in dict.fromkeys(theirs)}
+            shared = {value: self._common_value(attribute, own, value, obvious) for value in dict.fromkeys(theirs)}
             group = tuple(int(code) for code, value in zip(rated, theirs, strict=True) if shared.get(value))
             if not group:
                 continue
@@ -80,12 +88,13 @@ class Likeness:
         """A sentence for each item on what it has in common with the anchor."""
         if not len(items):
             return []
-        (links,) = self.links(np.array([anchor]), items, list(self._values))
+        (links,) = self.links(np.array([anchor]), items, dict.fromkeys(self._values, ""))
         texts = [", ".join(link.facts) or "little in common" for link in links]
         return [f"{text[0].upper()}{text[1:]}." for text in texts]
 
-    def _link(self, anchor: int, item: int, both: int, attributes: list[str]) -> Link:
-        shared = [(name, fact) for name in attributes if (fact := self._shared(name, anchor, item))][:_MOST_ATTRIBUTES]
+    def _link(self, anchor: int, item: int, both: int, attributes: Attributes) -> Link:
+        found = {name: self._shared(name, anchor, item, obvious) for name, obvious in attributes.items()}
+        shared = [(name, fact) for name, fact in found.items() if fact][:_MOST_ATTRIBUTES]
         facts = [fact for _, fact in shared]
         # Like numbers are common, so they say less.
         strength = sum(0.5 if name in self._deviations else 1.0 for name, _ in shared)
@@ -94,13 +103,13 @@ class Likeness:
             strength += 1 + both / np.sqrt(len(self._choosers(anchor)) * len(self._choosers(item)))
         return Link(facts, strength)
 
-    def _shared(self, attribute: str, anchor: int, item: int) -> str:
+    def _shared(self, attribute: str, anchor: int, item: int, obvious: str) -> str:
         theirs, own = self._values[attribute][[anchor, item]]
         if pd.isna(theirs) or pd.isna(own):
             return ""
         is_number = isinstance(own, float)
         if is_place(attribute) and not is_number:
-            area = self._common_value(attribute, own, theirs)
+            area = self._common_value(attribute, own, theirs, obvious)
             return f"also in {area}" if area else ""
         is_price = is_number and not PRICE_WORDS.isdisjoint(words(attribute))
         label = "price" if is_price else in_a_sentence(attribute)
@@ -111,14 +120,14 @@ class Likeness:
         reach = _LIKE_PRICE * max(own, theirs) if is_price else _LIKE_NUMBER * self._deviations[attribute]
         return f"a like {label} ({as_text(own)} against {as_text(theirs)})" if abs(own - theirs) <= reach else ""
 
-    def _common_value(self, attribute: str, first: str, second: object) -> str:
+    def _common_value(self, attribute: str, first: str, second: object, obvious: str) -> str:
         """The text that both have, or the area that holds both places, or nothing."""
         if first == second:
             return first
         if not isinstance(second, str) or not is_place(attribute):
             return ""
         ending = common_ending(first, second)
-        if not ending:
+        if not ending or obvious.endswith(ending):
             return ""
         if (attribute, ending) not in self._is_area:
             places = self._items[attribute].dropna().unique()

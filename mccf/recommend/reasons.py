@@ -12,7 +12,7 @@ from mccf.models.scoring import newly_rated
 from mccf.recommend.advice import Ranking, ranks_by_rating
 from mccf.recommend.criteria import Criteria
 from mccf.recommend.influence import places_lost
-from mccf.recommend.likeness import Likeness, in_a_sentence
+from mccf.recommend.likeness import Attributes, Likeness, in_a_sentence
 
 _MOST_LIKED = 40  # past ratings that are searched for something in common with the list
 _MOST_TRIED = 8  # of those, the ones without which the model is asked again
@@ -77,7 +77,7 @@ class Explainer:
         return sentences
 
     def _liked_items(
-        self, ranking: Ranking, given: pd.Series, listed: np.ndarray, attributes: list[str], who: str
+        self, ranking: Ranking, given: pd.Series, listed: np.ndarray, attributes: Attributes, who: str
     ) -> list[_Claim]:
         """That a listed item is there for what it has in common with one that the person liked."""
         threshold = ranking.model.trainset.scale.default_threshold
@@ -99,7 +99,7 @@ class Explainer:
             ]
         return claims
 
-    def _habits(self, given: pd.Series, listed: np.ndarray, attributes: list[str], who: str) -> list[_Claim]:
+    def _habits(self, given: pd.Series, listed: np.ndarray, attributes: Attributes, who: str) -> list[_Claim]:
         """That it is of a kind that they choose. Two stays in a city can lift a third where neither is needed alone."""
         found = [self._likeness.familiar(given.index.to_numpy(), item, attributes, who) for item in listed]
         groups = list(dict.fromkeys(group for group, _ in found if group))[:_MOST_HABITS]

@@ -21,7 +21,7 @@ def no_public_data(monkeypatch):
 
 
 def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
-    Plan(["baseline", "svd", "ordinal", "dmccf"], {"dmccf": {"max_epochs": 25}}).save(mccf.read_ratings("demo"))
+    Plan(["baseline", "svd", "hybrid", "dmccf"], {"dmccf": {"max_epochs": 25}}).save(mccf.read_ratings("demo"))
     with chromium_page() as page:
         hosts = set()
         page.on("request", lambda request: hosts.add(re.sub(r"^\w+://([^:/]+).*", r"\1", request.url)))

@@ -76,6 +76,14 @@ def test_what_all_the_candidates_share_is_no_reason():
     assert len(reasons) == 10 and not reasons.str.contains("Hull").any()
 
 
+def test_an_area_is_a_reason_unless_it_holds_every_candidate():
+    wards = ITEMS.assign(town=[f"Ward{number} {town}" for number, town in enumerate(ITEMS["town"])])
+    ratings = mccf.read_ratings(reviews(), items=wards.reset_index())
+    own = mccf.Advisor(quick_model("graph-filter").fit(ratings), ratings)
+    assert own.advise(ratings=OWN).items["reason"].str.contains("n Hull").any()
+    assert not own.advise(ratings=OWN, where={"town": "Hull"}).items["reason"].str.contains("Hull").any()
+
+
 def test_a_list_that_is_the_same_for_everyone_names_no_rating():
     reasons = advisor("popular").advise(ratings=OWN).items["reason"]
     assert not reasons.str.contains("you").any() and reasons[0].startswith("Often chosen: number 1 ")
