@@ -75,7 +75,13 @@ test_options = click.option(
 )
 seed = click.option("--seed", type=int, default=42, show_default=True)
 splitting = together(click.option("--folds", type=int, default=5, show_default=True), seed)
-split_kind = click.option("--split", type=click.Choice(["random", "time", "user"]), default="random", show_default=True)
+split_kind = click.option(
+    "--split",
+    type=click.Choice(["random", "time", "user", "item"]),
+    default="random",
+    show_default=True,
+    help="Hold out ratings at random, later periods, whole users or whole items.",
+)
 repeats = click.option("--repeats", type=int, default=1, help="Run again with the next seeds.")
 cluster = click.option("--cluster", metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
 training = together(

@@ -13,6 +13,7 @@ SPLITS = {
     "random": "random folds",
     "time": "the past predicting the future",
     "user": "users held out whole",
+    "item": "items held out whole",
     "given": "the given test file",
 }
 
@@ -39,7 +40,7 @@ class Split:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
 
     def check(self, ratings: Ratings) -> None:
-        if self.kind in ("random", "user"):
+        if self.kind in ("random", "user", "item"):
             self._count_groups(ratings)
         else:
             for fold in range(self.folds):
@@ -55,7 +56,8 @@ class Split:
         if self.kind == "time":
             return self._by_time(ratings, pairs, fold)
         folds = np.random.default_rng(self.seed).permutation(self._count_groups(ratings)) % self.folds
-        test = (folds == fold)[ratings.users if self.kind == "user" else pairs]
+        groups = {"random": pairs, "user": ratings.users, "item": ratings.items}[self.kind]
+        test = (folds == fold)[groups]
         return ~test, test
 
     def _count_groups(self, ratings: Ratings) -> int:
@@ -63,6 +65,9 @@ class Split:
         if self.kind == "user":
             count = ratings.n_users
             what = "users"
+        elif self.kind == "item":
+            count = ratings.n_items
+            what = "items"
         else:
             count = pairs
             what = "ratings of different pairs"

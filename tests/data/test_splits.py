@@ -13,7 +13,7 @@ FRAME = ratings_frame(200, 30, 10)
 WITH_REPEATS = mccf.read_ratings(pd.concat([FRAME, FRAME[:60].assign(date=FRAME["date"][60:120].to_numpy())]))
 
 
-@given(st.sampled_from(["random", "user", "time"]), st.integers(2, 7), st.integers(0, 99))
+@given(st.sampled_from(["random", "user", "item", "time"]), st.integers(2, 7), st.integers(0, 99))
 def test_no_pair_is_on_both_sides(kind, folds, seed):
     ratings, tested = WITH_REPEATS, 0
     for fold in range(folds):
@@ -22,6 +22,8 @@ def test_no_pair_is_on_both_sides(kind, folds, seed):
         assert test.any() and not set(pairs[train]) & set(pairs[test])
         if kind == "user":
             assert not set(ratings.users[train]) & set(ratings.users[test])
+        if kind == "item":
+            assert not set(ratings.items[train]) & set(ratings.items[test])
         if kind == "time":
             assert ratings.times[train].max() < ratings.times[test].min()
         tested += test
@@ -36,6 +38,8 @@ def test_the_seed_decides_the_folds():
 def test_too_few_ratings_or_no_dates():
     with pytest.raises(mccf.MccfError, match="5 folds need"):
         Split().check(small_ratings(rows=4))
+    with pytest.raises(mccf.MccfError, match="at least 11 items, and there are 10"):
+        Split("item", 11).check(WITH_REPEATS)
     with pytest.raises(mccf.MccfError, match="needs dates"):
         Split("time").check(mccf.read_ratings(FRAME.drop(columns="date")))
 
