@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from mccf.evaluation.choice import MetricLike
 from mccf.experiments.comparison import Comparison
+from mccf.experiments.list_quality import list_frame, list_metrics
 from mccf.report.grid import Grid
 from mccf.report.tables import main_grid
 from mccf.storage.files import PathLike
@@ -33,6 +36,37 @@ class Results(Comparison):
     >>> results.table().index.tolist()
     ['constant', 'item-median']
     """
+
+    def list_quality(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> pd.DataFrame:
+        """The metrics of whole-catalogue lists, for everyone and for returning people and strangers apart.
+
+        Parameters
+        ----------
+        metrics
+            Names and `Metric` objects that read the lists. The default is all of ours.
+        **config
+            As for `table`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by people and method, with each metric's mean, `_std` and `_n` as in `table`. The people are
+            "everyone", "returning", who have ratings in training, and "strangers", who have none.
+
+        Raises
+        ------
+        MccfError
+            If the comparison has no lists, an option is out of range, or a metric is unknown or reads no lists.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "popular"], folds=2, top_n=["popular"], progress=False)
+        >>> results.list_quality(k=5).loc["returning"].index.tolist()
+        ['popular']
+        """
+        frame = list_frame(self, self.config(**config), list_metrics(self, metrics))
+        return frame.set_index(["people", "method"])
 
     def to_markdown(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> str:
         """The table as Markdown. The best is in bold, and † marks those that can't be told from it.

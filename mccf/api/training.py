@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
@@ -36,7 +36,7 @@ def compare(
     split: str = "random",
     test: Any = None,
     repeats: int = 1,
-    top_n: bool = False,
+    top_n: bool | Collection[str] = False,
     predictions: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -51,13 +51,14 @@ def compare(
     methods
         Names, models or Surprise algorithms, in a list or in a dict by row name. The default is all of ours.
     folds, seed, split, repeats
-        How the ratings are cut. Each repeat takes the next seed, for its folds and its models.
+        How the ratings are cut. `split` is "random", "time", "user" or "item". Each repeat takes the next seed, for
+        its folds and its models.
     settings
         By row name, the settings of methods that are given by name.
     test
         Test ratings, in place of folds.
     top_n
-        Also rank the whole catalogue for each user.
+        Also rank the whole catalogue for each user: with every method if True, or with those of these row names.
     predictions
         By row name, files or DataFrames of predictions that another tool made on our folds.
     jobs, cluster

@@ -13,6 +13,7 @@ from mccf.errors import MccfError
 from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
+    from mccf.evaluation.config import EvalConfig
     from mccf.experiments.comparison import Comparison
 
 _CONFIG = ("k", "threshold", "protocol", "min_items")
@@ -28,7 +29,8 @@ _CONFIG = ("k", "threshold", "protocol", "min_items")
 @options.repeats
 @click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file.")
 @options.test_options
-@click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user.")
+@click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user, with every method.")
+@click.option("--top-n-for", metavar="A,B", help="As --top-n, with these methods alone.")
 @click.option("--predictions", metavar="NAME=FILE", multiple=True, help="Add predictions made elsewhere as a row.")
 @options.training
 @options.viewing
@@ -38,6 +40,11 @@ _CONFIG = ("k", "threshold", "protocol", "min_items")
     "--slices",
     type=click.Choice(["user-history", "item-popularity", "true-rating"]),
     help="Print MAE by slice in place of the table.",
+)
+@click.option(
+    "--list-quality",
+    is_flag=True,
+    help="Print the list metrics for everyone, returning people and strangers in place of the table.",
 )
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
 @click.option("--save-predictions", metavar="FILE", help="Also write all predictions, as .csv or .parquet.")
@@ -52,6 +59,7 @@ def compare(
     test: str | None,
     test_options: str | None,
     top_n: bool,
+    top_n_for: str | None,
     predictions: tuple[str, ...],
     assignments: tuple[str, ...],
     workers: int | None,
@@ -59,6 +67,7 @@ def compare(
     output_format: str,
     significance: str | None,
     slices: str | None,
+    list_quality: bool,
     report: str | None,
     save_predictions: str | None,
     **rest: Any,
@@ -68,15 +77,22 @@ def compare(
     from mccf.evaluation.choice import metric_to_test
     from mccf.experiments.comparison import Comparison
     from mccf.experiments.experiment import Experiment, split_data
+    from mccf.experiments.list_quality import list_frame, list_metrics
     from mccf.jobs.client import default_queue
     from mccf.report import tables
     from mccf.report.files import table_kind, write_frames
     from mccf.report.grid import Grid
+    from mccf.report.list_tables import list_grid
 
     viewing = {name: rest.pop(name) for name in _CONFIG}
     chosen = options.chosen_methods(methods, assignments)
+    if top_n and top_n_for is not None:
+        raise MccfError("Give --top-n for every method, or --top-n-for for some, but not both.")
+    with_lists = options.comma_list(top_n_for) or top_n
+    if list_quality and not with_lists:
+        raise MccfError("--list-quality reads whole-catalogue lists. Add --top-n or --top-n-for.")
     if significance is not None:
-        metric_to_test(significance, top_n)
+        metric_to_test(significance, bool(with_lists))
     if save_predictions is not None:
         table_kind(save_predictions)
     if not all("=" in text for text in predictions):
@@ -88,7 +104,7 @@ def compare(
     ratings, cut = split_data(train, held_out, split, folds, seed)
     for note in ratings.about.notes[len(train.about.notes) :]:
         say(note)
-    experiment = Experiment(ratings, chosen, cut, repeats, top_n)
+    experiment = Experiment(ratings, chosen, cut, repeats, with_lists)
     config = Comparison(experiment, {}).config(**viewing)  # a bad option is refused before anything trains
     results = run_with_bars(experiment, default_queue(cluster, workers), outside)
     results.command = shlex.join(["mccf", *sys.argv[1:]])
@@ -104,16 +120,18 @@ def compare(
             results.slices(by).reset_index(),
             lambda: Grid.of(tables.slice_table(results, by), tables.caption(results, "MAE over all folds.")),
         )
-    else:
-        records = [r | {"criteria_MAE": results.criteria_mae(r["method"])} for r in results.records(config)]
-        emit(
-            output_format,
-            results.table(**asdict(config)).reset_index(),
-            lambda: tables.main_grid(results, config),
-            records,
-        )
-        if output_format == "table" and repeats > 1:
+    elif list_quality:
+        emit(output_format, list_frame(results, config, list_metrics(results)), lambda: list_grid(results, config))
+    elif output_format == "table":
+        print_grid(tables.main_grid(results, config, results.rating_metrics))
+        if results.top_n_runs:
+            show_text("")
+            print_grid(list_grid(results, config))
+        if repeats > 1:
             print_grid(Grid.of(tables.seed_means(results, "MAE", config), "MAE by seed."))
+    else:
+        frame = results.table(**asdict(config)).reset_index()
+        emit(output_format, frame, lambda: tables.main_grid(results, config), _json_rows(results, config))
     if report is not None:
         from mccf.report.html import write_report
 
@@ -121,6 +139,20 @@ def compare(
     if save_predictions is not None:
         write_frames(save_predictions, results.prediction_frames(list(results.runs)))
     _finish(results)
+
+
+def _json_rows(results: "Comparison", config: "EvalConfig") -> list[dict[str, Any]]:
+    """The table's rows, with what a flat table has no room for."""
+    from mccf.evaluation.people import GROUPS
+    from mccf.experiments.list_quality import list_figures, list_metrics
+
+    rows = results.records(config)
+    for row in rows:
+        row["criteria_MAE"] = results.criteria_mae(row["method"])
+        if results.top_n_runs:
+            for group in GROUPS:
+                row[group] = list_figures(results, row["method"], group, config, list_metrics(results))
+    return rows
 
 
 @click.command()

@@ -119,7 +119,7 @@ def export(results: Comparison, config: EvalConfig) -> None:
             "folds.zip",
             "secondary",
         )
-    if results.missing or results.earlier:
+    if results.missing or results.missing_lists or results.earlier:
         st.caption("This command trains what is missing or out of date, and gives the finished table:")
     else:
         st.caption("This command gives the same table:")

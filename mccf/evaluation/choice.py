@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from mccf.errors import MccfError, check_choice
 from mccf.evaluation.base import Metric
 from mccf.evaluation.metrics import METRICS
+from mccf.evaluation.people import GROUP_METRICS
 
 MetricLike = str | Metric
 _OTHER_COLUMNS = ("method", "seed", "fold", "folds", "criteria_MAE", "fit_seconds", "restarts", "note", "settings")
@@ -18,6 +19,8 @@ def find_metric(metric: MetricLike) -> Metric:
         raise MccfError(f"Pass an instance of the metric, {metric.__name__}(), not its class.")
     if not isinstance(metric, str):
         raise MccfError(f"A metric is a name or an instance of mccf.Metric, not a {type(metric).__name__}.")
+    if metric in GROUP_METRICS:
+        return GROUP_METRICS[metric]
     check_choice("metric", metric, METRICS)
     return METRICS[metric]
 
@@ -46,7 +49,7 @@ def choose_metrics(metrics: Iterable[MetricLike] | MetricLike | None, top_n: boo
 
 
 def metric_to_test(metric: MetricLike, top_n: bool) -> Metric:
-    if isinstance(metric, str):
+    if isinstance(metric, str) and metric not in GROUP_METRICS:
         check_choice("metric to test", metric, [own.name for own in choose_metrics(None, top_n) if own.testable])
     (chosen,) = choose_metrics([metric], top_n)
     if not chosen.testable:

@@ -1,14 +1,14 @@
 """The built-in metrics. To add one, write its class and put it in METRICS."""
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
 from mccf.evaluation.base import Linearised, Measurement, Metric, RatingMetric, Terms
+from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.ranked_lists import ByRank, Formula, Ranks
-from mccf.evaluation.scorers import ListScorer, TopNScorer, join_terms
+from mccf.evaluation.ranked_lists import ByRank, Formula, Ranks, discounts
+from mccf.evaluation.scorers import ListScorer, join_terms
 
 
 class MAE(RatingMetric):
@@ -158,60 +158,9 @@ class NDCG(RankMetric):
     headline = "ranks test items best"
 
     def by_rank(self, ranks: Ranks) -> ByRank:
-        discounts = _discounts(ranks.depth.max(initial=0))
-        gain = ranks.running(ranks.chance * discounts[ranks.rank - 1])
-        return gain / discounts.cumsum()[ranks.reachable - 1], ranks.rankable
-
-
-class CatalogueMetric(Metric):
-    """A figure of the top K of all the items that each user has not rated in training."""
-
-    needs_catalogue = True
-    depends_on: Collection[str] = ("k", "threshold", "min_items")
-
-
-class CatalogueRecall(CatalogueMetric):
-    name = "catalogue_recall"
-    label = "Catalogue recall"
-    help = "The share of a user's relevant test items in their top K of all items"
-    featured = True
-    headline = "makes the best lists"
-
-    def terms(self, fold: TopNScorer, config: EvalConfig) -> Terms:
-        hits = fold.sum_by_user(fold.is_hit(config))
-        return fold.mean_terms(hits / np.maximum(fold.relevant(config), 1), config)
-
-
-class CatalogueNDCG(CatalogueMetric):
-    name = "catalogue_NDCG"
-    label = "Catalogue NDCG"
-    help = "NDCG of the top K of all the items that the user has not rated"
-
-    def terms(self, fold: TopNScorer, config: EvalConfig) -> Terms:
-        hit = fold.is_hit(config)
-        gains = np.zeros(len(hit))
-        gains[hit] = 1 / np.log2(fold.ranks[hit] + 1)
-        depth = np.clip(fold.relevant(config), 1, config.k)
-        best = _discounts(depth.max()).cumsum()[depth - 1]
-        return fold.mean_terms(fold.sum_by_user(gains) / best, config)
-
-
-class Coverage(CatalogueMetric):
-    name = "coverage"
-    label = "Coverage"
-    help = "The share of the items that are in somebody's top K"
-    counted = "items"
-    depends_on = ("k",)
-    testable = False  # it is no sum over users
-    featured = True
-    shows_count = False
-
-    def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
-        return Measurement.ratio(np.count_nonzero(fold.best_ranks <= config.k), fold.n_items)
-
-
-def _discounts(depth: int) -> np.ndarray:
-    return 1 / np.log2(np.arange(2, depth + 2))
+        by_depth = discounts(ranks.depth.max(initial=0))
+        gain = ranks.running(ranks.chance * by_depth[ranks.rank - 1])
+        return gain / by_depth.cumsum()[ranks.reachable - 1], ranks.rankable
 
 
 _PRECISION = Precision()
@@ -229,9 +178,7 @@ METRICS: dict[str, Metric] = {
         MAP(),
         MRR(),
         NDCG(),
-        CatalogueRecall(),
-        CatalogueNDCG(),
-        Coverage(),
+        *CATALOGUE_METRICS,
     )
 }
 _RANK_FORMULAS = tuple(metric.by_rank for metric in METRICS.values() if isinstance(metric, RankMetric))

@@ -178,3 +178,8 @@ def _changes(values: np.ndarray) -> np.ndarray:
 def _runs(opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     starts = np.flatnonzero(opens)
     return starts, np.diff(starts, append=len(opens))
+
+
+def discounts(depth: int) -> np.ndarray:
+    """NDCG's weight for each rank down to this depth."""
+    return 1 / np.log2(np.arange(2, depth + 2))

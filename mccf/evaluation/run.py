@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mccf.data.scale import Scale
 from mccf.evaluation.base import Measurement
 from mccf.evaluation.scorers import ListScorer, TopNScorer
 from mccf.storage.files import Arrays, PathLike, read_arrays
@@ -17,7 +18,8 @@ class Run:
 
     Where the method gives them there are also `overall`, `criteria` with `criteria_truth`, and
     `probabilities` over `levels`. If there is a `score`, which is not clipped to the scale, it orders the lists
-    in place of `expected`. A top-N run holds `ranks` and `lists` in place of predictions.
+    in place of `expected`. A top-N run holds `ranks` and `lists` in place of predictions, and `item_share`, the
+    share of the training users who rated each item.
     """
 
     header: dict[str, Any]
@@ -34,7 +36,7 @@ class Run:
     @cached_property
     def scorer(self) -> Any:
         if "ranks" in self.arrays:
-            return TopNScorer(self.arrays, self.header["n_items"])
+            return TopNScorer(self.arrays, self.header["n_items"], Scale(*self.header["scale"]))
         return ListScorer(self.arrays)
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mccf.data.scale import Scale
 from mccf.errors import MccfError
 from mccf.evaluation.base import UNDEFINED, Measurement, Metric, Terms
 from mccf.evaluation.config import EvalConfig
@@ -15,6 +16,7 @@ from mccf.storage.files import Arrays
 
 _USUAL_DEPTH = 50
 _BLOCK_ROWS = 200_000
+_ABOUT_EACH_PAIR = ("rows", "users", "items", "truth", "ranks", "user_history")
 Formulas = tuple[Formula, ...]
 
 
@@ -141,11 +143,12 @@ def _lone_figures(formula: Formula, protocol: str) -> ByRank:
 class TopNScorer(Scorer):
     """Whole-catalogue lists. `users`, `truth` and `ranks` have an entry for each distinct test pair."""
 
-    def __init__(self, arrays: Arrays, n_items: int) -> None:
+    def __init__(self, arrays: Arrays, n_items: int, scale: Scale) -> None:
         super().__init__(arrays)
         self.ranks = self.arrays["ranks"]  # from 1, among all the items that the user has not rated in training
         self.lists = self.arrays["lists"]  # the test users' distinct top lists, as item codes, padded with -1
         self.n_items = n_items
+        self.scale = scale
         self.test_users, self._owner, self._sizes = np.unique(self.users, return_inverse=True, return_counts=True)
         self.relevant = lru_cache(1)(self._relevant)
 
@@ -161,14 +164,54 @@ class TopNScorer(Scorer):
         """Whether each test pair is relevant and in its user's top K."""
         return (self.truth >= config.threshold) & (self.ranks <= config.k)
 
+    def hits(self, config: EvalConfig) -> np.ndarray:
+        """How many hits each of `test_users` has."""
+        return self.sum_by_user(self.is_hit(config))
+
     def _relevant(self, config: EvalConfig) -> np.ndarray:
         """How many relevant test items each of `test_users` has."""
         return self.sum_by_user(self.truth >= config.threshold).astype(int)
 
-    def mean_terms(self, values: np.ndarray, config: EvalConfig) -> Terms:
-        """The terms of a mean over the users who have a relevant test item, and enough test items."""
-        kept = (self.relevant(config) > 0) & (self._sizes >= config.min_items)
+    def has_enough_items(self, config: EvalConfig) -> np.ndarray:
+        """Whether each of `test_users` has `min_items` test items."""
+        return self._sizes >= config.min_items
+
+    def mean_terms(self, values: np.ndarray, config: EvalConfig, among: np.ndarray | None = None) -> Terms:
+        """The terms of a mean over some users, by default those with a relevant test item, if they have enough."""
+        if among is None:
+            among = self.relevant(config) > 0
+        kept = among & self.has_enough_items(config)
         return self.test_users[kept], values[kept], kept[kept]
+
+    @cached_property
+    def list_of_user(self) -> np.ndarray:
+        """For each of `test_users`, their row of `lists`."""
+        rows = np.empty(len(self.test_users), int)
+        rows[self._owner] = self.arrays["list_of_pair"]
+        return rows
+
+    @cached_property
+    def returning(self) -> "TopNScorer | None":
+        """The users who have ratings in training. None if there are none, or the run doesn't say."""
+        return self._part(has_history=True)
+
+    @cached_property
+    def strangers(self) -> "TopNScorer | None":
+        """As `returning`, for the other users."""
+        return self._part(has_history=False)
+
+    def _part(self, has_history: bool) -> "TopNScorer | None":
+        if "user_history" not in self.arrays:  # a run from 0.2.0
+            return None
+        kept = (self.arrays["user_history"] > 0) == has_history
+        if not kept.any():
+            return None
+        if kept.all():
+            return self
+        own = {name: self.arrays[name][kept] for name in _ABOUT_EACH_PAIR}
+        used_lists, own["list_of_pair"] = np.unique(self.arrays["list_of_pair"][kept], return_inverse=True)
+        own["lists"] = self.lists[used_lists]
+        return TopNScorer(self.arrays | own, self.n_items, self.scale)
 
     @cached_property
     def best_ranks(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,16 @@ from mccf.evaluation.slices import chances, pooled, reliability, sliced_errors
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.held_out import held_out
 from mccf.settings import spelled_out
+
+_RATINGS_FROM = {"hybrid": "ordinal"}  # it predicts the other's ratings, and only its lists are its own
+
+
+class Summary(NamedTuple):
+    """A metric over the folds, and the ratings, users or pairs behind it in an average one."""
+
+    mean: float
+    deviation: float
+    n: int
 
 
 @dataclass(frozen=True)
@@ -79,8 +89,13 @@ class Comparison:
     def choose_metrics(self, metrics: Iterable[MetricLike] | None = None) -> list[Metric]:
         """Names and objects as checked metrics. The default is the built-in ones that these runs allow."""
         # While the lists are still being made, their metrics can be asked for, and are undefined.
-        top_n = bool(self.top_n_runs) or (metrics is not None and self.experiment.top_n)
+        top_n = bool(self.top_n_runs) or (metrics is not None and bool(self.experiment.with_lists))
         return choose_metrics(metrics, top_n)
+
+    @property
+    def rating_metrics(self) -> list[Metric]:
+        """The built-in metrics that read no whole-catalogue lists."""
+        return choose_metrics(None, top_n=False)
 
     @property
     def planned_folds(self) -> int:
@@ -110,6 +125,24 @@ class Comparison:
         """The methods that suit the data and still lack a fold."""
         return [name for name in self.experiment.jobs if len(self.runs.get(name, [])) < self.planned_folds]
 
+    @property
+    def missing_lists(self) -> list[str]:
+        """The methods whose whole-catalogue lists are wanted, and still lack a fold."""
+        wanted = [name for name in self.experiment.with_lists if name in self.experiment.jobs]
+        return [name for name in wanted if len(self.top_n_runs.get(name, [])) < self.planned_folds]
+
+    @cached_property
+    def echoes(self) -> dict[str, str]:
+        """For each row that only repeats another row's predicted ratings, that other row."""
+        ours = {spec.name: spec.model.name for spec in self.experiment.methods if spec.is_ours}
+        rows = [row for row in self.runs if row in ours]
+        return {
+            row: source
+            for row in rows
+            for source in rows
+            if _RATINGS_FROM.get(ours[row]) == ours[source] and _same_ratings(self.runs[row], self.runs[source])
+        }
+
     @cached_property
     def longest_list(self) -> int:
         """The most test items that one user has in one fold. A larger K changes nothing."""
@@ -122,12 +155,12 @@ class Comparison:
         config = EvalConfig(k, scale.default_threshold if threshold is None else threshold, protocol, min_items)
         if not scale.low <= config.threshold <= scale.high:
             raise MccfError(f"The threshold {config.threshold:g} is outside the rating scale, {scale}.")
-        if self.experiment.top_n:
+        if self.experiment.with_lists:
             check_depth(config.k, self.ratings.n_items)
         return config
 
-    def status(self, method: str) -> RowStatus:
-        runs = self.runs[method]
+    def status(self, method: str, of_lists: bool = False) -> RowStatus:
+        runs = self.top_n_runs[method] if of_lists else self.runs[method]
         dead = sum(bool(run.diagnostics.get("dead")) for run in runs)
         return RowStatus(len(runs), self.planned_folds, dead, method in self.earlier)
 
@@ -137,15 +170,17 @@ class Comparison:
 
     def best(self, metric: MetricLike, config: EvalConfig, among: Iterable[str] | None = None) -> list[str]:
         """The best method, and any with the very same figure. Rows that aren't final compete only with each other."""
-        sign = 1 if find_metric(metric).lower_is_better else -1
+        metric = find_metric(metric)
+        sign = 1 if metric.lower_is_better else -1
         losses = {}
         for method in self.runs if among is None else among:
-            mean, _ = mean_and_deviation([figure.value for figure in self.by_fold(method, metric, config)])
+            mean = self.summary(method, metric, config).mean
             if not math.isnan(mean):
                 losses[method] = sign * mean
-        rivals = [method for method in losses if self.status(method).is_final] or list(losses)
+        rivals = [method for method in losses if self.status(method, metric.needs_catalogue).is_final] or list(losses)
         least = min((losses[method] for method in rivals), default=math.nan)
-        return [method for method in rivals if losses[method] - least < 1e-12]
+        best = [method for method in rivals if losses[method] - least < 1e-12]
+        return sorted(best, key=lambda method: method in self.echoes)  # the source of the ratings takes the credit
 
     def problems(self) -> dict[str, str]:
         """For each method that is missing, or whose figures must be read with care, a sentence on why."""
@@ -159,6 +194,11 @@ class Comparison:
     def by_fold(self, method: str, metric: MetricLike, config: EvalConfig) -> list[Measurement]:
         metric = find_metric(metric)
         return [run.scorer.measure(metric, config) for run in self.runs_for(method, metric)]
+
+    def summary(self, method: str, metric: MetricLike, config: EvalConfig) -> Summary:
+        figures = self.by_fold(method, metric, config)
+        mean, deviation = mean_and_deviation([figure.value for figure in figures])
+        return Summary(mean, deviation, round(sum(figure.n for figure in figures) / max(len(figures), 1)))
 
     def fold_values(self, metric: MetricLike, config: EvalConfig) -> dict[str, list[float]]:
         return {method: [figure.value for figure in self.by_fold(method, metric, config)] for method in self.runs}
@@ -217,10 +257,10 @@ class Comparison:
             spreads = {}
             counts = {}
             for metric in metrics:
-                name = metric.name
-                figures = self.by_fold(method, metric, config)
-                means[name], spreads[f"{name}_std"] = mean_and_deviation([figure.value for figure in figures])
-                counts[f"{name}_n"] = round(sum(figure.n for figure in figures) / max(len(figures), 1))
+                summary = self.summary(method, metric, config)
+                means[metric.name] = summary.mean
+                spreads[f"{metric.name}_std"] = summary.deviation
+                counts[f"{metric.name}_n"] = summary.n
             rest = {
                 "criteria_MAE": mean_and_deviation(list((self.criteria_mae(method) or {}).values()))[0],
                 "fit_seconds": mean_and_deviation([run.header["fit_seconds"] for run in runs])[0],
@@ -265,7 +305,7 @@ class Comparison:
         [1, 2, 1, 2]
         """
         seen = self.config(**config)
-        chosen = choose_metrics(None, top_n=False) if metrics is None else self.choose_metrics(metrics)
+        chosen = self.rating_metrics if metrics is None else self.choose_metrics(metrics)
         rows: dict[tuple[str, int, int], dict[str, Any]] = {}
         for method in self.runs:
             for metric in chosen:
@@ -278,10 +318,7 @@ class Comparison:
     def curve(self, metric: MetricLike, config: EvalConfig, over: str, values: list[Any]) -> pd.DataFrame:
         """The metric's mean (a column a method) as "k" or "threshold" runs through the values."""
         views = [replace(config, **{over: value}) for value in values]
-        means = {
-            method: [mean_and_deviation([figure.value for figure in self.by_fold(method, metric, v)])[0] for v in views]
-            for method in self.runs
-        }
+        means = {method: [self.summary(method, metric, view).mean for view in views] for method in self.runs}
         return pd.DataFrame(means, values)
 
     def significance(self, metric: MetricLike = "MAE", **config: Any) -> pd.DataFrame:
@@ -464,6 +501,14 @@ class Comparison:
             if found := influence(scorers, metric, config, self.ratings.n_users):
                 influences[method] = found
         return pairwise(influences)
+
+
+def _same_ratings(runs: list[Run], others: list[Run]) -> bool:
+    """Changed settings may set them apart."""
+    if len(runs) != len(others):
+        return False
+    pairs = zip(runs, others, strict=True)
+    return all(np.array_equal(run.arrays["expected"], other.arrays["expected"]) for run, other in pairs)
 
 
 def mean_and_deviation(values: list[float]) -> tuple[float, float]:

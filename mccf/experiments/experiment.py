@@ -1,17 +1,22 @@
 """An experiment: some methods, on some data, under one split. It spells out the jobs that this takes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mccf.data.ratings import Ratings
 from mccf.data.reshape import with_test_rows
 from mccf.data.splits import Split
-from mccf.errors import MccfError, whole_number
+from mccf.errors import MccfError, check_choice, whole_number
 from mccf.experiments.methods import MethodSpec
 from mccf.jobs.job import FOLD, TOP_N, Job
 from mccf.models.cost import caution, check_suits
 
 MAX_REPEATS = 100
+NO_LISTS_FOR_HELD_OUT_ITEMS = (
+    "Whole-catalogue lists can find nothing when items are held out whole, since a list holds only items that "
+    "have ratings in training. To evaluate lists, choose another split."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +25,28 @@ class Experiment:
     methods: list[MethodSpec]
     split: Split = field(default_factory=Split)
     repeats: int = 1
-    top_n: bool = False
+    top_n: bool | Collection[str] = False  # all the methods rank the whole catalogue, or none, or these
 
     def __post_init__(self) -> None:
         whole_number("repeats", self.repeats, 1, MAX_REPEATS)
         self.split.check(self.ratings)
+        if self.with_lists and self.split.kind == "item":
+            raise MccfError(NO_LISTS_FOR_HELD_OUT_ITEMS)
+
+    @cached_property
+    def with_lists(self) -> list[str]:
+        """The names of the methods whose whole-catalogue lists are wanted."""
+        names = [spec.name for spec in self.methods]
+        wanted = self.top_n
+        if isinstance(wanted, str):
+            wanted = [name.strip() for name in wanted.split(",") if name.strip()]
+        if not isinstance(wanted, Collection):
+            return names if wanted else []
+        for name in wanted:
+            if not isinstance(name, str):
+                raise MccfError(f"`top_n=` takes True, or the names of methods in the comparison, not {name!r}.")
+            check_choice("method to rank the catalogue for", name, names)
+        return [name for name in names if name in list(wanted)]
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -55,11 +77,12 @@ class Experiment:
     @cached_property
     def jobs(self) -> dict[str, list[Job]]:
         """Each able method's fold jobs, then its top-N jobs."""
-        kinds = (FOLD, TOP_N) if self.top_n else (FOLD,)
-        parts = [
-            (kind, split.seed, split, fold) for kind in kinds for split in self.splits for fold in range(split.folds)
-        ]
-        return {spec.name: spec.jobs(self.ratings, parts) for spec in self.able}
+        folds = [(split.seed, split, fold) for split in self.splits for fold in range(split.folds)]
+        jobs = {}
+        for spec in self.able:
+            kinds = (FOLD, TOP_N) if spec.name in self.with_lists else (FOLD,)
+            jobs[spec.name] = spec.jobs(self.ratings, [(kind, *fold) for kind in kinds for fold in folds])
+        return jobs
 
     @property
     def all_jobs(self) -> list[Job]:

@@ -16,6 +16,7 @@ from mccf.storage.files import cache_dir
 from mccf.storage.records import read_record, write_json
 
 _FORMAT = 1
+_WITH_LISTS_BY_DEFAULT = ("hybrid", "graph-filter", "ordinal", "popular")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Plan:
     seed: int = 42
     repeats: int = 1
     min_ratings: int = 1
-    top_n: bool = False
+    top_n: bool | list[str] = field(default_factory=lambda: list(_WITH_LISTS_BY_DEFAULT))  # true is for every method
     cluster: str = ""
     declined: list[str] = field(default_factory=list)  # any other class that is named at launch joins by itself
 
@@ -40,7 +41,15 @@ class Plan:
     def experiment(self, ratings: Ratings, classes: NamedClasses | None = None) -> Experiment:
         chosen = [self.method_spec(method, classes) for method in self.methods]
         split = Split(self.split, self.folds, self.seed)
-        return Experiment(dense_core(ratings, self.min_ratings), chosen, split, self.repeats, self.top_n)
+        return Experiment(dense_core(ratings, self.min_ratings), chosen, split, self.repeats, self._top_n())
+
+    def _top_n(self) -> bool | list[str]:
+        """The choice is kept as it is while a method is off the plan, or the split allows no lists."""
+        if self.split == "item":
+            return False
+        if isinstance(self.top_n, bool):
+            return self.top_n
+        return [method for method in self.top_n if method in self.methods]
 
     def save(self, ratings: Ratings) -> None:
         write_json(_path(ratings), {"format": _FORMAT, "plan": asdict(self)})

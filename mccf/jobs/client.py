@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mccf.errors import MccfError, whole_number
-from mccf.jobs.job import REPLAY, TOP_N, Job, OwnJob
+from mccf.jobs.job import FOLD, REPLAY, TOP_N, Job, OwnJob
 from mccf.jobs.own_runner import THIS_PROCESS, own_runner
 from mccf.jobs.store import ACTIVE, State, Status, Store, default_store, queue_order
 
@@ -36,9 +36,8 @@ class Queue:
     def submit(self, jobs: Sequence[Job], data: Any) -> list[Job]:
         """Queue the jobs that are neither done nor queued, and return those. `data` is Ratings or a log."""
         statuses = self.store.statuses(jobs)
-        new = list({s.job.key: s.job for s in statuses if s.state not in (State.DONE, *ACTIVE)}.values())
-        # A runner that is up takes them as they come, and must meet a top-N job before the fold job that it serves.
-        new.sort(key=lambda job: (job.kind != TOP_N, queue_order(job)))
+        wanted = {s.job.key: s.job for s in statuses if s.state not in (State.DONE, *ACTIVE)}
+        new = _in_ticket_order(list(wanted.values()))
         for job in {job.input_name: job for job in new}.values():
             self._save_input(job, data)
         if own := [job for job in new if isinstance(job, OwnJob)]:
@@ -99,6 +98,19 @@ class Queue:
     def _keep_running(self, unfinished: list[Job]) -> None:
         if any(not isinstance(job, OwnJob) and not job.owner for job in unfinished):
             ensure_runner(self.store, self.workers)
+
+
+def _in_ticket_order(jobs: list[Job]) -> list[Job]:
+    """A runner that is up takes tickets as they come.
+
+    So top-N jobs follow the others, but for the fold jobs that they serve, which would otherwise fit again.
+    """
+    jobs = sorted(jobs, key=queue_order)
+    top_n = [job for job in jobs if job.kind == TOP_N]
+    served_keys = {job.of_kind(FOLD).key for job in top_n}
+    served = [job for job in jobs if job.key in served_keys]
+    others = [job for job in jobs if job.kind != TOP_N and job.key not in served_keys]
+    return [*others, *top_n, *served]
 
 
 def default_queue(cluster: str | None = None, workers: int | None = None) -> Queue:

@@ -53,7 +53,8 @@ def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Itera
         )
         yield job.of_kind(FOLD), (header, rows | _predict(model, pairs, ratings.criteria_values[test]))
         if job.kind == TOP_N:
-            yield job, (header, _rank_catalogue(model, pairs, rows, np.unique(ratings.items[train]), context))
+            lists = _rank_catalogue(model, pairs, rows, np.unique(ratings.items[train]), context)
+            yield job, (header, lists | {"item_share": _item_shares(ratings, train)})
 
 
 def held_out_rows(ratings: Ratings, train: np.ndarray, test: np.ndarray) -> Arrays:
@@ -67,6 +68,14 @@ def held_out_rows(ratings: Ratings, train: np.ndarray, test: np.ndarray) -> Arra
         "user_history": np.bincount(ratings.users[train], minlength=ratings.n_users).astype(np.int32)[users],
         "item_history": np.bincount(ratings.items[train], minlength=ratings.n_items).astype(np.int32)[items],
     }
+
+
+def _item_shares(ratings: Ratings, train: np.ndarray) -> np.ndarray:
+    """For each item, the share of the training users who rated it. A repeat rating adds no user."""
+    users = ratings.users[train].astype(np.int64)
+    distinct_pairs = np.unique(users * ratings.n_items + ratings.items[train])
+    raters = np.bincount(distinct_pairs % ratings.n_items, minlength=ratings.n_items)
+    return raters / len(np.unique(users))
 
 
 def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
@@ -110,7 +119,7 @@ def _rank_catalogue(model: Model, pairs: Pairs, rows: Arrays, item_codes: np.nda
     """The test items' ranks and the users' top lists. All users without history share one list."""
     latest = np.append((np.diff(rows["users"]) != 0) | (np.diff(rows["items"]) != 0), True)
     pairs = pairs[latest]
-    rows = {name: rows[name][latest] for name in ("rows", "users", "items", "truth")}
+    rows = {name: rows[name][latest] for name in ("rows", "users", "items", "truth", "user_history")}
     users, list_of_pair = np.unique(pairs.users, return_inverse=True)
     by_list = np.flatnonzero(pairs.items >= 0)
     by_list = by_list[np.argsort(list_of_pair[by_list], kind="stable")]

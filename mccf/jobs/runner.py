@@ -27,14 +27,14 @@ _SHARE_OF_TIME_FOR_SCANS = 0.05  # a scan grows with the queue, so a long queue 
 
 
 class Backlog:
-    """Waiting jobs, in the order in which they should start."""
+    """Waiting jobs, in the order in which they should start. Top-N jobs come last, as ranking takes long."""
 
     def __init__(self) -> None:
         self.jobs: list[Job] = []
         self._effort = 0.0
 
     def add(self, job: Job) -> None:
-        insort(self.jobs, job, key=queue_order)
+        insort(self.jobs, job, key=lambda own: (own.kind == TOP_N, queue_order(own)))
         self._effort += job.effort
 
     def pop(self, position: int) -> Job:
@@ -43,6 +43,8 @@ class Backlog:
 
     def next_position(self, workers: int) -> int:
         """The quickest. But if the slowest would leave workers idle at the end, one starts beside the last others."""
+        if self.jobs[0].kind != TOP_N and self.jobs[-1].kind == TOP_N:
+            return 0  # the top-N jobs will keep the workers busy
         most_effort = self.jobs[-1].effort
         first_slowest = bisect_left(self.jobs, most_effort, key=lambda job: job.effort)
         slowest = len(self.jobs) - first_slowest

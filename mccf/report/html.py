@@ -13,12 +13,14 @@ from plotly.offline import get_plotlyjs
 from mccf.data.summary import left_out
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.people import GroupMetric
 from mccf.evaluation.slices import SLICES
 from mccf.experiments.comparison import Comparison
 from mccf.jobs.stamp import library_versions
 from mccf.report import css, tables
 from mccf.report.figures import results as figures
 from mccf.report.grid import Grid
+from mccf.report.list_tables import list_grid, lists_explained
 from mccf.report.repeat import repeat_command
 from mccf.settings import spelled_out
 from mccf.storage.files import PathLike, replacing
@@ -51,8 +53,9 @@ def _sections(results: Comparison, config: EvalConfig, metrics: list[Metric] | N
         for metric in charted
     ]
     sections = {
-        "Results": tables.main_grid(results, config, metrics).html()
+        "Results": tables.main_grid(results, config, metrics or results.rating_metrics).html()
         + _paragraphs([f"{m}: {why}" for m, why in results.failures.items()]),
+        **_list_section(results, config, metrics),
         "Spread over folds": _charts(spreads),
         "What each figure rests on": tables.support_grid(results, config, metrics).html(),
     }
@@ -78,6 +81,15 @@ def _sections(results: Comparison, config: EvalConfig, metrics: list[Metric] | N
         + _paragraphs(left_out(results.ratings))
     )
     return sections
+
+
+def _list_section(results: Comparison, config: EvalConfig, metrics: list[Metric] | None) -> dict[str, str]:
+    chosen = metrics or results.choose_metrics()
+    of_lists = [metric for metric in chosen if metric.needs_catalogue and not isinstance(metric, GroupMetric)]
+    if not of_lists or not results.top_n_runs:
+        return {}
+    explained = _paragraphs([lists_explained(results, config)])
+    return {"How good are the lists?": explained + list_grid(results, config, of_lists).html()}
 
 
 def _provenance(results: Comparison, config: EvalConfig) -> list[tuple[str, str]]:

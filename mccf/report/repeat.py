@@ -37,7 +37,10 @@ def repeat_command(results: Comparison, config: EvalConfig) -> str:
     }
     for name, value in (options | {"protocol": config.protocol, "min-items": config.min_items}).items():
         words += [f"--{name}", str(value)]
-    if experiment.top_n:
+    with_lists = [aliases[spec.name] for spec in named if spec.name in experiment.with_lists]
+    if 0 < len(with_lists) < len(named):
+        words.append(f"--top-n-for={_comma_list(with_lists)}")
+    elif with_lists:
         words.append("--top-n")
     return shlex.join(words)
 

@@ -21,8 +21,8 @@ def spread_cell(mean: float, deviation: float) -> Cell:
     return replace(Cell.of(mean), spread="" if math.isnan(deviation) else f"{deviation:.4f}")
 
 
-def name_cell(results: Comparison, method: str) -> Cell:
-    note = results.status(method).note
+def name_cell(results: Comparison, method: str, of_lists: bool = False) -> Cell:
+    note = results.status(method, of_lists).note
     return Cell(results.labels[method] + (f" ({note})" if note else ""))
 
 
@@ -59,39 +59,65 @@ def main_grid(
     results: Comparison, config: EvalConfig, metrics: list[Metric] | None = None, tested: bool = True
 ) -> Grid:
     metrics = metrics or results.choose_metrics()
-    records = results.records(config, metrics)
-    rows = [[name_cell(results, record["method"])] for record in records]
-    for metric in metrics:
-        best = results.best(metric, config)
-        tied = results.tied_with(best[0], metric, config) - set(best) if best and tested else set()
-        for row, record in zip(rows, records, strict=True):
-            cell = spread_cell(record[metric.name], record[f"{metric.name}_std"])
-            row.append(replace(cell, best=record["method"] in best, tied=record["method"] in tied))
+    methods = list(results.runs)
+    columns = [metric_cells(results, methods, metric, config, tested) for metric in metrics]
+    rows = [[name_cell(results, method), *cells] for method, *cells in zip(methods, *columns, strict=True)]
+    sentences = [marks_explained(metrics, tested)]
+    for echo, source in results.echoes.items():
+        sentences.append(f"{results.labels[echo]} predicts {results.labels[source]}'s ratings: only its lists differ.")
+    header = ["Method", *(metric.label for metric in metrics)]
+    helps = {metric.label: metric.help for metric in metrics}
+    return Grid(header, rows, caption(results, " ".join(sentences), config), helps, "results")
+
+
+def metric_cells(
+    results: Comparison, methods: list[str], metric: Metric, config: EvalConfig, tested: bool = True
+) -> list[Cell]:
+    """A cell a method, with marks on the best and, if `tested`, on those that can't be told from it."""
+    best = results.best(metric, config)
+    tied = results.tied_with(best[0], metric, config) - set(best) if best and tested else set()
+    cells = []
+    for method in methods:
+        summary = results.summary(method, metric, config)
+        cell = spread_cell(summary.mean, summary.deviation)
+        cells.append(replace(cell, best=method in best, tied=method in tied))
+    return cells
+
+
+def marks_explained(metrics: list[Metric], tested: bool = True) -> str:
     ties = f"{TIE_MARK} marks those that can't be told from it (paired by user, Holm, 5%)"
     sentences = [
         "Mean ± deviation over folds.",
         f"The best is in bold, and {ties if tested else 'the tests against it are still running'}.",
         *(metric.note for metric in metrics if metric.note),
     ]
-    header = ["Method", *(metric.label for metric in metrics)]
-    helps = {metric.label: metric.help for metric in metrics}
-    return Grid(header, rows, caption(results, " ".join(sentences), config), helps, "results")
+    return " ".join(sentences)
 
 
 def headline(results: Comparison, config: EvalConfig) -> str:
     """The answer in a sentence or two: who is best, and on how many users the rankings rest."""
-    records = {record["method"]: record for record in results.records(config)}
     sentences = [so_far(results)]
     for metric in results.choose_metrics():
         if metric.headline and (best := results.best(metric, config)):
-            record = records[best[0]]
-            figure = f"{metric.label} {record[metric.name]:.3f}"
-            if metric.counted == "users":
-                figure += f" over {counted(record[f'{metric.name}_n'], results.ratings.about.user_noun)} a fold"
-            rivals = len(results.tied_with(best[0], metric, config))
-            doubt = f", though {counted(rivals, 'other')} can't be told from it" if rivals else ""
-            sentences.append(f"{name_cell(results, best[0]).text} {metric.headline} ({figure}){doubt}.")
+            sentences.append(_claim(results, best[0], metric, config))
     return " ".join(sentences).strip()
+
+
+def _claim(results: Comparison, best: str, metric: Metric, config: EvalConfig) -> str:
+    summary = results.summary(best, metric, config)
+    figure = f"{metric.label} {summary.mean:.3f}"
+    if metric.counted == "users":
+        figure += f" over {counted(summary.n, results.ratings.about.user_noun)} a fold"
+    rivals = results.tied_with(best, metric, config)
+    field = ""
+    if not metric.needs_catalogue:
+        rivals -= results.echoes.keys()
+    elif results.missing_lists:
+        field = " so far"
+    elif len(results.top_n_runs) < len(results.runs):
+        field = f" of the {len(results.top_n_runs)} evaluated"
+    doubt = f", though {counted(len(rivals), 'other')} can't be told from it" if rivals else ""
+    return f"{name_cell(results, best, metric.needs_catalogue).text} {metric.headline}{field} ({figure}){doubt}."
 
 
 def support_grid(results: Comparison, config: EvalConfig, metrics: list[Metric] | None = None) -> Grid:

@@ -14,7 +14,7 @@ from mccf.dashboard.compare import TABS
 from mccf.data.datasets import catalogue
 from mccf.experiments.plan import Plan
 from mccf.jobs import client
-from mccf.jobs.job import FIT
+from mccf.jobs.job import FIT, TOP_N
 from mccf.jobs.store import default_store
 from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, command, ratings_frame, until
 
@@ -148,6 +148,38 @@ def test_the_sliders_change_the_table_and_train_nothing(full):
     assert not default_store().queued()
     table = mccf.compare(RATINGS, ["svd"], folds=2).table(k=2, threshold=3)
     assert f"{table['F1'].item():.4f}" in text_of(app) and "K = 2, threshold 3" in text_of(app)
+
+
+def test_compare_shows_the_lists_quality_for_the_people_in_the_address(full):
+    table = mccf.compare(RATINGS, ["popular"], folds=2, top_n=True).list_quality()
+    text = text_of(full("compare", people="returning"))
+    assert "Regret is the share" in text and "<td>Returning users</td>" in text and "<td>Everyone</td>" not in text
+    assert f"{table.loc['returning', 'popular']['novelty']:.4f}" in text
+
+
+def test_lists_are_queued_for_four_methods_by_default_and_for_others_on_request(monkeypatch):
+    def queued_lists():
+        return {job.method for job in default_store().queued() if job.kind == TOP_N}
+
+    monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
+    app = ran(labelled(opened("train").button, "Train").click())
+    assert queued_lists() == {"hybrid", "graph-filter", "ordinal", "popular"}
+    app = ran(labelled(app.multiselect, "Also evaluate").select("svd"))
+    ran(labelled(app.button, "Train").click())
+    assert queued_lists() == {"hybrid", "graph-filter", "ordinal", "popular", "svd"}
+
+
+def test_items_held_out_whole_get_a_sentence_and_no_lists():
+    Plan(["constant", "popular"], folds=2).save(RATINGS)
+    name = catalogue.keep(RATINGS)
+    app = opened("train", "form", data=name)
+    app = ran(labelled(app.selectbox, "Split").select("item"))
+    assert "can find nothing" in text_of(app)
+    ran(labelled(app.button, "Train").click())
+    idle()
+    assert TOP_N not in {job.kind for job in default_store().all_jobs()}
+    text = text_of(opened("compare", data=name))
+    assert "can find nothing" in text and "items held out whole" in text and "Hit rate" not in text
 
 
 def test_results_of_an_earlier_version_show_as_such(full, cache):

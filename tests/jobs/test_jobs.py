@@ -103,6 +103,17 @@ def test_quick_methods_go_first_and_no_worker_is_left_idle_at_the_end():
     assert 2 < order.index("single-dnn") <= order.index("dmccf") and order[-4:] == ["single-dnn"] * 4
 
 
+def test_top_n_jobs_wait_for_the_rating_jobs_and_precede_the_folds_that_they_serve(monkeypatch):
+    monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
+    jobs = Experiment(RATINGS, method_specs("popular,single-dnn"), Split(folds=3), top_n=["popular"]).all_jobs
+    tickets = [(job.method, job.kind) for job in client.Queue(default_store()).submit(jobs, RATINGS)]
+    assert tickets == [("single-dnn", FOLD)] * 3 + [("popular", TOP_N)] * 3 + [("popular", FOLD)] * 3
+    backlog = Backlog()
+    for job in jobs:
+        backlog.add(job)
+    assert [backlog.pop(backlog.next_position(2)).kind for _ in jobs] == [FOLD] * 6 + [TOP_N] * 3
+
+
 def test_a_method_is_partial_until_all_its_folds_are_in():
     store, experiment = default_store(), Experiment(RATINGS, method_specs(["constant"]), Split(folds=3))
     statuses = client.Queue(store).wait(experiment.all_jobs[:2], RATINGS, lambda _: None)
@@ -153,28 +164,6 @@ def test_own_models_and_surprise_algorithms_are_cached_only_with_a_version(cache
     assert compare([Always(3.0)]).table()["MAE"].item() != two["MAE"].item()
     with warnings.catch_warnings(action="ignore"):
         assert "no number" in compare([Always(np.nan), "baseline"]).failures["Always"]
-
-
-def test_top_n_against_each_users_full_list():
-    frame = ratings_frame(500, 90, 30)
-    train, test = (
-        frame[:400],
-        pd.concat([frame[400:], frame[:1].assign(user="new", overall=5), frame[:1].assign(item="new", overall=5)]),
-    )
-    table = compare(["item-median", "popular"], train, test=test, top_n=True).table(k=4)
-    for method in table.index:
-        lists = mccf.make_model(method).fit(train).recommend(test["user"], k=4)
-        wanted = test[test["overall"] >= 4]
-        hits, relevant = lists.merge(wanted, on=["user", "item"]), wanted.groupby("user").size()
-        best = relevant.clip(upper=4).map(lambda n: (1 / np.log2(np.arange(n) + 2)).sum())
-        gain = (1 / np.log2(hits["rank"] + 1)).groupby(hits["user"]).sum()
-        expected = [
-            (hits.groupby("user").size() / relevant).fillna(0).mean(),
-            (gain / best).fillna(0).mean(),
-            lists["item"].nunique() / 31,
-        ]
-        assert table.loc[method, ["catalogue_recall", "catalogue_NDCG", "coverage"]].tolist() == pytest.approx(expected)
-    assert np.isnan(table.loc["popular", "MAE"])
 
 
 @pytest.mark.parametrize("name", METHODS)

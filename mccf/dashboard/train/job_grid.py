@@ -67,10 +67,14 @@ def _heading(status: Status, seeds: bool) -> str:
 
 
 def _grid(by_method: dict[str, list[Status]], labels: dict[str, str], seeds: bool) -> str:
-    head = "".join(f"<th>{_heading(status, seeds)}</th>" for status in next(iter(by_method.values())))
-    rows = "".join(
-        f"<tr><td>{escape(labels[method])}</td>{''.join(map(_cell, own))}</tr>" for method, own in by_method.items()
-    )
+    # Only some methods have top-N jobs, and theirs are the longest rows.
+    headings = [_heading(status, seeds) for status in max(by_method.values(), key=len)]
+    head = "".join(f"<th>{heading}</th>" for heading in headings)
+    rows = ""
+    for method, own in by_method.items():
+        cells = {_heading(status, seeds): _cell(status) for status in own}
+        row = "".join(cells.get(heading, "<td></td>") for heading in headings)
+        rows += f"<tr><td>{escape(labels[method])}</td>{row}</tr>"
     return f'<div class="mccf-grid"><table><tr><th>Method</th>{head}</tr>{rows}</table></div>'
 
 

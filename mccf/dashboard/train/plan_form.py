@@ -10,7 +10,7 @@ from mccf.dashboard.shared.launch import launch, queue
 from mccf.dashboard.shared.text import plain
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.splits import MAX_FOLDS, MAX_SEED, SPLITS
-from mccf.experiments.experiment import MAX_REPEATS
+from mccf.experiments.experiment import MAX_REPEATS, NO_LISTS_FOR_HELD_OUT_ITEMS
 from mccf.experiments.plan import Plan
 from mccf.settings import as_typed, described
 
@@ -32,6 +32,7 @@ def plan_form(space: Workspace) -> Plan:
         **_persisting("methods", data),
     )
     methods = [method for method in space.methods if method in picked]
+    top_n = _lists_field(space)
     stored = {method: space.method_spec(method).model.settings for method in methods}
     if (section := st.expander("Folds and settings", key="form", on_change="rerun")).open:
         with section:
@@ -50,7 +51,8 @@ def plan_form(space: Workspace) -> Plan:
     settings = {method: own for method, own in (plan.settings | settings).items() if own}
     chosen = Plan(**edited(plan))
     declined = sorted({*plan.declined, *launch().classes} - set(methods))
-    return replace(chosen, methods=methods, settings=settings, cluster=chosen.cluster.strip(), declined=declined)
+    cluster = chosen.cluster.strip()
+    return replace(chosen, methods=methods, settings=settings, top_n=top_n, cluster=cluster, declined=declined)
 
 
 def method_label(method: str) -> str:
@@ -62,11 +64,37 @@ def _persisting(name: str, data: str) -> dict[str, Any]:
     return {"key": f"{name} {data}", "persist_state": "session"}
 
 
+def _lists_field(space: Workspace) -> bool | list[str]:
+    """The plan's `top_n`. It stays as it was stored until the choice changes."""
+    plan = space.plan
+    data = space.ratings.digest
+    if isinstance(plan.top_n, bool):
+        stored = space.methods if plan.top_n else []
+    else:
+        stored = [method for method in plan.top_n if method in space.methods]
+    holds_out_items = st.session_state.get(f"split {data}", plan.split) == "item"
+    picked = st.multiselect(
+        "Also evaluate the whole-catalogue lists (top-N) of",
+        space.methods,
+        stored,
+        format_func=method_label,
+        placeholder="No method",
+        help="Those of these that are chosen above rank every item for each user, after the other methods' jobs.",
+        disabled=holds_out_items,
+        **_persisting("with lists", data),
+    )
+    if holds_out_items:
+        st.caption(NO_LISTS_FOR_HELD_OUT_ITEMS)
+    return plan.top_n if set(picked) == set(stored) else picked
+
+
 def _experiment_fields(space: Workspace) -> None:
     plan = space.plan
     columns = st.columns(5)
     field = partial(_persisting, data=space.ratings.digest)
-    kinds = ["random", "user"] if space.ratings.times is None else ["random", "user", "time"]
+    kinds = ["random", "user", "item"]
+    if space.ratings.times is not None:
+        kinds.append("time")
     about_splits = "; ".join(f"**{kind}**: {SPLITS[kind]}" for kind in kinds)
     columns[0].selectbox("Split", kinds, kinds.index(plan.split), help=about_splits, **field("split"))
     columns[1].number_input("Folds", 2, MAX_FOLDS, plan.folds, **field("folds"))
@@ -75,7 +103,6 @@ def _experiment_fields(space: Workspace) -> None:
     columns[3].number_input("Repeats", 1, MAX_REPEATS, plan.repeats, help=about_repeats, **field("repeats"))
     about_least = "Keep only users and items with at least this many ratings."
     columns[4].number_input("Min ratings", 1, 1_000, plan.min_ratings, help=about_least, **field("min_ratings"))
-    st.checkbox("Also rank the whole catalogue for each user (top-N)", plan.top_n, **field("top_n"))
     st.text_input(
         "Dask cluster",
         plan.cluster,

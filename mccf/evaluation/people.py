@@ -1,0 +1,49 @@
+"""List metrics for returning people and for strangers apart. Strangers share one list, so a mean over both blurs."""
+
+from mccf.evaluation.base import UNDEFINED, Linearised, Measurement, Metric
+from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
+from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.scorers import TopNScorer
+
+EVERYONE = "everyone"
+GROUPS = ("returning", "strangers")  # with and without ratings in training
+PEOPLE = (EVERYONE, *GROUPS)
+
+
+class GroupMetric(Metric):
+    """A metric of whole-catalogue lists, over one of the GROUPS alone."""
+
+    needs_catalogue = True
+
+    def __init__(self, whole: Metric, group: str) -> None:
+        self.whole = whole
+        self.group = group
+        self.name = f"{whole.name}_{group}"
+        self.label = f"{whole.label} ({group})"
+        self.help = whole.help
+        self.lower_is_better = whole.lower_is_better
+        self.counted = whole.counted
+        self.depends_on = whole.depends_on
+        self.testable = whole.testable
+
+    def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
+        part = self._part(fold)
+        return UNDEFINED if part is None else part.measure(self.whole, config)
+
+    def linearise(self, fold: TopNScorer, config: EvalConfig) -> Linearised:
+        return self.whole.linearise(self._part(fold), config)
+
+    def _part(self, fold: TopNScorer) -> TopNScorer | None:
+        return fold.returning if self.group == "returning" else fold.strangers
+
+
+_BUILT_IN = [GroupMetric(metric, group) for metric in CATALOGUE_METRICS for group in GROUPS]
+GROUP_METRICS = {metric.name: metric for metric in _BUILT_IN}
+
+
+def for_people(metric: Metric, people: str) -> Metric:
+    if people == EVERYONE:
+        return metric
+    if metric in CATALOGUE_METRICS:  # figures and tests are remembered by the object
+        return GROUP_METRICS[f"{metric.name}_{people}"]
+    return GroupMetric(metric, people)
