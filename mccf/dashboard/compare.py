@@ -90,7 +90,7 @@ def at_what_cost(results: Comparison, config: EvalConfig) -> None:
 def calibration(results: Comparison, config: EvalConfig) -> None:
     bins = results.reliabilities(config.threshold)
     if not bins:
-        st.info("Only Ordinal states probabilities. Train it to see whether they hold.")
+        st.info("Only Ordinal and Hybrid state probabilities. Train one to see whether they hold.")
         return
     for method, own in bins.items():
         st.markdown(

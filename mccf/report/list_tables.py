@@ -45,9 +45,10 @@ def lists_explained(results: Comparison, config: EvalConfig) -> str:
     item = results.ratings.about.item_noun
     return (
         f"Each {user} gets a top {config.k} of all the {item}s, made without their held-out ratings. "
-        f"Recall is the share of the held-out {item}s that they liked (rated {config.threshold:g} or more) which "
-        f"the list finds, and hit rate is how often it finds at least one. Regret is the share that it finds of "
-        f"those that they disliked. Higher novelty means less well-known {item}s."
+        f"Catalogue recall is the share of the held-out {item}s that they liked (rated {config.threshold:g} or more) "
+        "which the list finds, and hit rate is how often it finds at least one. Regret is the share that it finds of "
+        "those that they disliked, and found rating is their mean rating of all that it finds. "
+        f"Higher novelty means less well-known {item}s."
     )
 
 

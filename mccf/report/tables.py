@@ -111,7 +111,7 @@ def _claim(results: Comparison, best: str, metric: Metric, config: EvalConfig) -
     rivals = results.tied_with(best, metric, config)
     field = ""
     if not metric.needs_catalogue:
-        rivals -= results.echoes.keys()
+        rivals = {rival for rival in rivals if results.echoes.get(rival) != best}
     elif results.missing_lists:
         field = " so far"
     elif len(results.top_n_runs) < len(results.runs):

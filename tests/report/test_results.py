@@ -59,6 +59,16 @@ def test_the_best_and_those_that_cannot_be_told_from_it_are_marked(results):
     assert sorted(marks[:2]) == [(False, True), (True, False)] and marks[2] == (False, False)
 
 
+def test_hybrids_tie_with_ordinal_is_no_news():
+    found = mccf.compare(ratings_frame(), ["hybrid", "ordinal", "constant"], folds=2, progress=False)
+    summary = headline(found, found.config())
+    assert re.match(r"Ordinal has the lowest error \(MAE [\d.]+\)\. Ordinal ranks", summary) and "other" not in summary
+    assert "Hybrid predicts Ordinal's ratings" in found.to_markdown()
+    for metric in ("MAE", "RMSE", "F1", "NDCG"):
+        pairs = found.significance(metric)
+        assert pairs.notna().all(axis=None) and pairs.loc[0, ["difference", "p"]].tolist() == [0, 1]
+
+
 def test_slices_add_up_to_the_whole(results):
     whole = results.predictions("svd").eval("abs(truth - prediction)").mean()
     for by in ("user history", "item popularity", "true rating"):
