@@ -31,22 +31,22 @@ def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
             page.get_by_role("button", name="Train 4 methods on 5 folds").click()
             expect(page.locator(".mccf-job", has_text="✓").first).to_be_visible()
             page.reload()
-            expect(page.get_by_text(re.compile(r"of 24 jobs done"))).to_be_visible()
+            expect(page.get_by_text(re.compile(r"of 29 jobs done"))).to_be_visible()
         assert default_store().queued(), "the server was to be killed in mid-run"
         with dashboard() as server, dashboard() as second:
             open_page(page, f"{second.url}/train")  # a deep link on a cold server
             page.get_by_role("button", name=re.compile("Train$")).click()
             open_page(page, f"{server.url}/train")
-            expect(page.locator(".mccf-job", has_text="✓")).to_have_count(24)
+            expect(page.locator(".mccf-job", has_text="✓")).to_have_count(29)
             visit(page, "Compare")
             before = page.locator(".mccf-grid").first.inner_text()
             slider(page, "K").press("ArrowLeft")
-            expect(page.get_by_text("K = 9, threshold 4,")).to_be_visible()
+            expect(page.get_by_text("K = 9, threshold 4,").last).to_be_visible()
             slider(page, "Threshold").press("ArrowRight")
-            expect(page.get_by_text("K = 9, threshold 4.5,")).to_be_visible()
+            expect(page.get_by_text("K = 9, threshold 4.5,").last).to_be_visible()
             assert page.locator(".mccf-grid").first.inner_text() != before
             page.reload()
-            expect(page.get_by_text("K = 9, threshold 4.5,")).to_be_visible()
+            expect(page.get_by_text("K = 9, threshold 4.5,").last).to_be_visible()
 
             visit(page, "Recommend")
             expect(page.locator(".mccf-card", has_text="chance of 4.5")).to_have_count(10)
@@ -67,7 +67,7 @@ def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
             saved = pd.read_csv(download.value.path())
             assert saved["name"].tolist() == names(page) and "Amber Arms" not in names(page)
             visit(page, "Compare")
-            expect(page.get_by_text("K = 9, threshold 4.5,")).to_be_visible()
+            expect(page.get_by_text("K = 9, threshold 4.5,").last).to_be_visible()
     assert hosts == {"127.0.0.1"}
 
 
