@@ -16,7 +16,7 @@ def run() -> None:
     results = mccf.compare("tripadvisor", [*PAPER_METHODS, "constant", "item-median", "ordinal"], progress=False)
     report("significance of F1 for all pairs of ten methods", clock(lambda: results.significance("F1")))
     report("the HTML report", clock(lambda: results.report(scratch / "report.html")))
-    mccf.fit("tripadvisor", "ordinal", progress=False)
+    mccf.fit("tripadvisor", "hybrid", progress=False)
     command("recommend", "tripadvisor")
     command("recommend", "tripadvisor", "--all", "--output", scratch / "lists.csv")
     command("improve", "tripadvisor")

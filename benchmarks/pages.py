@@ -39,7 +39,7 @@ def open_first_page(page: Any, url: str) -> None:
 
 def run() -> None:
     mccf.compare("tripadvisor", progress=False)
-    mccf.fit("tripadvisor", "ordinal", progress=False)
+    mccf.fit("tripadvisor", "hybrid", progress=False)
     time_pages("tripadvisor", "Location")
 
 

@@ -16,6 +16,8 @@ from mccf.models.hybrid.traits import Traits
 from mccf.models.ordinal.features import PERIODS
 
 _PRIOR_RATINGS = 10
+_TYPICAL_GAP = 0.3  # between two items' quantiles
+_OF_ANOTHER_GROUP = 0.2
 _OWN_CLUES = 4  # an item's first clues, which come from its own ratings
 
 
@@ -76,6 +78,18 @@ def gather_clues(people: Histories, side: State) -> tuple[np.ndarray, np.ndarray
     return np.column_stack(of_users).astype(np.float32), np.stack(of_pairs, axis=1, dtype=np.float32)
 
 
+def resemblance(side: State, item: int) -> np.ndarray:
+    """1 for the items whose attributes are this one's, and less for each attribute that differs or is unknown."""
+    found = np.ones(len(side["clues"]))
+    for codes in (group["codes"] for group in side["groups"]):
+        if codes[item] >= 0:
+            found *= np.where(codes == codes[item], 1, _OF_ANOTHER_GROUP)
+    for numbers in side["numbers"]:
+        if numbers[item] >= 0:
+            found *= 1 - np.where(numbers >= 0, np.abs(numbers - numbers[item]), _TYPICAL_GAP)
+    return found
+
+
 def _describe_groups(everyone: Histories, codes: np.ndarray) -> State:
     """For items that share a value, such as a town: its ratings, and where else its raters go."""
     size = codes.max(initial=-1) + 1
@@ -102,7 +116,7 @@ def _gaps(history: Any, numbers: np.ndarray) -> np.ndarray:
     is_known = numbers >= 0
     coverage = history @ is_known.astype(np.float32)
     usual = history @ (numbers * is_known) / np.maximum(coverage, 1e-9)
-    return (np.abs(numbers - usual[:, None]) - 0.3) * is_known * (coverage > 0)[:, None]
+    return (np.abs(numbers - usual[:, None]) - _TYPICAL_GAP) * is_known * (coverage > 0)[:, None]
 
 
 def _seasons(everyone: Histories, n_items: int) -> np.ndarray:

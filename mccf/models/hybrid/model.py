@@ -146,13 +146,17 @@ class Hybrid(BuiltIn):
         return self._picking(people) * liking
 
     def _similarities(self, item: int) -> np.ndarray:
-        """The mean of two cosines of audiences, P(i, j) / sqrt(P(i) P(j)): as counted, and as the chooser expects."""
+        """The mean of two cosines of audiences, P(i, j) / sqrt(P(i) P(j)): as counted, and as the chooser expects.
+
+        Items that the same people choose may complement each other, so unlike attributes count against them.
+        """
+        from mccf.models.hybrid.clues import resemblance
         from mccf.models.hybrid.histories import Histories
 
         fan = Histories(1, owner=np.array([0]), items=np.array([item]), stars=np.array([5.0]), periods=np.array([-1]))
         sizes = self.trainset.item_counts + PRIOR_RATERS
         expected = np.minimum(self._picking(fan)[0] * np.sqrt(sizes[item] / sizes), 1)
-        return (expected + self.trainset.audience_cosines(item)) / 2
+        return (expected + self.trainset.audience_cosines(item)) / 2 * resemblance(self.arrays["items"], item)
 
     def _picking(self, people: "Histories") -> np.ndarray:
         """Chances that sum to 1 over each person's unrated items. A rated item is as likely as the best of them."""
