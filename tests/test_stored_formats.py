@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
 
 import mccf
@@ -19,11 +20,32 @@ FOLDER = FIXTURES / "format-1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("method", EXPECTED["lists"])
-def test_a_saved_model(method):
-    found = mccf.load_model(FOLDER / f"{method}.mccf").recommend(["1", "new"], k=2)
-    items, scores = zip(*EXPECTED["lists"][method], strict=True)
+LISTS = {
+    FOLDER: EXPECTED["lists"],
+    FIXTURES / "format-2": json.loads((FIXTURES / "format-2" / "lists.json").read_text(encoding="utf-8")),
+}
+
+
+@pytest.mark.parametrize(
+    ("folder", "method"),
+    [(folder, method) for folder in LISTS for method in LISTS[folder]],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_a_saved_model(folder, method):
+    found = mccf.load_model(folder / f"{method}.mccf").recommend(["1", "new"], k=2)
+    items, scores = zip(*LISTS[folder][method], strict=True)
     assert tuple(found["item"]) == items and tuple(found["score"]) == pytest.approx(scores, abs=1e-4)
+
+
+@pytest.mark.parametrize("method", EXPECTED["lists"])
+def test_a_model_of_format_1_takes_an_update(method):
+    model = mccf.load_model(FOLDER / f"{method}.mccf")
+    ratings = mccf.Ratings.load(FOLDER / "ratings.npz")
+    assert model.update(ratings) is model
+    frame = ratings.to_frame(times=True)
+    best = model.recommend("1", k=1)["item"].item()
+    newer = model.update(pd.concat([frame, frame[:1].assign(user="1", item=best)]))
+    assert best not in newer.recommend("1", k=99)["item"].tolist()
 
 
 @pytest.mark.parametrize("kind", ["fold", "top-n"])
