@@ -80,7 +80,9 @@ class Priors:
         """Of the centred, weighted regression, and the overall effect's sum of squares."""
         reliabilities = self._reliabilities(counts)
         means = np.hstack([side[name][:-1] / np.maximum(share, 1e-9)[:, None] for name, share in reliabilities.items()])
-        weights = reliabilities["effects"] * teaching + 1e-12
+        # Errors are paid by the rating, so a busy item counts for more than its reliability alone would give it.
+        weights = counts / (counts + self.noise_ratio + 2 * counts.mean())
+        weights = weights / weights.mean() * teaching + 1e-12
         means -= np.average(means, axis=0, weights=weights)
         known = self.design[: len(counts)]
         weighted = known.multiply(weights[:, None]).tocsr()
