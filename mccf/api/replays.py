@@ -9,7 +9,8 @@ import pandas as pd
 from mccf.context import Context
 from mccf.data.datasets.catalogue import files_of
 from mccf.data.reading.files import Source
-from mccf.data.reading.reader import naming, open_table
+from mccf.data.reading.reader import naming
+from mccf.data.reading.sheets import open_table
 from mccf.errors import MccfError, whole_number
 from mccf.experiments.running import run_one
 from mccf.jobs.backends.in_process import run_here

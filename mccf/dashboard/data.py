@@ -10,8 +10,9 @@ from mccf.data.datasets import catalogue
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Upload, open_tables
 from mccf.data.reading.options import DATE_ORDERS, NO_COLUMN, ReadOptions
-from mccf.data.reading.reader import choose_sheet, naming, ratings_from_table, with_items
+from mccf.data.reading.reader import naming, ratings_from_table, with_items
 from mccf.data.reading.roles import ROLES
+from mccf.data.reading.sheets import choose_sheet
 from mccf.data.reading.table import Table
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.summary import left_out

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.reading.files import Source
-from mccf.data.reading.reader import naming, open_table
+from mccf.data.reading.reader import naming
+from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Column, table_from_frame
 from mccf.data.scale import usual_scale
 from mccf.errors import MccfError, listing

@@ -9,7 +9,8 @@ import pandas as pd
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import source_name
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import naming, open_table, ratings_from_table
+from mccf.data.reading.reader import naming, ratings_from_table
+from mccf.data.reading.sheets import open_table
 from mccf.errors import MccfError, listing
 from mccf.models.trainset import Trainset
 

@@ -3,7 +3,7 @@ import pytest
 
 from mccf.data.reading import blocks
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import open_table
+from mccf.data.reading.sheets import open_table
 from tests.helpers import written
 
 

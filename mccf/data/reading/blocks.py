@@ -14,7 +14,7 @@ from mccf.data.reading.delimited import find_delimiter, find_dialect, parse_rows
 from mccf.data.reading.files import as_frame
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.quotes import last_row_end
-from mccf.data.reading.reader import open_table
+from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Table, table_from_frame
 from mccf.errors import MccfError
 

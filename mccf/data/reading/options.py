@@ -30,6 +30,7 @@ class ReadOptions:
     dates: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    header: bool | None = None
     side: Mapping[str, Sequence[str]] = field(default_factory=dict)  # columns by role, which are never guessed
 
     @classmethod

@@ -15,16 +15,18 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading import names
 from mccf.data.reading.criteria import describes_items, find_criteria, name_criteria
 from mccf.data.reading.dates import parse_times
-from mccf.data.reading.files import Source, open_tables, source_name
+from mccf.data.reading.files import Source, source_name
 from mccf.data.reading.items import attribute_values, read_items
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.questions import Questions
 from mccf.data.reading.rating_column import RatingColumn
-from mccf.data.reading.roles import Roles, candidates, check_ids, find_roles
+from mccf.data.reading.roles import Roles, check_ids, find_roles
 from mccf.data.reading.scales import drop_minus_one, find_scales
+from mccf.data.reading.sheets import open_table
 from mccf.data.reading.side_columns import read_side_columns
 from mccf.data.reading.table import Column, Table
 from mccf.data.side_tables import SideTable, Snapshot
-from mccf.errors import MccfError, listing
+from mccf.errors import MccfError
 
 ANONYMOUS = "(anonymous) "
 _LINES_SHOWN = 5
@@ -35,6 +37,8 @@ def naming(source: Source) -> Iterator[None]:
     """Open each message with the name of the file that it is about."""
     try:
         yield
+    except Questions as asked:
+        raise Questions(*asked.questions, source=source_name(source)) from None
     except MccfError as error:
         raise MccfError(f"{source_name(source)}: {error}") from None
 
@@ -52,30 +56,6 @@ def with_items(ratings: Ratings, items: Source, options: ReadOptions) -> Ratings
     with naming(items):
         info = read_items(items, ratings.about.roles.get("item", ""), ratings.item_ids, options.encoding)
     return replace(ratings, item_info=info if ratings.item_info.empty else info.combine_first(ratings.item_info))
-
-
-def open_table(source: Source, options: ReadOptions | None = None) -> Table:
-    options = options or ReadOptions()
-    return choose_sheet(open_tables(source, options.encoding), options)
-
-
-def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:
-    if options.sheet is not None:
-        named = [table for sheet, table in tables.items() if sheet.casefold() == str(options.sheet).casefold()]
-        if not named:
-            sheets = "It has no sheets." if "" in tables else f"Its sheets with data are {listing(tables)}."
-            raise MccfError(f"`sheet=` names {options.sheet!r}. {sheets}")
-        return named[0]
-    rated = [sheet for sheet, table in tables.items() if _has_overall(table, options)] or list(tables)
-    if len(rated) > 1:
-        raise MccfError(f"Any of the sheets {listing(rated)} could hold the ratings. Choose one with `sheet=`.")
-    return tables[rated[0]]
-
-
-def _has_overall(table: Table, options: ReadOptions) -> bool:
-    if options.overall is None:
-        return bool(len(table) and candidates(table.columns, "overall"))
-    return any(column.name.casefold() == str(options.overall).casefold() for column in table.columns)
 
 
 def ratings_from_table(

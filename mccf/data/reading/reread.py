@@ -7,7 +7,8 @@ import pandas as pd
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import naming, open_table, ratings_from_table, with_items
+from mccf.data.reading.reader import naming, ratings_from_table, with_items
+from mccf.data.reading.sheets import open_table
 
 
 def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | None) -> Ratings:
