@@ -29,6 +29,7 @@ class Column:
     name: str
     values: pa.Array  # distinct and trimmed
     codes: np.ndarray  # each row's position in `values`
+    declared: str = ""  # the type that a RecBole header gives it: token, float, token_seq or float_seq
 
     @classmethod
     def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray, repeating: bool = True) -> "Column":
@@ -49,12 +50,12 @@ class Column:
     def merged(self, values: pa.Array) -> "Column":
         """The column with other spellings of its values, of which some may now be the same."""
         encoded = values.dictionary_encode()
-        return Column(self.name, encoded.dictionary, encoded.indices.to_numpy()[self.codes])
+        return replace(self, values=encoded.dictionary, codes=encoded.indices.to_numpy()[self.codes])
 
     def take(self, rows: np.ndarray) -> "Column":
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.values)) > 0
-        return Column(self.name, self.values.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[codes])
+        return replace(self, values=self.values.filter(used), codes=(np.cumsum(used, dtype=np.int32) - 1)[codes])
 
     def rows_with(self, flagged: np.ndarray) -> np.ndarray:
         """Which rows hold a flagged value. Usually no value is flagged, and then no row is looked at."""
@@ -95,6 +96,8 @@ class Table:
     lines: np.ndarray  # each row's number in the source, for messages
     line_word: str = "line"
     notes: list[str] = field(default_factory=list)  # what was assumed in opening the file
+    levels: dict[str, list[str]] = field(default_factory=dict)  # by column name, a key sheet's words, worst first
+    set_aside: dict[str, np.ndarray] = field(default_factory=dict)  # by reason, the lines of rows that hold no data
 
     def __len__(self) -> int:
         return len(self.lines)
