@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mccf.experiments.methods import MethodSpec
 
 Decorator = Callable[[Any], Any]
+_LISTS = ("criteria", "attributes", "ignore", "reverse", "missing", "levels")
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -58,10 +59,18 @@ def reading(*taken: str) -> Decorator:
     return together(
         *(column(role, role not in taken) for role in ("user", "item", "overall", "time")),
         click.option("--criteria", metavar="A,B", help='The criteria columns; "" for none.'),
+        click.option("--attributes", metavar="A,B", help="Columns of facts about an item, such as its town."),
+        click.option("--ignore", metavar="A,B", help="Columns to leave out."),
         *(click.option(f"--{name}", metavar="A,B", help=role.help) for name, role in SIDE_ROLES.items()),
-        click.option("--scale", metavar="[NAME=]LOW,HIGH", multiple=True, help="The rating scale, or one column's."),
+        click.option("--scale", metavar="[NAME=]LOW-HIGH", multiple=True, help="The rating scale, or one column's."),
         click.option("--missing", metavar="A,B", help="Values that mean unrated, such as -1."),
         click.option("--levels", metavar="A,B", help="Worded answers, from worst to best."),
+        click.option("--reverse", metavar="A,B", help="Criteria on which less is better."),
+        click.option(
+            "--scale-change", type=click.Choice(["rescale", "keep"]), help="For a scale that changes partway."
+        ),
+        click.option("--bad-dates", type=click.Choice(["blank", "stop"]), help="Whether to go on without such dates."),
+        click.option("--header/--no-header", default=None, help="Whether the file has a row of column names."),
         file_forms,
         click.option("--items", metavar="FILE", help="Item names and attributes."),
         click.option(
@@ -112,8 +121,8 @@ def comma_list(text: str | None) -> list[str] | None:
 def read_options(options: dict[str, Any]) -> dict[str, Any]:
     """The `reading` options as `read_ratings` takes them."""
     given = {name.removesuffix("_column"): value for name, value in options.items()}
-    given |= {name: comma_list(given[name]) for name in ("criteria", "missing", "levels", *SIDE_ROLES)}
-    scales = {name: ends.split(",") for name, _, ends in (text.rpartition("=") for text in given["scale"])}
+    given |= {name: comma_list(given[name]) for name in (*_LISTS, *SIDE_ROLES)}
+    scales = {name: ends for name, _, ends in (text.rpartition("=") for text in given["scale"])}
     return given | {"scale": scales[""] if list(scales) == [""] else scales or None}
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-ATTRIBUTE = "kept as an attribute of the item"  # among the reasons for ignoring a column
-
 
 @dataclass(frozen=True)
 class About:

@@ -457,8 +457,9 @@ def _check_parts(parts: Collection[str]) -> None:
 
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
-    """It had no side tables, and held the command's flags."""
+    """It had no side tables, held the command's flags, and listed attributes among the ignored columns."""
     about = {name: value for name, value in header["about"].items() if name != "arguments"}
+    about["ignored"] = {name: why for name, why in about["ignored"].items() if not why.startswith("kept as an attr")}
     return {**header, "about": about, "side": {}}
 
 

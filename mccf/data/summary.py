@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.about import ATTRIBUTE
 from mccf.data.ratings import Ratings
 from mccf.errors import counted
 
@@ -49,11 +48,7 @@ def left_out(ratings: Ratings) -> list[str]:
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
         where = f" (first at line {lines})" if lines else ""
         sentences.append(f"Set aside {counted(rows, 'row')}: {reason}{where}.")
-    for name, reason in about.ignored.items():
-        if reason == ATTRIBUTE:
-            sentences.append(f"Column {name!r} is {reason}.")
-        else:
-            sentences.append(f"Ignored column {name!r}: {reason}.")
+    sentences += [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()]
     return sentences + about.notes
 
 

@@ -8,9 +8,12 @@ import pandas as pd
 
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import source_name
-from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.key_columns import candidates
+from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.reader import naming, ratings_from_table
 from mccf.data.reading.sheets import open_table
+from mccf.data.reading.table import Table
+from mccf.data.scale import Scale
 from mccf.errors import MccfError, listing
 from mccf.models.trainset import Trainset
 
@@ -31,9 +34,7 @@ def read_newcomers(source: Any, trainset: Trainset) -> tuple[pd.Index, Ratings |
             for name, s in zip(trainset.criteria, trainset.criteria_scales, strict=True)
             if name.casefold() in present
         }
-        new = ratings_from_table(
-            table, ReadOptions(criteria=list(scales), scale={"": trainset.scale, **scales}), source_name(source)
-        )
+        new = ratings_from_table(table, _options(table, scales | {"": trainset.scale}), source_name(source))
     if "user" not in new.about.roles:
         new = replace(new, users=np.zeros_like(new.users), user_ids=pd.Index([NEWCOMER], dtype="str"))
     codes = trainset.item_codes(new.item_ids)
@@ -43,6 +44,15 @@ def read_newcomers(source: Any, trainset: Trainset) -> tuple[pd.Index, Ratings |
     values[:, [trainset.criteria.index(name) for name in scales]] = new.criteria_values
     new = replace(new, criteria=trainset.criteria, criteria_scales=trainset.criteria_scales, criteria_values=values)
     return new.user_ids, in_model_terms(new, trainset)
+
+
+def _options(table: Table, scales: dict[str, Scale]) -> ReadOptions:
+    """Only the items and the ratings matter here, so nothing else is asked about."""
+    lacking = [role for role in ("item", "overall") if not candidates(table.columns, role)]
+    if lacking:
+        raise MccfError(f"It needs a column called {' and one called '.join(map(repr, lacking))}.")
+    user = None if candidates(table.columns, "user") else NO_COLUMN
+    return ReadOptions(user=user, criteria=[name for name in scales if name], scale=scales)
 
 
 def in_model_terms(ratings: Ratings, trainset: Trainset) -> Ratings | None:

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mccf.data.reading.dates import parse_times
+from mccf.data.reading.key_columns import candidates, check_ids
 from mccf.data.reading.options import NO_COLUMN
-from mccf.data.reading.roles import candidates, check_ids, column_named
+from mccf.data.reading.roles import column_named
 from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError, listing
 from mccf.online.events import Log

@@ -7,7 +7,8 @@ import pandas as pd
 
 from mccf.data.attributes import find_name, pareto_front
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import PRICE_WORDS, words
+from mccf.data.reading.names import words
+from mccf.data.reading.vocabulary import PRICE_WORDS
 from mccf.models.base import Model
 
 

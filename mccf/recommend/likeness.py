@@ -10,7 +10,8 @@ from mccf.data.about import criterion_label
 from mccf.data.ids import as_text
 from mccf.data.places import common_ending, is_place
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import PRICE_WORDS, words
+from mccf.data.reading.names import words
+from mccf.data.reading.vocabulary import PRICE_WORDS
 from mccf.errors import counted
 
 _FEWEST_IN_COMMON = 2  # one person who chose both is an accident

@@ -64,8 +64,10 @@ def data_words(spec: DataSpec) -> list[str]:
 def _reading_flags(spec: DataSpec) -> list[str]:
     flags = []
     for name, value in spec.options.items():
-        flag = f"--{name}-column" if name in ROLES else f"--{name}"
-        if isinstance(value, dict):
+        flag = f"--{name}-column" if name in ROLES else f"--{name.replace('_', '-')}"
+        if isinstance(value, bool):
+            flags.append(flag if value else f"--no-{name}")
+        elif isinstance(value, dict):
             flags += [f"{flag}={column}={_comma_list(pair)}" for column, pair in value.items()]
         elif isinstance(value, list):
             flags.append(f"{flag}={_comma_list(value)}")

@@ -147,7 +147,8 @@ def test_prices_years_counts_and_row_numbers_are_not_criteria():
     frame["class"] = frame["item"].astype(int) % 5 + 1
     ratings = read(frame.to_csv())
     assert ratings.criteria == ["rooms", "food"]
-    assert set(ratings.about.ignored) == {"(unnamed)", "price", "year", "helpful_votes", "nights", "comment", "class"}
+    assert set(ratings.about.ignored) == {"(unnamed)", "year", "helpful_votes", "nights", "comment"}
+    assert list(ratings.item_info) == ["price", "class"]
 
 
 def test_a_price_that_people_rate_is_a_criterion_and_is_pointed_out():
@@ -180,10 +181,10 @@ def test_a_criterion_may_have_its_own_scale():
     assert ratings.criteria_scales == [(1, 10), (0, 100)]
 
 
-def test_worded_answers_need_their_order():
-    text = "user,item,rating,food\na,x,Good,poor\nb,x,Poor,\nc,y,Excellent,Good\n"
+def test_unusual_worded_answers_need_their_order():
+    text = "user,item,rating,food\na,x,Gut,mau\nb,x,Mau,\nc,y,Spitze,Gut\n"
     assert "`levels=`" in refusal(text)
-    ratings = read(text, levels=["Poor", "Good", "Excellent"])
+    ratings = read(text, levels=["Mau", "Gut", "Spitze"])
     assert (ratings.overall.tolist(), ratings.scale, ratings.criteria) == ([2, 1, 3], (1, 3), ["food"])
 
 
@@ -237,7 +238,7 @@ def test_names_beside_ids_label_the_items():
         ("user,item,overall,food\na,x,5,4\nb,x,3,3\nc,x,3,l\n", ["line 4", "'food'"]),
         ("user,item,overall\na,x,5\nb,x,4,5\nc,x,2\n", ["line 3", "4 cells"]),
         ('user,item,overall\na,"x,5\nb,x,4\n', ["line 2", "quote"]),
-        ("Kunde,Laden,Note\na,x,5\n", ["'Kunde', 'Laden', 'Note'", "`overall=`"]),
+        ("Kunde,Laden,Note\na,x,5\n", ["'Kunde', 'Laden'", "'Note'", "`overall=`"]),
         ("user,item,rating,overall\na,x,5,4\n", ["'rating', 'overall'", "`overall=`"]),
         ("user,author,item,rating\na,b,x,5\na,c,x,4\n", ["'user', 'author'", "`user=`"]),
         ("user,item,rating,date\na,x,5,01/02/2024\n", ["two ways", "`dates=`"]),

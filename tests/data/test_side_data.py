@@ -98,7 +98,7 @@ def test_a_damaged_side_table_is_not_decoded_on_opening(tmp_path, monkeypatch):
 
 
 def test_a_column_with_a_role_has_no_other():
-    plain = mccf.read_ratings(reviews())
+    plain = mccf.read_ratings(reviews(), segments=[], outcomes=[], text=[])
     assert (plain.segments.shape, plain.outcomes.shape, plain.texts.shape) == ((600, 0),) * 3
     assert plain.side_digest(list(ROLES)) == "" and read().digest == plain.digest
     ratings = read(segments=["trip", "TOWN"], outcomes=["back", "food"])
@@ -137,7 +137,7 @@ def test_reading_again_can_move_and_drop_columns():
 
 
 def test_a_test_file_may_lack_side_columns():
-    test = mccf.read_ratings(reviews(seed=1).rename(columns={"trip": "Trip"}), segments=["Trip"])
+    test = mccf.read_ratings(reviews(seed=1).rename(columns={"trip": "Trip"}), segments=["Trip"], text=[])
     joined = with_test_rows(read(), test)
     assert joined.segments["trip"].notna().all() and joined.segments["trip"].dtype == "category"
     assert np.array_equal(joined.outcomes["back"].isna(), joined.held_out)
@@ -196,7 +196,7 @@ def test_an_upload_that_differs_only_in_side_data_is_another():
 
 
 def test_the_command_lists_the_lounges_side_data():
-    flags = "--item airline_name --time date --missing 0 --segments type_traveller,lounge_type --outcomes recommended"
+    flags = "--scale-change rescale --missing 0 --segments type_traveller,lounge_type --outcomes recommended"
     words = [str(real_data("lounges") / "lounge.csv"), *flags.split(), "--text", "content", "--format", "json"]
     facts = json.loads(CliRunner().invoke(show, words).stdout)
     assert [facts[role] for role in ROLES] == [["type_traveller", "lounge_type"], ["recommended"], ["content"]]

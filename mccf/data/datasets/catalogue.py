@@ -81,8 +81,8 @@ def read_ratings(
 ) -> Ratings:
     """Read a file, a DataFrame or a data set of the catalogue.
 
-    The user, item, overall rating and date are recognised by their usual names, and the criteria by their values.
-    The options settle what is left open. Where a file can be read in two ways, the error names the one to give.
+    Each column's role is found from its name and its cells. The options settle what is left open. Where a file can be
+    read in several ways, the error asks every question at once, and names the options that answer them.
 
     Parameters
     ----------
@@ -97,6 +97,8 @@ def read_ratings(
         The column with that role, or "none".
     criteria
         Exactly these columns are the criteria.
+    attributes, ignore
+        Exactly these columns are facts about an item; these are left out.
     segments
         Columns of facts about a review or its author, such as the cabin. They become `Ratings.segments`.
     outcomes
@@ -104,15 +106,21 @@ def read_ratings(
     text
         Columns of review text. They become `Ratings.texts`.
     scale
-        The lowest and highest overall rating, or a dict of such pairs by column.
+        The lowest and highest overall rating, as (1, 5) or "1-5", or a dict of such pairs by column.
+    scale_change
+        "rescale" to map the parts of a scale that changes partway onto the wider one, or "keep".
+    reverse
+        Criteria on which less is better.
     missing
         Values that mean unrated.
     levels
         Worded answers, from worst to best. They become 1, 2 and so on.
     dates
         How to read 01/02/2024: "day-first", "month-first", "year-first" or "unix".
-    sheet, encoding
-        A workbook's sheet, and a text file's encoding.
+    bad_dates
+        "blank" to leave a row undated if its date is unreadable.
+    sheet, encoding, header
+        A workbook's sheet, a text file's encoding, and whether there is a row of column names.
 
     Returns
     -------

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.reading.date_text import ORDERS, WrittenDate, parse_date
-from mccf.data.reading.options import NO_COLUMN, UNIX_TIME
+from mccf.data.reading.options import NO_COLUMN, UNIX_TIME, ReadOptions
+from mccf.data.reading.questions import Answer, ask
 from mccf.data.reading.table import Column, Table
-from mccf.errors import MccfError
+from mccf.errors import MccfError, counted
 
 # Outside these years a date is a typo or a placeholder, such as 0001-01-01.
 _EARLIEST = np.datetime64("1800")
@@ -19,6 +20,36 @@ _LEAST_UNIX_SECONDS = 1e8  # 1973. A smaller number is more likely a count, or a
 
 def parse_times(table: Table, column: Column, order: str | None, unit: str = "s") -> np.ndarray:
     """Each distinct value as a time, NaT where there is none. Zones are converted to UTC."""
+    times, unreadable, advice = _parsed(table, column, order)
+    if unreadable.any():
+        opening = _not_a_date(table, column, unreadable, advice)
+        raise MccfError(f"{opening} Correct it, or set `time=` to {NO_COLUMN} to read no dates.")
+    return times.astype(f"datetime64[{unit}]")
+
+
+def rating_times(table: Table, column: Column, options: ReadOptions) -> tuple[np.ndarray, list[str]]:
+    """Each row's time, and notes. Unlike an event, a rating is of use without its date."""
+    times, unreadable, advice = _parsed(table, column, options.dates)
+    notes = []
+    if unreadable.any() and options.bad_dates != "blank":
+        raise ask(
+            f"{_not_a_date(table, column, unreadable, advice)} Correct it, set `bad_dates=` to blank to leave "
+            f"such rows undated, or set `time=` to {NO_COLUMN} to read no dates.",
+            Answer("Leave such rows undated", {"bad_dates": "blank"}),
+            Answer("Read no dates", {"time": NO_COLUMN}),
+        )
+    if unreadable.any():
+        rows = int(column.counts[unreadable].sum())
+        notes.append(f"Left {counted(rows, 'row')} undated. {table.locate(column, unreadable)}.")
+    return np.where(unreadable, np.datetime64("NaT"), times).astype("datetime64[s]")[column.codes], notes
+
+
+def _not_a_date(table: Table, column: Column, unreadable: np.ndarray, advice: str) -> str:
+    return f"{table.locate(column, unreadable)}, which is not a date. {advice}"
+
+
+def _parsed(table: Table, column: Column, order: str | None) -> tuple[np.ndarray, np.ndarray, str]:
+    """The times, which values are unreadable, and advice on those."""
     given = ~column.is_unanswered
     if np.isnan(column.numbers[given]).any():
         times = _from_texts(table, column, order)
@@ -26,13 +57,7 @@ def parse_times(table: Table, column: Column, order: str | None, unit: str = "s"
     else:
         times = _from_unix_time(column.numbers) if order == UNIX_TIME else _from_numbers(column.numbers)
         advice = f"If these numbers count seconds, or only give an order, set `dates=` to {UNIX_TIME}."
-    unreadable = given & ~((times >= _EARLIEST) & (times < _LATEST))
-    if unreadable.any():
-        raise MccfError(
-            f"{table.locate(column, unreadable)}, which is not a date. {advice} "
-            f"Correct it, or set `time=` to {NO_COLUMN} to read no dates."
-        )
-    return times.astype(f"datetime64[{unit}]")
+    return times, given & ~((times >= _EARLIEST) & (times < _LATEST)), advice
 
 
 def _from_texts(table: Table, column: Column, order: str | None) -> np.ndarray:
@@ -46,9 +71,10 @@ def _from_texts(table: Table, column: Column, order: str | None) -> np.ndarray:
     doubtful = np.zeros(len(times), bool)
     doubtful[others] = [any(date.days.get(other) != date.days.get(orders[0]) for other in orders) for date in dates]
     if doubtful.any():
-        raise MccfError(
+        raise ask(
             f"{table.locate(column, doubtful)}, which can be read {'two' if len(orders) == 2 else 'three'} ways. "
-            f"Set `dates=` to {' or '.join(orders)}."
+            f"Set `dates=` to {' or '.join(orders)}.",
+            *(Answer(order.replace("-", " ").capitalize(), {"dates": order}) for order in orders),
         )
     times[others] = pd.DatetimeIndex([date.time(orders[0]) for date in dates]).to_numpy("datetime64[ms]")
     return times

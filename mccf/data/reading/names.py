@@ -1,38 +1,41 @@
-"""What columns are usually called."""
+"""What a column's name says about it."""
 
 import re
 import unicodedata
 
-ITEM_NOUNS = ["hotel", "restaurant", "movie", "film", "product", "book", "beer", "wine", "course", "game"]
-ITEM_NOUNS += ["airline", "app", "album", "song", "store", "shop", "venue", "listing", "business"]
-USER_NOUNS = ["guest", "customer", "reviewer", "respondent", "student", "diner", "viewer", "reader"]
-USER_NOUNS += ["visitor", "traveller", "traveler", "member", "client", "participant", "patient", "passenger"]
+from mccf.data.reading import vocabulary as known
 
 # For each role, the names that mean it, and then those that only do when there is nothing better.
 _STEMS = {
-    "user": ({"user", "uid", "author", "rater", "person", *USER_NOUNS}, {"profile"}),
+    "user": ({"user", "uid", "author", "rater", "person", *known.USER_NOUNS}, {"profile"}),
     "skill": ({"skill", "tag", "tags", "concept", "kc", "topic"}, set()),
     "outcome": (
         {"answeredcorrectly", "correct", "iscorrect", "outcome", "success"},
         {"label", "result", "clicked", "y"},
     ),
     "item": (
-        {"item", "iid", "asin", "offering", *ITEM_NOUNS},
-        {"place", "property", "title", "content", "question", "problem", "exercise"},
+        {"item", "iid", "asin", "isbn", "offering", *known.ITEM_NOUNS},
+        {"place", "property", "title", "content", "question", "problem", "exercise", *known.LESSER_ITEM_NOUNS},
     ),
 }
-_OVERALL = re.compile(r"(review|user)?(overall|total|general)(rating|score|stars|satisfaction|grade)?")
-_RATING = re.compile(r"(review|user|star)?ratings?(overall)?")
-_WEAK_OVERALL = re.compile(r"(review)?(score|stars|rate|grade|satisfaction)")
-_DATE_WORDS = {"date", "timestamp", "datetime"}
-_WEAK_TIME = re.compile(r"(unix)?(review|rating)?time|ts|when|(created|reviewed|submitted|posted|rated)(at|on)?")
-
-RATING_WORDS = {"rating", "ratings", "score", "stars", "criterion", "criteria", "satisfaction", "quality"}
-PRICE_WORDS = {"price", "cost", "usd", "eur", "gbp", "fee", "amount", "spend", "bill", "paid"}
-COUNT_WORDS = {"votes", "vote", "upvotes", "count", "counter", "num", "number", "n", "nr", "likes", "reviews"}
-COUNT_WORDS |= {"nights", "visits", "guests", "people", "adults", "children", "party", "minutes", "days"}
-OTHER_WORDS = {"id", "index", "idx", "row", "unnamed", "year", "month", "day", "week", "weekday", "age", "zip"}
-OTHER_WORDS |= {"postcode", "gender", "sex", "fold", "lat", "lon", "latitude", "longitude", "rank", "reviewid"}
+_OVERALL = re.compile(
+    r"(reviews?|user)?((overall|total|general)(ratings?|score|stars|satisfaction|grade)?|(stars?|scores?)?ratings?(overall)?)"
+)
+_WEAK_OVERALL = re.compile(r"(review|reviewer|user|customer|guest)?(score|stars?|rate|rating|grade|satisfaction)|csat")
+_OF_THE_WHOLE = re.compile(r"\b(overall|in general|on the whole|all in all|all things considered)\b")
+_HOW_WAS_IT = re.compile(
+    r"\b(how (satisfied|happy|was)|rate)\b.*\b(experience|visit|stay|trip|purchase|us)( today| with us)?$"
+    r"|^how (satisfied|happy) (are|were) you$"
+)
+_DATE_WORDS = {"date", "dates", "timestamp", "datetime"}
+_REVIEW_DATE = re.compile(
+    r"(reviews?|rating|recorded|submit|submitted|submission|published|posted|response)?(dates?|timestamp|datetime)"
+    r"(of)?(review|reviewed|published|posted|submitted)?"
+)
+_WEAK_TIME = re.compile(
+    r"(unix)?(review|rating|completion|submission)?time(unix)?|ts|when|at|(created|reviewed|submitted|posted|rated)(at|on)?"
+)
+_SENTENCE_WORDS = 4
 
 
 def words(name: str) -> list[str]:
@@ -40,45 +43,110 @@ def words(name: str) -> list[str]:
     >>> words("UserID"), words("Overall rating (1-5)"), words("HÔTEL_name")
     (['user', 'id'], ['overall', 'rating'], ['hotel', 'name'])
     """
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=.)[(\[].*[)\]]", " ", plain))
-    return re.findall(r"[^\W_]+", spaced.casefold())
+    return _split(re.sub(r"(?<=.)[(\[].*[)\]]", " ", name))
+
+
+def all_words(name: str) -> list[str]:
+    """With those in brackets, where a form puts the row of a grid."""
+    return _split(name)
+
+
+def _split(text: str) -> list[str]:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+
+
+def is_sentence(name: str) -> bool:
+    return len(words(name)) >= _SENTENCE_WORDS or name.endswith("?")
+
+
+def is_about(name: str, nouns: frozenset[str]) -> bool:
+    """Whether one of the nouns is the name's subject.
+
+    >>> [is_about(name, known.COUNT_WORDS) for name in ("helpful_votes", "Days of stay", "Service for children")]
+    [True, True, False]
+    """
+    own = [word for word in words(name) if not word.isdigit()]
+    head = next((own[:place] for place, word in enumerate(own) if place and word in known.PREPOSITIONS), own)
+    return bool(head) and head[-1] in nouns
 
 
 def split_suffix(name: str) -> tuple[str, str]:
-    """A name as its stem and what it holds: "id", "name" or ""."""
+    """A name as its stem and what it holds: "id", "name" or "".
+
+    >>> split_suffix("beer_beerid"), split_suffix("review/profileName")
+    (('beer', 'id'), ('profile', 'name'))
+    """
     joined = "".join(words(name))
     if joined in ("uid", "iid"):
         return joined, "id"
-    match = re.fullmatch(r"(.+?)(?:(id|no|number|key|code)|(name|title))", joined)
+    match = re.fullmatch(
+        r"(?:reviews?(?=user|profile|author))?(.+?)\1?(?:(id|no|number|key|code)|(name|title))", joined
+    )
     if match is None:
         return joined, ""
     return match[1], "id" if match[2] else "name"
 
 
 def claim(role: str, name: str) -> int:
-    """How surely the name means the role: 2 surely, 1 if nothing better does, 0 not at all."""
-    joined = "".join(words(name))
+    """How surely the name means the role: 0 not at all, 1 if nothing better does, and more if it surely does."""
     if role == "overall":
-        surely = bool(_OVERALL.fullmatch(joined) or _RATING.fullmatch(joined))
-        weakly = bool(_WEAK_OVERALL.fullmatch(joined))
-    elif role == "time":
-        surely = bool(_DATE_WORDS.intersection(words(name))) or joined in ("reviewdate", "timestamp", "staydate")
-        weakly = bool(_WEAK_TIME.fullmatch(joined))
-    else:
-        stem, suffix = split_suffix(name)
-        sure_stems, weak_stems = _STEMS[role]
-        weakly = stem in weak_stems
-        surely = stem in sure_stems or (weakly and suffix == "id")
-    if surely:
+        return _claim_to_overall(name)
+    if role == "time":
+        return _claim_to_time(name)
+    stem, suffix = split_suffix(name)
+    sure_stems, weak_stems = _STEMS[role]
+    if stem in sure_stems or (stem in weak_stems - known.LESSER_ITEM_NOUNS and suffix == "id"):
         return 2
-    return 1 if weakly else 0
+    return int(stem in weak_stems)
+
+
+def _claim_to_overall(name: str) -> int:
+    own = words(name)
+    aspects = known.ASPECTS | known.OUTCOME_WORDS
+    if aspects.intersection(_split(" ".join(re.findall(r"\[(.*?)\]", name)))):
+        return 0
+    if _OVERALL.fullmatch("".join(own)):
+        return 3
+    everything = " ".join(all_words(name))
+    if _OF_THE_WHOLE.search(everything):
+        # "Overall, how satisfied are you with our service?" may be the whole, and "Overall cleanliness" is not.
+        named = aspects.intersection(all_words(name))
+        if not named:
+            return 2
+        return int(is_sentence(name) and named <= {"service", "services"})
+    return int(bool(_WEAK_OVERALL.fullmatch("".join(own)) or _HOW_WAS_IT.search(everything)))
+
+
+def _claim_to_time(name: str) -> int:
+    own = words(name)
+    if _REVIEW_DATE.fullmatch("".join(own)):
+        return 4
+    if _WEAK_TIME.fullmatch("".join(own)):
+        return 1 if own in (["time"], ["ts"], ["when"], ["at"]) else 3
+    if known.CONTACT_WORDS.intersection(own):  # a date of birth
+        return 0
+    return 2 if _DATE_WORDS.intersection(own) or own == ["staydate"] else 0
+
+
+def is_a_persons_name(name: str) -> bool:
+    """
+    >>> [is_a_persons_name(name) for name in ("RecipientLastName", "What is your name?", "host_name", "hotel_name")]
+    [True, True, True, False]
+    """
+    own = words(name)
+    joined = "".join(own)
+    if not joined.endswith(("name", "names")):
+        return False
+    qualifiers = "|".join(known.PEOPLE | known.NAME_PARTS | {"review", "reviews", "and", "s"})
+    return re.fullmatch(f"({qualifiers})*names?", joined) is not None
 
 
 def nouns(user_column: str, item_column: str) -> tuple[str, str]:
     """The words that the pages use for this data's users and items."""
     user = split_suffix(user_column)[0]
     item = split_suffix(item_column)[0]
-    if user not in USER_NOUNS:
+    if user not in known.USER_NOUNS:
         user = {"hotel": "guest", "restaurant": "diner", "movie": "viewer", "film": "viewer"}.get(item, "user")
-    return user, item if item in ITEM_NOUNS and item != "business" else "item"
+    takes_a_plain_s = not item.endswith(("s", "y", "h"))
+    return user, item if item in known.ITEM_NOUNS | known.LESSER_ITEM_NOUNS and takes_a_plain_s else "item"

@@ -1,5 +1,6 @@
 """What a user can say about how to read a file."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -13,6 +14,8 @@ from mccf.errors import MccfError, check_choice
 NO_COLUMN = "none"
 UNIX_TIME = "unix"
 DATE_ORDERS = (*ORDERS, UNIX_TIME)
+COLUMN_LISTS = ("criteria", "attributes", "ignore")  # and each side role
+_END = r"\s*(-?\d+(?:\.\d+)?)\s*"
 
 
 @dataclass(frozen=True)
@@ -24,14 +27,19 @@ class ReadOptions:
     overall: str | None = None
     time: str | None = None
     criteria: Sequence[str] | None = None
-    scale: Sequence[float] | Mapping[str, Sequence[float]] | None = None
+    attributes: Sequence[str] | None = None
+    ignore: Sequence[str] | None = None
+    reverse: Sequence[str] | None = None
+    scale: Sequence[float] | str | Mapping[str, Sequence[float] | str] | None = None
     missing: Sequence[Any] | None = None
     levels: Sequence[str] | None = None
     dates: str | None = None
+    bad_dates: str | None = None
+    scale_change: str | None = None
     sheet: str | None = None
     encoding: str | None = None
     header: bool | None = None
-    side: Mapping[str, Sequence[str]] = field(default_factory=dict)  # columns by role, which are never guessed
+    side: Mapping[str, Sequence[str]] = field(default_factory=dict)  # columns by role
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "ReadOptions":
@@ -43,7 +51,7 @@ class ReadOptions:
         return cls(**{name: options[name] for name in plain if name in options}, side=side)
 
     def __post_init__(self) -> None:
-        for name in ("criteria", "missing", "levels"):
+        for name in (*COLUMN_LISTS, "reverse", "missing", "levels"):
             given = getattr(self, name)
             if given is not None:
                 object.__setattr__(self, name, _texts(given))
@@ -52,6 +60,10 @@ class ReadOptions:
             raise MccfError("`levels=` needs two or more different answers, from worst to best.")
         if self.dates is not None:
             check_choice("order of dates", self.dates, DATE_ORDERS)
+        if self.bad_dates is not None:
+            check_choice("way with bad dates", self.bad_dates, ("blank", "stop"))
+        if self.scale_change is not None:
+            check_choice("way with a change of scale", self.scale_change, ("rescale", "keep"))
         if self.scale is not None:
             for pair in self.scale.values() if isinstance(self.scale, Mapping) else [self.scale]:
                 _as_scale(pair)
@@ -64,6 +76,10 @@ class ReadOptions:
         elif self.scale is not None:
             options["scale"] = list(_as_scale(self.scale))
         return {**options, **self.side}
+
+    def lists(self) -> dict[str, Sequence[str]]:
+        """By role, the columns that are listed for it."""
+        return {role: getattr(self, role) for role in COLUMN_LISTS if getattr(self, role) is not None} | dict(self.side)
 
     def scale_of(self, column: str, is_overall: bool) -> Scale | None:
         """A pair is the overall rating's scale. A mapping gives scales by column name."""
@@ -85,8 +101,16 @@ def _texts(given: Any) -> list[str]:
 
 
 def _as_scale(pair: Any) -> Scale:
+    """
+    >>> [str(_as_scale(pair)) for pair in ((1, 5), "1-5", "-2 to 2", "0..10")]
+    ['1 to 5', '1 to 5', '-2 to 2', '0 to 10']
+    """
+    ends = pair
+    if isinstance(pair, str):
+        match = re.fullmatch(rf"{_END}(?:-|–|to|,|\.\.|:){_END}", pair)
+        ends = match.groups() if match else ()
     try:
-        scale = Scale(*map(float, pair))
+        scale = Scale(*map(float, ends))
     except (TypeError, ValueError):
         scale = None
     except OverflowError as error:

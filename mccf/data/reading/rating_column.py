@@ -1,14 +1,27 @@
 """A column's cells as ratings: numbers, worded levels, and ways to say "unrated"."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mccf.data.reading import names
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.questions import Answer, Question
 from mccf.data.reading.table import Column, Table
-from mccf.errors import MccfError, listing
+from mccf.data.reading.worded import NO_OPINION, WordedScale, find_worded_scales
+from mccf.errors import listing
+
+_MOST_WORDINGS = 40
+_MOST_LABELLED = 250
+_MOST_MARKERS = 8
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_OUT_OF = re.compile(rf"(?:rated )?{_NUMBER} ?(?:/|out of|of) ?(\d+)(?: stars?)?")
+_LABELLED = re.compile(rf"{_NUMBER} ?(?:stars?|★|%|[-–=:.)] ?[^\W\d]\D*|\(\D+\))|\D+ \({_NUMBER}\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,15 +31,30 @@ class RatingColumn:
     column: Column
     numbers: np.ndarray  # NaN where unrated or unreadable
     unreadable: np.ndarray
-    worded: bool
+    worded: WordedScale | None = None
+    top: float | None = None  # of the scale, where cells state it, as in 4/5
 
     @classmethod
-    def parse(cls, column: Column, options: ReadOptions) -> "RatingColumn":
-        markers = Column.from_texts("", pa.array(options.missing or [], pa.string()))
-        unrated = np.isin(column.numbers, markers.numbers) | (_positions(column, markers.values) > 0)
-        level = _positions(column, pa.array(options.levels or [], pa.string()))
-        numbers = np.where(unrated, np.nan, np.where(level > 0, level, column.numbers))
-        return cls(column, numbers, np.isnan(numbers) & ~unrated & ~column.is_unanswered, bool(level.any()))
+    def parse(cls, column: Column, options: ReadOptions, worded: WordedScale | None = None) -> "RatingColumn":
+        numbers = column.numbers
+        top = None
+        unrated = column.is_unanswered
+        if (np.isnan(numbers) & ~unrated).any():
+            unrated = unrated | _is_among(column, NO_OPINION)
+            if worded:
+                levels = [worded.levels.get(value.lower(), np.nan) for value in column.values.to_pylist()]
+                numbers = np.where(np.isnan(levels), numbers, levels)
+                unrated &= np.isnan(levels)
+            elif len(column.values) <= _MOST_LABELLED:
+                numbers, top = _with_labelled(column)
+        if options.missing:
+            markers = Column.from_texts("", pa.array(options.missing, pa.string()))
+            unrated = unrated | np.isin(column.numbers, markers.numbers) | _is_among(column, options.missing)
+        return cls(column, np.where(unrated, np.nan, numbers), np.isnan(numbers) & ~unrated, worded, top)
+
+    @property
+    def name(self) -> str:
+        return self.column.name
 
     @property
     def distinct(self) -> np.ndarray:
@@ -44,24 +72,71 @@ class RatingColumn:
     def rows(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.numbers[self.column.codes[rows]]
 
-    def without(self, marker: float) -> "RatingColumn":
-        numbers = np.where(self.numbers == marker, np.nan, self.numbers)
-        return RatingColumn(self.column, numbers, self.unreadable, self.worded)
+    def without(self, flagged: np.ndarray) -> "RatingColumn":
+        return replace(self, numbers=np.where(flagged, np.nan, self.numbers))
 
-    def check_readable(self, table: Table) -> None:
-        if not self.unreadable.any():
-            return
-        if self.mostly_numbers:
-            advice = "Correct it, or list it in `missing=` if it means unrated."
-        else:
-            found = listing(self.column.values.filter(self.unreadable)[:9].to_pylist(), most=8)
-            advice = f"If its words ({found}) are ratings, give them from worst to best in `levels=`."
-        raise MccfError(f"{table.locate(self.column, self.unreadable)}, which is not a rating. {advice}")
+    def about_unreadable(self, table: Table) -> Question:
+        found = self.column.values.filter(self.unreadable)[: _MOST_MARKERS + 1].to_pylist()
+        opening = f"{table.locate(self.column, self.unreadable)}, which is not a rating."
+        if not self.mostly_numbers:
+            words = listing(found, most=_MOST_MARKERS)
+            return Question(f"{opening} If its words ({words}) are ratings, give them from worst to best in `levels=`.")
+        others = f" It also has {listing(found[1:], most=_MOST_MARKERS - 1)}." if len(found) > 1 else ""
+        answers = (Answer(f"Read {listing(found)} as unrated", {"missing": found}),)
+        return Question(
+            f"{opening}{others} Correct it, or list it in `missing=` if it means unrated.",
+            answers if len(found) <= _MOST_MARKERS else (),
+        )
 
 
-def _positions(column: Column, texts: pa.Array) -> np.ndarray:
-    """Where each value stands among the texts, in any letter case, from 1. 0 if it is not among them."""
-    if not len(texts):
-        return np.zeros(len(column.values), int)
-    found = pc.index_in(pc.utf8_lower(column.values), pc.utf8_lower(texts).cast(column.values.type))
-    return found.fill_null(-1).to_numpy() + 1
+def worded_scales(table: Table, options: ReadOptions) -> dict[Column, WordedScale]:
+    """The scale of each worded column: from `levels=`, or else the file's own key, or else the usual ones."""
+    given = WordedScale.in_order(options.levels or ())
+    found = {}
+    open_columns = {}
+    for column in table.columns:
+        if len(column.values) > _MOST_WORDINGS:
+            continue
+        is_word = np.isnan(column.numbers) & ~_is_among(column, [*NO_OPINION, *(options.missing or ())])
+        counts: Counter[str] = Counter()
+        for answer, count in zip(column.values.to_pylist(), column.counts * is_word, strict=True):
+            counts[answer.lower()] += int(count)
+        unanswered = {answer.lower() for answer in column.values.filter(column.is_unanswered).to_pylist()}
+        answers = {answer: count for answer, count in counts.items() if count and answer not in unanswered}
+        # Levels may be numbers in another order, or a word such as "None".
+        if 2 * column.counts[_is_among(column, given.levels)].sum() > column.counts[~column.is_unanswered].sum():
+            found[column] = given
+        elif column.name in table.levels and answers:
+            found[column] = WordedScale.in_order(table.levels[column.name])
+        elif answers and np.isnan(column.numbers).all() and not _asks_for_no_verdict(column.name):
+            open_columns[column] = answers
+    scales = find_worded_scales(list(open_columns.values()))
+    return found | {column: scale for column, scale in zip(open_columns, scales, strict=True) if scale}
+
+
+def _asks_for_no_verdict(name: str) -> bool:
+    return bool({"often", "frequency", "frequently", "important", "importance", "sentiment"} & {*names.all_words(name)})
+
+
+def _with_labelled(column: Column) -> tuple[np.ndarray, float | None]:
+    """Numbers that come with words, as in "4 stars", "4/5" and "5 - Excellent", and the top that they all state."""
+    numbers = column.numbers.copy()
+    fractions = {}
+    for index, value in enumerate(column.values.to_pylist()):
+        if match := _OUT_OF.fullmatch(value.lower()):
+            fractions[index] = float(match[1].replace(",", ".")), float(match[2])
+        elif match := _LABELLED.fullmatch(value.lower()):
+            numbers[index] = float((match[1] or match[2]).replace(",", "."))
+        elif re.fullmatch("[★⭐]+☆*", value):
+            numbers[index] = len(value.rstrip("☆"))
+    tops = {top for _, top in fractions.values()}
+    if len(tops) != 1 or not 2 <= min(tops) <= 100:  # 3/5 beside 3/10 is unreadable, and 03/2024 is a month
+        return numbers, None
+    numbers[list(fractions)] = [number for number, _ in fractions.values()]
+    return numbers, tops.pop()
+
+
+def _is_among(column: Column, texts: Iterable[str]) -> np.ndarray:
+    """For each value, whether it is one of the texts, in any letter case."""
+    wanted = pa.array([text.lower() for text in texts], column.values.type)
+    return np.asarray(pc.is_in(pc.utf8_lower(column.values), wanted))

@@ -8,28 +8,32 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mccf.data.about import ATTRIBUTE, About
+from mccf.data.about import About
 from mccf.data.columns import names_apart
 from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
-from mccf.data.reading.criteria import describes_items, find_criteria, name_criteria
-from mccf.data.reading.dates import parse_times
+from mccf.data.reading.contents import commonest_rows
+from mccf.data.reading.dates import rating_times
 from mccf.data.reading.files import Source, source_name
 from mccf.data.reading.items import attribute_values, read_items
+from mccf.data.reading.key_columns import check_ids
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.questions import Questions
+from mccf.data.reading.questions import Question, Questions
 from mccf.data.reading.rating_column import RatingColumn
-from mccf.data.reading.roles import Roles, check_ids, find_roles
-from mccf.data.reading.scales import drop_minus_one, find_scales
+from mccf.data.reading.roles import Roles, find_roles
+from mccf.data.reading.scales import Scales
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.side_columns import read_side_columns
 from mccf.data.reading.table import Column, Table
+from mccf.data.reading.vocabulary import PRICE_WORDS
+from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import SideTable, Snapshot
-from mccf.errors import MccfError
+from mccf.errors import MccfError, listing
 
 ANONYMOUS = "(anonymous) "
 _LINES_SHOWN = 5
+_RESERVED = {"user", "item", "overall", "expected", "rank", "score"}  # our own columns in predictions and lists
 
 
 @contextmanager
@@ -65,37 +69,36 @@ def ratings_from_table(
     if not len(table):
         raise MccfError("It has a header but no rows." if table.columns else "It is empty.")
     roles = find_roles(table, options)
+    keys = roles.columns
     for role in ("user", "item"):
-        if role in roles.columns:
-            check_ids(table, roles.columns[role])
-    overall = RatingColumn.parse(roles.columns["overall"], options)
-    criteria, ignored = find_criteria(table, roles, overall, options)
-
-    item = roles.columns.get("item") or _constant_column(len(table), "all")
+        if role in keys:
+            check_ids(table, keys[role])
+    item = keys.get("item") or _constant_column(len(table), "all")
     has_item = ~item.rows_with(item.is_empty)
-    # A total or a footnote below the data has no item, and its cells are nobody's ratings.
-    rated = Table([answers.column for answers in (overall, *criteria)], table.lines, table.line_word).take(has_item)
-    answers = [RatingColumn.parse(column, options) for column in rated.columns]
-    for column in answers:
-        column.check_readable(rated)
-    answers = drop_minus_one(rated, answers, options)
-    if not answers[0].count():
-        raise MccfError("No row has both an item and an overall rating.")
-    scale, *criteria_scales = find_scales(rated, answers, options)
+    settled, times = _settle(table, roles, has_item, options)
+    answers = settled.columns
+    overall = answers[0] if settled.has_overall else None
+    criteria = answers[1:] if overall else answers
 
-    has_overall = ~np.isnan(answers[0].rows())
-    kept = np.flatnonzero(has_item)[has_overall]
-    set_aside = {"no item": table.lines[~has_item], "no overall rating": rated.lines[~has_overall]}
-    users, user_ids = _sorted_ids(roles.columns.get("user") or _constant_column(len(table), ""), kept)
+    is_rated = np.any([~np.isnan(column.rows()) for column in ([overall] if overall else criteria)], axis=0)
+    if not is_rated.any():
+        raise MccfError(f"No row has both an item and {'an overall' if overall else 'a'} rating.")
+    kept = np.flatnonzero(has_item)[is_rated]
+    unrated = "no overall rating" if overall else "no ratings"
+    set_aside = table.set_aside | {"no item": table.lines[~has_item], unrated: table.lines[has_item][~is_rated]}
+    users, user_ids = _sorted_ids(keys.get("user") or _constant_column(len(table), ""), kept)
     items, item_ids = _sorted_ids(item, kept)
-    times = _times(table, roles, options, kept)
-    criteria_names = name_criteria(criteria)
+    times = None if times is None else times[is_rated]
+    criteria_names = names_apart((column.name for column in criteria), _RESERVED, "criterion")
     side = {role: snapshot.take(kept) for role, snapshot in (carried or {}).items()}
-    for role, columns in roles.side.items():
-        side[role] = read_side_columns(Table(columns, table.lines, table.line_word).take(kept), role, options)
+    for role in SIDE_ROLES:
+        if columns := roles.having(role):
+            side[role] = read_side_columns(replace(table, columns=columns).take(kept), role, options)
 
-    positions = np.flatnonzero(has_overall)
-    by_name = [answers[0], *(answers[1 + column] for column in criteria_order(criteria_names))]
+    positions = np.flatnonzero(is_rated)
+    by_name = [criteria[column] for column in criteria_order(criteria_names)]
+    if overall:
+        by_name.insert(0, overall)
 
     def tie_breakers(rows: np.ndarray) -> list[np.ndarray]:
         keys = [] if times is None else [times.view(np.int64)[rows]]
@@ -110,11 +113,9 @@ def ratings_from_table(
     positions = positions[order]
     users[len(users) - anonymous :] += np.arange(anonymous, dtype=np.int32)
     criteria_values = np.empty((len(order), len(criteria)))
-    for index, column in enumerate(answers[1:]):
+    for index, column in enumerate(criteria):
         criteria_values[:, index] = column.rows(positions)
 
-    attributes = [column for column in ignored if describes_items(column, roles.columns.get("item"))]
-    ignored |= dict.fromkeys(attributes, ATTRIBUTE)
     role_names = {role: column.name for role, column in roles.columns.items()}
     user_noun, item_noun = names.nouns(role_names.get("user", ""), role_names.get("item", ""))
     about = About(
@@ -122,27 +123,65 @@ def ratings_from_table(
         user_noun=user_noun,
         item_noun=item_noun,
         roles=role_names,
-        ignored={column.name or "(unnamed)": why for column, why in {**roles.ignored, **ignored}.items()},
+        ignored={column.name or "(unnamed)": why for column, why in roles.ignored.items()},
         set_aside={reason: len(lines) for reason, lines in set_aside.items() if len(lines)},
         first_lines={reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items() if len(lines)},
         anonymous=anonymous,
-        notes=table.notes + _notes(roles, options, answers),
+        notes=table.notes + _notes(roles, options) + settled.notes,
     )
     return Ratings(
         users=users,
         items=items[order],
         user_ids=user_ids.append(_one_off_ids(anonymous, user_ids)) if anonymous else user_ids,
         item_ids=item_ids,
-        overall=answers[0].rows(positions),
-        scale=scale,
+        overall=overall.rows(positions) if overall else np.full(len(order), np.nan),
+        scale=settled.scales[0],
         criteria=criteria_names,
         criteria_values=criteria_values,
-        criteria_scales=criteria_scales,
+        criteria_scales=settled.scales[1:] if overall else settled.scales,
         times=None if times is None else times[order],
-        item_info=_item_info(roles, attributes),
+        item_info=_item_info(roles, item),
         side={role: SideTable(snapshot.take(order)) for role, snapshot in side.items()},
         about=about,
     )
+
+
+def _settle(table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptions) -> tuple[Scales, np.ndarray | None]:
+    """The ratings and times of the rows that have an item, or else every question that the file raises.
+
+    A total or a footnote below the data has no item, and its cells are nobody's ratings.
+    """
+    questions = list(roles.questions)
+    columns = [*roles.having("overall"), *roles.having("criteria")]
+    if not columns:
+        shown = listing(column.name for column in table.columns)
+        raise Questions(
+            *questions
+            or [Question(f"No column seems to hold ratings. The columns are {shown}. Name one in `overall=`.")]
+        )
+    folded = [column.name.casefold() for column in roles.having("criteria")]
+    if repeated := [column.name for column in roles.having("criteria") if folded.count(column.name.casefold()) > 1]:
+        raise MccfError(f"Two columns are called {repeated[0]!r}. Rename or remove one.")
+
+    times = None
+    notes: list[str] = []
+    if "time" in roles.columns:
+        dated = replace(table, columns=[roles.columns["time"]]).take(has_item)
+        try:
+            times, notes = rating_times(dated, dated.columns[0], options)
+        except Questions as asked:
+            questions += asked.questions
+    answers = [
+        RatingColumn.parse(column if has_item.all() else column.take(has_item), options, roles.contents[column].worded)
+        for column in columns
+    ]
+    settled = Scales(
+        replace(table, lines=table.lines[has_item]), answers, "overall" in roles.columns, options, notes=notes
+    )
+    settled.settle(times)
+    if questions := questions + settled.questions:
+        raise Questions(*questions)
+    return settled, times
 
 
 def _constant_column(rows: int, text: str) -> Column:
@@ -167,43 +206,34 @@ def _one_off_ids(count: int, taken: pd.Index) -> pd.Index:
     return prefix + pd.Index(pd.array(pa.array(np.arange(1, count + 1)).cast(pa.string()), dtype="str"))
 
 
-def _times(table: Table, roles: Roles, options: ReadOptions, rows: np.ndarray) -> np.ndarray | None:
-    if "time" not in roles.columns:
-        return None
-    dated = Table([roles.columns["time"]], table.lines, table.line_word).take(rows)
-    return parse_times(dated, dated.columns[0], options.dates)[dated.columns[0].codes]
+def _item_info(roles: Roles, item: Column) -> pd.DataFrame:
+    """The names and attributes that the ratings file itself holds. An item gets its commonest value of each."""
+    attributes = [column for column in roles.having("attributes") if column is not roles.item_names]
+    labels = names_apart((column.name for column in attributes), ["name"] if roles.item_names else [], "attribute")
+    columns = {"name": roles.item_names} if roles.item_names else {}
+    info = {}
+    for label, column in (columns | dict(zip(labels, attributes, strict=True))).items():
+        items, rows = commonest_rows(column, item)
+        values = column.take(rows).texts() if column is roles.item_names else attribute_values(column.take(rows))
+        info[label] = values.set_axis(pd.Index(pd.array(item.values.take(items), dtype="str"), name="item"))
+    return pd.DataFrame(info).sort_index() if info else pd.DataFrame()
 
 
-def _item_info(roles: Roles, attributes: list[Column]) -> pd.DataFrame:
-    """The names and attributes that the ratings file itself holds."""
-    info = pd.DataFrame()
-    if roles.item_names is not None:
-        pairs = pd.DataFrame({"item": roles.columns["item"].texts(), "name": roles.item_names.texts()})
-        info = pairs[pairs["name"] != ""].drop_duplicates().groupby("item").min()
-    if attributes:
-        item = roles.columns["item"]
-        rows = np.empty(len(item.values), int)
-        rows[item.codes] = np.arange(len(item.codes))
-        labels = names_apart((column.name for column in attributes), list(info.columns), "attribute")
-        values = (attribute_values(column.take(rows)) for column in attributes)
-        found = pd.DataFrame(dict(zip(labels, values, strict=True)))
-        found.index = pd.Index(item.take(rows).texts(), name="item")
-        found = found.drop(index="", errors="ignore").sort_index()
-        info = found if info.empty else info.join(found, how="outer")
-    return info
-
-
-def _notes(roles: Roles, options: ReadOptions, answers: list[RatingColumn]) -> list[str]:
+def _notes(roles: Roles, options: ReadOptions) -> list[str]:
+    """What was assumed of the columns."""
     notes = []
     if "user" not in roles.columns and options.user is None:
         notes.append("No user column was found, so each row is a one-off user. If there is one, give `user=`.")
     if "item" not in roles.columns and options.item is None:
         notes.append("No item column was found, so all rows are about one item. If there is one, give `item=`.")
-    if options.missing is None and any(-1 in a.column.numbers and -1 not in a.numbers for a in answers):
-        notes.append("-1 was read as unrated. If it is a real rating, give `scale=`.")
+    if "overall" not in roles.columns and options.overall is None:
+        notes.append("No overall rating was found. If there is one, give `overall=`.")
     notes += [
-        f"{column.column.name!r} was read as a criterion. If it is an amount, leave it out of `criteria=`."
-        for column in answers[1:]
-        if options.criteria is None and names.PRICE_WORDS.intersection(names.words(column.column.name))
+        f"{column.name!r} was read as a criterion. If it is an amount, leave it out of `criteria=`."
+        for column in roles.having("criteria")
+        if options.criteria is None and names.is_about(column.name, PRICE_WORDS) and not roles.contents[column].worded
     ]
+    for role in ("attributes", *SIDE_ROLES):
+        if role not in options.lists() and (columns := roles.having(role)):
+            notes.append(f"Kept as {role}: {listing(column.name for column in columns)}.")
     return notes

@@ -1,17 +1,18 @@
 """A column's cells as side data: categories, numbers or text."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.rating_column import RatingColumn
+from mccf.data.reading.rating_column import RatingColumn, worded_scales
 from mccf.data.reading.table import Column, Table
+from mccf.data.reading.vocabulary import YES_AND_NO
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import Snapshot
 from mccf.errors import MccfError
-
-_YES_AND_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 
 
 def read_side_columns(table: Table, role: str, options: ReadOptions) -> Snapshot:
@@ -27,11 +28,12 @@ def _categories(table: Table, column: Column, options: ReadOptions) -> pd.Series
 
 
 def _numbers(table: Table, column: Column, options: ReadOptions) -> pd.Series:
-    parsed = RatingColumn.parse(column, ReadOptions(missing=options.missing))
+    plain = ReadOptions(missing=options.missing)
+    parsed = RatingColumn.parse(column, plain, worded_scales(replace(table, columns=[column]), plain).get(column))
     numbers = parsed.numbers.copy()
     numbers[column.numbers == 0] = 0  # it means no, even where it marks an unrated criterion
     words = pc.utf8_lower(column.values.filter(parsed.unreadable)).to_pylist()
-    numbers[parsed.unreadable] = [_YES_AND_NO.get(word, np.nan) for word in words]
+    numbers[parsed.unreadable] = [YES_AND_NO.get(word, np.nan) for word in words]
     unreadable = parsed.unreadable & np.isnan(numbers)
     if unreadable.any():
         raise MccfError(

@@ -1,0 +1,175 @@
+"""What a column's cells look like."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mccf.data.reading import names
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.rating_column import RatingColumn
+from mccf.data.reading.table import Column
+from mccf.data.reading.vocabulary import YES_AND_NO
+from mccf.data.reading.worded import WordedScale
+
+_GLIMPSE = 2_000
+_FIRST_ROWS = 200_000
+_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
+_IP_ADDRESS = r"^(\d{1,3}(\.(\d{1,3}|\*|x+)){3}|[0-9a-f]{1,4}(:[0-9a-f]{0,4}){3,7})$"
+_LINK = r"^(https?://|www\.|/[\w-]+/)\S*$"
+_DATE = (
+    r"^(\d{4}-\d\d(-\d\d.*)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}( .*)?|(\d\d?\w* )?[a-z]{3,9}\.?[ -](\d\d?\w*,? )?(19|20)\d\d)$"
+)
+_NESTED = r"^[\[{].*[\]}]$"
+_PROPER_NAME = r"^\p{Lu}[\pL'’.-]*( \p{Lu}[\pL'’.-]*){0,3}$"
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """Of a column with many distinct values, such as reviews, only some are looked at."""
+
+    column: Column
+    options: ReadOptions
+    worded: WordedScale | None = None
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(names.words(self.name))
+
+    def is_about(self, nouns: frozenset[str]) -> bool:
+        return names.is_about(self.name, nouns)
+
+    @cached_property
+    def ratings(self) -> RatingColumn:
+        return RatingColumn.parse(self.column, self.options, self.worded)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Worded ratings count."""
+        if self._glimpse is self.column:
+            return self.ratings.mostly_numbers
+        return RatingColumn.parse(self._glimpse, self.options).mostly_numbers
+
+    @cached_property
+    def answers(self) -> int:
+        """How many cells are filled."""
+        return int(self.column.counts[~self.column.is_empty].sum())
+
+    @cached_property
+    def kinds(self) -> int:
+        """How many distinct values the filled cells have."""
+        return int(np.count_nonzero(~self.column.is_empty))
+
+    @property
+    def is_blank(self) -> bool:
+        return not len(self._texts)
+
+    @cached_property
+    def is_yes_or_no(self) -> bool:
+        """By the cells as they stand, whatever `missing=` and `levels=` say."""
+        if self.kinds > 12 or self.is_blank:
+            return False
+        numbers = self.column.numbers[~self.column.is_unanswered]
+        in_words = all(text.lower() in YES_AND_NO for text in self._texts.to_pylist())
+        return in_words or (set(numbers) <= {0, 1} and 0 in numbers)
+
+    @cached_property
+    def holds_addresses(self) -> bool:
+        """E-mail or IP addresses. A few are enough, since the rest may be "anonymous"."""
+        return self._share(f"{_EMAIL}|{_IP_ADDRESS}") > 0.2
+
+    @property
+    def holds_links(self) -> bool:
+        return self._share(_LINK) > 0.8
+
+    @property
+    def holds_dates(self) -> bool:
+        return self._share(_DATE) > 0.8
+
+    @property
+    def holds_lists(self) -> bool:
+        return self._share(_NESTED) > 0.8
+
+    @property
+    def holds_proper_names(self) -> bool:
+        return self._share(_PROPER_NAME, ignore_case=False) > 0.8
+
+    @cached_property
+    def holds_sentences(self) -> bool:
+        """Long and mostly different, unlike a survey's long but fixed answers."""
+        if self.is_blank or (2 * self.kinds <= self.answers and self.kinds < 200):
+            return False
+        spaces = np.mean(pc.count_substring(self._texts, " "))
+        unspaced_script = self._share(r"[\p{Han}\p{Hiragana}\p{Thai}]{8}") > 0.5
+        return bool(spaces >= 4 or unspaced_script)
+
+    def correlation(self, other: "Contents | None") -> float:
+        """With another column of ratings, or 0 if there is no telling."""
+        if other is None:
+            return 0.0
+        rows = slice(None, None, 1 + len(self.column.codes) // _FIRST_ROWS)
+        pairs = np.stack([self.ratings.rows(rows), other.ratings.rows(rows)])
+        pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+        return float(np.corrcoef(pairs)[0, 1]) if pairs.shape[1] > 2 and np.ptp(pairs, axis=1).all() else 0.0
+
+    @cached_property
+    def _glimpse(self) -> Column:
+        values = self.column.values
+        if len(values) <= _GLIMPSE:
+            return self.column
+        some = values.take(np.linspace(0, len(values) - 1, _GLIMPSE).astype(int))
+        return Column(self.name, some, np.arange(_GLIMPSE))
+
+    @cached_property
+    def _texts(self) -> pa.Array:
+        return self._glimpse.values.filter(~self._glimpse.is_unanswered)
+
+    def _share(self, pattern: str, ignore_case: bool = True) -> float:
+        if self.is_blank:
+            return 0.0
+        return float(np.mean(pc.match_substring_regex(self._texts, pattern, ignore_case=ignore_case)))
+
+
+def is_constant_within(values: np.ndarray, groups: np.ndarray) -> bool:
+    one_of_each = np.empty(int(groups.max(initial=0)) + 1, values.dtype)
+    one_of_each[groups] = values
+    return np.array_equal(one_of_each[groups], values)
+
+
+def is_fixed_by(column: Column, owner: Column | None, fewest_repeats: int) -> bool:
+    """Whether each owner has one value, as a hotel has one town, but for blanks and a few slips."""
+    if owner is None or len(owner.codes) - len(owner.values) < fewest_repeats:
+        return False
+    filled = np.flatnonzero(~column.rows_with(column.is_empty) & ~owner.rows_with(owner.is_empty))
+    for rows in (filled[:_FIRST_ROWS], filled):  # the first rows usually settle it
+        owners, _, counts = _commonest(column, owner, rows)
+        repeats = len(rows) - len(owners)
+        slips = len(rows) - counts.sum()
+        if slips > max(1, 0.03 * repeats):
+            return False
+    # Where nearly every row has the same value, it is no news that an owner's rows do.
+    others = len(filled) - np.bincount(column.codes[filled]).max(initial=0)
+    return repeats >= fewest_repeats and others > 0 and slips <= 0.1 * others
+
+
+def commonest_rows(column: Column, owner: Column) -> tuple[np.ndarray, np.ndarray]:
+    """The owners that have a value, and for each a row with its commonest one."""
+    filled = np.flatnonzero(~column.rows_with(column.is_empty) & ~owner.rows_with(owner.is_empty))
+    return _commonest(column, owner, filled)[:2]
+
+
+def _commonest(column: Column, owner: Column, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Owners, a row for each, and how often its value occurs. A tie goes to the value that is commoner in all."""
+    pairs = owner.codes[rows].astype(np.int64) * len(column.values) + column.codes[rows]
+    pairs, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
+    owners, values = np.divmod(pairs, len(column.values))
+    spelling = np.asarray(pc.rank(column.values)) if len(column.values) <= _GLIMPSE else np.arange(len(column.values))
+    order = np.lexsort((spelling[values], -column.counts[values], -counts, owners))
+    best = order[np.diff(owners[order], prepend=-1) > 0]
+    return owners[best], rows[firsts[best]], counts[best]
