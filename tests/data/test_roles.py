@@ -230,7 +230,7 @@ def test_ratings_without_an_overall_one():
 
 
 def test_all_the_questions_come_together_and_their_answers_settle_the_file():
-    clean = plain().rename(columns={"user": "Gast", "item": "Lokal"})
+    clean = plain(item=numbered("Inn {}", ITEM)).rename(columns={"user": "Gast", "item": "Lokal"})
     frame = clean.astype({"date": str, "staff": object, "overall": float})
     frame.loc[200:, "overall"] = 1 + (frame["overall"] - 1) * 9 / 4
     frame.loc[5::20, "food"] = 0
@@ -275,6 +275,11 @@ def test_a_clean_file_raises_no_question(seed, scale, rows):
     values[:2] = np.array(scale)[:, None]
     ratings = mccf.read_ratings(pd.DataFrame(values, columns=["overall", "food", "staff"]).assign(date=DAYS[:rows]))
     assert len(ratings) == rows and ratings.criteria == ["food", "staff"]
+
+
+def test_small_numbers_under_an_unknown_name_may_be_the_item():
+    (question,) = questions_about(plain(item=1 + ITEM % 4).rename(columns={"item": "Filiale"}))
+    assert question.answers[0].options == {"item": "Filiale"}
 
 
 def test_a_scale_that_narrows_is_asked_about_too():

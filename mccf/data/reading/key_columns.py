@@ -61,7 +61,7 @@ def _suits(role: str, it: Contents, user: Column | None) -> bool:
     return not it.holds_sentences and (it.answers <= 20 or 2 * it.kinds <= it.answers)
 
 
-def could_be(role: str, it: Contents, its_role: str, user: Column | None) -> bool:
+def could_be(role: str, it: Contents, its_role: str, user: Column | None, overall: Contents | None) -> bool:
     """Whether a column with no usual name might hold this role, given the one that it would otherwise get."""
     if role == "overall":
         return its_role == "criteria" and not names.is_sentence(it.name) and not it.words & known.ASPECTS
@@ -69,7 +69,13 @@ def could_be(role: str, it: Contents, its_role: str, user: Column | None) -> boo
     if is_named_like_one:
         return it.kinds > 1
     is_too_short_to_tell = 0 < it.answers <= 3 and not it.is_numeric
-    if its_role not in ("segments", "ignore") or not it.name or not (1 < it.kinds < it.answers or is_too_short_to_tell):
+    # Small numbers that have nothing to do with the overall rating may be ids.
+    is_unrelated = (
+        overall is not None and its_role == "criteria" and it.answers >= 200 and abs(it.correlation(overall)) < 0.15
+    )
+    if not (its_role in ("segments", "ignore") or is_unrelated):
+        return False
+    if not it.name or not (1 < it.kinds < it.answers or is_too_short_to_tell):
         return False
     if it.words & _FAMILIAR or it.words & known.PEOPLE or names.is_sentence(it.name) or it.is_yes_or_no:
         return False

@@ -109,7 +109,9 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
 
     for role in unnamed:
         possible = [
-            it.column for it in rest if role != "time" and could_be(role, it, assigned[it.column], keys.get("user"))
+            it.column
+            for it in rest
+            if role != "time" and could_be(role, it, assigned[it.column], keys.get("user"), overall)
         ]
         if possible:
             every_rating = [it.column for it in rest if assigned[it.column] == "criteria" and it.column not in possible]

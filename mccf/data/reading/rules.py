@@ -48,7 +48,8 @@ class Case:
             return False
         if it.is_about(known.CONTACT_WORDS) or ("phone" in it.words and "number" in it.words):
             return not self.describes_items
-        is_a_person = it.is_about(known.PEOPLE) and not names.is_sentence(it.name) and it.holds_proper_names
+        is_a_kind = bool(it.words & known.SEGMENT_WORDS) or names.is_sentence(it.name)
+        is_a_person = it.is_about(known.PEOPLE) and not is_a_kind and it.holds_proper_names
         return names.is_a_persons_name(it.name) or is_a_person or bool(names.claim("user", it.name))
 
     @cached_property
