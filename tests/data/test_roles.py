@@ -72,7 +72,7 @@ FILES = {
     "one airline's reviews": {
         "user": {"author": numbered("Flyer {}", USER)},
         "overall": {"rating": stars(10)},
-        "time": {"date": DAYS},
+        "time": {"Year_Month": DAYS.strftime("%Y-%m")},
         "criteria": {"ground_service": stars(), "entertainment": stars()},
         "segments": {"place": numbered("Land {}", USER % 9), "trip_verified": one_of("Verified", "Not Verified")},
         "text": {"header": numbered("good flight {}"), "content": prose()},
@@ -116,7 +116,11 @@ FILES = {
             "How was the music this year?": RANDOM.integers(1, 6, ROWS),
         },
         "segments": {"How often do you visit?": one_of("Never", "Rarely", "Often"), "Age group": one_of("18-24", "25+")}
-        | {"Region": one_of(1, 2, 3), "Was this your first visit?": one_of("Yes", "No")},
+        | {
+            "Region": one_of(1, 2, 3),
+            "Which table did you have?": one_of(1, 2, 3),
+            "Was this your first visit?": one_of("Yes", "No"),
+        },
         "outcomes": {"How likely are you to recommend us to a friend?": stars(10) - one_of(0, 1)},
         "text": {"Anything else?": prose()},
         "ignore": {"Email Address": numbered("a{}@example.org"), "What is your name?": people(), "Server": people()}
@@ -280,6 +284,12 @@ def test_a_clean_file_raises_no_question(seed, scale, rows):
 def test_small_numbers_under_an_unknown_name_may_be_the_item():
     (question,) = questions_about(plain(item=1 + ITEM % 4).rename(columns={"item": "Filiale"}))
     assert question.answers[0].options == {"item": "Filiale"}
+
+
+def test_a_bad_date_doesnt_settle_the_order_of_the_others():
+    frame = pd.DataFrame({"overall": [4, 5, 3], "date": ["01/02/2024", "03/04/2024", "soon"]})
+    assert ["two ways" in question.text for question in questions_about(frame)] == [True, False]
+    assert "two ways" in questions_about(frame, bad_dates="blank")[0].text
 
 
 def test_a_scale_that_narrows_is_asked_about_too():

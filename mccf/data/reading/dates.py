@@ -81,11 +81,11 @@ def _from_texts(table: Table, column: Column, order: str | None) -> np.ndarray:
 
 
 def _possible_orders(dates: list[WrittenDate]) -> list[str]:
-    """The orders that read every date. If none does, the one that reads the most, so that the odd date is named."""
+    """The orders that read the most dates. An odd date is named later, and doesn't settle the order."""
     readable = {order: sum(order in date.days for date in dates) for order in ORDERS}
-    possible = [order for order in ORDERS if readable[order] == len(dates)]
+    possible = [order for order in ORDERS if readable[order] == max(readable.values())]
     usual = [order for order in possible if not any(order in date.unusual for date in dates)]
-    return usual or possible or [max(ORDERS, key=readable.__getitem__)]
+    return usual or possible
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:

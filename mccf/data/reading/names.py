@@ -35,6 +35,7 @@ _REVIEW_DATE = re.compile(
 _WEAK_TIME = re.compile(
     r"(unix)?(review|rating|completion|submission)?time(unix)?|ts|when|at|(created|reviewed|submitted|posted|rated)(at|on)?"
 )
+_FACT_QUESTION = re.compile(r"(which|what|where|when|who|how (long|often|old|did you (hear|find out))) ")
 _SENTENCE_WORDS = 4
 
 
@@ -58,6 +59,16 @@ def _split(text: str) -> list[str]:
 
 def is_sentence(name: str) -> bool:
     return len(words(name)) >= _SENTENCE_WORDS or name.endswith("?")
+
+
+def asks_for_a_fact(name: str) -> bool:
+    """
+    >>> [asks_for_a_fact(name) for name in ("Which team are you in?", "What did you think of the food?")]
+    [True, False]
+    """
+    own = words(name)
+    is_an_opinion = bool(known.ASPECTS.intersection(own) or {"think", "opinion", "extent", "feel"}.intersection(own))
+    return bool(_FACT_QUESTION.match(" ".join(own))) and not is_an_opinion
 
 
 def is_about(name: str, nouns: frozenset[str]) -> bool:

@@ -167,10 +167,13 @@ def _settle(table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptio
     notes: list[str] = []
     if "time" in roles.columns:
         dated = replace(table, columns=[roles.columns["time"]]).take(has_item)
-        try:
-            times, notes = rating_times(dated, dated.columns[0], options)
-        except Questions as asked:
-            questions += asked.questions
+        supposing = options
+        while times is None:
+            try:
+                times, notes = rating_times(dated, dated.columns[0], supposing)
+            except Questions as asked:  # go on with one answer, to find the questions behind this one
+                questions += asked.questions
+                supposing = replace(supposing, **asked.questions[0].answers[0].options)
     answers = [
         RatingColumn.parse(column if has_item.all() else column.take(has_item), options, roles.contents[column].worded)
         for column in columns

@@ -11,7 +11,7 @@ from mccf.data.reading.key_columns import candidates, could_be, describes, likel
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.questions import Question
 from mccf.data.reading.rating_column import worded_scales
-from mccf.data.reading.rules import PERSONAL, Case, family_word, rule_for
+from mccf.data.reading.rules import ANOTHER_DATE, PERSONAL, Case, family_word, rule_for
 from mccf.data.reading.table import Column, Table
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, listing
@@ -107,6 +107,10 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if role == "ignore":
             ignored[it.column] = reason
 
+    dates = [column for column, reason in ignored.items() if reason == ANOTHER_DATE]
+    if "time" in unnamed and len(dates) == 1:
+        assigned[dates[0]] = "time"
+        del ignored[dates[0]]
     for role in unnamed:
         possible = [
             it.column

@@ -13,6 +13,7 @@ from mccf.data.reading.contents import Contents, is_constant_within, is_fixed_by
 from mccf.data.reading.table import Column
 
 PERSONAL = "personal data"
+ANOTHER_DATE = "another date; choose it with `time=`"
 _ENOUGH_ROWS = 30  # to go by the values, against the name
 _FEW_KINDS = 50
 _MOST_KINDS = 1_000
@@ -110,6 +111,7 @@ class Case:
         if it.column.declared.startswith("token"):
             return True
         is_named = self.is_called_a_segment and not it.words & (known.ASPECTS | {"experience", "stay", "visit", "time"})
+        is_named = is_named or names.asks_for_a_fact(it.name)
         return is_named and not self.is_called_a_rating and not it.worded and not self._acts_like_a_rating
 
     @property
@@ -155,7 +157,7 @@ class Case:
 
     @property
     def _is_an_opinion_by_name(self) -> bool:
-        return self.is_called_a_rating or (names.is_sentence(self.it.name) and self.is_on_the_scale)
+        return self.is_called_a_rating or (names.is_sentence(self.it.name) and self._largest <= self._top)
 
     @property
     def _acts_like_a_rating(self) -> bool:
@@ -196,9 +198,10 @@ RULES = [
     Rule(lambda case: case.is_personal, "ignore", PERSONAL),
     Rule(lambda case: case.it.holds_links, "ignore", "links"),
     Rule(lambda case: case.describes_items, "attributes"),
-    Rule(lambda case: case.it.holds_dates, "ignore", "another date; choose it with `time=`"),
+    Rule(lambda case: case.it.holds_dates, "ignore", ANOTHER_DATE),
     Rule(lambda case: case.is_outcome, "outcomes"),
     Rule(lambda case: case.it.kinds == 1 and not case.it.is_numeric, "ignore", "the same on every row"),
+    Rule(lambda case: case.it.is_numeric and case.is_a_count, "ignore", "a count" + _NOT_A_RATING),
     Rule(lambda case: case.is_yes_or_no, "segments"),
     Rule(lambda case: case.it.holds_lists, "ignore", "lists"),
     Rule(lambda case: case.is_text, "text"),
@@ -207,7 +210,6 @@ RULES = [
     # From here on, the cells are numbers or worded ratings.
     Rule(lambda case: case.is_a_coded_group and case.has_few_kinds, "segments"),
     Rule(lambda case: case.is_a_coded_group, "ignore", "a code or a measure" + _NOT_A_RATING),
-    Rule(lambda case: case.is_a_count, "ignore", "a count" + _NOT_A_RATING),
     Rule(lambda case: case.is_a_code_or_measure, "ignore", "a code or a measure" + _NOT_A_RATING),
     Rule(lambda case: case.describes_users, "ignore", "the same on all of one user's rows"),
     Rule(lambda case: case.is_a_price, "ignore", "a price"),
