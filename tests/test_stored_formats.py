@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.metrics import METRICS
 from mccf.experiments.plan import Plan
 from mccf.jobs.job import Job
+from mccf.jobs.store import State, default_store
 from mccf.online.results import Replay
 from tests.helpers import FIXTURES
 
@@ -54,6 +56,15 @@ def test_a_stored_run(kind):
     ((metric, value),) = EXPECTED[kind].items()
     assert run.scorer.measure(METRICS[metric], EvalConfig(k=2)).value == pytest.approx(value)
     assert (Job(**run.job).kind, Job(**run.job).data) == (kind, EXPECTED["digest"])
+
+
+def test_a_run_still_shows_once_its_method_reads_side_data():
+    store = default_store()
+    stored = Job(**mccf.load_run(FOLDER / "fold.npz").job)
+    store.result_path(stored).parent.mkdir(parents=True)
+    shutil.copy(FOLDER / "fold.npz", store.result_path(stored))
+    now = replace(stored, stamp="0123456789", side_data="0123456789abcdef", reads=["attributes"])
+    assert [status.state for status in store.statuses([now, replace(now, seed=1)])] == [State.EARLIER, State.MISSING]
 
 
 def test_an_upload():

@@ -15,6 +15,7 @@ from mccf.data.reading.vocabulary import YES_AND_NO
 from mccf.data.reading.worded import WordedScale
 
 _GLIMPSE = 2_000
+_MOST_SLIPS = 0.03
 _FIRST_ROWS = 200_000
 _EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
 _IP_ADDRESS = r"^(\d{1,3}(\.(\d{1,3}|\*|x+)){3}|[0-9a-f]{1,4}(:[0-9a-f]{0,4}){3,7})$"
@@ -146,13 +147,14 @@ def is_fixed_by(column: Column, owner: Column | None, fewest_repeats: int) -> bo
     """Whether each owner has one value, as a hotel has one town, but for blanks and a few slips."""
     if owner is None or len(owner.codes) - len(owner.values) < fewest_repeats:
         return False
-    filled = np.flatnonzero(~column.rows_with(column.is_empty) & ~owner.rows_with(owner.is_empty))
-    for rows in (filled[:_FIRST_ROWS], filled):  # the first rows usually settle it
-        owners, _, counts = _commonest(column, owner, rows)
-        repeats = len(rows) - len(owners)
-        slips = len(rows) - counts.sum()
-        if slips > max(1, 0.03 * repeats):
-            return False
+    if _varies_plainly(column, owner):
+        return False
+    filled = _filled_rows(column, owner)
+    owners, _, counts = _commonest(column, owner, filled)
+    repeats = len(filled) - len(owners)
+    slips = len(filled) - counts.sum()
+    if slips > max(1, _MOST_SLIPS * repeats):
+        return False
     # Where nearly every row has the same value, it is no news that an owner's rows do.
     others = len(filled) - np.bincount(column.codes[filled]).max(initial=0)
     return repeats >= fewest_repeats and others > 0 and slips <= 0.1 * others
@@ -160,8 +162,27 @@ def is_fixed_by(column: Column, owner: Column | None, fewest_repeats: int) -> bo
 
 def commonest_rows(column: Column, owner: Column) -> tuple[np.ndarray, np.ndarray]:
     """The owners that have a value, and for each a row with its commonest one."""
-    filled = np.flatnonzero(~column.rows_with(column.is_empty) & ~owner.rows_with(owner.is_empty))
-    return _commonest(column, owner, filled)[:2]
+    return _commonest(column, owner, _filled_rows(column, owner))[:2]
+
+
+def _filled_rows(column: Column, owner: Column, rows: slice = slice(None)) -> np.ndarray:
+    return np.flatnonzero(~column.is_empty[column.codes[rows]] & ~owner.is_empty[owner.codes[rows]])
+
+
+def _varies_plainly(column: Column, owner: Column) -> bool:
+    """A quick look at the first rows, which settles it for nearly every column of a large file."""
+    rows = _filled_rows(column, owner, slice(_FIRST_ROWS))
+    owners = owner.codes[rows]
+    values = column.codes[rows]
+    if len(rows) < _GLIMPSE:
+        return False
+    last = np.full(owners.max() + 1, -1)
+    last[owners] = values
+    first = last.copy()
+    first[owners[::-1]] = values[::-1]
+    is_rated = last >= 0
+    slips = np.count_nonzero((values != first[owners]) & (values != last[owners])) + np.count_nonzero(first != last)
+    return slips > max(20, 5 * _MOST_SLIPS * (len(rows) - np.count_nonzero(is_rated)))
 
 
 def _commonest(column: Column, owner: Column, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

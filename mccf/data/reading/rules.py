@@ -144,10 +144,11 @@ class Case:
     @property
     def looks_like_ratings(self) -> bool:
         it = self.it
-        if it.worded or it.ratings.top or (self._largest <= 100 and (self.is_called_a_rating or self._follows)):
-            return True
         is_finer = self.overall is not None and it.kinds > 30 and it.kinds > 3 * self.overall.kinds
-        return (self.is_on_the_scale or self._largest <= 10) and (not is_finer or bool(it.words & known.ASPECTS))
+        is_in_range = self.is_on_the_scale or self._largest <= 10
+        if it.worded or it.ratings.top or (is_in_range and (not is_finer or it.words & known.ASPECTS)):
+            return True
+        return self._largest <= 100 and (self.is_called_a_rating or self._follows)
 
     @cached_property
     def is_on_the_scale(self) -> bool:
