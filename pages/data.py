@@ -1,6 +1,7 @@
 import streamlit as st
 
 from mccf.dashboard.data import show_left_out, upload_form
+from mccf.dashboard.data_sets import show_news
 from mccf.dashboard.shared import url
 from mccf.dashboard.shared.navigation import link, page
 from mccf.dashboard.shared.public_data import offer
@@ -12,6 +13,7 @@ from mccf.report.figures import data as figures
 
 with page("What is in the data?"):
     space = workspace()
+    show_news()
     ratings = space.ratings
     about = space.ratings.about
     facts = space.remember(summary.describe)

@@ -45,6 +45,7 @@ class State(StrEnum):
 
 ACTIVE = (State.RUNNING, State.QUEUED)
 _KEY = re.compile(r"[0-9a-f]{20}-[0-9a-f]{10}")
+_OF_DATA = re.compile(r"[0-9a-f]{32}[-.]")
 _RESULTS = {FIT: ("models", ".mccf", "model"), REPLAY: ("replays", ".npz", "replay"), "": ("runs", ".npz", "run")}
 
 
@@ -95,6 +96,9 @@ class Store:
 
     def input_path(self, job: Job) -> Path:
         return self.root / "inputs" / f"{job.input_name}.npz"
+
+    def inputs(self) -> list[Path]:
+        return [path for path in (self.root / "inputs").glob("*.npz") if _OF_DATA.match(path.name)]
 
     def runner_lock(self, owner: str = "") -> FileLock:
         return FileLock(self.root / "queue" / f"{owner or 'runner'}.lock", thread_local=False)
@@ -201,7 +205,7 @@ class Store:
             self.discard_stale_progress()
             needed = {job.data for job in self.all_jobs()}
             for path in [*(self.root / "inputs").glob("*"), *(self.root / "parts").glob("*")]:
-                if re.match(r"[0-9a-f]{32}[-.]", path.name) and path.name[:32] not in needed:
+                if _OF_DATA.match(path.name) and path.name[:32] not in needed:
                     delete(path)
         except OSError as error:
             raise MccfError(f"Can't clear {error.filename}: {error.strerror}.") from error

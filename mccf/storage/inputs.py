@@ -19,6 +19,11 @@ def protect(*sources: object) -> None:
     _protected.update(_existing_files(sources))
 
 
+def release(path: Path) -> None:
+    """For a file of our own that was read, and that the user now asks us to change."""
+    _protected.discard(Path(os.path.realpath(path)))
+
+
 def forget_inputs() -> None:
     _protected.clear()
 

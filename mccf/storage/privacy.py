@@ -15,7 +15,7 @@ _FOLDERS = ("datasets", "inputs", "models", "parts", "plans", "queue", "replays"
 _HASH = "[0-9a-f]" * 20
 # In the syntax that fnmatch and git share.
 _OUR_FILES = (f"{_HASH}*", f".{_HASH}*.part", ".keep.lock", "runner.lock", "runner.log")
-_DATA_SET_FILES = ("ratings.npz", "ratings.csv", "items.csv", "answers.csv")
+_DATA_SET_FILES = ("ratings.npz", "kept.json", "ratings.csv", "items.csv", "answers.csv")
 _PLACEHOLDERS = (".gitkeep", ".DS_Store")
 _IGNORE_ALL = b"# Made by mccf. This folder holds ids and ratings.\n*\n"
 _IGNORE_OURS = "".join(f"/{pattern}\n" for pattern in _OUR_FILES).encode()

@@ -3,14 +3,15 @@
 import itertools
 import os
 import re
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 
 from mccf.data.datasets.demo import CREDIT, make_demo
+from mccf.data.datasets.kept import RATINGS_FILE, Kept, as_date, changing_data_sets, datasets_dir, modified, tidy_name
 from mccf.data.datasets.public import PUBLIC
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.reading.files import Source, Upload
@@ -20,10 +21,8 @@ from mccf.data.reading.reread import reread
 from mccf.data.reshape import dense_core
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError
-from mccf.storage.files import cache_dir, file_version, read_arrays, writing
+from mccf.storage.files import file_version, read_arrays
 from mccf.storage.inputs import protect
-
-_IMPORTED = "ratings.npz"
 
 
 @dataclass(frozen=True)
@@ -33,14 +32,20 @@ class Entry:
     origin: str  # "embedded", "public", "folder" or "upload"
     path: Path | None  # None for the demo, and for a public data set that is not here yet
     credit: str = ""
+    date: str = ""  # the day on which it was kept, downloaded or last appended to
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.date})" if self.date else self.name
 
     @property
     def present(self) -> bool:
         return self.path is not None or self.origin == "embedded"
 
 
-def datasets_dir() -> Path:
-    return cache_dir() / "datasets"
+def own_data_dir() -> Path | None:
+    """The user's own folder of data sets, which we only ever read."""
+    return Path(os.environ["MCCF_DATA"]).expanduser() if os.environ.get("MCCF_DATA") else None
 
 
 def entries(events: bool = False) -> dict[str, Entry]:
@@ -51,17 +56,19 @@ def entries(events: bool = False) -> dict[str, Entry]:
         for name, source in PUBLIC.items()
         if events or not source.is_log
     }
-    folders = [datasets_dir()]
-    if os.environ.get("MCCF_DATA"):
-        folders.insert(0, Path(os.environ["MCCF_DATA"]).expanduser())
+    folders = filter(None, [own_data_dir(), datasets_dir()])
     patterns = ["*/answers.csv", "*/ratings.csv"] if events else ["*/ratings.csv"]
     for folder, pattern in itertools.product(folders, patterns):
         for path in sorted(folder.glob(pattern)):
             name = path.parent.name
             if name != "demo" and not name.startswith("."):
-                found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path)
-    for path in sorted(datasets_dir().glob(f"*/{_IMPORTED}")):
-        found[path.parent.name] = Entry(path.parent.name, _stored_title(path), "upload", path)
+                date = as_date(modified(path)) if folder == datasets_dir() else ""
+                found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path, date=date)
+    for path in sorted(datasets_dir().glob(f"*/{RATINGS_FILE}")):
+        record = Kept.load(path.parent)
+        # A folder of that name may have turned up since, and neither may hide the other.
+        name = path.parent.name if record.name in found else record.name
+        found[name] = Entry(name, _stored_title(path), "upload", path, date=as_date(record.changed))
     return found
 
 
@@ -203,7 +210,10 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
     if entry.path is None:
         raise MccfError(f"{entry.name} is not here yet. Fetch it with: mccf data get {entry.name}")
     if entry.origin == "upload":
-        return reread(Ratings.load(entry.path), entry.name, options, items)
+        stored = Ratings.load(entry.path)
+        if entry.name != entry.path.parent.name:  # one that was never named goes by its file's name
+            stored = replace(stored, about=replace(stored.about, name=entry.name))
+        return reread(stored, entry.name, options, items)
     ratings = read_source(entry.path, options, _items_beside(entry.path) if items is None else items)
     about = replace(ratings.about, name=entry.name, credit=entry.credit)
     if entry.name in PUBLIC:
@@ -211,28 +221,79 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
     return replace(ratings, about=about)
 
 
-def keep(ratings: Ratings) -> str:
-    """Store the user's ratings in the catalogue, and return the name that opens them.
+def keep(ratings: Ratings, name: str | None = None) -> str:
+    """Store the user's ratings in the catalogue, with their reading options, and return the name that opens them.
 
-    An earlier upload is never overwritten: the very same one keeps its name, and any other gets a number.
+    An earlier upload is never overwritten. The very same one keeps its name. Any other is refused a name that is
+    taken, and with no name given, is called after its file and its digest.
     """
+    name = None if name is None else tidy_name(name)
     stem = re.sub(r"[^a-z0-9]+", "-", ratings.about.name.rsplit(".", 1)[0].lower())[:30].strip("-")
-    name = f"{stem or 'ratings'}-{ratings.digest[:8]}"
-    folder = datasets_dir()
-    lock = folder / ".keep.lock"  # or two tabs could take the same free name
-    with writing(lock), FileLock(lock):
-        for path in sorted(folder.glob(f"{name}*/{_IMPORTED}")):
-            if _holds(path, ratings):
+    automatic = f"{stem or 'ratings'}-{ratings.digest[:8]}"
+    with changing_data_sets():
+        for entry in entries().values():
+            path = entry.path
+            if path is None or entry.origin != "upload" or name not in (None, entry.name):
+                continue
+            if path.parent.name.startswith(automatic) and _holds(path, ratings):
+                record = Kept.load(path.parent)
+                replace(record, options=ratings.spec.options, files=record.files or [ratings.about.name]).save(
+                    path.parent
+                )
                 path.touch()  # it is the latest upload again
-                return path.parent.name
-        free = free_name(name)
-        ratings.save(folder / free / _IMPORTED)
-    return free
+                return entry.name
+        if name is not None:
+            _check_free(name)
+        folder = datasets_dir() / free_name(automatic)
+        record = Kept(name or folder.name, time.time(), ratings.spec.options, [ratings.about.name])
+        record.save(folder)  # first, since the ratings make a data set count as present
+        ratings.save(folder / RATINGS_FILE)
+    return record.name
+
+
+def options_for(file_name: str) -> dict[str, Any]:
+    """The reading options of the latest kept data set that came from a file of that name."""
+    paths = sorted(datasets_dir().glob(f"*/{RATINGS_FILE}"), key=modified, reverse=True)
+    records = (Kept.load(path.parent) for path in paths)
+    return next((record.options for record in records if file_name in record.files), {})
+
+
+def rename(old: str, new: str) -> str:
+    """Return the new name as it was stored. Runs and models are known by the ratings, and so still serve."""
+    new = tidy_name(new)
+    with changing_data_sets():
+        folder = kept_folder(old)
+        if new != old:
+            _check_free(new, besides=old)
+            record = Kept.load(folder)
+            replace(record, name=new, earlier_names=[*record.earlier_names, old]).save(folder)
+    return new
+
+
+def find(name: str) -> Entry:
+    found = entries(events=True)
+    if name not in found:
+        raise MccfError(f"There is no data set {name[:80]!r}. The data sets are: {', '.join(found)}.")
+    return found[name]
+
+
+def kept_folder(name: str) -> Path:
+    entry = find(name)
+    if entry.path is None or entry.origin != "upload":
+        raise MccfError(f"{name} is not a data set that you added, so it can't be changed. Add a copy of it first.")
+    return entry.path.parent
+
+
+def _check_free(name: str, besides: str = "") -> None:
+    for taken in entries(events=True):
+        if taken != besides and taken.casefold() == name.casefold():
+            raise MccfError(f"There is already a data set called {taken!r}. Choose another name.")
 
 
 def free_name(name: str) -> str:
-    """The first of NAME, NAME-2, NAME-3 and so on that no data set has."""
-    taken = entries(events=True)
+    """The first of NAME, NAME-2, NAME-3 and so on that no data set has, as its name or as its folder's."""
+    found = entries(events=True)
+    taken = {*found, *(entry.path.parent.name for entry in found.values() if entry.path)}
     numbered = (f"{name}-{number}" for number in itertools.count(2))
     return next(free for free in itertools.chain([name], numbered) if free not in taken)
 

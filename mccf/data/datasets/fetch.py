@@ -12,8 +12,9 @@ from pathlib import Path, PureWindowsPath
 
 import requests
 
-from mccf.data.datasets.catalogue import datasets_dir, free_name
+from mccf.data.datasets.catalogue import free_name
 from mccf.data.datasets.importers import IMPORTERS
+from mccf.data.datasets.kept import datasets_dir
 from mccf.data.datasets.public import PUBLIC
 from mccf.data.reading import limits
 from mccf.data.reading.options import ReadOptions
