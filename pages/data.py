@@ -1,10 +1,10 @@
 import streamlit as st
 
 from mccf.dashboard.data import show_left_out, upload_form
-from mccf.dashboard.data_sets import show_news
+from mccf.dashboard.data_sets import manage, show_news
 from mccf.dashboard.shared import url
 from mccf.dashboard.shared.navigation import link, page
-from mccf.dashboard.shared.public_data import offer
+from mccf.dashboard.shared.public_data import has_news, offer, offer_local_copy
 from mccf.dashboard.shared.text import chart, plain
 from mccf.dashboard.shared.workspace import switch_to, workspace
 from mccf.data import summary
@@ -45,10 +45,14 @@ with page("What is in the data?"):
     key = f"upload {st.session_state.get('uploads kept')}"
     with st.expander("Bring your own ratings", url.value("upload") == "open", icon=":material/upload:", key=key):
         upload_form()
-    with st.expander("Get a public data set", icon=":material/cloud_download:"):
+    is_open = has_news() or bool(url.value("copy_of"))
+    with st.expander("Get a public data set", is_open, icon=":material/cloud_download:"):
         for name, entry in catalogue.entries().items():
             if entry.origin == "public" and offer(name):
                 switch_to(name)
+        offer_local_copy()
+    with st.expander("Rename or remove a data set", bool(url.value("manage")), icon=":material/folder_managed:"):
+        manage()
 
     left, right = st.columns(2, gap="medium")
     with left:

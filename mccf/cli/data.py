@@ -1,4 +1,4 @@
-"""mccf data list, get and show"""
+"""mccf data list, get, add, rename, remove and show"""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, in_command_words, say, show_text
+from mccf.errors import MccfError, counted
 
 
 @click.group()
 def data() -> None:
-    """List, fetch and inspect data sets."""
+    """List, fetch, manage and inspect data sets."""
 
 
 @data.command("list")
@@ -27,6 +28,8 @@ def list_(output_format: str) -> None:
         {
             "name": name,
             "present": entry.present,
+            "date": entry.date,
+            "download": PUBLIC[name].size if name in PUBLIC else "",
             "about": PUBLIC[name].summary if name in PUBLIC else entry.credit or entry.title,
         }
         for name, entry in entries(events=True).items()
@@ -41,16 +44,74 @@ def list_(output_format: str) -> None:
     "--from", "sources", metavar="PATH", multiple=True, help="Import a folder, archive or file that you have."
 )
 def get(name: str, sources: tuple[str, ...]) -> None:
-    """Download a public data set and import it."""
+    """Download a public data set and import it. A download that was stopped goes on where it left off."""
     from mccf.data.datasets import fetch
     from mccf.data.datasets.public import PUBLIC
     from mccf.report.progress import bars
 
+    if not sources:
+        say(fetch.size_in_words(name))
     with bars() as update:
         folder = fetch.get(
             name, sources, lambda file, done, total: update(file, total and done / total, f"{done / 1e6:.1f} MB"), say
         )
     show_text(f"Imported {name} into {folder}\n{PUBLIC[name].credit}")
+
+
+@data.command()
+@click.argument("file")
+@click.option("--name", help="The data set's name. The default is made from the file's.")
+@click.option("--append", "appending", is_flag=True, help="Add the rows that the data set of that name lacks.")
+@click.option("--all-new", is_flag=True, help="With --append: the exports never overlap, so add every row.")
+@options.reading()
+def add(file: str, name: str | None, appending: bool, all_new: bool, **reading: Any) -> None:
+    """Keep a file as a data set, or append it to one."""
+    from mccf.data.datasets import catalogue
+
+    if appending:
+        _append(file, name, all_new, options.read_options(reading))
+        return
+    if all_new:
+        raise MccfError("--all-new goes with --append.")
+    ratings = options.load(file, reading)
+    show_text(f"Kept {counted(len(ratings), 'rating')} as {catalogue.keep(ratings, name)}.")
+
+
+def _append(file: str, name: str | None, all_new: bool, reading: dict[str, Any]) -> None:
+    from mccf.api.appending import append, read_export
+    from mccf.data.summary import left_out
+
+    if name is None:
+        raise MccfError("--append needs the data set's name in --name.")
+    if reading.pop("min_ratings") != 1:
+        raise MccfError("--min-ratings can't go with --append: a data set keeps the one that it was added with.")
+    new = read_export(name, file, **reading)
+    for sentence in left_out(new):
+        say(sentence)
+    show_text(in_command_words(str(append(name, new, overlap=not all_new))))
+
+
+@data.command()
+@click.argument("old")
+@click.argument("new")
+def rename(old: str, new: str) -> None:
+    """Give a data set another name. Its runs and models still serve."""
+    from mccf.data.datasets import catalogue
+
+    show_text(f"Renamed {old} to {catalogue.rename(old, new)}.")
+
+
+@data.command()
+@click.argument("name")
+@click.option("--yes", is_flag=True, help="Go ahead. Without it, this only says what would go.")
+def remove(name: str, yes: bool) -> None:
+    """Delete a data set from the cache, with its copies, runs, models and plan."""
+    from mccf.api import removal
+
+    if not yes:
+        contents = removal.what_would_go(name).contents
+        raise MccfError(f"This would remove {contents} Nothing was removed. To go ahead, add --yes.")
+    show_text(f"Removed {removal.remove(name).contents}")
 
 
 @data.command()

@@ -1,22 +1,26 @@
 """Keep, extend, rename and remove data sets."""
 
+import pandas as pd
 import streamlit as st
 
 from mccf.api.appending import append
-from mccf.dashboard.shared import widgets
-from mccf.dashboard.shared.text import in_page_words, problem
+from mccf.api.removal import Removal, is_removable, remove, what_would_go
+from mccf.dashboard.shared import url, widgets
+from mccf.dashboard.shared.text import in_page_words, plain, problem, table
 from mccf.dashboard.shared.workspace import switch_to
-from mccf.data.datasets import catalogue
+from mccf.data.datasets import background, catalogue
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
+from mccf.report.grid import Grid
 
 _NEWS = "data set news"
 
 
 def show_news() -> None:
     """What the last press did, once."""
+    place = st.container()  # always there, so that what follows keeps its place
     if news := st.session_state.pop(_NEWS, None):
-        st.success(in_page_words(news))
+        place.success(in_page_words(news))
 
 
 def offer_to_keep(ratings: Ratings) -> None:
@@ -45,3 +49,63 @@ def offer_to_keep(ratings: Ratings) -> None:
         return
     st.session_state["uploads kept"] = st.session_state.get("uploads kept", 0) + 1
     switch_to(target)
+
+
+def manage() -> None:
+    entries = {name: entry for name, entry in catalogue.entries(events=True).items() if is_removable(entry)}
+    if not entries:
+        st.caption("Data sets that you keep or download are listed here.")
+        return
+    rows = [
+        (name, entry.date, entry.title if entry.origin == "upload" else "Download") for name, entry in entries.items()
+    ]
+    table(Grid.of(pd.DataFrame(rows, columns=["Name", "Date", "From"])))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = widgets.select(
+            "manage", "Change", list(entries), placeholder="Choose a data set", resets=["new_name"], width=300
+        )
+        is_upload = name is not None and entries[name].origin == "upload"
+        new_name = widgets.text("new_name", "New name", disabled=not is_upload, width=300)
+        renaming = st.button("Rename", disabled=not is_upload)
+        removing = st.button("Remove", icon=":material/delete:", disabled=name is None)
+    st.caption("To append next month's export, upload it under “Bring your own ratings”.")
+    try:
+        if renaming and is_upload:
+            _rename(name, new_name)
+        if removing and name is not None:
+            with st.spinner("Looking for its runs and models"):
+                removal = what_would_go(name)
+            _confirm(removal)
+    except MccfError as error:
+        problem(error)
+
+
+def _rename(old: str, wanted: str) -> None:
+    new = catalogue.rename(old, wanted)
+    following = {choice: [new] for choice in ("data", "manage", "append_to") if url.value(choice) == old}
+    url.update(following, forgetting=["new_name"])
+    st.session_state[_NEWS] = f"Renamed {old} to {new}."
+    st.rerun()
+
+
+@st.dialog("Remove this data set?")
+def _confirm(removal: Removal) -> None:
+    """It holds the data set that it names, so no later press can reach another."""
+    st.markdown(f"This deletes {plain(removal.contents)} Your own files stay.")
+    with st.container(horizontal=True):
+        confirmed = st.button("Remove it", type="primary")
+        if st.button("Keep it"):
+            st.rerun()
+    if not confirmed:
+        return
+    try:
+        removed = remove(removal.name, shown=removal)
+    except MccfError as error:
+        problem(error)
+        return
+    background.forget(removal.name)
+    st.session_state[_NEWS] = f"Removed {removed.contents}"
+    if url.value("data") == removal.name:
+        switch_to(catalogue.default_name())
+    url.update({choice: [] for choice in ("manage", "append_to") if url.value(choice) == removal.name})
+    st.rerun()

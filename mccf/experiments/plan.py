@@ -52,13 +52,13 @@ class Plan:
         return [method for method in self.top_n if method in self.methods]
 
     def save(self, ratings: Ratings) -> None:
-        write_json(_path(ratings), {"format": _FORMAT, "plan": asdict(self)})
+        write_json(plan_path(ratings.digest), {"format": _FORMAT, "plan": asdict(self)})
 
     @classmethod
     def load(cls, ratings: Ratings, classes: NamedClasses | None = None) -> "Plan":
         """The stored plan, or the default in place of one that is absent or damaged."""
         with suppress(MccfError):
-            stored = read_record(_path(ratings), _Stored)
+            stored = read_record(plan_path(ratings.digest), _Stored)
             if stored is not None and stored.format == _FORMAT:
                 return stored.plan._for_launch(classes or {})
         return cls()._for_launch(classes or {})
@@ -84,5 +84,5 @@ class _Stored:
     plan: Plan
 
 
-def _path(ratings: Ratings) -> Path:
-    return cache_dir() / "plans" / f"{ratings.digest}.json"
+def plan_path(digest: str) -> Path:
+    return cache_dir() / "plans" / f"{digest}.json"

@@ -98,7 +98,10 @@ class Store:
         return self.root / "inputs" / f"{job.input_name}.npz"
 
     def inputs(self) -> list[Path]:
-        return [path for path in (self.root / "inputs").glob("*.npz") if _OF_DATA.match(path.name)]
+        return [path for path in (self.root / "inputs").glob("*") if _OF_DATA.match(path.name)]
+
+    def parts(self) -> list[Path]:
+        return [path for path in (self.root / "parts").glob("*") if _OF_DATA.match(path.name)]
 
     def runner_lock(self, owner: str = "") -> FileLock:
         return FileLock(self.root / "queue" / f"{owner or 'runner'}.lock", thread_local=False)
@@ -204,8 +207,8 @@ class Store:
                 delete(self.result_path(job))
             self.discard_stale_progress()
             needed = {job.data for job in self.all_jobs()}
-            for path in [*(self.root / "inputs").glob("*"), *(self.root / "parts").glob("*")]:
-                if _OF_DATA.match(path.name) and path.name[:32] not in needed:
+            for path in [*self.inputs(), *self.parts()]:
+                if path.name[:32] not in needed:
                     delete(path)
         except OSError as error:
             raise MccfError(f"Can't clear {error.filename}: {error.strerror}.") from error

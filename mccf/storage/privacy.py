@@ -11,11 +11,11 @@ from pathlib import Path
 
 from mccf.storage.disk import drafting
 
-_FOLDERS = ("datasets", "inputs", "models", "parts", "plans", "queue", "replays", "runs", "stopped")
+_FOLDERS = ("datasets", "downloads", "inputs", "models", "parts", "plans", "queue", "replays", "runs", "stopped")
 _HASH = "[0-9a-f]" * 20
 # In the syntax that fnmatch and git share.
 _OUR_FILES = (f"{_HASH}*", f".{_HASH}*.part", ".keep.lock", "runner.lock", "runner.log")
-_DATA_SET_FILES = ("ratings.npz", "kept.json", "ratings.csv", "items.csv", "answers.csv")
+DATA_SET_FILES = ("ratings.npz", "kept.json", "ratings.csv", "items.csv", "answers.csv")
 _PLACEHOLDERS = (".gitkeep", ".DS_Store")
 _IGNORE_ALL = b"# Made by mccf. This folder holds ids and ratings.\n*\n"
 _IGNORE_OURS = "".join(f"/{pattern}\n" for pattern in _OUR_FILES).encode()
@@ -24,7 +24,7 @@ _IGNORE_OURS = "".join(f"/{pattern}\n" for pattern in _OUR_FILES).encode()
 def belongs_to_cache(path: Path, root: Path) -> bool:
     """Whether this is one of our files, and not one that the user chose to put there."""
     if path.parent.parent == root / "datasets":
-        return path.name in _DATA_SET_FILES
+        return path.name in DATA_SET_FILES
     return path.parent.parent == root and path.parent.name in _FOLDERS and _has_our_name(path)
 
 

@@ -1,34 +1,79 @@
-"""Fetch a public data set with one click."""
+"""Fetch a public data set with one click, or import a copy of its source."""
 
 import streamlit as st
 
+from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.text import plain, problem
-from mccf.data.datasets import catalogue
+from mccf.data.datasets import background, catalogue, fetch
+from mccf.data.datasets.background import Fetching
 from mccf.data.datasets.public import PUBLIC
-from mccf.errors import MccfError
+
+_POLL_SECONDS = 1
 
 
 def offer(name: str) -> bool:
-    """Show the data set with its credit and terms, and a button. True once it is here and the user wants it."""
+    """Show the data set with its size, credit and terms, and a button. True once it is here and the user wants it."""
+    fetching = background.latest(name)
+    is_running = fetching is not None and fetching.is_running
     present = catalogue.entries(events=True)[name].present
+    source = PUBLIC[name]
+    size = "" if present else f" {fetch.size_in_words(name)}"
     left, right = st.columns([5, 1], vertical_alignment="center")
-    left.markdown(f"**{name}**: {PUBLIC[name].summary}.  \n:small[:gray[{plain(PUBLIC[name].credit)}]]")
-    clicked = right.button("Use it" if present else "Download", key=f"get {name}", width="stretch")
-    if present or not clicked:
-        return clicked
-    from mccf.data.datasets import fetch
-
-    bar = st.progress(0.0, "Connecting")
-    try:
-        fetch.get(
-            name,
-            on_bytes=lambda file, done, total: bar.progress(
-                done / (total or done + 30e6), f"{file}: {done / 1e6:.0f} MB"
-            ),
+    left.markdown(f"**{name}**: {source.summary}.{size}  \n:small[:gray[{plain(source.credit)}]]")
+    wanted = False
+    if present:
+        wanted = right.button("Use it", key=f"use {name}", width="stretch")
+    else:
+        label = "Resume" if fetch.bytes_here(name) and not is_running else "Download"
+        right.button(
+            label, key=f"get {name}", width="stretch", disabled=is_running, on_click=background.start, args=(name,)
         )
-    except MccfError as error:
-        problem(error)
-        return False
-    finally:
-        bar.empty()
-    return True
+    with st.container():  # always there, so that what follows keeps its place
+        if fetching is not None and is_running:
+            _progress(fetching)
+        elif fetching is not None:
+            _outcome(fetching)
+        if present and not is_running and fetch.lacks_extras(name):
+            st.button(f"Try again for {source.extras}", key=f"more {name}", on_click=background.start, args=(name,))
+    return wanted
+
+
+def has_news() -> bool:
+    """Whether a data set of ratings is being fetched, or has been."""
+    return any(background.latest(name) for name, source in PUBLIC.items() if not source.is_log)
+
+
+def offer_local_copy() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = widgets.select("copy_of", "Import your copy of", list(PUBLIC), placeholder="Choose one", width=220)
+        about = "A file, archive or folder on the machine that runs mccf. A folder may hold GitHub's zip files."
+        path = widgets.text("copy_at", "From this path", placeholder="~/Downloads/LARA.zip", help=about)
+        clicked = st.button("Import")
+    if clicked and name and path:
+        background.start(name, [path.strip('"')])  # Windows copies a path with quotes
+        st.rerun()
+    elif clicked:
+        problem("Choose a data set, and give the path of your copy.")
+    if name and PUBLIC[name].is_log and background.latest(name):
+        offer(name)  # an event log has no row of its own on this page
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _progress(fetching: Fetching) -> None:
+    if not fetching.is_running:
+        st.rerun()
+    stage = "Cancelling" if fetching.is_cancelled else f"{plain(fetching.stage)}. It goes on if you close this tab."
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(fetching.fraction, stage)
+        st.button("Cancel", icon=":material/stop_circle:", key=f"stop {fetching.name}", on_click=fetching.cancel)
+
+
+def _outcome(fetching: Fetching) -> None:
+    if fetching.error:
+        problem(fetching.error)
+    elif fetching.has_succeeded:
+        st.caption(f":green[Imported {fetching.name}.]")
+    else:
+        st.caption("Cancelled.")
+    for note in fetching.notes:
+        problem(note, as_warning=True)

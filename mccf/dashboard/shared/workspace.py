@@ -106,7 +106,8 @@ def workspace() -> Workspace:
         url.update({"data": [catalogue.default_name()]})
         st.rerun()
     with st.sidebar:
-        options = list(present) if name in present else [name, *present]
+        labels = {own: entry.label for own, entry in present.items()}
+        options = labels if name in present else {name: name, **labels}
         widgets.select("data", "Data set", options, write=url.switch_data)
     if name not in present:
         raise MccfError(f"There is no data set {name[:60]!r} here. Choose one in the sidebar.")

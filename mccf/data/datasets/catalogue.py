@@ -19,6 +19,7 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
 from mccf.data.reading.reread import reread
 from mccf.data.reshape import dense_core
+from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError
 from mccf.storage.files import file_version, read_arrays
@@ -56,20 +57,24 @@ def entries(events: bool = False) -> dict[str, Entry]:
         for name, source in PUBLIC.items()
         if events or not source.is_log
     }
-    folders = filter(None, [own_data_dir(), datasets_dir()])
-    patterns = ["*/answers.csv", "*/ratings.csv"] if events else ["*/ratings.csv"]
-    for folder, pattern in itertools.product(folders, patterns):
-        for path in sorted(folder.glob(pattern)):
-            name = path.parent.name
-            if name != "demo" and not name.startswith("."):
-                date = as_date(modified(path)) if folder == datasets_dir() else ""
-                found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path, date=date)
+    for folder in filter(None, [own_data_dir(), datasets_dir()]):
+        for name, path in tables_in(folder, events).items():
+            date = as_date(modified(path)) if folder == datasets_dir() else ""
+            found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path, date=date)
     for path in sorted(datasets_dir().glob(f"*/{RATINGS_FILE}")):
         record = Kept.load(path.parent)
         # A folder of that name may have turned up since, and neither may hide the other.
         name = path.parent.name if record.name in found else record.name
         found[name] = Entry(name, _stored_title(path), "upload", path, date=as_date(record.changed))
     return found
+
+
+def tables_in(folder: Path, events: bool = False) -> dict[str, Path]:
+    """The main file of each data set in the folder, by name."""
+    patterns = [f"{name}/{source.as_published}" for name, source in PUBLIC.items() if source.as_published]
+    patterns += ["*/answers.csv", "*/ratings.csv"] if events else ["*/ratings.csv"]
+    paths = {path.parent.name: path for pattern in patterns for path in sorted(folder.glob(pattern))}
+    return {name: path for name, path in paths.items() if name != "demo" and not name.startswith(".")}
 
 
 def default_name() -> str:
@@ -214,11 +219,22 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
         if entry.name != entry.path.parent.name:  # one that was never named goes by its file's name
             stored = replace(stored, about=replace(stored.about, name=entry.name))
         return reread(stored, entry.name, options, items)
+    if entry.name in PUBLIC:
+        options = _over(PUBLIC[entry.name].options, options.given())
     ratings = read_source(entry.path, options, _items_beside(entry.path) if items is None else items)
     about = replace(ratings.about, name=entry.name, credit=entry.credit)
     if entry.name in PUBLIC:
         about = replace(about, user_noun=PUBLIC[entry.name].user_noun, item_noun=PUBLIC[entry.name].item_noun)
     return replace(ratings, about=about)
+
+
+def _over(usual: dict[str, Any], given: dict[str, Any]) -> ReadOptions:
+    """The usual options give way to those that are given, and give up any column that these name."""
+    lists = [option for option in ("criteria", *SIDE_ROLES) if option in usual]
+    named = {str(given[role]).casefold() for role in ("user", "item", "overall", "time") if role in given}
+    named |= {column.casefold() for option in lists for column in given.get(option, [])}
+    left = {option: [column for column in usual[option] if column.casefold() not in named] for option in lists}
+    return ReadOptions.of(usual | left | given)
 
 
 def keep(ratings: Ratings, name: str | None = None) -> str:
@@ -287,7 +303,7 @@ def kept_folder(name: str) -> Path:
 def _check_free(name: str, besides: str = "") -> None:
     for taken in entries(events=True):
         if taken != besides and taken.casefold() == name.casefold():
-            raise MccfError(f"There is already a data set called {taken!r}. Choose another name.")
+            raise MccfError(f"There is already a data set called {taken!r}. Choose another name, or append to it.")
 
 
 def free_name(name: str) -> str:

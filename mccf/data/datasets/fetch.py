@@ -1,6 +1,7 @@
 """Download a public data set, or take the user's own copy of its source, and import it."""
 
 import filecmp
+import os
 import re
 import tarfile
 import tempfile
@@ -8,14 +9,14 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
-import requests
-
+from mccf.data.datasets import download
 from mccf.data.datasets.catalogue import free_name
-from mccf.data.datasets.importers import IMPORTERS
-from mccf.data.datasets.kept import datasets_dir
-from mccf.data.datasets.public import PUBLIC
+from mccf.data.datasets.importers import IMPORTERS, Files
+from mccf.data.datasets.kept import changing_data_sets, datasets_dir
+from mccf.data.datasets.public import PUBLIC, Download
 from mccf.data.reading import limits
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
@@ -25,42 +26,136 @@ from mccf.storage.files import PathLike, cache_dir, writing
 from mccf.storage.privacy import make_private
 
 OnBytes = Callable[[str, int, int | None], object]  # the file, bytes so far, and all its bytes if known
+OnNote = Callable[[str], object]
 _TABLES = ("items.csv", "answers.csv", "ratings.csv")  # the ratings come last: they make a data set count as present
+
+
+class _DamagedArchive(MccfError):
+    pass
 
 
 def get(
     name: str,
     sources: Sequence[PathLike] = (),
     on_bytes: OnBytes = lambda *_: None,
-    on_note: Callable[[str], object] = lambda note: None,
+    on_note: OnNote = lambda note: None,
+    on_file: Callable[[int], object] = lambda count: None,
 ) -> Path:
-    """Import the data set into the cache and return its folder. If the download or the import fails, nothing is left.
+    """Import the data set into the cache and return its folder. What a failed download brought is kept for the next.
 
-    An earlier copy that differs stays in the catalogue under another name, which `on_note` is told.
+    `on_note` is told if extras are missing, or if an earlier copy differs and so stays under another name.
     """
     check_choice("public data set", name, PUBLIC)
     target = datasets_dir() / name
-    if any(Path(source).expanduser().resolve().is_relative_to(target.resolve()) for source in sources):
-        raise MccfError(f"Importing would overwrite its own input, in {target}. Move that elsewhere first.")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        make_private(cache_dir())
-        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent, ignore_cleanup_errors=True) as temporary:
-            scratch = Path(temporary)
-            paths = [Path(source).expanduser() for source in sources] or _download_all(name, scratch, on_bytes)
-            tables = IMPORTERS[name].convert(_wanted_files(paths, IMPORTERS[name].wanted))
-            for file, table in tables.items():
-                table.to_csv(scratch / file, index=False, lineterminator="\n")
-            if "ratings.csv" in tables:
-                read_source(scratch / "ratings.csv", ReadOptions())
+        if sources:
+            paths = [_local_copy(source, target) for source in sources]
+            _import(name, _wanted_files(paths, IMPORTERS[name].wanted), on_note, on_file)
+        else:
+            with download.alone_with(PUBLIC[name].downloads[0]):
+                _download_and_import(name, on_bytes, on_note, on_file)
+    except OSError as error:
+        raise MccfError(f"Can't import {name}: {error.strerror or error} ({error.filename}).") from error
+    return target
+
+
+def bytes_here(name: str) -> int:
+    return sum(map(download.bytes_here, PUBLIC[name].downloads))
+
+
+def size_in_words(name: str) -> str:
+    check_choice("public data set", name, PUBLIC)
+    here = f", of which {bytes_here(name) / 1e6:,.1f} MB is here already" if bytes_here(name) else ""
+    return f"The download is {PUBLIC[name].size}{here}."
+
+
+def lacks_extras(name: str) -> bool:
+    """Whether the ratings were imported from a download that is still here, and the rest failed."""
+    folder = datasets_dir() / name
+    is_bare = (folder / "ratings.csv").exists() and not (folder / "items.csv").exists()
+    return bool(PUBLIC[name].extras and is_bare and bytes_here(name))
+
+
+def _local_copy(source: PathLike, target: Path) -> Path:
+    # Unlike Path's methods, these functions take any text without raising.
+    path = Path(os.path.expanduser(source))  # noqa: PTH111
+    if not os.path.exists(path):  # noqa: PTH110
+        raise MccfError(f"There is no file or folder {str(source)!r}.")
+    if path.resolve().is_relative_to(target.resolve()):
+        raise MccfError(f"Importing would overwrite its own input, in {target}. Move that elsewhere first.")
+    return path
+
+
+def _download_and_import(name: str, on_bytes: OnBytes, on_note: OnNote, on_file: Callable[[int], object]) -> None:
+    public = PUBLIC[name]
+    main, *extras = public.downloads
+    failures: list[str] = []
+
+    def arrived(source: Download) -> Path:
+        return download.fetch_file(source, partial(on_bytes, source.repository))
+
+    def extra_files(source: Download) -> Iterator[tuple[str, bytes]]:
+        try:
+            yield from _wanted_files([arrived(source)], IMPORTERS[name].wanted)
+        except download.DownloadFailed as error:
+            failures.append(str(error))
+        except _DamagedArchive:
+            download.forget(source)
+            failures.append("the archive arrived damaged")
+
+    try:
+        files = _wanted_files([arrived(main)], IMPORTERS[name].wanted)
+    except download.DownloadFailed as error:
+        raise MccfError(_cannot_download(name, str(error))) from error
+    try:
+        _import(name, chain(files, *map(extra_files, extras)), on_note, on_file)
+    except MccfError as error:
+        if isinstance(error.__cause__, OSError):  # the disk is at fault, and not the file
+            raise
+        download.forget(main)
+        raise MccfError(_cannot_download(name, f"what arrived can't be read ({str(error).rstrip('.')})")) from error
+    if failures:
+        on_note(
+            f"{name} is here without {public.extras}: {failures[0]}. "
+            f"To fetch only what is missing, run: mccf data get {name}"
+        )
+    else:
+        for source in public.downloads:
+            download.forget(source)  # it holds the authors' real names
+
+
+def _cannot_download(name: str, cause: str) -> str:
+    downloads = PUBLIC[name].downloads
+    kept = f" The {bytes_here(name) / 1e6:,.1f} MB that arrived is kept for the next try." if bytes_here(name) else ""
+    return (
+        f"Can't download {name}: {cause}.{kept} Try again, or fetch {' and '.join(d.url for d in downloads)} by hand, "
+        f"then run: mccf data get {name}{' --from FILE' * len(downloads)}"
+    )
+
+
+def _import(name: str, files: Files, on_note: OnNote, on_file: Callable[[int], object]) -> None:
+    tables = IMPORTERS[name].convert(_counted(files, on_file))
+    target = datasets_dir() / name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    make_private(cache_dir())
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent, ignore_cleanup_errors=True) as temporary:
+        scratch = Path(temporary)
+        for file, table in tables.items():
+            table.to_csv(scratch / file, index=False, lineterminator="\n")
+        if "ratings.csv" in tables:
+            read_source(scratch / "ratings.csv", ReadOptions.of(PUBLIC[name].options))
+        with changing_data_sets():
             if any(_differ(scratch / file, target / file) for file in tables):
                 earlier = free_name(f"{name}-earlier")
                 _move_tables(target, target.with_name(earlier))
                 on_note(f"The copy of {name} that was here differs, and is kept as {earlier}.")
             _move_tables(scratch, target)
-    except OSError as error:
-        raise MccfError(f"Can't import {name}: {error.strerror or error} ({error.filename}).") from error
-    return target
+
+
+def _counted(files: Files, on_file: Callable[[int], object]) -> Files:
+    for count, file in enumerate(files, 1):
+        on_file(count)
+        yield file
 
 
 def _differ(new: Path, old: Path) -> bool:
@@ -74,40 +169,10 @@ def _move_tables(source: Path, target: Path) -> None:
                 rename(source / file, target / file)
 
 
-def _download_all(name: str, folder: Path, on_bytes: OnBytes) -> list[Path]:
-    downloads = PUBLIC[name].downloads
-    paths = []
-    for number, download in enumerate(downloads):
-        paths.append(folder / f"download-{number}")
-        try:
-            _download(download.url, paths[-1], partial(on_bytes, download.repository))
-        except requests.RequestException as error:
-            cause = (
-                "the connection failed"
-                if error.response is None
-                else f"the server answered {error.response.status_code}"
-            )
-            raise MccfError(
-                f"Can't download {name}: {cause}. Fetch {' and '.join(d.url for d in downloads)} by hand, "
-                f"then run: mccf data get {name}{' --from FILE' * len(downloads)}"
-            ) from error
-    return paths
-
-
-def _download(url: str, path: Path, on_bytes: Callable[[int, int | None], object]) -> None:
-    with requests.get(url, stream=True, timeout=(10, 60)) as response, path.open("wb") as file:
-        response.raise_for_status()
-        length = None if "Content-Encoding" in response.headers else response.headers.get("Content-Length")
-        for chunk in response.iter_content(2**18):
-            file.write(chunk)
-            limits.check_size(file.tell())
-            on_bytes(file.tell(), int(length) if length else None)
-
-
 def _wanted_files(paths: Sequence[Path], pattern: str) -> Iterator[tuple[str, bytes]]:
     """Archives are read in memory and never unpacked, so their members' paths can't reach the disk."""
     total = 0
-    for path in paths:
+    for path in _with_archives(paths):
         try:
             for name, size, read in _members(path):
                 if name is None or re.search(f"(^|/){pattern}$", name):
@@ -115,7 +180,16 @@ def _wanted_files(paths: Sequence[Path], pattern: str) -> Iterator[tuple[str, by
                     limits.check_size(total)
                     yield (name or path.name).rpartition("/")[2], read()
         except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError) as error:
-            raise MccfError(f"The archive {path.name} is damaged or incomplete.") from error
+            raise _DamagedArchive(f"The archive {path.name} is damaged or incomplete.") from error
+
+
+def _with_archives(paths: Sequence[Path]) -> Iterator[Path]:
+    """A folder may hold the source's archives as they were downloaded, beside others that are none of our business."""
+    repositories = {source.repository.split("/")[1] for public in PUBLIC.values() for source in public.downloads}
+    for path in paths:
+        yield path
+        if path.is_dir():
+            yield from (zipped for zipped in sorted(path.glob("*.zip")) if zipped.name.startswith(tuple(repositories)))
 
 
 def _members(path: Path) -> Iterator[tuple[str | None, int, Callable[[], bytes]]]:
@@ -124,12 +198,14 @@ def _members(path: Path) -> Iterator[tuple[str | None, int, Callable[[], bytes]]
         yield from ((f.as_posix(), f.stat().st_size, f.read_bytes) for f in sorted(path.rglob("*")) if f.is_file())
         return
     with path.open("rb") as file:
-        mark = file.read(2)
-    if mark == b"PK":
+        mark = file.read(256)
+    if download.is_web_page(mark):
+        raise MccfError(f"{path.name} is a web page. Save the raw file or the archive instead.")
+    if mark.startswith(b"PK"):
         with zipfile.ZipFile(path) as archive:
             for entry in archive.infolist():
                 yield (PureWindowsPath(entry.filename).as_posix(), entry.file_size, partial(archive.read, entry))
-    elif mark == b"\x1f\x8b" or tarfile.is_tarfile(path):
+    elif mark.startswith(b"\x1f\x8b") or tarfile.is_tarfile(path):
         with tarfile.open(path) as tar:
             for member in tar:
                 limits.check_size(member.offset_data + member.size)

@@ -1,4 +1,4 @@
-"""From the public sources' own layouts to our CSV files. Review text is dropped and authors get pseudonyms."""
+"""From the public sources' own layouts to our CSV files. Authors get pseudonyms, and only CC0 review text is kept."""
 
 import hashlib
 import io
@@ -48,12 +48,16 @@ def _all_reviews(files: Files) -> Tables:
     scores = frame[["overall", *_CRITERIA]]
     frame[scores.columns] = scores.where(scores > 0).astype("Int64")  # -1 and 0 mark unrated
     frame["date"] = pd.to_datetime(frame["date"], format="%b %d, %Y", errors="coerce")
-    # Numbered in the order of a hash, so that a number says nothing of the name or of where it first wrote.
-    authors = sorted(set(frame["user"]) - set(_ANONYMOUS), key=lambda a: hashlib.sha256(a.encode()).digest())
-    frame["user"] = frame["user"].map({author: f"u{number:06}" for number, author in enumerate(authors, 1)})
+    frame["user"] = _pseudonyms(frame["user"])
     items = [(hotel, *hotels[hotel]) for hotel in sorted(hotels.keys() & reviews.keys()) if any(hotels[hotel])]
     tables = {"items.csv": pd.DataFrame(items, columns=["hotel", "name", "place", "price_usd"])} if items else {}
     return tables | {"ratings.csv": frame}
+
+
+def _pseudonyms(authors: pd.Series) -> pd.Series:
+    """Numbered in the order of a hash, so that a number says nothing of the name or of where it first wrote."""
+    named = sorted(set(authors) - set(_ANONYMOUS), key=lambda author: hashlib.sha256(author.encode()).digest())
+    return authors.map({author: f"u{number:06}" for number, author in enumerate(named, 1)})
 
 
 def _reviews(name: str, hotel: str, text: str) -> Iterable[list[object]]:
@@ -100,6 +104,13 @@ def _yahoo_movies(files: Files) -> Tables:
     return {"ratings.csv": table[["user", "movie", "overall", *criteria]]}
 
 
+def _lounges(files: Files) -> Tables:
+    table = _one_table(files, ",", 0)
+    if "author" not in table:
+        raise MccfError("Expected the columns of lounge.csv, and found no 'author'.")
+    return {"ratings.csv": table.assign(author=_pseudonyms(table["author"].fillna("").str.strip()))}
+
+
 def _ednet(files: Files) -> Tables:
     """A student has four lines, each a JSON list: length, skills, questions, outcomes."""
     name, content = next(iter(files), ("The source", b""))
@@ -120,5 +131,6 @@ IMPORTERS = {
     "tripadvisor": Importer(_TRIPADVISOR_FILES, _complete_reviews),
     "tripadvisor-all": Importer(_TRIPADVISOR_FILES, _all_reviews),
     "yahoo-movies": Importer(r"data_movies\.txt", _yahoo_movies),
+    "lounges": Importer(r"lounge\.csv", _lounges),
     "opentable": Importer(r"opentable_cleaned\.csv", lambda files: {"ratings.csv": _one_table(files, ",", 0)}),
 }

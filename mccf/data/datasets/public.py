@@ -1,7 +1,10 @@
 """The public data sets: where each comes from, and whose work it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
+FILE_HOST = "https://raw.githubusercontent.com"
+ARCHIVE_HOST = "https://codeload.github.com"
 _NO_LICENCE = "The source states no licence, so use it for research and don't pass it on."
 
 
@@ -16,8 +19,8 @@ class Download:
     @property
     def url(self) -> str:
         if self.path:
-            return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
-        return f"https://codeload.github.com/{self.repository}/zip/{self.commit}"
+            return f"{FILE_HOST}/{self.repository}/{self.commit}/{self.path}"
+        return f"{ARCHIVE_HOST}/{self.repository}/zip/{self.commit}"
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,11 @@ class PublicData:
     credit: str
     user_noun: str
     item_noun: str
-    downloads: tuple[Download, ...]
+    size: str  # of the downloads together
+    downloads: tuple[Download, ...]  # the ratings first
+    extras: str = ""  # what the other downloads add, which may fail without loss of the ratings
+    options: dict[str, Any] = field(default_factory=dict)  # to read it with
+    as_published: str = ""  # the source's own file, if that can be read as it is
     is_log: bool = False  # of events, and not ratings
 
 
@@ -36,10 +43,12 @@ def _tripadvisor(summary: str) -> PublicData:
         'H. Wang, Y. Lu and C. Zhai, "Latent aspect rating analysis on review text data", KDD 2010. ' + _NO_LICENCE,
         "guest",
         "hotel",
+        "over 305 MB",
         (
             Download("redris96/LARA", "2ba6fe898d14e2c927d1b993e34102b0ef81395c"),
             Download("jrohwedder/HotelReviews", "810c94f80ba5ee272245e4a6db08b4ebc7c1e64c"),
         ),
+        extras="the hotels' names and prices",
     )
 
 
@@ -51,6 +60,7 @@ PUBLIC = {
         f"Ratings by the users of Yahoo! Movies. {_NO_LICENCE}",
         "viewer",
         "film",
+        "about 2 MB",
         (
             Download(
                 "an888ha/multi_criteria_recommender_system",
@@ -64,13 +74,47 @@ PUBLIC = {
         f"Y. Zheng, arXiv 2501.03072. {_NO_LICENCE}",
         "diner",
         "restaurant",
+        "about 0.1 MB",
         (Download("irecsys/RecData", "58cc6e96799634a72fbad87f57016e20ba7274b6", "OpenTable/opentable_cleaned.csv"),),
+    ),
+    "lounges": PublicData(
+        "Airport lounge reviews with 7 criteria, text, segments and whether the traveller recommends it",
+        "Skytrax reviewers, collected in quankiquanki/skytrax-reviews-dataset. CC0.",
+        "traveller",
+        "airline",
+        "about 2 MB",
+        (
+            Download(
+                "quankiquanki/skytrax-reviews-dataset", "bd4997cbfce42aeef9281818560e845adc5382f0", "data/lounge.csv"
+            ),
+        ),
+        options={
+            "user": "author",
+            "item": "airline_name",
+            "overall": "overall_rating",
+            "time": "date",
+            "criteria": [
+                "comfort_rating",
+                "cleanliness_rating",
+                "bar_beverages_rating",
+                "catering_rating",
+                "washrooms_rating",
+                "wifi_connectivity_rating",
+                "staff_service_rating",
+            ],
+            "segments": ["author_country", "airport", "lounge_type", "type_traveller"],
+            "outcomes": ["recommended"],
+            "text": ["content"],
+            "missing": [0],
+        },
+        as_published="lounge.csv",
     ),
     "ednet": PublicData(
         "An event log: 5,002 students' answers, each student's in order",
         "Y. Choi et al., EdNet (Riiid), 2020. CC BY-NC 4.0: not for commercial use.",
         "student",
         "question",
+        "about 3 MB",
         (Download("lyf-1/PEBG", "d124c2fdd93d96d36cd20c73dd7a952f0c5fb1a0", "ednet/data.txt"),),
         is_log=True,
     ),

@@ -1,0 +1,161 @@
+"""Remove a data set, with everything in the cache that was made from it and that no other data set needs."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mccf.data.datasets import catalogue, download
+from mccf.data.datasets.catalogue import Entry
+from mccf.data.datasets.kept import Kept, changing_data_sets, datasets_dir
+from mccf.data.datasets.public import PUBLIC
+from mccf.data.ratings import Ratings
+from mccf.errors import MccfError, counted
+from mccf.experiments.plan import plan_path
+from mccf.jobs.cuts import cuts_in_use, with_cuts
+from mccf.jobs.job import FIT, Job
+from mccf.jobs.store import Store, default_store
+from mccf.storage.disk import delete
+from mccf.storage.files import file_version
+from mccf.storage.inputs import release
+from mccf.storage.privacy import DATA_SET_FILES
+
+
+@dataclass(frozen=True)
+class Removal:
+    name: str
+    files: list[Path]  # the data set's own
+    copies: list[Path]
+    plans: list[Path]
+    jobs: list[Job]
+    shared_jobs: int  # that stay for another data set
+    size: int
+    version: str  # of the data set's files
+
+    @property
+    def contents(self) -> str:
+        models = sum(job.kind == FIT for job in self.jobs)
+        parts = [
+            counted(len(self.copies), "working file"),
+            counted(len(self.jobs) - models, "run"),
+            counted(models, "model"),
+        ]
+        text = (
+            f"{self.name}, with {', '.join(parts)} and {counted(len(self.plans), 'plan')} ({self.size / 1e6:,.1f} MB)."
+        )
+        if self.shared_jobs:
+            text += f" Another data set has the same ratings, and keeps {counted(self.shared_jobs, 'result')}."
+        return text
+
+
+def is_removable(entry: Entry) -> bool:
+    return bool(_own_files(entry) or _downloads(entry))
+
+
+def what_would_go(name: str) -> Removal:
+    entry = catalogue.find(name)
+    if not is_removable(entry):
+        why = "It is in MCCF_DATA, where mccf deletes nothing." if entry.path else "The cache holds no copy of it."
+        raise MccfError(f"{name} can't be removed. {why}")
+    store = default_store()
+    cuts = cuts_in_use(store)
+    others = [other for other in catalogue.entries(events=True).values() if other.name != name]
+    digests = {version.digest for version in _versions(entry, cuts)} | set(_record(entry).earlier_digests)
+    # Jobs on the data set as it was read with other options, and its replays, are known only by its name.
+    names = _names(entry).difference(*map(_names, others))
+    jobs = [job for job in store.all_jobs() if job.data in digests or job.data_name in names]
+    digests |= {job.data for job in jobs}
+    copies = [path for path in [*store.inputs(), *store.parts()] if path.name[:32] in digests]
+    plans = [plan_path(digest) for digest in sorted(digests) if plan_path(digest).exists()]
+
+    twins = []
+    if jobs or copies or plans:
+        others += _hidden_by(entry)
+        twins = [version for other in others for version in _versions(other, cuts) if version.digest in digests]
+    shared = [job for job in jobs if any(_serves(job, twin) for twin in twins)]
+    twin_digests = {twin.digest for twin in twins}
+    needed = {store.input_path(job) for job in shared}
+    needed |= {path for path in [*store.parts(), *plans] if path.name[:32] in twin_digests}
+
+    files = _own_files(entry)
+    jobs = [job for job in jobs if job not in shared]
+    copies = [path for path in [*copies, *_downloads(entry)] if path not in needed]
+    plans = [path for path in plans if path not in needed]
+    size = _size([*files, *copies, *plans], jobs, store)
+    version = repr([(path, file_version(path)) for path in files])
+    return Removal(name, files, copies, plans, jobs, len(shared), size, version)
+
+
+def remove(name: str, shown: Removal | None = None) -> Removal:
+    """`shown` is what the user agreed to. A data set that has changed since then stays."""
+    with changing_data_sets():
+        removal = what_would_go(name)
+        if shown is not None and shown.version != removal.version:
+            raise MccfError(f"{name} has changed since you were asked, so nothing was removed.")
+        default_store().clear(removal.jobs)
+        try:
+            # The data set goes last, so that a removal that fails can be tried again.
+            for path in [*removal.copies, *removal.plans, *removal.files]:
+                delete(path)
+                release(path)
+        except OSError as error:
+            raise MccfError(f"Can't remove {error.filename}: {error.strerror}.") from error
+        if removal.files:
+            _remove_folder(removal.files[0].parent)
+    return removal
+
+
+def _own_files(entry: Entry) -> list[Path]:
+    if entry.path is None:
+        return []
+    folder = entry.path.parent
+    # Links are followed, since the cache and MCCF_DATA may lead into each other.
+    home = folder.resolve().parent
+    theirs = catalogue.own_data_dir()
+    if home != datasets_dir().resolve() or (theirs is not None and home == theirs.resolve()):
+        return []
+    return [folder / name for name in DATA_SET_FILES if (folder / name).exists()]
+
+
+def _downloads(entry: Entry) -> list[Path]:
+    sources = PUBLIC[entry.name].downloads if entry.name in PUBLIC else ()
+    return [path for source in sources for path in download.leftovers(source)]
+
+
+def _hidden_by(entry: Entry) -> list[Entry]:
+    """The data set of the same name in MCCF_DATA, which takes this one's place."""
+    theirs = catalogue.own_data_dir()
+    path = catalogue.tables_in(theirs).get(entry.name) if theirs else None
+    return [] if path is None else [Entry(entry.name, entry.name, "folder", path)]
+
+
+def _record(entry: Entry) -> Kept:
+    return Kept.load(entry.path.parent) if entry.path and entry.origin == "upload" else Kept(entry.name, 0)
+
+
+def _names(entry: Entry) -> set[str]:
+    return {entry.name, *_record(entry).earlier_names}
+
+
+def _versions(entry: Entry, cuts: list[int]) -> Iterator[Ratings]:
+    """None for an event log, or for a data set that is absent or damaged."""
+    if entry.path is None or entry.path.name != "answers.csv":
+        with suppress(MccfError):
+            yield from with_cuts(catalogue.load_entry(entry), cuts)
+
+
+def _serves(job: Job, ratings: Ratings) -> bool:
+    return job.data == ratings.digest and job.side_data == ratings.side_digest(job.reads)
+
+
+def _size(files: list[Path], jobs: list[Job], store: Store) -> int:
+    versions = map(file_version, [*files, *map(store.result_path, jobs)])
+    return sum(size for _, size in filter(None, versions))
+
+
+def _remove_folder(folder: Path) -> None:
+    """Unless the user has put files of their own in it."""
+    with suppress(OSError):
+        if {path.name for path in folder.iterdir()} <= {".gitignore"}:
+            delete(folder / ".gitignore")
+            folder.rmdir()

@@ -1,0 +1,153 @@
+"""Bring one file from GitHub into the cache. What has arrived stays there, so a second try goes on from it.
+
+downloads/KEY.partial   the bytes so far
+downloads/KEY.json      the server's tag for those bytes
+downloads/KEY.whole     the file, until it has been imported
+downloads/KEY.lock      held by whoever is fetching the data set
+"""
+
+import hashlib
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from http import HTTPStatus
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from mccf.data.datasets.public import Download
+from mccf.data.reading import limits
+from mccf.errors import MccfError
+from mccf.storage.disk import discard, rename
+from mccf.storage.files import DamagedFile, cache_dir, file_version, writing
+from mccf.storage.records import read_record, write_json
+
+if TYPE_CHECKING:
+    import requests
+
+OnProgress = Callable[[int, int | None], object]  # bytes so far, and all the bytes if known
+_FORMAT = 1
+_CHUNK_BYTES = 2**16
+_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title|form)", re.IGNORECASE)
+_NOT_THE_FILE = "a web page came in place of the file, perhaps to ask you to sign in to the network"
+
+
+class DownloadFailed(MccfError):
+    """The message is the cause alone, as part of a sentence."""
+
+
+@dataclass(frozen=True)
+class _Tag:
+    format: int
+    etag: str
+
+
+def is_web_page(start: bytes) -> bool:
+    return _WEB_PAGE.match(start) is not None
+
+
+def leftovers(source: Download) -> list[Path]:
+    paths = [_path(source, suffix) for suffix in (".whole", ".partial", ".json")]
+    return [path for path in paths if path.exists()]
+
+
+def bytes_here(source: Download) -> int:
+    versions = [file_version(_path(source, suffix)) for suffix in (".whole", ".partial")]
+    return sum(size for _, size in filter(None, versions))
+
+
+def forget(source: Download) -> None:
+    for path in leftovers(source):
+        discard(path)
+
+
+@contextmanager
+def alone_with(source: Download) -> Iterator[None]:
+    """Two downloads of one file would mix their bytes."""
+    lock = FileLock(_path(source, ".lock"))
+    with writing(Path(lock.lock_file)):
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise MccfError(f"{source.repository} is being downloaded already. Wait for that to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def fetch_file(source: Download, on_progress: OnProgress) -> Path:
+    import requests  # pages that only offer a download don't need it
+
+    whole = _path(source, ".whole")
+    if whole.exists():
+        return whole
+    partial = _path(source, ".partial")
+    try:
+        with _request(source) as response:
+            response.raise_for_status()
+            _receive(source, response, on_progress)
+    except requests.HTTPError as error:
+        raise DownloadFailed(f"the server answered {response.status_code}") from error
+    except requests.RequestException as error:
+        raise DownloadFailed("the connection failed") from error
+    if not source.path and not zipfile.is_zipfile(partial):
+        forget(source)
+        raise DownloadFailed("the archive arrived damaged")
+    rename(partial, whole)
+    return whole
+
+
+def _path(source: Download, suffix: str) -> Path:
+    key = hashlib.sha256(f"{source.repository} {source.commit} {source.path}".encode()).hexdigest()[:20]
+    return cache_dir() / "downloads" / f"{key}{suffix}"
+
+
+def _request(source: Download) -> "requests.Response":
+    """Ask for the rest. A server whose file has changed since, or that can't resume, sends the whole."""
+    import requests
+
+    def get(headers: dict[str, str]) -> requests.Response:
+        # A range counts the bytes as they are sent, so they must not be compressed on the way.
+        headers = {"Accept-Encoding": "identity", **headers}
+        return requests.get(source.url, headers=headers, stream=True, timeout=(10, 60))
+
+    start = bytes_here(source)
+    if not start:
+        return get({})
+    headers = {"Range": f"bytes={start}-"}
+    with suppress(DamagedFile):
+        tag = read_record(_path(source, ".json"), _Tag)
+        if tag is not None and tag.etag:
+            headers["If-Range"] = tag.etag
+    response = get(headers)
+    is_about_range = response.status_code in (HTTPStatus.PARTIAL_CONTENT, HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE)
+    if is_about_range and not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
+        response.close()
+        return get({})
+    return response
+
+
+def _receive(source: Download, response: "requests.Response", on_progress: OnProgress) -> None:
+    resumes = response.status_code == HTTPStatus.PARTIAL_CONTENT
+    chunks = response.iter_content(_CHUNK_BYTES)
+    chunk = next(chunks, b"")
+    # Checked before anything is written, so that a sign-in page doesn't cost the bytes that are here.
+    if "html" in response.headers.get("Content-Type", "") or (not resumes and is_web_page(chunk)):
+        raise DownloadFailed(_NOT_THE_FILE)
+    if not chunk:
+        raise DownloadFailed("the server sent nothing")
+    length = "" if "Content-Encoding" in response.headers else response.headers.get("Content-Length", "")
+    partial = _path(source, ".partial")
+    partial.touch(0o600)
+    with partial.open("ab" if resumes else "wb") as file:
+        write_json(_path(source, ".json"), asdict(_Tag(_FORMAT, response.headers.get("ETag", ""))))
+        total = file.tell() + int(length) if length.isdecimal() else None
+        while chunk:
+            file.write(chunk)
+            limits.check_size(file.tell())
+            on_progress(file.tell(), total)
+            chunk = next(chunks, b"")
