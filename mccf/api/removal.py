@@ -106,7 +106,7 @@ def remove(name: str, shown: Removal | None = None) -> Removal:
 
 
 def _own_files(entry: Entry) -> list[Path]:
-    if entry.path is None:
+    if entry.path is None or entry.path.parent.parent != datasets_dir():
         return []
     folder = entry.path.parent
     # Links are followed, since the cache and MCCF_DATA may lead into each other.

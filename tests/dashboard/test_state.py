@@ -1,6 +1,7 @@
 """What a page shows, what its widgets say and what its address holds agree, through links, reloads and Back."""
 
 import os
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
@@ -64,7 +65,7 @@ def test_a_bare_address_opens_the_latest_upload_and_names_it(at, site):
     expect(page.get_by_text("20,000 ratings of 240 hotels")).to_be_visible()
     page.go_back()
     expect(page.get_by_text("600 ratings of 25 items")).to_be_visible()
-    expect(box(page, "Data set")).to_have_value(site[2])
+    expect(box(page, "Data set")).to_have_value(re.compile(rf"{site[2]} \([\d-]{{10}}\)"))
 
 
 def test_back_and_the_menu_keep_a_new_guests_ratings_filters_and_weights(at):

@@ -1,76 +1,31 @@
-import io
 import tarfile
-import threading
-import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from click.testing import CliRunner
 
 import mccf
-from mccf.data.datasets import catalogue, fetch
-from mccf.data.datasets.public import Download
+from mccf.cli.main import cli
+from mccf.data.datasets import background, catalogue, fetch, public
+from mccf.data.datasets.public import PUBLIC
 from mccf.data.reading.files import Upload
-from tests.helpers import free_port, real_data, written
-
-
-def review(author, date, scores):
-    return (
-        f"<Author>{author}\r\n<Content>private words\r\n<Date>{date}\r\n<Rating>{scores.replace(' ', chr(9))}\t\r\n\r\n"
-    )
-
-
-REVIEWS = (
-    review("wanderer", "Jan 5, 2007", "2 2 2 2 2 2 2 2")
-    + review("wanderer", "Mar 9, 2008", "5 5 5 5 5 5 5 5")
-    + review("A TripAdvisor Member", "Mar 9, 2008", "4 4 4 4 4 4 4 4")
-    + review("rover", "Mar 9, 2008", "3 3 -1 3 3 3 3 1")
-    + review("rambler", "Mar 9, 2008", "0 3 3 3 3 3 3 3")
-)
-HOTEL = "<Avg. Price>$1,080\r\n<URL>http://example.org/ShowUserReviews-g1-d12-r3-Sea_View-Port_Town.html\r\n"
-
-
-def zipped(files):
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as writer:
-        for name, text in files.items():
-            writer.writestr(name, text)
-    return archive.getvalue()
+from tests.github import HOTELS, LARA, REVIEWS, SIGN_IN, archive, github
+from tests.helpers import free_port, real_data, until, written
 
 
 @pytest.fixture
-def server(monkeypatch):
-    files = {
-        "/LARA": zipped({"LARA/Data/Texts/hotel_12_parsed.txt": REVIEWS, "../../escaped.txt": "x"}),
-        "/HotelReviews": zipped({"r/reviews/hotel_12.dat": HOTEL}),
-        "/multi_criteria_recommender_system": b"1\t6\t6\t8\t12\t8\t2\t1\n2\t13\t1\t9\t9\t13\t5\t1\n",
-        "/RecData": b"uid,ItemID,Rating,Food\n1,2,5,4\n",
-        "/PEBG": b"[2]\n[7, 7]\n[30, 31]\n[1, 0]\n[1]\n[8]\n[30]\n[1]\n",
-    }
-    promised = {}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if self.path not in files:
-                return self.send_error(404)
-            self.send_response(200)
-            self.send_header("Content-Length", promised.get(self.path, len(files[self.path])))
-            self.end_headers()
-            self.wfile.write(files[self.path])
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as http:
-        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-        address = f"http://127.0.0.1:{http.server_port}"
-        monkeypatch.setattr(Download, "url", property(lambda self: f"{address}/{self.repository.split('/')[1]}"))
-        yield files, promised
-        http.shutdown()
+def server():
+    with github() as site:
+        yield site
 
 
 def test_tripadvisor_is_imported_without_names_or_text(server, cache):
     progress = []
     folder = fetch.get("tripadvisor", on_bytes=lambda *step: progress.append(step))
     ratings = mccf.read_ratings("tripadvisor")
-    assert ratings.overall.tolist() == [5] and progress[-1][1] == progress[-1][2]
+    assert ratings.overall.tolist() == [5] and progress[-1][1] == len(server.files[HOTELS])
     assert ratings.item_info.loc["12"].tolist() == ["Sea View", "Port Town", 1080]
-    assert {path for path in cache.parent.rglob("*.*") if cache in path.parents or "escaped" in path.name} == {
+    found = {path for path in cache.parent.rglob("*.*") if cache in path.parents or "escaped" in path.name}
+    assert {path for path in found if path.suffix != ".lock"} == {
         cache / ".gitignore",
         folder / "ratings.csv",
         folder / "items.csv",
@@ -94,22 +49,122 @@ def test_the_other_sources(server):
     ]
 
 
-@pytest.mark.parametrize(
-    ("fault", "words"), [("cut", "by hand"), ("absent", "404"), ("damaged", "damaged"), ("offline", "--from")]
-)
-def test_a_broken_download_leaves_nothing(server, cache, monkeypatch, fault, words):
-    files, promised = server
+def test_lounges_keep_their_side_data_and_lose_their_authors(server):
+    assert "Wanderer" not in (fetch.get("lounges") / "ratings.csv").read_text()
+    lounges = mccf.read_ratings("lounges")
+    assert (lounges.n_users, lounges.to_frame()["washrooms_rating"].count()) == (1, 1)
+    assert lounges.texts["content"].tolist() == ["No seats.", "Quiet and clean."]
+    assert lounges.outcomes["recommended"].tolist() == [0, 1] and "type_traveller" in lounges.segments
+    assert "airport" not in mccf.read_ratings("lounges", item="airport").segments
+
+
+def test_the_real_lounges_read_alike_as_published_and_as_imported():
+    source = real_data("lounges") / "lounge.csv"
+    published = mccf.read_ratings("lounges")
+    fetch.get("lounges", [source])
+    imported = mccf.read_ratings("lounges")
+    assert (len(imported), imported.scale) == (len(published), published.scale) == (2259, (1, 10))
+    assert imported.overall.mean() == pytest.approx(published.overall.mean())
+
+
+def test_the_command_states_the_size_first(server):
+    output = CliRunner().invoke(cli, ["data", "get", "tripadvisor"]).output
+    assert output.startswith("The download is over 305 MB.") and "Imported tripadvisor" in output
+
+
+def spoil(server, source, fault):
     if fault == "cut":
-        promised["/HotelReviews"] = 10**6
+        server.cut.add(source)
     elif fault == "absent":
-        del files["/HotelReviews"]
-    elif fault == "damaged":
-        files["/LARA"] = files["/LARA"][:-40]
+        del server.files[source]
+    elif fault == "sign-in":
+        server.files[source] = SIGN_IN
+    elif fault == "short":
+        server.files[source] = server.files[source][:-40]
     else:
-        monkeypatch.setattr(Download, "url", f"http://127.0.0.1:{free_port()}/")
-    with pytest.raises(mccf.MccfError, match=words):
+        server.files[source] = server.files[source].replace(b"<A", b"<B")
+
+
+FAULTS = {"cut": "connection", "absent": "404", "sign-in": "sign in", "short": "damaged", "altered": "damaged"}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_broken_download_imports_nothing_and_can_be_tried_again(server, fault):
+    whole = dict(server.files)
+    spoil(server, LARA, fault)
+    with pytest.raises(mccf.MccfError, match=f"{FAULTS[fault]}.*--from"):
         fetch.get("tripadvisor")
-    assert not list((cache / "datasets").iterdir())
+    assert not catalogue.find("tripadvisor").present
+    server.files, server.cut = whole, set()
+    fetch.get("tripadvisor")
+    assert len(mccf.read_ratings("tripadvisor")) == 1
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_names_and_prices_fail_without_the_ratings(server, fault):
+    whole = dict(server.files)
+    spoil(server, HOTELS, fault)
+    notes = []
+    fetch.get("tripadvisor", on_note=notes.append)
+    assert mccf.read_ratings("tripadvisor").item_info.empty and FAULTS[fault] in notes[0]
+    assert fetch.lacks_extras("tripadvisor")
+    server.files, server.cut = whole, set()
+    fetch.get("tripadvisor")
+    assert mccf.read_ratings("tripadvisor").item_info["name"].item() == "Sea View"
+    assert [source for source, _ in server.served].count(LARA) == 1 and not fetch.bytes_here("tripadvisor")
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_sign_in_page_is_never_data(server, tmp_path, name):
+    spoil(server, PUBLIC[name].downloads[0], "sign-in")
+    for sources in ([], [written(tmp_path, SIGN_IN)]):
+        with pytest.raises(mccf.MccfError, match="web page"):
+            fetch.get(name, sources)
+    assert not catalogue.find(name).present
+
+
+def test_no_connection(server, monkeypatch):
+    monkeypatch.setattr(public, "FILE_HOST", f"http://127.0.0.1:{free_port()}")
+    with pytest.raises(mccf.MccfError, match="connection failed"):
+        fetch.get("opentable")
+
+
+@pytest.mark.parametrize("then", ["resumes", "cannot resume", "has packed it anew"])
+def test_a_download_goes_on_only_from_the_same_bytes(server, then):
+    server.cut.add(LARA)
+    with pytest.raises(mccf.MccfError, match="kept for the next try"):
+        fetch.get("tripadvisor")
+    arrived = fetch.bytes_here("tripadvisor")
+    server.cut.clear()
+    server.resumes = then != "cannot resume"
+    if then == "has packed it anew":
+        server.files[LARA] = archive(LARA, {"more": "y" * 300_000, "Data/Texts/hotel_12_parsed.txt": REVIEWS})
+    fetch.get("tripadvisor")
+    assert arrived and server.served[1] == (LARA, arrived if then == "resumes" else 0)
+    assert len(mccf.read_ratings("tripadvisor")) == 1
+
+
+def test_a_background_download_runs_once_and_can_be_cancelled(server):
+    server.held.add(LARA)
+    for _ in range(2):
+        background.start("tripadvisor")
+    fetching = background.latest("tripadvisor")
+    until(lambda: fetching.fraction)
+    with pytest.raises(mccf.MccfError, match="already"):
+        fetch.get("tripadvisor-all")
+    fetching.cancel()
+    server.go_on.set()
+    until(lambda: not fetching.is_running)
+    assert len(server.served) == 1 and fetch.bytes_here("tripadvisor")
+    assert not (fetching.error or catalogue.find("tripadvisor").present)
+
+
+def test_a_folder_of_archives_that_the_user_has(server, tmp_path):
+    for source in (LARA, HOTELS):
+        written(tmp_path, server.files[source], f"{source.repository.split('/')[1]}-master.zip")
+    written(tmp_path, b"PK and no more", "other.zip")
+    fetch.get("tripadvisor", [tmp_path])
+    assert mccf.read_ratings("tripadvisor").item_info["name"].item() == "Sea View" and not server.served
 
 
 def test_a_tar_archive_that_the_user_has(tmp_path):

@@ -66,14 +66,12 @@ _latest: dict[tuple[Path, str], Fetching] = {}
 _starting = threading.Lock()
 
 
-def start(name: str, sources: Sequence[str] = ()) -> Fetching:
+def start(name: str, sources: Sequence[str] = ()) -> None:
     """A second press, from any tab, joins the first."""
     with _starting:
         fetching = latest(name)
         if fetching is None or not fetching.is_running:
-            fetching = Fetching(name, sources)
-            _latest[cache_dir(), name] = fetching
-        return fetching
+            _latest[cache_dir(), name] = Fetching(name, sources)
 
 
 def latest(name: str) -> Fetching | None:
