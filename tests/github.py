@@ -32,10 +32,10 @@ REVIEWS = (
 )
 HOTEL = "<Avg. Price>$1,080\r\n<URL>http://example.org/ShowUserReviews-g1-d12-r3-Sea_View-Port_Town.html\r\n"
 LOUNGES = (
-    "airline_name,author,author_country,date,content,airport,lounge_type,type_traveller,overall_rating,"
+    "link,title,lounge_name,date_visit,airline_name,author,author_country,date,content,airport,lounge_type,type_traveller,overall_rating,"
     f"{','.join(PUBLIC['lounges'].options['criteria'])},recommended\n"
-    "ox-air,Ann Wanderer,Spain,2015-07-01,Quiet and clean.,Oslo,First,Business,9,5,5,4,4,0,3,5,1\n"
-    "elk-air,Ann Wanderer,Spain,2015-07-02,No seats.,Rome,First,Solo,2,1,2,1,1,2,1,2,0\n"
+    "/ox,Calm,Ox Club,,ox-air,Ann Wanderer,Spain,2015-07-01,Quiet and clean.,Oslo,First,Business,9,5,5,4,4,0,3,5,1\n"
+    "/elk,Full,Elk Club,,elk-air,Ann Wanderer,Spain,2015-07-02,No seats.,Rome,First,Solo,2,1,2,1,1,2,1,2,0\n"
 )
 
 

@@ -1,8 +1,10 @@
 """Extend a kept data set with a later export."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from mccf.data.datasets import catalogue
@@ -50,12 +52,16 @@ def read_export(name: str, data: Source, items: Source | None = None, **given: A
             with suppress(MccfError):
                 return read(found_before)
         raise
-    overlooked = {column.casefold() for column in new.about.ignored} & _column_names(old)
-    moved = any(_column_names(old, role) & (_column_names(new) - _column_names(new, role)) for role in _columns(old))
-    if overlooked or moved or new.about.roles != old.about.roles:
+    columns = _columns_for(new, old)
+    differs = any(_folded(columns[role]) != _folded(names) for role, names in _columns(new).items())
+    if differs or new.about.roles != old.about.roles:
         with suppress(MccfError):
-            return read(old.about.roles | _columns_for(new, old))
+            return read(old.about.roles | columns)
     return new
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return {name.casefold() for name in names}
 
 
 def _only(options: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
@@ -67,19 +73,23 @@ def _columns(ratings: Ratings) -> dict[str, Any]:
     return {"criteria": ratings.criteria, **{role: side[role] for role in SIDE_ROLES}}
 
 
-def _column_names(ratings: Ratings, only_role: str | None = None) -> set[str]:
-    columns = _columns(ratings)
-    return {name.casefold() for role in columns if only_role in (None, role) for name in columns[role]}
+def _column_names(ratings: Ratings) -> set[str]:
+    return _folded(chain(*_columns(ratings).values()))
 
 
 def _columns_for(new: Ratings, old: Ratings) -> dict[str, Any]:
     """The export's columns by role: the one that each has in the data set, or else the one that was found."""
-    in_file = _column_names(new) | {name.casefold() for name in [*new.about.ignored, *new.about.roles.values()]}
-    settled = _column_names(old) | {name.casefold() for name in old.about.roles.values()}
+    in_file = _every_column(new)
+    settled = _every_column(old) - _folded(old.about.ignored)
     columns = {role: [name for name in names if name.casefold() in in_file] for role, names in _columns(old).items()}
     for role, names in _columns(new).items():
         columns[role] += [name for name in names if name.casefold() not in settled]
     return columns
+
+
+def _every_column(ratings: Ratings) -> set[str]:
+    others = [*ratings.about.roles.values(), *ratings.about.ignored, *ratings.side_columns()["attributes"]]
+    return _column_names(ratings) | _folded(others)
 
 
 def append(name: str, new: Ratings, overlap: bool = True) -> Appended:

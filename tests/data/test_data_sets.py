@@ -146,6 +146,12 @@ def test_another_scale_is_refused():
             join(old, new)
 
 
+def test_a_criterion_that_was_reversed_on_another_scale_is_refused():
+    old, new = (mccf.read_ratings(FRAME[:9], reverse=["food"], scale={"food": (1, top)}) for top in (10, 5))
+    with pytest.raises(mccf.MccfError, match="reversed"):
+        join(old, new)
+
+
 def test_side_data_and_attributes_are_joined():
     columns = {"user": ["al", "bo"], "item": ["Ox", "Elk"], "overall": [5, 2], "date": "2024-01-01"}
     items = pd.DataFrame({"item": ["Ox", "Elk"], "price": [10, 20]})

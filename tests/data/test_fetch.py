@@ -64,7 +64,7 @@ def test_the_real_lounges_read_alike_as_published_and_as_imported():
     fetch.get("lounges", [source])
     imported = mccf.read_ratings("lounges")
     assert (len(imported), imported.scale) == (len(published), published.scale) == (2259, (1, 10))
-    assert imported.overall.mean() == pytest.approx(published.overall.mean())
+    assert imported.overall.mean() == pytest.approx(published.overall.mean()) and imported.overall.mean() > 5
 
 
 def test_the_command_states_the_size_first(server):

@@ -19,7 +19,6 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
 from mccf.data.reading.reread import reread
 from mccf.data.reshape import dense_core
-from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError
 from mccf.storage.files import file_version, read_arrays
@@ -220,7 +219,7 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
             stored = replace(stored, about=replace(stored.about, name=entry.name))
         return reread(stored, entry.name, options, items)
     if entry.name in PUBLIC:
-        options = _over(PUBLIC[entry.name].options, options.given())
+        options = _over(PUBLIC[entry.name].options, options)
     ratings = read_source(entry.path, options, _items_beside(entry.path) if items is None else items)
     about = replace(ratings.about, name=entry.name, credit=entry.credit)
     if entry.name in PUBLIC:
@@ -228,13 +227,13 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
     return replace(ratings, about=about)
 
 
-def _over(usual: dict[str, Any], given: dict[str, Any]) -> ReadOptions:
+def _over(usual: dict[str, Any], given: ReadOptions) -> ReadOptions:
     """The usual options give way to those that are given, and give up any column that these name."""
-    lists = [option for option in ("criteria", *SIDE_ROLES) if option in usual]
-    named = {str(given[role]).casefold() for role in ("user", "item", "overall", "time") if role in given}
-    named |= {column.casefold() for option in lists for column in given.get(option, [])}
-    left = {option: [column for column in usual[option] if column.casefold() not in named] for option in lists}
-    return ReadOptions.of(usual | left | given)
+    named = {str(column).casefold() for column in (given.user, given.item, given.overall, given.time) if column}
+    named |= {column.casefold() for columns in given.lists().values() for column in columns}
+    lists = ReadOptions.of(usual).lists()
+    left = {role: [column for column in columns if column.casefold() not in named] for role, columns in lists.items()}
+    return ReadOptions.of(usual | left | given.given())
 
 
 def keep(ratings: Ratings, name: str | None = None) -> str:

@@ -81,8 +81,12 @@ def _criteria_scales(old: Ratings, new: Ratings) -> dict[str, Scale]:
     """By casefolded name. The scales that are here stay, and the export must fit them."""
     _check_scale("The overall rating", new.overall, new.scale, old.scale)
     scales = {name.casefold(): scale for name, scale in zip(old.criteria, old.criteria_scales, strict=True)}
+    reversed_names = {name.casefold() for name in new.spec.options.get("reverse", [])}
     for name, values, scale in zip(new.criteria, new.criteria_values.T, new.criteria_scales, strict=True):
-        _check_scale(repr(name), values, scale, scales.setdefault(name.casefold(), scale))
+        wanted = scales.setdefault(name.casefold(), scale)
+        if name.casefold() in reversed_names and scale != wanted:
+            raise MccfError(f"{name!r} was reversed on {scale}, and the data set's scale is {wanted}. Give `scale=`.")
+        _check_scale(repr(name), values, scale, wanted)
     return scales
 
 
