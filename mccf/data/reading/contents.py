@@ -182,7 +182,7 @@ def _varies_plainly(column: Column, owner: Column) -> bool:
     first[owners[::-1]] = values[::-1]
     is_rated = last >= 0
     slips = np.count_nonzero((values != first[owners]) & (values != last[owners])) + np.count_nonzero(first != last)
-    return slips > max(20, 5 * _MOST_SLIPS * (len(rows) - np.count_nonzero(is_rated)))
+    return bool(slips > max(20, 5 * _MOST_SLIPS * (len(rows) - np.count_nonzero(is_rated))))
 
 
 def _commonest(column: Column, owner: Column, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
