@@ -92,14 +92,23 @@ def _every_column(ratings: Ratings) -> set[str]:
     return _column_names(ratings) | _folded(others)
 
 
-def append(name: str, new: Ratings, overlap: bool = True) -> Appended:
-    """Add the rows that the data set lacks, or without `overlap`, all of them. If this fails, it stays as it was."""
+def append(name: str, new: Ratings, overlap: bool | None = None) -> Appended:
+    """Add the rows that the data set lacks, or if the exports don't `overlap`, all of them.
+
+    Where only `overlap` can tell which, this asks. If it fails, the data set stays as it was.
+    """
     with changing_data_sets():
         folder = catalogue.kept_folder(name)
         path = folder / RATINGS_FILE
         record = Kept.load(folder)
         old = Ratings.load(path)
-        joined = join(replace(old, about=replace(old.about, name=name)), new, overlap)
+        joined = join(replace(old, about=replace(old.about, name=name)), new, overlap is not False)
+        # An export that holds every old row is the whole survey again. Any other match may be chance.
+        if overlap is None and joined.doubtful and joined.known < len(old):
+            raise MccfError(
+                f"With neither user nor date, {counted(joined.doubtful, 'row')} of the file may be rows of {name} or "
+                "other people's equal answers. Give `overlap=` if they were exported twice, or else `all_new=`."
+            )
         ratings = replace(joined.ratings, about=replace(joined.ratings.about, name=old.about.name))
         if old.about.min_ratings > 1:
             ratings = replace(dense_core(ratings, old.about.min_ratings), about=old.about)

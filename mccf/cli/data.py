@@ -62,22 +62,24 @@ def get(name: str, sources: tuple[str, ...]) -> None:
 @click.argument("file")
 @click.option("--name", help="The data set's name. The default is made from the file's.")
 @click.option("--append", "appending", is_flag=True, help="Add the rows that the data set of that name lacks.")
-@click.option("--all-new", is_flag=True, help="With --append: the exports never overlap, so add every row.")
+@click.option(
+    "--overlap/--all-new", default=None, help="With --append: whether rows that look alike are the same rows."
+)
 @options.reading()
-def add(file: str, name: str | None, appending: bool, all_new: bool, **reading: Any) -> None:
+def add(file: str, name: str | None, appending: bool, overlap: bool | None, **reading: Any) -> None:
     """Keep a file as a data set, or append it to one."""
     from mccf.data.datasets import catalogue
 
     if appending:
-        _append(file, name, all_new, options.read_options(reading))
+        _append(file, name, overlap, options.read_options(reading))
         return
-    if all_new:
-        raise MccfError("--all-new goes with --append.")
+    if overlap is not None:
+        raise MccfError("--overlap and --all-new go with --append.")
     ratings = options.load(file, reading)
     show_text(f"Kept {counted(len(ratings), 'rating')} as {catalogue.keep(ratings, name)}.")
 
 
-def _append(file: str, name: str | None, all_new: bool, reading: dict[str, Any]) -> None:
+def _append(file: str, name: str | None, overlap: bool | None, reading: dict[str, Any]) -> None:
     from mccf.api.appending import append, read_export
     from mccf.data.summary import left_out
 
@@ -88,7 +90,7 @@ def _append(file: str, name: str | None, all_new: bool, reading: dict[str, Any])
     new = read_export(name, file, **reading)
     for sentence in left_out(new):
         say(sentence)
-    show_text(in_command_words(str(append(name, new, overlap=not all_new))))
+    show_text(in_command_words(str(append(name, new, overlap))))
 
 
 @data.command()

@@ -33,9 +33,12 @@ def offer_to_keep(ratings: Ratings) -> None:
             target = widgets.select("append_to", "Or append to", kept, placeholder="No other data set", width=300)
         with name_place:
             name = widgets.text("keep_as", "Name", placeholder="After the file", disabled=target is not None)
-        all_new = target is not None and widgets.toggle(
-            "all_new", "All new", help="The exports never overlap, so rows that look alike are added too."
-        )
+        alike = None
+        if target is not None:
+            choices = {"overlap": "Overlap: the same rows", "new": "All new"}
+            alike = widgets.select(
+                "alike", "Rows that look alike are", choices, placeholder="Ask if in doubt", width=220
+            )
         clicked = st.button("Append and use" if target else "Keep and use this data set", type="primary")
     if not clicked:
         return
@@ -43,7 +46,9 @@ def offer_to_keep(ratings: Ratings) -> None:
         if target is None:
             target = catalogue.keep(ratings, name or None)
         else:
-            st.session_state[_NEWS] = str(append(target, ratings, overlap=not all_new))
+            st.session_state[_NEWS] = str(
+                append(target, ratings, overlap=None if alike is None else alike == "overlap")
+            )
     except MccfError as error:
         problem(error)
         return

@@ -173,7 +173,10 @@ def test_equal_answers_without_user_date_or_overall_rating():
         return replace(ratings, overall=np.full(len(answers), np.nan))
 
     catalogue.keep(survey([5, 5, 2]), "a")
-    appended = append("a", survey([5, 5, 5]))
+    with pytest.raises(mccf.MccfError, match="other people's equal answers"):
+        append("a", survey([5, 5, 5]))
+    assert append("a", survey([2, 5, 5])).new == 0
+    appended = append("a", survey([5, 5, 5]), overlap=True)
     assert (appended.new, appended.total) == (1, 4) and "all_new" in str(appended)
     assert append("a", survey([5, 2]), overlap=False).total == mccf.read_ratings("a").n_users == 6
 

@@ -52,6 +52,8 @@ def join(old: Ratings, new: Ratings, overlap: bool = True) -> Joined:
 
     pairs = _same_rows(main, criteria, list(side.values()), len(old)) if overlap else np.empty((0, 2), int)
     untraceable = main.frame.reindex(columns=["user", "time"]).isna().all(axis=1).to_numpy()
+    for _, texts in side["text"].frame.items():  # two people don't write the same sentence
+        untraceable = untraceable & ~(texts.astype("str").str.len() > 30).to_numpy()
     ratings = _assemble(
         replace(old, item_info=_attributes(old.item_info, new.item_info)),
         _merged(main, pairs),
