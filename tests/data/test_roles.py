@@ -233,6 +233,12 @@ def test_ratings_without_an_overall_one():
     assert np.isnan(ratings.overall).all() and mccf.read_ratings(ratings, criteria=["food"]).criteria == ["food"]
 
 
+def test_a_criterion_of_kept_ratings_can_become_the_overall_one():
+    ratings = mccf.read_ratings(plain(food=2 * stars()).drop(columns="overall"))
+    again = mccf.read_ratings(ratings, overall="food")
+    assert (again.criteria, again.scale, again.about.roles["overall"]) == (["staff"], (1, 10), "food")
+
+
 def test_all_the_questions_come_together_and_their_answers_settle_the_file():
     clean = plain(item=numbered("Inn {}", ITEM)).rename(columns={"user": "Gast", "item": "Lokal"})
     frame = clean.astype({"date": str, "staff": object, "overall": float})

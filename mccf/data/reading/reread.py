@@ -19,6 +19,8 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
     if not options.given() and items is None:
         return ratings
     named = {column.casefold() for columns in options.lists().values() for column in columns}
+    if options.overall is not None:
+        named.add(options.overall.casefold())
 
     has_overall = not np.isnan(ratings.overall).all()
     frames = [ratings.to_frame(times=True).drop(columns=[] if has_overall else "overall")]
@@ -38,7 +40,7 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
     criteria = options.criteria
     if criteria is None:
         criteria = [criterion for criterion in ratings.criteria if criterion.casefold() not in named]
-    chosen = {criterion.casefold() for criterion in criteria}
+    chosen = {column.casefold() for column in [*criteria, options.overall or ""]}
     scales = {"overall": ratings.scale} if has_overall else {}
     for criterion, scale in zip(ratings.criteria, ratings.criteria_scales, strict=True):
         if criterion.casefold() in chosen:
@@ -52,7 +54,10 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
         table = open_table(pd.concat(frames, axis=1), options)
         carried = {role: snapshot.take(table.lines - 1) for role, snapshot in carried.items()}
         again = ratings_from_table(table, options, name, carried)
+    about = ratings.about
+    if not has_overall and "overall" in again.about.roles:
+        about = replace(about, roles=about.roles | {"overall": again.about.roles["overall"]})
     if items is None:
         info = ratings.item_info.combine_first(again.item_info) if options.attributes else ratings.item_info
-        return replace(again, about=ratings.about, item_info=info)
-    return with_items(replace(again, about=ratings.about), items, options)
+        return replace(again, about=about, item_info=info)
+    return with_items(replace(again, about=about), items, options)
