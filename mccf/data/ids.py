@@ -1,5 +1,6 @@
 """Ids are text. This turns what people pass into text, and packs text into arrays."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -9,6 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+_NO_BREAK_SPACES = "\u00a0\u2007\u202f"
+_SPACES = re.compile(f"[ {_NO_BREAK_SPACES}]+")
+
 
 def as_text(value: Any) -> str:
     """A value as a person would have typed it.
@@ -17,6 +21,8 @@ def as_text(value: Any) -> str:
     ('7', '007', '4.5', '')
     """
     if isinstance(value, str):
+        if not value.isascii() and any(space in value for space in _NO_BREAK_SPACES):
+            value = _SPACES.sub(" ", value)
         return normalize("NFC", value.strip())
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
         return ""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from mccf.errors import MccfError, counted, listing
+
+_BATCH_ROWS = 10_000
 
 
 class Snapshot:
@@ -90,6 +92,54 @@ class Snapshot:
         return Snapshot(self.columns, self.length + other.length, read, row_hashes)
 
 
+class TextSnapshot(Snapshot):
+    """Text as each column's distinct values and each row's code. Rows are chosen and hashed with no full copy."""
+
+    def __init__(self, coded: dict[str, tuple[pa.Array, np.ndarray]], length: int) -> None:
+        super().__init__(list(coded), length, partial(_decoded, coded, slice(None)))
+        self._coded = coded
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_coded": {}}
+
+    def frame(self) -> pd.DataFrame:
+        frame = super().frame()
+        self._coded = {}  # or the text would be held twice
+        return frame
+
+    def row_hashes(self) -> np.ndarray:
+        coded = self._coded
+        if coded and self._row_hashes is None:
+            batches = (_decoded(coded, rows) for rows in _batches(self.length))
+            self._row_hashes = np.concatenate([_hash_rows(batch) for batch in batches])
+        return super().row_hashes()
+
+    def take(self, rows: np.ndarray) -> Snapshot:
+        coded = self._coded
+        if not coded:
+            return super().take(rows)
+        positions = np.arange(self.length)[rows]
+        taken = TextSnapshot(
+            {name: (values, codes[positions]) for name, (values, codes) in coded.items()}, len(positions)
+        )
+        taken._row_hashes = None if self._row_hashes is None else self._row_hashes[positions]
+        return taken
+
+
+def _decoded(coded: dict[str, tuple[pa.Array, np.ndarray]], rows: slice) -> pd.DataFrame:
+    columns = {}
+    for name, (values, codes) in coded.items():
+        wanted = codes[rows]
+        # In batches, since Arrow doubles its buffer as it goes.
+        chunks = [values.take(wanted[batch]).cast(pa.large_string()) for batch in _batches(len(wanted))]
+        columns[name] = pd.array(pa.chunked_array(chunks), dtype="str")
+    return pd.DataFrame(columns)
+
+
+def _batches(length: int) -> list[slice]:
+    return [slice(start, start + _BATCH_ROWS) for start in range(0, max(length, 1), _BATCH_ROWS)]
+
+
 class SideTable:
     """One part of the side data. The frame that it hands out may be changed in place, and `snapshot` notices."""
 
@@ -136,6 +186,13 @@ def _hash_rows(frame: pd.DataFrame) -> np.ndarray:
         table = pa.Table.from_pandas(frame)
     except (pa.ArrowException, ValueError) as error:
         raise MccfError(f"Each column of side data needs its own name, and values of one type: {error}") from error
+    if not all(pa.types.is_large_string(kind) for kind in table.schema.types):
+        return _hash_cells(table)
+    # Each text becomes a Python object on the way.
+    return np.concatenate([_hash_cells(table[rows]) for rows in _batches(len(table))])
+
+
+def _hash_cells(table: pa.Table) -> np.ndarray:
     columns = {}
     for position, column in enumerate(table.columns):
         # pandas can't hash a list, and Parquet may change a time's unit.

@@ -12,7 +12,7 @@ from river.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 import mccf
-from mccf.data.reading import blocks
+from mccf.data.reading import blocks, parquet
 from mccf.nets.towers import Tower
 from mccf.online import mlp, session
 from mccf.online.demo import demo_log
@@ -160,7 +160,7 @@ FORMS = {
 def test_a_file_read_in_blocks_gives_the_same_predictions(tmp_path, monkeypatch, form):
     expected = replay(TIMED, ["logistic", "bayes"], 3).predictions
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 6000)
-    monkeypatch.setattr(blocks, "_PARQUET_ROWS", 400)
+    monkeypatch.setattr(parquet, "_BATCH_ROWS", 400)
     monkeypatch.setattr(session, "_LOOK_AHEAD", 20)
     assert replay(written(tmp_path, FORMS[form](TIMED), "log"), ["logistic", "bayes"], 3).predictions.equals(expected)
 

@@ -12,7 +12,7 @@ import webencodings
 from mccf.data.reading.counting import count_line_ends
 from mccf.errors import MccfError
 
-FORMATS = "Give CSV, TSV, Excel, Parquet, JSON Lines or an .inter file."
+FORMATS = "Give CSV, TSV, Excel, Parquet, JSON, an .inter file or a zip of one."
 _NOT_TEXT = f"It is not text that we can read. {FORMATS} For other text, give `encoding=`."
 _PIECE_BYTES = 2**22
 _SAMPLE_BYTES = 2**16  # the guess is slow, and needs no more
@@ -41,9 +41,9 @@ class Transcoder:
             return []
         return [f"The text was read as {self.encoding}. If names look garbled, give `encoding=`."]
 
-    def whole(self, content: bytes) -> bytes:
+    def whole(self, stream: io.BufferedIOBase) -> bytes:
         utf8 = io.BytesIO()
-        utf8.writelines(self.pieces(io.BytesIO(content), _PIECE_BYTES))
+        utf8.writelines(self.pieces(stream, _PIECE_BYTES))
         return utf8.getvalue()
 
     def pieces(self, stream: io.BufferedIOBase, size: int) -> Iterator[bytes]:

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 
@@ -12,65 +13,112 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from mccf.data.ids import as_text
 from mccf.data.reading.counting import count, count_line_ends
+from mccf.data.reading.headers import HEADER_SEARCH_ROWS, Header, bare_name, find_header
 from mccf.data.reading.limits import check_shape
-from mccf.data.reading.quotes import LINE_END, QUOTE_ADVICE, check_quotes
-from mccf.data.reading.table import HEADER_SEARCH_ROWS, Column, Table, find_header, table_from_rows, usual_width
+from mccf.data.reading.quotes import LINE_END, QUOTE_ADVICE, check_quotes, last_row_end
+from mccf.data.reading.table import Column, Table, table_from_rows, usual_width
 from mccf.errors import MccfError
 
 _DELIMITERS = ",;\t|"
+_DOUBLE_COLON = "\x1f"  # stands for MovieLens' "::", since the parsers take one character
+_SPACED_RATING = re.compile(r"\w+ \w+( -?[\d.]+)+\s*")
 _END = "\x03"
+Wanted = Callable[[], Mapping[str, bool]]  # as `_parse_rows` takes it
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
-    names: list[str]
-    header_line: int
+    header: Header
+    header_line: int  # the last line before the data
 
 
-def parse_delimited(utf8: bytes) -> Callable[[], Table]:
+def parse_delimited(utf8: bytes, has_header: bool | None) -> Callable[[], Table]:
+    """The table, as a last step to call, so that the caller can let go of the text first."""
     check_shape(rows=_line_count(utf8) - 1)
-    dialect = find_dialect(utf8, find_delimiter(utf8))
-    return parse_rows(utf8, dialect, skip=dialect.header_line)
+    delimiter = _find_delimiter(utf8)
+    utf8 = _with_single_delimiter(utf8, delimiter)
+    dialect = _find_dialect(utf8, delimiter, has_header)
+    finish = _parse_rows(utf8, dialect, skip=dialect.header_line)
+    return lambda: dialect.header.applied(finish())
 
 
-def find_delimiter(utf8: bytes) -> str:
+def parse_blocks(pieces: Iterator[bytes], size: int, has_header: bool | None, wanted: Wanted = dict) -> Iterator[Table]:
+    """A table for about each piece of `size` bytes. `wanted` may name the columns that later tables need."""
+    dialect = None
+    lines = 0
+    rest = b""
+    while True:
+        more = next(pieces, b"")
+        block = rest + more
+        if not block:
+            return
+        delimiter = dialect.delimiter if dialect else _find_delimiter(block)
+        block = _with_single_delimiter(block, delimiter)
+        end = last_row_end(block, delimiter) if more else len(block)
+        utf8 = block[:end]
+        rest = block[end:]
+        if not end and len(rest) > 2 * size:
+            raise MccfError(f"On line {lines + 1}, a quote is never closed or a row runs past {size:,} bytes.")
+        if not end:
+            continue
+        dialect = dialect or _find_dialect(utf8, delimiter, has_header)
+        finish = _parse_rows(utf8, dialect, 0 if lines else dialect.header_line, lines, wanted())
+        yield dialect.header.applied(finish())
+        lines += count_line_ends(utf8)
+
+
+def _find_delimiter(utf8: bytes) -> str:
     sample = list(islice(_lines(utf8), 10 * HEADER_SEARCH_ROWS))
+    filled = [line for line in sample if line.strip()]
+    # Only where the first cell ends in it, or an IPv6 address or a review would pass for it.
+    if filled and all(re.match(r"[^,;\t|:]+::[^:].*::", line) for line in filled[:HEADER_SEARCH_ROWS]):
+        return _DOUBLE_COLON
+    if len(filled) > 1 and all(map(_SPACED_RATING.fullmatch, filled[1:])):
+        return " "
     return max(_DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
 
 
-def find_dialect(utf8: bytes, delimiter: str) -> Dialect:
+def _with_single_delimiter(utf8: bytes, delimiter: str) -> bytes:
+    return utf8.replace(b"::", delimiter.encode()) if delimiter == _DOUBLE_COLON else utf8
+
+
+def _find_dialect(utf8: bytes, delimiter: str, has_header: bool | None) -> Dialect:
     head = list(islice(_rows(utf8, delimiter), HEADER_SEARCH_ROWS))
-    header = find_header([cells for _, cells in head])
-    line, names = head[header]
-    last_line = line + len(LINE_END.findall(",".join(names)))
+    rows = [cells for _, cells in head]
+    header = find_header(rows, has_header)
+    last_line = 0
+    if header.end:
+        line, cells = head[header.end - 1]
+        last_line = line + len(LINE_END.findall(",".join(cells)))
+    width = len(header.names)
     # A separator at the end of each row leaves empty cells past the header's end.
-    if not any(cell.strip() for _, cells in head[header + 1 :] for cell in cells[len(names) :]):
-        names = names + [""] * (usual_width(cells for _, cells in head[header:]) - len(names))
-    return Dialect(delimiter, [as_text(name) for name in names], last_line)
+    if not any(cell.strip() for cells in rows[header.end :] for cell in cells[width:]):
+        unnamed = usual_width(rows[max(header.end - 1, 0) :]) - width
+        header = replace(header, names=header.names + [""] * unnamed)
+    return Dialect(delimiter, header, last_line)
 
 
-def parse_rows(
+def _parse_rows(
     utf8: bytes, dialect: Dialect, skip: int, lines_before: int = 0, wanted: Mapping[str, bool] | None = None
 ) -> Callable[[], Table]:
-    """The rows after the first `skip` lines, as a last step to call, so that the caller can let go of the text first.
+    """The rows after the first `skip` lines, as a last step to call.
 
     `wanted` names the only columns that the caller needs, and says of each whether its values repeat.
     """
-    names = {str(i): name for i, name in enumerate(dialect.names) if not wanted or name in wanted}
+    names = {str(i): name for i, name in enumerate(dialect.header.names) if not wanted or bare_name(name) in wanted}
     texts = _parse_regular(utf8, dialect, skip, list(names))
     if texts:
         return partial(_encoded, texts, names, lines_before + skip + 1, wanted or {})
-    every_row = _rows(utf8, dialect.delimiter, lines_before, len(dialect.names))
+    every_row = _rows(utf8, dialect.delimiter, lines_before, len(dialect.header.names))
     rows = ((line, cells) for line, cells in every_row if line > lines_before + skip)
-    return partial(table_from_rows, dialect.names, rows, "line")
+    return partial(table_from_rows, dialect.header.names, rows, "line")
 
 
 def _parse_regular(utf8: bytes, dialect: Dialect, skip: int, needed: list[str]) -> dict[str, pa.ChunkedArray] | None:
     """Arrow is many times faster than the csv module, but only reads full rows, a line each, with tidy quotes."""
-    keys = [str(position) for position in range(len(dialect.names))]
+    keys = [str(position) for position in range(len(dialect.header.names))]
     quoted = b'"' in utf8
     if quoted and (count(utf8, b'"') % 2 or count(utf8, f'{dialect.delimiter} "'.encode())):
         return None
@@ -99,7 +147,7 @@ def _encoded(
     lines = np.arange(len(next(iter(texts.values()))), dtype=np.int32) + first_line
 
     def encode(key: str) -> Column:
-        column = Column.from_texts(names[key], texts.pop(key), wanted.get(names[key], True))
+        column = Column.from_texts(names[key], texts.pop(key), wanted.get(bare_name(names[key]), True))
         if not wanted:  # a whole file's text is going, and Arrow would hold on to its memory
             pa.default_memory_pool().release_unused()
         return column

@@ -2,27 +2,41 @@
 
 import gzip
 import io
-import json
+import lzma
+import re
 import zipfile
 import zlib
+from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 import pandas as pd
-import pyarrow as pa
 
-from mccf.data.ids import as_text
 from mccf.data.reading import limits
+from mccf.data.reading.counting import count_line_ends
 from mccf.data.reading.decoding import FORMATS, Transcoder
-from mccf.data.reading.delimited import parse_delimited
-from mccf.data.reading.table import HEADER_SEARCH_ROWS, Table, find_header, table_from_frame, table_from_rows
+from mccf.data.reading.delimited import parse_blocks, parse_delimited
+from mccf.data.reading.joining import join_tables
+from mccf.data.reading.parquet import read_parquet
+from mccf.data.reading.questions import Answer, ask
+from mccf.data.reading.records import is_json, read_json
+from mccf.data.reading.table import Table, table_from_frame
+from mccf.data.reading.workbooks import is_workbook, read_workbook
 from mccf.errors import MccfError
 from mccf.storage.files import PathLike
 
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+GZIP_MARK = b"\x1f\x8b"
+_ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
+_OLD_WORKBOOK_MARK = b"\xd0\xcf\x11\xe0"
 _OTHER_FILES = {b"\x89PNG": "a PNG image", b"\xff\xd8\xff": "a JPEG image", b"%PDF": "a PDF document"}
-_NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}  # narrower ones survive as floats
+_NOT_A_TABLE = re.compile(
+    r"(^|/)(__MACOSX/|\.[^./]|~\$|read_?me|licen[cs]e|copying|citation|changelog|thumbs\.db)"
+    r"|(/|\.(md|rst|pdf|docx?|pptx?|rtf|html?|xml|ya?ml|ini|png|jpe?g|gif|svg|py|ipynb|r|pl|sh|sav|zip))$",
+    re.IGNORECASE,
+)
+_BLOCK_BYTES = 2**23
+_LONG_LINE_BYTES = 100
 
 
 @dataclass(frozen=True)
@@ -42,134 +56,129 @@ def source_name(source: Source) -> str:
     return source.name if isinstance(source, Upload) else Path(source).name or str(source)
 
 
-def open_tables(source: Source, encoding: str | None = None) -> dict[str, Table]:
-    """The file's tables by sheet name. Formats without sheets give one, named ""."""
+def open_tables(
+    source: Source, encoding: str | None = None, header: bool | None = None, sheet: str | None = None
+) -> dict[str, Table]:
+    """The file's tables, by the name of a sheet or of a zip's file. Other formats give one, named "".
+
+    If `sheet` names one of a zip's files, the others aren't read.
+    """
     if isinstance(source, pd.DataFrame):
-        tables = {"": table_from_frame(source)}
-    else:
-        tables = _parse(_unpacked(source), source_name(source), encoding)
-    return {sheet: table.without_filler() for sheet, table in tables.items()}
-
-
-def _unpacked(source: PathLike | Upload) -> bytes:
+        return {"": table_from_frame(source).without_filler()}
     try:
-        if isinstance(source, Upload):
-            content = source.content
-        else:
-            path = Path(source).expanduser()
-            if path.is_dir():
-                raise MccfError("It is a folder, not a file.")
-            limits.check_size(path.stat().st_size)
-            content = path.read_bytes()
-        if not content.startswith(b"\x1f\x8b"):
-            return content
-        with gzip.open(io.BytesIO(content)) as packed:
-            # Measure first, so that a small file which unpacks without end is refused in no memory.
-            limits.check_size(packed.seek(limits.MAX_BYTES + 1))
-        return gzip.decompress(content)
+        with _opened(source) as file:
+            tables = _Reading(encoding, header, sheet).tables(file)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise MccfError("It is a damaged or incomplete gzip file.") from error
     except OSError as error:
         raise MccfError(f"It can't be read: {error.strerror}.") from error
+    return {name: table.without_filler() for name, table in tables.items()}
 
 
-def _parse(content: bytes, name: str, encoding: str | None) -> dict[str, Table]:
-    if content.startswith(_WORKBOOK_MARKS):
-        return _read_workbook(content)
-    if content.startswith(b"PAR1"):
-        return {"": _read_parquet(content)}
-    for mark, kind in _OTHER_FILES.items():
-        if content.startswith(mark):
-            raise MccfError(f"It is {kind}, not a table. {FORMATS}")
-    transcoder = Transcoder(encoding)
-    utf8 = transcoder.whole(content)
-    del content
-    if utf8[:100].lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")):
-        return {"": replace(_read_json_lines(utf8), notes=transcoder.notes)}
-    finish = parse_delimited(utf8)
-    del utf8
-    table = finish()
-    if ".inter" in name.lower() or all(":" in column.name for column in table.columns):
-        # RecBole and MCRecKit head each column with name:type.
-        table = replace(table, columns=[replace(c, name=c.name.split(":")[0]) for c in table.columns])
-    return {"": replace(table, notes=transcoder.notes)}
+def _opened(source: PathLike | Upload) -> io.BufferedIOBase:
+    if isinstance(source, Upload):
+        return io.BytesIO(source.content)
+    path = Path(source).expanduser()
+    if path.is_dir():
+        raise MccfError("It is a folder, not a file.")
+    limits.check_size(path.stat().st_size)
+    # A pipe can't be read twice.
+    return path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())
 
 
-def _read_workbook(content: bytes) -> dict[str, Table]:
-    from python_calamine import CalamineError, CalamineWorkbook
+@dataclass(frozen=True)
+class _Reading:
+    encoding: str | None
+    header: bool | None
+    sheet: str | None
+    is_in_zip: bool = False
 
-    tables = {}
-    try:
-        if content.startswith(b"PK"):
-            unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
-            limits.check_size(unpacked, limits.MAX_WORKBOOK_BYTES)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for sheet in workbook.sheet_names:
-            cells = _cells(workbook, sheet)
-            rows = [(line, list(map(as_text, row))) for line, row in enumerate(cells, 1) if any(row) or 0 in row]
-            if any(any(row) for _, row in rows[:HEADER_SEARCH_ROWS]):
-                header = find_header([row for _, row in rows[:HEADER_SEARCH_ROWS]])
-                tables[sheet] = table_from_rows(rows[header][1], rows[header + 1 :], "row")
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise MccfError(f"It is a zip archive, or a damaged or locked workbook. {FORMATS}") from error
-    if not tables:
-        raise MccfError("It is empty.")
-    return tables
+    def tables(self, file: Any) -> dict[str, Table]:
+        start = _start(file)
+        if start.startswith(GZIP_MARK):
+            file = gzip.GzipFile(fileobj=file)
+            start = _start(file)
+        if self.is_in_zip or isinstance(file, gzip.GzipFile):
+            _check_unpacked(file)
+        if start.startswith(_ZIP_MARKS):
+            return self._zipped(file.read())
+        if start.startswith(_OLD_WORKBOOK_MARK):
+            return read_workbook(file.read(), self.header)
+        if start.startswith(b"PAR1"):
+            return {"": read_parquet(file.read())}
+        for mark, kind in _OTHER_FILES.items():
+            if start.startswith(mark):
+                raise MccfError(f"It is {kind}, not a table. {FORMATS}")
+        transcoder = Transcoder(self.encoding)
+        tables = self._text(file, start, transcoder)
+        return {name: replace(table, notes=transcoder.notes + table.notes) for name, table in tables.items()}
 
+    def _text(self, file: Any, start: bytes, transcoder: Transcoder) -> dict[str, Table]:
+        has_long_lines = len(start) == _BLOCK_BYTES and count_line_ends(start) * _LONG_LINE_BYTES < len(start)
+        if has_long_lines and not is_json(start.replace(b"\0", b"")):
+            # Review text is most of such a file, and a block at a time it is held only once.
+            blocks = parse_blocks(transcoder.pieces(file, _BLOCK_BYTES), _BLOCK_BYTES, self.header)
+            return {"": join_tables(blocks)}
+        utf8 = transcoder.whole(file)
+        if is_json(utf8):
+            return read_json(utf8)
+        finish = parse_delimited(utf8, self.header)
+        del utf8
+        return {"": finish()}
 
-def _cells(workbook: Any, name: str) -> list[list[Any]]:
-    """A cell that is merged down its column, as one hotel's name over its reviews is, holds for each of its rows."""
-    from python_calamine import MergedCellsNotSupported
-
-    try:
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:  # in OpenDocument files
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        merged = []
-    cells = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in merged:
-        if left != right:
-            continue
-        for row in cells[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = cells[top][left]
-    return cells
-
-
-def _read_parquet(content: bytes) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        file = ParquetFile(pa.BufferReader(content))
-        layout = file.metadata
-        limits.check_shape(layout.num_rows, layout.num_columns)
-        limits.check_size(sum(layout.row_group(g).total_byte_size for g in range(layout.num_row_groups)))
-        frame = as_frame(file.read())
-    except (pa.ArrowException, OSError) as error:
-        raise MccfError("It is a damaged or incomplete Parquet file.") from error
-    return table_from_frame(frame)
-
-
-def as_frame(arrow: Any) -> pd.DataFrame:
-    """With nullable integers, or one missing id would turn long ids into rounded floats."""
-    return arrow.to_pandas(types_mapper=_NULLABLE_INTEGERS.get)
-
-
-def _read_json_lines(utf8: bytes) -> Table:
-    limits.check_shape(rows=utf8.count(b"\n"))
-    records = []
-    lines = []
-    names = set()
-    for line, text in enumerate(utf8.splitlines(), 1):
-        if not text.strip():
-            continue
+    def _zipped(self, content: bytes) -> dict[str, Table]:
         try:
-            record = json.loads(text)
-            names.update(record.keys())
-        except (ValueError, AttributeError, RecursionError) as error:
-            raise MccfError(f"JSON Lines has one object on each line, and line {line} is not one.") from error
-        limits.check_shape(columns=len(names))
-        records.append(record)
-        lines.append(line)
-    return Table(table_from_frame(pd.DataFrame(records, dtype=object)).columns, pd.Index(lines).to_numpy())
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            if is_workbook(archive):
+                return read_workbook(content, self.header)
+            if self.is_in_zip:
+                raise MccfError("It is a zip inside a zip. Unpack it first.")
+            return self._members(archive)
+        # A password or an unknown compression is a RuntimeError.
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError) as error:
+            if isinstance(error, MccfError):
+                raise
+            raise MccfError(f"It is a damaged or locked zip archive or workbook. {FORMATS}") from error
+
+    def _members(self, archive: zipfile.ZipFile) -> dict[str, Table]:
+        members = _table_members(archive)
+        chosen = {name: entry for name, entry in members.items() if name.casefold() == str(self.sheet).casefold()}
+        limits.check_size(sum(entry.file_size for entry in (chosen or members).values()))
+        tables = {}
+        for name, entry in (chosen or members).items():
+            try:
+                with archive.open(entry) as file:
+                    sheets = replace(self, is_in_zip=True).tables(file)
+            except MccfError as error:
+                others = [] if chosen else [other for other in members if other != name]
+                way_on = " If the ratings are in another of its files, choose that with `sheet=`." if others else ""
+                answers = (Answer(other, {"sheet": other}) for other in others)
+                raise ask(f"In its file {name!r}: {error}{way_on}", *answers) from error
+            tables |= {name if len(sheets) == 1 else f"{name}/{sheet}": table for sheet, table in sheets.items()}
+        return tables
+
+
+def _start(file: Any) -> bytes:
+    start = file.read(_BLOCK_BYTES)
+    file.seek(0)
+    return start
+
+
+def _check_unpacked(file: Any) -> None:
+    """Measure first, so that a small file which unpacks without end is refused in no memory."""
+    lines = 0
+    while piece := file.read(_BLOCK_BYTES):
+        lines += count_line_ends(piece)
+        limits.check_size(file.tell())
+        limits.check_rows_so_far(lines - 1)
+    file.seek(0)
+
+
+def _table_members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """By file name, with the folder only where two have one name."""
+    entries = [entry for entry in archive.infolist() if entry.file_size and not _NOT_A_TABLE.search(entry.filename)]
+    if not entries:
+        raise MccfError(f"It is a zip archive with no table in it. {FORMATS}")
+    short = [PurePosixPath(entry.filename).name for entry in entries]
+    uses = Counter(short)
+    return {name if uses[name] == 1 else entry.filename: entry for name, entry in zip(short, entries, strict=True)}

@@ -15,6 +15,11 @@ def check_shape(rows: int = 0, columns: int = 0) -> None:
         raise MccfError(f"It has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
 
 
+def check_rows_so_far(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise MccfError(f"It has more rows than the limit of {MAX_ROWS:,}.")
+
+
 def check_size(size: int, limit: int | None = None) -> None:
     limit = limit or MAX_BYTES
     if size > limit:

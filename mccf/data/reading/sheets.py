@@ -1,7 +1,13 @@
-"""Which of a file's tables holds the ratings."""
+"""Which of a file's tables holds the ratings, and that table with a row a response."""
+
+from dataclasses import replace
 
 from mccf.data.reading.files import Source, open_tables
+from mccf.data.reading.footers import without_footer
+from mccf.data.reading.keys import is_key, key_levels
+from mccf.data.reading.long_format import widened
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.questions import Answer, ask
 from mccf.data.reading.roles import candidates
 from mccf.data.reading.table import Table
 from mccf.errors import MccfError, listing
@@ -9,20 +15,42 @@ from mccf.errors import MccfError, listing
 
 def open_table(source: Source, options: ReadOptions | None = None) -> Table:
     options = options or ReadOptions()
-    return choose_sheet(open_tables(source, options.encoding), options)
+    return choose_sheet(open_tables(source, options.encoding, options.header, options.sheet), options)
 
 
 def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:
-    if options.sheet is not None:
-        named = [table for sheet, table in tables.items() if sheet.casefold() == str(options.sheet).casefold()]
-        if not named:
-            sheets = "It has no sheets." if "" in tables else f"Its sheets with data are {listing(tables)}."
-            raise MccfError(f"`sheet=` names {options.sheet!r}. {sheets}")
-        return named[0]
-    rated = [sheet for sheet, table in tables.items() if _has_overall(table, options)] or list(tables)
+    chosen = _find_sheet(tables, options) if options.sheet is None else _named_sheet(tables, str(options.sheet))
+    table = widened(without_footer(tables[chosen]), options)
+    levels: dict[str, list[str]] = {}
+    for sheet, other in tables.items():
+        if sheet != chosen:
+            levels |= key_levels(sheet, other, table)
+    return replace(table, levels=levels)
+
+
+def _named_sheet(tables: dict[str, Table], name: str) -> str:
+    for sheet in tables:
+        if sheet.casefold() == name.casefold():
+            return sheet
+    sheets = "It has no sheets." if "" in tables else f"Its sheets with data are {listing(tables)}."
+    raise MccfError(f"`sheet=` names {name!r}. {sheets}")
+
+
+def _find_sheet(tables: dict[str, Table], options: ReadOptions) -> str:
+    if len(tables) == 1:
+        return next(iter(tables))
+    sheets = [
+        sheet
+        for sheet, table in tables.items()
+        if not is_key(sheet, table, [other for other in tables.values() if other is not table])
+    ]
+    rated = [sheet for sheet in sheets if _has_overall(tables[sheet], options)] or sheets or list(tables)
     if len(rated) > 1:
-        raise MccfError(f"Any of the sheets {listing(rated)} could hold the ratings. Choose one with `sheet=`.")
-    return tables[rated[0]]
+        raise ask(
+            f"Any of the sheets {listing(rated)} could hold the ratings. Choose one with `sheet=`.",
+            *(Answer(sheet, {"sheet": sheet}) for sheet in rated),
+        )
+    return rated[0]
 
 
 def _has_overall(table: Table, options: ReadOptions) -> bool:

@@ -11,12 +11,14 @@ from mccf.data.reading.rating_column import RatingColumn, worded_scales
 from mccf.data.reading.table import Column, Table
 from mccf.data.reading.vocabulary import YES_AND_NO
 from mccf.data.side_roles import SIDE_ROLES
-from mccf.data.side_tables import Snapshot
+from mccf.data.side_tables import Snapshot, TextSnapshot
 from mccf.errors import MccfError
 
 
 def read_side_columns(table: Table, role: str, options: ReadOptions) -> Snapshot:
     """Every column of the table, in this role."""
+    if SIDE_ROLES[role].dtype == "str":
+        return TextSnapshot({column.name: (column.values, column.codes) for column in table.columns}, len(table))
     parse = _PARSERS[SIDE_ROLES[role].dtype]
     return Snapshot.of(pd.DataFrame({column.name: parse(table, column, options) for column in table.columns}))
 
@@ -43,8 +45,4 @@ def _numbers(table: Table, column: Column, options: ReadOptions) -> pd.Series:
     return pd.Series(numbers[column.codes])
 
 
-def _texts(table: Table, column: Column, options: ReadOptions) -> pd.Series:
-    return column.texts()
-
-
-_PARSERS = {"category": _categories, "float64": _numbers, "str": _texts}
+_PARSERS = {"category": _categories, "float64": _numbers}

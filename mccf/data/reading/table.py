@@ -19,7 +19,9 @@ from mccf.data.ids import as_text
 from mccf.data.reading.limits import check_shape
 from mccf.errors import MccfError
 
-HEADER_SEARCH_ROWS = 100
+_LONGEST_NUMBER = 40  # in bytes
+_PROSE_BYTES = 80  # a value, on average
+_BULKY_BYTES = 2**25
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?$"
 _NO_ANSWER = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"]
 
@@ -27,12 +29,15 @@ _NO_ANSWER = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a"
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    values: pa.Array  # distinct and trimmed
+    values: pa.Array  # distinct and trimmed. Each is on some row, except in bulky prose
     codes: np.ndarray  # each row's position in `values`
     declared: str = ""  # the type that a RecBole header gives it: token, float, token_seq or float_seq
+    lines: np.ndarray | None = None  # each cell's line, where that is not its row's
 
     @classmethod
     def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray, repeating: bool = True) -> "Column":
+        if texts.nbytes >= 2**31:  # past what 32-bit offsets reach
+            texts = texts.cast(pa.large_string())
         if not repeating:  # timestamps, say: finding the few repeats would cost more than it saves
             return cls(name, pa.chunked_array(texts).combine_chunks(), np.arange(len(texts), dtype=np.int32)).cleaned()
         encoded = pa.chunked_array(texts).fill_null("").combine_chunks().dictionary_encode()
@@ -54,8 +59,24 @@ class Column:
 
     def take(self, rows: np.ndarray) -> "Column":
         codes = self.codes[rows]
+        taken = replace(self, codes=codes, lines=None if self.lines is None else self.lines[rows])
         used = np.bincount(codes, minlength=len(self.values)) > 0
-        return replace(self, values=self.values.filter(used), codes=(np.cumsum(used, dtype=np.int32) - 1)[codes])
+        if used.all() or self.is_bulky:
+            return taken
+        return replace(taken, values=self.values.filter(used), codes=(np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+    @property
+    def is_bulky(self) -> bool:
+        """Whether it is so much prose that it shouldn't be copied."""
+        return self.values.nbytes > _BULKY_BYTES and is_prose(self.values)
+
+    def _short_values(self) -> pa.Array:
+        """The values, with a stand-in for each of bulky prose that is too long to be a number or a marker."""
+        if not self.is_bulky:
+            return self.values
+        is_short = pc.less_equal(pc.binary_length(self.values), _LONGEST_NUMBER)
+        positions = pa.array(np.arange(len(self.values)), mask=~np.asarray(is_short))
+        return self.values.take(positions).fill_null("text")
 
     def rows_with(self, flagged: np.ndarray) -> np.ndarray:
         """Which rows hold a flagged value. Usually no value is flagged, and then no row is looked at."""
@@ -73,15 +94,16 @@ class Column:
     @cached_property
     def is_unanswered(self) -> np.ndarray:
         """For each value, whether it is empty or a usual way to write that, such as N/A."""
-        return np.asarray(pc.is_in(pc.utf8_lower(self.values), pa.array(_NO_ANSWER, self.values.type)))
+        return np.asarray(pc.is_in(pc.utf8_lower(self._short_values()), pa.array(_NO_ANSWER, self.values.type)))
 
     @cached_property
     def numbers(self) -> np.ndarray:
         """Each value as a number, with a decimal point or comma, or NaN if it is none."""
+        values = self._short_values()
         with suppress(pa.ArrowInvalid):  # plain numbers need none of the slower steps below
-            plain = self.values.cast(pa.float64()).to_numpy()
+            plain = values.cast(pa.float64()).to_numpy()
             return np.where(np.abs(plain) < 1e100, plain + 0.0, np.nan)
-        texts = pc.replace_substring(self.values, "\N{MINUS SIGN}", "-")
+        texts = pc.replace_substring(values, "\N{MINUS SIGN}", "-")
         numeric = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, None)
         numbers = pc.replace_substring(numeric, ",", ".").cast(pa.float64())
         return numbers.to_numpy(zero_copy_only=False) + 0.0  # -0 becomes 0
@@ -124,7 +146,8 @@ class Table:
         """Name the first cell whose value is flagged, to open a message."""
         row = int(np.argmax(flagged[column.codes]))
         value = column.values[column.codes[row]].as_py()
-        return f"On {self.line_word} {self.lines[row]}, column {column.name!r} has {value[:60]!r}"
+        lines = self.lines if column.lines is None else column.lines
+        return f"On {self.line_word} {lines[row]}, column {column.name!r} has {value[:60]!r}"
 
     def preview(self, rows: int = 8) -> pd.DataFrame:
         head = self.take(np.arange(min(rows, len(self))))
@@ -135,6 +158,12 @@ class Table:
 def _narrowed(encoded: pa.DictionaryArray) -> np.ndarray:
     """A column of ratings needs only a byte a row."""
     return encoded.indices.to_numpy().astype(np.int8 if len(encoded.dictionary) < 100 else np.int32)
+
+
+def is_prose(values: pa.Array) -> bool:
+    """Whether the values are long and have spaces, as no id does."""
+    is_long = values.nbytes > _PROSE_BYTES * len(values) > 0
+    return is_long and pc.mean(pc.count_substring(values[:1000], " ")).as_py() > 5
 
 
 def is_number(cell: str) -> bool:
@@ -149,20 +178,6 @@ def is_word(cell: str) -> bool:
 def usual_width(rows: Iterable[Sequence[str]]) -> int:
     widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
     return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The header is the row with the most words in it: a title has fewer, and data rows hold numbers."""
-    width = usual_width(rows)
-    if not width:
-        raise MccfError("It is empty.")
-    check_shape(columns=max(map(len, rows)))
-
-    def likeness(index: int) -> tuple[int, bool, int]:
-        words = sum(is_word(cell.strip()) for cell in rows[index][:width])
-        return words, len(rows[index]) == width, -index
-
-    return max(range(len(rows)), key=likeness)
 
 
 def table_from_rows(names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], line_word: str) -> Table:

@@ -1,0 +1,66 @@
+"""Join a file's blocks into one table, without ever holding its review text twice."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from hashlib import blake2b
+
+import numpy as np
+import pyarrow as pa
+
+from mccf.data.reading import limits
+from mccf.data.reading.table import Column, Table, is_prose
+
+
+def join_tables(blocks: Iterable[Table]) -> Table:
+    """The blocks all have the same columns."""
+    parts: list[list[Column]] = []
+    lines = []
+    notes: list[str] = []
+    for block in blocks:
+        parts = parts or [[] for _ in block.columns]
+        for column_parts, column in zip(parts, block.columns, strict=True):
+            column_parts.append(column)
+        lines.append(block.lines)
+        notes = block.notes
+        limits.check_rows_so_far(sum(map(len, lines)))
+        pa.default_memory_pool().release_unused()
+    return Table([_joined(column_parts) for column_parts in parts], np.concatenate(lines), notes=notes)
+
+
+def _joined(parts: list[Column]) -> Column:
+    """This empties `parts`."""
+    starts = np.cumsum([0, *(len(part.values) for part in parts)])
+    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+    chunks = [part.values.cast(pa.large_string()) for part in parts]
+    column = replace(parts[0], values=pa.array([], pa.large_string()), codes=codes)
+    parts.clear()
+    if not any(map(is_prose, chunks)):
+        return column.merged(pa.concat_arrays(chunks))
+    # Arrow's own search for repeats would make two more copies.
+    digests = pa.concat_arrays([_digests(chunk) for chunk in chunks])
+    positions = digests.dictionary_encode().indices.to_numpy()
+    is_first = np.diff(np.maximum.accumulate(positions), prepend=-1) > 0
+    return replace(column, values=_moved(chunks, np.split(is_first, starts[1:-1])), codes=positions[codes])
+
+
+def _digests(texts: pa.Array) -> pa.Array:
+    digests = [blake2b(text, digest_size=16).digest() for text in texts.cast(pa.large_binary()).to_pylist()]
+    return pa.array(digests, pa.binary(16))
+
+
+def _moved(chunks: list[pa.Array], kept: list[np.ndarray]) -> pa.Array:
+    """The kept texts as one array. Each chunk is let go once it is copied, and pages take no memory until written."""
+    utf8 = np.empty(sum(chunk.nbytes for chunk in chunks), np.uint8)
+    offsets = [np.zeros(1, np.int64)]
+    size = 0
+    for is_kept in kept:
+        texts = chunks.pop(0).filter(is_kept)
+        if len(texts):
+            bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+            content = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]]
+            utf8[size : size + len(content)] = content
+            offsets.append(bounds[1:] - bounds[0] + size)
+            size += len(content)
+        pa.default_memory_pool().release_unused()
+    ends = np.concatenate(offsets)
+    return pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(utf8[:size]))

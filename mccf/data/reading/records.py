@@ -1,0 +1,130 @@
+"""JSON Lines and JSON arrays of objects, with a column for each leaf of a nested object."""
+
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mccf.data.reading import limits
+from mccf.data.reading.table import Table, table_from_frame
+from mccf.errors import MccfError
+
+_Path: TypeAlias = tuple[str, ...]
+_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*[{\]\r\n])")
+# Keys that say nothing without their parent's.
+_VAGUE_KEYS = {"id", "key", "code", "name", "title", "label", "type", "value", "score", "rating", "stars", "count"}
+_VAGUE_KEYS |= {"answer", "text", "comment", "$oid", "$date"}
+
+
+def is_json(start: bytes) -> bool:
+    return _START.match(start) is not None
+
+
+def read_json(utf8: bytes) -> dict[str, Table]:
+    """An object that wraps lists of records gives a table for each, by its key."""
+    try:
+        return _tables(utf8)
+    except RecursionError as error:
+        raise MccfError("Its JSON is nested too deeply.") from error
+
+
+def _tables(utf8: bytes) -> dict[str, Table]:
+    try:
+        document = json.loads(utf8) if not _has_second_record(utf8) else None
+    except ValueError as error:
+        raise MccfError(f"On line {getattr(error, 'lineno', 1)}, it is not valid JSON or JSON Lines.") from error
+    if document is None:
+        limits.check_shape(rows=utf8.count(b"\n"))
+        return {"": _table(_json_lines(utf8), "line")}
+    if isinstance(document, list):
+        return {"": _table(enumerate(document, 1), "record")}
+    lists = {key: value for key, value in document.items() if _holds_objects(value) and not _as_object(value)}
+    return {key: _table(enumerate(value, 1), "record") for key, value in (lists or {"": [document]}).items()}
+
+
+def _has_second_record(utf8: bytes) -> bool:
+    """Whether a line holds a whole object and more follows, as in JSON Lines."""
+    return re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*[^\s,\]}]", utf8) is not None
+
+
+def _json_lines(utf8: bytes) -> Iterator[tuple[int, Any]]:
+    for line, text in enumerate(io.TextIOWrapper(io.BytesIO(utf8), "utf-8"), 1):
+        if text.strip():
+            try:
+                yield line, json.loads(text)
+            except ValueError as error:
+                raise MccfError(f"JSON Lines has one object on each line, and line {line} is not one.") from error
+
+
+def _table(records: Iterable[tuple[int, Any]], line_word: str) -> Table:
+    cells: dict[_Path, list[Any]] = {}
+    lines: list[int] = []
+    for line, record in records:
+        if not isinstance(record, dict):
+            raise MccfError(f"A row of JSON is an object, and {line_word} {line} is not one.")
+        for path, value in dict(_leaves(record, ())).items():
+            column = cells.setdefault(path, [])
+            if len(column) < len(lines):
+                column += [None] * (len(lines) - len(column))
+            column.append(value)
+        lines.append(line)
+        limits.check_shape(len(lines), len(cells))
+    # An object that is null in some records is no column of its own.
+    parents = {path[:depth] for path in cells for depth in range(len(path))}
+    paths = [path for path in cells if path not in parents or any(value is not None for value in cells[path])]
+    frame = pd.DataFrame({position: pd.Series(cells.pop(path), dtype=object) for position, path in enumerate(paths)})
+    frame = frame.reindex(pd.RangeIndex(len(lines))).set_axis(_leaf_names(paths), axis="columns")
+    return Table(table_from_frame(frame).columns, np.array(lines, np.int32), line_word)
+
+
+def _leaves(record: dict[str, Any], path: _Path) -> Iterator[tuple[_Path, Any]]:
+    for key, value in record.items():
+        if isinstance(value, list):
+            value = _as_object(value) or value or None
+        if isinstance(value, dict):
+            yield from _leaves(value, (*path, key))
+        else:
+            yield (*path, key), value
+
+
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(entry, dict) for entry in value)
+
+
+def _as_object(entries: list[Any]) -> dict[str, Any]:
+    """A list of named numbers as one object. Any other list gives an empty one.
+
+    >>> _as_object([{"aspect": "food", "score": 4}, {"score": 2, "aspect": "staff"}])
+    {'food': 4, 'staff': 2}
+    """
+    if not _holds_objects(entries):
+        return {}
+    named = {}
+    for entry in entries:
+        labels = [value for value in entry.values() if isinstance(value, str)]
+        numbers = [value for value in entry.values() if value is None or isinstance(value, int | float)]
+        if len(entry) != 2 or len(labels) != 1 or len(numbers) != 1 or labels[0] in named:
+            return {}
+        named[labels[0]] = numbers[0]
+    return named
+
+
+def _leaf_names(paths: list[_Path]) -> list[str]:
+    """
+    >>> _leaf_names([("user", "id"), ("ratings", "food"), ("ratings", "wifi"), ("has", "wifi")])
+    ['user.id', 'food', 'ratings.wifi', 'has.wifi']
+    """
+    short = [".".join(path[-2:]) if _is_vague(path) else path[-1] for path in paths]
+    uses = Counter(name.casefold() for name in short)
+    return [name if uses[name.casefold()] == 1 else ".".join(path) for name, path in zip(short, paths, strict=True)]
+
+
+def _is_vague(path: _Path) -> bool:
+    # Among ratings, "value" is value for money.
+    is_rated = len(path) > 1 and path[-1].casefold() == "value" and path[-2].casefold().endswith(("ratings", "scores"))
+    return (path[-1].casefold() in _VAGUE_KEYS or path[-1].isdigit()) and not is_rated
