@@ -35,7 +35,7 @@ _NOT_A_TABLE = re.compile(
     r"|(/|\.(md|rst|pdf|docx?|pptx?|rtf|html?|xml|ya?ml|ini|png|jpe?g|gif|svg|py|ipynb|r|pl|sh|sav|zip))$",
     re.IGNORECASE,
 )
-_BLOCK_BYTES = 2**23
+_BLOCK_BYTES = 2**22
 _LONG_LINE_BYTES = 100
 
 

@@ -24,28 +24,45 @@ def join_tables(blocks: Iterable[Table]) -> Table:
         notes = block.notes
         limits.check_rows_so_far(sum(map(len, lines)))
         pa.default_memory_pool().release_unused()
-    return Table([_joined(column_parts) for column_parts in parts], np.concatenate(lines), notes=notes)
+    columns = []
+    for column_parts in parts:
+        columns.append(_joined(column_parts))
+        pa.default_memory_pool().release_unused()
+    return Table(columns, np.concatenate(lines), notes=notes)
 
 
 def _joined(parts: list[Column]) -> Column:
     """This empties `parts`."""
     starts = np.cumsum([0, *(len(part.values) for part in parts)])
-    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+    codes = np.concatenate(
+        [part.codes + np.int32(start) for part, start in zip(parts, starts, strict=False)], dtype=np.int32
+    )
     chunks = [part.values.cast(pa.large_string()) for part in parts]
     column = replace(parts[0], values=pa.array([], pa.large_string()), codes=codes)
     parts.clear()
     if not any(map(is_prose, chunks)):
         return column.merged(pa.concat_arrays(chunks))
-    # Arrow's own search for repeats would make two more copies.
-    digests = pa.concat_arrays([_digests(chunk) for chunk in chunks])
-    positions = digests.dictionary_encode().indices.to_numpy()
-    is_first = np.diff(np.maximum.accumulate(positions), prepend=-1) > 0
+    firsts = _first_copies(chunks)
+    is_first = firsts == np.arange(len(firsts), dtype=np.int32)
+    positions = (np.cumsum(is_first, dtype=np.int32) - 1)[firsts]
     return replace(column, values=_moved(chunks, np.split(is_first, starts[1:-1])), codes=positions[codes])
 
 
-def _digests(texts: pa.Array) -> pa.Array:
-    digests = [blake2b(text, digest_size=16).digest() for text in texts.cast(pa.large_binary()).to_pylist()]
-    return pa.array(digests, pa.binary(16))
+def _first_copies(chunks: list[pa.Array]) -> np.ndarray:
+    """Where each text first occurs, by its digest. Arrow's own search would make two more copies of the texts."""
+    digests = np.concatenate([_digests(chunk) for chunk in chunks])
+    order = np.argsort(digests, kind="stable").astype(np.int32)
+    digests.sort()
+    is_new = np.append(True, digests[1:] != digests[:-1])
+    firsts = np.empty_like(order)
+    firsts[order] = order[is_new][np.cumsum(is_new, dtype=np.int32) - 1]
+    return firsts
+
+
+def _digests(texts: pa.Array) -> np.ndarray:
+    return np.array(
+        [blake2b(text, digest_size=16).digest() for text in texts.cast(pa.large_binary()).to_pylist()], "S16"
+    )
 
 
 def _moved(chunks: list[pa.Array], kept: list[np.ndarray]) -> pa.Array:

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from mccf.data.reading import names
+from mccf.data.reading.contents import is_constant_within
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, Questions, ask
-from mccf.data.reading.roles import is_constant_within
 from mccf.data.reading.table import Column, Table
 from mccf.errors import listing
 
