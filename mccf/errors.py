@@ -26,6 +26,14 @@ class NotFittedError(MccfError):
     """A model was asked for an answer before it had learned."""
 
 
+class NoOverallRating(MccfError):
+    """The work needs an overall rating. `lack` says so without the way on, for which the pages have their own words."""
+
+    def __init__(self, message: str, lack: str = "") -> None:
+        super().__init__(message)
+        self.lack = lack
+
+
 def listing(names: Iterable[object], most: int = 30) -> str:
     texts = [repr(str(name)[:60]) for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")

@@ -1,7 +1,8 @@
 import streamlit as st
 
 from mccf.api.replays import MAX_BATCH, replay_job
-from mccf.dashboard.online import choose_log, show_finished, show_running
+from mccf.dashboard.online import show_finished, show_running
+from mccf.dashboard.online_logs import choose_log, for_this_page
 from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.activity import watch
 from mccf.dashboard.shared.launch import queue
@@ -26,7 +27,7 @@ with page("How fast do models learn from a stream?"):
     job = replay_job(source, [name for name in LEARNERS if name in chosen], batch)
     (status,) = watch([job], lambda statuses: show_running(statuses[0], smoothing))
     if status.state == State.FAILED:
-        problem(f"The replay failed: {status.detail}")
+        problem(f"The replay failed: {for_this_page(status.detail)}")
     if status.state == State.EARLIER:
         st.warning("This replay is from an earlier version.")
     if status.state not in (State.DONE, *ACTIVE):

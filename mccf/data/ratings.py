@@ -39,7 +39,8 @@ class Ratings:
     user_ids, item_ids
         The ids, as text. Each has at least one row.
     overall, scale
-        Each row's overall rating, and its lowest and highest possible value.
+        Each row's overall rating, and its lowest and highest possible value. Data with no overall rating has
+        NaN in every row, and its first criterion's scale.
     criteria, criteria_values, criteria_scales
         The criteria's names, their ratings (a column each, NaN where unrated) and their scales.
     times
@@ -110,6 +111,11 @@ class Ratings:
     def n_items(self) -> int:
         """How many items are rated."""
         return len(self.item_ids)
+
+    @cached_property
+    def has_overall(self) -> bool:
+        """Whether there is an overall rating. Without one, `overall` is all NaN and nothing can be trained."""
+        return not len(self) or not np.isnan(self.overall).all()
 
     @property
     def segments(self) -> pd.DataFrame:

@@ -13,14 +13,15 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.datasets import catalogue
+from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.reading.blocks import read_blocks
-from mccf.data.reading.files import Upload, source_name
+from mccf.data.reading.files import source_name
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import naming
 from mccf.data.reading.roles import candidates
 from mccf.data.reading.sheets import open_table
-from mccf.data.reading.table import Table, table_from_frame
+from mccf.data.reading.table import Column, Table, table_from_frame
 from mccf.errors import MccfError, check_choice, counted
 from mccf.online.demo import demo_log
 from mccf.online.reading import ROLES
@@ -64,6 +65,12 @@ class EventSource:
         if list(file_version(self.content) or ()) != before:
             raise MccfError("It changed while it was in use. Try again.")
 
+    def first_columns(self) -> list[Column]:
+        """The columns, with the first block's cells."""
+        with naming(self.name):
+            first = next(self.tables(), None)
+        return [] if first is None else first[0].columns
+
     def save(self, path: PathLike) -> None:
         """For a worker. A file is only pointed to, since it may be huge."""
         in_memory = isinstance(self.content, pd.DataFrame)
@@ -89,7 +96,7 @@ def open_events(events: Any, threshold: float | None = None, **given: str | None
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if isinstance(events, Ratings):
         return from_ratings(events, threshold)
-    if isinstance(events, pd.DataFrame | Upload):
+    if isinstance(events, pd.DataFrame):
         with naming(events):
             first = open_table(events, _file_options(options))
         source = EventSource(source_name(events), first.preview(len(first)), options)
@@ -107,19 +114,27 @@ def open_events(events: Any, threshold: float | None = None, **given: str | None
         if not os.path.exists(path):  # noqa: PTH110
             raise MccfError(f"There is no file or log {str(events)!r}. See: mccf data list")
         source = EventSource(path.name, path.resolve(), options)
-        with naming(path):
-            first = next(source.tables(), (Table([], np.empty(0)), 1))[0]
-    if "overall" in options or (
-        "outcome" not in options and not candidates(first.columns, "outcome") and candidates(first.columns, "overall")
-    ):
-        return from_ratings(
-            catalogue.read_ratings(events, **{n: v for n, v in options.items() if n != "skill"}), threshold
-        )
+    if holds_ratings(source):
+        return from_ratings(catalogue.read_ratings(events, **ratings_options(options)), threshold)
     return source
+
+
+def holds_ratings(source: EventSource) -> bool:
+    """Whether it has an overall rating in place of an outcome."""
+    columns = source.first_columns()
+    if "overall" in source.options:
+        return True
+    has_outcome = "outcome" in source.options or candidates(columns, "outcome")
+    return not has_outcome and bool(candidates(columns, "overall"))
+
+
+def ratings_options(options: dict[str, str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in ("skill", "outcome")}
 
 
 def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:
     """In the order of their dates. A success is a rating at or above the threshold."""
+    check_overall(ratings, "A replay")
     if ratings.times is None or np.isnat(ratings.times).all():
         raise MccfError(f"A replay needs events in order, and {ratings.about.name} has no dates.")
     threshold = ratings.scale.default_threshold if threshold is None else threshold

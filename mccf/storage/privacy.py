@@ -11,7 +11,19 @@ from pathlib import Path
 
 from mccf.storage.disk import drafting
 
-_FOLDERS = ("datasets", "downloads", "inputs", "models", "parts", "plans", "queue", "replays", "runs", "stopped")
+_FOLDERS = (
+    "datasets",
+    "downloads",
+    "inputs",
+    "logs",
+    "models",
+    "parts",
+    "plans",
+    "queue",
+    "replays",
+    "runs",
+    "stopped",
+)
 _HASH = "[0-9a-f]" * 20
 # In the syntax that fnmatch and git share.
 _OUR_FILES = (f"{_HASH}*", f".{_HASH}*.part", ".keep.lock", "runner.lock", "runner.log")

@@ -16,6 +16,7 @@ Query = dict[str, list[str]]
 _SHARED = ("data", "k", "threshold", "protocol", "min_items")
 # These still make sense on another data set.
 _OF_NO_DATA = ("protocol", "table", "tab", "method", "rival", "top", "log", "learners", "batch", "smoothing", "rank_by")
+_OF_NO_DATA_PREFIXES = ("success", "log ")  # how the event log is read
 
 
 @dataclass
@@ -76,7 +77,7 @@ def update(choices: Mapping[str, Sequence[str]], forgetting: Sequence[str] = ())
 
 def switch_data(name: str) -> None:
     visits = _visits()
-    visits.queries[visits.page] = {"data": [name], **_only(_query(), _OF_NO_DATA)}
+    visits.queries[visits.page] = {"data": [name], **_of_no_data(_query())}
     _publish()
 
 
@@ -85,9 +86,14 @@ def query_for(page: str) -> Query:
     now = _query()
     last = _visits().queries.get(page, {})
     if last.get("data") != now.get("data"):
-        last = _only(last, _OF_NO_DATA)
+        last = _of_no_data(last)
     own = {name: texts for name, texts in last.items() if name not in _SHARED}
     return _only(now, _SHARED) | own
+
+
+def _of_no_data(query: Query) -> Query:
+    of_the_log = [name for name in query if name.startswith(_OF_NO_DATA_PREFIXES)]
+    return _only(query, [*_OF_NO_DATA, *of_the_log])
 
 
 def _only(query: Query, names: Sequence[str]) -> Query:

@@ -1,0 +1,81 @@
+"""Uploaded event logs, kept in the cache as they came, so that a message can name a line of the user's file."""
+
+import hashlib
+import itertools
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from mccf.data.reading.files import Upload
+from mccf.errors import MccfError
+from mccf.storage.disk import delete
+from mccf.storage.files import DamagedFile, cache_dir, replacing
+from mccf.storage.records import read_record, write_json
+
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class KeptLog:
+    key: str  # a hash of the content, so the file's own name decides no path
+    title: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class _Record:
+    format: int
+    title: str
+    is_inter: bool  # the one format that the reader knows by its ending
+
+
+def kept_logs() -> dict[str, KeptLog]:
+    """By key. One whose record is damaged, or of another format, counts as absent."""
+    logs = []
+    for path in _folder().glob("*.json"):
+        with suppress(DamagedFile):
+            record = read_record(path, _Record)
+            if record is not None and record.format == _FORMAT:
+                logs.append(_log(path.stem, record))
+    return {log.key: log for log in sorted(logs, key=lambda log: log.title) if log.path.is_file()}
+
+
+def keep_log(upload: Upload) -> KeptLog:
+    """The same content is kept once."""
+    key = hashlib.sha256(upload.content).hexdigest()[:20]
+    logs = kept_logs()
+    if key in logs:
+        return logs[key]
+    title = _free_title(upload.name, {log.title for log in logs.values()})
+    record = _Record(_FORMAT, title, ".inter" in upload.name.lower())
+    log = _log(key, record)
+    with replacing(log.path) as draft:
+        draft.write_bytes(upload.content)
+    write_json(_record_path(key), asdict(record))
+    return log
+
+
+def remove_log(log: KeptLog) -> None:
+    try:
+        delete(log.path)
+        delete(_record_path(log.key))
+    except OSError as error:
+        raise MccfError(f"Can't remove {log.title}: {error.strerror}.") from error
+
+
+def _free_title(name: str, taken: set[str]) -> str:
+    numbered = (f"{name} (upload {number})" for number in itertools.count(2))
+    return next(title for title in itertools.chain([f"{name} (upload)"], numbered) if title not in taken)
+
+
+def _log(key: str, record: _Record) -> KeptLog:
+    ending = "inter" if record.is_inter else "events"
+    return KeptLog(key, record.title, _folder() / f"{key}.{ending}")
+
+
+def _record_path(key: str) -> Path:
+    return _folder() / f"{key}.json"
+
+
+def _folder() -> Path:
+    return cache_dir() / "logs"
