@@ -39,7 +39,8 @@ with page("What is in the data?"):
     if st.session_state.get("uploads kept"):
         with st.container(horizontal=True):
             link("improve", "See what to improve")
-            link("compare", "Find the best method")
+            if ratings.has_overall:
+                link("compare", "Find the best method")
 
     # A new key folds the form away once its data set has been kept.
     key = f"upload {st.session_state.get('uploads kept')}"
@@ -60,8 +61,10 @@ with page("What is in the data?"):
         chart(figures.shares_heat_map(space.remember(summary.distributions)))
     with right:
         st.subheader("How the criteria move together", anchor=False)
-        if ratings.criteria:
+        if len(ratings.criteria) + ratings.has_overall > 1:
             chart(figures.correlation_heat_map(space.remember(summary.correlations)))
+        elif ratings.criteria:
+            st.info("This data has one criterion and no overall rating, so there is nothing to set it against.")
         else:
             st.info("This data has no criteria. The single-rating methods still run on it.")
     st.subheader(f"How much each {about.user_noun} rates", anchor=False)

@@ -7,7 +7,7 @@ from mccf.dashboard.shared.text import chart, plain, table
 from mccf.dashboard.shared.workspace import workspace
 from mccf.data.about import criterion_label
 from mccf.data.attributes import item_table
-from mccf.insight.improve import improve
+from mccf.insight.improve import improve, peer_attributes
 from mccf.report.advice_tables import improvement_grid
 from mccf.report.figures.advice import importance_chart, trend_chart
 
@@ -25,7 +25,7 @@ with page("What should we improve first?"):
         scope = widgets.segments("scope", "For", scopes, label_visibility="collapsed")
         if scope == "one":
             labels = guest.item_options(space, url.values("item"))
-            shared = {name: criterion_label(name) for name in items.columns[1:] if items[name].dtype.kind != "f"}
+            shared = {name: criterion_label(name) for name in peer_attributes(items)}
             with st.container(horizontal=True):
                 item = widgets.select("item", noun.capitalize(), labels)
                 if shared:

@@ -8,10 +8,12 @@ from mccf.dashboard.shared.controls import threshold_slider
 from mccf.dashboard.shared.navigation import page
 from mccf.dashboard.shared.text import problem
 from mccf.dashboard.shared.workspace import workspace
+from mccf.data.overall import check_overall
 from mccf.errors import MccfError
 
 with page("What should they try next?"):
     space = workspace()
+    check_overall(space.ratings, "Recommending")
     noun = space.ratings.about.user_noun
     labels = {name: space.method_spec(name).label for name in space.methods}
     with st.sidebar:

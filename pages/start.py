@@ -10,7 +10,6 @@ from mccf.report.tables import headline
 with page("What can multi-criteria ratings tell you?"):
     space = workspace()
     about = space.ratings.about
-    experiment = space.experiment
     st.markdown(
         "People rate a hotel on value, rooms and location, as well as overall. **mccf** trains recommenders on such "
         "ratings, compares them with each other and with a published paper, and turns them into advice."
@@ -25,6 +24,11 @@ with page("What can multi-criteria ratings tell you?"):
     with box:
         criteria = len(space.ratings.criteria)
         st.markdown(f"**{plain(about.title)}**: {len(space.ratings):,} ratings with {criteria} criteria.")
+        if not space.ratings.has_overall:
+            st.markdown("It has no overall rating, which training needs. If a column holds it, upload the file again.")
+            link("improve", "See the criteria's scores")
+            st.stop()
+        experiment = space.experiment
         statuses = watch(experiment.all_jobs, progress_with_cancel)
         results = space.results()
         if results.runs:

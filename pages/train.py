@@ -9,10 +9,12 @@ from mccf.dashboard.shared.workspace import workspace
 from mccf.dashboard.train.cache import cache_view
 from mccf.dashboard.train.job_grid import draw_jobs
 from mccf.dashboard.train.plan_form import plan_form
+from mccf.data.overall import check_overall
 from mccf.errors import MccfError
 
 with page("How is training going?"):
     space = workspace()
+    check_overall(space.ratings, "Training")
     plan = None
     try:
         plan = plan_form(space)

@@ -135,6 +135,7 @@ def show(data: str, output_format: str, **reading: Any) -> None:
         *((name, f"{facts[name]:,}") for name in ("ratings", "users", "items")),
         ("scale", str(ratings.scale)),
         ("criteria", ", ".join(n if scale == ratings.scale else f"{n} ({scale})" for n, scale in criteria) or "none"),
+        *([] if ratings.has_overall else [("overall column", "none, so there are scores but no training")]),
         *((f"{role} column", name) for role, name in about.roles.items()),
         *((part, ", ".join(columns)) for part, columns in ratings.side_columns().items() if columns),
         ("unrated criteria cells", f"{facts['unrated_cells']:,}"),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
+from mccf.data.scale import Scale
 from mccf.errors import counted
 
 _MOST_LEVELS = 21
@@ -23,6 +24,7 @@ def describe(ratings: Ratings) -> dict[str, Any]:
         "ratings": len(ratings),
         "users": ratings.n_users,
         "items": ratings.n_items,
+        "has_overall": ratings.has_overall,
         "criteria": ratings.criteria,
         "scale": list(ratings.scale),
         "criteria_scales": {name: list(s) for name, s in zip(ratings.criteria, ratings.criteria_scales, strict=True)},
@@ -62,20 +64,19 @@ def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:
 
 def distributions(ratings: Ratings) -> pd.DataFrame:
     """The share of each rating level (rows) overall and in each criterion (columns)."""
-    columns = zip(
-        ["overall", *ratings.criteria],
-        [ratings.overall, *ratings.criteria_values.T],
-        [ratings.scale, *ratings.criteria_scales],
-        strict=True,
-    )
+    columns = _rating_columns(ratings)
     shares = {name: pd.Series(binned(values, *scale)).value_counts(normalize=True) for name, values, scale in columns}
     return pd.DataFrame(shares).sort_index()
 
 
 def correlations(ratings: Ratings) -> pd.DataFrame:
     rows = slice(None, None, 1 + len(ratings) // _MOST_ROWS_FOR_CORRELATIONS)
-    values = np.column_stack([ratings.overall[rows], ratings.criteria_values[rows]])
-    return pd.DataFrame(values, columns=["overall", *ratings.criteria]).corr()
+    return pd.DataFrame({name: values[rows] for name, values, _ in _rating_columns(ratings)}).corr()
+
+
+def _rating_columns(ratings: Ratings) -> list[tuple[str, np.ndarray, Scale]]:
+    overall = [("overall", ratings.overall, ratings.scale)] if ratings.has_overall else []
+    return [*overall, *zip(ratings.criteria, ratings.criteria_values.T, ratings.criteria_scales, strict=True)]
 
 
 def bands(counts: np.ndarray, starts: list[int]) -> pd.Categorical:

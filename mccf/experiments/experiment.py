@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.reshape import with_test_rows
 from mccf.data.splits import Split
@@ -28,6 +29,7 @@ class Experiment:
     top_n: bool | Collection[str] = False  # all the methods rank the whole catalogue, or none, or these
 
     def __post_init__(self) -> None:
+        check_overall(self.ratings, "Training")
         whole_number("repeats", self.repeats, 1, MAX_REPEATS)
         self.split.check(self.ratings)
         if self.with_lists and self.split.kind == "item":
@@ -94,4 +96,6 @@ def split_data(ratings: Ratings, test: Ratings | None, kind: str, folds: int, se
         return ratings, Split(kind, folds, seed)
     if kind not in ("random", "given"):
         raise MccfError("`test=` takes a split as it is, so it can't be combined with `split=`.")
+    check_overall(ratings, "Training")
+    check_overall(test, "Testing")
     return with_test_rows(ratings, test), Split("given", 1, seed)

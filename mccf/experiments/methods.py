@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_choice
@@ -86,6 +87,7 @@ class MethodSpec:
 
     def jobs(self, ratings: Ratings, parts: Iterable[tuple[str, int, Split | None, int | None]]) -> list[Job]:
         """A job for each kind, seed, split and fold."""
+        check_overall(ratings, "Training")
         method, settings = self._identity
         cost = cost_of(self.model, ratings)
         effort = (METHODS[method].effort if self.is_ours else 1) * max(len(ratings), 5_000) / 100_000

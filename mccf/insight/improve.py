@@ -22,6 +22,8 @@ FEWEST_REVIEWS = 10
 _REVIEWS_PER_CRITERION = 10  # for importances of its own
 _RESAMPLES = 400
 _BUCKETS = 400
+_IMPORTANCE = ["importance", "importance_low", "importance_high"]
+_NO_OVERALL = "There are no importances, since they measure a link to the overall rating, and this data has none."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +36,14 @@ class Improvement:
     over_time: pd.DataFrame  # a row a period, a column a criterion
     advice: str
     notes: list[str]
+    has_overall: bool = True  # without it there are no importances, and the scores alone give the order
 
 
 def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: str | None = None) -> Improvement:
     """Which criterion to fix first: the one that lags its peers most, weighted by its importance to the overall rating.
 
-    Importance is an association, not a cause. No model is trained.
+    Importance is an association, not a cause. No model is trained. Data with no overall rating has no importances,
+    so the criterion that lags most comes first.
 
     Parameters
     ----------
@@ -50,7 +54,8 @@ def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: s
     where
         Filters on item attributes. The items that pass are the subject.
     peers
-        An item attribute. Peers are the other items that share it, or by default all the other items.
+        An item attribute, such as a town or a postcode. Peers are the other items that share it, or by default
+        all the other items.
 
     Returns
     -------
@@ -78,30 +83,48 @@ def improve(ratings: Any, item: Any = None, where: Where | None = None, peers: s
         attribute = items[find_name("item attribute", peers, list(items.columns))]
         others &= attribute.isin(attribute[chosen].dropna()).to_numpy()
     own = np.flatnonzero(chosen[ratings.items])
-    notes = []
 
     table = _scores(ratings, own, others[ratings.items])
     enough = int((~np.isnan(ratings.criteria_values[own])).any(axis=1).sum())
-    basis = own
-    if enough < _REVIEWS_PER_CRITERION * len(ratings.criteria) and len(own) < len(ratings):
-        basis = np.arange(len(ratings))
-        notes.append(
-            f"{enough:,} reviews are too few for importances of its own, "
-            f"so these are from all {len(ratings):,} reviews."
-        )
-    table[["importance", "importance_low", "importance_high"]] = _importances(ratings, basis).T
-    if len(basis) < FEWEST_REVIEWS:
-        table[["importance", "importance_low", "importance_high"]] = np.nan
+    table[_IMPORTANCE], notes = _importances_or_reason(ratings, own, enough)
 
     low, high = np.transpose(ratings.criteria_scales)
     behind = (table["peers"] - table["score"]) / (high - low)
+    is_known = table["reviews"] >= FEWEST_REVIEWS
     lags = bool((behind > 0).any())
     room = behind if lags else (high - table["score"]) / (high - low)
-    table["priority"] = (table["importance"] * room).where(table["reviews"] >= FEWEST_REVIEWS)
+    weight = table["importance"] if ratings.has_overall else 1
+    table["priority"] = (weight * room).where(is_known)
     table = table.sort_values("priority", ascending=False, kind="stable", ignore_index=True)
-    return Improvement(
-        subject, len(own), table, _over_time(ratings, own), _advice(subject, enough, table.iloc[0], lags), notes
-    )
+    advice = _advice(subject, enough, table.iloc[0], lags, ratings.has_overall)
+    return Improvement(subject, len(own), table, _over_time(ratings, own), advice, notes, ratings.has_overall)
+
+
+def _importances_or_reason(ratings: Ratings, own: np.ndarray, reviews: int) -> tuple[np.ndarray, list[str]]:
+    """A row a criterion, and a note if the importances are absent or are not the subject's own."""
+    unknown = np.full((len(ratings.criteria), len(_IMPORTANCE)), np.nan)
+    if not ratings.has_overall:
+        return unknown, [_NO_OVERALL]
+    basis = own
+    notes = []
+    if reviews < _REVIEWS_PER_CRITERION * len(ratings.criteria) and len(own) < len(ratings):
+        basis = np.arange(len(ratings))
+        notes.append(
+            f"{reviews:,} reviews are too few for importances of its own, "
+            f"so these are from all {len(ratings):,} reviews."
+        )
+    if len(basis) < FEWEST_REVIEWS:
+        return unknown, notes
+    return _importances(ratings, basis).T, notes
+
+
+def peer_attributes(items: pd.DataFrame) -> list[str]:
+    """The columns of an `item_table` that can group items: text, and whole numbers that recur, as postcodes do."""
+
+    def can_group(values: pd.Series) -> bool:
+        return values.dtype.kind != "f" or bool((values % 1 == 0).all() and values.duplicated().any())
+
+    return [name for name in items.columns[1:] if can_group(items[name].dropna())]
 
 
 def _subject(ratings: Ratings, items: pd.DataFrame, item: Any, where: Where | None) -> tuple[str, np.ndarray]:
@@ -194,19 +217,20 @@ def _over_time(ratings: Ratings, rows: np.ndarray) -> pd.DataFrame:
     return means.set_axis(means.index.astype(str))
 
 
-def _advice(subject: str, reviews: int, first: pd.Series, lags: bool) -> str:
+def _advice(subject: str, reviews: int, first: pd.Series, lags: bool, has_overall: bool) -> str:
     if reviews < FEWEST_REVIEWS or np.isnan(first["priority"]):
         return (
             f"With {counted(reviews, 'review')} that rate criteria, "
             f"there are too few to say what {subject} should fix first. It takes {FEWEST_REVIEWS} for a criterion."
         )
+    if not has_overall:
+        return _advice_from_scores(subject, first, lags)
     if first["priority"] <= 0:
         return (
             f"Nothing stands out for {subject} to fix: no criterion that goes with the overall rating has room to rise."
         )
     if lags:
-        doubt = ", a gap that may be chance" if first["score_high"] >= first["peers"] else ""
-        standing = f"it scores {first['score']:.2f} against its peers' {first['peers']:.2f}{doubt}"
+        standing = _against_peers(first)
     else:
         standing = f"at {first['score']:.2f} it has the most room to rise for its importance"
     return (
@@ -214,3 +238,17 @@ def _advice(subject: str, reviews: int, first: pd.Series, lags: bool) -> str:
         f"and it carries {first['importance']:.0%} "
         "of the criteria's link to the overall rating. That is an association, not a cause."
     )
+
+
+def _advice_from_scores(subject: str, first: pd.Series, lags: bool) -> str:
+    criterion = criterion_label(first["criterion"])
+    if first["priority"] <= 0:
+        return f"Nothing stands out for {subject} to fix from its scores alone."
+    if lags:
+        return f"For {subject}, {criterion} lags most: {_against_peers(first)}."
+    return f"For {subject}, {criterion} has the most room to rise: it scores {first['score']:.2f}."
+
+
+def _against_peers(first: pd.Series) -> str:
+    doubt = ", a gap that may be chance" if first["score_high"] >= first["peers"] else ""
+    return f"it scores {first['score']:.2f} against its peers' {first['peers']:.2f}{doubt}"

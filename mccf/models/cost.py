@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.machine import LONG_FIT_SECONDS, check_memory, check_time, rough_time
@@ -23,6 +24,7 @@ def cost_of(model: "Model", ratings: Ratings) -> Cost:
 
 def check_suits(model: "Model", ratings: Ratings) -> None:
     """Refuse data that the method can't learn from, or not on this machine."""
+    check_overall(ratings, "Training")
     if model.needs_criteria and np.isnan(ratings.criteria_values).all():
         raise MccfError(f"{model} learns from criteria ratings, and this data has none.")
     cost = cost_of(model, ratings)

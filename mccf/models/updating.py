@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from mccf.data.order import criteria_order
+from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, listing
 from mccf.models.trainset import LaterRatings, Trainset
@@ -18,6 +19,7 @@ AnyModel = TypeVar("AnyModel", bound="Model")
 
 
 def updated(model: AnyModel, ratings: Ratings) -> AnyModel:
+    check_overall(ratings, "An update")
     before = model.trainset
     ratings = _on_the_same_scales(ratings, before)
     previous = before.item_codes(ratings.item_ids)

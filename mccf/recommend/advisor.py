@@ -11,6 +11,7 @@ from mccf.data.attributes import Where, find_item, item_table, matching
 from mccf.data.columns import names_apart
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_ids
+from mccf.data.overall import check_overall
 from mccf.errors import MccfError, whole_number
 from mccf.models.base import Model
 from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
@@ -64,6 +65,7 @@ class Advisor:
 
     def __init__(self, model: Model, ratings: Any) -> None:
         ratings = read_ratings(ratings)
+        check_overall(ratings, "Recommending")
         names = model.trainset.criteria
         if set(names) != set(ratings.criteria) or not model.trainset.item_ids.isin(ratings.item_ids).any():
             raise MccfError(f"This model was not fitted on {ratings.about.name}: their items or criteria differ.")

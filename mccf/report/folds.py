@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.report.files import exact_csv
@@ -13,6 +14,7 @@ from mccf.storage.inputs import check_outputs
 
 
 def fold_files(ratings: Ratings, split: Split) -> Iterator[tuple[str, bytes]]:
+    check_overall(ratings, "A split into folds")
     frame = ratings.to_frame(times=True)
     for fold in range(split.folds):
         for part, rows in zip(("train", "test"), split.masks(ratings, fold), strict=True):

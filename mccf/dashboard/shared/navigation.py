@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from mccf.dashboard.shared import url
-from mccf.errors import MccfError
+from mccf.errors import MccfError, NoOverallRating
 from mccf.home import APP_FOLDER
 from mccf.report import css
 
@@ -77,6 +77,10 @@ def page(question: str) -> Iterator[None]:
     text.place_notices()
     try:
         yield
+    except NoOverallRating as error:
+        st.info(f"{text.plain(error.lack)}: if a column holds it, upload the file again and give it that role.")
+        link("improve", "See the criteria's scores, which need none")
+        link("data", "Upload the file again", upload="open")
     except MccfError as error:
         text.problem(error)
 
