@@ -1,9 +1,7 @@
 """A survey with criteria but no overall rating has scores, and whatever needs more says so."""
 
 import json
-from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 import streamlit as st
@@ -20,7 +18,7 @@ from tests.helpers import ratings_frame
 FRAME = ratings_frame(rows=1000, users=200, items=6)
 POSTCODES = pd.DataFrame({"item": range(100, 106), "postcode": [10115, 10115, 10117, 10117, 10117, 80331]})
 WHOLE = mccf.read_ratings(FRAME, items=POSTCODES)
-SURVEY = replace(WHOLE, overall=np.full(len(WHOLE), np.nan))
+SURVEY = mccf.read_ratings(FRAME.drop(columns="overall"), items=POSTCODES)
 
 
 @pytest.fixture

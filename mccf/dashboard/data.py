@@ -1,22 +1,41 @@
-"""Bring a file of ratings: a preview, the column roles that were found, and a way to correct them."""
+"""Bring a file of ratings: how it was read, the reader's questions, and ways to correct it."""
 
-from typing import Any
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from mccf.dashboard.shared.text import in_page_words, plain, problem
-from mccf.dashboard.shared.workspace import switch_to
+from mccf.dashboard.data_choices import Choices, Options, fitting
+from mccf.dashboard.data_columns import show_columns
+from mccf.dashboard.data_fields import show_fields
+from mccf.dashboard.data_sets import offer_to_keep
+from mccf.dashboard.shared.text import in_page_words, plain, problem, without_advice
 from mccf.data.datasets import catalogue
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Upload, open_tables
-from mccf.data.reading.options import DATE_ORDERS, NO_COLUMN, ReadOptions
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.questions import Question, Questions, answered
 from mccf.data.reading.reader import naming, ratings_from_table, with_items
-from mccf.data.reading.roles import ROLES
+from mccf.data.reading.roles import Roles, find_roles
 from mccf.data.reading.sheets import choose_sheet
 from mccf.data.reading.table import Table
-from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.spec import DataSpec
 from mccf.data.summary import left_out
-from mccf.errors import MccfError
+from mccf.errors import MccfError, counted
+
+_CHOICES = "upload choices"
+
+
+@dataclass
+class _Reading:
+    """As far as the read got. It ends in ratings or in an error."""
+
+    sheets: list[str] = field(default_factory=list)
+    table: Table | None = None
+    roles: Roles | None = None
+    ratings: Ratings | None = None
+    error: MccfError | None = None
 
 
 def upload_form() -> None:
@@ -28,37 +47,26 @@ def upload_form() -> None:
     if file is None:
         st.caption("A row a rating: who rated, what, the overall rating, and a column for each criterion.")
         return
-    verdict = st.container()  # above the preview and the fields, which most files don't need
-    try:
-        source = Upload(file.name, file.getvalue())
-        with naming(source):
-            table = _choose_table(source, file.file_id)
-            if table is None:
-                return
-            st.dataframe(table.preview(), hide_index=True)
-            options = _options(table, file.name, f"{file.file_id} {st.session_state.get(f'sheet {file.file_id}')}")
-            ratings = ratings_from_table(table, options, file.name)
-        if items is not None:
-            ratings = with_items(ratings, Upload(items.name, items.getvalue()), ReadOptions())
-    except MccfError as error:
-        with verdict:
-            problem(error)
-        return
-    with verdict:
-        _offer_to_keep(ratings)
-
-
-def _offer_to_keep(ratings: Ratings) -> None:
-    about = ratings.about
-    criteria = plain(", ".join(ratings.criteria) or "none")
-    st.success(
-        f"Read {len(ratings):,} ratings from {ratings.n_users:,} {about.user_noun}s "
-        f"on {ratings.n_items:,} {about.item_noun}s, on a scale of {ratings.scale}. Criteria: {criteria}."
-    )
-    show_left_out(ratings)
-    if st.button("Keep and use this data set", type="primary"):
-        st.session_state["uploads kept"] = st.session_state.get("uploads kept", 0) + 1
-        switch_to(catalogue.keep(ratings))
+    source = Upload(file.name, file.getvalue())
+    choices = _choices_for(source, file.file_id)
+    reading = _read(source, file.file_id, json.dumps(choices.options))
+    with st.container():
+        if isinstance(reading.error, Questions):
+            _ask(reading.error.questions, choices)
+        elif reading.ratings is None:
+            problem(reading.error)
+        elif items is None:
+            _offer(reading.ratings)
+        else:
+            _offer_with_items(reading.ratings, Upload(items.name, items.getvalue()), items.file_id, choices)
+    with st.container():
+        _offer_undo(choices)
+    with st.expander("More options"):
+        show_fields(choices, reading.sheets, _criteria(reading))
+    if reading.table is not None and reading.roles is not None:
+        choices.columns = _names(reading.table)
+        with st.container(key="roles"):
+            show_columns(reading.table, reading.roles, choices)
 
 
 def show_left_out(ratings: Ratings) -> None:
@@ -67,63 +75,114 @@ def show_left_out(ratings: Ratings) -> None:
         st.caption("\n".join(f"- {in_page_words(sentence)}" for sentence in sentences))
 
 
-def _choose_table(source: Upload, key: str) -> Table | None:
-    encoding = ""
-    if not source.name.lower().endswith((".xlsx", ".xls", ".ods", ".parquet")):
-        about = "Only if names look garbled: cp1251, gbk, shift_jis, ..."
-        encoding = st.text_input("Encoding", placeholder="From the file", help=about, width=300)
-    tables = _tables(source, encoding.strip() or None, key)
-    if len(tables) == 1:
-        return next(iter(tables.values()))
+def _choices_for(source: Upload, file_id: str) -> Choices:
+    last: Choices | None = st.session_state.get(_CHOICES)
+    if last is None or last.file_id != file_id:
+        st.session_state[_CHOICES] = Choices(file_id, source.name, inherited=_inherited(source, file_id, last))
+    return st.session_state[_CHOICES]
+
+
+def _inherited(source: Upload, file_id: str, last: Choices | None) -> Options:
+    """The choices made for the last upload if this one corrects it, or else for a kept file of this name."""
+    if last is not None:
+        options, columns = _carried(source, file_id, last.options)
+        if last.file_name == source.name or (columns and set(columns) == set(last.columns)):
+            return options
+    return _carried(source, file_id, catalogue.options_for(source.name))[0]
+
+
+def _carried(source: Upload, file_id: str, options: Options) -> tuple[Options, list[str]]:
+    """Those of the options that fit this file, and its columns under them."""
+    # A corrected file may have been saved in another encoding, or without the other sheets.
+    for dropped in ((), ("sheet",), ("sheet", "encoding")):
+        tried = {name: value for name, value in options.items() if name not in dropped}
+        with suppress(MccfError):
+            tables = _tables(source, file_id, tried.get("encoding"), tried.get("header"))
+            table = choose_sheet(tables, ReadOptions(sheet=tried.get("sheet")))
+            return fitting(tried, table), _names(table)
+    return options, []  # they wait for a file that opens
+
+
+def _names(table: Table) -> list[str]:
+    return [column.name for column in table.columns]
+
+
+def _criteria(reading: _Reading) -> list[str]:
+    if reading.table is None or reading.roles is None:
+        return []
+    return [column.name for column in reading.table.columns if reading.roles.role_of(column) == "criteria"]
+
+
+def _ask(questions: tuple[Question, ...], choices: Choices) -> None:
+    st.info(f"{counted(len(questions), 'question')} before this file can be read.", icon=":material/help:")
+    for number, question in enumerate(questions):
+        with st.container(border=True):
+            st.markdown(in_page_words(without_advice(question.text) if question.answers else question.text))
+            with st.container(horizontal=True):
+                for position, answer in enumerate(question.answers):
+                    st.button(
+                        plain(answer.label),
+                        key=f"answer {number} {position} {choices.version}",
+                        on_click=choices.choose,
+                        args=[answered(choices.options, answer)],
+                    )
+
+
+def _offer_undo(choices: Choices) -> None:
+    if not choices.steps and not choices.options:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Undo", icon=":material/undo:", on_click=choices.undo, disabled=not choices.steps)
+        st.button("Start afresh", on_click=choices.choose, args=[{}], disabled=not choices.options)
+        if choices.inherited and {} not in choices.steps:
+            st.caption("The choices made for the earlier file are carried over.")
+
+
+def _offer_with_items(ratings: Ratings, items: Upload, items_id: str, choices: Choices) -> None:
     try:
-        found = list(tables.values()).index(choose_sheet(tables, ReadOptions()))
-    except MccfError:
-        found = None
-    sheet = st.selectbox("Sheet", list(tables), found, placeholder="Which sheet holds the ratings?", key=f"sheet {key}")
-    return None if sheet is None else tables[sheet]
+        ratings = _with_items(ratings, items, (choices.file_id, json.dumps(choices.options), items_id))
+    except MccfError as error:
+        problem(error)
+    else:
+        _offer(ratings)
 
 
-def _options(table: Table, name: str, key: str) -> ReadOptions:
-    """A field left empty is worked out from the file, and shows what was found."""
-    given = _given(
-        {
-            option: st.session_state.get(f"{option} {key}")
-            for option in (*ROLES, *SIDE_ROLES, "criteria", "scale", "missing", "levels", "dates")
-        }
+def _offer(ratings: Ratings) -> None:
+    about = ratings.about
+    criteria = plain(", ".join(ratings.criteria) or "none")
+    st.success(
+        f"Read {counted(len(ratings), 'rating')} from {counted(ratings.n_users, about.user_noun)} "
+        f"on {counted(ratings.n_items, about.item_noun)}, on a scale of {ratings.scale}. Criteria: {criteria}."
     )
+    if not ratings.has_overall:
+        st.warning("With no overall rating, this gives scores, but no importances and nothing to train.")
+    show_left_out(replace(ratings, about=replace(about, ignored={})))  # each column's reason stands beside it
+    offer_to_keep(ratings)
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the ratings")
+def _read(_source: Upload, file_id: str, options_as_json: str) -> _Reading:
+    given = json.loads(options_as_json)
+    reading = _Reading()
     try:
-        found: Ratings | None = ratings_from_table(table, ReadOptions.of(given), name)
-    except MccfError:
-        found = None
-    names = list(dict.fromkeys(column.name for column in table.columns if column.name))
-    for column, role in zip(st.columns(4), ROLES, strict=True):
-        hint = f"Found: {found.about.roles.get(role, NO_COLUMN)}" if found else "Choose a column"
-        choices = names if role == "overall" else [*names, NO_COLUMN]
-        column.selectbox(role.capitalize(), choices, None, placeholder=hint, key=f"{role} {key}")
-    hint = f"Found: {', '.join(found.criteria) or NO_COLUMN}" if found else "Choose columns"
-    st.multiselect("Criteria", [*names, NO_COLUMN], placeholder=hint, key=f"criteria {key}")
-    for column, (option, side_role) in zip(st.columns(len(SIDE_ROLES)), SIDE_ROLES.items(), strict=True):
-        column.multiselect(option.capitalize(), names, placeholder="None", help=side_role.help, key=f"{option} {key}")
-    columns = st.columns(4)
-    columns[0].text_input("Scale", placeholder=f"Found: {found.scale}" if found else "1 to 5", key=f"scale {key}")
-    columns[1].text_input("Missing", placeholder="-1, 99", help="Values that mean unrated.", key=f"missing {key}")
-    columns[2].text_input(
-        "Levels", placeholder="Poor, Fair, Good", help="Worded answers, from worst to best.", key=f"levels {key}"
-    )
-    columns[3].selectbox("Dates", DATE_ORDERS, None, placeholder="From the file", key=f"dates {key}")
-    return ReadOptions.of(given)
-
-
-def _given(fields: dict[str, Any]) -> dict[str, Any]:
-    given = {name: value for name, value in fields.items() if value}
-    for name in given.keys() & {"scale", "missing", "levels"}:
-        text = given[name].replace(" to ", ",") if name == "scale" else given[name]
-        given[name] = [part.strip() for part in text.split(",") if part.strip()]
-    if "criteria" in given:
-        given["criteria"] = [name for name in given["criteria"] if name != NO_COLUMN]
-    return given
+        with naming(_source):
+            tables = _tables(_source, file_id, given.get("encoding"), given.get("header"))
+            reading.sheets = list(tables)
+            options = ReadOptions.of(given)
+            reading.table = choose_sheet(tables, options)
+            reading.roles = find_roles(reading.table, options)
+            ratings = ratings_from_table(reading.table, options, _source.name)
+        reading.ratings = replace(ratings, spec=DataSpec(options=options.given()))
+    except MccfError as error:
+        reading.error = error
+    return reading
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the file")
-def _tables(_source: Upload, encoding: str | None, key: str) -> dict[str, Table]:
-    return open_tables(_source, encoding)
+def _tables(_source: Upload, file_id: str, encoding: str | None, header: bool | None) -> dict[str, Table]:
+    return open_tables(_source, encoding, header)
+
+
+@st.cache_resource(max_entries=1, show_spinner="Reading the items")
+def _with_items(_ratings: Ratings, _items: Upload, key: tuple[str, ...]) -> Ratings:
+    return with_items(_ratings, _items, ReadOptions())

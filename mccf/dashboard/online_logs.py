@@ -1,6 +1,5 @@
 """The Online page's choice of log: the catalogue's and the uploaded ones, and how each is read."""
 
-import re
 from pathlib import Path
 
 import streamlit as st
@@ -8,7 +7,7 @@ import streamlit as st
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.public_data import offer
-from mccf.dashboard.shared.text import plain
+from mccf.dashboard.shared.text import options_named, plain, without_advice
 from mccf.data.datasets import catalogue
 from mccf.data.reading.files import Upload
 from mccf.data.reading.options import DATE_ORDERS, NO_COLUMN
@@ -49,18 +48,13 @@ def choose_log() -> EventSource | None:
 
 def for_this_page(message: str) -> str:
     """The message without its advice to use options that this page has no field for."""
-    lines = []
-    for line in message.splitlines():
-        cause, *advice = re.split(r"(?<=[.?]) (?=[A-Z])", line)
-        lines.append(" ".join([cause, *(sentence for sentence in advice if not _lacking_fields(sentence))]))
-    shown = " ".join(lines)
-    for option in _lacking_fields(shown):
+    lacking = options_named(message) - set(OPTIONS)
+    if not lacking:
+        return message
+    shown = " ".join(without_advice(line, OPTIONS) for line in message.splitlines())
+    for option in lacking:
         shown = shown.replace(f"`{option}=`", option.replace("_", " "))
-    return f"{shown} {_USE_THE_DATA_PAGE}" if _lacking_fields(message) else message
-
-
-def _lacking_fields(text: str) -> set[str]:
-    return set(re.findall(r"`(\w+)=`", text)) - set(OPTIONS)
+    return f"{shown} {_USE_THE_DATA_PAGE}"
 
 
 def _take_upload() -> None:

@@ -37,6 +37,7 @@ pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
 """
 
 DASHBOARD = """
+.st-key-roles [data-testid="stButtonGroup"] button { padding-inline: .5rem; }
 [data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }
 .mccf-job { border-radius: 0.3rem; padding: 0.15rem 0.5rem; white-space: nowrap; }
 /* The dark theme's blue is light enough to read as text, and so too light to carry white text. */

@@ -9,7 +9,7 @@ from mccf.jobs import client
 from mccf.jobs.store import default_store
 from mccf.online.kept import keep_log, kept_logs
 from tests.dashboard.test_pages import idle, labelled, opened, ran, text_of
-from tests.helpers import ratings_frame
+from tests.helpers import ratings_frame, until
 
 pytestmark = pytest.mark.xdist_group("pages")
 
@@ -73,8 +73,8 @@ def test_the_field_that_an_error_names_is_on_the_page():
     assert "“Outcome”" in ran(app).error[0].value
     app = ran(labelled(app.selectbox, "Outcome").select("Richtig"))
     ran(labelled(app.button, "Replay").click())
-    idle()
-    assert "Logistic predicts best" in text_of(ran(app))
+    until(lambda: not ran(app).get("progress"))  # as the page does, in case the first runner was just ending
+    assert "Logistic predicts best" in text_of(app)
 
 
 def test_advice_about_a_field_that_the_page_lacks_points_to_the_data_page():

@@ -1,7 +1,7 @@
 """Text, tables and charts on a page. Names from users' files show as they were typed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import pandas as pd
@@ -26,6 +26,20 @@ def plain(text: object) -> str:
 
 def in_page_words(message: object) -> str:
     return plain(re.sub(r"`(\w+)=`", lambda match: f"“{match[1].replace('_', ' ').capitalize()}”", str(message)))
+
+
+def options_named(message: str) -> set[str]:
+    return set(re.findall(r"`(\w+)=`", message))
+
+
+def without_advice(message: str, fields: Collection[str] = ()) -> str:
+    """Without the sentences that name options other than these. The first gives the cause, and always stays.
+
+    >>> without_advice("Line 4 has 0. So has line 9. List it in `missing=`.")
+    'Line 4 has 0. So has line 9.'
+    """
+    cause, *rest = re.split(r"(?<=[.?]) (?=[A-Z])", message)
+    return " ".join([cause, *(sentence for sentence in rest if options_named(sentence) <= set(fields))])
 
 
 def problem(error: object, as_warning: bool = False) -> None:

@@ -1,0 +1,116 @@
+import pandas as pd
+import pytest
+import streamlit as st
+
+import mccf
+from mccf.dashboard import data as form
+from mccf.data.datasets import catalogue
+from tests.dashboard.test_pages import labelled, opened, ran, text_of
+from tests.helpers import ratings_frame
+
+pytestmark = pytest.mark.xdist_group("pages")
+FRAME = ratings_frame()
+
+
+@pytest.fixture
+def app(monkeypatch):
+    monkeypatch.delenv("MCCF_DATA", raising=False)
+    st.cache_resource.clear()
+    return opened("data", data="demo", upload="open")
+
+
+def upload(app, frame, name="stays.csv", **how):
+    content = frame if isinstance(frame, bytes) else frame.to_csv(index=False, **how).encode()
+    return ran(labelled(app.file_uploader, "Ratings").set_value((name, content, "text/csv")))
+
+
+def role(app, column):
+    return labelled(app.segmented_control, f"Role of {column}")
+
+
+def press(app, label):
+    return ran(labelled(app.button, label).click())
+
+
+def test_a_role_changes_in_one_click_and_back_with_one_parse(app, monkeypatch):
+    parsed = []
+    open_tables = form.open_tables
+    monkeypatch.setattr(form, "open_tables", lambda *given: parsed.append(given) or open_tables(*given))
+    upload(app, FRAME)
+    assert [role(app, name).value for name in FRAME] == ["user", "item", "overall", "criteria", "criteria", "time"]
+    assert " · ".join(FRAME["item"].unique()[:4]) in text_of(app)
+    ran(role(app, "food").set_value("ignore"))
+    assert app.success[0].value.endswith("Criteria: rooms.") and "Ignored: " in text_of(app)
+    press(app, "Undo")
+    assert role(app, "food").value == "criteria" and "food" in app.success[0].value
+    assert len(parsed) == 1
+
+
+def test_personal_data_is_not_shown(app):
+    upload(app, FRAME.assign(email=[f"guest{row}@example.org" for row in range(len(FRAME))]))
+    assert role(app, "email").value == "ignore" and "guest0" not in text_of(app)
+    ran(role(app, "email").set_value("segments"))
+    assert role(app, "email").value == "ignore" and "never kept" in app.warning[0].value and app.success
+
+
+def test_questions_come_together_and_buttons_answer_them(app):
+    frame = FRAME.assign(date=FRAME["date"].astype(str))
+    frame.loc[40, "food"] = 8
+    frame.loc[50, "date"] = "soon"
+    upload(app, frame)
+    assert "2 questions" in app.info[0].value and not app.success
+    for _ in range(2):
+        ran(next(button for button in app.button if (button.key or "").startswith("answer 0 0")).click())
+    assert "Read 600 ratings" in app.success[0].value
+
+
+@pytest.mark.parametrize("typed", ["0-10", "0 to 10"])
+def test_a_typed_scale(app, typed):
+    ran(labelled(upload(app, FRAME).text_input, "Scale").set_value(typed))
+    assert "scale of 0 to 10" in app.success[0].value
+
+
+def test_a_bad_field_gives_a_message_and_can_be_undone(app):
+    ran(labelled(upload(app, FRAME).text_input, "Scale").set_value("stars"))
+    assert "“Scale”" in app.error[0].value
+    press(app, "Undo")
+    assert app.success and labelled(app.text_input, "Scale").value == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "dropped", "inherits"),
+    [("stays.csv", ["date"], True), ("corrected.csv", [], True), ("other.csv", ["date"], False)],
+)
+def test_a_corrected_file_inherits_the_choices_that_fit_it(app, name, dropped, inherits):
+    upload(app, FRAME)
+    ran(role(app, "food").set_value("ignore"))
+    ran(role(app, "date").set_value("text"))
+    upload(app, FRAME[1:].drop(columns=dropped), name)
+    assert "Read 599 ratings" in app.success[0].value
+    assert (role(app, "food").value == "ignore") == inherits == ("carried over" in text_of(app))
+
+
+def test_a_kept_data_set_has_the_choices_and_hands_them_to_the_next_visit(app):
+    ran(labelled(upload(app, FRAME).multiselect, "Reverse").select("food"))
+    press(app, "Keep")
+    kept = mccf.read_ratings(catalogue.default_name())
+    assert kept.to_frame()["food"].mean() == pytest.approx(6 - FRAME["food"].mean())
+    later = upload(opened("data", data="demo", upload="open"), FRAME[1:])
+    assert labelled(later.multiselect, "Reverse").value == ["food"]
+    assert labelled(press(later, "Start afresh").multiselect, "Reverse").value == []
+
+
+def test_a_workbook_with_two_sheets_of_ratings(app, tmp_path):
+    with pd.ExcelWriter(tmp_path / "years.xlsx") as book:
+        FRAME[:100].to_excel(book, sheet_name="2024", index=False)
+        FRAME[100:].to_excel(book, sheet_name="2025", index=False)
+    upload(app, (tmp_path / "years.xlsx").read_bytes(), "years.xlsx")
+    assert not app.success
+    ran(labelled(app.selectbox, "Sheet").select("2025"))
+    assert "Read 500 ratings" in app.success[0].value
+
+
+def test_no_header_row(app):
+    upload(app, b"ann,Ox,4\nbob,Ox,2\nann,Elk,5\n")
+    ran(labelled(app.checkbox, "No header row").check())
+    assert "Read 3 ratings" in app.success[0].value
