@@ -97,7 +97,7 @@ def _carried(source: Upload, file_id: str, options: Options) -> tuple[Options, l
     for dropped in ((), ("sheet",), ("sheet", "encoding")):
         tried = {name: value for name, value in options.items() if name not in dropped}
         with suppress(MccfError):
-            tables = _tables(source, file_id, tried.get("encoding"), tried.get("header"))
+            tables = _tables(source, file_id, tried.get("encoding"), tried.get("header"), tried.get("sheet"))
             table = choose_sheet(tables, ReadOptions(sheet=tried.get("sheet")))
             return fitting(tried, table), _names(table)
     return options, []  # they wait for a file that opens
@@ -166,7 +166,7 @@ def _read(_source: Upload, file_id: str, options_as_json: str) -> _Reading:
     reading = _Reading()
     try:
         with naming(_source):
-            tables = _tables(_source, file_id, given.get("encoding"), given.get("header"))
+            tables = _tables(_source, file_id, given.get("encoding"), given.get("header"), given.get("sheet"))
             reading.sheets = list(tables)
             options = ReadOptions.of(given)
             reading.table = choose_sheet(tables, options)
@@ -179,8 +179,10 @@ def _read(_source: Upload, file_id: str, options_as_json: str) -> _Reading:
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the file")
-def _tables(_source: Upload, file_id: str, encoding: str | None, header: bool | None) -> dict[str, Table]:
-    return open_tables(_source, encoding, header)
+def _tables(
+    _source: Upload, file_id: str, encoding: str | None, header: bool | None, sheet: str | None
+) -> dict[str, Table]:
+    return open_tables(_source, encoding, header, sheet)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the items")

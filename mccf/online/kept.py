@@ -26,7 +26,6 @@ class KeptLog:
 class _Record:
     format: int
     title: str
-    is_inter: bool  # the one format that the reader knows by its ending
 
 
 def kept_logs() -> dict[str, KeptLog]:
@@ -47,7 +46,7 @@ def keep_log(upload: Upload) -> KeptLog:
     if key in logs:
         return logs[key]
     title = _free_title(upload.name, {log.title for log in logs.values()})
-    record = _Record(_FORMAT, title, ".inter" in upload.name.lower())
+    record = _Record(_FORMAT, title)
     log = _log(key, record)
     with replacing(log.path) as draft:
         draft.write_bytes(upload.content)
@@ -69,8 +68,7 @@ def _free_title(name: str, taken: set[str]) -> str:
 
 
 def _log(key: str, record: _Record) -> KeptLog:
-    ending = "inter" if record.is_inter else "events"
-    return KeptLog(key, record.title, _folder() / f"{key}.{ending}")
+    return KeptLog(key, record.title, _folder() / f"{key}.events")
 
 
 def _record_path(key: str) -> Path:

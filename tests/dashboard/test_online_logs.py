@@ -35,7 +35,7 @@ def test_a_log_is_kept_once_privately_and_its_name_decides_no_path(cache):
     assert keep_log(Upload("../up.csv", b"other")).title == "../up.csv (upload 2)"
 
 
-@pytest.mark.parametrize("record", ["{", json.dumps({"format": 2, "title": "x", "is_inter": False})])
+@pytest.mark.parametrize("record", ["{", json.dumps({"format": 2, "title": "x"})])
 def test_a_log_with_an_unreadable_record_is_absent_until_it_is_uploaded_again(record):
     log = keep_log(answers())
     log.path.with_suffix(".json").write_text(record)

@@ -111,6 +111,7 @@ def test_a_workbook_with_two_sheets_of_ratings(app, tmp_path):
 
 
 def test_no_header_row(app):
-    upload(app, b"ann,Ox,4\nbob,Ox,2\nann,Elk,5\n")
+    upload(app, b"ann,Ox,Good\nbob,Ox,Poor\nann,Elk,Excellent\n")
+    assert len(app.segmented_control) == 3 and role(app, "ann")
     ran(labelled(app.checkbox, "No header row").check())
-    assert "Read 3 ratings" in app.success[0].value
+    assert "ann · bob" in text_of(app) and "Good · Poor · Excellent" in text_of(app)
