@@ -17,9 +17,9 @@ from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.reading.blocks import read_blocks
 from mccf.data.reading.files import source_name
+from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import naming
-from mccf.data.reading.roles import candidates
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Column, Table, table_from_frame
 from mccf.errors import MccfError, check_choice, counted

@@ -23,6 +23,7 @@ from mccf.errors import MccfError
 _DELIMITERS = ",;\t|"
 _DOUBLE_COLON = "\x1f"  # stands for MovieLens' "::", since the parsers take one character
 _SPACED_RATING = re.compile(r"\w+ \w+( -?[\d.]+)+\s*")
+_THREADED_BYTES = 2**23  # on less, threads gain little and each holds on to memory
 _END = "\x03"
 Wanted = Callable[[], Mapping[str, bool]]  # as `_parse_rows` takes it
 
@@ -125,7 +126,9 @@ def _parse_regular(utf8: bytes, dialect: Dialect, skip: int, needed: list[str]) 
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(utf8),
-            pyarrow.csv.ReadOptions(skip_rows=skip, column_names=keys, block_size=2**22),
+            pyarrow.csv.ReadOptions(
+                skip_rows=skip, column_names=keys, block_size=2**22, use_threads=len(utf8) > _THREADED_BYTES
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter,
                 quote_char='"' if quoted else False,
@@ -152,6 +155,8 @@ def _encoded(
             pa.default_memory_pool().release_unused()
         return column
 
+    if sum(text.nbytes for text in texts.values()) <= _THREADED_BYTES:
+        return Table([encode(key) for key in names], lines)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         # Narrow columns first: they are gone by the time that millions of ids need their hash table.
         pending = {key: threads.submit(encode, key) for key in sorted(names, key=lambda key: texts[key].nbytes)}

@@ -144,7 +144,7 @@ class _Reading:
         members = _table_members(archive)
         chosen = {name: entry for name, entry in members.items() if name.casefold() == str(self.sheet).casefold()}
         limits.check_size(sum(entry.file_size for entry in (chosen or members).values()))
-        tables = {}
+        tables: dict[str, Table] = {}
         for name, entry in (chosen or members).items():
             try:
                 with archive.open(entry) as file:

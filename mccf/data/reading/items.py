@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from mccf.data.columns import names_apart
 from mccf.data.reading import names
 from mccf.data.reading.files import Source, open_tables
-from mccf.data.reading.roles import candidates
+from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.table import Column
 from mccf.errors import MccfError, listing
 

@@ -31,7 +31,7 @@ def key_levels(name: str, key: Table, responses: Table) -> dict[str, list[str]]:
         return {}
     titles = " ".join([name, *(column.name for column in key.columns)])
     is_of_ratings = bool(_SCALE_WORDS.intersection(names.words(titles)))
-    levels = {}
+    levels: dict[str, list[str]] = {}
     for words, numbers in permutations(key.columns, 2):
         for scale in _scales(words, numbers):
             worded = [column for column in responses.columns if _uses(column, scale)]

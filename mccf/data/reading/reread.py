@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
@@ -22,7 +21,7 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
     if options.overall is not None:
         named.add(options.overall.casefold())
 
-    has_overall = not np.isnan(ratings.overall).all()
+    has_overall = ratings.has_overall
     frames = [ratings.to_frame(times=True).drop(columns=[] if has_overall else "overall")]
     side = dict(options.side)
     carried = {}  # tables that stay as they are, and so need not be read

@@ -7,7 +7,7 @@ from typing import Any
 from mccf.data.ids import as_text
 from mccf.data.reading import names
 from mccf.data.reading.contents import Contents
-from mccf.data.reading.key_columns import candidates, could_be, describes, likely, which_column
+from mccf.data.reading.key_columns import could_be, describes, likely, which_column
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.questions import Question
 from mccf.data.reading.rating_column import worded_scales
@@ -16,7 +16,7 @@ from mccf.data.reading.table import Column, Table
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, listing
 
-__all__ = ["PERSONAL", "ROLES", "ROLE_NAMES", "Roles", "candidates", "column_named", "find_roles", "with_role"]
+__all__ = ["PERSONAL", "ROLES", "ROLE_NAMES", "Roles", "column_named", "find_roles", "with_role"]
 
 ROLES = ("user", "item", "overall", "time")  # each has one column at most
 ROLE_NAMES = {

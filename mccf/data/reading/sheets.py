@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from mccf.data.reading.files import Source, open_tables
 from mccf.data.reading.footers import without_footer
+from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.keys import is_key, key_levels
 from mccf.data.reading.long_format import widened
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, ask
-from mccf.data.reading.roles import candidates
 from mccf.data.reading.table import Table
 from mccf.errors import MccfError, listing
 
