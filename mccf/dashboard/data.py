@@ -70,7 +70,7 @@ def upload_form() -> None:
 
 
 def show_left_out(ratings: Ratings) -> None:
-    sentences = left_out(ratings)
+    sentences = [without_advice(sentence, fields=("scale", "encoding")) for sentence in left_out(ratings)]
     if sentences:
         st.caption("\n".join(f"- {in_page_words(sentence)}" for sentence in sentences))
 
