@@ -12,7 +12,7 @@ import mccf
 from mccf.data.datasets.demo import make_demo
 from mccf.data.splits import Split
 from mccf.evaluation.slices import calibration_error, reliability
-from mccf.models.graph_filter.graph import Graph
+from mccf.models.graph_filter.graph import Graph, Weighting
 from mccf.models.ordinal import head, thin
 from mccf.models.ordinal.effects import fit_effects
 from mccf.models.ordinal.levels import Levels
@@ -135,7 +135,7 @@ def test_criteria_svd_is_a_model_a_criterion_then_a_regression(regression, oracl
 
 def test_the_graph_filter_at_full_rank_is_the_closed_form_ridge():
     ratings = small_ratings()
-    graph = Graph.build(ratings, np.ones((len(ratings), 1), np.float32), np.ones(len(ratings), bool), 0.2, 25, 0)
+    graph = Graph.build(ratings, np.ones(len(ratings), bool), Weighting(0.5, 0.2), 25, 0)
     links = graph.links.toarray()
     exact = links @ np.linalg.inv(links + 3 * np.eye(25))
     peaks = np.maximum(exact - np.diag(np.diag(exact)), 0)
