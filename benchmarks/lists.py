@@ -22,6 +22,8 @@ def time_method(method: str, data: str | Path, users: int) -> None:
         refit = clock(lambda: model.fit(ratings))
     busiest = ratings.user_ids[np.diff(ratings.user_starts).argmax()]
     report(f"{method}: the busiest user's list", clock(lambda: model.recommend(busiest), 9))
+    advisor = mccf.Advisor(model, ratings)
+    report(f"{method}: the same with reasons", clock(lambda: advisor.advise(busiest), 9))
     report(f"{method}: {users:,} users' lists", clock(lambda: model.recommend(ratings.user_ids[:users])))
     model.fit(ratings.take(is_earlier))
     report(f"{method}: update", clock(lambda: model.update(ratings), 3), refit=refit)
