@@ -1,6 +1,6 @@
 """What every fitted model knows of its training data: the ids, the scales and who rated what."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.ids import pack_ids, unpack_ids
+from mccf.data.ids import as_text, pack_ids, unpack_ids
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
 from mccf.storage.files import Arrays
@@ -79,10 +79,18 @@ class Trainset:
         return len(self.item_ids)
 
     def user_codes(self, ids: pd.Index) -> np.ndarray:
-        return self.user_ids.get_indexer(ids)
+        return _codes(self.user_ids, ids, lambda: self._respelled_users)
 
     def item_codes(self, ids: pd.Index) -> np.ndarray:
-        return self.item_ids.get_indexer(ids)
+        return _codes(self.item_ids, ids, lambda: self._respelled_items)
+
+    @cached_property
+    def _respelled_users(self) -> dict[str, int]:
+        return _respelled(self.user_ids)
+
+    @cached_property
+    def _respelled_items(self) -> dict[str, int]:
+        return _respelled(self.item_ids)
 
     @cached_property
     def tie_rank(self) -> np.ndarray:
@@ -138,6 +146,20 @@ class Trainset:
 _ARRAYS = ("user_starts", "rated_items", "rated_overall", "item_counts")
 _ROWS_AT_ONCE = 2**18
 PRIOR_RATERS = 5
+
+
+def _codes(known: pd.Index, ids: pd.Index, respelled: Callable[[], dict[str, int]]) -> np.ndarray:
+    codes = known.get_indexer(ids)
+    unknown = np.flatnonzero(codes == STRANGER)
+    if len(unknown) and (spellings := respelled()):
+        codes[unknown] = [spellings.get(text, STRANGER) for text in ids[unknown]]
+    return codes
+
+
+def _respelled(ids: pd.Index) -> dict[str, int]:
+    """Ids in a file of format 1 may hold no-break spaces, which people's ids now lose before they are looked up."""
+    codes = np.flatnonzero(ids.str.contains("[\u00a0\u2007\u202f]"))
+    return {as_text(ids[code]): code for code in codes}
 
 
 def _sizes_of(starts: np.ndarray, users: np.ndarray) -> np.ndarray:

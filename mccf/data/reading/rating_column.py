@@ -107,11 +107,23 @@ def worded_scales(table: Table, options: ReadOptions) -> dict[Column, WordedScal
         if 2 * column.counts[_is_among(column, given.levels)].sum() > column.counts[~column.is_unanswered].sum():
             found[column] = given
         elif column.name in table.levels and answers:
-            found[column] = WordedScale.in_order(table.levels[column.name])
+            found[column] = WordedScale.in_order(_worst_first(table.levels[column.name]))
         elif answers and np.isnan(column.numbers).all() and not _asks_for_no_verdict(column.name):
             open_columns[column] = answers
     scales = find_worded_scales(list(open_columns.values()))
     return found | {column: scale for column, scale in zip(open_columns, scales, strict=True) if scale}
+
+
+def _worst_first(levels: list[str]) -> list[str]:
+    """A key may number its answers from the best.
+
+    >>> _worst_first(["Excellent", "Good", "Poor"]), _worst_first(["Gut", "Mau"])
+    (['Poor', 'Good', 'Excellent'], ['Gut', 'Mau'])
+    """
+    (usual,) = find_worded_scales([{level.lower(): 1 for level in levels}])
+    if usual and usual.levels.get(levels[0].lower(), 0) > usual.levels.get(levels[-1].lower(), usual.size):
+        return levels[::-1]
+    return levels
 
 
 def _asks_for_no_verdict(name: str) -> bool:
