@@ -159,7 +159,7 @@ def _codes(known: pd.Index, ids: pd.Index, respelled: Callable[[], dict[str, int
 def _respelled(ids: pd.Index) -> dict[str, int]:
     """Ids in a file of format 1 may hold no-break spaces, which people's ids now lose before they are looked up."""
     codes = np.flatnonzero(ids.str.contains("[\u00a0\u2007\u202f]"))
-    return {as_text(ids[code]): code for code in codes}
+    return {as_text(ids[code]): code for code in codes.tolist()}
 
 
 def _sizes_of(starts: np.ndarray, users: np.ndarray) -> np.ndarray:
