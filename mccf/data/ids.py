@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-_NO_BREAK_SPACES = "\u00a0\u2007\u202f"
-_SPACES = re.compile(f"[ {_NO_BREAK_SPACES}]+")
+NO_BREAK_SPACES = "\u00a0\u2007\u202f"
+_SPACES = re.compile(f"[ {NO_BREAK_SPACES}]+")
 
 
 def as_text(value: Any) -> str:
@@ -21,7 +21,7 @@ def as_text(value: Any) -> str:
     ('7', '007', '4.5', '')
     """
     if isinstance(value, str):
-        if not value.isascii() and any(space in value for space in _NO_BREAK_SPACES):
+        if not value.isascii() and any(space in value for space in NO_BREAK_SPACES):
             value = _SPACES.sub(" ", value)
         return normalize("NFC", value.strip())
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):

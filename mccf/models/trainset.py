@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.ids import as_text, pack_ids, unpack_ids
+from mccf.data.ids import NO_BREAK_SPACES, as_text, pack_ids, unpack_ids
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
 from mccf.storage.files import Arrays
@@ -107,6 +107,17 @@ class Trainset:
     def history_groups(self, users: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return equal_sized_groups(self.user_starts[users], self.history_sizes(users))
 
+    def pair_keys(self) -> np.ndarray:
+        """For each training rating, a number that stands for its user and item."""
+        users = np.repeat(np.arange(len(self.user_ids)), np.diff(self.user_starts))
+        return users * self.n_items + self.rated_items
+
+    def pair_keys_of(self, ratings: Ratings) -> np.ndarray:
+        """The same for other ratings, and -1 where the user or the item is unknown."""
+        users = self.user_codes(ratings.user_ids)[ratings.users]
+        items = self.item_codes(ratings.item_ids)[ratings.items]
+        return np.where((users >= 0) & (items >= 0), users * self.n_items + items, -1)
+
     def audience_cosines(self, item: int) -> np.ndarray:
         """For each item, the raters whom it shares with this one, over the root of both items' numbers of raters.
 
@@ -158,7 +169,7 @@ def _codes(known: pd.Index, ids: pd.Index, respelled: Callable[[], dict[str, int
 
 def _respelled(ids: pd.Index) -> dict[str, int]:
     """Ids in a file of format 1 may hold no-break spaces, which people's ids now lose before they are looked up."""
-    codes = np.flatnonzero(ids.str.contains("[\u00a0\u2007\u202f]"))
+    codes = np.flatnonzero(ids.str.contains(f"[{NO_BREAK_SPACES}]"))
     return {as_text(ids[code]): code for code in codes.tolist()}
 
 

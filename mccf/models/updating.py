@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,12 +10,11 @@ from mccf.data.order import criteria_order
 from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, listing
+from mccf.models.scoring import AnyModel
 from mccf.models.trainset import LaterRatings, Trainset
 
 if TYPE_CHECKING:
     from mccf.models.base import Model
-
-AnyModel = TypeVar("AnyModel", bound="Model")
 
 
 def updated(model: AnyModel, ratings: Ratings) -> AnyModel:
@@ -72,9 +71,7 @@ def _on_the_same_scales(ratings: Ratings, trainset: Trainset) -> Ratings:
 def _later_ratings(trainset: Trainset, ratings: Ratings, previous: np.ndarray) -> LaterRatings | None:
     """Who has rated which of the model's items since the fit."""
     items = previous[ratings.items]
-    users = trainset.user_codes(ratings.user_ids)[ratings.users]
-    owners = np.repeat(np.arange(len(trainset.user_ids)), np.diff(trainset.user_starts))
-    trained = np.isin(users * trainset.n_items + items, owners * trainset.n_items + trainset.rated_items)
+    trained = np.isin(trainset.pair_keys_of(ratings), trainset.pair_keys())
     rows = np.flatnonzero((items >= 0) & ~trained)
     if not len(rows):
         return None

@@ -42,10 +42,7 @@ def up_to_date(model: Model, ratings: Ratings) -> tuple[Model, str]:
 
 def _added_ratings(trainset: Trainset, ratings: Ratings) -> int:
     """How many of the ratings are not among the model's. A further one of the same item by the same user counts."""
-    owners = np.repeat(np.arange(len(trainset.user_ids)), np.diff(trainset.user_starts))
-    old_pairs, old_counts = np.unique(owners * trainset.n_items + trainset.rated_items, return_counts=True)
-    users = trainset.user_codes(ratings.user_ids)[ratings.users]
-    items = trainset.item_codes(ratings.item_ids)[ratings.items]
-    pairs, counts = np.unique((users * trainset.n_items + items)[(users >= 0) & (items >= 0)], return_counts=True)
+    old_pairs, old_counts = np.unique(trainset.pair_keys(), return_counts=True)
+    pairs, counts = np.unique(trainset.pair_keys_of(ratings), return_counts=True)
     _, in_old, in_new = np.intersect1d(old_pairs, pairs, assume_unique=True, return_indices=True)
     return len(ratings) - int(np.minimum(old_counts[in_old], counts[in_new]).sum())

@@ -66,8 +66,8 @@ class Hybrid(BuiltIn):
 
         ordinal = Ordinal(self.seed, inner_folds=self.settings.inner_folds)
         ordinal._trainset = self.trainset
-        halved = replace(context, report=lambda progress: context.report(Progress(0.4 * progress.fraction, "ratings")))
-        ordinal.arrays = ordinal.learn(ratings, halved)
+        scaled = replace(context, report=lambda progress: context.report(Progress(0.4 * progress.fraction, "ratings")))
+        ordinal.arrays = ordinal.learn(ratings, scaled)
         periods = _periods(ratings, ordinal)
 
         columns = choose_columns(ratings)
