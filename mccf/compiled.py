@@ -1,9 +1,11 @@
 """The one way in which this project compiles a loop."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.cpython.unsafe import numbers
@@ -29,6 +31,13 @@ jit = _compiler(cache=True)
 kernel = _compiler(cache=True, _nrt=False)
 # A helper that only compiled code calls. It counts references only if its caller does.
 inner = _compiler(no_cpython_wrapper=True)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Starting on a cache line, which NumPy's own arrays don't, so that no vector load straddles two."""
+    flat = np.zeros(math.prod(shape) + 16, dtype)
+    start = -flat.ctypes.data % 64 // dtype.itemsize
+    return flat[start : start + math.prod(shape)].reshape(shape)
 
 
 @intrinsic

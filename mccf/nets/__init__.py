@@ -1,1 +1,1 @@
-"""Networks and their fast training path. Importing a module here loads torch or Numba."""
+"""Networks, their fast training path and their fast scoring. Most modules here load torch or Numba."""

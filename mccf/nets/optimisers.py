@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mccf.compiled import inner, kernel, multiply_add, prefetch
+from mccf.compiled import aligned_zeros, inner, kernel, multiply_add, prefetch
 from mccf.nets.schedule import OPTIMIZERS
 
 ADAM, ADAMAX, ADAGRAD, ADADELTA, RMSPROP, SGD = range(6)
@@ -38,13 +38,6 @@ RULES = {
 _TERMS = 10
 _PLAN = 4 + _TERMS
 _AHEAD = 3  # rows that are on their way from memory while one is worked on
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Starting on a cache line, which NumPy's own arrays don't, so that no vector load straddles two."""
-    flat = np.zeros(math.prod(shape) + 16, dtype)
-    start = -flat.ctypes.data % 64 // dtype.itemsize
-    return flat[start : start + math.prod(shape)].reshape(shape)
 
 
 class RowOptimiser:

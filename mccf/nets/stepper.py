@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from mccf.compiled import aligned_zeros
 from mccf.nets.backprop import backward, forward
-from mccf.nets.optimisers import RowOptimiser, Rule, aligned_zeros
+from mccf.nets.optimisers import RowOptimiser, Rule
 from mccf.nets.towers import Tower
 
 _FEWEST_ROWS = 256  # that `outputs` takes at once, however small the batches

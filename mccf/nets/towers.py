@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from mccf.nets.optimisers import aligned_zeros
+from mccf.compiled import aligned_zeros
 from mccf.storage.files import Arrays
 
 INITIAL_DEVIATION = 0.05

@@ -10,7 +10,7 @@ import pandas as pd
 from mccf.data.order import criteria_order
 from mccf.models.estimates import Pairs, estimate_all, on_scales
 from mccf.models.paper.dmccf import Dmccf, DmccfSettings
-from mccf.models.paper.folding import Layer
+from mccf.nets.layers import Layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def blank_trace(criteria: Sequence[str]) -> Trace:
 def _run(layers: list[Layer], inputs: np.ndarray) -> Tower:
     values = [inputs]
     flows = []
-    for weight, bias in layers:
+    for weight, bias, _ in layers:
         flows.append(weight * values[-1])
         values.append(np.maximum(flows[-1].sum(axis=1) + bias, 0))
     return Tower(values, flows)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mccf.nets.layers import Layer
 from mccf.storage.files import Arrays
 
 HIDDEN = 16
@@ -31,14 +32,13 @@ class Choices:
 
 def logits(chooser: Arrays, of_users: np.ndarray, of_items: np.ndarray, of_pairs: np.ndarray) -> np.ndarray:
     """A row a user. The clues are users x clues, items x clues, and clues x users x items."""
-    from mccf.nets.pair_layer import pair_layer  # Numba is slow to load
+    from mccf.nets.all_pairs import on_all_pairs  # Numba is slow to load
 
     ends = np.cumsum([of_users.shape[1], of_items.shape[1]])
     user_weights, item_weights, pair_weights = np.split(chooser["first"], ends)
-    user_parts = of_users @ user_weights + chooser["bias"]
-    item_parts = item_weights.T @ of_items.T
-    is_rectified = np.arange(HIDDEN + 1) < HIDDEN
-    return pair_layer(user_parts, item_parts, pair_weights, of_pairs, is_rectified, chooser["second"][:, None])[:, 0]
+    first = Layer(pair_weights.T, chooser["bias"], is_rectified=np.arange(HIDDEN + 1) < HIDDEN)
+    second = Layer(chooser["second"][None], np.zeros(1), is_rectified=False)
+    return on_all_pairs([first, second], of_users @ user_weights, item_weights.T @ of_items.T, of_pairs)[0]
 
 
 def gradients(chooser: Arrays, choices: Choices) -> Arrays:

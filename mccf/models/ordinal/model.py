@@ -17,6 +17,7 @@ from mccf.models.ordinal.head import HIDDEN, Penalties, fit_head, forward
 from mccf.models.ordinal.levels import Levels
 from mccf.models.ordinal.priors import Priors
 from mccf.models.trainset import STRANGER, with_stranger
+from mccf.nets.layers import Layer
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -66,9 +67,9 @@ class Ordinal(BuiltIn):
         import scipy.linalg
         import scipy.sparse  # noqa: F401
 
-        from mccf.nets import pair_layer
+        from mccf.nets import all_pairs
 
-        pair_layer.warm_up()
+        all_pairs.warm_up()
         one_row = (np.zeros((1, 1), np.float32), np.zeros((1, 1)), np.zeros(1, int), np.ones(1))
         fit_head(*one_row, Penalties(1, 1), True, 0, lambda _: None)
 
@@ -197,7 +198,7 @@ class Ordinal(BuiltIn):
         return self._weighted_chances(users, *Levels(**self.arrays["levels0"]).weights_of_at_least(threshold))
 
     def _weighted_chances(self, users: np.ndarray, base: float, weights: np.ndarray) -> np.ndarray:
-        from mccf.nets.pair_layer import pair_layer  # Numba is slow to load
+        from mccf.nets.all_pairs import on_all_pairs  # Numba is slow to load
 
         # The first layer is a user's part, plus an item's, plus a few tastes.
         # Only the overall rating's cuts are needed, and of those only the ones with a weight.
@@ -210,19 +211,17 @@ class Ordinal(BuiltIn):
         of_items = design.item_features(side, items)
         ends = np.cumsum([people.features.shape[1], of_items.shape[1], len(design.TASTES)])
         user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :units], ends)
-        item_parts = np.ascontiguousarray((of_items @ item_weights + head["first_bias"][:units]).T, np.float32)
         matches = np.empty((len(design.TASTES), len(users), len(items)), np.float32)
         for match, name in zip(matches, design.TASTES, strict=True):
             np.matmul(people.vectors[name].astype(np.float32), side[name][:-1].T.astype(np.float32), out=match)
-        is_rectified = np.arange(units) < HIDDEN
-        second = head["second"][:units, cuts]
-        logits = pair_layer(
-            people.features @ user_weights, item_parts, taste_weights, matches, is_rectified, second / 2
-        )
+        first = Layer(taste_weights.T, head["first_bias"][:units], is_rectified=np.arange(units) < HIDDEN)
         # sigmoid(x) is (1 + tanh(x / 2)) / 2.
-        logits += head["thresholds"][cuts, None].astype(np.float32) / 2
-        halves = weights[cuts] / 2
-        return (halves.astype(np.float32) @ np.tanh(logits, out=logits)) + (base + halves.sum())
+        second = Layer(head["second"][:units, cuts].T / 2, head["thresholds"][cuts] / 2, is_rectified=False)
+        logits = on_all_pairs([first, second], people.features @ user_weights, item_weights.T @ of_items.T, matches)
+        halves = (weights[cuts] / 2).astype(np.float32)
+        chances = np.tensordot(halves, np.tanh(logits, out=logits), 1)
+        chances += np.float32(base + halves.sum())
+        return chances
 
     def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
         users, position = np.unique(pairs.users, return_inverse=True)

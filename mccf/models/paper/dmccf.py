@@ -11,6 +11,7 @@ from mccf.data.scale import to_stars
 from mccf.models.base import State
 from mccf.models.estimates import Estimates
 from mccf.models.paper.network import Network, constant_columns
+from mccf.nets.layers import Layer, forward
 from mccf.nets.schedule import Schedule
 from mccf.settings import setting
 
@@ -79,25 +80,35 @@ class Dmccf(Network):
     def chain(self, outputs: np.ndarray) -> Estimates:
         stars = np.where(self.arrays["ever_rated"], outputs, self.arrays["mean"])
         scales = [self.trainset.criteria_scales[column] for column in criteria_order(self.trainset.criteria)]
-        return Estimates(self.overall_of(outputs), criteria=self.on_own_scales("criteria", stars, scales))
+        overall = forward(self.layers("overall"), self._z_scores(outputs))
+        return Estimates(
+            self.on_own_scales("overall", overall, [self.trainset.scale])[:, 0],
+            criteria=self.on_own_scales("criteria", stars, scales),
+        )
 
-    def overall_of(self, outputs: np.ndarray) -> np.ndarray:
-        overall = self.forward("overall", self._z_scores(outputs))
-        return self.on_own_scales("overall", overall, [self.trainset.scale])[:, 0]
+    def overall_stars(self, outputs: np.ndarray) -> np.ndarray:
+        from mccf.nets.all_pairs import on_all_pairs  # Numba is slow to load
+
+        first, *later = self.layers("overall")
+        weights = first.weights * self.arrays["inverse_deviation"]
+        on_stars = Layer(weights, first.biases - weights @ self.arrays["mean"])
+        _, users, items = outputs.shape
+        units = len(weights)
+        return on_all_pairs([on_stars, *later], np.zeros((users, units)), np.zeros((units, items)), outputs)[0]
 
     def _z_scores(self, stars: np.ndarray) -> np.ndarray:
         """A blank criterion enters as its training mean."""
-        scores = stars - self.arrays["mean"].astype(stars.dtype)
-        scores *= self.arrays["inverse_deviation"].astype(stars.dtype)
+        scores = (stars - self.arrays["mean"]) * self.arrays["inverse_deviation"]
         scores[np.isnan(scores)] = 0
         return scores
 
     def _weights(self, ratings: Ratings, criteria: np.ndarray) -> dict[str, float]:
         """How far the overall network's answer moves, on average, for one star more on each criterion."""
         sample = criteria[:: 1 + len(criteria) // _ROWS_FOR_WEIGHTS]
+        layers = self.layers("overall")
         weights = {}
         for name, star in zip(ratings.criteria, np.eye(criteria.shape[1]), strict=True):
             lower = np.where(star, np.minimum(sample, 4), sample)
-            below, above = (self.forward("overall", self._z_scores(values)) for values in (lower, lower + star))
+            below, above = (forward(layers, self._z_scores(values)) for values in (lower, lower + star))
             weights[name] = float((above - below).mean())
         return weights

@@ -13,11 +13,10 @@ from mccf.data.scale import Scale, from_stars
 from mccf.models.base import BuiltIn, State
 from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import varies
-from mccf.models.paper.folding import Layer, Shortcut, folded_forward
+from mccf.nets.layers import Layer, forward
 from mccf.nets.schedule import Schedule
 
 _USABLE_VALIDATION_ROWS = 200
-_PAIRS_AT_ONCE = 12_000
 
 
 class Network(BuiltIn):
@@ -49,49 +48,29 @@ class Network(BuiltIn):
                 self.arrays["ids"]["tables.1.weight"][pairs.items[first]],
             ]
         )
-        found = self.chain(self.forward("ids", joined.astype(float)))
+        found = self.chain(forward(self.layers("ids"), joined.astype(float)))
         return Estimates(found.expected[inverse], criteria=None if found.criteria is None else found.criteria[inverse])
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        # The first layer is a sum of a user's part and an item's part, so each is computed once.
-        user_weight, item_weight = np.hsplit(self.arrays["ids"]["layers.0.weight"], 2)
-        item_parts = self.arrays["ids"]["tables.1.weight"][:-1] @ item_weight.T + self.arrays["ids"]["layers.0.bias"]
-        item_parts = np.ascontiguousarray(item_parts.T)
-        user_parts = self.arrays["ids"]["tables.0.weight"][users] @ user_weight.T
-        least, usual, most = item_parts.min(axis=1), item_parts.mean(axis=1), item_parts.max(axis=1)
-        layers = self.layers("ids")[1:]
-        scores = np.empty((len(users), item_parts.shape[1]))
-        together = max(1, _PAIRS_AT_ONCE // item_parts.shape[1])
-        is_linear = True
-        for start in range(0, len(users), together):
-            own = user_parts[start : start + together]
-            corners = [own.mean(axis=0) + usual, own.min(axis=0) + least, own.max(axis=0) + most]
-            typical, low, high = np.maximum(corners, 0, dtype=float)
-            outputs = _by_shortcut(Shortcut.of(layers, typical, low, high), own, item_parts) if is_linear else None
-            if outputs is None:
-                is_linear = start > 0 and is_linear  # a tower that bends at once mostly does throughout
-                hidden = (own.T[:, :, None] + item_parts[:, None]).reshape(len(item_parts), -1)
-                outputs = folded_forward(layers, np.maximum(hidden, 0, out=hidden), low, high)
-            scores[start : start + together] = self.overall_of(outputs.T).reshape(len(own), -1)
-        return scores
+        from mccf.models.paper.shortcut import tower_on_all_pairs  # Numba is slow to load
 
-    def overall_of(self, outputs: np.ndarray) -> np.ndarray:
-        """The overall ratings of `chain` alone."""
-        return self.chain(outputs).expected
+        # The first layer is a sum of a user's part and an item's part, so each is computed once.
+        first, *later = self.layers("ids")
+        user_weights, item_weights = np.hsplit(first.weights, 2)
+        user_parts = self.arrays["ids"]["tables.0.weight"][users] @ user_weights.T
+        item_parts = item_weights @ self.arrays["ids"]["tables.1.weight"][:-1].T
+        outputs = tower_on_all_pairs([Layer.of_parts(first.biases), *later], user_parts, item_parts)
+        stars = self.overall_stars(outputs)
+        return self.on_own_scales("overall", stars.reshape(-1, 1), [self.trainset.scale]).reshape(stars.shape)
+
+    def overall_stars(self, outputs: np.ndarray) -> np.ndarray:
+        """For lists: from the outputs of the tower that reads ids, as units x users x items."""
+        return outputs[0]
 
     def layers(self, tower: str) -> list[Layer]:
         weights = self.arrays[tower]
         count = sum(name.startswith("layers.") for name in weights) // 2
-        return [(weights[f"layers.{layer}.weight"], weights[f"layers.{layer}.bias"]) for layer in range(count)]
-
-    def forward(self, tower: str, values: np.ndarray) -> np.ndarray:
-        """`values` and the result have a row a case."""
-        if not len(values):
-            return np.empty((0, len(self.layers(tower)[-1][1])))
-        columns = np.ascontiguousarray(values.T)
-        return folded_forward(
-            self.layers(tower), columns, *np.array([columns.min(axis=1), columns.max(axis=1)], float)
-        ).T
+        return [Layer(weights[f"layers.{layer}.weight"], weights[f"layers.{layer}.bias"]) for layer in range(count)]
 
     def on_own_scales(self, name: str, stars: np.ndarray, scales: list[Scale]) -> np.ndarray:
         """A tower's outputs as ratings. A column that `constant_columns` noted under this name gets its one value."""
@@ -164,12 +143,3 @@ def constant_columns(name: str, ratings: np.ndarray) -> State:
         if not np.isnan(values).all() and not varies(values)
     }
     return {f"constant_{name}": constants}
-
-
-def _by_shortcut(shortcut: Shortcut, user_parts: np.ndarray, item_parts: np.ndarray) -> np.ndarray | None:
-    outputs = []
-    for user_part in user_parts:
-        if (found := shortcut.after_relu(user_part, item_parts)) is None:
-            return None
-        outputs.append(found)
-    return np.hstack(outputs)
