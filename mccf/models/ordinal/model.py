@@ -203,6 +203,8 @@ class Ordinal(BuiltIn):
         # The first layer is a user's part, plus an item's, plus a few tastes.
         # Only the overall rating's cuts are needed, and of those only the ones with a weight.
         cuts = np.flatnonzero(weights)
+        if not len(cuts):
+            return np.full((len(users), self.trainset.n_items), base)
         head = self.arrays["head"]
         side = self.arrays["items"]
         people = self._people(users)
