@@ -13,7 +13,7 @@ EXAMPLES = {
     f"{page.name}-{number}": example
     for page in PAGES
     for number, example in enumerate(
-        re.findall(r"```(python|bash)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+        re.findall(r"```(python|bash|toml)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     )
 }
 
@@ -27,6 +27,10 @@ def test_an_example_runs(name, tmp_path_factory, monkeypatch):
     language, code = EXAMPLES[name]
     if language == "python":
         exec(code, {"__name__": "__main__"})
+        return
+    if language == "toml":
+        tomllib.loads(code)
+        (folder / "study.toml").write_text(code, encoding="utf-8")  # for the command that follows it
         return
     for line in code.splitlines():
         process = command(*shlex.split(line.removeprefix("mccf ")))

@@ -39,7 +39,7 @@ class _Entry:
 
 
 class ThemeStudy:
-    """docs/themes.md describes the tables. `since` is the start of the period that the figures are about."""
+    """docs/improve.md describes the tables. `since` is the start of the period that the figures are about."""
 
     def __init__(
         self,
