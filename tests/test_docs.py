@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from mccf.experiments.study_file import parse_study
 from tests.helpers import ROOT, command
 
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,7 +30,7 @@ def test_an_example_runs(name, tmp_path_factory, monkeypatch):
         exec(code, {"__name__": "__main__"})
         return
     if language == "toml":
-        tomllib.loads(code)
+        parse_study(code)
         (folder / "study.toml").write_text(code, encoding="utf-8")  # for the command that follows it
         return
     for line in code.splitlines():
@@ -58,6 +59,12 @@ def test_links_lead_to_headings():
         for target, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text(encoding="utf-8"))
     ]
     assert links and not [(page.name, anchor) for page, anchor in links if anchor not in anchors(page)]
+
+
+def test_the_source_files_that_the_docs_name_exist():
+    files = [path.as_posix() for path in (ROOT / "mccf").rglob("*.py")]
+    named = {name for page in PAGES for name in re.findall(r"`([\w/]+\.py)`", page.read_text(encoding="utf-8"))}
+    assert named and not [name for name in named if not any(file.endswith(f"/{name}") for file in files)]
 
 
 def test_the_cpu_build_of_torch_is_the_declared_one():
