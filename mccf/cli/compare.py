@@ -7,13 +7,10 @@ from typing import Any
 import click
 
 from mccf.cli import options
-from mccf.cli.comparison_views import View
-from mccf.cli.output import emit, finish, say, show_text, write_data
+from mccf.cli.comparison_views import IN_PLACE_OF_THE_TABLE, View
+from mccf.cli.output import emit, finish, show_text, write_data
 from mccf.errors import MccfError
 from mccf.storage.inputs import check_outputs
-
-_CONFIG = ("k", "threshold", "protocol", "min_items")
-_VIEW = ("output_format", "significance", "slices", "list_quality", "by_user", "chosen")
 
 
 @click.command()
@@ -27,8 +24,7 @@ _VIEW = ("output_format", "significance", "slices", "list_quality", "by_user", "
 @options.splitting
 @options.split_kind
 @options.repeats
-@click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file.")
-@options.test_options
+@options.test_file
 @click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user, with every method.")
 @click.option("--top-n-for", metavar="A,B", help="As --top-n, with these methods alone.")
 @click.option(
@@ -63,13 +59,7 @@ _VIEW = ("output_format", "significance", "slices", "list_quality", "by_user", "
 def compare(
     data: str,
     methods: str | None,
-    folds: int,
-    seed: int,
-    split: str,
-    holdout: float | None,
     repeats: int,
-    test: str | None,
-    test_options: str | None,
     top_n: bool,
     top_n_for: str | None,
     predictions: tuple[str, ...],
@@ -79,6 +69,7 @@ def compare(
     workers: int | None,
     cluster: str | None,
     metrics: str | None,
+    output_format: str,
     report: str | None,
     save_predictions: str | None,
     save_lists: str | None,
@@ -86,8 +77,9 @@ def compare(
 ) -> None:
     """Cross-validate methods, as cached jobs."""
     from mccf.api.training import run_with_bars
+    from mccf.evaluation.config import OPTIONS
     from mccf.experiments.comparison import Comparison
-    from mccf.experiments.experiment import Experiment, split_data
+    from mccf.experiments.experiment import Experiment
     from mccf.experiments.outside_files import sources_by_fold
     from mccf.experiments.tuning import tuned
     from mccf.jobs.client import default_queue
@@ -95,8 +87,9 @@ def compare(
 
     view = View(
         options.comma_list(metrics),
-        {name: rest.pop(name) for name in _CONFIG},
-        **{name: rest.pop(name) for name in _VIEW},
+        {name: rest.pop(name) for name in OPTIONS},
+        output_format,
+        **{name: rest.pop(name) for name in IN_PLACE_OF_THE_TABLE},
     )
     specs = options.chosen_methods(methods, assignments)
     if not tune and (view.chosen or tune_for is not None):
@@ -113,12 +106,7 @@ def compare(
         raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
     outside = dict(text.split("=", 1) for text in predictions)
     view.check(may_have_lists=bool(with_lists or outside))
-    train = options.load(data, rest)
-    held_out = None if test is None else options.load_test(test, test_options, rest)
-    ratings, cut = split_data(train, held_out, split, folds, seed, holdout)
-    options.say_if_folds_unused(cut, folds)
-    for note in ratings.about.notes[len(train.about.notes) :]:
-        say(note)
+    ratings, cut = options.load_split(data, rest)
     experiment = Experiment(ratings, specs, cut, repeats, with_lists)
     files = [file for source in outside.values() for file, _ in sources_by_fold(experiment, source)]
     check_outputs([report, save_predictions, save_lists], inputs=files)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from mccf.api.results import Results
     from mccf.evaluation.config import EvalConfig
 
-_IN_PLACE_OF_THE_TABLE = ("significance", "slices", "list_quality", "by_user", "chosen")
+IN_PLACE_OF_THE_TABLE = ("significance", "slices", "list_quality", "by_user", "chosen")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class View:
         """Refuse what can be refused before anything trains."""
         from mccf.evaluation.choice import choose_metrics, metric_to_test
 
-        asked = [f"--{name.replace('_', '-')}" for name in _IN_PLACE_OF_THE_TABLE if getattr(self, name)]
+        asked = [f"--{name.replace('_', '-')}" for name in IN_PLACE_OF_THE_TABLE if getattr(self, name)]
         if len(asked) > 1:
             raise MccfError(f"{' and '.join(asked)} each print in place of the table. Give one of them.")
         if self.list_quality and not may_have_lists:
@@ -126,20 +126,20 @@ class View:
         if results.experiment.repeats > 1:
             first = results.choose_metrics(self.metrics, config)[0]
             grids.append(Grid.of(tables.seed_means(results, first, config), f"{first.label} by seed."))
-        for grid in grids:
-            if grid is not grids[0]:
+        for position, grid in enumerate(grids):
+            if position:
                 show_text("")
             print_grid(grid)
 
     def _emit_table(self, results: "Results", config: "EvalConfig") -> None:
         from mccf.evaluation.cutoffs import at_each_k
-        from mccf.evaluation.people import GROUPS, GroupMetric
+        from mccf.evaluation.people import GROUPS
         from mccf.experiments.list_quality import list_figures
         from mccf.report import tables
 
         columns = tables.choose_columns(results, self.columns)
         metrics = tables.metrics_among(columns)
-        of_lists = [metric for metric in metrics if metric.needs_catalogue and not isinstance(metric, GroupMetric)]
+        of_lists = tables.list_metrics_among(metrics)
         rows = results.records(config, metrics)
         for row in rows:  # JSON has room for more than a flat table
             row["criteria_MAE"] = results.criteria_mae(row["method"])

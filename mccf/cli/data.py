@@ -134,12 +134,15 @@ def show(data: str, output_format: str, **reading: Any) -> None:
     ratings = options.load(data, reading, quiet=True)
     facts = describe(ratings)
     about = ratings.about
-    criteria = zip(ratings.criteria, ratings.criteria_scales, strict=True)
+    criteria = [
+        name if scale == ratings.scale else f"{name} ({scale})"
+        for name, scale in zip(ratings.criteria, ratings.criteria_scales, strict=True)
+    ]
     rows = [
         ("data", about.title),
         *((name, f"{facts[name]:,}") for name in ("ratings", "users", "items")),
         ("scale", str(ratings.scale)),
-        ("criteria", ", ".join(n if scale == ratings.scale else f"{n} ({scale})" for n, scale in criteria) or "none"),
+        ("criteria", ", ".join(criteria) or "none"),
         *([] if ratings.has_overall else [("overall column", "none, so there are scores but no training")]),
         *((f"{role} column", name) for role, name in about.roles.items()),
         *((part, ", ".join(columns)) for part, columns in ratings.side_columns().items() if columns),

@@ -67,7 +67,7 @@ def improve(
         raise MccfError("Choose one of --show and --over-time.")
     if output_format in ("csv", "json") and (len(set(show)) > 1 or "all" in show):
         raise MccfError(f"--format {output_format} holds one table. Give --show once, or --excel for them all.")
-    found = improvement.improve(**subject.arguments(data, given), by=by, without=subject.names(without))
+    found = improvement.improve(**subject.arguments(data, given), by=by, without=options.comma_lists(without))
     if over_time and found.over_time.empty:
         raise MccfError("There are too few dated reviews to show scores over time.")
     tables = _tables_asked_for(found, show)

@@ -1,5 +1,6 @@
 """mccf jobs"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -73,14 +74,13 @@ def clear(everything: bool, **choice: Any) -> None:
 
 
 def _chosen(ids: tuple[str, ...], data: str | None, method: str | None) -> "list[Status]":
-    from pathlib import Path
-
     from mccf.jobs.inventory import inventory
     from mccf.jobs.store import default_store
 
     statuses = inventory(default_store())
     for prefix in ids:
-        if not any(status.job.key.startswith(prefix) for status in statuses):
+        # An empty id, as from a shell variable that isn't set, would match every job.
+        if not prefix or not any(status.job.key.startswith(prefix) for status in statuses):
             raise MccfError(f"No job has the id {prefix!r}. See: mccf jobs")
     return [
         status

@@ -80,8 +80,13 @@ def reading(*taken: str) -> Decorator:
     )
 
 
-test_options = click.option(
-    "--test-options", metavar="OPTIONS", help="The test file's own reading options, in quotes. The default is DATA's."
+test_file = together(
+    click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file."),
+    click.option(
+        "--test-options",
+        metavar="OPTIONS",
+        help="The test file's own reading options, in quotes. The default is DATA's.",
+    ),
 )
 seed = click.option("--seed", type=int, default=42, show_default=True)
 splitting = together(click.option("--folds", type=int, default=5, show_default=True), seed)
@@ -101,12 +106,13 @@ tuning = together(
 )
 repeats = click.option("--repeats", type=int, default=1, help="Run again with the next seeds.")
 cluster = click.option("--cluster", metavar="ADDRESS", help="Train on this Dask scheduler's workers.")
+workers = click.option(
+    "--jobs", "workers", type=click.IntRange(1), help="Workers. The default follows the cores and memory."
+)
 training = together(
     cluster,
     click.option("--set", "assignments", metavar="METHOD.KEY=VALUE", multiple=True, help="Change a setting."),
-    click.option(
-        "--jobs", "workers", type=click.IntRange(1), help="Workers. The default follows the cores and memory."
-    ),
+    workers,
 )
 k = click.option("--k", "-k", type=int, default=10, show_default=True, help="The length of a list.")
 threshold = click.option("--threshold", type=float, help="The least relevant rating. The default is 4 on five stars.")
@@ -151,6 +157,13 @@ def comma_list(text: str | None) -> list[str] | None:
     return [part.strip() for row in rows for part in row if part.strip()]
 
 
+def comma_lists(texts: Sequence[str]) -> list[str] | None:
+    """All the parts of an option that may be repeated, or None if it is not given."""
+    if not texts:
+        return None
+    return [part for text in texts for part in comma_list(text) or []]
+
+
 def read_options(options: dict[str, Any]) -> dict[str, Any]:
     """The `reading` options as `read_ratings` takes them."""
     given = {name.removesuffix("_column"): value for name, value in options.items()}
@@ -182,7 +195,26 @@ def chosen_methods(text: str | None, assignments: Sequence[str]) -> "list[Method
     return method_specs(names, parse_settings(assignments), classes)
 
 
-def load_test(test: str, own_options: str | None, data_options: dict[str, Any]) -> "Ratings":
+def load_split(data: str, given: dict[str, Any]) -> "tuple[Ratings, Split]":
+    """`given` holds the options of `splitting`, `split_kind`, `test_file` and `reading`."""
+    from mccf.experiments.experiment import split_data
+
+    rest = dict(given)
+    cut = [rest.pop(name) for name in ("split", "folds", "seed", "holdout")]
+    test = rest.pop("test")
+    test_options = rest.pop("test_options")
+    if test is None and test_options is not None:
+        raise MccfError("--test-options goes with --test.")
+    train = load(data, rest)
+    held_out = None if test is None else _load_test(test, test_options, rest)
+    ratings, split = split_data(train, held_out, *cut)
+    say_if_folds_unused(split, given["folds"])
+    for note in ratings.about.notes[len(train.about.notes) :]:
+        say(note)
+    return ratings, split
+
+
+def _load_test(test: str, own_options: str | None, data_options: dict[str, Any]) -> "Ratings":
     """A test file is read with the options in --test-options, or else as DATA is, but whole."""
     if own_options is None:
         return load(test, data_options | {"min_ratings": 1, "items": None})

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _COLUMN_OPTIONS = ("user", "item", "overall", "time", "outcome", "skill")
 _WIDEST_TEXT = 100
+_GUTTER = 3
+_MOST_REPEATED = 2  # columns
 
 
 def in_command_words(message: str) -> str:
@@ -76,15 +78,16 @@ def emit(output_format: str, frame: Any, grid: Callable[[], "Grid"] | None = Non
 
     if output_format == "json":
         write_data(to_json(frame if as_json is None else as_json) + "\n")
-    elif output_format == "csv":
+        return
+    if output_format == "csv":
         write_data(to_csv(frame))
+        return
+    table = grid() if grid else Grid.of(frame)
+    if output_format == "table":
+        print_grid(table)
     else:
-        table = grid() if grid else Grid.of(frame)
-        if output_format == "table":
-            print_grid(table)
-        else:
-            text = table.markdown() if output_format == "markdown" else table.latex()
-            show_text(text.removesuffix("\n"))
+        text = table.markdown() if output_format == "markdown" else table.latex()
+        show_text(text.removesuffix("\n"))
 
 
 def print_grid(grid: "Grid") -> None:
@@ -100,13 +103,8 @@ def print_grid(grid: "Grid") -> None:
     cells = [[_typed(cell, marks) for cell, marks in zip(row, marked, strict=True)] for row in grid.rows]
     header = list(map(printable, grid.header))
     numeric = grid.numeric
-    widths = [3 + max(cell_len(row[i]) for row in [header, *cells]) for i in range(len(header))]
-    keys = list(range(min(numeric.index(True), 2) if any(numeric) else len(header))) or [0]
-    parts = [list(keys)]
-    for column in range(len(keys), len(header)):
-        if len(parts[-1]) > len(keys) and sum(widths[i] for i in [*parts[-1], column]) > console.width:
-            parts.append(list(keys))
-        parts[-1].append(column)
+    widths = [_GUTTER + max(map(cell_len, column)) for column in zip(header, *cells, strict=True)]
+    parts = _parts_that_fit(widths, numeric, console.width)
     for part in parts:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for i in part:
@@ -116,6 +114,20 @@ def print_grid(grid: "Grid") -> None:
         console.print(table, "" if part is parts[-1] and not grid.caption else " ")
     if grid.caption:
         console.print(Text(printable(grid.caption).replace("is in bold", "has a star")))
+
+
+def _parts_that_fit(widths: list[int], numeric: list[bool], room: int) -> list[list[int]]:
+    """Each part's columns. All parts repeat the first ones, which name the rows. A table of text stays whole."""
+    if not any(numeric):
+        return [list(range(len(widths)))]
+    repeated = max(min(numeric.index(True), _MOST_REPEATED), 1)
+    parts = [list(range(repeated))]
+    for column in range(repeated, len(widths)):
+        is_full = sum(widths[i] for i in [*parts[-1], column]) > room
+        if is_full and len(parts[-1]) > repeated:
+            parts.append(list(range(repeated)))
+        parts[-1].append(column)
+    return parts
 
 
 def _typed(cell: "Cell", among_marks: bool) -> str:

@@ -99,12 +99,17 @@ def recommend(
         raise MccfError("--similar is for no one person, so only --where, --among and --k shape its list.")
     if held_out and (user is None or model):
         raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
+    if held_out and (save_model or weight or minimum or where or among or pareto or rank_by or include_rated):
+        raise MccfError("--held-out makes no list and keeps no model, so only --k and --threshold shape its table.")
+    axes = options.comma_list(pareto)
+    if axes is not None and len(axes) != 2:
+        raise MccfError("--pareto takes two names, such as location,price_usd.")
     if output is not None:
         table_kind(output)
     filters = parse_filters(where)
     own = [{"item": item, "overall": rating} for item, rating in _numbers("--rate", rate).items()]
     weights = _numbers("--weight", weight)
-    only = [item for text in among for item in options.comma_list(text) or []] if among else None
+    only = options.comma_lists(among)
     wishes: dict[str, Any] = {
         "minimums": _numbers("--min", minimum),
         "rank_by": rank_by,
@@ -120,11 +125,8 @@ def recommend(
 
         results = run_with_bars(Experiment(ratings, chosen, Split(seed=seed)), queue)
         frame = results.held_out(user, k, threshold)
-        return emit(
-            output_format,
-            frame.drop(columns="row"),
-            lambda: held_out_grid(frame, results.labels, results.config(k, threshold)),
-        )
+        grid = held_out_grid(frame, results.labels, results.config(k, threshold))
+        return _deliver(frame.drop(columns="row"), grid, output, output_format)
     if len(chosen) != 1:
         raise MccfError("--method takes one method.")
 
@@ -157,9 +159,7 @@ def recommend(
         say(note)
     frame = advice.items
     grid = list_grid(advisor, advice)
-    if pareto is not None:
-        if len(axes := options.comma_list(pareto) or []) != 2:
-            raise MccfError("--pareto takes two names, such as location,price_usd.")
+    if axes is not None:
         frame = advice.pareto(*axes).query("unbeaten").drop(columns="unbeaten")
         grid = Grid.of(frame.drop(columns=["user", "score", "unclipped"], errors="ignore"), digits=2)
     return _deliver(frame, grid, output, output_format)
@@ -187,14 +187,12 @@ def _everyone(
         )
         if output is not None:
             write_frames(output, lists)
-        else:
-            texts = (
-                stream_json(lists)
-                if output_format == "json"
-                else (to_csv(frame, not i) for i, frame in enumerate(lists))
-            )
-            for text in texts:
+        elif output_format == "json":
+            for text in stream_json(lists):
                 write_data(text)
+        else:
+            for position, frame in enumerate(lists):
+                write_data(to_csv(frame, header=position == 0))
 
 
 def _numbers(option: str, texts: Sequence[str]) -> dict[str, float]:

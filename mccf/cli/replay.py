@@ -28,9 +28,8 @@ def replay(events: str, learners: str | None, batch: int, output_format: str, **
     from mccf.api import replays
     from mccf.report.grid import Grid
 
-    found = replays.replay(
-        events, learners, batch, keep=False, **{n.removesuffix("_column"): v for n, v in rest.items()}
-    )
+    given = {name.removesuffix("_column"): value for name, value in rest.items()}
+    found = replays.replay(events, learners, batch, keep=False, **given)
     for sentence in found.left_out():
         say(sentence)
     emit(
@@ -52,4 +51,7 @@ def predict_groups(file: str, learner: str, resume: str | None, output: str | No
 
     check_outputs([output], inputs=[file, resume])
     frame = replays.predict_groups(file, learner, resume)
-    return write_frames(output, [frame]) if output else emit("csv", frame)
+    if output:
+        write_frames(output, [frame])
+    else:
+        emit("csv", frame)

@@ -14,7 +14,7 @@ from mccf.errors import counted
 @click.option("--output", "--out", "-o", metavar="FOLDER", help="Write the tables, the report and the record here.")
 @click.option("--check", is_flag=True, help="Check the file and its data, say what would run, and stop.")
 @options.cluster
-@click.option("--jobs", "workers", type=click.IntRange(1), help="Workers. The default follows the cores and memory.")
+@options.workers
 @options.formats("markdown", "latex")
 def run(
     study_file: str, output: str | None, check: bool, cluster: str | None, workers: int | None, output_format: str

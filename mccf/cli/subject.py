@@ -40,11 +40,7 @@ def arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
 
     chosen = {name: given[name] for name in ("item", "peers", "since", "until", "target")}
     chosen["where"] = parse_filters(given["where"])
-    chosen["rivals"] = names(given["rivals"])
+    chosen["rivals"] = options.comma_lists(given["rivals"])
     chosen["words"] = parse_words(given["words"])
     reading = {name: value for name, value in given.items() if name not in chosen}
     return {"ratings": options.load(data, reading), **chosen}
-
-
-def names(texts: tuple[str, ...]) -> list[str] | None:
-    return [name for text in texts for name in options.comma_list(text) or []] or None

@@ -20,8 +20,7 @@ from mccf.storage.inputs import check_outputs
 @options.splitting
 @options.split_kind
 @options.repeats
-@click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file.")
-@options.test_options
+@options.test_file
 @options.training
 @options.viewing
 @options.formats("markdown", "latex")
@@ -32,13 +31,7 @@ def sweep(
     method: str,
     over: str,
     metric: str | None,
-    folds: int,
-    seed: int,
-    split: str,
-    holdout: float | None,
     repeats: int,
-    test: str | None,
-    test_options: str | None,
     assignments: tuple[str, ...],
     workers: int | None,
     cluster: str | None,
@@ -50,7 +43,6 @@ def sweep(
     from mccf.api.sweeps import plan_sweep
     from mccf.api.training import run_with_bars
     from mccf.evaluation.config import OPTIONS
-    from mccf.experiments.experiment import split_data
     from mccf.experiments.methods import import_classes
     from mccf.jobs.client import default_queue
     from mccf.report import sweeps
@@ -65,10 +57,8 @@ def sweep(
     for target in settings:
         check_choice("method to set", target, [name])
     view = {option: rest.pop(option) for option in OPTIONS}
-    train = options.load(data, rest)
-    held_out = None if test is None else options.load_test(test, test_options, rest)
+    ratings, cut = options.load_split(data, rest)
     check_outputs([output])
-    ratings, cut = split_data(train, held_out, split, folds, seed, holdout)
     swept = {setting.strip().removeprefix(f"{name}.").replace("-", "_"): options.comma_list(values) or []}
     planned = plan_sweep(ratings, name, swept, metric, settings.get(name, {}), cut, repeats, view, classes)
     found = planned.finished(run_with_bars(planned.experiment, default_queue(cluster, workers)))

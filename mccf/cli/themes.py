@@ -49,7 +49,7 @@ def _print_themes(found: "Findings") -> None:
     table = found.said.table
     tell([" ".join(found.said.summary), "", label_line(found), ""])
     print_grid(narrow_theme_grid(found))
-    for theme in table[table["is_own"] | table.index.isin(table.index[:_QUOTED])].itertuples():
+    for theme in table[table["is_own"] | (table.index < _QUOTED)].itertuples():
         _print_quotes(theme.theme, [f"Its words: {', '.join(theme.words)}", *(f"“{own}”" for own in theme.quotes)])
     tell(["", "--read THEME prints all of a theme's reviews, and --format markdown every theme's quotes."])
 

@@ -49,7 +49,7 @@ def exact_csv(frame: pd.DataFrame, header: bool = True) -> str:
 
 
 def to_json(content: Any) -> str:
-    """An undefined figure becomes null."""
+    """An undefined figure or a missing date becomes null."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, pd.DataFrame):
@@ -59,7 +59,8 @@ def to_json(content: Any) -> str:
         if isinstance(value, list | tuple):
             return [plain(entry) for entry in value]
         value = value.item() if isinstance(value, np.generic) else value
-        return None if isinstance(value, float) and not math.isfinite(value) else value
+        is_undefined = isinstance(value, float) and not math.isfinite(value)
+        return None if is_undefined or value is pd.NaT or value is pd.NA else value
 
     return json.dumps(plain(content), indent=2, default=str)
 
@@ -126,12 +127,10 @@ def _writer(file: IO[bytes], kind: str) -> Iterator[Callable[[pd.DataFrame], Non
             schema = table.schema
             if kind == "csv":
                 file.write(to_csv(frame[:0]).encode())  # Arrow would quote every name
-            opened = (
-                CSVWriter(file, schema, write_options=WriteOptions(include_header=False))
-                if kind == "csv"
-                else ParquetWriter(file, schema)
-            )
-            writer = stack.enter_context(opened)
+                writer = CSVWriter(file, schema, write_options=WriteOptions(include_header=False))
+            else:
+                writer = ParquetWriter(file, schema)
+            stack.enter_context(writer)
         writer.write_table(table)
 
     with ExitStack() as stack:

@@ -9,7 +9,6 @@ import pandas as pd
 from mccf.data.summary import left_out
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.people import GroupMetric
 from mccf.evaluation.slices import SLICES
 from mccf.experiments.comparison import Comparison
 from mccf.jobs.stamp import library_versions
@@ -82,8 +81,7 @@ def versions() -> dict[str, str]:
 
 
 def _list_section(results: Comparison, config: EvalConfig, metrics: list[Metric] | None) -> dict[str, str]:
-    chosen = metrics or results.choose_metrics()
-    of_lists = [metric for metric in chosen if metric.needs_catalogue and not isinstance(metric, GroupMetric)]
+    of_lists = tables.list_metrics_among(metrics or results.choose_metrics())
     if not of_lists or not results.top_n_runs:
         return {}
     explained = paragraphs([lists_explained(results, config)])
@@ -93,10 +91,7 @@ def _list_section(results: Comparison, config: EvalConfig, metrics: list[Metric]
 def _provenance(results: Comparison, config: EvalConfig) -> list[tuple[str, str]]:
     ratings = results.ratings
     rows = [
-        (
-            "Data",
-            f"{ratings.sizes}. {ratings.about.credit}",
-        ),
+        ("Data", f"{ratings.sizes}. {ratings.about.credit}"),
         ("Digest of the data", ratings.digest),
         ("Split", f"{results.experiment.split.kind}: {tables.setting_line(results)}"),
         ("Metrics", str(config)),

@@ -11,6 +11,7 @@ from mccf.errors import counted
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import MetricLike, find_metric
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.people import GroupMetric
 from mccf.experiments.comparison import Comparison, mean_and_deviation
 from mccf.report.grid import TIE_MARK, Cell, Grid
 from mccf.settings import spelled_out
@@ -41,7 +42,7 @@ def name_cell(results: Comparison, method: str, of_lists: bool = False) -> Cell:
 
 def setting_line(results: Comparison) -> str:
     experiment = results.experiment
-    split = results.experiment.split
+    split = experiment.split
     seeds = f"seed {split.seed}" if experiment.repeats == 1 else f"seeds {split.seed} to {experiment.splits[-1].seed}"
     about = results.ratings.about
     core = f" ({about.user_noun}s and {about.item_noun}s with at least {about.min_ratings} ratings)"
@@ -91,6 +92,11 @@ def choose_columns(results: Comparison, columns: Iterable[MetricLike] | MetricLi
 
 def metrics_among(columns: Iterable[Column]) -> list[Metric]:
     return [column for column in columns if isinstance(column, Metric)]
+
+
+def list_metrics_among(metrics: Iterable[Metric]) -> list[Metric]:
+    """Those of whole-catalogue lists that can still be split by the kind of people."""
+    return [metric for metric in metrics if metric.needs_catalogue and not isinstance(metric, GroupMetric)]
 
 
 def column_label(column: Column) -> str:

@@ -51,6 +51,7 @@ def test_compare_and_jobs():
     beyond_the_t_distribution = loaded - modules_after("import scipy.special")
     assert not HEAVY & {name.partition(".")[0] for name in beyond_the_t_distribution}
     assert [job["state"] for job in run("jobs --format json")] == ["done"] * 6
+    assert "No job has the id ''" in CliRunner().invoke(cli, ["jobs", "clear", ""]).stderr
     assert "Cleared 2" in run("jobs clear --method svd") and "Cleared 4" in run("jobs clear --data r.csv")
 
 
@@ -58,6 +59,18 @@ def test_help_loads_almost_nothing():
     assert not (HEAVY | {"numpy", "pandas"}) & modules_after(
         "import mccf; from mccf.cli.main import cli; cli(['--help'])"
     )
+
+
+def test_a_list_loads_only_what_its_method_needs():
+    words = ["recommend", "r.csv", "--user", "7", "--method", "item-median"]
+    run(" ".join(words))
+    loaded = modules_after(f"from mccf.cli.main import cli; cli({words})")
+    assert not (HEAVY | {"optuna", "plotly", "joblib", "mccf.insight"}) & loaded
+
+
+def test_a_sweep_says_that_folds_go_unused():
+    words = ["sweep", "r.csv", "--method", "svd", "--over", "n_factors=2", "--holdout", "0.2", "--folds", "3"]
+    assert "--folds has no effect" in CliRunner().invoke(cli, words).stderr
 
 
 def test_paper():
@@ -118,6 +131,8 @@ def test_recommend():
     rated = ratings_frame().query("user == '3'")
     expected = {row.item: "hit" if row.overall >= 3 else "false alarm" for row in rated.itertuples()}
     assert {row["item"]: row["outcome"] for row in held_out} == expected and len(set(expected.values())) == 2
+    assert run("recommend r.csv --user 3 --method constant --held-out --threshold 3 -o held.csv") == ""
+    assert pd.read_csv("held.csv", dtype=str).set_index("item")["outcome"].to_dict() == expected
 
 
 def test_the_other_commands():
@@ -162,6 +177,10 @@ def test_the_other_commands():
         ("predict-groups log.csv", "group_num"),
         ("data get nothing", "Unknown public data set"),
         ("jobs clear", "--all"),
+        ("recommend r.csv --pareto food", "two names"),
+        ("recommend r.csv --user 3 --held-out --save-model m.mccf", "keeps no model"),
+        ("recommend r.csv --user 3 --held-out --min food=3", "makes no list"),
+        ("compare r.csv --test-options=--no-header", "goes with --test"),
     ],
 )
 def test_bad_input_ends_in_a_line_or_two_before_anything_trains(text, words, cache):

@@ -38,6 +38,11 @@ def test_the_worst_theme_leads_with_its_quotes():
     assert "“money”" in invoke(*MONEY, command="improve").stdout
 
 
+def test_a_review_with_no_date_has_null_in_json():
+    SURVEY.drop(columns="date").to_csv("s.csv", index=False)
+    assert {review["date"] for review in rows(*MONEY, "--read", "money")} == {None}
+
+
 def test_the_subject_and_the_words_reach_the_rows():
     money = next(row for row in rows(*MONEY, "--item", "Ox", "--rivals", "Elk") if row["theme"] == "money")
     shares = RAISES.groupby(SURVEY["item"]).mean()

@@ -41,12 +41,12 @@ def _files(tmp_path, monkeypatch):
 
 @click.command()
 @click.argument("data")
-@click.option("--test")
-@options.test_options
+@options.splitting
+@options.split_kind
+@options.test_file
 @options.reading()
-def reading_command(data, test, test_options, **reading):
-    ratings = options.load(data, reading)
-    return ratings if test is None else with_test_rows(ratings, options.load_test(test, test_options, reading))
+def reading_command(data, **given):
+    return options.load_split(data, given)[0]
 
 
 def assert_repeats(ratings):
