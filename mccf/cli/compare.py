@@ -52,9 +52,9 @@ from mccf.storage.inputs import check_outputs
 )
 @click.option("--by-user", is_flag=True, help="Print each user's own figures in place of the table.")
 @click.option("--chosen", is_flag=True, help="Print the settings that --tune chose in place of the table.")
-@click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
-@click.option("--save-predictions", metavar="FILE", help="Also write all predictions, as .csv or .parquet.")
-@click.option("--save-lists", metavar="FILE", help="Also write the whole-catalogue lists, as .csv or .parquet.")
+@click.option("--report", type=options.PATH, help="Also write a self-contained HTML report.")
+@click.option("--save-predictions", type=options.PATH, help="Also write all predictions, as .csv or .parquet.")
+@click.option("--save-lists", type=options.PATH, help="Also write the whole-catalogue lists, as .csv or .parquet.")
 @options.reading()
 def compare(
     data: str,
@@ -83,7 +83,7 @@ def compare(
     from mccf.experiments.outside_files import sources_by_fold
     from mccf.experiments.tuning import tuned
     from mccf.jobs.client import default_queue
-    from mccf.report.files import table_kind, write_frames
+    from mccf.report.files import check_html_name, table_kind, write_frames
 
     view = View(
         options.comma_list(metrics),
@@ -102,14 +102,16 @@ def compare(
         raise MccfError("--save-lists writes whole-catalogue lists. Add --top-n or --top-n-for.")
     for path in filter(None, (save_predictions, save_lists)):
         table_kind(path)
-    if not all("=" in text for text in predictions):
-        raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
-    outside = dict(text.split("=", 1) for text in predictions)
+    outside = _files_by_name(predictions)
     view.check(may_have_lists=bool(with_lists or outside))
+    if view.significance is not None and len(specs) + len(outside) < 2:
+        raise MccfError("--significance tests pairs of methods. Give at least two in --methods.")
     ratings, cut = options.load_split(data, rest)
     experiment = Experiment(ratings, specs, cut, repeats, with_lists)
     files = [file for source in outside.values() for file, _ in sources_by_fold(experiment, source)]
     check_outputs([report, save_predictions, save_lists], inputs=files)
+    if report is not None:
+        check_html_name(report)
     Comparison(experiment, {}).config(**view.options)  # a bad option is refused before anything trains
     results = run_with_bars(experiment, default_queue(cluster, workers), outside)
     results.command = shlex.join(["mccf", *sys.argv[1:]])
@@ -124,9 +126,21 @@ def compare(
     finish(results)
 
 
+def _files_by_name(predictions: tuple[str, ...]) -> dict[str, str]:
+    files = {}
+    for text in predictions:
+        name, _, file = text.partition("=")
+        if not name or not file:
+            raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
+        if name in files:
+            raise MccfError(f"--predictions names {name!r} twice. For a file a fold, write {{fold}} in one FILE.")
+        files[name] = file
+    return files
+
+
 @click.command()
 @click.argument("data")
-@click.option("--table", type=click.IntRange(3, 6), default=6, show_default=True)
+@click.option("--table", type=click.IntRange(3, 6), default=6, show_default=True, help="Its number in the paper.")
 @options.splitting
 @options.repeats
 @options.training
@@ -182,7 +196,9 @@ def score(file: str, output_format: str, **config: Any) -> None:
 
 @click.command()
 @click.argument("data")
-@click.option("--output", "--out", "-o", metavar="FOLDER", required=True)
+@click.option(
+    "--output", "--out", "-o", type=options.PATH, metavar="FOLDER", required=True, help="Write the files here."
+)
 @options.splitting
 @options.split_kind
 @options.reading()

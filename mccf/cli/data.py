@@ -41,7 +41,12 @@ def list_(output_format: str) -> None:
 @data.command()
 @click.argument("name")
 @click.option(
-    "--from", "sources", metavar="PATH", multiple=True, help="Import a folder, archive or file that you have."
+    "--from",
+    "sources",
+    type=options.PATH,
+    metavar="PATH",
+    multiple=True,
+    help="Import a folder, archive or file that you have.",
 )
 @click.option("--text", is_flag=True, help="Keep TripAdvisor's review text, or add it to the copy that is here.")
 def get(name: str, sources: tuple[str, ...], text: bool) -> None:

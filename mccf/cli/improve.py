@@ -45,8 +45,10 @@ TABLE_NAMES = (
     help=f"Print this table in place of the usual ones: {', '.join(TABLE_NAMES)} or all.",
 )
 @click.option("--over-time", is_flag=True, help="Print each criterion's score by period.")
-@click.option("--report", metavar="FILE", help="Write a report as .html. In a folder, it is named after its subject.")
-@click.option("--excel", metavar="FILE", help="Write every table as .xlsx, to a file or a folder.")
+@click.option(
+    "--report", type=options.PATH, help="Write a report as .html. In a folder, it is named after its subject."
+)
+@click.option("--excel", type=options.PATH, help="Write every table as .xlsx, to a file or a folder.")
 @options.formats("markdown", "latex")
 @options.reading("item")
 def improve(
@@ -102,11 +104,13 @@ def _tables_asked_for(found: "Findings", show: tuple[str, ...]) -> list[str]:
 
 def _write_files(found: "Findings", report: str | None, excel: str | None) -> list[str]:
     """Both names are checked before either file is written."""
-    from mccf.report.files import named_in_folder
+    from mccf.report.files import check_html_name, named_in_folder
 
     report_path = report and named_in_folder(report, f"{found.file_stem}.html")
     excel_path = excel and named_in_folder(excel, f"{found.file_stem}.xlsx")
     check_outputs([report_path, excel_path])
+    if report_path:
+        check_html_name(report_path)
     if excel_path:  # first, since it refuses a name with another ending
         from mccf.report.improvement_workbook import write_workbook
 
@@ -128,7 +132,12 @@ def _answer(found: "Findings") -> list[str]:
 
 
 def _remarks(found: "Findings") -> list[str]:
-    return [sentence for sentence in (*found.differences, found.trend_summary, *found.notes) if sentence]
+    """Without what the answer has said already."""
+    from mccf.insight.sentences import trend
+
+    if not found.reviews:
+        return []
+    return [sentence for sentence in (*found.differences, *trend(found), *found.notes) if sentence not in found.advice]
 
 
 def _print_tables(found: "Findings", asked: list[str]) -> None:

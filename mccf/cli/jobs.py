@@ -26,6 +26,8 @@ def jobs(context: click.Context, output_format: str) -> None:
     """List, cancel and clear jobs."""
     if context.invoked_subcommand is None:
         context.invoke(list_, output_format=output_format)
+    else:
+        context.default_map = {"list": {"output_format": output_format}}  # --format may come before `list`
 
 
 @jobs.command("list")
@@ -41,7 +43,7 @@ def list_(output_format: str, trials: bool, **choice: Any) -> None:
     statuses = _chosen(**choice)
     table = job_table(statuses) if trials or choice["ids"] else folded_jobs(statuses)
     if table.empty and output_format == "table":
-        say("There are no jobs.")
+        say("No job matches." if any(choice.values()) else "There are no jobs.")
     else:
         emit(output_format, table, lambda: Grid.of(table.drop(columns=["bytes", "path"]), digits=1))
 

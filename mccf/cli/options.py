@@ -20,6 +20,20 @@ Decorator = Callable[[Any], Any]
 _LISTS = ("criteria", "attributes", "ignore", "reverse", "missing", "levels")
 
 
+class _PathName(click.ParamType):
+    """An empty name, as from a shell variable that isn't set, would be ignored or stand for this folder."""
+
+    name = "file"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value:
+            self.fail("the name is empty.", param, ctx)
+        return value
+
+
+PATH = _PathName()
+
+
 def together(*decorators: Decorator) -> Decorator:
     def apply(command: Any) -> Any:
         for decorator in reversed(decorators):
@@ -73,7 +87,7 @@ def reading(*taken: str) -> Decorator:
         click.option("--bad-dates", type=click.Choice(["blank", "stop"]), help="Whether to go on without such dates."),
         click.option("--header/--no-header", default=None, help="Whether the file has a row of column names."),
         file_forms,
-        click.option("--items", metavar="FILE", help="Item names and attributes."),
+        click.option("--items", type=PATH, help="Item names and attributes."),
         click.option(
             "--min-ratings", type=int, default=1, help="Keep users and items with at least this many ratings."
         ),
@@ -81,15 +95,15 @@ def reading(*taken: str) -> Decorator:
 
 
 test_file = together(
-    click.option("--test", metavar="FILE", help="Train on all of DATA and test on this file."),
+    click.option("--test", type=PATH, help="Train on all of DATA and test on this file."),
     click.option(
         "--test-options",
         metavar="OPTIONS",
         help="The test file's own reading options, in quotes. The default is DATA's.",
     ),
 )
-seed = click.option("--seed", type=int, default=42, show_default=True)
-splitting = together(click.option("--folds", type=int, default=5, show_default=True), seed)
+seed = click.option("--seed", type=int, default=42, show_default=True, help="The seed of every random choice.")
+splitting = together(click.option("--folds", type=int, default=5, show_default=True, help="How many folds."), seed)
 split_kind = together(
     click.option(
         "--split",
@@ -118,7 +132,13 @@ k = click.option("--k", "-k", type=int, default=10, show_default=True, help="The
 threshold = click.option("--threshold", type=float, help="The least relevant rating. The default is 4 on five stars.")
 judging = together(
     threshold,
-    click.option("--protocol", type=click.Choice(["standard", "paper"]), default="standard", show_default=True),
+    click.option(
+        "--protocol",
+        type=click.Choice(["standard", "paper"]),
+        default="standard",
+        show_default=True,
+        help="Whose definitions of the ranking metrics to use.",
+    ),
     click.option("--min-items", type=int, default=1, help="Rank only users with this many test items."),
 )
 viewing = together(k, judging)
@@ -143,9 +163,12 @@ several_ks = click.option(
 )
 
 
+def is_given(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) == click.core.ParameterSource.COMMANDLINE
+
+
 def say_if_folds_unused(split: "Split", folds: int) -> None:
-    is_given = click.get_current_context().get_parameter_source("folds") == click.core.ParameterSource.COMMANDLINE
-    if is_given and folds != split.folds:
+    if is_given("folds") and folds != split.folds:
         say(f"--folds has no effect here, since there is one test set: {split.description}.")
 
 

@@ -7,12 +7,13 @@ import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, say, write_data
-from mccf.errors import MccfError
+from mccf.errors import MccfError, listing, whole_number
 from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mccf.data.scale import Scale
     from mccf.recommend.advisor import Advisor
     from mccf.report.grid import Grid
 
@@ -21,12 +22,12 @@ if TYPE_CHECKING:
 @click.argument("data")
 @click.option("--user", help="A known user's id.")
 @click.option("--rate", metavar="ITEM=RATING", multiple=True, help="A new person's rating.")
-@click.option("--ratings", "ratings_file", metavar="FILE", help="A new person's ratings.")
+@click.option("--ratings", "ratings_file", type=options.PATH, help="A new person's ratings.")
 @click.option("--all", "everyone", is_flag=True, help="Every known user's list, as CSV or into --output.")
 @click.option("--similar", metavar="ITEM", help="The items most like this one, by its id or name.")
 @click.option("--method", default="hybrid", show_default=True, help="A name, or FILE.py:CLASS.")
-@click.option("--model", metavar="FILE", help="Use this saved model, updated with what is new in DATA.")
-@click.option("--save-model", metavar="FILE", help="Also save the fitted or updated model.")
+@click.option("--model", type=options.PATH, help="Use this saved model, updated with what is new in DATA.")
+@click.option("--save-model", type=options.PATH, help="Also save the fitted or updated model.")
 @click.option(
     "--rank-by",
     type=click.Choice(["chance", "rating"]),
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
 @click.option("--include-rated", is_flag=True, help="Also list items that the person has rated.")
 @click.option("--pareto", metavar="A,B", help="Print the items that nothing beats on both.")
 @click.option("--held-out", is_flag=True, help="Print the user's held-out ratings beside the predictions.")
-@click.option("--output", "--out", "-o", metavar="FILE", help="Write .csv or .parquet.")
+@click.option("--output", "--out", "-o", type=options.PATH, help="Write .csv or .parquet.")
 @options.seed
 @options.training
 @options.formats()
@@ -87,9 +88,8 @@ def recommend(
     from mccf.models.saving import load_model
     from mccf.models.scoring import ranked_by
     from mccf.recommend.advisor import Advisor
-    from mccf.report.advice_tables import held_out_grid, list_grid, similar_grid
+    from mccf.report.advice_tables import held_out_grid, list_grid, pareto_grid, similar_grid
     from mccf.report.files import table_kind
-    from mccf.report.grid import Grid
 
     if sum(map(bool, (user is not None, rate, ratings_file, everyone, similar is not None))) > 1:
         raise MccfError("Choose one of --user, --rate, --ratings, --all and --similar.")
@@ -106,8 +106,9 @@ def recommend(
         raise MccfError("--pareto takes two names, such as location,price_usd.")
     if output is not None:
         table_kind(output)
+    whole_number("k", k, 1)
     filters = parse_filters(where)
-    own = [{"item": item, "overall": rating} for item, rating in _numbers("--rate", rate).items()]
+    rated = _numbers("--rate", rate)
     weights = _numbers("--weight", weight)
     only = options.comma_lists(among)
     wishes: dict[str, Any] = {
@@ -120,6 +121,7 @@ def recommend(
     queue = default_queue(cluster, workers)
     ratings = options.load(data, reading)
     check_outputs([output, save_model], inputs=[ratings_file, model])
+    _check_rated(rated, ratings.scale)
     if held_out:
         from mccf.data.splits import Split
 
@@ -136,6 +138,8 @@ def recommend(
             ranked_by(spec.model, rank_by)  # refuses an order that it can't give, before it trains
         fitted = fit_method(ratings, spec, seed, queue)
     else:
+        if assignments or (spec.is_ours and options.is_given("method")):
+            say("--model holds its own method and settings, so --method and --set have no effect here.")
         fitted = load_model(model) if spec.is_ours else load_model(model, type(spec.model))
     if fitted.diagnostics.get("dead"):
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
@@ -152,17 +156,24 @@ def recommend(
             say(f"No {ratings.about.item_noun} that qualifies has anything in common with this one.")
         return _deliver(frame, similar_grid(advisor, frame), output, output_format)
 
+    own = [{"item": item, "overall": rating} for item, rating in rated.items()]
     advice = advisor.advise(
         user, k, ratings=own or ratings_file, weights=weights, where=filters, threshold=threshold, **wishes
     )
+    if unknown := [item for item in rated if item not in advisor.items.index]:
+        say(f"No {ratings.about.item_noun} has the id {listing(unknown)}, so the list rests on the other ratings.")
     for note in advice.notes:
         say(note)
-    frame = advice.items
-    grid = list_grid(advisor, advice)
-    if axes is not None:
-        frame = advice.pareto(*axes).query("unbeaten").drop(columns="unbeaten")
-        grid = Grid.of(frame.drop(columns=["user", "score", "unclipped"], errors="ignore"), digits=2)
-    return _deliver(frame, grid, output, output_format)
+    if axes is None:
+        return _deliver(advice.items, list_grid(advisor, advice), output, output_format)
+    frame = advice.pareto(*axes).query("unbeaten").drop(columns="unbeaten")
+    return _deliver(frame, pareto_grid(frame, *advice.axes(*axes)), output, output_format)
+
+
+def _check_rated(rated: dict[str, float], scale: "Scale") -> None:
+    for item, rating in rated.items():
+        if not scale.low <= rating <= scale.high:
+            raise MccfError(f"--rate takes ratings from {scale}, not {item}={rating:g}.")
 
 
 def _deliver(frame: "pd.DataFrame", grid: "Grid", output: str | None, output_format: str) -> None:

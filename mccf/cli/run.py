@@ -11,7 +11,14 @@ from mccf.errors import counted
 
 @click.command()
 @click.argument("study_file", metavar="STUDY")
-@click.option("--output", "--out", "-o", metavar="FOLDER", help="Write the tables, the report and the record here.")
+@click.option(
+    "--output",
+    "--out",
+    "-o",
+    type=options.PATH,
+    metavar="FOLDER",
+    help="Write the tables, the report and the record here.",
+)
 @click.option("--check", is_flag=True, help="Check the file and its data, say what would run, and stop.")
 @options.cluster
 @options.workers

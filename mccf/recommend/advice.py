@@ -58,11 +58,15 @@ class Advice:
 
         Of a price or a distance, less is better.
         """
-        numeric = [name for name, column in self.candidates.items() if column.dtype.kind in "fi"]
-        x, y = (find_name("criterion or numeric attribute", name, numeric) for name in (x, y))
+        x, y = self.axes(x, y)
         points = self.candidates.dropna(subset=[x, y])
         signs = [-1 if name not in self.weights and less_is_better(name) else 1 for name in (x, y)]
         return points.assign(unbeaten=pareto_front(signs[0] * points[x].to_numpy(), signs[1] * points[y].to_numpy()))
+
+    def axes(self, *names: str) -> list[str]:
+        """The columns of `candidates` that a user means by these names."""
+        numeric = [name for name, column in self.candidates.items() if column.dtype.kind in "fi"]
+        return [find_name("criterion or numeric attribute", name, numeric) for name in names]
 
 
 def less_is_better(attribute: str) -> bool:

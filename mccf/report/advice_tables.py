@@ -55,6 +55,18 @@ def similar_grid(advisor: Advisor, items: pd.DataFrame) -> Grid:
     return _items_grid(advisor, items, {"Similarity": items["score"].map("{:.3f}".format)}, "")
 
 
+def pareto_grid(unbeaten: pd.DataFrame, x: str, y: str) -> Grid:
+    """From one end of the trade-off to the other."""
+    items = unbeaten.sort_values(x)
+    axes = list(dict.fromkeys([x, y]))
+    figures = {"Predicted": "expected", "Reviews": "reviews"}
+    others = {label: name for label, name in figures.items() if name in items and name not in axes}
+    grid = Grid.of(items[["name", *axes, *others.values()]], digits=2)
+    labels = [criterion_label(name) for name in axes]
+    caption = f"Nothing that qualifies beats these on {' and '.join(labels)}." if len(items) else ""
+    return Grid(["Name", *labels, *others], grid.rows, caption)
+
+
 def _items_grid(advisor: Advisor, items: pd.DataFrame, figures: dict[str, pd.Series], caption: str) -> Grid:
     before = {"Rank": items["rank"], "Name": items["name"]}
     after = figures | {"Reviews": items["reviews"], "Why": items["reason"]}

@@ -88,6 +88,11 @@ def table_kind(path: PathLike) -> str:
     return kind
 
 
+def check_html_name(path: PathLike, remedy: str = "A browser can then print it to PDF.") -> None:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise MccfError(f"{path} must end in .html. {remedy}")
+
+
 def write_frames(path: PathLike, frames: Iterable[pd.DataFrame]) -> None:
     with frame_writer(path) as write:
         for frame in frames:

@@ -57,7 +57,9 @@ def strengths_line(found: Findings) -> str:
 
 def theme_summary(found: Findings) -> list[str]:
     """What the reviews say, where the advice has not said it already."""
-    return [sentence for sentence in found.said.summary if sentence not in found.advice] if found.has_text else []
+    if not found.has_text or not found.reviews:
+        return []
+    return [sentence for sentence in found.said.summary if sentence not in found.advice]
 
 
 def about(found: Findings) -> dict[str, str]:

@@ -40,7 +40,7 @@ def results_table(study: Study, found: Found) -> Table:
             records.append({"data": part.name} | record | marks)
     header = ["Data", "Method", *map(tables.column_label, study.columns)]
     lost = [f"On {part.name}, no method gave a result." for part in study.parts if part not in found]
-    caption = " ".join([_caption(found, _marks(study.columns), with_methods=True), *lost])
+    caption = " ".join([_caption(found, _marks(found, study.columns), with_methods=True), *lost])
     grid = Grid(header, rows, caption, label="study")
     return Table(pd.DataFrame(records), grid)
 
@@ -62,7 +62,7 @@ def metric_grids(study: Study, found: Found, table: Grid) -> list[Grid]:
         cells = {(row[0].text, row[1].text): row[2 + index] for row in table.rows}
         rows = [[Cell(method), *(cells.get((name, method), Cell.of(None)) for name in names)] for method in methods]
         rows = [row for row in rows if any(cell.text != UNDEFINED for cell in row[1:])]
-        caption = _caption(found, f"{tables.column_label(column)}. {_marks([column])}", with_methods=True)
+        caption = _caption(found, f"{tables.column_label(column)}. {_marks(found, [column])}", with_methods=True)
         grids.append(Grid(["Method", *names], rows, caption, label=f"study-{index + 1}"))
     return grids
 
@@ -117,9 +117,10 @@ def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["data"])
 
 
-def _marks(columns: list[tables.Column]) -> str:
+def _marks(found: Found, columns: list[tables.Column]) -> str:
     metrics = tables.metrics_among(columns)
-    sentences = [tables.marks_explained(metrics), "Each data set has its own best."] if metrics else []
+    over_folds = any(map(tables.has_folds, found.values()))
+    sentences = [tables.marks_explained(metrics, over_folds), "Each data set has its own best."] if metrics else []
     if tables.FIT_SECONDS in columns:
         sentences.append(tables.FIT_EXPLAINED)
     return " ".join(sentences)

@@ -2,16 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from mccf.errors import MccfError
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison, mean_and_deviation
 from mccf.report import tables
+from mccf.report.files import check_html_name
 from mccf.report.grid import Cell, Grid
 from mccf.settings import spelled_out
 from mccf.storage.files import PathLike
@@ -67,7 +66,7 @@ def sweep_grid(curve: Curve) -> Grid:
     sentences = [
         f"{curve.title}.",
         f"{tables.setting_line(results)}; {curve.config}.",
-        tables.marks_explained([curve.metric]),
+        tables.marks_explained([curve.metric], tables.has_folds(results)),
         FLATTERS,
     ]
     return Grid([curve.setting, *map(tables.column_label, columns)], rows, " ".join(sentences), label="sweep")
@@ -103,8 +102,7 @@ def sweep_drawing(curve: Curve) -> list[str]:
 
 
 def check_chart_name(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise MccfError(f"{path} must end in .html. The chart's own buttons then save it as a picture.")
+    check_html_name(path, "The chart's own buttons then save it as a picture.")
 
 
 def write_chart(path: PathLike, curve: Curve) -> None:

@@ -124,7 +124,7 @@ def main_grid(
     methods = methods or list(results.runs)
     cells = [column_cells(results, methods, column, config) for column in columns]
     rows = [[name_cell(results, method), *own] for method, *own in zip(methods, *cells, strict=True)]
-    sentences = [marks_explained(metrics_among(columns))]
+    sentences = [marks_explained(metrics_among(columns), has_folds(results))]
     if FIT_SECONDS in columns:
         sentences.append(FIT_EXPLAINED)
     sentences += echo_notes(results)
@@ -153,9 +153,14 @@ def metric_cells(
     return cells
 
 
-def marks_explained(metrics: list[Metric]) -> str:
+def has_folds(results: Comparison) -> bool:
+    """Whether there are several test sets, and so a deviation."""
+    return results.experiment.split.folds * results.experiment.repeats > 1
+
+
+def marks_explained(metrics: list[Metric], over_folds: bool = True) -> str:
     sentences = [
-        "Mean ± deviation over folds.",
+        *(["Mean ± deviation over folds."] if over_folds else []),
         f"The best is in bold, and {TIE_MARK} marks those that can't be told from it (paired by user, Holm, 5%).",
         *dict.fromkeys(metric.note for metric in metrics if metric.note),
     ]

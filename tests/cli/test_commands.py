@@ -51,6 +51,7 @@ def test_compare_and_jobs():
     beyond_the_t_distribution = loaded - modules_after("import scipy.special")
     assert not HEAVY & {name.partition(".")[0] for name in beyond_the_t_distribution}
     assert [job["state"] for job in run("jobs --format json")] == ["done"] * 6
+    assert len(run("jobs --format json list --method svd")) == 2
     assert "No job has the id ''" in CliRunner().invoke(cli, ["jobs", "clear", ""]).stderr
     assert "Cleared 2" in run("jobs clear --method svd") and "Cleared 4" in run("jobs clear --data r.csv")
 
@@ -68,9 +69,16 @@ def test_a_list_loads_only_what_its_method_needs():
     assert not (HEAVY | {"optuna", "plotly", "joblib", "mccf.insight"}) & loaded
 
 
+@pytest.mark.parametrize("text", ["compare r.csv --report", "recommend r.csv --save-model", "folds r.csv -o"])
+def test_an_empty_file_name_is_refused(text):
+    result = CliRunner().invoke(cli, [*text.split(), ""], catch_exceptions=False)
+    assert result.exit_code == 2 and "the name is empty" in result.stderr
+
+
 def test_a_sweep_says_that_folds_go_unused():
     words = ["sweep", "r.csv", "--method", "svd", "--over", "n_factors=2", "--holdout", "0.2", "--folds", "3"]
-    assert "--folds has no effect" in CliRunner().invoke(cli, words).stderr
+    result = CliRunner().invoke(cli, words)
+    assert "--folds has no effect" in result.stderr and "over folds" not in result.stdout
 
 
 def test_paper():
@@ -127,6 +135,10 @@ def test_recommend():
     beaten = candidates.merge(candidates, "cross").query("rooms_y > rooms_x and food_y > food_x")["item_x"]
     front = run("recommend r.csv --model m.mccf --pareto rooms,food --format json")
     assert {row["item"] for row in front} == set(candidates["item"]) - set(beaten)
+    header = run("recommend r.csv --model m.mccf --pareto Food,rooms").splitlines()[0]
+    assert header.split() == ["Name", "Food", "Rooms", "Predicted", "Reviews"]
+    said = CliRunner().invoke(cli, "recommend r.csv --model m.mccf --method knn --rate 100=5 --rate typo=4").stderr
+    assert "have no effect" in said and "has the id 'typo'" in said
     held_out = run("recommend r.csv --user 3 --method constant --held-out --threshold 3 --format json")
     rated = ratings_frame().query("user == '3'")
     expected = {row.item: "hit" if row.overall >= 3 else "false alarm" for row in rated.itertuples()}
@@ -180,6 +192,12 @@ def test_the_other_commands():
         ("recommend r.csv --pareto food", "two names"),
         ("recommend r.csv --user 3 --held-out --save-model m.mccf", "keeps no model"),
         ("recommend r.csv --user 3 --held-out --min food=3", "makes no list"),
+        ("recommend r.csv --rate 100=9", "from 1 to 5, not 100=9"),
+        ("recommend r.csv -k 0", "k must"),
+        ("compare r.csv --report r.pdf", "must end in .html"),
+        ("compare r.csv --methods svd --significance MAE", "at least two"),
+        ("compare r.csv --predictions a=p.csv --predictions a=q.csv", "'a' twice"),
+        ("compare r.csv --predictions a=", "NAME=FILE"),
         ("compare r.csv --test-options=--no-header", "goes with --test"),
     ],
 )

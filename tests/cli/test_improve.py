@@ -34,6 +34,11 @@ def test_the_answer_leads_and_the_tables_asked_about_follow():
     assert not {"Segments", "Rivals"} & set(invoke("--item Ox").stdout.splitlines())
 
 
+def test_nothing_is_said_twice_or_about_no_reviews():
+    assert invoke("--item Ox").stdout.count("The overall rating fell") == 1
+    assert "too " not in invoke("--text comment --since 2030").stdout
+
+
 def test_the_filters_reach_the_rows():
     text = "--item Ox --where cabin=Economy --since 2022-06 --until 2023 --without service --format json"
     rows = {row["criterion"]: row for row in json.loads(invoke(text).stdout)}
@@ -77,6 +82,7 @@ def test_files_in_a_folder_are_named_after_their_subject():
         ("--excel s.csv", "overwrite the input"),
         ("--excel new.xlsx --report s.csv", "overwrite the input"),
         ("--excel new.xlsx --report new.xlsx", "Two outputs"),
+        ("--excel new.xlsx --report new.pdf", "must end in .html"),
         ("--excel new.xls --report new.html", "must end in .xlsx"),
     ],
 )
