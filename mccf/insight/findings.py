@@ -318,6 +318,7 @@ class Findings:
         return {criterion: own for criterion, own in quotes.items() if own}
 
     def _corpus(self) -> Corpus:
+        """`mccf.improve` overrides this with a cached job, which this layer can't import."""
         return corpus_of(self.ratings)
 
     # Against whom?

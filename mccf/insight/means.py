@@ -130,8 +130,8 @@ class Reviews:
         people = sums(answers > 0, owners, count)
         mean = ratio(sums(totals, owners, count), reviews)
         weight = np.sqrt(people / np.maximum(people - 1, 1)) / np.maximum(reviews, 1)
-        spread = [0] if count == 1 else owners
-        influence = (totals - answers * np.nan_to_num(mean).T[:, spread].T) * weight.T[:, spread].T
+        own = [0] if count == 1 else owners  # each person's group; a single one is broadcast
+        influence = (totals - answers * np.nan_to_num(mean).T[:, own].T) * weight.T[:, own].T
         error = np.sqrt(sums(influence**2, owners, count))
         # Unanimous answers are no proof that the next will agree: count one as a step away.
         error = np.where(error > 1e-12 * self.spans, error, ratio(self.spans / 4, people))
@@ -148,6 +148,17 @@ def sums(values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
     for total, column in zip(totals, values.T, strict=True):
         total[:] = np.bincount(codes, column, count)
     return totals.T
+
+
+def count_people(users: np.ndarray) -> int:
+    """Each person's rows are adjacent."""
+    return int(np.count_nonzero(_changes(users)))
+
+
+def people_by(groups: np.ndarray, users: np.ndarray, count: int) -> np.ndarray:
+    """How many people each group has."""
+    memberships = np.unique(users.astype(np.int64) * count + groups)
+    return np.bincount(memberships % max(count, 1), minlength=count)
 
 
 def ratio(numerator: np.ndarray | float, denominator: np.ndarray | float) -> np.ndarray:

@@ -8,9 +8,19 @@ import pandas as pd
 from mccf.data.attributes import find_name
 from mccf.data.ids import as_text
 from mccf.insight.drivers import PEOPLE_PER_CRITERION, Drivers, answered, find_drivers
-from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Means, Reviews, are_clear, ratio, standings
+from mccf.insight.means import (
+    FEWEST_PEOPLE,
+    SMALLEST_GROUP,
+    Estimate,
+    Means,
+    Reviews,
+    are_clear,
+    people_by,
+    ratio,
+    standings,
+)
 from mccf.insight.measures import Measures
-from mccf.insight.priorities import prioritise
+from mccf.insight.priorities import prioritise, with_interval
 from mccf.insight.subject import Subject, split_choices
 
 MOST_GROUPS = 50
@@ -19,6 +29,7 @@ _MOST_NUMBERS = 12  # an attribute with more is cut into quarters
 _STANDINGS = ("lower", "level", "higher")
 _GROUPS = ["reviews", "people", "overall", "low", "high", "standing", "first", "explained"]
 _CRITERIA = ["segment", "criterion", "score", "low", "high", "standing", "importance", "gain", "gain_low", "gain_high"]
+_NO_TARGET = {"score": np.nan, "low": np.nan, "high": np.nan, "standing": ""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +50,7 @@ def split(subject: Subject, measures: Measures, by: str, since: pd.Timestamp | N
     codes, values = _groups(subject, by)
     rows = subject.rows(subject.chosen, since)
     rows = rows[codes[rows] >= 0]
-    members = np.unique(np.column_stack([codes[rows], subject.ratings.users[rows]]) @ [1, len(values)]) % len(values)
-    people = np.bincount(members, minlength=len(values))
+    people = people_by(codes[rows], subject.ratings.users[rows], len(values))
     large_enough = np.argsort(-people, kind="stable")[: np.count_nonzero(people >= SMALLEST_GROUP)]
     shown = large_enough[:MOST_GROUPS]
     too_small = int(np.count_nonzero(people)) - len(large_enough)
@@ -70,25 +80,29 @@ def split(subject: Subject, measures: Measures, by: str, since: pd.Timestamp | N
         basis = found if found.are_known else shared
         firsts.append(prioritise(measures, measures.of(own, measures.criteria), peers, basis).first)
 
-    low, high = measures.ends(names)
-    scores = means.only(means.people >= SMALLEST_GROUP)
-    figures = [scores.value, np.maximum(scores.low, low), np.minimum(scores.high, high), score_standings]
-    figures = [figure[: len(shown)] for figure in figures]
     labels = pd.Index(values[shown], name=by)
-    of_target = [figure[:, 0] for figure in figures] if measures.target else [np.nan, np.nan, np.nan, ""]
-    groups = [list(map(len, own_rows)), people[shown], *of_target, firsts, [own.explained[0] for own in drivers]]
-    count = len(measures.criteria)
-    criteria = [
-        labels.repeat(count),
-        measures.criteria * len(shown),
-        *(figure[:, len(names) - count :].ravel() for figure in figures),
-        np.ravel([own.importance for own in drivers]),
-        *(figure.ravel() for figure in (gains.value, gains.low, gains.high)),
-    ]
+    scores = _scores(means, measures.ends(names), score_standings)
+    of_target = {name: figure[:, 0] for name, figure in scores.items()} if measures.target else _NO_TARGET
+    groups = {
+        "reviews": list(map(len, own_rows)),
+        "people": people[shown],
+        **of_target,
+        "first": firsts,
+        "explained": [own.explained[0] for own in drivers],
+    }
+    count = len(measures.criteria)  # they are the last of the measures
+    criteria = {
+        "segment": labels.repeat(count),
+        "criterion": measures.criteria * len(shown),
+        **{name: figure[:, len(names) - count :].ravel() for name, figure in scores.items()},
+        "importance": np.ravel([own.importance for own in drivers]),
+        **{name: figure.ravel() for name, figure in with_interval("gain", gains).items()},
+        "gain_standing": gain_standings.ravel(),
+    }
     is_borrowing = [bool(first) and not own.are_known for first, own in zip(firsts, drivers, strict=True)]
     return Split(
-        groups=pd.DataFrame(dict(zip(_GROUPS, groups, strict=True)), labels),
-        criteria=pd.DataFrame(dict(zip(_CRITERIA, criteria, strict=True))).assign(gain_standing=gain_standings.ravel()),
+        groups=pd.DataFrame(groups, labels).rename(columns={"score": "overall"}),
+        criteria=pd.DataFrame(criteria),
         too_small=too_small,
         beyond_most=len(large_enough) - len(shown),
         borrowing=labels[is_borrowing].tolist() if measures.target else [],
@@ -106,6 +120,14 @@ def _groups(subject: Subject, by: str) -> tuple[np.ndarray, np.ndarray]:
     codes, values = pd.factorize(column, sort=True)
     names = np.array([as_text(value) for value in values] or [""], object)
     return codes if is_segment else codes[subject.ratings.items], names
+
+
+def _scores(means: Means, ends: np.ndarray, standing: np.ndarray) -> dict[str, np.ndarray]:
+    """By group and measure, without the last row of `means`, which holds the groups that are not shown."""
+    scores = means.only(means.people >= SMALLEST_GROUP)
+    low = np.maximum(scores.low, ends[0])
+    high = np.minimum(scores.high, ends[1])
+    return {"score": scores.value[:-1], "low": low[:-1], "high": high[:-1], "standing": standing}
 
 
 def _own_drivers(measures: Measures, rows: np.ndarray) -> Drivers:

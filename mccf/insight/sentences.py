@@ -73,7 +73,7 @@ def trend(found: "Findings") -> list[str]:
     moved = table[table["verdict"].isin(["rising", "falling"])]
     when = _since(course.date)
     if moved.empty:
-        return [f"No rating has clearly changed: the table compares the reviews since {when} with the earlier ones."]
+        return [f"No rating has clearly changed between the reviews since {when} and the earlier ones."]
     leading = str(found.target if found.target in moved.index else moved["change"].abs().idxmax())
     row = table.loc[leading]
     verb = "rose" if row["change"] > 0 else "fell"
@@ -115,10 +115,12 @@ def differences(found: "Findings") -> list[str]:
                 scores = ["every criterion"]
             if group["standing"] == word and found.target is not None:
                 scores.insert(0, f"{in_a_sentence(found.target)} ({_figure(found, found.target, group['overall'])})")
-            clauses += [f"is {word} than the rest on {together(scores)}"] if scores else []
+            if scores:
+                clauses.append(f"is {word} than the rest on {together(scores)}")
         for word, amount in (("higher", "more"), ("lower", "less")):
             drivers = own.loc[own["gain_standing"] == word, "criterion"]
-            clauses += [f"gives {amount} weight to {_names(drivers)}"] if len(drivers) else []
+            if len(drivers):
+                clauses.append(f"gives {amount} weight to {_names(drivers)}")
         if clauses:
             sentences.append(f"{name} {', and '.join(clauses)}.")
     if len(sentences) > _MOST_NAMED + 1:
@@ -155,10 +157,10 @@ def _answer(found: "Findings") -> str:
     if not found.drivers.are_known:
         return f"Nothing can be weighed for {subject}: {_why_no_drivers(found)}."
     if not matter:
-        share = (
-            "" if np.isnan(found.explained) else f" Together they explain {_percent(found.explained)} of its variance."
-        )
-        return f"Nothing stands out for {subject} to fix: no criterion clearly goes with {target}.{share}"
+        answer = f"Nothing stands out for {subject} to fix: no criterion clearly goes with {target}."
+        if np.isnan(found.explained):
+            return answer
+        return f"{answer} Together they explain {_percent(found.explained)} of its variance."
     leads = found.table.set_index("criterion").loc[matter]
     if (leads["gap_low"] > 0).all():
         closest = leads["gap"].idxmin()
@@ -173,11 +175,9 @@ def _what_comes_first(found: "Findings") -> str:
     assert found.target is not None
     rows = found.table.iloc[: len(found.first)]
     top = rows.iloc[0]
-    start = f"For {found.subject}, look at {_names(found.first)} first"
-    if not found.priorities.lags and found.table["gap"].notna().any():
-        start = (
-            f"For {found.subject}, nothing that counts clearly lags its peers, so look at {_names(found.first)} first"
-        )
+    keeps_up = not found.priorities.lags and found.table["gap"].notna().any()
+    why = "nothing that counts clearly lags its peers, so " if keeps_up else ""
+    start = f"For {found.subject}, {why}look at {_names(found.first)} first"
     link = f"{rows['importance'].sum():.0%} of the criteria's link to {in_a_sentence(found.target)}"
     if len(rows) > 1:
         lag = "lag its peers, " if found.priorities.lags else ""
@@ -193,9 +193,8 @@ def _from_scores(found: "Findings") -> str:
     if not found.first:
         return f"Nothing stands out for {found.subject} to fix from its scores alone."
     if len(found.first) > 1:
-        return (
-            f"{start} {'lag most' if found.priorities.lags else 'have the most room to rise'}, and can't be told apart."
-        )
+        claim = "lag most" if found.priorities.lags else "have the most room to rise"
+        return f"{start} {claim}, and can't be told apart."
     if found.priorities.lags:
         return f"{start} lags most: it scores {top['score']:.2f} against its peers' {top['peers']:.2f}."
     return f"{start} has the most room to rise: it scores {top['score']:.2f}."

@@ -13,7 +13,7 @@ from mccf.data.attributes import Where, filter_texts, find_item, find_name, item
 from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, counted, listing
-from mccf.insight.means import SMALLEST_GROUP
+from mccf.insight.means import SMALLEST_GROUP, count_people
 
 _LONGEST_NAME_PART = 40  # bytes: together they fit any file system's names
 
@@ -47,7 +47,7 @@ class Subject:
         return rows
 
     def people(self, rows: np.ndarray) -> int:
-        return int(np.count_nonzero(np.diff(self.ratings.users[rows], prepend=-1)))
+        return count_people(self.ratings.users[rows])
 
     def period(self, since: pd.Timestamp | None = None) -> str:
         """The dates asked for, or else those of the subject's reviews."""

@@ -96,10 +96,12 @@ def _criteria(found: Findings) -> str:
 
 def _gains(found: Findings) -> str:
     gains = found.table["gain"]
+    if gains.isna().all():
+        return ""
     return (
-        (_table(grids.gain_grid(found)) if gains.notna().any() else "")
+        _table(grids.gain_grid(found))
         + _chart(found, figures.gain_chart, gains, "Lines are 95% intervals. These are associations, not promises.")
-        + (_table(grids.outcome_grid(found)) if gains.notna().any() else "")
+        + _table(grids.outcome_grid(found))
     )
 
 
@@ -118,7 +120,7 @@ def _themes(found: Findings) -> str:
     if said.lack:
         return _lead([said.lack]) + complaints
     table = said.table
-    quoted = table[table["flagged"] | table.index.isin(table.index[:_FEWEST_QUOTED])]
+    quoted = table[table["flagged"] | (table.index < _FEWEST_QUOTED)]
     return (
         _lead([" ".join(said.summary)])
         + _chart(found, theme_figures.effect_chart, table["effect"], theme_figures.EFFECT_KEY)

@@ -9,6 +9,7 @@ import pandas as pd
 from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
 from mccf.insight.findings import Findings
+from mccf.insight.measures import in_a_sentence
 from mccf.report.columns import SCORE, SHARE, Column, counts, figures, filled_grid, intervals, signed, words
 from mccf.report.grid import Cell, Grid
 
@@ -232,7 +233,7 @@ def spelling_of(found: Findings, measure: Any) -> str:
 
 
 def target_words(found: Findings) -> str:
-    return "the overall rating" if found.target == "overall" else found.target_label
+    return found.target_label if found.target is None else in_a_sentence(found.target)
 
 
 def _split(found: Findings) -> str:

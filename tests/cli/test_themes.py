@@ -38,6 +38,17 @@ def test_the_worst_theme_leads_with_its_quotes():
     assert "“money”" in invoke(*MONEY, command="improve").stdout
 
 
+def test_a_yes_or_no_target_loses_percentage_points():
+    worst = rows("--target", "would_return")[0]
+    assert f"is {-100 * worst['effect']:.0f} percentage points lower" in invoke("--target", "would_return").stdout
+
+
+def test_an_unknown_theme_is_answered_with_names_that_work():
+    choices = invoke(*MONEY, "--read", "nothing").stderr.split("Choose from: ")[1].strip().removesuffix(".").split(", ")
+    assert "money" in choices and len(choices) == len(rows(*MONEY))
+    assert rows(*MONEY, "--read", choices[-1])
+
+
 def test_a_review_with_no_date_has_null_in_json():
     SURVEY.drop(columns="date").to_csv("s.csv", index=False)
     assert {review["date"] for review in rows(*MONEY, "--read", "money")} == {None}

@@ -40,7 +40,7 @@ def read_corpus(ratings: Ratings, report: Callable[[float], None] = lambda fract
 
 def corpus_of(ratings: Ratings) -> Corpus:
     """`read_corpus`, which remembers the last few data sets."""
-    key = ratings.digest + ratings.side_digest(["text", "attributes"])
+    key = ratings.digest + ratings.side_digest(["text", "attributes"]) + ratings.about.item_noun  # that is no theme
     corpus = _recent.pop(key, None) or read_corpus(ratings)
     _recent[key] = corpus
     while len(_recent) > _REMEMBERED:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from mccf.insight.means import SMALLEST_GROUP, Estimate, Reviews, ratio
+from mccf.insight.means import SMALLEST_GROUP, Estimate, Reviews, count_people, ratio
 
 
 def find_effects(ratings: Reviews, lengths: np.ndarray, mentions: Iterable[np.ndarray]) -> Estimate:
@@ -41,7 +41,7 @@ def _curve(values: np.ndarray) -> np.ndarray:
 
 
 def _effect(ratings: Reviews, target: np.ndarray, curve: np.ndarray, raises: np.ndarray) -> tuple[float, float, float]:
-    people = min(np.count_nonzero(np.diff(ratings.persons[side], prepend=-1)) for side in (raises, ~raises))
+    people = min(count_people(ratings.users[side]) for side in (raises, ~raises))
     mention = raises - curve @ raises @ curve
     size = mention @ mention
     if people < SMALLEST_GROUP or size < 1e-6:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.errors import MccfError, check_choice, counted
-from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Reviews, are_clear, ratio, standings
+from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Reviews, are_clear, people_by, ratio, standings
 from mccf.insight.measures import Measures, in_a_sentence
 from mccf.insight.shares import wilson
 from mccf.insight.subject import Subject
@@ -76,7 +76,7 @@ class ThemeStudy:
         if not self._corpus.themes and not self._words:
             need = f"It takes {FEWEST_TEXTS}" if texts < FEWEST_TEXTS else "No group of words recurs in them"
             return (
-                f"There is too little text to find themes: {counted(texts, 'review')} of {name} have any. {need}. "
+                f"There is too little text to find themes: {name} has {counted(texts, 'review')} with any. {need}. "
                 "You can still define a theme with `words=`."
             )
         if self.reviews < (1 if self._words else SMALLEST_GROUP):
@@ -134,15 +134,19 @@ class ThemeStudy:
         share = f"{top['share']:.0%} of the reviews"
         sentences = [
             f"The most harmful theme is “{top['theme']}”: {share} raise it{peers}{unhappy}.",
-            f"Where it is raised, {in_a_sentence(target)} is {-top['effect']:.2f} lower.",
+            f"Where it is raised, {in_a_sentence(target)} is {self._loss(top['effect'], target)} lower.",
         ]
         widest = flagged.loc[(flagged["share"] * flagged["effect"]).idxmin()]
         if widest["theme"] != top["theme"]:
             sentences.append(
                 f"“{widest['theme']}” costs more in all: it is in {widest['share']:.0%} of the reviews, "
-                f"which are {-widest['effect']:.2f} lower."
+                f"which are {self._loss(widest['effect'], target)} lower."
             )
         return sentences
+
+    def _loss(self, effect: float, target: str) -> str:
+        is_share = self._measures.scale(target) == (0, 1)
+        return f"{-100 * effect:.0f} percentage points" if is_share else f"{-effect:.2f}"
 
     @cached_property
     def history(self) -> pd.DataFrame:
@@ -153,8 +157,7 @@ class ThemeStudy:
         rows = rows[~np.isnat(times[rows])]
         codes, labels, starts = charted_periods(times[rows])
         reviews = np.bincount(codes, minlength=len(labels))
-        persons = np.unique(codes + len(labels) * self._scope.ratings.users[rows].astype(np.int64))
-        people = np.bincount(persons % max(len(labels), 1), minlength=len(labels))
+        people = people_by(codes, self._scope.ratings.users[rows], len(labels))
         frames = []
         for entry in self._entries:
             share = np.bincount(codes[entry.raised[rows]], minlength=len(labels)) / reviews
@@ -168,8 +171,10 @@ class ThemeStudy:
             raise MccfError(self.lack)
         entries = {entry.name: entry for entry in self._entries}
         by_first_word = {entry.name.replace(entry.theme.name, entry.theme.words[0]): entry for entry in self._entries}
-        if theme not in by_first_word:
-            check_choice("theme", theme, entries)
+        if theme not in entries and theme not in by_first_word:
+            # A found theme's name holds commas, so a list of those could not be read.
+            short = [name for name, entry in by_first_word.items() if not entry.theme.is_own]
+            check_choice("theme", theme, [*(name for name, entry in entries.items() if entry.theme.is_own), *short])
         entry = (by_first_word | entries)[theme]
         ratings = self._scope.ratings
         rows = self._rows[entry.raised[self._rows]]

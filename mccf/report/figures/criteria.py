@@ -4,7 +4,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from mccf.report.figures.style import BLUE, figure, rows_axis, shortened, text, texts
+from mccf.report.figures.intervals import row_axis
+from mccf.report.figures.style import BLUE, figure, shortened, texts
 from mccf.report.grid import Grid
 
 _LONGEST_NAME = 40
@@ -49,7 +50,7 @@ def criteria_bars(grid: Grid, errors: list[list[float]], columns: list[int]) -> 
         (title,) = texts([shortened(grid.header[column], 26)], wrap=13)
         above = {"xref": "paper", "yref": "paper", "x": start, "y": 1, "xanchor": "left", "yanchor": "bottom"}
         layout["annotations"].append(above | {"text": title, "showarrow": False, "align": "left"})
-    names = [text(shortened(row[0].text, _LONGEST_NAME)) for row in grid.rows]
+    names = [row[0].text for row in grid.rows]
     margin = {"l": 10, "r": 0, "t": 52, "b": 0}
-    y = rows_axis(names) | {"showgrid": False}
+    y = row_axis(names, _LONGEST_NAME) | {"fixedrange": True}
     return figure(traces, "", y, 60 + 38 * len(names), showlegend=False, margin=margin, bargap=0.25, **layout)

@@ -102,8 +102,8 @@ def telling_measures(found: Findings) -> list[str]:
     """The few that a history shows unasked: the target, and what has changed most or else what comes first."""
     present = list(dict.fromkeys(found.history["measure"]))
     trend = found.trend
-    changed = [] if trend.empty else trend.loc[trend["verdict"].isin(["rising", "falling"]), "change"]
-    most_changed = list(pd.Series(changed, dtype=float).abs().nlargest(2).index)
+    changed = trend.loc[trend["verdict"].isin(["rising", "falling"]), "change"].astype(float)
+    most_changed = list(changed.abs().nlargest(2).index)
     wanted = dict.fromkeys([found.target, *(most_changed or found.first[:2])])
     return [str(measure) for measure in wanted if measure in present] or present[:MOST_LINES]
 
@@ -158,25 +158,23 @@ def segment_gain_chart(found: Findings) -> go.Figure:
 
 def league_chart(found: Findings) -> go.Figure:
     """The top of the league, and the subject among its neighbours. A diamond is the subject."""
-    league = found.league.reset_index(drop=True)
+    league = found.league
     subject = np.flatnonzero(league["is_subject"])
     if len(subject) == 1 and subject[0] >= MOST_ROWS:
         shown = pd.concat([league.head(MOST_ROWS // 2), league.iloc[subject[0] - 3 : subject[0] + 4]])
     else:
         shown = league.head(MOST_ROWS)
-    shown = shown.dropna(subset="overall")
-    names = [name if pd.isna(rank) else f"{rank:,.0f}. {name}" for rank, name in shown[["rank", "name"]].to_numpy()]
+    names = [f"{rank:,}. {name}" for rank, name in zip(shown["rank"], shown["name"], strict=True)]
     rows = interval_rows(names, shown[["overall", "low", "high"]], np.where(shown["is_subject"], "marked", ""))
     return interval_chart(rows, {"title": "Mean rating"})
 
 
 def _on_one_scale(found: Findings, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Scores on different scales can share an axis only as parts of their scales."""
-    scales = dict(zip(found.ratings.criteria, found.ratings.criteria_scales, strict=True))
-    own = [scales[name] for name in table["criterion"] if name in scales]
-    if len(set(own)) <= 1 or len(own) < len(table):
+    criteria = table["criterion"].tolist()
+    if len(set(map(found.measures.scale, criteria))) <= 1:
         return table, {"title": "Score"}
-    low, high = np.array(own).T
+    low, high = found.measures.ends(criteria)
     shares = {name: (table[name] - low) / (high - low) for name in ("score", "score_low", "score_high", "peers")}
     return table.assign(**shares), {"title": "Score, as a part of its scale", "tickformat": ".0%"}
 

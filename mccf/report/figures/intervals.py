@@ -75,7 +75,7 @@ def interval_trace(rows: pd.DataFrame, marker: dict[str, Any], spelling: str = "
 
 
 def row_axis(names: list[str], longest: int = LONGEST_ROW_NAME) -> dict[str, Any]:
-    """Rows stand by position, since two may have one name."""
+    """Rows stand by position from the top, since two may have one name."""
     return {
         "tickvals": list(range(len(names))),
         "ticktext": [text(shortened(name, longest)) for name in names],

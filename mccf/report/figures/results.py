@@ -14,6 +14,7 @@ from mccf.data.about import criterion_label
 from mccf.evaluation.choice import MetricLike, find_metric
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison, mean_and_deviation
+from mccf.report.figures.intervals import row_axis
 from mccf.report.figures.style import (
     BLUE,
     BLUES,
@@ -24,7 +25,6 @@ from mccf.report.figures.style import (
     figure,
     line,
     marker,
-    rows_axis,
     rule,
     shortened,
     text,
@@ -78,7 +78,7 @@ def ranked_chart(
     return figure(
         traces,
         x,
-        rows_axis(names),
+        row_axis(names) | {"ticktext": names, "showgrid": True, "fixedrange": True},  # these names are markup
         height or 90 + 27 * max(len(means), 3),
         showlegend=False,
         annotations=figures,

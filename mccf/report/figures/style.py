@@ -94,12 +94,6 @@ def rule(axis: str, at: float | str) -> dict[str, Any]:
     return {"type": "line", "line": {"color": GREY, "dash": "dot", "width": 1.5}, **ends}
 
 
-def rows_axis(names: list[str]) -> dict[str, Any]:
-    """For rows numbered from the top. Unlike categories, two of the same name stay apart."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": names}
-    return ticks | {"range": [len(names) - 0.5, -0.5], "zeroline": False, "showgrid": True, "fixedrange": True}
-
-
 def figure(
     traces: list[dict[str, Any]],
     x: str | Mapping[str, Any] = "",
