@@ -52,9 +52,9 @@ from mccf.storage.inputs import check_outputs
 )
 @click.option("--by-user", is_flag=True, help="Print each user's own figures in place of the table.")
 @click.option("--chosen", is_flag=True, help="Print the settings that --tune chose in place of the table.")
-@click.option("--report", type=options.PATH, help="Also write a self-contained HTML report.")
-@click.option("--save-predictions", type=options.PATH, help="Also write all predictions, as .csv or .parquet.")
-@click.option("--save-lists", type=options.PATH, help="Also write the whole-catalogue lists, as .csv or .parquet.")
+@click.option("--report", type=options.FILE, help="Also write a self-contained HTML report.")
+@click.option("--save-predictions", type=options.FILE, help="Also write all predictions, as .csv or .parquet.")
+@click.option("--save-lists", type=options.FILE, help="Also write the whole-catalogue lists, as .csv or .parquet.")
 @options.reading()
 def compare(
     data: str,

@@ -46,9 +46,12 @@ TABLE_NAMES = (
 )
 @click.option("--over-time", is_flag=True, help="Print each criterion's score by period.")
 @click.option(
-    "--report", type=options.PATH, help="Write a report as .html. In a folder, it is named after its subject."
+    "--report",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write a report as .html. In a folder, it is named after its subject.",
 )
-@click.option("--excel", type=options.PATH, help="Write every table as .xlsx, to a file or a folder.")
+@click.option("--excel", type=options.PATH, metavar="FILE", help="Write every table as .xlsx, to a file or a folder.")
 @options.formats("markdown", "latex")
 @options.reading("item")
 def improve(
@@ -128,16 +131,21 @@ def _answer(found: "Findings") -> list[str]:
 
     figures = [f"{figure.name}: {figure.in_full}." for figure in key_figures(found)]
     said = [" ".join(sentences), ""] if (sentences := theme_summary(found)) else []
-    return [found.advice, "", *said, *figures, label_line(found), ""]
+    return [found.advice, *_change_in_words(found)[1:], "", *said, *figures, label_line(found), ""]
 
 
 def _remarks(found: "Findings") -> list[str]:
-    """Without what the answer has said already."""
-    from mccf.insight.sentences import trend
-
     if not found.reviews:
         return []
-    return [sentence for sentence in (*found.differences, *trend(found), *found.notes) if sentence not in found.advice]
+    no_change = "" if _change_in_words(found) else found.trend_summary
+    return [sentence for sentence in (*found.differences, no_change, *found.notes) if sentence]
+
+
+def _change_in_words(found: "Findings") -> list[str]:
+    """If the ratings have changed, the advice ends in the first of these sentences."""
+    from mccf.insight.sentences import trend
+
+    return trend(found) if found.course is not None and found.course.changes else []
 
 
 def _print_tables(found: "Findings", asked: list[str]) -> None:

@@ -20,18 +20,17 @@ Decorator = Callable[[Any], Any]
 _LISTS = ("criteria", "attributes", "ignore", "reverse", "missing", "levels")
 
 
-class _PathName(click.ParamType):
+class _PathName(click.Path):
     """An empty name, as from a shell variable that isn't set, would be ignored or stand for this folder."""
 
-    name = "file"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not value:
             self.fail("the name is empty.", param, ctx)
-        return value
+        return super().convert(value, param, ctx)
 
 
-PATH = _PathName()
+PATH = _PathName(readable=False)
+FILE = _PathName(readable=False, dir_okay=False)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -87,7 +86,7 @@ def reading(*taken: str) -> Decorator:
         click.option("--bad-dates", type=click.Choice(["blank", "stop"]), help="Whether to go on without such dates."),
         click.option("--header/--no-header", default=None, help="Whether the file has a row of column names."),
         file_forms,
-        click.option("--items", type=PATH, help="Item names and attributes."),
+        click.option("--items", type=FILE, help="Item names and attributes."),
         click.option(
             "--min-ratings", type=int, default=1, help="Keep users and items with at least this many ratings."
         ),
@@ -95,7 +94,7 @@ def reading(*taken: str) -> Decorator:
 
 
 test_file = together(
-    click.option("--test", type=PATH, help="Train on all of DATA and test on this file."),
+    click.option("--test", type=PATH, metavar="FILE", help="Train on all of DATA and test on this file."),
     click.option(
         "--test-options",
         metavar="OPTIONS",

@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 @click.argument("data")
 @click.option("--user", help="A known user's id.")
 @click.option("--rate", metavar="ITEM=RATING", multiple=True, help="A new person's rating.")
-@click.option("--ratings", "ratings_file", type=options.PATH, help="A new person's ratings.")
+@click.option("--ratings", "ratings_file", type=options.FILE, help="A new person's ratings.")
 @click.option("--all", "everyone", is_flag=True, help="Every known user's list, as CSV or into --output.")
 @click.option("--similar", metavar="ITEM", help="The items most like this one, by its id or name.")
 @click.option("--method", default="hybrid", show_default=True, help="A name, or FILE.py:CLASS.")
-@click.option("--model", type=options.PATH, help="Use this saved model, updated with what is new in DATA.")
-@click.option("--save-model", type=options.PATH, help="Also save the fitted or updated model.")
+@click.option("--model", type=options.FILE, help="Use this saved model, updated with what is new in DATA.")
+@click.option("--save-model", type=options.FILE, help="Also save the fitted or updated model.")
 @click.option(
     "--rank-by",
     type=click.Choice(["chance", "rating"]),
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 @click.option("--include-rated", is_flag=True, help="Also list items that the person has rated.")
 @click.option("--pareto", metavar="A,B", help="Print the items that nothing beats on both.")
 @click.option("--held-out", is_flag=True, help="Print the user's held-out ratings beside the predictions.")
-@click.option("--output", "--out", "-o", type=options.PATH, help="Write .csv or .parquet.")
+@click.option("--output", "--out", "-o", type=options.FILE, help="Write .csv or .parquet.")
 @options.seed
 @options.training
 @options.formats()

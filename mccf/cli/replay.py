@@ -8,7 +8,7 @@ from mccf.cli import options
 from mccf.cli.output import emit, say
 from mccf.storage.inputs import check_outputs
 
-_resume = click.option("--resume", type=options.PATH, help="Start from a state that --save wrote.")
+_resume = click.option("--resume", type=options.FILE, help="Start from a state that --save wrote.")
 
 
 @click.command()
@@ -19,8 +19,8 @@ _resume = click.option("--resume", type=options.PATH, help="Start from a state t
 )
 @click.option("--threshold", type=float, help="For ratings: the least that is a success.")
 @_resume
-@click.option("--save", type=options.PATH, help="Save the learners' state at the end.")
-@click.option("--output", "--out", "-o", type=options.PATH, help="Write every prediction, as .csv or .parquet.")
+@click.option("--save", type=options.FILE, help="Save the learners' state at the end.")
+@click.option("--output", "--out", "-o", type=options.FILE, help="Write every prediction, as .csv or .parquet.")
 @options.formats()
 @options.together(*map(options.column, ("user", "item", "outcome", "skill", "time", "overall")), options.file_forms)
 def replay(events: str, learners: str | None, batch: int, output_format: str, **rest: Any) -> None:
@@ -43,7 +43,7 @@ def replay(events: str, learners: str | None, batch: int, output_format: str, **
 @click.argument("file")
 @click.option("--learner", default="bayes", show_default=True, help="One of logistic, mlp, mean and bayes.")
 @_resume
-@click.option("--output", "--out", "-o", type=options.PATH, help="The default is standard output.")
+@click.option("--output", "--out", "-o", type=options.FILE, help="The default is standard output.")
 def predict_groups(file: str, learner: str, resume: str | None, output: str | None) -> None:
     """Predict a file in Riiid's grouped test layout. Writes row_id,answered_correctly."""
     from mccf.api import replays

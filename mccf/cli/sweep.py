@@ -24,7 +24,7 @@ from mccf.storage.inputs import check_outputs
 @options.training
 @options.viewing
 @options.formats("markdown", "latex")
-@click.option("--output", "--out", "-o", type=options.PATH, metavar="FILE.html", help="Also write the chart.")
+@click.option("--output", "--out", "-o", type=options.FILE, metavar="FILE.html", help="Also write the chart.")
 @options.reading()
 def sweep(
     data: str,

@@ -75,6 +75,12 @@ def test_an_empty_file_name_is_refused(text):
     assert result.exit_code == 2 and "the name is empty" in result.stderr
 
 
+@pytest.mark.parametrize("text", ["recommend r.csv --save-model .", "replay log.csv --save ."])
+def test_a_folder_is_no_file_to_save(text):
+    result = CliRunner().invoke(cli, text, catch_exceptions=False)
+    assert result.exit_code == 2 and "is a directory" in result.stderr
+
+
 def test_a_sweep_says_that_folds_go_unused():
     words = ["sweep", "r.csv", "--method", "svd", "--over", "n_factors=2", "--holdout", "0.2", "--folds", "3"]
     result = CliRunner().invoke(cli, words)

@@ -35,7 +35,8 @@ def test_the_answer_leads_and_the_tables_asked_about_follow():
 
 
 def test_nothing_is_said_twice_or_about_no_reviews():
-    assert invoke("--item Ox").stdout.count("The overall rating fell") == 1
+    printed = invoke("--item Ox").stdout
+    assert printed.count("The overall rating fell") == 1 and "of that change" in printed.splitlines()[1]
     assert "too " not in invoke("--text comment --since 2030").stdout
 
 
