@@ -67,15 +67,6 @@ def test_a_run_still_shows_once_its_method_reads_side_data():
     assert [status.state for status in store.statuses([now, replace(now, seed=1)])] == [State.EARLIER, State.MISSING]
 
 
-def test_a_stored_id_with_a_no_break_space_is_still_found():
-    model = mccf.load_model(FOLDER / "baseline.mccf")
-    expected = model.predict("1", "100")["expected"].item()
-    items = model.trainset.item_ids
-    model._trainset = replace(model.trainset, item_ids=items.where(items != "100", "The\u00a0Ox"))
-    assert model.predict("1", ["The\u00a0Ox", "The Ox"])["expected"].tolist() == [expected] * 2
-    assert model.predict("1", "unknown")["expected"].item() != expected
-
-
 def test_an_upload():
     ratings = mccf.Ratings.load(FOLDER / "ratings.npz")
     assert ratings.digest == EXPECTED["digest"] and ratings.item_info.loc["100"].tolist() == ["Ox", 80]

@@ -10,6 +10,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from mccf.data.columns import name_key
 from mccf.data.ids import as_ids, as_text
 from mccf.data.places import is_place, without_repeats
 from mccf.data.ratings import Ratings
@@ -55,8 +56,8 @@ def find_item(items: pd.DataFrame, item: Any, noun: str) -> int:
 
 def find_name(what: str, name: str, choices: list[str]) -> str:
     """The choice with this name, in any letter case, with spaces or underscores."""
-    by_key = {choice.casefold().replace(" ", "_"): choice for choice in choices}
-    found = name if name in choices else by_key.get(str(name).casefold().replace(" ", "_"), name)
+    by_key = {name_key(choice).replace(" ", "_"): choice for choice in choices}
+    found = name if name in choices else by_key.get(name_key(name).replace(" ", "_"), name)
     if not choices:
         raise MccfError(f"This data has no {what} {name!r}, nor any other.")
     check_choice(what, found, choices)

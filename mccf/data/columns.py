@@ -1,6 +1,13 @@
-"""Names for tables in which the user's columns stand beside ours, so that neither overwrites the other."""
+"""Columns' names: when two are the same, and how the user's stand beside ours without overwriting them."""
 
 from collections.abc import Collection, Iterable
+
+from mccf.data.ids import as_text
+
+
+def name_key(name: object) -> str:
+    """What two spellings of a name share. One that 0.2.0 stored may hold no-break spaces."""
+    return as_text(name).casefold()
 
 
 def names_apart(names: Iterable[str], taken: Collection[str], kind: str) -> list[str]:
@@ -10,12 +17,13 @@ def names_apart(names: Iterable[str], taken: Collection[str], kind: str) -> list
     ['food', 'rank (criterion 2)', 'rank (criterion)']
     """
     names = list(names)
+    wanted = set(names)
     used = set(taken)
     result = []
     for name in names:
         free = name
         attempt = 0
-        while free in used or (attempt and free in names):
+        while free in used or (attempt and free in wanted):
             attempt += 1
             free = f"{name} ({kind})" if attempt == 1 else f"{name} ({kind} {attempt})"
         used.add(free)

@@ -13,6 +13,7 @@ import pandas as pd
 from mccf.data.about import About
 from mccf.data.columns import names_apart
 from mccf.data.ids import pack_ids, unpack_ids
+from mccf.data.old_ids import new_spellings
 from mccf.data.scale import Scale
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_storage import is_read_on_opening, pack_frame, pack_side, unpack_frame, unpack_side
@@ -56,6 +57,9 @@ class Ratings:
         The data's name and credit, and what was left out in reading it.
     spec
         How it was read. A stored file doesn't hold this.
+    old_spellings
+        Under "user_ids" and "item_ids", how 0.2.0 stored any id that is now spelled otherwise. The digests go by
+        those spellings, so that the runs and models of that release are still found.
 
     Examples
     --------
@@ -83,6 +87,7 @@ class Ratings:
     side: dict[str, SideTable] = field(default_factory=dict)
     about: About = field(default_factory=About)
     spec: DataSpec = field(default_factory=DataSpec)
+    old_spellings: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         side = {}
@@ -179,7 +184,10 @@ class Ratings:
     def digest(self) -> str:
         """A hash of the ids, ratings, scales, times and test rows. `side_digest` covers the side data."""
         digest = hashlib.sha256(json.dumps(self._schema()).encode())
-        for name, array in self._arrays().items():
+        arrays = self._arrays()
+        for name, spellings in self.old_spellings.items():
+            arrays |= pack_ids(name, _renamed(getattr(self, name), spellings))
+        for name, array in arrays.items():
             digest.update(f"{name}{array.shape}".encode())
             digest.update(np.ascontiguousarray(array).data.cast("B") if array.size else b"")
         return digest.hexdigest()[:32]
@@ -213,7 +221,7 @@ class Ratings:
         _check_parts(parts)
         digests = {role: snapshot.digest for role, snapshot in self.side_snapshots(parts).items()}
         if "attributes" in parts and not self.item_info.empty:
-            digests["attributes"] = self._attributes.snapshot().digest
+            digests["attributes"] = self._attributes_as_stored().digest
         if not digests:
             return ""
         return hashlib.sha256(json.dumps(digests, sort_keys=True).encode()).hexdigest()[:16]
@@ -388,7 +396,7 @@ class Ratings:
         ...     mccf.read_ratings("demo").save(f"{folder}/demo.npz")
         """
         side, side_arrays = pack_side(self.side_snapshots())
-        header = {**self._schema(), "about": asdict(self.about), "side": side}
+        header = {**self._schema(), "about": asdict(self.about), "side": side, "old_spellings": self.old_spellings}
         arrays = {**self._arrays(), "item_info": pack_frame(self.item_info), **side_arrays}
         write_arrays(path, "ratings", header, arrays)
 
@@ -421,7 +429,7 @@ class Ratings:
         header, arrays = read_arrays(path, "ratings", wanted=is_read_on_opening)
         if header["format"] == 1:
             header = _from_format_1(header)
-        return cls(
+        ratings = cls(
             users=arrays["users"],
             items=arrays["items"],
             user_ids=unpack_ids("user_ids", arrays),
@@ -436,11 +444,18 @@ class Ratings:
             item_info=unpack_frame(arrays["item_info"]),
             side=unpack_side(header["side"], arrays, path),
             about=About(**header["about"]),
+            old_spellings=header.get("old_spellings", {}),
         )
+        return _with_respelled_ids(ratings)
 
     @cached_property
     def _attributes(self) -> SideTable:
         return SideTable(Snapshot.of(self.item_info), self.item_info)
+
+    def _attributes_as_stored(self) -> Snapshot:
+        if spellings := self.old_spellings.get("item_ids"):
+            return Snapshot.of(self.item_info.rename(index=spellings))
+        return self._attributes.snapshot()
 
     def _schema(self) -> dict[str, Any]:
         return {"scale": self.scale, "criteria": self.criteria, "criteria_scales": self.criteria_scales}
@@ -471,6 +486,28 @@ def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
     about = {name: value for name, value in header["about"].items() if name != "arguments"}
     about["ignored"] = {name: why for name, why in about["ignored"].items() if not why.startswith("kept as an attr")}
     return {**header, "about": about, "side": {}}
+
+
+def _with_respelled_ids(ratings: Ratings) -> Ratings:
+    info = ratings.item_info
+    users = new_spellings(ratings.user_ids, ratings.user_ids[:0])
+    items = new_spellings(ratings.item_ids, info.index[~info.index.isin(ratings.item_ids)])
+    if not users and not items:
+        return ratings
+    return replace(
+        ratings,
+        user_ids=_renamed(ratings.user_ids, users),
+        item_ids=_renamed(ratings.item_ids, items),
+        item_info=info.rename(index=items),
+        old_spellings={
+            "user_ids": {new: old for old, new in users.items()},
+            "item_ids": {new: old for old, new in items.items()},
+        },
+    )
+
+
+def _renamed(ids: pd.Index, spellings: dict[str, str]) -> pd.Index:
+    return pd.Index([spellings.get(text, text) for text in ids], dtype="str") if spellings else ids
 
 
 def _recode(codes: np.ndarray, ids: pd.Index) -> tuple[np.ndarray, pd.Index]:

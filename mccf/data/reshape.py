@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from mccf.data.columns import name_key
 from mccf.data.order import row_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading.reader import ANONYMOUS
@@ -55,12 +56,10 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
 
 def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     """Both as one table, in which `held_out` marks the test rows."""
-    test_criteria = {
-        name.casefold(): values for name, values in zip(test.criteria, test.criteria_values.T, strict=True)
-    }
+    test_criteria = dict(zip(map(name_key, test.criteria), test.criteria_values.T, strict=True))
     criteria = np.full((len(test), len(train.criteria)), np.nan)
     for column, name in enumerate(train.criteria):
-        criteria[:, column] = test_criteria.get(name.casefold(), np.nan)
+        criteria[:, column] = test_criteria.get(name_key(name), np.nan)
     if test.overall.min() < train.scale.low or test.overall.max() > train.scale.high:
         raise MccfError(f"The test ratings are not on the training scale, {train.scale}. Give both one `scale=`.")
 

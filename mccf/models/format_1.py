@@ -30,7 +30,7 @@ def from_format_1(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
     return header | {
         "method": header["method"].rpartition(".")[2],
         "own": own,
-        "trainset": {"scales": header["known"] | {"digest": ""}, "arrays": {"dict": trainset}},
+        "trainset": {"scales": header["known"] | {"digest": "", "has_old_numbers": True}, "arrays": {"dict": trainset}},
         "state": {"dict": state},
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mccf.data.columns import name_key
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import source_name
 from mccf.data.reading.key_columns import candidates
@@ -13,7 +14,6 @@ from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.reader import naming, ratings_from_table
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Table
-from mccf.data.scale import Scale
 from mccf.errors import MccfError, listing
 from mccf.models.trainset import Trainset
 
@@ -28,38 +28,33 @@ def read_newcomers(source: Any, trainset: Trainset) -> tuple[pd.Index, Ratings |
         return pd.Index([NEWCOMER], dtype="str"), None
     with naming(source):
         table = open_table(source)
-        present = {column.name.casefold() for column in table.columns}
-        scales = {
-            name: s
-            for name, s in zip(trainset.criteria, trainset.criteria_scales, strict=True)
-            if name.casefold() in present
-        }
-        new = ratings_from_table(table, _options(table, scales | {"": trainset.scale}), source_name(source))
+        present = {name_key(column.name) for column in table.columns}
+        columns = [column for column, name in enumerate(trainset.criteria) if name_key(name) in present]
+        new = ratings_from_table(table, _options(table, trainset, columns), source_name(source))
     if "user" not in new.about.roles:
         new = replace(new, users=np.zeros_like(new.users), user_ids=pd.Index([NEWCOMER], dtype="str"))
     codes = trainset.item_codes(new.item_ids)
     if (codes < 0).all():
         raise MccfError(f"The model knows none of these items: {listing(new.item_ids, most=5)}.")
     values = np.full((len(new), len(trainset.criteria)), np.nan)
-    values[:, [trainset.criteria.index(name) for name in scales]] = new.criteria_values
+    values[:, columns] = new.criteria_values
     new = replace(new, criteria=trainset.criteria, criteria_scales=trainset.criteria_scales, criteria_values=values)
     return new.user_ids, in_model_terms(new, trainset)
 
 
-def _options(table: Table, scales: dict[str, Scale]) -> ReadOptions:
+def _options(table: Table, trainset: Trainset, columns: list[int]) -> ReadOptions:
     """Only the items and the ratings matter here, so nothing else is asked about."""
     lacking = [role for role in ("item", "overall") if not candidates(table.columns, role)]
     if lacking:
         raise MccfError(f"It needs a column called {' and one called '.join(map(repr, lacking))}.")
     user = None if candidates(table.columns, "user") else NO_COLUMN
-    return ReadOptions(user=user, criteria=[name for name in scales if name], scale=scales)
+    scales = {trainset.criteria[column]: trainset.criteria_scales[column] for column in columns}
+    return ReadOptions(user=user, criteria=list(scales), scale=scales | {"": trainset.scale})
 
 
 def in_model_terms(ratings: Ratings, trainset: Trainset) -> Ratings | None:
     """With the model's item codes. An item that it has never seen says nothing about the ones that it can recommend."""
     ratings = ratings.take(trainset.item_codes(ratings.item_ids)[ratings.items] >= 0)
-    return (
-        replace(ratings, items=trainset.item_codes(ratings.item_ids)[ratings.items], item_ids=trainset.item_ids)
-        if len(ratings)
-        else None
-    )
+    if not len(ratings):
+        return None
+    return replace(ratings, items=trainset.item_codes(ratings.item_ids)[ratings.items], item_ids=trainset.item_ids)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.ids import NO_BREAK_SPACES, as_text, pack_ids, unpack_ids
+from mccf.data.ids import pack_ids, unpack_ids
+from mccf.data.old_ids import number_spellings, respelled
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
 from mccf.storage.files import Arrays
@@ -46,6 +47,7 @@ class Trainset:
     item_counts: np.ndarray
     digest: str = ""  # of all that the model read, if it can be updated
     rated_since: LaterRatings | None = None
+    has_old_numbers: bool = False  # ids that came as numbers are spelled as in 0.2.0
 
     @classmethod
     def of(cls, ratings: Ratings) -> "Trainset":
@@ -79,18 +81,18 @@ class Trainset:
         return len(self.item_ids)
 
     def user_codes(self, ids: pd.Index) -> np.ndarray:
-        return _codes(self.user_ids, ids, lambda: self._respelled_users)
+        return _codes(self.user_ids, ids, lambda: self._user_spellings)
 
     def item_codes(self, ids: pd.Index) -> np.ndarray:
-        return _codes(self.item_ids, ids, lambda: self._respelled_items)
+        return _codes(self.item_ids, ids, lambda: self._item_spellings)
 
     @cached_property
-    def _respelled_users(self) -> dict[str, int]:
-        return _respelled(self.user_ids)
+    def _user_spellings(self) -> dict[str, int]:
+        return number_spellings(self.user_ids) if self.has_old_numbers else {}
 
     @cached_property
-    def _respelled_items(self) -> dict[str, int]:
-        return _respelled(self.item_ids)
+    def _item_spellings(self) -> dict[str, int]:
+        return number_spellings(self.item_ids) if self.has_old_numbers else {}
 
     @cached_property
     def tie_rank(self) -> np.ndarray:
@@ -142,22 +144,24 @@ class Trainset:
         if later := self.rated_since:
             rows |= {"later_starts": later.starts, "later_items": later.items} | pack_ids("later_ids", later.user_ids)
         ids = pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
-        return header | {"digest": self.digest}, rows | ids
+        return header | {"digest": self.digest, "has_old_numbers": self.has_old_numbers}, rows | ids
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: Arrays) -> "Trainset":
         later = None
         if "later_items" in arrays:
-            later = LaterRatings(unpack_ids("later_ids", arrays), arrays["later_starts"], arrays["later_items"])
+            people = respelled(unpack_ids("later_ids", arrays))
+            later = LaterRatings(people, arrays["later_starts"], arrays["later_items"])
         return cls(
-            unpack_ids("user_ids", arrays),
-            unpack_ids("item_ids", arrays),
+            respelled(unpack_ids("user_ids", arrays)),
+            respelled(unpack_ids("item_ids", arrays)),
             Scale(*header["scale"]),
             header["criteria"],
             [Scale(*scale) for scale in header["criteria_scales"]],
             **{name: arrays[name] for name in _ARRAYS},
             digest=header["digest"],
             rated_since=later,
+            has_old_numbers=header.get("has_old_numbers", False),
         )
 
 
@@ -166,18 +170,12 @@ _ROWS_AT_ONCE = 2**18
 PRIOR_RATERS = 5
 
 
-def _codes(known: pd.Index, ids: pd.Index, respelled: Callable[[], dict[str, int]]) -> np.ndarray:
+def _codes(known: pd.Index, ids: pd.Index, other_spellings: Callable[[], dict[str, int]]) -> np.ndarray:
     codes = known.get_indexer(ids)
     unknown = np.flatnonzero(codes == STRANGER)
-    if len(unknown) and (spellings := respelled()):
+    if len(unknown) and (spellings := other_spellings()):
         codes[unknown] = [spellings.get(text, STRANGER) for text in ids[unknown]]
     return codes
-
-
-def _respelled(ids: pd.Index) -> dict[str, int]:
-    """Ids in a file of format 1 may hold no-break spaces, which people's ids now lose before they are looked up."""
-    codes = np.flatnonzero(ids.str.contains(f"[{NO_BREAK_SPACES}]"))
-    return {as_text(ids[code]): code for code in codes.tolist()}
 
 
 def _sizes_of(starts: np.ndarray, users: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mccf.data.ids import as_text
 from mccf.data.order import criteria_order
 from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 def updated(model: AnyModel, ratings: Ratings) -> AnyModel:
     check_overall(ratings, "An update")
     before = model.trainset
-    ratings = _on_the_same_scales(ratings, before)
+    ratings = _on_the_same_scales(_with_its_criteria(ratings, before), before)
     previous = before.item_codes(ratings.item_ids)
     if (previous < 0).all():
         raise MccfError(f"This model was not fitted on {ratings.about.name}: it knows none of its items.")
@@ -72,15 +73,22 @@ def _is_only_a_part(trainset: Trainset, ratings: Ratings) -> bool:
     return True
 
 
-def _on_the_same_scales(ratings: Ratings, trainset: Trainset) -> Ratings:
-    """A scale is guessed from a file's ratings, so a later file may get another. The model's own holds."""
-    if set(ratings.criteria) != set(trainset.criteria):
+def _with_its_criteria(ratings: Ratings, trainset: Trainset) -> Ratings:
+    """In the model's order and spelling. Names that 0.2.0 stored keep their no-break spaces, which decide the order."""
+    if ratings.criteria == trainset.criteria:
+        return ratings
+    given = [as_text(name) for name in ratings.criteria]
+    wanted = [as_text(name) for name in trainset.criteria]
+    if sorted(given) != sorted(wanted):
         raise MccfError(
             f"This model was fitted on other criteria ({listing(trainset.criteria) or 'none'}) than these ratings "
             f"have ({listing(ratings.criteria) or 'none'}). Fit it again."
         )
-    if ratings.criteria != trainset.criteria:
-        ratings = ratings.with_criteria([ratings.criteria.index(name) for name in trainset.criteria])
+    return replace(ratings.with_criteria([given.index(name) for name in wanted]), criteria=trainset.criteria)
+
+
+def _on_the_same_scales(ratings: Ratings, trainset: Trainset) -> Ratings:
+    """A scale is guessed from a file's ratings, so a later file may get another. The model's own holds."""
     if (ratings.scale, ratings.criteria_scales) == (trainset.scale, trainset.criteria_scales):
         return ratings
     names = ["overall", *trainset.criteria]

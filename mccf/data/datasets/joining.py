@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from mccf.data.columns import name_key
 from mccf.data.ids import as_text
+from mccf.data.old_ids import without_marks
 from mccf.data.order import criteria_order, row_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading.reader import ANONYMOUS
@@ -76,17 +78,17 @@ def _check_roles(old: Ratings, new: Ratings) -> None:
 
 
 def _has(ratings: Ratings, role: str) -> bool:
-    return not np.isnan(ratings.overall).all() if role == "overall" else role in ratings.about.roles
+    return ratings.has_overall if role == "overall" else role in ratings.about.roles
 
 
 def _criteria_scales(old: Ratings, new: Ratings) -> dict[str, Scale]:
-    """By casefolded name. The scales that are here stay, and the export must fit them."""
+    """By `name_key`. The scales that are here stay, and the export must fit them."""
     _check_scale("The overall rating", new.overall, new.scale, old.scale)
-    scales = {name.casefold(): scale for name, scale in zip(old.criteria, old.criteria_scales, strict=True)}
-    reversed_names = {name.casefold() for name in new.spec.options.get("reverse", [])}
+    scales = {name_key(name): scale for name, scale in zip(old.criteria, old.criteria_scales, strict=True)}
+    reversed_names = {name_key(name) for name in new.spec.options.get("reverse", [])}
     for name, values, scale in zip(new.criteria, new.criteria_values.T, new.criteria_scales, strict=True):
-        wanted = scales.setdefault(name.casefold(), scale)
-        if name.casefold() in reversed_names and scale != wanted:
+        wanted = scales.setdefault(name_key(name), scale)
+        if name_key(name) in reversed_names and scale != wanted:
             raise MccfError(f"{name!r} was reversed on {scale}, and the data set's scale is {wanted}. Give `scale=`.")
         _check_scale(repr(name), values, scale, wanted)
     return scales
@@ -110,8 +112,8 @@ def _main_columns(ratings: Ratings) -> pd.DataFrame:
     # One-off users are numbered within each file, so their numbers say nothing.
     named = ratings.user_ids.where(~ratings.user_ids.str.startswith(ANONYMOUS))
     columns = {
-        "user": named.take(ratings.users),
-        "item": ratings.item_ids.take(ratings.items),
+        "user": without_marks(named).take(ratings.users),
+        "item": without_marks(ratings.item_ids).take(ratings.items),
         "overall": ratings.overall,
     }
     if ratings.times is not None:
@@ -126,8 +128,8 @@ def _side_columns(ratings: Ratings, role: str) -> pd.DataFrame:
 
 
 def _spelt_as(frame: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
-    spellings = {str(name).casefold(): name for name in model.columns if name not in frame.columns}
-    return frame.rename(columns=lambda name: spellings.pop(str(name).casefold(), name))
+    spellings = {name_key(name): name for name in model.columns if name not in frame.columns}
+    return frame.rename(columns=lambda name: spellings.pop(name_key(name), name))
 
 
 def _same_rows(main: _Stack, criteria: _Stack, side: list[_Stack], first_new: int) -> np.ndarray:
@@ -161,6 +163,8 @@ def _merged(stack: _Stack, pairs: np.ndarray) -> pd.DataFrame:
 
 def _attributes(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """The export's values win, since names and prices change."""
+    if not old.empty:
+        old = old[old.index == without_marks(old.index.astype("str"))]
     if old.empty or new.empty:
         return new if old.empty else old
     new = _spelt_as(new, old)
@@ -203,7 +207,7 @@ def _assemble(
         overall=overall[order],
         criteria=names,
         criteria_values=values[order],
-        criteria_scales=[scales[name.casefold()] for name in names],
+        criteria_scales=[scales[name_key(name)] for name in names],
         times=None if times is None else times[order],
         held_out=None,
         side={role: SideTable(snapshot.take(order)) for role, snapshot in snapshots.items()},
