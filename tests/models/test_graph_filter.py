@@ -1,5 +1,7 @@
 """The graph filter's ways for large and small catalogues, each against the other."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,3 +49,13 @@ def test_tuning_in_blocks_of_users_chooses_the_same(monkeypatch):
     whole = mccf.make_model("graph-filter").fit(ratings).diagnostics["chosen"]
     monkeypatch.setattr(model, "_TUNING_SCORES", 1)
     assert mccf.make_model("graph-filter").fit(ratings).diagnostics["chosen"] == pytest.approx(whole)
+
+
+def test_an_update_follows_items_whose_codes_have_changed_order():
+    ratings = scattered_ratings()
+    last = ratings.n_items - 1
+    reversed_codes = replace(ratings, items=last - ratings.items, item_ids=ratings.item_ids[::-1])
+    fitted = mccf.make_model("graph-filter", rank=8).fit(ratings)
+    before, after = (own.recommend("0", k=5) for own in (fitted, fitted.update(reversed_codes)))
+    assert after["item"].tolist() == before["item"].tolist()
+    assert after["score"].tolist() == pytest.approx(before["score"].tolist(), abs=1e-5)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from mccf.data.ratings import Ratings
-from mccf.data.scale import to_stars
+from mccf.data.scale import FIVE_STARS, to_stars
 from mccf.models.base import State
 from mccf.storage.files import Arrays
 
@@ -193,7 +193,7 @@ def _steps_for(links: Any) -> tuple[Step, Step]:
 
 def strengths_of(values: np.ndarray, scales: Any) -> np.ndarray:
     """Any rating is a sign of interest, and a high one a somewhat stronger sign."""
-    return np.sqrt(to_stars(values, scales) / 5)
+    return np.sqrt(to_stars(values, scales) / FIVE_STARS.high)
 
 
 def _layers(ratings: Ratings, rows: np.ndarray, criteria_share: float) -> np.ndarray:
@@ -215,19 +215,17 @@ def sparse_arrays(matrix: Any) -> Arrays:
 def sparse_matrix(arrays: Arrays, width: int | None = None) -> Any:
     """Square, unless a width is given."""
     size = len(arrays["indptr"]) - 1
-    return sparse.csr_array(
-        (arrays["data"], arrays["indices"], arrays["indptr"]), (size, size if width is None else width)
-    )
+    shape = size, size if width is None else width
+    return sparse.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape)
 
 
 def _renumbered(matrix: Any, previous: np.ndarray) -> Any:
     """An item-by-item matrix under new codes. New items get empty rows, and those that have gone lose theirs."""
     kept = np.flatnonzero(previous >= 0)
-    if len(kept) < matrix.shape[0]:
+    if not np.array_equal(previous[kept], np.arange(matrix.shape[0])):
         matrix = matrix[previous[kept]][:, previous[kept]]
     if len(kept) == len(previous):
         return matrix
-    # Codes follow the order of the ids, so the old items keep their order.
     sizes = np.zeros(len(previous), matrix.indptr.dtype)
     sizes[kept] = np.diff(matrix.indptr)
     columns = kept.astype(matrix.indices.dtype)[matrix.indices]

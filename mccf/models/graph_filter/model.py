@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,6 +28,7 @@ _NEARLY_BEST = 0.015
 _HELD_BACK = 1 / 6
 _TUNING_SCORES = 4_000_000
 _TUNING_DEPTH = 20
+_FEWEST_TUNING_USERS = 30
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class GraphFilter(BuiltIn):
         return Estimates(scores_of_pairs(self, pairs))
 
     def _tune(
-        self, ratings: Ratings, build: Callable[[np.ndarray, float], Any], context: Context
+        self, ratings: Ratings, build: Callable[[np.ndarray, float], "Graph"], context: Context
     ) -> tuple[float, float, float]:
         """The best damping, ridge and tilt by the discounted gain of held-back ratings in each user's list."""
         from mccf.models.graph_filter.graph import strengths_of
@@ -126,7 +127,7 @@ class GraphFilter(BuiltIn):
         held = distinct & (random.random(len(ratings)) < _HELD_BACK)
         kept = distinct & ~held
         testable = np.intersect1d(ratings.users[held], ratings.users[kept])
-        if len(testable) < 30:
+        if len(testable) < _FEWEST_TUNING_USERS:
             return _DAMPINGS[1], _RIDGES[2], _TILTS[1]
         users = np.sort(random.permutation(testable)[: max(200, _TUNING_SCORES // ratings.n_items)])
         owner = np.searchsorted(users, ratings.users)
@@ -142,7 +143,8 @@ class GraphFilter(BuiltIn):
             """For each ridge and tilt, over one block of the users."""
             n_users = min(size, len(users) - start)
             in_block = (owner >= start) & (owner < start + n_users)
-            given, hidden = known & in_block, wanted & in_block
+            given = known & in_block
+            hidden = wanted & in_block
             rated = owner[given] - start, ratings.items[given]
             worth = np.zeros((n_users, ratings.n_items), np.float32)
             worth[owner[hidden] - start, ratings.items[hidden]] = gains[hidden]
