@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import product
+from numbers import Real
 from typing import Any
 from unicodedata import normalize
 
@@ -56,10 +58,10 @@ def find_item(items: pd.DataFrame, item: Any, noun: str) -> int:
 
 def find_name(what: str, name: str, choices: list[str]) -> str:
     """The choice with this name, in any letter case, with spaces or underscores."""
-    by_key = {name_key(choice).replace(" ", "_"): choice for choice in choices}
-    found = name if name in choices else by_key.get(name_key(name).replace(" ", "_"), name)
     if not choices:
         raise MccfError(f"This data has no {what} {name!r}, nor any other.")
+    by_key = {name_key(choice).replace(" ", "_"): choice for choice in choices}
+    found = name if name in choices else by_key.get(name_key(name).replace(" ", "_"), name)
     check_choice(what, found, choices)
     return found
 
@@ -70,27 +72,48 @@ def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
     A filter is a value, a list of values, or for numbers a (low, high) pair in which None is no limit.
     `_matching_values` says how text is found.
     """
+    if not isinstance(where, Mapping | None):
+        raise MccfError(f"`where=` takes a dict, such as {{'place': 'Rome', 'price': (None, 90)}}, not {where!r}.")
     passing = np.ones(len(items), bool)
     for name, wanted in (where or {}).items():
-        attribute = find_name("item attribute", name, list(items.columns))
-        column = items[attribute]
-        is_range = isinstance(wanted, tuple) and len(wanted) == 2 and not any(isinstance(end, str) for end in wanted)
-        if is_range and column.dtype.kind != "f":
-            raise MccfError(f"{name} is text, so it has no range.")
-        if is_range:
-            low, high = wanted
-            passing &= column.between(-np.inf if low is None else low, np.inf if high is None else high).to_numpy()
-            continue
-        codes, distinct = pd.factorize(as_ids(column))
-        values = [_folded(value) for value in distinct]
-        found = np.zeros(len(values), bool)
-        for text in as_ids(wanted):
-            if column.dtype.kind == "f":
-                found |= distinct == text.removeprefix("=")
-            else:
-                found |= _matching_values(values, _folded(text), is_place(attribute))
-        passing &= found[codes] & column.notna().to_numpy()
+        column = items[find_name("item attribute", name, list(items.columns))]
+        passes = _matching_numbers if column.dtype.kind in "fiu" else _matching_texts
+        passing &= passes(column, wanted) & column.notna().to_numpy()
     return passing
+
+
+def _is_range(wanted: Any) -> bool:
+    return isinstance(wanted, tuple) and len(wanted) == 2 and not any(isinstance(end, str) for end in wanted)
+
+
+def _matching_numbers(column: pd.Series, wanted: Any) -> np.ndarray:
+    numbers = column.to_numpy(float, na_value=np.nan)
+    if not _is_range(wanted):
+        # By value, so that "90.50" finds 90.5.
+        return np.isin(numbers, [_as_number(text.removeprefix("=")) for text in as_ids(wanted)])
+    if not all(isinstance(end, Real | Decimal | None) for end in wanted):
+        raise MccfError(f"Each end of a range of {column.name} is a number or None, unlike in {wanted!r}.")
+    low = -math.inf if wanted[0] is None else float(wanted[0])
+    high = math.inf if wanted[1] is None else float(wanted[1])
+    return (low <= numbers) & (numbers <= high)
+
+
+def _as_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _matching_texts(column: pd.Series, wanted: Any) -> np.ndarray:
+    if _is_range(wanted):
+        raise MccfError(f"{column.name} is text, so it has no range.")
+    codes, distinct = pd.factorize(as_ids(column))
+    values = [_folded(value) for value in distinct]
+    found = np.zeros(len(values), bool)
+    for text in as_ids(wanted):
+        found |= _matching_values(values, _folded(text), is_place(str(column.name)))
+    return found[codes]
 
 
 def _matching_values(values: list[str], text: str, are_places: bool) -> np.ndarray:
@@ -129,7 +152,7 @@ def parse_filters(texts: Sequence[str]) -> dict[str, Any]:
     """
     filters: dict[str, Any] = {}
     for text in texts:
-        match = re.fullmatch(r"\s*(.+?)\s*(?:=\s*(.+?)|([<>])(=?)\s*(-?\d+\.?\d*))\s*", text)
+        match = re.fullmatch(r"\s*(.+?)\s*(?:=\s*(.+?)|([<>])(=?)\s*(-?(?:\d+\.?\d*|\.\d+)))\s*", text)
         if not match or isinstance(filters.get(match[1]), tuple if match[2] else list):
             raise MccfError(
                 f"`where=` takes NAME=VALUE, or NAME<=NUMBER with any of < <= > >=, and one kind for a name: {text!r}."

@@ -48,3 +48,21 @@ def test_no_item_is_shown_as_a_bare_number_and_only_places_lose_repeats():
     assert table["name"].tolist() == ["Ox", "Unnamed item 2", "sea"]
     assert table.loc["1", ["city", "motto"]].tolist() == ["Chuo Tokyo", "so very very good"]
     assert table["city"].isna().sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("price=90.50", [0]), ("price==80.0", [1]), ("price=free", []), ("price<.5", [2]), ("stars>=4", [0, 2])],
+)
+def test_numbers_are_found_by_value(text, expected):
+    items = pd.DataFrame({"price": [90.5, 80, 0, None], "stars": [4, 3, 5, 1]})
+    assert items.index[matching(items, parse_filters([text]))].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [("price<9", "takes a dict"), ({"price": (1, [2])}, "a number or None"), ({"place": (1, 2)}, "has no range")],
+)
+def test_a_filter_of_the_wrong_shape_is_refused(where, message):
+    with pytest.raises(mccf.MccfError, match=message):
+        matching(ITEMS.assign(price=1.0), where)
