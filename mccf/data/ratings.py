@@ -19,7 +19,7 @@ from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_storage import is_read_on_opening, pack_frame, pack_side, unpack_frame, unpack_side
 from mccf.data.side_tables import SideTable, Snapshot
 from mccf.data.spec import DataSpec
-from mccf.errors import check_choice, counted
+from mccf.errors import MccfError, check_choice, counted
 from mccf.storage.files import Arrays, PathLike, read_arrays, write_arrays
 
 SIDE_DATA = ("attributes", *SIDE_ROLES)
@@ -177,8 +177,9 @@ class Ratings:
     @cached_property
     def is_repeat(self) -> np.ndarray:
         """Whether each row is a further rating of an item by the same user."""
-        same = (self.users[1:] == self.users[:-1]) & (self.items[1:] == self.items[:-1])
-        return np.concatenate([[False], same])
+        is_repeat = np.zeros(len(self), bool)
+        is_repeat[1:] = (self.users[1:] == self.users[:-1]) & (self.items[1:] == self.items[:-1])
+        return is_repeat
 
     @cached_property
     def digest(self) -> str:
@@ -288,7 +289,7 @@ class Ratings:
         Parameters
         ----------
         rows
-            A mask, or ascending positions.
+            A mask, or positions. The rows keep their order, whatever that of the positions.
 
         Returns
         -------
@@ -301,6 +302,10 @@ class Ratings:
         >>> len(ratings.take(ratings.overall == 1))
         1000
         """
+        rows = np.asarray(rows)
+        if rows.dtype.kind in "iu" or not len(rows):
+            positions = rows.astype(np.intp)
+            rows = np.sort(np.where(positions < 0, positions + len(self), positions))
         users, user_ids = _recode(self.users[rows], self.user_ids)
         items, item_ids = _recode(self.items[rows], self.item_ids)
         return replace(
@@ -477,6 +482,8 @@ class Ratings:
 
 
 def _check_parts(parts: Collection[str]) -> None:
+    if isinstance(parts, str):
+        raise MccfError(f"Give the parts of the side data in a list, as in [{parts!r}].")
     for part in parts:
         check_choice("part of the side data", part, SIDE_DATA)
 

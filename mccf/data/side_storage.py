@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mccf.data.side_roles import SIDE_ROLES
-from mccf.data.side_tables import SideTable, Snapshot
+from mccf.data.side_tables import SideTable, Snapshot, refusing_mixed_columns
 from mccf.errors import MccfError
 from mccf.storage.files import Arrays, DamagedFile, PathLike, read_arrays
 
@@ -26,7 +26,8 @@ def is_read_on_opening(array: str) -> bool:
 
 
 def pack_frame(frame: pd.DataFrame) -> np.ndarray:
-    return np.frombuffer(frame.to_parquet(), np.uint8)
+    with refusing_mixed_columns():
+        return np.frombuffer(frame.to_parquet(), np.uint8)
 
 
 def unpack_frame(packed: np.ndarray) -> pd.DataFrame:

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any
 
@@ -180,12 +181,19 @@ def _in_columns(frame: pd.DataFrame, columns: list[str], dtype: str) -> pd.DataF
     return pd.DataFrame({name: by_name.get(name.casefold(), blank) for name in columns})
 
 
-def _hash_rows(frame: pd.DataFrame) -> np.ndarray:
-    """The cells are hashed as Arrow holds them, so that storing a table doesn't change its hashes."""
+@contextmanager
+def refusing_mixed_columns() -> Iterator[None]:
+    """Around whatever hands Arrow a frame that the user may have changed."""
     try:
-        table = pa.Table.from_pandas(frame)
+        yield
     except (pa.ArrowException, ValueError) as error:
         raise MccfError(f"Each column of side data needs its own name, and values of one type: {error}") from error
+
+
+def _hash_rows(frame: pd.DataFrame) -> np.ndarray:
+    """The cells are hashed as Arrow holds them, so that storing a table doesn't change its hashes."""
+    with refusing_mixed_columns():
+        table = pa.Table.from_pandas(frame)
     if not all(pa.types.is_large_string(kind) for kind in table.schema.types):
         return _hash_cells(table)
     # Each text becomes a Python object on the way.

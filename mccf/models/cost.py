@@ -24,6 +24,8 @@ def cost_of(model: "Model", ratings: Ratings) -> Cost:
 
 def check_suits(model: "Model", ratings: Ratings) -> None:
     """Refuse data that the method can't learn from, or not on this machine."""
+    if not len(ratings):
+        raise MccfError("There are no ratings to learn from.")
     check_overall(ratings, "Training")
     if model.needs_criteria and np.isnan(ratings.criteria_values).all():
         raise MccfError(f"{model} learns from criteria ratings, and this data has none.")

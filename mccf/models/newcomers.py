@@ -1,5 +1,6 @@
 """Ratings by people whom a fitted model has never seen, put into that model's terms."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from mccf.data.columns import name_key
 from mccf.data.ratings import Ratings
-from mccf.data.reading.files import source_name
+from mccf.data.reading.files import Source, Upload, source_name
 from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.reader import naming, ratings_from_table
@@ -22,8 +23,7 @@ NEWCOMER = "you"
 
 def read_newcomers(source: Any, trainset: Trainset) -> tuple[pd.Index, Ratings | None]:
     """Their ids, and their ratings with the model's item codes. With no user column, all rows are one person's."""
-    source = source.to_frame() if isinstance(source, Ratings) else source
-    source = pd.DataFrame(source) if source is None or isinstance(source, list | dict) else source
+    source = _as_source(source)
     if isinstance(source, pd.DataFrame) and source.empty:
         return pd.Index([NEWCOMER], dtype="str"), None
     with naming(source):
@@ -40,6 +40,20 @@ def read_newcomers(source: Any, trainset: Trainset) -> tuple[pd.Index, Ratings |
     values[:, columns] = new.criteria_values
     new = replace(new, criteria=trainset.criteria, criteria_scales=trainset.criteria_scales, criteria_values=values)
     return new.user_ids, in_model_terms(new, trainset)
+
+
+def _as_source(given: Any) -> Source:
+    if isinstance(given, Ratings):
+        return given.to_frame()
+    if isinstance(given, pd.DataFrame | Upload | str | os.PathLike):
+        return given
+    try:
+        return pd.DataFrame(given)
+    except (ValueError, TypeError) as error:
+        raise MccfError(
+            "Give the ratings as a file, a DataFrame, or a dict of equally long columns, "
+            "such as {'item': ['a', 'b'], 'overall': [5, 3]}."
+        ) from error
 
 
 def _options(table: Table, trainset: Trainset, columns: list[int]) -> ReadOptions:
