@@ -1,6 +1,6 @@
 """Events as arrays."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,14 +20,12 @@ class Log:
         return len(self.users)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Log":
-        return Log(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Log(*(column[rows] for column in vars(self).values()))
 
     def __add__(self, other: "Log") -> "Log":
-        return (
-            Log(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
-            if len(self)
-            else other
-        )
+        if not len(self):
+            return other
+        return Log(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @classmethod
     def empty(cls) -> "Log":

@@ -35,7 +35,7 @@ def kept_logs() -> dict[str, KeptLog]:
         with suppress(DamagedFile):
             record = read_record(path, _Record)
             if record is not None and record.format == _FORMAT:
-                logs.append(_log(path.stem, record))
+                logs.append(_log(path.stem, record.title))
     return {log.key: log for log in sorted(logs, key=lambda log: log.title) if log.path.is_file()}
 
 
@@ -46,11 +46,10 @@ def keep_log(upload: Upload) -> KeptLog:
     if key in logs:
         return logs[key]
     title = _free_title(upload.name, {log.title for log in logs.values()})
-    record = _Record(_FORMAT, title)
-    log = _log(key, record)
+    log = _log(key, title)
     with replacing(log.path) as draft:
         draft.write_bytes(upload.content)
-    write_json(_record_path(key), asdict(record))
+    write_json(_record_path(key), asdict(_Record(_FORMAT, title)))
     return log
 
 
@@ -67,8 +66,8 @@ def _free_title(name: str, taken: set[str]) -> str:
     return next(title for title in itertools.chain([f"{name} (upload)"], numbered) if title not in taken)
 
 
-def _log(key: str, record: _Record) -> KeptLog:
-    return KeptLog(key, record.title, _folder() / f"{key}.events")
+def _log(key: str, title: str) -> KeptLog:
+    return KeptLog(key, title, _folder() / f"{key}.events")
 
 
 def _record_path(key: str) -> Path:

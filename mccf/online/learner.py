@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mccf.errors import MccfError
 from mccf.online.events import Events
 from mccf.storage.files import Arrays
 
@@ -25,12 +26,20 @@ class Learner:
         predictions = np.empty(len(events))
         start = 0
         for end in ends.tolist():
-            predictions[start:end] = self.predict(events[start:end])
+            _predict_into(predictions[start:end], self, events[start:end])
             self.learn(events[start:end], outcomes[start:end])
             start = end
         if start < len(events):
-            predictions[start:] = self.predict(events[start:])
+            _predict_into(predictions[start:], self, events[start:])
         return predictions
+
+
+def _predict_into(predictions: np.ndarray, learner: Learner, events: Events) -> None:
+    answer = learner.predict(events)
+    try:
+        predictions[:] = answer
+    except (ValueError, TypeError) as error:
+        raise MccfError(f"{type(learner).__name__}.predict must return one probability for each event.") from error
 
 
 class BuiltIn(Learner):

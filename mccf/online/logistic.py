@@ -37,9 +37,9 @@ def _replay(weights: np.ndarray, rates: np.ndarray, outcomes: np.ndarray, ends: 
             if row > start:  # the weights have moved since
                 chance = 1 / (1 + math.exp(-(user * rates[row, 0] + item * rates[row, 1] + bias)))
             step = _RATE * (outcomes[row] - chance)
-            user = user + step * rates[row, 0]
-            item = item + step * rates[row, 1]
-            bias = bias + step
+            user += step * rates[row, 0]
+            item += step * rates[row, 1]
+            bias += step
         start = end
     weights[0] = user
     weights[1] = item

@@ -133,7 +133,7 @@ def _number(
                 slots[slot, 0] = key
                 slots[slot, 1] = count
                 code = count
-                count = count + 1
+                count += 1
                 known_offsets[count] = known_offsets[code] + len(text)
                 for i in range(len(text)):
                     known_utf8[known_offsets[code] + i] = text[i]
@@ -143,5 +143,5 @@ def _number(
                 code = found
             slot = (slot + 1) & (len(slots) - 1)
         codes[done] = code
-        done = done + 1
+        done += 1
     return done, count

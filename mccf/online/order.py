@@ -40,7 +40,7 @@ def _first_disorder(users: np.ndarray, times: np.ndarray, latest: np.ndarray) ->
         time = times[row]
         if time <= latest[user] and not (row and users[row - 1] == user and times[row - 1] == time):
             return row
-        if time == time:
+        if not np.isnan(time):
             latest[user] = time
     return -1
 
@@ -57,7 +57,7 @@ def group_ends(users: np.ndarray, times: np.ndarray, batch: int) -> np.ndarray:
     for row in range(1, len(users)):
         if row - start >= batch and not (users[row] == users[row - 1] and times[row] == times[row - 1]):
             ends[count] = row
-            count = count + 1
+            count += 1
             start = row
     return ends[:count]
 

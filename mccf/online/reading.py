@@ -101,11 +101,8 @@ class LogReader:
     def _outcomes(self, table: Table, column: Column, questions: np.ndarray) -> np.ndarray:
         numbers = np.where(column.is_unanswered, NO_OUTCOME, _flags(column))
         # In the Riiid layout -1 is no answer. Elsewhere it may as well mean a failure, so it is asked about.
-        bad = (
-            ~np.isin(numbers, (0, 1))
-            & ~column.is_unanswered
-            & ((numbers != -1) | (column.name.casefold() != "answered_correctly"))
-        )
+        allowed = (0, 1, NO_OUTCOME) if column.name.casefold() == "answered_correctly" else (0, 1)
+        bad = ~np.isin(numbers, allowed) & ~column.is_unanswered
         if (column.rows_with(bad) & questions).any():
             asked = Table([column], table.lines, table.line_word).take(questions)
             flagged = np.asarray(pc.is_in(asked.columns[0].values, column.values.filter(bad)))

@@ -1,6 +1,7 @@
 """The learners by name. This module loads neither torch nor Numba."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -34,18 +35,16 @@ def make_learner(name: str) -> BuiltIn:
 
 def named_learners(learners: Any) -> dict[str, Any]:
     """By column name: None for one of ours, or a copy of the user's own object, so that theirs stays as it is."""
-    if learners is None or isinstance(learners, str):
-        learners = (
-            LEARNERS.keys() if learners is None else [name.strip() for name in learners.split(",") if name.strip()]
-        )
     named: dict[str, Any] = {}
-    for name, learner in learners.items() if isinstance(learners, dict) else ((None, own) for own in learners):
+    for name, learner in _with_given_names(learners):
         if isinstance(learner, str):
             check_choice("learner", learner, LEARNERS)
             if name not in (None, learner):
                 raise MccfError(f"Our learners keep their names, so {learner!r} can't be called {name!r}.")
             named[learner] = None
             continue
+        if isinstance(learner, type):
+            raise MccfError(f"Give a learner, as in {learner.__name__}(), and not its class.")
         name = str(name or type(learner).__name__)
         if name in named or name in LEARNERS:
             raise MccfError(f"The name {name!r} is taken. Name your learners, as in {{'mine': learner}}.")
@@ -55,6 +54,19 @@ def named_learners(learners: Any) -> dict[str, Any]:
     if not named:
         raise MccfError("No learner was given.")
     return named
+
+
+def _with_given_names(learners: Any) -> list[tuple[Any, Any]]:
+    """Each learner after its name, which only a dict gives."""
+    if isinstance(learners, dict):
+        return list(learners.items())
+    if learners is None:
+        learners = list(LEARNERS)
+    elif isinstance(learners, str):
+        learners = [name.strip() for name in learners.split(",") if name.strip()]
+    elif not isinstance(learners, Iterable):
+        learners = [learners]
+    return [(None, learner) for learner in learners]
 
 
 def as_learner(own: Any) -> Any:

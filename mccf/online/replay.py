@@ -19,6 +19,7 @@ from mccf.online.source import EventSource
 from mccf.online.tally import Tally
 
 _FEWEST_STRETCHES = 8
+_SHORTEST_STRETCH = 20_000
 _LONGEST_STRETCH = 2**19
 _SECONDS_BETWEEN_CURVES = 0.4
 
@@ -46,14 +47,9 @@ def replay_log(
         nonlocal share
         read = ((reader.read(table), fraction) for table, fraction in _one_ahead(tables()))
         for log, fraction in _one_ahead(read):
-            # A small file is one block. In pieces, its curves grow as it goes.
             log = in_time_order(log)
             before = share
-            size = (
-                min(max(len(log) // _FEWEST_STRETCHES, 20_000), _LONGEST_STRETCH)
-                if fraction - before > 0.5
-                else max(len(log), 1)
-            )
+            size = _stretch_size(len(log), fraction - before)
             for start in range(0, len(log), size):
                 share = before + (fraction - before) * min((start + size) / len(log), 1)
                 yield log[start : start + size]
@@ -88,6 +84,13 @@ def replay_log(
         for key, values in (tally.by_window() | {"calibration": tally.calibration()}).items()
     }
     return header, arrays
+
+
+def _stretch_size(events: int, share_of_file: float) -> int:
+    """A small file is one block. In pieces, its curves grow as it goes."""
+    if share_of_file <= 0.5:
+        return max(events, 1)
+    return min(max(events // _FEWEST_STRETCHES, _SHORTEST_STRETCH), _LONGEST_STRETCH)
 
 
 def _one_ahead(items: Iterator[Any]) -> Iterator[Any]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.errors import MccfError, counted
+from mccf.errors import MccfError, check_choice, counted, whole_number
 from mccf.evaluation.slices import reliability
 from mccf.online.registry import BASE_RATE
 from mccf.storage.files import Arrays, read_arrays
@@ -85,9 +85,11 @@ def curves(windows: Windows, score: str, smoothing: int = 1) -> pd.DataFrame:
 
     Smoothing averages up to that many windows, equally many on both sides, so it shifts nothing.
     """
+    check_choice("score", score, SCORES)
+    smoothing = whole_number("smoothing", smoothing, 0)
     counts = {name: np.asarray(next(iter(windows.values()))[name], float) for name in ("events", "successes")}
     events = counts["events"]
-    position = np.arange(len(counts["events"]))
+    position = np.arange(len(events))
     reach = np.minimum(smoothing // 2, np.minimum(position, position[::-1]))
     near = (np.abs(position[:, None] - position) <= reach[:, None]) * events
     smoothed = {}

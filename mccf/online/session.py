@@ -47,7 +47,8 @@ class Session:
                 check_order(waiting[revealed:], self.latest.copy())
             if len(stretch):
                 # Pending events are predicted again only to be learned from; their scores were counted then.
-                yield (stretch[scored:], {name: chances[scored:] for name, chances in self.step(stretch, ends).items()})
+                predictions = self.step(stretch, ends)
+                yield stretch[scored:], {name: chances[scored:] for name, chances in predictions.items()}
             waiting = waiting[revealed:]
             scored = max(scored - revealed, 0)
         self.pending = waiting
@@ -73,21 +74,13 @@ class Session:
     def save(self, path: PathLike) -> None:
         """Our learners, and all that they need to go on. A user's own objects are theirs to keep."""
         ours = {name: learner for name, learner in self.learners.items() if isinstance(learner, BuiltIn)}
-        groups = {
-            "tallies": self.tallies,
-            "pending": vars(self.pending),
-            **{f"learner {n}": own.state for n, own in ours.items()},
-        }
+        groups = {"tallies": self.tallies, "pending": vars(self.pending)}
+        groups |= {f"learner {name}": learner.state for name, learner in ours.items()}
         arrays = {f"{group}/{name}": array for group, own in groups.items() for name, array in own.items()}
         for role, numbering in self.numberings.items():
             arrays |= numbering.stored(role)
-        write_arrays(
-            path,
-            "learners",
-            {"learners": list(ours), "shown": self.shown},
-            arrays | {"latest": self.latest},
-            compress=True,
-        )
+        arrays["latest"] = self.latest
+        write_arrays(path, "learners", {"learners": list(ours)}, arrays, compress=True)
 
     def resume(self, path: PathLike) -> None:
         header, arrays = read_arrays(path, "learners")
@@ -103,7 +96,7 @@ class Session:
         self.tallies = group("tallies")
         self.pending = Log(**group("pending"))
         self.latest = arrays["latest"]
-        self.numberings |= {role: Numbering.restore(role, arrays) for role in self.numberings}
+        self.numberings = {role: Numbering.restore(role, arrays) for role in self.numberings}
 
 
 def _with_last(blocks: Iterable[Log]) -> Iterator[tuple[Log, bool]]:

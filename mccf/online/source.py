@@ -3,9 +3,10 @@
 import hashlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class EventSource:
         assert isinstance(self.content, pd.DataFrame)
         return self.content.to_parquet(index=False)
 
-    def tables(self, wanted: Any = dict) -> Iterator[tuple[Table, float]]:
+    def tables(self, wanted: Callable[[], dict[str, bool]] = dict) -> Iterator[tuple[Table, float]]:
         if isinstance(self.content, pd.DataFrame):
             yield table_from_frame(self.content).without_filler(), 1.0
             return
@@ -94,29 +95,40 @@ def open_events(events: Any, threshold: float | None = None, **given: str | None
     for option in given:
         check_choice("reading option", option, OPTIONS)
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if isinstance(events, Ratings):
-        return from_ratings(events, threshold)
+    if isinstance(events, str | os.PathLike) and (entry := _entry_named(events)):
+        return _open_entry(entry, threshold, options)
+    if not isinstance(events, Ratings):
+        log = _open_log(events, options)
+        if not holds_ratings(log):
+            return log
+    return from_ratings(catalogue.read_ratings(events, **ratings_options(options)), threshold)
+
+
+def _entry_named(name: PathLike) -> catalogue.Entry | None:
+    """A file of that name comes first."""
+    is_file = os.path.isfile(Path(name).expanduser())  # noqa: PTH113 (never raises)
+    return None if is_file else catalogue.entries(events=True).get(str(name))
+
+
+def _open_entry(entry: catalogue.Entry, threshold: float | None, options: dict[str, str]) -> EventSource:
+    if entry.origin == "embedded":
+        return EventSource(entry.title, demo_log(), options)
+    if entry.path is not None and entry.path.name == "answers.csv":
+        return EventSource(entry.name, entry.path.resolve(), options)
+    return from_ratings(catalogue.load_entry(entry, **ratings_options(options)), threshold)
+
+
+def _open_log(events: Any, options: dict[str, str]) -> EventSource:
     if isinstance(events, pd.DataFrame):
         with naming(events):
-            first = open_table(events, _file_options(options))
-        source = EventSource(source_name(events), first.preview(len(first)), options)
-    else:
-        if not isinstance(events, str | os.PathLike):
-            raise MccfError(f"Events come from a path, a name, a DataFrame or Ratings, not a {type(events).__name__}.")
-        path = Path(events).expanduser()
-        entry = catalogue.entries(events=True).get(str(events))
-        if entry is not None and not os.path.isfile(path):  # noqa: PTH113
-            if entry.name == "demo":
-                return EventSource("demo (synthetic)", demo_log())
-            if entry.path is None or entry.path.name != "answers.csv":
-                return from_ratings(catalogue.load_entry(entry), threshold)
-            return EventSource(entry.name, entry.path.resolve(), options)
-        if not os.path.exists(path):  # noqa: PTH110
-            raise MccfError(f"There is no file or log {str(events)!r}. See: mccf data list")
-        source = EventSource(path.name, path.resolve(), options)
-    if holds_ratings(source):
-        return from_ratings(catalogue.read_ratings(events, **ratings_options(options)), threshold)
-    return source
+            table = open_table(events, _file_options(options))
+        return EventSource(source_name(events), table.preview(len(table)), options)
+    if not isinstance(events, str | os.PathLike):
+        raise MccfError(f"Events come from a path, a name, a DataFrame or Ratings, not a {type(events).__name__}.")
+    path = Path(events).expanduser()
+    if not os.path.exists(path):  # noqa: PTH110 (never raises)
+        raise MccfError(f"There is no file or log {str(events)!r}. See: mccf data list")
+    return EventSource(path.name, path.resolve(), options)
 
 
 def holds_ratings(source: EventSource) -> bool:
@@ -138,20 +150,19 @@ def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:
     if ratings.times is None or np.isnat(ratings.times).all():
         raise MccfError(f"A replay needs events in order, and {ratings.about.name} has no dates.")
     threshold = ratings.scale.default_threshold if threshold is None else threshold
-    if not ratings.scale.low <= threshold <= ratings.scale.high:
+    if not isinstance(threshold, Real):
+        raise MccfError(f"The threshold must be a number, not {threshold!r}.")
+    if not ratings.scale.low <= float(threshold) <= ratings.scale.high:
         raise MccfError(f"The threshold {threshold:g} is outside the rating scale, {ratings.scale}.")
     dated = np.flatnonzero(~np.isnat(ratings.times))
     rows = dated[np.argsort(ratings.times[dated], kind="stable")]
     columns = {
-        "user": ratings.users,
-        "item": ratings.items,
-        "timestamp": ratings.times.view(np.int64),
-        "outcome": (ratings.overall >= threshold).astype(np.int8),
+        "user": ratings.user_ids.take(ratings.users[rows]),
+        "item": ratings.item_ids.take(ratings.items[rows]),
+        "timestamp": ratings.times[rows].view(np.int64),
+        "outcome": (ratings.overall[rows] >= threshold).astype(np.int8),
     }
     notes = [f"A success is a rating of at least {threshold:g}."]
     if undated := len(ratings) - len(rows):
         notes.append(f"Set aside {counted(undated, 'rating')} with no date.")
-    frame = pd.DataFrame({name: values[rows] for name, values in columns.items()})
-    frame["user"] = ratings.user_ids.take(frame["user"])
-    frame["item"] = ratings.item_ids.take(frame["item"])
-    return EventSource(ratings.about.title, frame, notes=notes)
+    return EventSource(ratings.about.title, pd.DataFrame(columns), notes=notes)

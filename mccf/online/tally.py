@@ -37,7 +37,7 @@ class Tally:
     def by_window(self) -> Arrays:
         used = -(-self.events // self.window)
         counts = np.einsum("wbc->wc", self.coarse[:used])
-        (right, loss) = self.sums[:used].T
+        right, loss = self.sums[:used].T
         events = counts.sum(axis=1)
         return {
             "events": events,
@@ -57,10 +57,11 @@ class Tally:
         chance = (used + 0.5) / _FINE_BINS
         counts = self.fine[used].astype(float)
         bins = (chance * _CALIBRATION_BINS).astype(int)
-        stated, successes, events = (
-            np.bincount(bins, w) for w in (chance * counts.sum(axis=1), counts[:, 1], counts.sum(axis=1))
-        )
-        return np.column_stack([stated / np.maximum(events, 1), successes / np.maximum(events, 1), events])[events > 0]
+        events = np.bincount(bins, counts.sum(axis=1))
+        stated = np.bincount(bins, chance * counts.sum(axis=1))
+        successes = np.bincount(bins, counts[:, 1])
+        filled = events > 0
+        return np.column_stack([stated[filled] / events[filled], successes[filled] / events[filled], events[filled]])
 
 
 def auc(histograms: np.ndarray) -> np.ndarray:
@@ -98,7 +99,7 @@ def _add(
             right += (chance >= 0.5) == outcome
             likelihood *= max(outcome * chance + (1 - outcome) * (1 - chance), _FLOOR)
             if likelihood < 1e-250:  # one logarithm serves hundreds of events
-                loss = loss - math.log(likelihood)
+                loss -= math.log(likelihood)
                 likelihood = 1.0
         sums[window, 0] += right
         sums[window, 1] += loss - math.log(likelihood)

@@ -12,6 +12,7 @@ from river.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 import mccf
+from mccf.data.datasets.catalogue import keep
 from mccf.data.reading import blocks, parquet
 from mccf.nets.towers import Tower
 from mccf.online import mlp, session
@@ -19,6 +20,7 @@ from mccf.online.demo import demo_log
 from mccf.online.events import Events
 from mccf.online.registry import make_learner
 from mccf.online.results import curves
+from mccf.online.source import open_events
 from tests.helpers import ratings_frame, real_data, written
 
 LOG = demo_log(3000, 40, 60)
@@ -259,3 +261,37 @@ def test_a_wrong_list_names_its_group(reveal):
 def test_the_figures_on_ednet():
     auc = replay(real_data("ednet") / "answers.csv", keep=False).table()["AUC"]
     assert (auc >= pd.Series({"logistic": 0.7, "mlp": 0.69, "mean": 0.69, "bayes": 0.735})).all()
+
+
+def test_one_learner_needs_no_list():
+    assert replay(LOG[:20], Spy()).learners["Spy"].learned == 19
+
+
+def test_reading_options_reach_named_logs_and_ratings():
+    assert open_events("demo", skill="none").options == {"skill": "none"}
+    frame = pd.DataFrame({"user": ["al", "bo"], "item": "Ox", "overall": [1, 5], "food": [5, 1], "date": "2024-05-01"})
+    ratings = mccf.read_ratings(frame)
+    for events in (frame, ratings, keep(ratings)):
+        assert open_events(events).content["outcome"].tolist() == [0, 1]
+        assert open_events(events, overall="food").content["outcome"].tolist() == [1, 0]
+
+
+class TwoColumns(Spy):
+    def predict(self, events):
+        return np.full((len(events), 2), 0.5)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: replay(LOG[:9], [Spy]), r"as in Spy\(\)"),
+        (lambda: replay(LOG[:9], 5), "needs predict"),
+        (lambda: replay(LOG[:9], TwoColumns()), "one probability for each event"),
+        (lambda: replay(LOG[:9], Spy()).curves("auc"), "Unknown score"),
+        (lambda: replay(LOG[:9], Spy()).curves(smoothing=-3), "smoothing must be"),
+        (lambda: replay(mccf.read_ratings("demo"), threshold="4"), "must be a number"),
+    ],
+)
+def test_a_wrong_argument_is_named(call, message):
+    with pytest.raises(mccf.MccfError, match=message):
+        call()

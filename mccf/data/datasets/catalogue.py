@@ -204,8 +204,9 @@ def _read(data: Source | Ratings, reading: ReadOptions, items: Source | None) ->
     return read_source(path, reading, _items_beside(path) if items is None else items)
 
 
-def load_entry(entry: Entry) -> Ratings:
-    return replace(_read_entry(entry, ReadOptions(), None), spec=DataSpec(entry.name))
+def load_entry(entry: Entry, **options: Any) -> Ratings:
+    reading = ReadOptions.of(options)
+    return replace(_read_entry(entry, reading, None), spec=DataSpec(entry.name, options=reading.given()))
 
 
 def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Ratings:
@@ -252,9 +253,8 @@ def keep(ratings: Ratings, name: str | None = None) -> str:
                 continue
             if path.parent.name.startswith(automatic) and _holds(path, ratings):
                 record = Kept.load(path.parent)
-                replace(record, options=ratings.spec.options, files=record.files or [ratings.about.name]).save(
-                    path.parent
-                )
+                files = record.files or [ratings.about.name]
+                replace(record, options=ratings.spec.options, files=files).save(path.parent)
                 path.touch()  # it is the latest upload again
                 return entry.name
         if name is not None:
