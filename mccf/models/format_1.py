@@ -7,9 +7,8 @@ import numpy as np
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.order import criteria_order
 from mccf.models.registry import METHODS
+from mccf.models.trainset import TRAINSET_ARRAYS
 from mccf.storage.files import Arrays
-
-_OF_THE_TRAINSET = ("user_starts", "rated_items", "rated_overall", "item_counts")
 
 
 def from_format_1(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
@@ -38,7 +37,7 @@ def from_format_1(header: dict[str, Any], arrays: Arrays) -> dict[str, Any]:
 def _criterion(header: dict[str, Any], arrays: Arrays, column: int, group: dict[str, Any]) -> dict[str, Any]:
     """One criterion's arrays as a model of its own."""
     codes = {side: group.pop(side) for side in ("users", "items")}
-    trainset = {name: group.pop(name) for name in _OF_THE_TRAINSET}
+    trainset = {name: group.pop(name) for name in TRAINSET_ARRAYS}
     for side, name in (("users", "user_ids"), ("items", "item_ids")):
         ids = unpack_ids(name, arrays)[np.flatnonzero(arrays[codes[side]["array"]] >= 0)]
         for part, array in pack_ids(name, ids).items():

@@ -15,6 +15,9 @@ from mccf.data.scale import Scale
 from mccf.storage.files import Arrays
 
 STRANGER = -1
+PRIOR_RATERS = 5
+TRAINSET_ARRAYS = ("user_starts", "rated_items", "rated_overall", "item_counts")
+_ROWS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,7 @@ class Trainset:
             return self.digest == earlier.digest
         # Files of format 1 have no digest.
         same_ids = self.user_ids.equals(earlier.user_ids) and self.item_ids.equals(earlier.item_ids)
-        return same_ids and all(np.array_equal(getattr(self, name), getattr(earlier, name)) for name in _ARRAYS)
+        return same_ids and all(np.array_equal(getattr(self, name), getattr(earlier, name)) for name in TRAINSET_ARRAYS)
 
     @property
     def n_items(self) -> int:
@@ -140,7 +143,7 @@ class Trainset:
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         header = {"scale": self.scale, "criteria": self.criteria, "criteria_scales": self.criteria_scales}
-        rows = {name: getattr(self, name) for name in _ARRAYS}
+        rows = {name: getattr(self, name) for name in TRAINSET_ARRAYS}
         if later := self.rated_since:
             rows |= {"later_starts": later.starts, "later_items": later.items} | pack_ids("later_ids", later.user_ids)
         ids = pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
@@ -158,16 +161,11 @@ class Trainset:
             Scale(*header["scale"]),
             header["criteria"],
             [Scale(*scale) for scale in header["criteria_scales"]],
-            **{name: arrays[name] for name in _ARRAYS},
+            **{name: arrays[name] for name in TRAINSET_ARRAYS},
             digest=header["digest"],
             rated_since=later,
             has_old_numbers=header.get("has_old_numbers", False),
         )
-
-
-_ARRAYS = ("user_starts", "rated_items", "rated_overall", "item_counts")
-_ROWS_AT_ONCE = 2**18
-PRIOR_RATERS = 5
 
 
 def _codes(known: pd.Index, ids: pd.Index, other_spellings: Callable[[], dict[str, int]]) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Methods that scikit-surprise fits."""
+"""scikit-surprise's methods, and those that are built on them."""

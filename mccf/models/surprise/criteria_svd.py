@@ -131,12 +131,7 @@ class CriteriaSvd(BuiltIn):
         forest = ensemble.RandomForestRegressor(_TREES, max_depth=_DEPTH, min_samples_leaf=5, random_state=self.seed)
         trees: list[Any] = [fitted.tree_ for fitted in forest.fit(criteria, overall).estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
-        # A leaf points to itself, so that every path can take the same number of steps.
-        children = [
-            root
-            + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right]).T
-            for root, tree in zip(roots, trees, strict=True)
-        ]
+        children = [root + _children(tree) for root, tree in zip(roots, trees, strict=True)]
         return {
             "roots": roots,
             "children": np.concatenate(children),
@@ -154,3 +149,9 @@ class CriteriaSvd(BuiltIn):
             right = np.take_along_axis(criteria, a["feature"][nodes], axis=1) > a["threshold"][nodes]
             nodes = a["children"][nodes, right.astype(int)]
         return a["value"][nodes].mean(axis=1)
+
+
+def _children(tree: Any) -> np.ndarray:
+    """A row a node. A leaf points to itself, so that every path can take the same number of steps."""
+    is_leaf = tree.children_left < 0
+    return np.where(is_leaf, np.arange(tree.node_count), [tree.children_left, tree.children_right]).T
