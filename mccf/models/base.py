@@ -16,7 +16,7 @@ from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, NotFittedError, whole_number
 from mccf.models.cost import check_suits
-from mccf.models.estimates import Estimates, Pairs, distribution, estimate_all, on_scales
+from mccf.models.estimates import Estimates, Pairs, distribution, estimate_all, predictions
 from mccf.models.scoring import allowed_items, ranked_by, top_lists, with_users
 from mccf.models.trainset import Trainset
 from mccf.models.updating import trainset_for, updated
@@ -185,7 +185,7 @@ class Model:
         pairs = self._pairs(users, items, times)
         if not self.predicts_ratings:
             raise MccfError(f"{self} ranks items but predicts no ratings. Use recommend.")
-        columns = on_scales(self, estimate_all(self, pairs, in_threads=True))
+        columns = predictions(self, pairs)
         return pd.DataFrame({"user": pairs.user_ids, "item": pairs.item_ids, **columns})
 
     def probabilities(self, users: Any, items: Any, times: Any = None) -> pd.DataFrame:
@@ -232,8 +232,9 @@ class Model:
             user_ids,
         )
         pairs = Pairs(codes[owner], items, None, user_ids.take(owner), self.trainset.item_ids.take(items))
-        columns = on_scales(self, estimate_all(self, pairs, in_threads=True)) if self.predicts_ratings else {}
-        return pd.DataFrame({"user": pairs.user_ids, "rank": rank, "item": pairs.item_ids, "score": scores, **columns})
+        columns = predictions(self, pairs) if self.predicts_ratings else {}
+        listed = {"user": pairs.user_ids, "rank": rank, "item": pairs.item_ids, "score": scores}
+        return pd.DataFrame(listed | columns, copy=False)
 
     def recommend_for(
         self, ratings: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None

@@ -87,32 +87,35 @@ def spread(model: "Model", work: Callable[[Part], Result], parts: Sequence[Part]
     return on_all_cores(work, parts) if model._answers_in_threads else [work(part) for part in parts]
 
 
-def estimate_all(model: "Model", pairs: Pairs, in_threads: bool = False) -> Estimates:
+def estimate_all(model: "Model", pairs: Pairs) -> Estimates:
     """Ask a block at a time, and refuse an answer that is not a number for each pair."""
-
-    def answer_from(start: int) -> dict[str, Any]:
-        asked = pairs[start : start + _PAIRS_AT_ONCE]
-        answer = model.estimate(asked)
-        if not isinstance(answer, Estimates):
-            raise MccfError(f"{model}.estimate must return mccf.Estimates, not {type(answer).__name__}.")
-        _check(model, answer, len(asked))
-        return vars(answer)
-
-    starts = range(0, max(len(pairs), 1), _PAIRS_AT_ONCE)
-    blocks = spread(model, answer_from, starts) if in_threads else [answer_from(start) for start in starts]
+    blocks = [vars(_checked_estimate(model, pairs[rows])) for rows in _blocks(pairs)]
     given = [name for name, values in blocks[0].items() if values is not None]
-    return Estimates(**{name: np.concatenate([block[name] for block in blocks], dtype=float) for name in given})
+    return Estimates(**{name: np.concatenate([block[name] for block in blocks]) for name in given})
 
 
-def _check(model: "Model", answer: Estimates, pairs: int) -> None:
-    for name, values in vars(answer).items():
-        if values is None:
-            continue
-        shape = (pairs, len(model.trainset.criteria)) if name.startswith("criteria") else (pairs,)
+def predictions(model: "Model", pairs: Pairs) -> dict[str, np.ndarray]:
+    """As `on_scales` of `estimate_all`, but on all cores."""
+    blocks = spread(model, lambda rows: on_scales(model, _checked_estimate(model, pairs[rows])), _blocks(pairs))
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def _blocks(pairs: Pairs) -> list[slice]:
+    return [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, max(len(pairs), 1), _PAIRS_AT_ONCE)]
+
+
+def _checked_estimate(model: "Model", pairs: Pairs) -> Estimates:
+    answer = model.estimate(pairs)
+    if not isinstance(answer, Estimates):
+        raise MccfError(f"{model}.estimate must return mccf.Estimates, not {type(answer).__name__}.")
+    given = {name: values for name, values in vars(answer).items() if values is not None}
+    for name, values in given.items():
+        shape = (len(pairs), len(model.trainset.criteria)) if name.startswith("criteria") else (len(pairs),)
         if values.shape != shape:
             raise MccfError(f"{model} gave `{name}` in the shape {values.shape}, where {shape} belongs.")
         if values.dtype.kind not in "fiub" or np.isnan(values).any():
             raise MccfError(f"{model} gave no number for some of its {name} predictions.")
+    return Estimates(**{name: values.astype(float, copy=False) for name, values in given.items()})
 
 
 def on_scales(model: "Model", estimates: Estimates) -> dict[str, np.ndarray]:

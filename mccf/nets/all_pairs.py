@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mccf.compiled import aligned_zeros, kernel
-from mccf.nets.lanes import LANES, add, load, maximum, multiply_add, repeated, store
+from mccf.nets.lanes import LANES, add, load, maximum, multiply_add, repeated, sigmoid, store
 from mccf.nets.layers import Layer
 
 _ITEMS_IN_CACHE = 512
@@ -35,11 +35,12 @@ def on_all_pairs(
     outputs = np.empty((shapes[-1, 0], users, width), np.float32)
     _run(
         shapes,
+        np.array([layer.is_logistic for layer in layers]),
         np.concatenate([_in_groups(layer.weights) for layer in layers]),
         np.concatenate([_in_groups(layer.biases[:, None]) for layer in layers]),
         np.concatenate([_in_groups(layer.floors[:, None]) for layer in layers]),
         _widened(user_parts + layers[0].biases, units + -units % _GROUP),
-        _widened(item_parts, width),
+        _in_runs(_widened(item_parts, width)),
         _widened(inputs, width),
         aligned_zeros((2, (shapes.max() + _GROUP) * LANES), np.dtype(np.float32)),
         outputs,
@@ -67,9 +68,20 @@ def _in_groups(weights: np.ndarray) -> np.ndarray:
     return _widened(weights.T, groups * _GROUP).reshape(inputs, groups, _GROUP).swapaxes(0, 1).ravel()
 
 
+def _in_runs(item_parts: np.ndarray) -> np.ndarray:
+    """In the order in which they are read: by run of items, then by unit. The last run overlaps the one before it."""
+    units, items = item_parts.shape
+    whole = items // LANES
+    runs = aligned_zeros((-(-items // LANES), units + -units % _GROUP, LANES), item_parts.dtype)
+    runs[-1, :units] = item_parts[:, -LANES:]
+    runs[:whole, :units] = item_parts[:, : whole * LANES].reshape(units, whole, LANES).swapaxes(0, 1)
+    return runs
+
+
 @kernel
 def _run(
     shapes: np.ndarray,
+    is_logistic: np.ndarray,
     weights: np.ndarray,
     biases: np.ndarray,
     floors: np.ndarray,
@@ -80,11 +92,11 @@ def _run(
     outputs: np.ndarray,
 ) -> None:
     last_units, users, items = outputs.shape
-    last_part = len(item_parts) - 1  # a group's spare units read it again, and nothing reads them
     for first_item in range(0, items, _ITEMS_IN_CACHE):
         for user in range(users):
             for wanted in range(first_item, min(first_item + _ITEMS_IN_CACHE, items), LANES):
-                item = min(wanted, items - LANES)  # the last run overlaps the one before it
+                item = min(wanted, items - LANES)
+                run = item_parts[wanted // LANES]
                 below = scratch[0]
                 above = scratch[1]
                 for source in range(len(inputs)):
@@ -95,10 +107,10 @@ def _run(
                     for unit in range(0, shapes[layer, 0], _GROUP):
                         if layer == 0:
                             own = user_parts[user, unit:]
-                            a = add(repeated(own[0]), load(item_parts, unit * items + item))
-                            b = add(repeated(own[1]), load(item_parts, min(unit + 1, last_part) * items + item))
-                            c = add(repeated(own[2]), load(item_parts, min(unit + 2, last_part) * items + item))
-                            d = add(repeated(own[3]), load(item_parts, min(unit + 3, last_part) * items + item))
+                            a = add(repeated(own[0]), load(run, unit * LANES))
+                            b = add(repeated(own[1]), load(run, (unit + 1) * LANES))
+                            c = add(repeated(own[2]), load(run, (unit + 2) * LANES))
+                            d = add(repeated(own[3]), load(run, (unit + 3) * LANES))
                         else:
                             a = repeated(biases[bias])
                             b = repeated(biases[bias + 1])
@@ -116,6 +128,9 @@ def _run(
                         store(above, (unit + 2) * LANES, maximum(c, repeated(floors[bias + 2])))
                         store(above, (unit + 3) * LANES, maximum(d, repeated(floors[bias + 3])))
                         bias += _GROUP
+                    if is_logistic[layer]:
+                        for unit in range(shapes[layer, 0]):
+                            store(above, unit * LANES, sigmoid(load(above, unit * LANES)))
                     below, above = above, below
                 for unit in range(last_units):
                     store(outputs, (unit * users + user) * items + item, load(below, unit * LANES))

@@ -10,6 +10,7 @@ class Layer(NamedTuple):
     weights: np.ndarray  # a row a unit
     biases: np.ndarray
     is_rectified: np.ndarray | bool = True  # for all units, or for each
+    is_logistic: bool = False  # a sigmoid follows
 
     @classmethod
     def of_parts(cls, biases: np.ndarray) -> "Layer":
@@ -28,4 +29,14 @@ def forward(layers: Iterable[Layer], values: np.ndarray) -> np.ndarray:
         values = values @ layer.weights.T.astype(values.dtype)
         values += layer.biases
         np.maximum(values, layer.floors, out=values)
+        if layer.is_logistic:
+            values = sigmoid(values)
     return values
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    chances = logits / 2
+    np.tanh(chances, out=chances)
+    chances += 1
+    chances /= 2
+    return chances

@@ -64,9 +64,9 @@ def blank_trace(criteria: Sequence[str]) -> Trace:
 def _run(layers: list[Layer], inputs: np.ndarray) -> Tower:
     values = [inputs]
     flows = []
-    for weight, bias, _ in layers:
-        flows.append(weight * values[-1])
-        values.append(np.maximum(flows[-1].sum(axis=1) + bias, 0))
+    for layer in layers:
+        flows.append(layer.weights * values[-1])
+        values.append(np.maximum(flows[-1].sum(axis=1) + layer.biases, 0))
     return Tower(values, flows)
 
 

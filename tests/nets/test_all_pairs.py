@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from mccf.models.paper.shortcut import multiplied_out, tower_on_all_pairs
 from mccf.nets.all_pairs import on_all_pairs
@@ -14,9 +15,10 @@ from mccf.nets.layers import Layer, forward
 def by_torch(layers, user_parts, item_parts, inputs):
     values = torch.tensor(inputs).permute(1, 2, 0)
     parts = torch.tensor(user_parts[:, None] + item_parts.T)
-    for weights, biases, is_rectified in layers:
+    for weights, biases, is_rectified, is_logistic in layers:
         sums = torch.nn.functional.linear(values, torch.tensor(weights), torch.tensor(biases)) + parts
         values = torch.where(torch.tensor(is_rectified), sums.relu(), sums)
+        values = values.sigmoid() if is_logistic else values
         parts = 0
     return values.permute(2, 0, 1).numpy()
 
@@ -29,13 +31,24 @@ def by_torch(layers, user_parts, item_parts, inputs):
 )
 def test_a_network_on_all_pairs_against_torch(users, items, n_inputs, widths):
     normal = np.random.default_rng(0).normal
-    layers = [Layer(normal(size=(b, a)), normal(size=b), normal(size=b) > 0) for a, b in pairwise([n_inputs, *widths])]
+    layers = [
+        Layer(normal(size=(b, a)), normal(size=b), normal(size=b) > 0, b % 3 == 0)
+        for a, b in pairwise([n_inputs, *widths])
+    ]
     given = normal(size=(users, widths[0])), normal(size=(widths[0], items)), normal(size=(n_inputs, users, items))
     np.testing.assert_allclose(on_all_pairs(layers, *given), by_torch(layers, *given), atol=1e-3)
 
     user_parts, item_parts, inputs = given
     plain = forward(layers, inputs.reshape(n_inputs, users * items).T).T.reshape(widths[-1], users, items)
     np.testing.assert_allclose(plain, by_torch(layers, 0 * user_parts, 0 * item_parts, inputs), atol=1e-9)
+
+
+def test_the_compiled_sigmoid_is_right_to_32_bits_also_in_its_tails():
+    logits = np.concatenate([np.linspace(-60, 60, 4001), [-np.inf, -1e30, 1e30, np.inf]]).astype(np.float32)
+    layer = Layer(np.empty((1, 0)), np.zeros(1), is_rectified=False, is_logistic=True)
+    found = on_all_pairs([layer], np.zeros((1, 1)), logits[None])[0, 0]
+    np.testing.assert_allclose(found, expit(logits.astype(float)), rtol=5e-6, atol=1e-29)
+    np.testing.assert_allclose(found, expit(logits.astype(float)), rtol=0, atol=2e-7)
 
 
 def test_layers_that_do_not_fit_are_refused_before_any_memory_is_read():

@@ -164,9 +164,10 @@ class Hybrid(BuiltIn):
 
         side = self.arrays["items"]
         of_users, of_pairs = gather_clues(people, side)
-        scores = logits(self.arrays["chooser"], of_users, side["clues"], of_pairs).astype(float)
+        scores = logits(self.arrays["chooser"], of_users, side["clues"], of_pairs)
         scores[people.owner, people.items] = -1e9
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        scores -= scores.max(axis=1, keepdims=True)
+        chances = np.exp(scores, out=scores)
         chances /= chances.sum(axis=1, keepdims=True)
         chances[people.owner, people.items] = chances.max(axis=1)[people.owner]
         return chances

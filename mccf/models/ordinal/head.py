@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mccf.nets.layers import sigmoid
 from mccf.storage.files import Arrays
 
 HIDDEN = 32
@@ -24,10 +25,6 @@ _RATE = 0.01
 class Penalties(NamedTuple):
     linear: float
     hidden: float
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 def forward(head: Arrays, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -55,7 +55,9 @@ class Levels:
         return self.spread[0] + -np.sort(-chances, axis=1) @ self.spread[1:]
 
     def median(self, chances: np.ndarray) -> np.ndarray:
-        return self.values[np.count_nonzero(self.at_least(chances) > 0.5, axis=1)]
+        has_every_cut = len(self.cuts) == len(self.values) - 1  # then sorting would change no count
+        at_least = chances if has_every_cut else self.at_least(chances)
+        return self.values[np.count_nonzero(at_least > 0.5, axis=1)]
 
     def probabilities(self, chances: np.ndarray) -> np.ndarray:
         return np.maximum(-np.diff(self.at_least(chances), axis=1, prepend=1, append=0), 0)

@@ -217,13 +217,9 @@ class Ordinal(BuiltIn):
         for match, name in zip(matches, design.TASTES, strict=True):
             np.matmul(people.vectors[name].astype(np.float32), side[name][:-1].T.astype(np.float32), out=match)
         first = Layer(taste_weights.T, head["first_bias"][:units], is_rectified=np.arange(units) < HIDDEN)
-        # sigmoid(x) is (1 + tanh(x / 2)) / 2.
-        second = Layer(head["second"][:units, cuts].T / 2, head["thresholds"][cuts] / 2, is_rectified=False)
-        logits = on_all_pairs([first, second], people.features @ user_weights, item_weights.T @ of_items.T, matches)
-        halves = (weights[cuts] / 2).astype(np.float32)
-        chances = np.tensordot(halves, np.tanh(logits, out=logits), 1)
-        chances += np.float32(base + halves.sum())
-        return chances
+        second = Layer(head["second"][:units, cuts].T, head["thresholds"][cuts], is_rectified=False, is_logistic=True)
+        layers = [first, second, Layer(weights[None, cuts], np.array([base]), is_rectified=False)]
+        return on_all_pairs(layers, people.features @ user_weights, item_weights.T @ of_items.T, matches)[0]
 
     def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
         users, position = np.unique(pairs.users, return_inverse=True)
