@@ -5,7 +5,7 @@ this is McFadden's conditional logit (1974). The hidden layer lets one clue matt
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def gradients(chooser: Arrays, choices: Choices) -> Arrays:
 
 
 def fit_chooser(choices: Choices, seed: int) -> Arrays:
-    from mccf.nets.optimisers import RULES, RowOptimiser
+    from mccf.nets.descent import descend, shuffled_batches  # Numba is slow to load
 
     random = np.random.default_rng(seed)
     count, _, width = choices.clues.shape
@@ -79,16 +79,14 @@ def fit_chooser(choices: Choices, seed: int) -> Arrays:
     chooser = {"first": packed[:-2], "bias": packed[-2], "second": packed[-1]}
     decay = (np.where(is_hidden, _HIDDEN_PENALTY, _LINEAR_PENALTY) / count).astype(np.float32)
 
-    optimiser = RowOptimiser(packed.reshape(1, -1), RULES["adam"])
-    only_row = np.zeros(1, np.int64)
-    steps = max(_EPOCHS * count // _BATCH, _FEWEST_STEPS)
-    order = np.concatenate([random.permutation(count) for _ in range(steps * _BATCH // count + 1)])
-    for step, batch in enumerate(order[: steps * _BATCH].reshape(steps, _BATCH)):
+    def gradient(batch: np.ndarray) -> np.ndarray:
         found = gradients(chooser, Choices(clues[batch], choices.offsets[batch], weights[batch]))
         change = np.vstack(list(found.values())) + decay * packed
         change[-1, HIDDEN] = 0
-        optimiser.rule = replace(optimiser.rule, rate=_RATE * (1 - step / steps))
-        optimiser.update(only_row, step + 1, change.reshape(1, -1), 0)
+        return change
+
+    steps = max(_EPOCHS * count // _BATCH, _FEWEST_STEPS)
+    descend(packed, gradient, shuffled_batches(count, _BATCH, steps, random), _RATE)
 
     first = chooser["first"] * stretch[:, None]  # so that it takes clues as they come
     bias = chooser["bias"] - centre @ first

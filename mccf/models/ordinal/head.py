@@ -6,7 +6,6 @@ regression. The hidden layer bends it where the data insists, and its penalty fa
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +61,7 @@ def fit_head(
 
     Features are scaled to a deviation of `trust`, so the penalty holds back those with little.
     """
-    from mccf.nets.optimisers import RULES, RowOptimiser
+    from mccf.nets.descent import descend, shuffled_batches  # Numba is slow to load
 
     random = np.random.default_rng(seed)
     (rows, width) = features.shape
@@ -95,20 +94,15 @@ def fit_head(
         np.float32
     )
 
-    optimiser = RowOptimiser(flat[None], RULES["adam"])
-    only_row = np.zeros(1, np.int64)
-    steps = min(max(_EPOCHS * rows // _BATCH, _FEWEST_STEPS), _MOST_STEPS)
     examples = [np.ascontiguousarray(array) for array in (features, cleared, weights)]
-    order = np.concatenate([random.permutation(rows) for _ in range(steps * _BATCH // rows + 1)])
-    for step, batch in enumerate(order[: steps * _BATCH].reshape(steps, _BATCH)):
+
+    def gradient(batch: np.ndarray) -> np.ndarray:
         found = gradients(head, *(array.take(batch, axis=0) for array in examples))
         found["second"][HIDDEN:] = 0  # each linear unit stays wired to its own rating's cuts
-        optimiser.rule = replace(optimiser.rule, rate=_RATE * (1 - step / steps))
-        optimiser.update(
-            only_row, step + 1, (np.concatenate([g.ravel() for g in found.values()]) + decay * flat)[None], 0
-        )
-        if step % 200 == 0:
-            report(step / steps)
+        return np.concatenate([part.ravel() for part in found.values()]) + decay * flat
+
+    steps = min(max(_EPOCHS * rows // _BATCH, _FEWEST_STEPS), _MOST_STEPS)
+    descend(flat, gradient, shuffled_batches(rows, _BATCH, steps, random), _RATE, report)
 
     first = head["first"] * stretch[:, None].astype(float)  # so that it takes features as they come
     return {name: array.astype(float) for name, array in head.items()} | {
