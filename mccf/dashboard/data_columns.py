@@ -8,7 +8,8 @@ import streamlit as st
 from mccf.dashboard.data_choices import Choices
 from mccf.dashboard.shared.text import options_named, plain, problem
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.roles import PERSONAL, ROLE_NAMES, Roles, find_roles, with_role
+from mccf.data.reading.roles import ROLE_NAMES, Roles, find_roles, with_role
+from mccf.data.reading.rules import PERSONAL
 from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError
 

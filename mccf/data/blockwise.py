@@ -1,14 +1,29 @@
 """Work on millions of rows a block at a time, on all cores. A block's intermediate arrays stay in the cache."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+Part = TypeVar("Part")
+Result = TypeVar("Result")
 _BLOCK_ROWS = 2**15
 _FEWEST_THREADED_BLOCKS = 8
+
+
+def in_threads(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    """As `map`, on all cores. It reads only a few parts ahead, so that they need not all be in memory."""
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        started: deque[Future[Result]] = deque()
+        for part in parts:
+            started.append(threads.submit(work, part))
+            if len(started) > 2 * pa.cpu_count():
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
 
 
 def filled(shape: tuple[int, ...], dtype: Any, block_of: Callable[[slice], Any]) -> np.ndarray:
@@ -52,5 +67,4 @@ def _each_block(work: Callable[[slice], Any], length: int) -> list[Any]:
     blocks = [slice(start, min(start + _BLOCK_ROWS, length)) for start in range(0, length, _BLOCK_ROWS)]
     if len(blocks) < _FEWEST_THREADED_BLOCKS:
         return [work(rows) for rows in blocks]
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return list(threads.map(work, blocks))
+    return list(in_threads(work, blocks))

@@ -2,7 +2,7 @@ import chardetng_py
 import pytest
 
 import mccf
-from mccf.data.reading import decoding
+from mccf.data.reading import decoding, files
 from tests.helpers import real_data, written
 
 NAMES = {
@@ -38,7 +38,7 @@ def test_any_of_pythons_encodings_can_be_given(read_cells, encoding, name):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp1251"])
 def test_the_first_accent_may_come_late(read_cells, monkeypatch, encoding):
-    monkeypatch.setattr(decoding, "_PIECE_BYTES", 500)
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 500)
     names = ["Ox"] * 300 + [NAMES[encoding]]
     assert read_cells(rows(names).rstrip().encode(encoding))["item"].tolist() == names
 

@@ -8,7 +8,7 @@ import pytest
 import mccf
 from mccf.data import blockwise
 from mccf.data.order import row_order, text_order
-from mccf.data.reading import delimited, distinct
+from mccf.data.reading import distinct, files
 
 RANDOM = np.random.default_rng(0)
 NUMBERS = RANDOM.integers(30_000, size=3_000)
@@ -28,9 +28,7 @@ def all_is_large(monkeypatch):
     monkeypatch.setattr(blockwise, "_BLOCK_ROWS", 200)
     monkeypatch.setattr(distinct, "_MANY_ROWS", 100)
     monkeypatch.setattr(distinct, "_SAMPLE_ROWS", 20)
-    monkeypatch.setattr(delimited, "_BATCH_BYTES", 2_000)
-    monkeypatch.setattr(delimited, "_THREADED_BYTES", 0)
-    monkeypatch.setattr(delimited, "_THREADED_CELLS", 0)
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 2_000)
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])

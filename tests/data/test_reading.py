@@ -267,7 +267,7 @@ def test_a_workbook_with_several_sheets_of_ratings_asks_which():
 def test_limits(monkeypatch):
     assert "limit" in refusal(",".join(f"c{n}" for n in range(1001)) + "\n")
     monkeypatch.setattr(limits, "MAX_ROWS", 4)
-    assert "5 rows" in refusal(CLEAN)
+    assert "more rows than the limit of 4" in refusal(CLEAN)
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     assert "limit" in refusal(gzip.compress(bytes(20_000)))
 

@@ -13,7 +13,8 @@ import mccf
 from mccf.cli.data import show
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Questions, answered
-from mccf.data.reading.roles import PERSONAL, ROLE_NAMES, find_roles, with_role
+from mccf.data.reading.roles import ROLE_NAMES, find_roles, with_role
+from mccf.data.reading.rules import PERSONAL
 from mccf.data.reading.sheets import open_table
 from mccf.report.repeat import data_words
 from tests.helpers import real_data, written

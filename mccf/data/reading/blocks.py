@@ -2,13 +2,13 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import pyarrow as pa
 
 from mccf.data.reading.decoding import Transcoder
-from mccf.data.reading.delimited import Wanted, parse_blocks
+from mccf.data.reading.delimited import parse_block, split_blocks
 from mccf.data.reading.files import GZIP_MARK
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.parquet import parquet_blocks
@@ -18,6 +18,7 @@ from mccf.data.reading.table import Table
 from mccf.errors import MccfError
 
 BLOCK_BYTES = 2**24
+Wanted = Callable[[], Mapping[str, bool]]  # as `parse_block` takes it
 
 
 def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iterator[tuple[Table, float]]:
@@ -40,8 +41,8 @@ def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iter
                 yield open_table(path, options), 1.0
             else:
                 pieces = Transcoder(options.encoding).pieces(stream, BLOCK_BYTES)
-                for table in parse_blocks(pieces, BLOCK_BYTES, options.header, wanted):
-                    yield table.without_filler(), file.tell() / size
+                for block in split_blocks(pieces, BLOCK_BYTES, options.header):
+                    yield parse_block(block, wanted()).without_filler(), file.tell() / size
     except (gzip.BadGzipFile, EOFError, zlib.error, pa.ArrowException) as error:
         raise MccfError("It is damaged or incomplete.") from error
     except OSError as error:

@@ -190,7 +190,7 @@ def _commonest(column: Column, owner: Column, rows: np.ndarray) -> tuple[np.ndar
     pairs = owner.codes[rows].astype(np.int64) * len(column.values) + column.codes[rows]
     pairs, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
     owners, values = np.divmod(pairs, len(column.values))
-    spelling = np.asarray(pc.rank(column.values)) if len(column.values) <= _GLIMPSE else np.arange(len(column.values))
+    spelling = np.asarray(pc.rank(column.values))
     order = np.lexsort((spelling[values], -column.counts[values], -counts, owners))
     best = order[np.diff(owners[order], prepend=-1) > 0]
     return owners[best], rows[firsts[best]], counts[best]

@@ -14,7 +14,6 @@ from mccf.errors import MccfError
 
 FORMATS = "Give CSV, TSV, Excel, Parquet, JSON, an .inter file or a zip of one."
 _NOT_TEXT = f"It is not text that we can read. {FORMATS} For other text, give `encoding=`."
-_PIECE_BYTES = 2**22
 _SAMPLE_BYTES = 2**16  # the guess is slow, and needs no more
 _REST_OF_ACCENTED_LINE = re.compile(rb"[\x80-\xff][^\r\n]*")
 _WEB_LABELS = {"cp874": "windows-874"}  # the one guess that chardetng_py spells as only Python does
@@ -40,11 +39,6 @@ class Transcoder:
         if self._given or self.encoding.startswith("utf-"):
             return []
         return [f"The text was read as {self.encoding}. If names look garbled, give `encoding=`."]
-
-    def whole(self, stream: io.BufferedIOBase) -> bytes:
-        utf8 = io.BytesIO()
-        utf8.writelines(self.pieces(stream, _PIECE_BYTES))
-        return utf8.getvalue()
 
     def pieces(self, stream: io.BufferedIOBase, size: int) -> Iterator[bytes]:
         """The stream as UTF-8 with no byte-order mark, about `size` bytes at a time."""

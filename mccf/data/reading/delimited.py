@@ -4,9 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -14,9 +12,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from mccf.data.reading.counting import count, count_line_ends
+from mccf.data.reading.distinct import seldom_repeat
 from mccf.data.reading.headers import HEADER_SEARCH_ROWS, Header, bare_name, find_header
-from mccf.data.reading.limits import check_shape
-from mccf.data.reading.pieces import ColumnPieces
 from mccf.data.reading.quotes import LINE_END, QUOTE_ADVICE, check_quotes, last_row_end
 from mccf.data.reading.table import Column, Table, table_from_rows, usual_width
 from mccf.errors import MccfError
@@ -24,11 +21,7 @@ from mccf.errors import MccfError
 _DELIMITERS = ",;\t|"
 _DOUBLE_COLON = "\x1f"  # stands for MovieLens' "::", since the parsers take one character
 _SPACED_RATING = re.compile(r"\w+ \w+( -?[\d.]+)+\s*")
-_THREADED_BYTES = 2**23  # on less, threads gain little and each holds on to memory
-_BATCH_BYTES = 2**22
-_THREADED_CELLS = 2**21
 _END = "\x03"
-Wanted = Callable[[], Mapping[str, bool]]  # as `_parse_rows` takes it
 
 
 @dataclass(frozen=True)
@@ -38,39 +31,53 @@ class Dialect:
     header_line: int  # the last line before the data
 
 
-def parse_delimited(utf8: bytes, has_header: bool | None) -> Callable[[], Table]:
-    """The table, as a last step to call, so that the caller can let go of the text first."""
-    check_shape(rows=_line_count(utf8) - 1)
-    delimiter = _find_delimiter(utf8)
-    utf8 = _with_single_delimiter(utf8, delimiter)
-    dialect = _find_dialect(utf8, delimiter, has_header)
-    finish = _parse_rows(utf8, dialect, skip=dialect.header_line)
-    return lambda: dialect.header.applied(finish())
+@dataclass(frozen=True)
+class Block:
+    """Whole rows of a file. Each block can be parsed on its own."""
+
+    utf8: bytes
+    dialect: Dialect
+    lines_before: int
+    is_last: bool
+
+    @property
+    def header_lines(self) -> int:
+        return 0 if self.lines_before else self.dialect.header_line
 
 
-def parse_blocks(pieces: Iterator[bytes], size: int, has_header: bool | None, wanted: Wanted = dict) -> Iterator[Table]:
-    """A table for about each piece of `size` bytes. `wanted` may name the columns that later tables need."""
+def split_blocks(pieces: Iterator[bytes], size: int, has_header: bool | None) -> Iterator[Block]:
+    """A block for about each piece of `size` bytes. The first one decides the dialect."""
     dialect = None
     lines = 0
     rest = b""
-    while True:
-        more = next(pieces, b"")
-        block = rest + more
-        if not block:
-            return
-        delimiter = dialect.delimiter if dialect else _find_delimiter(block)
-        block = _with_single_delimiter(block, delimiter)
-        end = last_row_end(block, delimiter) if more else len(block)
-        utf8 = block[:end]
-        rest = block[end:]
-        if not end and len(rest) > 2 * size:
+    piece: bytes | None = next(pieces, b"")
+    while piece is not None:
+        text = rest + piece
+        piece = next(pieces, None)
+        is_last = piece is None
+        delimiter = dialect.delimiter if dialect else _find_delimiter(text)
+        text = _with_single_delimiter(text, delimiter)
+        end = len(text) if is_last else last_row_end(text, delimiter)
+        utf8 = text[:end]
+        rest = text[end:]
+        if end or is_last:
+            dialect = dialect or _find_dialect(utf8, delimiter, has_header)
+            yield Block(utf8, dialect, lines, is_last)
+            lines += count_line_ends(utf8)
+        elif len(rest) > 2 * size:
             raise MccfError(f"On line {lines + 1}, a quote is never closed or a row runs past {size:,} bytes.")
-        if not end:
-            continue
-        dialect = dialect or _find_dialect(utf8, delimiter, has_header)
-        finish = _parse_rows(utf8, dialect, 0 if lines else dialect.header_line, lines, wanted())
-        yield dialect.header.applied(finish())
-        lines += count_line_ends(utf8)
+
+
+def parse_block(block: Block, wanted: Mapping[str, bool] | None = None) -> Table:
+    """`wanted` names the only columns that the caller needs, and says of each whether its values repeat."""
+    if not wanted:
+        return _parsed(block, lambda name: True, lambda name, texts: True)
+    return _parsed(block, lambda name: name in wanted, lambda name, texts: wanted[name])
+
+
+def parse_part(block: Block) -> Table:
+    """For `join_tables`, which tells ids and reviews apart once, for all blocks."""
+    return _parsed(block, lambda name: True, lambda name, texts: not seldom_repeat(texts))
 
 
 def _find_delimiter(utf8: bytes) -> str:
@@ -104,71 +111,57 @@ def _find_dialect(utf8: bytes, delimiter: str, has_header: bool | None) -> Diale
     return Dialect(delimiter, header, last_line)
 
 
-def _parse_rows(
-    utf8: bytes, dialect: Dialect, skip: int, lines_before: int = 0, wanted: Mapping[str, bool] | None = None
-) -> Callable[[], Table]:
-    """The rows after the first `skip` lines, as a last step to call.
+def _parsed(block: Block, is_wanted: Callable[[str], bool], repeats: Callable[[str, pa.Array], bool]) -> Table:
+    header = block.dialect.header
+    last_skipped = block.lines_before + block.header_lines
+    positions = [position for position, name in enumerate(header.names) if is_wanted(bare_name(name))]
+    cells = _regular_cells(block, positions)
+    if cells is None:
+        every_row = _rows(block.utf8, block.dialect.delimiter, block.lines_before, len(header.names))
+        rows = ((line, row) for line, row in every_row if line > last_skipped)
+        return header.applied(table_from_rows(header.names, rows, "line"))
+    columns = []
+    for position in positions:
+        name = header.names[position]
+        texts = cells[str(position)]
+        columns.append(Column.from_texts(name, texts, repeats(bare_name(name), texts)))
+    return header.applied(Table(columns, np.arange(len(cells), dtype=np.int32) + (last_skipped + 1)))
 
-    `wanted` names the only columns that the caller needs, and says of each whether its values repeat.
-    """
-    names = {str(i): name for i, name in enumerate(dialect.header.names) if not wanted or bare_name(name) in wanted}
-    columns = {key: ColumnPieces(name, (wanted or {}).get(bare_name(name), True)) for key, name in names.items()}
-    if rows_read := _parse_regular(utf8, dialect, skip, columns):
-        lines = np.arange(rows_read, dtype=np.int32) + (lines_before + skip + 1)
-        return partial(_finished, list(columns.values()), lines, is_whole_file=not wanted)
-    every_row = _rows(utf8, dialect.delimiter, lines_before, len(dialect.header.names))
-    rows = ((line, cells) for line, cells in every_row if line > lines_before + skip)
-    return partial(table_from_rows, dialect.header.names, rows, "line")
 
-
-def _parse_regular(utf8: bytes, dialect: Dialect, skip: int, columns: dict[str, ColumnPieces]) -> int:
-    """Fill the columns, and count the rows. 0 means that Arrow can't read the text.
+def _regular_cells(block: Block, positions: list[int]) -> pa.Table | None:
+    """These columns, named by position, or None if Arrow can't read the text.
 
     Arrow is many times faster than the csv module, but only reads full rows, a line each, with tidy quotes.
     """
-    keys = [str(position) for position in range(len(dialect.header.names))]
+    utf8 = block.utf8
+    delimiter = block.dialect.delimiter
+    skip = block.header_lines
+    keys = [str(position) for position in range(len(block.dialect.header.names))]
     header_bytes = sum(len(line.encode()) for line in islice(_lines(utf8), skip))
     quoted = utf8.find(b'"', header_bytes) >= 0
-    if quoted and (count(utf8, b'"') % 2 or count(utf8, f'{dialect.delimiter} "'.encode())):
-        return 0
-    rows = 0
+    if quoted and (count(utf8, b'"') % 2 or count(utf8, f'{delimiter} "'.encode())):
+        return None
     try:
-        batches = pyarrow.csv.open_csv(
+        cells = pyarrow.csv.read_csv(
             pa.BufferReader(utf8),
-            pyarrow.csv.ReadOptions(skip_rows=skip, column_names=keys, block_size=_BATCH_BYTES, use_threads=False),
+            pyarrow.csv.ReadOptions(skip_rows=skip, column_names=keys, block_size=len(utf8) + 1, use_threads=False),
             pyarrow.csv.ParseOptions(
-                delimiter=dialect.delimiter,
+                delimiter=delimiter,
                 quote_char='"' if quoted else False,
                 ignore_empty_lines=False,
                 newlines_in_values=quoted,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()), include_columns=list(columns), check_utf8=False
+                column_types=dict.fromkeys(keys, pa.string()),
+                include_columns=[keys[position] for position in positions],
+                check_utf8=False,
             ),
         )
-        with batches, ThreadPoolExecutor(pa.cpu_count()) as threads:
-            for batch in batches:
-                rows += len(batch)
-                for key, column in columns.items():
-                    column.add(batch[key], threads if len(utf8) > _THREADED_BYTES else None)
     except pa.ArrowInvalid:
-        return 0
-    if quoted and rows != _line_count(utf8) - skip:
-        return 0  # a quote runs over lines, and only `_rows` can tell whether it should
-    return rows
-
-
-def _finished(columns: list[ColumnPieces], lines: np.ndarray, is_whole_file: bool) -> Table:
-    def finish(pieces: ColumnPieces) -> Column:
-        column = pieces.joined()
-        if is_whole_file:  # its text is going, and Arrow would hold on to the memory
-            pa.default_memory_pool().release_unused()
-        return column
-
-    if len(lines) * len(columns) <= _THREADED_CELLS:
-        return Table([finish(column) for column in columns], lines)
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        return Table(list(threads.map(finish, columns)), lines)
+        return None
+    if quoted and len(cells) != _line_count(utf8) - skip:
+        return None  # a quote runs over lines, and only `_rows` can tell whether it should
+    return cells if len(cells) else None
 
 
 def _line_count(utf8: bytes) -> int:

@@ -9,7 +9,7 @@ from mccf.data.order import sorted_with_rows
 from mccf.data.text_keys import hashes
 
 _MANY_ROWS = 2**18
-_SAMPLE_ROWS = 2**15
+_SAMPLE_ROWS = 2**13
 _BLANK = 0xFF  # a byte that UTF-8 never holds
 _LONGEST_ID = 80  # in bytes, on average
 
@@ -24,28 +24,30 @@ def distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 def seldom_repeat(texts: pa.Array) -> bool:
     sample = texts[:_SAMPLE_ROWS]
-    return len(sample.unique()) > 0.9 * len(sample)
+    return len(sample.unique()) > 0.975 * len(sample)
 
 
 def _by_hash_table(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     encoded = texts.dictionary_encode()
-    return encoded.dictionary, _narrowed(encoded)
+    return encoded.dictionary, _narrowed(encoded.indices.to_numpy(), encoded.dictionary)
 
 
 def _by_byte(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The same for texts of one character or none, as most ratings are. They need no hashing."""
     offsets, utf8 = text_buffers(texts)
-    is_filled = offsets[1:] != offsets[:-1]
-    characters = np.full(len(texts), _BLANK, np.uint8)
-    characters[is_filled] = utf8[offsets[0] : offsets[-1]]
-    encoded = pa.array(characters).dictionary_encode()
-    values = ["" if byte == _BLANK else chr(byte) for byte in encoded.dictionary.to_pylist()]
-    return pa.array(values, texts.type), _narrowed(encoded)
+    characters = utf8[offsets[0] : offsets[-1]]
+    if len(characters) < len(texts):
+        characters = np.where(offsets[1:] == offsets[:-1], _BLANK, utf8.take(offsets[:-1], mode="clip"))
+    row_bytes = characters.tobytes()
+    found = bytes(sorted((byte for byte in [*range(128), _BLANK] if byte in row_bytes), key=row_bytes.find))
+    codes = np.frombuffer(row_bytes.translate(bytes.maketrans(found, bytes(range(len(found))))), np.uint8)
+    values = pa.array(["" if byte == _BLANK else chr(byte) for byte in found], texts.type)
+    return values, _narrowed(codes, values)
 
 
-def _narrowed(encoded: pa.DictionaryArray) -> np.ndarray:
+def _narrowed(codes: np.ndarray, values: pa.Array) -> np.ndarray:
     """A column of ratings needs only a byte a row."""
-    return encoded.indices.to_numpy().astype(np.int8 if len(encoded.dictionary) < 100 else np.int32)
+    return codes.astype(np.int8 if len(values) < 100 else np.int32)
 
 
 def _by_sorting(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:

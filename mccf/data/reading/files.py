@@ -7,16 +7,19 @@ import re
 import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 import pandas as pd
 
+from mccf.data.blockwise import in_threads
 from mccf.data.reading import limits
 from mccf.data.reading.counting import count_line_ends
 from mccf.data.reading.decoding import FORMATS, Transcoder
-from mccf.data.reading.delimited import parse_blocks, parse_delimited
+from mccf.data.reading.delimited import parse_block, parse_part, split_blocks
 from mccf.data.reading.joining import join_tables
 from mccf.data.reading.parquet import read_parquet
 from mccf.data.reading.questions import Answer, ask
@@ -36,7 +39,6 @@ _NOT_A_TABLE = re.compile(
     re.IGNORECASE,
 )
 _BLOCK_BYTES = 2**22
-_LONG_LINE_BYTES = 100
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,9 @@ class _Reading:
         if start.startswith(GZIP_MARK):
             file = gzip.GzipFile(fileobj=file)
             start = _start(file)
-        if self.is_in_zip or isinstance(file, gzip.GzipFile):
-            _check_unpacked(file)
+        is_packed = self.is_in_zip or isinstance(file, gzip.GzipFile)
+        if is_packed:
+            _check_length(file)
         if start.startswith(_ZIP_MARKS):
             return self._zipped(file.read())
         if start.startswith(_OLD_WORKBOOK_MARK):
@@ -109,22 +112,22 @@ class _Reading:
         for mark, kind in _OTHER_FILES.items():
             if start.startswith(mark):
                 raise MccfError(f"It is {kind}, not a table. {FORMATS}")
+        if not is_packed and _estimated_lines(file, start) > limits.MAX_ROWS / 2:
+            _check_length(file)
         transcoder = Transcoder(self.encoding)
-        tables = self._text(file, start, transcoder)
+        tables = self._text(transcoder.pieces(file, _BLOCK_BYTES))
         return {name: replace(table, notes=transcoder.notes + table.notes) for name, table in tables.items()}
 
-    def _text(self, file: Any, start: bytes, transcoder: Transcoder) -> dict[str, Table]:
-        has_long_lines = len(start) == _BLOCK_BYTES and count_line_ends(start) * _LONG_LINE_BYTES < len(start)
-        if has_long_lines and not is_json(start.replace(b"\0", b"")):
-            # Review text is most of such a file, and a block at a time it is held only once.
-            blocks = parse_blocks(transcoder.pieces(file, _BLOCK_BYTES), _BLOCK_BYTES, self.header)
-            return {"": join_tables(blocks)}
-        utf8 = transcoder.whole(file)
-        if is_json(utf8):
-            return read_json(utf8)
-        finish = parse_delimited(utf8, self.header)
-        del utf8
-        return {"": finish()}
+    def _text(self, pieces: Iterator[bytes]) -> dict[str, Table]:
+        start = next(pieces, b"")
+        pieces = chain([start], pieces)
+        if is_json(start):
+            return read_json(b"".join(pieces))
+        blocks = split_blocks(pieces, _BLOCK_BYTES, self.header)
+        first = next(blocks)
+        if first.is_last:
+            return {"": parse_block(first)}
+        return {"": join_tables(in_threads(parse_part, chain([first], blocks)))}
 
     def _zipped(self, content: bytes) -> dict[str, Table]:
         try:
@@ -164,8 +167,14 @@ def _start(file: Any) -> bytes:
     return start
 
 
-def _check_unpacked(file: Any) -> None:
-    """Measure first, so that a small file which unpacks without end is refused in no memory."""
+def _estimated_lines(file: Any, start: bytes) -> float:
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return count_line_ends(start) * size / max(len(start), 1)
+
+
+def _check_length(file: Any) -> None:
+    """Measure first, so that a file past the limits, or one that unpacks without end, is refused in no memory."""
     lines = 0
     while piece := file.read(_BLOCK_BYTES):
         lines += count_line_ends(piece)

@@ -7,6 +7,7 @@ from hashlib import blake2b
 import numpy as np
 import pyarrow as pa
 
+from mccf.data.blockwise import in_threads, text_buffers
 from mccf.data.reading import limits
 from mccf.data.reading.table import Column, Table, is_prose
 
@@ -23,11 +24,10 @@ def join_tables(blocks: Iterable[Table]) -> Table:
         lines.append(block.lines)
         notes = block.notes
         limits.check_rows_so_far(sum(map(len, lines)))
-        pa.default_memory_pool().release_unused()
-    columns = []
-    for column_parts in parts:
-        columns.append(_joined(column_parts))
-        pa.default_memory_pool().release_unused()
+        if any(is_prose(column.values) for column in block.columns):
+            pa.default_memory_pool().release_unused()
+    columns = list(in_threads(_joined, parts))
+    pa.default_memory_pool().release_unused()
     return Table(columns, np.concatenate(lines), notes=notes)
 
 
@@ -36,6 +36,7 @@ def _joined(parts: list[Column]) -> Column:
     if not any(is_prose(part.values) for part in parts):
         column = Column.joined(parts)
         parts.clear()
+        _ = column.counts  # needed soon, and here each column has a thread
         return column
     starts = np.cumsum([0, *(len(part.values) for part in parts)])
     codes = np.concatenate(
@@ -75,8 +76,8 @@ def _moved(chunks: list[pa.Array], kept: list[np.ndarray]) -> pa.Array:
     for is_kept in kept:
         texts = chunks.pop(0).filter(is_kept)
         if len(texts):
-            bounds = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
-            content = np.frombuffer(texts.buffers()[2] or b"", np.uint8)[bounds[0] : bounds[-1]]
+            bounds, content = text_buffers(texts)
+            content = content[bounds[0] : bounds[-1]]
             utf8[size : size + len(content)] = content
             offsets.append(bounds[1:] - bounds[0] + size)
             size += len(content)

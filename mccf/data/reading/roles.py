@@ -11,12 +11,10 @@ from mccf.data.reading.key_columns import could_be, describes, likely, which_col
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.questions import Question
 from mccf.data.reading.rating_column import worded_scales
-from mccf.data.reading.rules import ANOTHER_DATE, PERSONAL, Case, family_word, rule_for
+from mccf.data.reading.rules import ANOTHER_DATE, Case, family_word, rule_for
 from mccf.data.reading.table import Column, Table
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, listing
-
-__all__ = ["PERSONAL", "ROLES", "ROLE_NAMES", "Roles", "column_named", "find_roles", "with_role"]
 
 ROLES = ("user", "item", "overall", "time")  # each has one column at most
 ROLE_NAMES = {
