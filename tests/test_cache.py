@@ -152,3 +152,9 @@ def test_importing_again_keeps_a_copy_that_differs(tmp_path):
     assert mccf.read_ratings("opentable").overall.item() == 4 and not (folder / "items.csv").exists()
     with pytest.raises(mccf.MccfError, match="its own input"):
         fetch.get("opentable", [folder / "ratings.csv"])
+
+
+@pytest.mark.parametrize("path", ["", ".", ".."])
+def test_saving_to_a_folder_is_refused_in_words(path):
+    with pytest.raises(mccf.MccfError, match="it is a folder"):
+        mccf.make_model("constant").fit("demo").save(path)

@@ -49,7 +49,7 @@ def find_item(items: pd.DataFrame, item: Any, noun: str) -> int:
     if not named.any():
         raise MccfError(f"No {noun} has the id or name {text!r}.")
     if named.sum() > 1:
-        choices = [f"{own_id}: {name}" for own_id, name in items["name"][named].items()]
+        choices = [own_id if name == own_id else f"{own_id}: {name}" for own_id, name in items["name"][named].items()]
         raise MccfError(
             f"{counted(named.sum(), noun)} have a name like {text!r}. Give one's id: {listing(choices, most=8)}."
         )

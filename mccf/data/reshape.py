@@ -60,8 +60,13 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     criteria = np.full((len(test), len(train.criteria)), np.nan)
     for column, name in enumerate(train.criteria):
         criteria[:, column] = test_criteria.get(name_key(name), np.nan)
-    if test.overall.min() < train.scale.low or test.overall.max() > train.scale.high:
-        raise MccfError(f"The test ratings are not on the training scale, {train.scale}. Give both one `scale=`.")
+    tested = [test.overall, *criteria.T]
+    scales = [train.scale, *train.criteria_scales]
+    for name, values, scale in zip(["overall", *train.criteria], tested, scales, strict=True):
+        if ((values < scale.low) | (values > scale.high)).any():
+            raise MccfError(
+                f"The test ratings of {name!r} are not on the training scale, {scale}. Give both one `scale=`."
+            )
 
     # One-off users are numbered within each file, and are not the same people.
     test_users = test.user_ids.where(~test.user_ids.str.startswith(ANONYMOUS), test.user_ids + " (test)")

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mccf.insight.means import Reviews, sums
+from mccf.data.grouping import group_sums
+from mccf.insight.means import Reviews
 
 _DRAWS = 400
 _FEWEST_DRAWS = 64
@@ -91,7 +92,7 @@ def _draws_at_once(reviews: Reviews, wanted: int, random: np.random.Generator) -
     teams = random.permutation(reviews.people)[reviews.persons] % _TEAMS
     columns = np.vstack([np.ones(len(reviews)), reviews.values.T])
     products = (columns[:, None] * columns[None]).reshape(-1, len(reviews)).T
-    by_team = sums(products, teams, teams.max() + 1)
+    by_team = group_sums(products, teams, teams.max() + 1)
     moments = (random.standard_exponential((wanted, len(by_team))) @ by_team).reshape(wanted, len(columns), -1)
     moments /= moments[:, :1, :1]
     return moments[:, 1:, 1:] - moments[:, 1:, :1] * moments[:, :1, 1:]

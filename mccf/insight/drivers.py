@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mccf.data.grouping import group_sums
 from mccf.errors import counted
 from mccf.evaluation.significance import LEVEL
 from mccf.insight.covariance import resample
-from mccf.insight.means import FEWEST_PEOPLE, Estimate, Reviews, are_clear, ratio, sums
+from mccf.insight.means import FEWEST_PEOPLE, Estimate, Reviews, are_clear, ratio
 
 PEOPLE_PER_CRITERION = 10  # for drivers that are worth having when others can be borrowed
 _FEWEST_ANSWERS = 20
@@ -126,7 +127,7 @@ def relative_weights(correlations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _reasons_to_set_apart(reviews: Reviews, is_outcome: np.ndarray) -> list[str]:
     is_given = ~np.isnan(reviews.values[:, 1:])
-    people = np.count_nonzero(sums(is_given, reviews.persons, reviews.people), axis=0)
+    people = np.count_nonzero(group_sums(is_given, reviews.persons, reviews.people), axis=0)
     reasons = []
     for answers, own_people, outcome in zip(is_given.sum(axis=0), people, is_outcome, strict=True):
         is_thin = own_people < min(_FEWEST_ANSWERS, 0.75 * reviews.people) or answers < _LEAST_ANSWERED * len(reviews)
@@ -151,9 +152,9 @@ def _links(standard: Reviews) -> Estimate:
 
     # Pearson's test, widened by how much one person's reviews agree.
     parts = scores * (target - correlation * scores)
-    by_person = sums(parts, standard.persons, standard.people)
+    by_person = group_sums(parts, standard.persons, standard.people)
     design_effect = np.fmax(ratio((by_person**2).sum(axis=0), (parts**2).sum(axis=0)), 1)
-    people = np.count_nonzero(sums(is_given, standard.persons, standard.people), axis=0)
+    people = np.count_nonzero(group_sums(is_given, standard.persons, standard.people), axis=0)
     error = np.sqrt(design_effect * np.maximum(1 - correlation**2, 1e-12) / (answers - 2))
     return Estimate(correlation, error, people - 2.0)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mccf.data.grouping import group_sums
 from mccf.evaluation.significance import LEVEL, holm, student
 
 SMALLEST_GROUP = 5  # people; fewer could be recognised
@@ -123,31 +124,21 @@ class Reviews:
         starts = _changes(users) | _changes(groups)
         owners = groups[starts]
         persons = np.cumsum(starts) - 1
-        answers = sums(is_given, persons, len(owners))
-        totals = sums(np.where(is_given, ordered.values, 0), persons, len(owners))
+        answers = group_sums(is_given, persons, len(owners))
+        totals = group_sums(np.where(is_given, ordered.values, 0), persons, len(owners))
 
-        reviews = sums(answers, owners, count)
-        people = sums(answers > 0, owners, count)
-        mean = ratio(sums(totals, owners, count), reviews)
+        reviews = group_sums(answers, owners, count)
+        people = group_sums(answers > 0, owners, count)
+        mean = ratio(group_sums(totals, owners, count), reviews)
         weight = np.sqrt(people / np.maximum(people - 1, 1)) / np.maximum(reviews, 1)
         own = [0] if count == 1 else owners  # each person's group; a single one is broadcast
         influence = (totals - answers * np.nan_to_num(mean).T[:, own].T) * weight.T[:, own].T
-        error = np.sqrt(sums(influence**2, owners, count))
+        error = np.sqrt(group_sums(influence**2, owners, count))
         # Unanimous answers are no proof that the next will agree: count one as a step away.
         error = np.where(error > 1e-12 * self.spans, error, ratio(self.spans / 4, people))
         freedom = np.where(people > 1, people - 1, np.nan)
         error[np.isnan(freedom)] = np.nan
         return Means(mean, error, freedom, reviews.astype(int), people.astype(int), users[starts], influence)
-
-
-def sums(values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-    """The sum of the rows with each code."""
-    if count == 1:
-        return values.sum(axis=0, dtype=float, keepdims=True)
-    totals = np.empty((values.shape[1], count))
-    for total, column in zip(totals, values.T, strict=True):
-        total[:] = np.bincount(codes, column, count)
-    return totals.T
 
 
 def count_people(users: np.ndarray) -> int:

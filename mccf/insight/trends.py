@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mccf.data.grouping import group_sums
 from mccf.evaluation.significance import LEVEL, student
-from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Reviews, are_clear, ratio, standings, sums
+from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Reviews, are_clear, ratio, standings
 
 _MOST_PERIODS = 130
 _MOST_CHARTED = 24
@@ -196,10 +197,10 @@ def _scan(reviews: Reviews, codes: np.ndarray, periods: int) -> tuple[np.ndarray
     is_given = ~np.isnan(reviews.values)
     answers = is_given.sum(axis=0)
     residuals = np.nan_to_num(reviews.values - ratio(np.nansum(reviews.values, axis=0), answers))
-    before = sums(is_given, codes, periods).cumsum(axis=0)[:-1]
+    before = group_sums(is_given, codes, periods).cumsum(axis=0)[:-1]
     shares = ratio(before, answers)
     variance = (residuals**2).sum(axis=0) * shares * (1 - shares)
-    scores = ratio(np.abs(sums(residuals, codes, periods).cumsum(axis=0)[:-1]), np.sqrt(variance))
+    scores = ratio(np.abs(group_sums(residuals, codes, periods).cumsum(axis=0)[:-1]), np.sqrt(variance))
     is_enough = np.minimum(before, answers - before) >= np.maximum(FEWEST_PEOPLE, _LEAST_SIDE * answers)
     return np.where(is_enough, scores, np.nan), shares
 

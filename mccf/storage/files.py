@@ -74,6 +74,8 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` on success. Every file that we store or export comes through here."""
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        raise MccfError(f"Can't write {path}: it is a folder.")
     check_outputs([path])
     with writing(path), drafting(path) as draft:
         if belongs_to_cache(path, _cache_location()):

@@ -51,6 +51,13 @@ def test_a_published_split_is_taken_as_it_is():
         pd.testing.assert_frame_equal(joined.take(rows).to_frame(), part.to_frame())
 
 
+@pytest.mark.parametrize("column", ["overall", "food"])
+def test_test_rows_on_another_scale_are_refused(column):
+    test = mccf.read_ratings(FRAME.assign(**{column: 2 * FRAME[column]}), scale={column: (1, 10)})
+    with pytest.raises(mccf.MccfError, match=f"'{column}' are not on the training scale"):
+        with_test_rows(mccf.read_ratings(FRAME), test)
+
+
 def test_the_dense_core_is_what_repeated_filtering_leaves():
     frame = ratings_frame(300, 70, 50)
     expected = frame

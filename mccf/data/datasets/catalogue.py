@@ -219,12 +219,14 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
         if entry.name != entry.path.parent.name:  # one that was never named goes by its file's name
             stored = replace(stored, about=replace(stored.about, name=entry.name))
         return reread(stored, entry.name, options, items)
-    if entry.name in PUBLIC:
-        options = _over(PUBLIC[entry.name].options_for(entry.path), options)
-    ratings = read_source(entry.path, options, _items_beside(entry.path) if items is None else items)
+    public = PUBLIC.get(entry.name)
+    usual = public.options_for(entry.path) if public else {}
+    reading = _over(usual, options) if public else options
+    ratings = read_source(entry.path, reading, _items_beside(entry.path) if items is None else items)
     about = replace(ratings.about, name=entry.name, credit=entry.credit)
-    if entry.name in PUBLIC:
-        about = replace(about, user_noun=PUBLIC[entry.name].user_noun, item_noun=PUBLIC[entry.name].item_noun)
+    if public:
+        unused = {name: "not used in this data set" for name in usual.get("ignore", []) if name in about.ignored}
+        about = replace(about, user_noun=public.user_noun, item_noun=public.item_noun, ignored=about.ignored | unused)
     return replace(ratings, about=about)
 
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mccf.data.grouping import group_sums
+
 _ROUNDS = 12
 _JITTER = 1e-4
 
@@ -36,10 +38,6 @@ class Shrinkage:
 
     def _variances(self, counts: np.ndarray) -> np.ndarray:
         return self.ratios / (1 + counts[:, None] * self.ratios)
-
-
-def group_sums(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    return np.array([np.bincount(groups, column, size) for column in values.T], float).reshape(values.shape[1], size).T
 
 
 def fill_blanks(noise: np.ndarray, blank: np.ndarray, covariance: np.ndarray, sweeps: int) -> None:
@@ -75,7 +73,7 @@ def fit_effects(
             (groups, counts) = sides[side]
             shrinkage = Shrinkage.between(covariances[side], covariances[2])
             updated = shrinkage.effects(
-                group_sums(groups, noise, len(counts)) + counts[:, None] * effects[side], counts
+                group_sums(noise, groups, len(counts)) + counts[:, None] * effects[side], counts
             )
             noise -= (updated - effects[side]).take(groups, axis=0)
             effects[side] = updated

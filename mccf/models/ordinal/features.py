@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mccf.data.grouping import group_sums
 from mccf.models.ordinal import tastes, thin
-from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects, group_sums
+from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects
 from mccf.models.ridge import ridge_by_group
 from mccf.models.trainset import STRANGER, with_stranger
 from mccf.storage.files import Arrays
@@ -60,7 +61,7 @@ def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int, vecto
     values = rows.values.astype(float)
     effects, noise, _ = fit_effects(rows.users, rows.items, n_items, values, shared["covariances"])
     counts = np.bincount(rows.items, minlength=n_items)
-    shapes = group_sums(rows.items, _shapes(values, shared), n_items) / (counts[:, None] + ITEM_PRIOR)
+    shapes = group_sums(_shapes(values, shared), rows.items, n_items) / (counts[:, None] + ITEM_PRIOR)
     regulars = np.bincount(rows.items, np.log(np.bincount(rows.users)[rows.users]), n_items) / (counts + 1)
     side = {"effects": effects, "shapes": shapes, "crowd": np.column_stack([*_amounts(counts), regulars])}
     surprises = _surprises(noise)
@@ -80,7 +81,7 @@ def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arra
     blank = np.isnan(values)
     leftover = np.where(blank, 0, values - side["effects"].take(rows.items, axis=0))
     fill_blanks(leftover, blank, of_users + of_noise, 4)
-    effects = Shrinkage.between(of_users, of_noise).effects(group_sums(rows.users, leftover, n_users), counts)
+    effects = Shrinkage.between(of_users, of_noise).effects(group_sums(leftover, rows.users, n_users), counts)
     surprises = _surprises(leftover - effects.take(rows.users, axis=0))
     shapes = _shapes(values, shared) - side["shapes"].take(rows.items, axis=0)
     choices = [
@@ -88,7 +89,7 @@ def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arra
         side["crowd"][rows.items, 0] - shared["usual_crowd"],
         np.abs(surprises) - 0.6,
     ]
-    means = group_sums(rows.users, np.column_stack([shapes, *choices]), n_users) / (counts[:, None] + _USER_PRIOR)
+    means = group_sums(np.column_stack([shapes, *choices]), rows.users, n_users) / (counts[:, None] + _USER_PRIOR)
 
     starts = np.append(0, counts.cumsum())
     habits = np.zeros((n_users, tastes.STYLE_SIZE))

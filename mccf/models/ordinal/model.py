@@ -6,6 +6,7 @@ import numpy as np
 
 from mccf.context import Context, Progress
 from mccf.data.ids import pack_ids, unpack_ids
+from mccf.data.old_ids import respelled
 from mccf.data.ratings import Ratings
 from mccf.models.base import BuiltIn, State
 from mccf.models.estimates import Estimates, Pairs
@@ -229,7 +230,8 @@ class Ordinal(BuiltIn):
         priors = self.arrays.get("priors")
         new = np.flatnonzero(pairs.items == STRANGER)
         if priors and len(new) and pairs.item_ids is not None:
-            expected = priors["expected"][unpack_ids("ids", priors).get_indexer(pairs.item_ids[new])]
+            described = respelled(unpack_ids("ids", priors))
+            expected = priors["expected"][described.get_indexer(pairs.item_ids[new])]
             features[new] = design.unrated_features(people, position[new], periods[new], self.arrays["items"], expected)
         levels = [Levels(**self.arrays[f"levels{index}"]) for index in range(len(self.arrays["centre"]))]
         ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
