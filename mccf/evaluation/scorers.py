@@ -137,11 +137,13 @@ class ListScorer(Scorer):
                 kept = counted & (lists.sizes >= config.min_items)
                 parts[formula].append((lists.users[kept], values[ranks.lasts[kept]], counted[kept]))
         if config.min_items == 1:
+            users, _, _ = self._lone_rows
             kinds = self._lone_kinds(config.threshold)
             for formula in formulas:
                 values, counted = _lone_figures(formula, config.protocol)
                 if counted.any():
-                    parts[formula].append((self._lone_rows[0], (values * counted).take(kinds), counted.take(kinds)))
+                    rows = np.flatnonzero(counted.take(kinds))
+                    parts[formula].append((users.take(rows), values.take(kinds.take(rows)), np.ones(len(rows), bool)))
         return {formula: join_terms(own) for formula, own in parts.items()}
 
     @cached_property

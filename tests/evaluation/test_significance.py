@@ -95,3 +95,21 @@ def test_each_of_many_pairs_is_a_one_sample_t_test_over_the_users_that_either_co
         either = counted[a] | counted[b]
         sample = 0.005 * (a - b) + either.sum() * (parts[a] - parts[b])[either]
         assert (users, p) == (either.sum(), pytest.approx(stats.ttest_1samp(sample, 0).pvalue, rel=1e-8))
+
+
+@pytest.mark.parametrize("protocol", ["standard", "paper"])
+@pytest.mark.parametrize("metric", ["precision", "recall", "F1", "NDCG"])
+def test_a_test_counts_only_the_users_that_the_metric_counts(metric, protocol):
+    random = np.random.default_rng(0)
+    users = np.repeat(np.arange(60), random.integers(1, 4, 60))
+    truth, predicted = random.integers(1, 6, (2, len(users))).astype(float)
+
+    def is_counted(user):
+        relevant = truth[users == user] >= 4
+        if metric == "NDCG":
+            return relevant.any() and (protocol == "paper" or not relevant.all())
+        has = {"precision": (predicted[users == user] >= 4).any(), "recall": relevant.any()}
+        return protocol == "paper" or (any(has.values()) if metric == "F1" else has[metric])
+
+    found = influence([scorer(users, truth, predicted)], find_metric(metric), EvalConfig(protocol=protocol), 60)
+    assert found.counted.tolist() == [is_counted(user) for user in range(60)]
