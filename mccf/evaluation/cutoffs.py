@@ -9,6 +9,7 @@ from mccf.errors import MccfError, whole_number
 from mccf.evaluation.base import ByUser, Linearised, Measurement, Metric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.metrics import METRICS
+from mccf.evaluation.variant import Variant
 
 Ks = int | Iterable[int]
 Other = TypeVar("Other")
@@ -34,30 +35,19 @@ def config_for(k: Ks, threshold: float, protocol: str, min_items: int) -> EvalCo
     return SeveralKs(ks[0], threshold, protocol, min_items, ks)
 
 
-class AtK(Metric):
+class AtK(Variant):
     """A metric at its own K, whatever the view's is."""
 
     def __init__(self, whole: Metric, k: int) -> None:
-        self.whole = whole
+        super().__init__(whole, f"{whole.name}@{k}", f"{whole.label}@{k}")
         self.k = k
-        self.name = f"{whole.name}@{k}"
-        self.label = f"{whole.label}@{k}"
-        self.help = whole.help
-        self.lower_is_better = whole.lower_is_better
-        self.counted = whole.counted
-        self.needs_ratings = whole.needs_ratings
-        self.needs_catalogue = whole.needs_catalogue
         self.depends_on = tuple(option for option in whole.depends_on if option != "k")
-        self.testable = whole.testable
 
     def measure(self, fold: Any, config: EvalConfig) -> Measurement:
         return fold.measure(self.whole, replace(config, k=self.k))
 
     def linearise(self, fold: Any, config: EvalConfig) -> Linearised:
         return self.whole.linearise(fold, replace(config, k=self.k))
-
-    def pool(self, figures: Sequence[Measurement]) -> Measurement:
-        return self.whole.pool(figures)
 
     def by_user(self, folds: Sequence[Any], config: EvalConfig, n_users: int) -> ByUser:
         return self.whole.by_user(folds, replace(config, k=self.k), n_users)

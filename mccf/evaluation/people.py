@@ -6,27 +6,19 @@ from mccf.evaluation.base import UNDEFINED, ByUser, Linearised, Measurement, Met
 from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.scorers import TopNScorer
+from mccf.evaluation.variant import Variant
 
 EVERYONE = "everyone"
 GROUPS = ("returning", "strangers")  # with and without ratings in training
 PEOPLE = (EVERYONE, *GROUPS)
 
 
-class GroupMetric(Metric):
+class GroupMetric(Variant):
     """A metric of whole-catalogue lists, over one of the GROUPS alone."""
 
-    needs_catalogue = True
-
     def __init__(self, whole: Metric, group: str) -> None:
-        self.whole = whole
+        super().__init__(whole, f"{whole.name}_{group}", f"{whole.label} ({group})")
         self.group = group
-        self.name = f"{whole.name}_{group}"
-        self.label = f"{whole.label} ({group})"
-        self.help = whole.help
-        self.lower_is_better = whole.lower_is_better
-        self.counted = whole.counted
-        self.depends_on = whole.depends_on
-        self.testable = whole.testable
 
     def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
         part = self._part(fold)

@@ -10,6 +10,7 @@ from mccf.errors import MccfError, whole_number
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import find_metric
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.variant import original
 from mccf.experiments.methods import MethodSpec, Tuning
 from mccf.models.base import Model
 
@@ -31,7 +32,7 @@ def tuned(specs: list[MethodSpec], trials: int | None, metric: str | None = None
         return specs
     if metric and not isinstance(metric, str):
         raise MccfError("`tune_for=` takes the name of a built-in metric, such as 'RMSE'.")
-    if metric and find_metric(metric).name in _NO_AIM:
+    if metric and original(find_metric(metric)).name in _NO_AIM:
         raise MccfError(f"Useless lists can have the best {metric}, so it is nothing to tune for. Try {FOR_LISTS}.")
     return [replace(spec, tuning=Tuning(int(trials), _aim(spec, metric))) if spec.space else spec for spec in specs]
 

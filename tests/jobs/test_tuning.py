@@ -140,6 +140,8 @@ def test_every_proposal_is_a_setting_that_its_method_takes(name):
         ({"tune": None, "tune_for": "MAE"}, "needs a number of trials"),
         ({"tune_for": "RSME"}, "Unknown metric"),
         ({"tune_for": "novelty"}, "nothing to tune for"),
+        ({"tune_for": "novelty@5"}, "nothing to tune for"),
+        ({"tune_for": "regret_returning@5"}, "nothing to tune for"),
         ({"methods": ["graph-filter"], "split": "item"}, "held out whole"),
     ],
 )
