@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -16,6 +17,7 @@ from mccf.experiments.plan import Plan
 from mccf.jobs.job import Job
 from mccf.jobs.store import State, default_store
 from mccf.online.results import Replay
+from mccf.storage.files import DamagedFile, read_arrays, write_arrays
 from tests.helpers import FIXTURES
 
 FOLDER = FIXTURES / "format-1"
@@ -96,3 +98,21 @@ def test_the_dashboards_plan(cache):
     experiment = Plan.load(ratings).experiment(ratings)
     assert (experiment.split, experiment.repeats, experiment.top_n) == (Split("user", 3, 7), 2, True)
     assert [c.model.settings.changed() for c in experiment.methods] == [{}, {"criteria_layers": (16, 8)}]
+
+
+@pytest.mark.parametrize("compress", [False, True])
+def test_a_file_with_a_changed_byte_is_read_rightly_or_called_damaged(tmp_path, compress):
+    path = tmp_path / "run.npz"
+    values = np.arange(3_000) % 7
+    write_arrays(path, "run", {}, {"values": values}, compress)
+    content = path.read_bytes()
+    damaged = 0
+    for position in range(200):
+        changed = bytearray(content)
+        changed[position] ^= 1
+        path.write_bytes(changed)
+        try:
+            np.testing.assert_array_equal(read_arrays(path, "run")[1]["values"], values)
+        except DamagedFile:
+            damaged += 1
+    assert damaged > 100

@@ -7,9 +7,11 @@ version. Nothing is pickled, so opening one runs no code.
 import json
 import os
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,9 @@ FORMAT_VERSIONS = {
     "corpus": 1,
 }
 _HEADER = "__header__"
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_BAD_ARRAY = (ValueError, SyntaxError, TokenError)  # NumPy parses an array's description as Python
+_BAD_HEADER = (KeyError, TypeError)
 
 
 class DamagedFile(MccfError):
@@ -95,18 +100,27 @@ def read_arrays(
 ) -> tuple[dict[str, Any], Arrays]:
     """The header, and the arrays whose names are wanted. The others are not read from the disk."""
     try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-            header = json.loads(stored[_HEADER].tobytes())
+        with Path(path).open("rb") as file, zipfile.ZipFile(file) as archive:
+            header = json.loads(_read_array(archive, _HEADER).tobytes())
             found = header["kind"]
             newer = header["format"] > FORMAT_VERSIONS[kind]
-            names = [] if header_only else stored.files
-            arrays = {name: stored[name] for name in names if name != _HEADER and wanted(name)}
+            names = [] if header_only else [name.removesuffix(".npy") for name in archive.namelist()]
+            arrays = {name: _read_array(archive, name) for name in names if name != _HEADER and wanted(name)}
     except OSError as error:
         raise DamagedFile(f"Can't open {path}: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, ValueError, KeyError, EOFError, TypeError, RuntimeError) as error:
+    except (*_BAD_ARCHIVE, *_BAD_ARRAY, *_BAD_HEADER) as error:
         raise DamagedFile(f"{path} is damaged, or is not an mccf {kind} file.") from error
     if found != kind:
         raise DamagedFile(f"{path} is an mccf {found} file, not a {kind} file.")
     if newer:
         raise MccfError(f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it.")
     return header, arrays
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    with archive.open(f"{name}.npy") as entry:
+        array = np.lib.format.read_array(entry, allow_pickle=False)
+        # The checksum is only tested at the entry's end, which `np.load` never reaches if the shape is damaged.
+        if entry.read(1):
+            raise ValueError(f"{name} is longer than its shape.")
+    return array

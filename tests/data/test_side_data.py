@@ -14,6 +14,7 @@ from mccf.data.datasets import catalogue
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.reshape import dense_core, with_test_rows
 from mccf.data.summary import describe
+from mccf.storage import files
 from tests.helpers import ratings_frame, real_data, written
 
 ROLES = {"segments": ["trip"], "outcomes": ["back"], "text": ["review"]}
@@ -75,8 +76,8 @@ def test_side_data_stays_with_its_rating(way, through, tmp_path):
 def test_stored_text_is_read_only_when_it_is_used(way, monkeypatch):
     name = catalogue.keep(read())
     arrays = []
-    get = np.lib.npyio.NpzFile.__getitem__
-    monkeypatch.setattr(np.lib.npyio.NpzFile, "__getitem__", lambda file, key: arrays.append(key) or get(file, key))
+    get = files._read_array
+    monkeypatch.setattr(files, "_read_array", lambda archive, key: arrays.append(key) or get(archive, key))
     ratings = WAYS[way](mccf.read_ratings(name))
     assert ratings.digest and ratings.side_digest(SIDE_DATA) and describe(ratings)["text"] == ["review"]
     assert catalogue.keep(read()) == name and len(ratings.segments) and "text_table" not in arrays
