@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -127,10 +128,10 @@ class StoreLink(Link):
 
     def reuse(self, description: dict[str, Any], make: Callable[[], Artifact]) -> Artifact:
         job = self.job
-        key = digest([job.side_data, job.split, job.fold, job.stamp, description])
-        path = self.store.root / "parts" / f"{job.data}-{key}.npz"
         if job.owner:
             return make()  # the stamp doesn't cover a user's code
+        key = digest([job.side_data, job.split, job.fold, job.stamp, description])
+        path = self.store.root / "parts" / f"{job.data}-{key}.npz"
         with writing(path), FileLock(path.with_suffix(".lock")):
             with suppress(DamagedFile):
                 return read_arrays(path, "part")
@@ -165,6 +166,8 @@ def _corpus(job: Job, ratings: Ratings, context: Context) -> Artifact:
     from mccf.insight.text.corpus import read_corpus
 
     started = time.perf_counter()
+    # The stored copy of the data serves every data set with these ratings, whatever each calls its items.
+    ratings = replace(ratings, about=replace(ratings.about, item_noun=job.settings["item_noun"]))
     corpus = read_corpus(ratings, lambda fraction: context.report(Progress(fraction, "reading the reviews")))
     header, arrays = corpus.stored()
     return header | {"fit_seconds": time.perf_counter() - started, "diagnostics": {}}, arrays

@@ -70,6 +70,13 @@ def test_the_key_follows_the_text_and_the_attributes_alone(reviews):
     assert len({*keys, corpus_job(reviews).key}) == 4
 
 
+def test_the_item_noun_is_the_jobs_though_the_data_was_stored_with_another(reviews, no_runner):
+    as_rooms = replace(reviews, about=replace(reviews.about, item_noun="room"))
+    finished(reviews)
+    finished(as_rooms)
+    assert corpus_for(as_rooms).themes == read_corpus(as_rooms).themes != corpus_for(reviews).themes
+
+
 def test_the_stamp_covers_the_text_code_and_no_fits_does():
     own = {f"mccf.insight.text.{name}" for name in ("corpus", "index", "tokens", "discovery", "languages")}
     assert own <= stamp.covered_modules(CORPUS, "themes") - stamp.covered_modules(FOLD, "svd")
