@@ -1,6 +1,6 @@
 """The error that users see, and the checks that many inputs share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral
 
@@ -44,6 +44,11 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
         near = get_close_matches(str(value).casefold(), choices, n=1)
         hint = f" Did you mean {near[0]!r}?" if near else ""
         raise MccfError(f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def check_by_name(what: str, value: object, example: str) -> None:
+    if not isinstance(value, Mapping) or not all(isinstance(name, str) for name in value):
+        raise MccfError(f"{what} must be a dict by name, as in {example}.")
 
 
 def whole_number(what: str, value: object, least: int, most: int | None = None) -> int:

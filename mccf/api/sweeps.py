@@ -13,7 +13,7 @@ from mccf.api.training import run_with_bars
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
-from mccf.errors import MccfError
+from mccf.errors import MccfError, check_by_name
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import MetricLike, choose_metrics
 from mccf.evaluation.config import EvalConfig
@@ -185,6 +185,7 @@ def plan_sweep(
     if not isinstance(over, Mapping) or len(over) != 1:
         raise MccfError("`over=` takes one setting and its values, as in {'n_factors': [5, 20, 100]}.")
     ((setting, given),) = over.items()
+    check_by_name("`settings=`", settings, "{'n_epochs': 10}")
     if setting in settings:
         raise MccfError(f"{setting} is the setting to sweep, so it can't also be fixed.")
     specs = {}

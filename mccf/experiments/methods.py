@@ -17,7 +17,7 @@ from weakref import WeakKeyDictionary
 from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
-from mccf.errors import MccfError, check_choice
+from mccf.errors import MccfError, check_by_name, check_choice
 from mccf.evaluation.choice import find_metric
 from mccf.jobs.job import FIT, FOLD, TOP_N, TRIAL, Job, OwnJob
 from mccf.jobs.own_runner import pickle_model
@@ -182,6 +182,8 @@ def method_specs(
 
     A name is one of ours or one of the `classes`. No text that is given here loads any code.
     """
+    settings = {} if settings is None else settings
+    check_by_name("`settings=`", settings, "{'svd': {'n_factors': 20}}")
     if methods is None:
         methods = list(DEFAULT_METHODS)
     elif isinstance(methods, str):
@@ -198,16 +200,17 @@ def method_specs(
             name = alias or method
             if not alias and name in found:
                 continue
-        spec = _spec(name, method, (settings or {}).get(str(name), {}), classes or {})
+        spec = _spec(name, method, settings.get(str(name), {}), classes or {})
         if spec.name in found:
             raise MccfError(f"Two methods are called {spec.name!r}. Name them, as in {{'small': ..., 'large': ...}}.")
         found[spec.name] = spec
-    for name in settings or {}:
+    for name in settings:
         check_choice("method to set", name, found)
     return list(found.values())
 
 
 def _spec(name: Any, method: Any, settings: Mapping[str, Any], classes: NamedClasses) -> MethodSpec:
+    check_by_name(f"The settings of {name}", settings, "{'n_factors': 20}")
     if "seed" in settings:
         raise MccfError("The seed belongs to the whole comparison. Give it in `seed=`.")
     reference = ""

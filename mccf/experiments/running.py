@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mccf.errors import MccfError
+from mccf.errors import MccfError, check_by_name
 from mccf.experiments.collect import collect
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
@@ -26,7 +26,8 @@ _log = logging.getLogger("mccf")  # unless the caller sets up logging, a warning
 def run_experiment(
     experiment: Experiment, queue: Queue, show: Show, predictions: Mapping[str, Any] | None = None
 ) -> Comparison:
-    predictions = predictions or {}
+    predictions = {} if predictions is None else predictions
+    check_by_name("`predictions=`", predictions, "{'theirs': 'predictions.csv'}")
     protect(*predictions.values())
     outside = {name: outside_runs(experiment, source) for name, source in predictions.items()}
     if clash := outside.keys() & {spec.name for spec in experiment.methods}:
