@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from mccf.api.results import Results
@@ -167,7 +168,7 @@ def fit_method(ratings: Ratings, spec: MethodSpec, seed: int, queue: Queue, prog
             queue.store.clear([job])
 
 
-def _load(spec: MethodSpec, path: Any) -> Model:
+def _load(spec: MethodSpec, path: Path) -> Model:
     return load_model(path, type(spec.model))
 
 

@@ -18,15 +18,13 @@ def collect(store: Store, experiment: Experiment, earlier: bool = False) -> Comp
     results = Comparison(experiment, {}, failures=dict(experiment.refusals))
     for name, own in experiment.jobs.items():
         mine = [next(statuses) for _ in own]
-        state = (
-            State.EARLIER
-            if earlier and not any(s.state == State.DONE and s.job.kind == FOLD for s in mine)
-            else State.DONE
-        )
+        has_current = any(s.state == State.DONE and s.job.kind == FOLD for s in mine)
+        shown = State.EARLIER if earlier and not has_current else State.DONE
         for kind, shelf in ((FOLD, results.runs), (TOP_N, results.top_n_runs)):
-            if runs := [run for s in mine if (s.state, s.job.kind) == (state, kind) and (run := _open(s))]:
-                shelf[name] = runs
-        if state == State.EARLIER and name in results.runs:
+            opened = [_open(s) for s in mine if s.state == shown and s.job.kind == kind]
+            if any(opened):
+                shelf[name] = list(filter(None, opened))
+        if shown == State.EARLIER and name in results.runs:
             results.earlier |= {name}
         if stopped := next((s for s in mine if s.state in (State.FAILED, State.CANCELLED)), None):
             results.failures[name] = stopped.detail or "It was cancelled."

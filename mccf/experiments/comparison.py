@@ -306,14 +306,7 @@ class Comparison:
         metrics = at_each_k(self.choose_metrics() if metrics is None else metrics, config)
         records = []
         for method, runs in self.runs.items():
-            means = {}
-            spreads = {}
-            counts = {}
-            for metric in metrics:
-                summary = self.summary(method, metric, config)
-                means[metric.name] = summary.mean
-                spreads[f"{metric.name}_std"] = summary.deviation
-                counts[f"{metric.name}_n"] = summary.n
+            means, details = summary_columns({metric.name: self.summary(method, metric, config) for metric in metrics})
             rest = {
                 "criteria_MAE": mean_and_deviation(list((self.criteria_mae(method) or {}).values()))[0],
                 "fit_seconds": mean_and_deviation([run.header["fit_seconds"] for run in runs])[0],
@@ -322,7 +315,7 @@ class Comparison:
                 "note": self.status(method).note,
                 "settings": self.settings[method],
             }
-            records.append({"method": method} | means | rest | spreads | counts)
+            records.append({"method": method} | means | rest | details)
         return records
 
     def criteria_mae(self, method: str) -> dict[str, float] | None:
@@ -412,7 +405,9 @@ class Comparison:
     def _config_of(self, metric: MetricLike, options: dict[str, Any]) -> EvalConfig:
         """Lists that are shorter than the default K don't stand in the way of a metric that reads no K."""
         (chosen,) = self.choose_metrics([metric])
-        return self.config(**options if "k" in chosen.depends_on else {"k": 1} | options)
+        if "k" not in chosen.depends_on:
+            options = {"k": 1} | options
+        return self.config(**options)
 
     def one_metric(self, metric: MetricLike, config: EvalConfig) -> Metric:
         """For a table that has room for one metric at one K."""
@@ -581,6 +576,14 @@ class Comparison:
             if found := influence(scorers, metric, config, self.ratings.n_users):
                 influences[method] = found
         return _Tests(pairwise(influences), {method: margin(own) for method, own in influences.items()})
+
+
+def summary_columns(summaries: dict[str, Summary]) -> tuple[dict[str, float], dict[str, float]]:
+    """A row's means under the metrics' names, and its `_std` and `_n` columns."""
+    means = {name: summary.mean for name, summary in summaries.items()}
+    spreads = {f"{name}_std": summary.deviation for name, summary in summaries.items()}
+    counts = {f"{name}_n": summary.n for name, summary in summaries.items()}
+    return means, spreads | counts
 
 
 def _same_ratings(runs: list[Run], others: list[Run]) -> bool:

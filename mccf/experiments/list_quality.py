@@ -12,7 +12,7 @@ from mccf.evaluation.choice import MetricLike
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.cutoffs import at_each_k
 from mccf.evaluation.people import EVERYONE, PEOPLE, for_people
-from mccf.experiments.comparison import Comparison
+from mccf.experiments.comparison import Comparison, summary_columns
 
 
 def list_metrics(results: Comparison, metrics: Iterable[MetricLike] | None = None) -> list[Metric]:
@@ -28,15 +28,12 @@ def list_figures(
     results: Comparison, method: str, people: str, config: EvalConfig, metrics: list[Metric]
 ) -> dict[str, Any]:
     """Each metric's mean, `_std` and `_n` for these people, under the metric's own name."""
-    means = {}
-    spreads = {}
-    counts = {}
-    for metric in at_each_k(metrics, config):
-        summary = results.summary(method, for_people(metric, people), config)
-        means[metric.name] = summary.mean
-        spreads[f"{metric.name}_std"] = summary.deviation
-        counts[f"{metric.name}_n"] = summary.n
-    return means | spreads | counts
+    summaries = {
+        metric.name: results.summary(method, for_people(metric, people), config)
+        for metric in at_each_k(metrics, config)
+    }
+    means, details = summary_columns(summaries)
+    return means | details
 
 
 def list_frame(results: Comparison, config: EvalConfig, metrics: list[Metric]) -> pd.DataFrame:

@@ -126,7 +126,8 @@ def ensure_runner(store: Store, workers: int | None = None) -> None:
         if (last is not None and last.poll() is None) or store.runner_is_alive():
             return
         log = store.root / "queue" / "runner.log"
-        has_failed = _runners.pop(store.root, None) is not None and last is not None and last.returncode > 0
+        _runners.pop(store.root, None)  # so that its end counts once
+        has_failed = last is not None and last.returncode > 0
         _runner_failures[store.root] = _runner_failures.get(store.root, 0) + 1 if has_failed else 0
         if _runner_failures[store.root] == _MOST_RUNNER_FAILURES:
             for job in store.queued():

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from mccf.jobs.job import Job
 from mccf.jobs.stamp import current_stamp
 from mccf.jobs.store import State, Status, Store
 from mccf.settings import as_typed
@@ -25,14 +26,11 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
             status.job.data_name,
             status.job.method,
             status.job.part,
-            " ".join(
-                f"{name}={as_typed(value)}"
-                for name, value in {"seed": status.job.seed, **status.job.settings, **status.job.chosen}.items()
-            ),
+            _settings(status.job),
             status.state,
             f"{status.fraction:.0%} {status.detail}" if status.state == State.RUNNING else status.detail,
             status.seconds,
-            ((status.path and file_version(status.path)) or (0, 0))[1],
+            _bytes(status),
             str(status.path or ""),
         )
         for status in statuses
@@ -40,3 +38,14 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
     return pd.DataFrame(
         rows, columns=["id", "data", "method", "job", "settings", "state", "detail", "seconds", "bytes", "path"]
     )
+
+
+def _settings(job: Job) -> str:
+    settings = {"seed": job.seed, **job.settings, **job.chosen}
+    return " ".join(f"{name}={as_typed(value)}" for name, value in settings.items())
+
+
+def _bytes(status: Status) -> int:
+    version = file_version(status.path) if status.path else None
+    _, size = version or (0, 0)
+    return size

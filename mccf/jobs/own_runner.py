@@ -16,7 +16,7 @@ from types import CodeType
 from typing import Any
 
 from mccf.errors import MccfError
-from mccf.jobs.job import OwnJob
+from mccf.jobs.job import Job, OwnJob
 from mccf.jobs.store import State, Store
 from mccf.storage.disk import discard
 from mccf.storage.files import writing
@@ -56,7 +56,7 @@ class OwnRunner:
         for job in self._queued():
             self.store.withdraw(job)
 
-    def _queued(self) -> list[Any]:
+    def _queued(self) -> list[Job]:
         return [job for job in self.store.queued() if job.owner == THIS_PROCESS]
 
     def _run(self, workers: int | None) -> None:

@@ -29,10 +29,11 @@ class Search:
         assert job.tuning is not None
         self.store = store
         self.job = job
+        self.tuning = job.tuning
         self.outcomes: list[Outcome] = []
         self._rounds = propose(job.tuning, int(np.random.SeedSequence([job.seed, job.fold or 0]).generate_state(1)[0]))
         self._trials = self._trials_of(next(self._rounds))
-        self._has_queued: list[Job] | None = None
+        self._round_was_queued = False
         self._report()
 
     def advance(self, taken: Container[str]) -> list[Job]:
@@ -42,8 +43,10 @@ class Search:
             if None in outcomes:
                 lacking = {trial.key: trial for trial, own in zip(self._trials, outcomes, strict=True) if own is None}
                 return self._queue(list(lacking.values()))
-            self.outcomes += filter(None, outcomes)
-            self._trials = self._trials_of(self._rounds.send([own["score"] for own in filter(None, outcomes)]))
+            finished = list(filter(None, outcomes))
+            self.outcomes += finished
+            self._trials = self._trials_of(self._rounds.send([own["score"] for own in finished]))
+            self._round_was_queued = False
             self._report()
         return []
 
@@ -53,12 +56,11 @@ class Search:
 
     def settled(self) -> Job | None:
         """The job with the best settings, or None if it has failed because no trial had a score."""
-        assert self.job.tuning is not None
         scored = [own for own in self.outcomes if own["score"] is not None]
         if not scored:
             self.store.stop(self.job, State.FAILED, f"No trial gave a score. {self.outcomes[0]['reason']}")
             return None
-        sign = 1 if self.job.tuning["lower_is_better"] else -1
+        sign = 1 if self.tuning["lower_is_better"] else -1
         best = min(scored, key=lambda own: sign * own["score"])
         return replace(self.job, chosen=best["settings"], trials=self.outcomes)
 
@@ -69,9 +71,8 @@ class Search:
 
     def _trials_of(self, proposals: list[dict[str, Any]]) -> list[Job]:
         """A trial is known by its metric and settings, so a larger budget reuses a smaller one's."""
-        assert self.job.tuning is not None
-        effort = self.job.effort / (self.job.tuning["trials"] + 1)
-        tuning = {"metric": self.job.tuning["metric"]}
+        effort = self.job.effort / (self.tuning["trials"] + 1)
+        tuning = {"metric": self.tuning["metric"]}
         return [replace(self.job, kind=TRIAL, tuning=tuning, chosen=own, effort=effort) for own in proposals]
 
     def _outcome(self, trial: Job) -> Outcome | None:
@@ -86,21 +87,20 @@ class Search:
 
     def _queue(self, trials: list[Job]) -> list[Job]:
         """A trial that this search has seen fail or be cancelled stops the search with it."""
-        for status in self.store.statuses(trials) if self._has_queued is self._trials else []:
+        for status in self.store.statuses(trials) if self._round_was_queued else []:
             if status.state in (State.FAILED, State.CANCELLED):
                 self.store.stop(self.job, status.state, status.detail)
                 return []
         if not self.store.input_path(self.job).exists():
             self.store.withdraw(self.job)  # whoever waits asks again, with a fresh copy of the data
             return []
-        self._has_queued = self._trials
+        self._round_was_queued = True
         for trial in trials:
             self.store.enqueue(trial)
         return trials
 
     def _report(self) -> None:
-        assert self.job.tuning is not None
-        budget = self.job.tuning["trials"]
+        budget = self.tuning["trials"]
         progress = {
             "fraction": len(self.outcomes) / (budget + 1),
             "seconds": sum(own["seconds"] for own in self.outcomes),

@@ -6,7 +6,7 @@ from mccf.data.about import criterion_label
 from mccf.evaluation.slices import criteria_sameness
 from mccf.experiments.comparison import Comparison
 from mccf.models.registry import PAPER_METHODS
-from mccf.paper.tables import CLOSE, NOT_COMPARABLE, departures, is_comparable, paper_config, paper_frame
+from mccf.paper.tables import CLOSE, NOT_COMPARABLE, departures, is_comparable, paper_frame
 
 
 def verdict(results: Comparison, table: int) -> list[str]:
@@ -86,14 +86,14 @@ def _ranking(results: Comparison, frame: pd.DataFrame) -> list[str]:
     if gaps[["MAP", "MRR"]].max() > 0.1:
         ranked = {
             protocol: results.by_fold(methods[0], "MAP", results.config(protocol=protocol))[0].n
-            for protocol in ("standard", paper_config(results).protocol)
+            for protocol in ("standard", "paper")
         }
+        lowest = ours.loc[methods, ["MAP", "MRR"]].min().min()
+        always_perfect = 1 - ranked["standard"] / ranked["paper"]
         sentences.append(
-            "MAP and MRR don't reproduce: ours are at least "
-            f"{ours.loc[methods, ['MAP', 'MRR']].min().min():.3f} for every "
-            f"method, because {1 - ranked['standard'] / ranked['paper']:.1%} "
-            "of the users counted have only relevant test items, "
-            "so that any order is perfect. The paper's figures can't be reached from its equations."
+            f"MAP and MRR don't reproduce: ours are at least {lowest:.3f} for every method, because "
+            f"{always_perfect:.1%} of the users counted have only relevant test items, so that any order is perfect. "
+            "The paper's figures can't be reached from its equations."
         )
     if gaps["FCP"] > 0.05:
         sentences.append(
