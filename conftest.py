@@ -19,3 +19,17 @@ def cache(tmp_path_factory, monkeypatch):
     yield folder
     for job in Store(folder).queued():
         Store(folder).withdraw(job)
+
+
+@pytest.fixture
+def inline_jobs(cache):
+    from tests.inline_jobs import running_inline
+
+    with running_inline(cache):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def doctests_run_their_jobs_inline(request):
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("inline_jobs")

@@ -16,6 +16,8 @@ from mccf.experiments.study_file import study_text
 from mccf.jobs.store import default_store
 from tests.helpers import AWKWARD_NAMES, ratings_frame, written
 
+pytestmark = pytest.mark.usefixtures("inline_jobs")
+
 STUDY = f"""
 methods = ["constant", "mild=baseline"]
 tune = 3

@@ -17,6 +17,7 @@ from mccf.report.list_tables import list_grid
 from mccf.report.repeat import repeat_command
 from mccf.report.tables import claim
 from tests.helpers import FIXTURES, command, ratings_frame
+from tests.inline_jobs import running_inline
 
 pytestmark = pytest.mark.xdist_group("list quality")
 
@@ -34,8 +35,7 @@ TEST = pd.concat([FRAME[IS_HELD_OUT], BUSY[:1], FRAME[:1].assign(item="new", ove
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MCCF_CACHE", str(tmp_path_factory.mktemp("lists")))
+    with running_inline(tmp_path_factory.mktemp("lists")):
         return mccf.compare(TRAIN, ["constant", *WITH_LISTS], test=TEST, top_n=WITH_LISTS, progress=False)
 
 
@@ -110,6 +110,7 @@ def test_only_the_named_methods_have_lists(results, tmp_path):
     assert all(text in report for text in ("How good are the lists?", "Returning users", f"{recall:.4f}"))
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_lists_that_are_still_coming_are_marked():
     whole = mccf.compare(FRAME, ["baseline", "popular"], folds=2, top_n=True, progress=False)
     (best,) = whole.best("catalogue_recall", whole.config())
@@ -119,6 +120,7 @@ def test_lists_that_are_still_coming_are_marked():
     assert "(partial: 1 of 2 folds)" in list_grid(part, part.config()).html()
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_users_held_out_whole_are_all_strangers():
     found = mccf.compare(FRAME, ["popular"], folds=2, split="user", top_n=True, progress=False)
     table = found.list_quality()
@@ -152,6 +154,7 @@ def test_lists_that_cannot_be_made_are_refused(options, message):
         mccf.compare(FRAME, ["popular"], **options)
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_the_printed_command_makes_the_same_lists(tmp_path):
     FRAME.to_csv(tmp_path / "ratings.csv", index=False)
     methods = {"constant": "constant", "a,b": "popular"}

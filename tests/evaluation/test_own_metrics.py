@@ -7,6 +7,7 @@ import pytest
 import mccf
 from mccf.evaluation.run import Run
 from tests.helpers import ratings_frame
+from tests.inline_jobs import running_inline
 
 pytestmark = pytest.mark.xdist_group("own metrics")
 FRAME = pd.DataFrame({"user": list("aaab"), "truth": [5, 1, 3, 4], "prediction": [2, 4, 3, 4]})
@@ -36,8 +37,7 @@ class Found(mccf.Metric):
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MCCF_CACHE", str(tmp_path_factory.mktemp("own")))
+    with running_inline(tmp_path_factory.mktemp("own")):
         return mccf.compare(ratings_frame(), ["item-median", "baseline", "popular"], 2, top_n=True, progress=False)
 
 

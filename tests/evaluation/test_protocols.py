@@ -8,8 +8,9 @@ import mccf
 from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
 from mccf.report.repeat import repeat_command
 from tests.helpers import ratings_frame
+from tests.inline_jobs import running_inline
 
-pytestmark = pytest.mark.xdist_group("protocols")
+pytestmark = [pytest.mark.xdist_group("protocols"), pytest.mark.usefixtures("inline_jobs")]
 
 FRAME = ratings_frame(500, 70, 30)
 RATINGS = mccf.read_ratings(pd.concat([FRAME, FRAME[:20].assign(overall=2.0), FRAME[:8].assign(user=list("abcdefgh"))]))
@@ -34,13 +35,15 @@ def compare(methods=("baseline", "popular"), **options):
 
 
 @pytest.fixture(scope="module")
-def results():
-    return compare()
+def results(tmp_path_factory):
+    with running_inline(tmp_path_factory.mktemp("folds")):
+        return compare()
 
 
 @pytest.fixture(scope="module")
-def one_fold():
-    return compare(split="per-user", holdout=0.4)
+def one_fold(tmp_path_factory):
+    with running_inline(tmp_path_factory.mktemp("holdout")):
+        return compare(split="per-user", holdout=0.4)
 
 
 def test_several_ks_are_the_tables_of_each(results):

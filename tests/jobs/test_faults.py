@@ -42,9 +42,8 @@ def background(cache):
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             words = " ".join(process.cmdline())
-            if ("mccf.jobs.runner" in words or "popen_loky" in words) and process.environ().get("MCCF_CACHE") == str(
-                cache
-            ):
+            is_ours = "mccf.jobs.runner" in words or "popen_loky" in words
+            if is_ours and process.environ().get("MCCF_CACHE") == str(cache):
                 found.append(process)
     return found
 

@@ -51,6 +51,7 @@ def test_a_job_is_the_model_fitted_on_the_training_rows_alone():
         )
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_only_what_changed_is_trained(cache):
     compare(["svd", "baseline"])
     before = stored(cache)
@@ -72,6 +73,7 @@ def test_the_number_of_workers_changes_no_number(monkeypatch, tmp_path):
     pd.testing.assert_frame_equal(compare(methods, settings=settings, jobs=1).predictions(), two, check_exact=True)
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_a_failed_or_unsuited_method_leaves_the_others_alone():
     with pytest.warns(UserWarning) as caught:
         results = compare(["svd", "dmccf", "constant"], RATINGS.with_criteria([]), settings={"svd": {"lr_all": 9}})
@@ -81,10 +83,8 @@ def test_a_failed_or_unsuited_method_leaves_the_others_alone():
 
 @pytest.mark.parametrize("method", ENDLESS)
 def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
-    store, jobs = (
-        default_store(),
-        Experiment(RATINGS, method_specs([method], {method: ENDLESS[method]}), Split(folds=2)).all_jobs,
-    )
+    store = default_store()
+    jobs = Experiment(RATINGS, method_specs([method], {method: ENDLESS[method]}), Split(folds=2)).all_jobs
     assert len(client.Queue(store).submit(jobs, RATINGS)) == 2 and not client.Queue(store).submit(jobs, RATINGS)
     until(lambda: all(status.state == State.RUNNING for status in client.Queue(store).poll(jobs)))
     client.Queue(store).cancel(jobs)
@@ -114,6 +114,7 @@ def test_top_n_jobs_wait_for_the_rating_jobs_and_precede_the_folds_that_they_ser
     assert [backlog.pop(backlog.next_position(2)).kind for _ in jobs] == [FOLD] * 6 + [TOP_N] * 3
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_a_method_is_partial_until_all_its_folds_are_in():
     store, experiment = default_store(), Experiment(RATINGS, method_specs(["constant"]), Split(folds=3))
     statuses = client.Queue(store).wait(experiment.all_jobs[:2], RATINGS, lambda _: None)
@@ -132,15 +133,11 @@ def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
     assert keys[0] == keys[1] == keys[2]
     shared = run_with_bars(experiment(4), client.default_queue(), progress=False)
     assert len(list((cache / "parts").glob("*.npz"))) == 2
-    assert (
-        len(
-            {str(runs[0].diagnostics.get("curves", {}).get("Overall network")) for runs in shared.runs.values()}
-            - {"None"}
-        )
-        == 1
-    )
+    curves = [runs[0].diagnostics.get("curves") for runs in shared.runs.values()]
+    assert len({str(own["Overall network"]) for own in curves if own}) == 1
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_own_models_and_surprise_algorithms_are_cached_only_with_a_version(cache):
     class Always(mccf.Model):
         def __init__(self, answer):
@@ -203,6 +200,7 @@ def test_a_runner_that_cannot_start_fails_its_jobs(monkeypatch):
         compare("constant")
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_clearing_deletes_only_results(cache):
     name = keep(RATINGS)
     compare(["constant"])
@@ -212,3 +210,18 @@ def test_clearing_deletes_only_results(cache):
     default_store().clear(default_store().all_jobs())
     assert set(cache.glob("*/*.npz")) == set(theirs[1:]) and theirs[0].exists()
     assert mccf.read_ratings(name).digest == RATINGS.digest
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"predictions": "theirs.csv"},
+        {"predictions": pd.DataFrame({"user": ["ann"]})},
+        {"predictions": {1: "theirs.csv"}},
+        {"settings": "reg_i=3"},
+        {"settings": {"baseline": 3}},
+    ],
+)
+def test_what_goes_by_name_must_be_a_dict(options):
+    with pytest.raises(mccf.MccfError, match="must be a dict by name"):
+        mccf.compare(small_ratings(), ["baseline"], **options)

@@ -15,6 +15,7 @@ from mccf.jobs.store import State, default_store
 from mccf.jobs.trial import validation
 from mccf.models.registry import METHODS, model_class
 from tests.helpers import small_ratings, until
+from tests.inline_jobs import running_inline
 
 RATINGS = small_ratings()
 
@@ -45,6 +46,7 @@ def compare(ratings=RATINGS, methods=("baseline",), tune=4, **more):
 
 
 @pytest.mark.parametrize("split", ["random", "time"])
+@pytest.mark.usefixtures("inline_jobs")
 def test_test_rows_can_not_change_what_is_chosen(split):
     test = Split(split, 2).masks(RATINGS, 1)[1]
     other = replace(
@@ -59,6 +61,7 @@ def test_test_rows_can_not_change_what_is_chosen(split):
     assert first.folds()["RMSE"][1] != second.folds()["RMSE"][1]
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_the_choice_is_the_best_trial_by_hand_and_is_what_the_fold_is_fitted_with():
     results = compare(methods=["baseline", "constant"], tune_for="MAE")
     run = results.runs["baseline"][0]
@@ -85,6 +88,7 @@ def test_the_choice_is_the_best_trial_by_hand_and_is_what_the_fold_is_fitted_wit
     assert results.labels == {"baseline": "Baseline estimates (tuned)", "constant": "Constant"}
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_a_larger_budget_reuses_the_trials_and_a_given_setting_stays():
     compare(settings={"baseline": {"reg_u": 15}})
     times = {job.key: default_store().result_path(job).stat().st_mtime_ns for job in trials()}
@@ -95,18 +99,18 @@ def test_a_larger_budget_reuses_the_trials_and_a_given_setting_stays():
     )
 
 
-def test_a_cancelled_search_stops_its_trials_and_resumes_to_the_same_choice(tmp_path, monkeypatch):
-    experiment = Experiment(RATINGS, tuned(method_specs(["svd"]), 40), Split("random", 2))
+def test_a_cancelled_search_stops_its_trials_and_resumes_to_the_same_choice(tmp_path):
+    experiment = Experiment(RATINGS, tuned(method_specs(["svd"]), 24), Split("random", 2))
     queue = default_queue()
     queue.submit(experiment.all_jobs, RATINGS)
     until(lambda: any(status.fraction > 0.15 for status in queue.poll(experiment.jobs["svd"])))
     queue.cancel(experiment.all_jobs)
     until(lambda: not queue.store.queued() and not queue.store.runner_is_alive())
-    assert 0 < len(trials()) < 80 and queue.poll(experiment.jobs["svd"])[0].state == State.CANCELLED
+    assert 0 < len(trials()) < 48 and queue.poll(experiment.jobs["svd"])[0].state == State.CANCELLED
 
-    resumed = compare(methods=["svd"], tune=40).chosen()["settings"].tolist()
-    monkeypatch.setenv("MCCF_CACHE", str(tmp_path))
-    assert compare(methods=["svd"], tune=40, jobs=1).chosen()["settings"].tolist() == resumed
+    resumed = compare(methods=["svd"], tune=24).chosen()["settings"].tolist()
+    with running_inline(tmp_path):  # afresh, and one trial at a time
+        assert compare(methods=["svd"], tune=24).chosen()["settings"].tolist() == resumed
 
 
 def test_a_users_model_is_tuned_past_settings_that_fail_and_leaves_nothing_behind():
@@ -116,6 +120,7 @@ def test_a_users_model_is_tuned_past_settings_that_fail_and_leaves_nothing_behin
     assert not default_store().all_jobs()
 
 
+@pytest.mark.usefixtures("inline_jobs")
 def test_a_ranker_is_tuned_for_its_lists():
     results = compare(methods=["graph-filter"], tune=2, tune_for="RMSE", top_n=True)
     assert results.chosen()["metric"].tolist() == ["catalogue_recall"] * 2
