@@ -28,7 +28,7 @@ with page("What can multi-criteria ratings tell you?"):
             cards = {"Which criteria score lowest?": first_to_fix}
     columns = st.container(key="glance").columns(len(cards), border=True, gap="xsmall")
     with st.container(horizontal=True):
-        link("data", "Upload your own ratings", upload="open")
+        link("data", "Upload your own ratings", section="upload")
         link("paper", "See how the paper's model works")
         link("online", "Watch models learn from a stream")
     # The frame comes first, since large results and models take a while to load.

@@ -13,6 +13,7 @@ from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.report.grid import Grid
 
+HAS_UPLOADED = "has uploaded"
 _NEWS = "data set news"
 
 
@@ -52,7 +53,7 @@ def offer_to_keep(ratings: Ratings) -> None:
     except MccfError as error:
         problem(error)
         return
-    st.session_state["uploads kept"] = st.session_state.get("uploads kept", 0) + 1
+    st.session_state[HAS_UPLOADED] = True
     switch_to(target)
 
 

@@ -57,7 +57,7 @@ def test_a_data_set_is_renamed_and_removed(site):
     _, server, page = site
     for name in ("other", "a"):
         catalogue.keep(mccf.read_ratings(ratings_frame(seed=len(name))), name)
-    open_page(page, f"{server.url}/data?data=a&manage=a")
+    open_page(page, f"{server.url}/data?data=a&section=manage&manage=a")
     page.get_by_role("textbox", name="New name").fill(NAME)
     press(page, "Rename")
     expect(page.get_by_text(f"Renamed a to {NAME}.")).to_be_visible()

@@ -16,7 +16,7 @@ FRAME = ratings_frame()
 def app(monkeypatch):
     monkeypatch.delenv("MCCF_DATA", raising=False)
     st.cache_resource.clear()
-    return opened("data", data="demo", upload="open")
+    return opened("data", data="demo", section="upload")
 
 
 def upload(app, frame, name="stays.csv", **how):
@@ -95,7 +95,7 @@ def test_a_kept_data_set_has_the_choices_and_hands_them_to_the_next_visit(app):
     press(app, "Keep")
     kept = mccf.read_ratings(catalogue.default_name())
     assert kept.to_frame()["food"].mean() == pytest.approx(6 - FRAME["food"].mean())
-    later = upload(opened("data", data="demo", upload="open"), FRAME[1:])
+    later = upload(opened("data", data="demo", section="upload"), FRAME[1:])
     assert labelled(later.multiselect, "Reverse").value == ["food"]
     assert labelled(press(later, "Start afresh").multiselect, "Reverse").value == []
 

@@ -54,7 +54,7 @@ def _how_to_bring_text(space: Workspace) -> None:
     )
     if space.name == "tripadvisor":
         st.markdown("`mccf data get tripadvisor --text` gets these reviews with their text.")
-    link("data", "Upload a file", upload="open")
+    link("data", "Upload a file", section="upload")
 
 
 def _overview(found: Findings) -> None:

@@ -91,7 +91,7 @@ def page(question: str) -> Iterator[None]:
     except NoOverallRating as error:
         st.info(f"{text.plain(error.lack)}: if a column holds it, upload the file again and give it that role.")
         link("improve", "See the criteria's scores, which need none")
-        link("data", "Upload the file again", upload="open")
+        link("data", "Upload the file again", section="upload")
     except MccfError as error:
         text.problem(error)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mccf.dashboard.shared import url
 from mccf.dashboard.shared.text import notice, plain
@@ -92,6 +93,13 @@ def tabs(name: str, titles: Mapping[str, Callable[[], None]]) -> None:
         if title == chosen:
             with tab:
                 titles[title]()
+
+
+def lasting_tabs(name: str, titles: Mapping[str, str], default: str) -> Sequence[DeltaGenerator]:
+    """Tabs that are all drawn, so that what is uploaded in one outlasts a look at another."""
+    names = {title: own for own, title in titles.items()}
+    chosen = titles[_one_of(name, "Tab", titles, default)]
+    return st.tabs(list(names), **_bind(name, chosen, list(names), {}, encode=lambda title: [names[title]]))
 
 
 def slider(name: str, label: str, low: Any, high: Any, default: Any, step: Any = 1, **more: Any) -> Any:
