@@ -22,15 +22,17 @@ with page("What should they try next?"):
         threshold = threshold_slider(space.ratings.scale, lists.THRESHOLD_HELP)
         include_rated = widgets.toggle("include_rated", f"Include rated {space.ratings.about.item_noun}s")
 
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="recommend-controls"):
+    first_row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="recommend-controls")
+    below = st.container()
+    with first_row:
         who = {"known": f"A known {noun}", "new": f"A new {noun}"}
         is_new = widgets.segments("for", "For", who, label_visibility="collapsed", resets=["view"]) == "new"
         user = None if is_new else guest.known_user(space)
+        rated = guest.new_ratings(space, below) if is_new else None
         method = widgets.select("method", "Method", labels, DEFAULT_METHOD)
         rival = widgets.select("rival", "Side by side with", labels, placeholder="No other")
     methods = list(dict.fromkeys(filter(None, [method, rival])))
-    with st.container():
-        rated = guest.new_ratings(space) if is_new else None
+    with below:
         fitted = {name: advisor_or_button(space, space.method_spec(name)) for name in methods}
     advisors = {advisor: name for name, advisor in fitted.items() if advisor}
     if not advisors:

@@ -54,8 +54,8 @@ def _show_list(advisor: Advisor, advice: Advice, titled: bool) -> None:
         st.subheader(plain(MethodSpec(str(advisor.model), advisor.model).label), anchor=False)
         if len(advice.items):  # before the notes, so that two lists stand level
             chart(list_chart(advisor, advice, with_criteria=False), f"list-{advisor.model}", f"list {advisor.model}")
-    for note in advice.notes:
-        st.info(plain(note))
+    if advice.notes:
+        st.info(plain(" ".join(advice.notes)))
     if len(advice.items):
         if not titled:
             with st.container(key="list-chart"):  # the style of this key lets a phone scroll it sideways

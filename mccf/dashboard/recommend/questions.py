@@ -83,14 +83,15 @@ def item_options(space: Workspace, chosen: Sequence[str], search: str = "search"
     return found.to_dict() | labels[labels.index.isin(chosen)].to_dict()
 
 
-def new_ratings(space: Workspace) -> list[dict[str, Any]]:
+def new_ratings(space: Workspace, below: DeltaGenerator) -> list[dict[str, Any]]:
+    """A box for a row, and `below` it a slider for each item that is picked."""
     scale = space.ratings.scale
     labels = item_options(space, url.values("rated"))
     question = f"{space.ratings.about.item_noun.capitalize()}s that you know"
-    rated = widgets.multiselect("rated", question, labels, placeholder="Rate a few, or none")
+    rated = widgets.multiselect("rated", question, labels, placeholder="Rate a few, or none", width=370)
     step = 1.0 if scale.span >= 2 and scale.low.is_integer() else scale.threshold_step
     ratings = []
-    with st.container(horizontal=True, gap="medium"):
+    with below.container(horizontal=True, gap="medium"):
         for item in rated:
             stars = widgets.slider(f"rating {item}", plain(labels[item]), *scale, scale.high, step, width=280)
             ratings.append({"item": item, "overall": stars})
