@@ -1,6 +1,7 @@
 """What the Compare page is asked: the question, its metric, and the methods to show."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -27,7 +28,7 @@ class View:
     people: str
     methods: list[str]  # those that are not hidden
 
-    @property
+    @cached_property
     def metric(self) -> Metric:
         """The chosen metric, for the chosen people."""
         return for_people(self.chosen, self.people)
@@ -36,7 +37,7 @@ class View:
     def of_lists(self) -> bool:
         return self.chosen.needs_catalogue
 
-    @property
+    @cached_property
     def ranking(self) -> list[str]:
         return list(self.results.ranking(self.metric, self.config, self.methods))
 
