@@ -1,6 +1,6 @@
 import streamlit as st
 
-from mccf.dashboard.criteria import errors_by_criterion, learned_weights, predicted_against_true
+from mccf.dashboard.criteria import errors_by_criterion, errors_to_come, learned_weights, predicted_against_true
 from mccf.dashboard.shared.activity import results_or_button
 from mccf.dashboard.shared.navigation import link, page
 from mccf.dashboard.shared.workspace import workspace
@@ -11,10 +11,8 @@ with page("How well is each criterion predicted?"):
         st.info("This data has no criteria, only overall ratings.")
         st.stop()
     results = results_or_button(space)
-    if results is None:
-        st.stop()
-    if not results.methods_with("criteria"):
-        st.info("No method that predicts criteria has finished. DMCCF, Ordinal and Item median do.")
+    if results is None or not results.methods_with("criteria"):
+        errors_to_come(space.ratings.criteria)
         link("train", "Choose methods")
         st.stop()
 

@@ -1,16 +1,15 @@
 import streamlit as st
 
 from mccf.api.replays import MAX_BATCH, replay_job
-from mccf.dashboard.online import show_finished, show_running
+from mccf.dashboard.online import curves_to_come, show_finished, show_running
 from mccf.dashboard.online_logs import choose_log, for_this_page
 from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.activity import watch
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.navigation import page
-from mccf.dashboard.shared.text import chart, problem
+from mccf.dashboard.shared.text import problem
 from mccf.jobs.store import ACTIVE, State
 from mccf.online.registry import LEARNERS
-from mccf.report.figures.waiting import waiting_rows
 
 with page("How fast do models learn from a stream?"):
     with st.container():
@@ -26,7 +25,7 @@ with page("How fast do models learn from a stream?"):
         st.stop()
 
     job = replay_job(source, [name for name in LEARNERS if name in chosen], batch)
-    (status,) = watch([job], lambda statuses: show_running(statuses[0], smoothing))
+    (status,) = watch([job], lambda statuses: show_running(statuses[0], chosen, smoothing))
     if status.state == State.FAILED:
         problem(f"The replay failed: {for_this_page(status.detail)}")
     if status.state == State.EARLIER:
@@ -36,7 +35,7 @@ with page("How fast do models learn from a stream?"):
             clicked = st.button("Replay", type="primary", icon=":material/play_arrow:")
             st.markdown("Each event is predicted first and learned from afterwards, so every score is on unseen data.")
         if status.path is None:
-            chart(waiting_rows([labels[name] for name in chosen], "Log loss, as the events are replayed"), height=220)
+            curves_to_come(chosen)
         if clicked:
             queue().submit([job], source)
             st.rerun()

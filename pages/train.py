@@ -2,9 +2,9 @@ from functools import partial
 
 import streamlit as st
 
-from mccf.dashboard.shared.activity import show_cautions, watch
+from mccf.dashboard.shared.activity import show_cautions, show_failures, watch
 from mccf.dashboard.shared.navigation import page
-from mccf.dashboard.shared.text import in_page_words, problem, with_label
+from mccf.dashboard.shared.text import in_page_words, problem
 from mccf.dashboard.shared.workspace import workspace
 from mccf.dashboard.train.cache import cache_view
 from mccf.dashboard.train.job_grid import draw_jobs
@@ -22,8 +22,6 @@ with page("How is training going?"):
         actions = st.container(horizontal=True, vertical_alignment="bottom", key="train-controls")
         plan = plan_form(space, methods, actions)
         experiment = space.experiment_for(plan)
-        if experiment.cautions:
-            show_cautions(experiment, space.store.statuses(experiment.all_jobs))
         with st.container():
             tuning_cost(experiment, space.store)
         with actions:
@@ -31,6 +29,10 @@ with page("How is training going?"):
             clicked = st.button(
                 "Train", type="primary", icon=":material/play_arrow:", disabled=not plan.methods, help=about
             )
+        with st.container(horizontal=True):
+            if experiment.cautions:
+                show_cautions(experiment, space.store.statuses(experiment.all_jobs))
+            show_failures(experiment, experiment.refusals)
         if plan != space.plan:
             st.caption("Your changes apply when you press Train.")
         if clicked:
@@ -41,9 +43,6 @@ with page("How is training going?"):
 
     if space.plan.min_ratings > 1:
         st.caption(in_page_words(space.experiment.ratings.about.notes[-1]))
-    for spec in space.experiment.methods:
-        if reason := space.experiment.refusals.get(spec.name):
-            st.warning(in_page_words(with_label(reason, spec)), icon=":material/warning:")
     jobs = {job.key: job for job in [*space.store.queued(), *space.all_jobs()]}
     watch(list(jobs.values()), partial(draw_jobs, space, plan), each_result=False)
     if (section := st.expander("What the cache holds", key="cache", on_change="rerun")).open:

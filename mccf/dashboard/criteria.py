@@ -15,10 +15,18 @@ from mccf.paper import published
 from mccf.paper.tables import is_comparable
 from mccf.report.figures import results as figures
 from mccf.report.figures.criteria import criteria_bars
+from mccf.report.figures.intervals import MOST_ROWS
+from mccf.report.figures.waiting import waiting_rows
 from mccf.report.grid import Grid
 from mccf.report.tables import caption, criteria_contenders, criteria_grid, criteria_table, so_far
 
 _PANELS_IN_A_ROW = 9
+
+
+def errors_to_come(criteria: list[str]) -> None:
+    st.markdown("No method has predicted the criteria yet. DMCCF, Ordinal and Item median can.")
+    labels = [criterion_label(name) for name in criteria[:MOST_ROWS]]
+    chart(waiting_rows(labels, "MAE, as the methods finish"), "criteria")
 
 
 def errors_by_criterion(results: Comparison) -> str:

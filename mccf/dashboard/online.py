@@ -14,11 +14,16 @@ from mccf.online.results import Replay, Windows, curves
 from mccf.online.source import EventSource
 from mccf.report.figures.online import LABELS, SCORE_LABELS, learning_chart
 from mccf.report.figures.results import reliability_chart
+from mccf.report.figures.waiting import waiting_rows
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile
 
 
-def show_running(status: Status, smoothing: int) -> None:
+def curves_to_come(learners: list[str]) -> None:
+    chart(waiting_rows([LABELS[name] for name in learners], "Log loss, as the events are replayed"), height=220)
+
+
+def show_running(status: Status, learners: list[str], smoothing: int) -> None:
     if status.state in ACTIVE:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(min(status.fraction, 1.0), f"Replaying: {status.detail or 'starting'}")
@@ -27,6 +32,8 @@ def show_running(status: Status, smoothing: int) -> None:
                 st.rerun()
         if windows := status.diagnostics.get("windows"):
             _curves(windows, smoothing)
+        else:
+            curves_to_come(learners)
 
 
 def show_finished(path: Path, source: EventSource, smoothing: int) -> None:

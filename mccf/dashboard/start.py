@@ -3,6 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
+from mccf.dashboard.compare.overview import ranking_to_come
 from mccf.dashboard.improve.questions import answer, first_question
 from mccf.dashboard.improve.reading import is_read
 from mccf.dashboard.recommend.answers import most_rated
@@ -18,7 +19,6 @@ from mccf.recommend.people import search_users
 from mccf.report.figures import improvement, themes
 from mccf.report.figures.advice import list_chart
 from mccf.report.figures.results import ranked_chart
-from mccf.report.figures.waiting import waiting_rows
 from mccf.report.tables import name_cell
 
 _CHART_HEIGHT = 290
@@ -27,18 +27,18 @@ _LISTS_FROM = (DEFAULT_METHOD, "ordinal", "graph-filter", "svd")
 
 
 def train_button(space: Workspace) -> None:
-    """Or a bar, while the jobs run."""
+    """A button for what is still to be trained, or a bar while the jobs run."""
     experiment = space.experiment
     statuses = watch(space.all_jobs(), progress_with_cancel)
     compared = {job.key for job in experiment.all_jobs}
     if any(status.job.key in compared and status.state not in (State.DONE, *ACTIVE) for status in statuses):
-        show_cautions(experiment, statuses)
         everything = f"Train {counted(len(experiment.able), 'method')} on {counted(experiment.split.folds, 'fold')}"
         has_begun = any(status.path for status in statuses if status.job.key in compared)
         with st.container(horizontal=True, vertical_alignment="center"):
             clicked = st.button(
                 "Train the rest" if has_begun else everything, type="primary", icon=":material/play_arrow:"
             )
+            show_cautions(experiment, statuses)
             if failed := sum(status.state == State.FAILED for status in statuses):
                 link("train", f"{counted(failed, 'job')} failed. See why")
             else:
@@ -53,9 +53,7 @@ def best_method(space: Workspace) -> None:
     config = results.config()
     best = results.best("MAE", config)
     if not best:
-        st.markdown("No method has predicted ratings yet. Each is tested on ratings that it has not seen.")
-        labels = [spec.label for spec in space.experiment.able if spec.model.predicts_ratings]
-        _draw(waiting_rows(labels[:_ROWS], "MAE, as the methods finish"), "methods")
+        ranking_to_come(space.experiment, _ROWS, _CHART_HEIGHT)
         link("compare", "Compare the methods")
         return
     errors = results.ranking("MAE", config)

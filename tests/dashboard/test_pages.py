@@ -10,12 +10,14 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import mccf
+from mccf import machine
 from mccf.dashboard.compare.tabs import TABS
 from mccf.data.datasets import catalogue
 from mccf.experiments.plan import Plan
 from mccf.jobs import client
 from mccf.jobs.job import FIT, TOP_N
 from mccf.jobs.store import default_store
+from mccf.models.registry import model_class
 from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, command, ratings_frame, until
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
@@ -102,7 +104,7 @@ def test_an_empty_page_says_that_the_demo_is_synthetic_and_offers_the_next_step(
     app = opened(page)
     assert app.title[0].value.endswith("?") and "Synthetic" in text_of(app) and not app.error
     assert page in ("data", "improve") or any(button.proto.type == "primary" for button in app.button)
-    assert page in ("train", "compare", "criteria") or app.get("plotly_chart")
+    assert page == "train" or app.get("plotly_chart")
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -231,6 +233,16 @@ def test_the_papers_jobs_ignore_the_plan_and_can_be_cancelled(full, monkeypatch,
     assert not default_store().queued()
 
 
+def test_train_counts_other_pages_jobs_in_one_line_and_an_untouched_form_has_no_changes(full, monkeypatch):
+    monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
+    ran(labelled(full("paper", **TABLE_6).button, "Train the rest").click())
+    ran(labelled(full("online", learners=["logistic"]).button, "Replay").click())
+    replace(PLAN, methods=PLAN.methods[::-1]).save(RATINGS)
+    app = full("train")
+    (queued,) = (caption for caption in app.caption if caption.value == "Also in the queue: 41 other jobs.")
+    assert "Replaying demo" in queued.help and "Your changes" not in text_of(app)
+
+
 def test_the_command_on_the_export_tab_gives_the_table_on_the_page(full):
     replace(PLAN, methods=["svd"], settings={"svd": {"n_factors": 7}}, min_ratings=9, top_n=False).save(RATINGS)
     app = full("compare", tab="Export")
@@ -263,9 +275,25 @@ def test_a_slow_fit_is_announced_before_it_starts(page):
     assert any("A fit of SVD++" in warning.value for warning in app.warning)
 
 
+@pytest.mark.parametrize("page", ["train", "compare", "criteria", "paper"])
+def test_many_refusals_fold_into_one_line_that_holds_every_reason(page, monkeypatch):
+    monkeypatch.setattr(machine, "memory", lambda: 1)
+    app = opened(page, data=catalogue.keep(RATINGS), **TABLE_6)
+    (folded,) = (box for box in app.get("popover") if "can't run on this data" in box.proto.popover.label)
+    assert f"{len(folded.warning)} methods" in folded.proto.popover.label
+    assert all("GB of memory" in warning.value for warning in folded.warning)
+    assert not any("GB of memory" in warning.value for warning in app.warning if warning not in folded.warning)
+
+
+def test_a_refused_method_leaves_the_other_list_standing(full, monkeypatch):
+    monkeypatch.setattr(model_class("knn"), "_memory", lambda *_: 1e15)
+    app = full("recommend", rival="knn")
+    assert "GB of memory" in app.error[0].value and 'class="mccf-card"' in text_of(app)
+
+
 def test_a_replay_runs_as_a_background_job():
     app = opened("online", learners=["logistic"])
-    ran(labelled(app.button, "Replay").click())
+    assert ran(labelled(app.button, "Replay").click()).get("plotly_chart")
     idle()
     assert "Logistic predicts best" in text_of(ran(app))
 

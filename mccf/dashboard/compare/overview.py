@@ -9,8 +9,9 @@ from mccf.dashboard.shared.text import chart, plain
 from mccf.errors import counted
 from mccf.evaluation.people import for_people
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS
+from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
 from mccf.report.figures.results import ranked_chart, slider_curves
+from mccf.report.figures.waiting import waiting_rows
 from mccf.report.grid import TIE_MARK
 from mccf.report.tables import claim, so_far
 
@@ -45,6 +46,13 @@ def overview(results: Comparison) -> View:
     with threshold_place:
         _curve(view, "threshold", results.ratings.scale.thresholds())
     return view
+
+
+def ranking_to_come(experiment: Experiment, most: int | None = None, height: int = _RANKING_HEIGHT) -> None:
+    """What stands in for the ranking until a method has finished."""
+    st.markdown("No method has predicted ratings yet. Each is tested on ratings that it has not seen.")
+    labels = [spec.label for spec in experiment.able if spec.model.predicts_ratings]
+    chart(waiting_rows(labels[:most], "MAE, as the methods finish"), "methods", height=height)
 
 
 def _how_to_read(view: View) -> str:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import in_page_words, problem, with_label
+from mccf.dashboard.shared.text import folded_warning, in_page_words, methods_in_brief, problem, with_label
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.errors import MccfError, counted
 from mccf.experiments.comparison import Comparison
@@ -62,35 +62,52 @@ def progress_with_cancel(statuses: list[Status], doing: str = "Training") -> Non
 def show_cautions(experiment: Experiment, statuses: list[Status]) -> None:
     """Say which of the methods that are still to be trained will take long."""
     to_train = {status.job.key for status in statuses if status.state != State.DONE}
-    for spec in experiment.able:
-        if spec.name in experiment.cautions and any(job.key in to_train for job in experiment.jobs[spec.name]):
-            st.warning(in_page_words(with_label(experiment.cautions[spec.name], spec)), icon=":material/hourglass_top:")
+    slow = [
+        spec
+        for spec in experiment.able
+        if spec.name in experiment.cautions and any(job.key in to_train for job in experiment.jobs[spec.name])
+    ]
+    if slow:
+        with folded_warning(f"{methods_in_brief([spec.label for spec in slow])} will take long", "hourglass_top"):
+            for spec in slow:
+                caution = with_label(experiment.cautions[spec.name], spec)
+                st.warning(in_page_words(caution), icon=":material/hourglass_top:")
+
+
+def show_failures(experiment: Experiment, reasons: dict[str, str], with_link: bool = False) -> None:
+    """Say which methods were refused, failed or were cancelled, and on a click why."""
+    specs = [spec for spec in experiment.methods if spec.name in reasons]
+    if not specs:
+        return
+    outcome = "can't run on this data" if reasons.keys() <= experiment.refusals.keys() else "did not finish"
+    with folded_warning(f"{methods_in_brief([spec.label for spec in specs])} {outcome}"):
+        for spec in specs:
+            reason = with_label(reasons[spec.name], spec)
+            problem(reason if reason.startswith(spec.label) else f"{spec.label}: {reason}", as_warning=True)
+        if with_link:
+            link("train", "Change the methods or their settings")
 
 
 def results_or_button(
     space: Workspace, experiment: Experiment | None = None, label: str = "Train the methods"
 ) -> Comparison | None:
-    """The results so far, under a bar while more are coming, or a button if some are still to be trained."""
-    jobs = (experiment or space.experiment).all_jobs
-    with st.container():
+    """The results so far, under one row: a bar while more are coming, a button for the rest, and what went wrong."""
+    is_the_plan = experiment is None
+    experiment = experiment or space.experiment
+    jobs = experiment.all_jobs
+    with st.container(horizontal=True, vertical_alignment="center"):
         statuses = watch(jobs, progress_with_cancel)
-        results = space.results(experiment)
-        lacking = sum(status.state not in (State.DONE, *ACTIVE) for status in statuses)
-        if lacking:
-            show_cautions(experiment or space.experiment, statuses)
-            with st.container(horizontal=True, vertical_alignment="center"):
-                clicked = st.button(
-                    label if not results.runs else "Train the rest", type="secondary" if results.runs else "primary"
-                )
-                left = f"{lacking:,} of {counted(len(jobs), 'job')}"
-                st.caption(f"Still to be trained: {left}. You can use the other pages meanwhile.")
+        results = space.results(experiment, statuses)
+        if lacking := sum(status.state not in (State.DONE, *ACTIVE) for status in statuses):
+            left = f"Still to be trained: {lacking:,} of {counted(len(jobs), 'job')}."
+            if results.runs:
+                clicked = st.button("Train the rest", help=left)
+            else:
+                clicked = st.button(label, type="primary")
+                st.caption(f"{left} You can use the other pages meanwhile.", width="content")
             if clicked:
-                space.start(space.all_jobs() if experiment is None else jobs)
+                space.start(space.all_jobs() if is_the_plan else jobs)
                 st.rerun()
-        for spec in results.experiment.methods:
-            if reason := results.failures.get(spec.name):
-                reason = with_label(reason, spec)
-                problem(reason if reason.startswith(spec.label) else f"{spec.label}: {reason}", as_warning=True)
-        if experiment is None and any(status.state == State.FAILED for status in statuses):
-            link("train", "Change the settings")
+            show_cautions(experiment, statuses)
+        show_failures(experiment, results.failures, with_link=is_the_plan)
     return results if results.runs else None

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mccf.dashboard.shared.activity import progress_with_cancel, watch
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import in_page_words, plain, problem, with_label
+from mccf.dashboard.shared.text import folded_warning, in_page_words, plain, problem, with_label
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
@@ -22,34 +22,41 @@ DEFAULT_METHOD = "hybrid"
 
 
 def advisor_or_button(space: Workspace, spec: MethodSpec, purpose: str = "A list") -> Advisor | None:
-    """The fitted method, or a button or a bar for the job that fits it."""
+    """The fitted method, or a button or a bar for the job that fits it, or why it can't be fitted."""
     try:
         check_suits(spec.model, space.ratings)
     except MccfError as error:
-        error.args = (with_label(str(error), spec),)
-        raise
-    job = space.fit_job(spec)
-    label = plain(spec.label)
-    (status,) = watch([job], progress_with_cancel)
-    if status.state == State.FAILED:
-        problem(f"{spec.label} failed: {with_label(status.detail, spec)}")
-        link("train", "Change its settings")
+        problem(with_label(str(error), spec))
+        return None
+    (status,) = watch([space.fit_job(spec)], progress_with_cancel)
     if status.state not in (State.DONE, *ACTIVE):
-        if slow := caution(spec.model, space.ratings, spec.label):
-            st.warning(in_page_words(slow), icon=":material/hourglass_top:")
-        takes = f"about {duration(2 + job.effort)}"
-        with st.container(horizontal=True, vertical_alignment="center"):
-            clicked = st.button(f"Fit {label} on all the ratings", type="secondary" if status.path else "primary")
-            if status.path is None:
-                st.markdown(f"{purpose} needs a model. {label} learns from the ratings once, in {takes}.")
-            else:
-                st.markdown(f"This model is from an earlier version. It still works, and a new fit takes {takes}.")
-        if clicked:
-            space.start([job])
-            st.rerun()
+        _offer_to_fit(space, spec, status, purpose)
     if status.diagnostics.get("dead"):
-        st.warning(f"{label}'s network stayed dead after all its restarts, so its answers are not to be trusted.")
+        st.warning(
+            f"{plain(spec.label)}'s network stayed dead after all its restarts, so its answers are not to be trusted."
+        )
     return open_advisor(space, spec, status)
+
+
+def _offer_to_fit(space: Workspace, spec: MethodSpec, status: Status, purpose: str) -> None:
+    label = plain(spec.label)
+    takes = f"about {duration(2 + status.job.effort)}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicked = st.button(f"Fit {label} on all the ratings", type="secondary" if status.path else "primary")
+        if status.state == State.FAILED:
+            with folded_warning(f"{spec.label} did not finish"):
+                problem(f"{spec.label} failed: {with_label(status.detail, spec)}")
+                link("train", "Change its settings")
+        elif slow := caution(spec.model, space.ratings, spec.label):
+            with folded_warning(f"{spec.label} will take long", "hourglass_top"):
+                st.warning(in_page_words(slow), icon=":material/hourglass_top:")
+        elif status.path is None:
+            st.markdown(f"{purpose} needs a model. {label} learns from the ratings once, in {takes}.")
+        else:
+            st.markdown(f"This model is from an earlier version. It still works, and a new fit takes {takes}.")
+    if clicked:
+        space.start([space.fit_job(spec)])
+        st.rerun()
 
 
 def open_advisor(space: Workspace, spec: MethodSpec, status: Status) -> Advisor | None:

@@ -1,15 +1,17 @@
 """Text, tables and charts on a page. Names from users' files show as they were typed."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from html import escape
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mccf.data.reading.roles import ROLE_NAMES
+from mccf.errors import counted
 from mccf.experiments.methods import MethodSpec
 from mccf.report.files import to_csv
 from mccf.report.grid import Grid, escape_markdown
@@ -88,13 +90,31 @@ def problem(error: object, as_warning: bool = False) -> None:
         st.code(detail, language=None)
 
 
+def folded_warning(line: str, icon: str = "warning") -> DeltaGenerator:
+    """One line that opens on a click, so that no number of messages can push a page's answer off the screen."""
+    return st.popover(f":orange[:material/{icon}:] {plain(line)}")
+
+
+def methods_in_brief(labels: Sequence[str]) -> str:
+    """
+    >>> methods_in_brief(["SVD"]), methods_in_brief(["SVD", "NMF", "DMCCF"])
+    ('SVD', '3 methods')
+    """
+    return labels[0] if len(labels) == 1 else counted(len(labels), "method")
+
+
 def place_notices() -> None:
-    st.session_state["notices"] = st.container()
+    st.session_state["notices"] = st.empty(), []
 
 
 def notice(markdown: str) -> None:
-    """A warning at the top of the page, from wherever it comes up."""
-    st.session_state["notices"].warning(markdown, icon=":material/warning:")
+    """A warning at the top of the page, from wherever it comes up, that something is left out. Several are folded."""
+    place, notices = st.session_state["notices"]
+    notices.append(markdown)
+    with place:
+        box = folded_warning(f"{len(notices)} things are left out") if len(notices) > 1 else place
+    for own in notices:
+        box.warning(own, icon=":material/warning:")
 
 
 def chart(figure: go.Figure, name: str = "chart", key: str | None = None, height: int | None = None) -> None:

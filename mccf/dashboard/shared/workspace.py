@@ -19,7 +19,7 @@ from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import MethodSpec
 from mccf.experiments.plan import Plan
 from mccf.jobs.job import FIT, Job
-from mccf.jobs.store import State, Store
+from mccf.jobs.store import ACTIVE, State, Status, Store
 from mccf.models.registry import METHODS
 from mccf.storage.files import file_version
 
@@ -86,19 +86,16 @@ class Workspace:
         self.plan = plan
         self.start(self.all_jobs() if only is None else self.jobs_by_method().get(only, []))
 
-    def results(self, experiment: Experiment | None = None) -> Comparison:
+    def results(self, experiment: Experiment | None = None, statuses: list[Status] | None = None) -> Comparison:
+        """They are collected anew only once a job has ended. A caller that has the jobs' statuses passes them."""
         experiment = experiment or self.experiment
-        statuses = self.store.statuses(experiment.all_jobs)
-        seen = [
-            (
-                s.job.key,
-                s.state if s.path or s.state in (State.FAILED, State.CANCELLED) else "",
-                s.path and file_version(s.path),
-            )
-            for s in statuses
-        ]
+        statuses = statuses or self.store.statuses(experiment.all_jobs)
+        ended = [status for status in statuses if status.state not in (State.MISSING, *ACTIVE)]
+        seen = [(status.job.key, status.state, status.path and file_version(status.path)) for status in ended]
         names = [(spec.name, spec.label) for spec in experiment.methods]
-        return _results(self.store, experiment, repr((self.store.root, self.version, names, experiment.refusals, seen)))
+        planned = [status.job.key for status in statuses]
+        key = repr((self.store.root, self.version, names, experiment.refusals, planned, seen))
+        return _results(self.store, experiment, key)
 
 
 def workspace() -> Workspace:

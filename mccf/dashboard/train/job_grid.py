@@ -10,17 +10,18 @@ import streamlit as st
 from mccf.dashboard.shared.activity import progress_bar
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import chart, plain, problem, with_label
+from mccf.dashboard.shared.text import chart, folded_warning, methods_in_brief, plain, problem, with_label
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.dashboard.train.plan_form import method_label
 from mccf.errors import counted
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.plan import Plan
-from mccf.jobs.job import FIT, FOLD, TRIAL, Job
+from mccf.jobs.job import FIT, FOLD, REPLAY, TRIAL, Job
 from mccf.jobs.store import ACTIVE, State, Status
 from mccf.report.figures.results import learning_curves
 from mccf.settings import spelled_out
 
+_STOPPED = (State.FAILED, State.CANCELLED)
 _FILLS = {State.DONE: "#009E7333", State.FAILED: "#D55E0055", State.RUNNING: "#0072B255"}
 
 
@@ -33,18 +34,18 @@ def draw_jobs(space: Workspace, edited: Plan | None, statuses: list[Status]) -> 
     # A trial shows in the job that it searches for, and ends with it.
     others = [s for s in statuses if s.state in ACTIVE and s.job.key not in planned and s.job.kind != TRIAL]
     labels = {spec.name: spec.label for spec in space.experiment.able}
-    with st.container():
-        for method, jobs in by_method.items():
-            _offer_retry(space, edited, method, jobs)
     grid, side = st.columns([7, 3])
     if by_method:
         grid.html(_grid(_rows(space.experiment, by_method), space.experiment.repeats > 1))
     with side:
         with st.container(gap="xsmall"):
+            with st.container():  # always there, so that what follows keeps its place
+                _show_stopped(space, edited, by_method)
             progress_bar(own)
             if others:
                 counts = Counter(_elsewhere(status.job) for status in others)
-                st.caption(plain(f"Also in the queue: {'; '.join(f'{name}: {n:,}' for name, n in counts.items())}."))
+                listed = "\n".join(f"- {plain(name)}: {count:,}" for name, count in counts.items())
+                st.caption(f"Also in the queue: {counted(len(others), 'other job')}.", help=listed)
             _cancel_buttons(by_method, others, labels)
             if not any(status.state in ACTIVE for status in own):
                 done = sum(status.state == State.DONE for status in own)
@@ -56,25 +57,33 @@ def draw_jobs(space: Workspace, edited: Plan | None, statuses: list[Status]) -> 
 
 def _elsewhere(job: Job) -> str:
     """For a job that another page, an earlier plan or a command asked for."""
+    if not job.traits.fits_a_model:
+        return f"{'Replaying' if job.kind == REPLAY else 'Reading the reviews of'} {job.data_name}"
     name = f"{method_label(job.method)} on {job.data_name}"
-    return f"{name}, with {spelled_out(job.settings)}" if job.settings and job.traits.fits_a_model else name
+    return f"{name}, with {spelled_out(job.settings)}" if job.settings else name
+
+
+def _show_stopped(space: Workspace, edited: Plan | None, by_method: dict[str, list[Status]]) -> None:
+    stopped = [method for method, own in by_method.items() if any(status.state in _STOPPED for status in own)]
+    if stopped:
+        with folded_warning(f"{methods_in_brief([method_label(method) for method in stopped])} did not finish"):
+            for method in stopped:
+                _offer_retry(space, edited, method, by_method[method])
 
 
 def _offer_retry(space: Workspace, edited: Plan | None, method: str, statuses: list[Status]) -> None:
-    failed = [status for status in statuses if status.state == State.FAILED]
-    if failed:
+    if failed := [status for status in statuses if status.state == State.FAILED]:
         parts = ", ".join(status.job.part for status in failed)
         spec = space.method_spec(method)
         problem(f"{spec.label} failed ({parts}): {with_label(failed[0].detail, spec)}")
-    if failed or any(status.state == State.CANCELLED for status in statuses):
-        clicked = st.button(
-            f"Retry {plain(method_label(method))}",
-            help="With the folds and settings that the form above now has.",
-            disabled=edited is None or method not in edited.methods,
-        )
-        if clicked and edited is not None:
-            space.adopt(edited, only=method)
-            st.rerun()
+    clicked = st.button(
+        f"Retry {plain(method_label(method))}",
+        help="With the folds and settings that the form above now has.",
+        disabled=edited is None or method not in edited.methods,
+    )
+    if clicked and edited is not None:
+        space.adopt(edited, only=method)
+        st.rerun()
 
 
 def _heading(status: Status, seeds: bool) -> str:

@@ -37,7 +37,8 @@ def plan_form(space: Workspace, top: DeltaGenerator, row: DeltaGenerator) -> Pla
         help=f"These rivals train only when you choose them: {', '.join(map(method_label, _OPT_IN))}.",
         **_persisting("methods", data),
     )
-    methods = [method for method in space.methods if method in picked]
+    # The stored order stays until the choice changes, so that an untouched form equals the stored plan.
+    methods = plan.methods if set(picked) == set(plan.methods) else [own for own in space.methods if own in picked]
     with row:
         top_n = _lists_field(space)
         tuning_fields(plan, partial(_persisting, data=data))
