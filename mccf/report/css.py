@@ -91,7 +91,10 @@ DASHBOARD = """
 .st-key-networks, .st-key-list-chart { overflow-x: auto; }
 .st-key-list-chart > div { min-width: 38rem; }
 @media (max-width: 640px) {
-  :is(.st-key-networks, .st-key-list-chart)::before { content: "Scroll sideways for the rest"; font-size: 0.8rem; }
+  :is(.st-key-networks, .st-key-list-chart, .st-key-criteria-bars)::before {
+    content: "Scroll sideways for the rest";
+    font-size: 0.8rem;
+  }
 }
 .st-key-networks > div { min-width: 54rem; }
 .st-key-recommend-controls > div:has([data-testid="stSelectbox"]) { min-width: 9rem; }

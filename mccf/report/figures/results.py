@@ -89,18 +89,28 @@ def ranked_chart(
 def slider_curves(means: pd.DataFrame, labels: Labels, title: str, at: float, leaders: Sequence[str]) -> go.Figure:
     """A line a method, with a rule and dots where the slider stands. Only the leaders are in colour, and named."""
     x = means.index.tolist()
-    traces = []
-    for method in sorted(means, key=lambda own: own in leaders):  # the leaders are drawn on top
-        if means[method].isna().all():
-            continue
-        is_leader = method in leaders
-        colour = marker(method)["color"] if is_leader else faint(GREY, 0.4)
-        dots = {"color": colour, "size": [8 if is_leader and value == at else 0 for value in x], "opacity": 1}
-        style = {"marker": dots, "line": {"color": colour, "width": 2.5 if is_leader else 1}}
-        naming = {"showlegend": is_leader, "legendrank": leaders.index(method) if is_leader else 0}
-        hover = "%{y:.4f} at %{x}<extra>%{fullData.name}</extra>"
-        name = shortened(labels[method], _LONGEST_NAME)
-        traces.append(line(method, name, x, means[method].tolist(), hovertemplate=hover, **style, **naming))
+    curves = {method: own.tolist() for method, own in means.items() if own.notna().any()}
+    names = {method: shortened(labels[method], _LONGEST_NAME) for method in curves}
+    others = [method for method in curves if method not in leaders]
+    # One line with gaps holds all the others, since the browser's time goes by the number of lines.
+    grey = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [*x, None] * len(others),
+        "y": [value for method in others for value in [*curves[method], None]],
+        "text": [text(names[method]) for method in others for _ in range(len(x) + 1)],
+        "line": {"color": faint(GREY, 0.4), "width": 1},
+        "hovertemplate": "%{y:.4f} at %{x}<extra>%{text}</extra>",
+        "showlegend": False,
+    }
+    traces = [grey]
+    for method in curves:
+        if method in leaders:
+            colour = marker(method)["color"]
+            dots = {"color": colour, "size": [8 if value == at else 0 for value in x], "opacity": 1}
+            style = {"marker": dots, "line": {"color": colour, "width": 2.5}, "legendrank": leaders.index(method)}
+            hover = "%{y:.4f} at %{x}<extra>%{fullData.name}</extra>"
+            traces.append(line(method, names[method], x, curves[method], hovertemplate=hover, **style))
     return figure(
         traces,
         {"dtick": 1} if 3 <= x[-1] <= 10 else "",
@@ -108,7 +118,7 @@ def slider_curves(means: pd.DataFrame, labels: Labels, title: str, at: float, le
         shapes=[rule("x", at)],
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0, "font": {"size": 11}},
-        margin={"l": 10, "r": 4, "t": 0, "b": 0},
+        margin={"l": 70, "r": 10, "t": 36, "b": 28},  # room enough, or the browser lays the chart out again
     )
 
 
