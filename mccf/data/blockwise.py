@@ -1,8 +1,9 @@
 """Work on millions of rows a block at a time, on all cores. A block's intermediate arrays stay in the cache."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,12 +16,13 @@ _FEWEST_THREADED_BLOCKS = 8
 
 
 def in_threads(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
-    """As `map`, on all cores. It reads only a few parts ahead, so that they need not all be in memory."""
+    """As `map`, on all cores. It reads an iterator only a few parts ahead, so that they are not all in memory."""
+    ahead = len(parts) if isinstance(parts, Sized) else 2 * pa.cpu_count()
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         started: deque[Future[Result]] = deque()
         for part in parts:
             started.append(threads.submit(work, part))
-            if len(started) > 2 * pa.cpu_count():
+            if len(started) > ahead:
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()
@@ -40,6 +42,12 @@ def filled(shape: tuple[int, ...], dtype: Any, block_of: Callable[[slice], Any])
 def taken(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """As `values[positions]`."""
     return filled(positions.shape, values.dtype, lambda rows: values.take(positions[rows]))
+
+
+def code_counts(codes: np.ndarray, size: int) -> np.ndarray:
+    """As `np.bincount`, which would first copy all the codes to 64 bits."""
+    blocks = np.array_split(codes, 1 + len(codes) // max(_BLOCK_ROWS, 8 * size))
+    return reduce(np.add, (np.bincount(block, minlength=size) for block in blocks))
 
 
 def texts_taken(texts: pa.Array, positions: np.ndarray) -> pa.Array:

@@ -166,17 +166,17 @@ def commonest_rows(column: Column, owner: Column) -> tuple[np.ndarray, np.ndarra
 
 
 def _filled_rows(column: Column, owner: Column, rows: slice = slice(None)) -> np.ndarray:
-    return np.flatnonzero(~column.is_empty[column.codes[rows]] & ~owner.is_empty[owner.codes[rows]])
+    return np.flatnonzero(~(column.rows_with(column.is_empty, rows) | owner.rows_with(owner.is_empty, rows)))
 
 
 def _varies_plainly(column: Column, owner: Column) -> bool:
     """A quick look at the first rows, which settles it for nearly every column of a large file."""
     rows = _filled_rows(column, owner, slice(_FIRST_ROWS))
-    owners = owner.codes[rows]
-    values = column.codes[rows]
+    owners = owner.codes.take(rows).astype(np.intp)
+    values = column.codes.take(rows).astype(np.int32)
     if len(rows) < _GLIMPSE:
         return False
-    last = np.full(owners.max() + 1, -1)
+    last = np.full(owners.max() + 1, -1, np.int32)
     last[owners] = values
     first = last.copy()
     first[owners[::-1]] = values[::-1]

@@ -10,6 +10,7 @@ from mccf.data.text_keys import hashes
 
 _MANY_ROWS = 2**18
 _SAMPLE_ROWS = 2**13
+_GLANCE_ROWS = 64
 _BLANK = 0xFF  # a byte that UTF-8 never holds
 _LONGEST_ID = 80  # in bytes, on average
 
@@ -23,8 +24,12 @@ def distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 
 def seldom_repeat(texts: pa.Array) -> bool:
-    sample = texts[:_SAMPLE_ROWS]
-    return len(sample.unique()) > 0.975 * len(sample)
+    """A glance settles it for a column of ratings."""
+    return _few_repeats(texts[:_GLANCE_ROWS], 0.5) and _few_repeats(texts[:_SAMPLE_ROWS], 0.025)
+
+
+def _few_repeats(sample: pa.Array, share: float) -> bool:
+    return len(sample.unique()) > (1 - share) * len(sample)
 
 
 def _by_hash_table(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:

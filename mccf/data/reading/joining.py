@@ -11,6 +11,8 @@ from mccf.data.blockwise import in_threads, text_buffers
 from mccf.data.reading import limits
 from mccf.data.reading.table import Column, Table, is_prose
 
+_MOST_LEVELS = 200
+
 
 def join_tables(blocks: Iterable[Table]) -> Table:
     """The blocks all have the same columns."""
@@ -36,7 +38,8 @@ def _joined(parts: list[Column]) -> Column:
     if not any(is_prose(part.values) for part in parts):
         column = Column.joined(parts)
         parts.clear()
-        _ = column.counts  # needed soon, and here each column has a thread
+        if len(column.values) <= _MOST_LEVELS:
+            _ = column.counts  # those of ratings are needed soon, and here each column has a thread
         return column
     starts = np.cumsum([0, *(len(part.values) for part in parts)])
     codes = np.concatenate(

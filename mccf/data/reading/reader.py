@@ -191,11 +191,15 @@ def _settle(table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptio
 
 def _values(columns: list[RatingColumn], order: np.ndarray) -> np.ndarray:
     """Their ratings side by side, with the rows in this order."""
-
-    def block_of(rows: slice) -> np.ndarray:
-        return np.array([column.rows(order[rows]) for column in columns]).T
-
-    return filled((len(order), len(columns)), float, block_of) if columns else np.empty((len(order), 0))
+    if not columns:
+        return np.empty((len(order), 0))
+    # With each row's codes side by side, fetching a row misses the cache once, and not once a column.
+    numbers = np.concatenate([column.numbers for column in columns])
+    starts = np.cumsum([0, *(len(column.numbers) for column in columns[:-1])])
+    codes = np.empty((len(order), len(columns)), np.min_scalar_type(len(numbers)))
+    for own, column, start in zip(codes.T, columns, starts, strict=True):
+        np.add(column.column.codes, start, out=own, dtype=codes.dtype, casting="unsafe")
+    return filled(codes.shape, float, lambda rows: numbers.take(codes.take(order[rows], axis=0)))
 
 
 def _constant_column(rows: int, text: str) -> Column:

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mccf.data.blockwise import code_counts
 from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
 from mccf.data.reading.distinct import distinct
@@ -68,7 +69,7 @@ class Column:
     def take(self, rows: np.ndarray) -> "Column":
         codes = self.codes[rows]
         taken = replace(self, codes=codes, lines=None if self.lines is None else self.lines[rows])
-        used = np.bincount(codes, minlength=len(self.values)) > 0
+        used = code_counts(codes, len(self.values)) > 0
         if used.all() or self.is_bulky:
             return taken
         return replace(taken, values=self.values.filter(used), codes=(np.cumsum(used, dtype=np.int32) - 1)[codes])
@@ -86,13 +87,14 @@ class Column:
         positions = pa.array(np.arange(len(self.values)), mask=~np.asarray(is_short))
         return self.values.take(positions).fill_null("text")
 
-    def rows_with(self, flagged: np.ndarray) -> np.ndarray:
+    def rows_with(self, flagged: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """Which rows hold a flagged value. Usually no value is flagged, and then no row is looked at."""
-        return flagged.take(self.codes) if flagged.any() else np.zeros(len(self.codes), bool)
+        codes = self.codes[rows]
+        return flagged.take(codes) if flagged.any() else np.zeros(len(codes), bool)
 
     @cached_property
     def counts(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=len(self.values))
+        return code_counts(self.codes, len(self.values))
 
     @cached_property
     def is_empty(self) -> np.ndarray:
