@@ -17,7 +17,8 @@ from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, NotFittedError, whole_number
 from mccf.models.cost import check_suits
 from mccf.models.estimates import Estimates, Pairs, distribution, estimate_all, predictions
-from mccf.models.scoring import allowed_items, ranked_by, top_lists, with_users
+from mccf.models.list_table import list_table
+from mccf.models.scoring import allowed_items, ranked_by, with_users
 from mccf.models.trainset import Trainset
 from mccf.models.updating import trainset_for, updated
 from mccf.ranking import top_k
@@ -221,20 +222,9 @@ class Model:
         MccfError
             If the model knows none of `among`, or can't rank in that way.
         """
-        user_ids = as_ids(users).unique()
-        codes = self.trainset.user_codes(user_ids)
-        owner, rank, items, scores = top_lists(
-            ranked_by(self, rank_by),
-            codes,
-            whole_number("k", k, 1),
-            allowed_items(self, among),
-            include_rated,
-            user_ids,
-        )
-        pairs = Pairs(codes[owner], items, None, user_ids.take(owner), self.trainset.item_ids.take(items))
-        columns = predictions(self, pairs) if self.predicts_ratings else {}
-        listed = {"user": pairs.user_ids, "rank": rank, "item": pairs.item_ids, "score": scores}
-        return pd.DataFrame(listed | columns, copy=False)
+        ranker = ranked_by(self, rank_by)
+        k = whole_number("k", k, 1)
+        return list_table(self, ranker, as_ids(users).unique(), k, allowed_items(self, among), include_rated)
 
     def recommend_for(
         self, ratings: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None
@@ -321,6 +311,10 @@ class Model:
         items = np.arange(self.trainset.n_items)
         pairs = Pairs(np.repeat(users, len(items)), np.tile(items, len(users)))
         return estimate_all(self, pairs).expected.reshape(len(users), -1)
+
+    def _rating_details(self) -> list[np.ndarray] | None:
+        """If it knows people by their ratings alone: what it reads of each, beside the item and the overall rating."""
+        return None
 
     def _learn_users(self, ratings: Ratings) -> State:
         """The entries of `self.arrays` that describe these people in place of the training users."""

@@ -33,7 +33,7 @@ class LaterRatings:
 
     def by(self, user_ids: pd.Index) -> tuple[np.ndarray, np.ndarray]:
         """For each such rating by these people: their position in `user_ids`, and the item's code."""
-        owner, rows = _rows_of(self.starts, self.user_ids.get_indexer(user_ids))
+        owner, rows = rows_of(self.starts, self.user_ids.get_indexer(user_ids))
         return owner, self.items[rows]
 
 
@@ -107,7 +107,7 @@ class Trainset:
 
     def history(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each training rating of each user: the user's position in `users`, and the rating's row."""
-        return _rows_of(self.user_starts, users)
+        return rows_of(self.user_starts, users)
 
     def alike_together(self, users: np.ndarray) -> np.ndarray:
         """An order in which people with the same single rating are adjacent, so that a model can share their work."""
@@ -180,7 +180,7 @@ def _sizes_of(starts: np.ndarray, users: np.ndarray) -> np.ndarray:
     return np.where(users == STRANGER, 0, starts[users + 1] - starts[users])
 
 
-def _rows_of(starts: np.ndarray, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def rows_of(starts: np.ndarray, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sizes = _sizes_of(starts, users)
     owner = np.repeat(np.arange(len(users)), sizes)
     return owner, np.arange(len(owner)) + (starts[users] - (np.cumsum(sizes) - sizes))[owner]

@@ -213,7 +213,7 @@ def test_hybrid_serves_strangers_and_newcomers_on_data_that_has_none():
     assert model.recommend_for({"item": [70], "overall": [5]}, k=5)["item"].astype(int).between(60, 68).all()
 
 
-@pytest.mark.parametrize("name", ["svd", "hybrid", "dmccf"])
+@pytest.mark.parametrize("name", ["svd", "ordinal", "hybrid", "dmccf"])
 def test_lists_made_in_threads_are_the_single_lists_in_the_order_asked(name, monkeypatch):
     monkeypatch.setattr("mccf.models.scoring._SCORES_AT_ONCE", 1)
     ratings = mccf.read_ratings(ratings_frame(rows=400, users=500, items=8))  # most have one rating, and many a twin
@@ -223,3 +223,16 @@ def test_lists_made_in_threads_are_the_single_lists_in_the_order_asked(name, mon
     assert together["user"].unique().tolist() == users
     alone = pd.concat([model.recommend(user, 3) for user in users[::5]], ignore_index=True)
     pd.testing.assert_frame_equal(together[together["user"].isin(users[::5])].reset_index(drop=True), alone, atol=1e-4)
+
+
+def test_only_people_with_the_very_same_rating_share_a_list():
+    alike = {"overall": 4, "rooms": 4, "food": 4}
+    people = {"ann": alike, "bob": alike | {"food": 1}, "cat": alike, "dan": alike | {"food": None}, "eve": alike}
+    frame = ratings_frame(rows=400, users=100, items=8)
+    added = pd.DataFrame([{"user": user, **own} for user, own in people.items()]).assign(item=frame["item"][0])
+    model = quick_model("ordinal").fit(pd.concat([frame, added]))
+    users = ["eve", "nobody", "bob", "ann", "dan", "cat"]
+    together = model.recommend(users, 3)
+    alone = pd.concat([model.recommend(user, 3) for user in users], ignore_index=True)
+    pd.testing.assert_frame_equal(together, alone, atol=1e-6, rtol=0)
+    assert together.groupby("user")["score"].max()[["ann", "bob", "dan"]].round(4).nunique() == 3

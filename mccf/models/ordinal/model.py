@@ -8,7 +8,7 @@ from mccf.context import Context, Progress
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.old_ids import respelled
 from mccf.data.ratings import Ratings
-from mccf.models.base import BuiltIn, State
+from mccf.models.base import BuiltIn, State, is_built_in
 from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import exact_mean, varies
 from mccf.models.ordinal import features as design
@@ -138,6 +138,9 @@ class Ordinal(BuiltIn):
             values[:, 1:] = np.nan
         return {"values": np.nan_to_num(values), "blank": np.isnan(values)}
 
+    def _rating_details(self) -> list[np.ndarray] | None:
+        return [self.arrays["values"], self.arrays["blank"]] if is_built_in(self) else None
+
     def _out_of_fold(
         self,
         ratings: Ratings,
@@ -235,7 +238,8 @@ class Ordinal(BuiltIn):
             features[new] = design.unrated_features(people, position[new], periods[new], self.arrays["items"], expected)
         levels = [Levels(**self.arrays[f"levels{index}"]) for index in range(len(self.arrays["centre"]))]
         ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
-        return list(zip(levels, np.hsplit(forward(self.arrays["head"], features)[1], ends), strict=True))
+        chances = np.asfortranarray(forward(self.arrays["head"], features)[1])  # each rating reads its own columns
+        return list(zip(levels, np.hsplit(chances, ends), strict=True))
 
     def _people(self, users: np.ndarray) -> People:
         owner, rows = self.trainset.history(users)
