@@ -73,11 +73,14 @@ def predicted_against_true(results: Comparison, default: str) -> None:
     with st.container(horizontal=True):
         method = widgets.select("of", "Method", results.labels_of(results.methods_with("criteria")), default)
         column = criteria.index(widgets.select("criterion", "Criterion", {c: criterion_label(c) for c in criteria}))
-    truth, predicted = (slices.pooled(results.runs[method], name, column) for name in ("criteria_truth", "criteria"))
-    shares = slices.predicted_against_true(truth, predicted, results.ratings.criteria_scales[column])
-    chart(figures.truth_heat_map(shares))
+    chart(figures.truth_heat_map(results.remembered(_shares_predicted, results, method, column)))
     if pd.notna(sameness := slices.criteria_sameness(results.runs[method])):
         st.caption(f"Its predicted criteria correlate at {sameness:.3f}. Near 1, they are one number in disguise.")
+
+
+def _shares_predicted(results: Comparison, method: str, column: int) -> pd.DataFrame:
+    truth, predicted = (slices.pooled(results.runs[method], name, column) for name in ("criteria_truth", "criteria"))
+    return slices.predicted_against_true(truth, predicted, results.ratings.criteria_scales[column])
 
 
 def learned_weights(results: Comparison) -> None:

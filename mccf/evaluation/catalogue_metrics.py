@@ -7,7 +7,7 @@ import numpy as np
 from mccf.evaluation.base import UNDEFINED, ByUser, Measurement, Metric, Terms
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.ranked_lists import discounts
-from mccf.evaluation.scorers import TopNScorer
+from mccf.evaluation.top_n_scorer import TopNScorer
 
 
 class CatalogueMetric(Metric):

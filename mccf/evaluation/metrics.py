@@ -9,8 +9,9 @@ import numpy as np
 from mccf.evaluation.base import ByUser, Linearised, Measurement, Metric, RatingMetric, Terms
 from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.list_scorer import ListScorer, RankTerm
 from mccf.evaluation.ranked_lists import ByRank, Formula, Ranks, discounts
-from mccf.evaluation.scorers import ListScorer, join_terms
+from mccf.evaluation.scorers import join_terms
 
 
 class MAE(RatingMetric):
@@ -62,7 +63,8 @@ class RankMetric(Metric):
         return Measurement.ratio(*fold.rank_totals(self._formulas(), config)[self.by_rank])
 
     def terms(self, fold: ListScorer, config: EvalConfig) -> Terms:
-        return fold.rank_terms(self._formulas(), config)[self.by_rank]
+        users, figures = fold.rank_terms([RankTerm(self.by_rank)], self._formulas(), config)
+        return users, figures, np.ones(len(users), bool)
 
     def by_user(self, folds: Sequence[ListScorer], config: EvalConfig, n_users: int) -> ByUser:
         return self._ratios_by_user(folds, config, n_users)
@@ -108,14 +110,15 @@ class FScore(Metric):
         return Measurement(self._combine(precision.value, recall.value), min(precision.n, recall.n))
 
     def linearise(self, fold: ListScorer, config: EvalConfig) -> Linearised:
-        precision = _PRECISION.linearise(fold, config)
-        recall = _RECALL.linearise(fold, config)
-        p = precision.value
-        r = recall.value
+        p, precision_users = fold.measure(_PRECISION, config)
+        r, recall_users = fold.measure(_RECALL, config)
         weight = self.beta**2
         slope = (1 + weight) / (weight * p + r) ** 2 if p or r else 0.0
-        errors = np.concatenate([slope * r**2 * precision.errors, slope * weight * p**2 * recall.errors])
-        return Linearised(self._combine(p, r), np.concatenate([precision.users, recall.users]), errors)
+        terms = [
+            RankTerm(_PRECISION.by_rank, slope * r**2 / precision_users, p),
+            RankTerm(_RECALL.by_rank, slope * weight * p**2 / recall_users, r),
+        ]
+        return Linearised(self._combine(p, r), *fold.rank_terms(terms, _RANK_FORMULAS, config))
 
     def by_user(self, folds: Sequence[ListScorer], config: EvalConfig, n_users: int) -> ByUser:
         precisions = _PRECISION.by_user(folds, config, n_users)

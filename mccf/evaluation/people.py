@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mccf.evaluation.base import UNDEFINED, ByUser, Linearised, Measurement, Metric
 from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.scorers import TopNScorer
+from mccf.evaluation.top_n_scorer import TopNScorer
 from mccf.evaluation.variant import Variant
 
 EVERYONE = "everyone"

@@ -8,7 +8,9 @@ import numpy as np
 
 from mccf.data.scale import Scale
 from mccf.evaluation.base import Measurement
-from mccf.evaluation.scorers import ListScorer, NoPredictions, TopNScorer
+from mccf.evaluation.list_scorer import ListScorer
+from mccf.evaluation.scorers import NoPredictions
+from mccf.evaluation.top_n_scorer import TopNScorer
 from mccf.ranking import UNRANKED
 from mccf.storage.files import Arrays, PathLike, read_arrays
 

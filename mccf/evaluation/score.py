@@ -15,7 +15,7 @@ from mccf.data.scale import usual_scale
 from mccf.errors import MccfError, listing
 from mccf.evaluation.choice import MetricLike, choose_metrics
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.scorers import ListScorer
+from mccf.evaluation.list_scorer import ListScorer
 
 Columns = dict[str, Column | pd.Series]
 

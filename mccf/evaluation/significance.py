@@ -29,16 +29,19 @@ class Influence(NamedTuple):
 
 def influence(scorers: Sequence[Scorer], metric: Metric, config: EvalConfig, n_users: int) -> Influence | None:
     """For the mean of the metric over the folds in which it is defined."""
-    folds = [_linearised(scorer, metric, config) for scorer in scorers if scorer.measure(metric, config).n]
-    if not folds:
+    defined = [scorer for scorer in scorers if scorer.measure(metric, config).n]
+    if not defined:
         return None
+    total = 0.0
     by_user = np.zeros(n_users)
     counted = np.zeros(n_users, bool)
-    for fold in folds:
-        np.add.at(by_user, fold.users, fold.errors)
-        counted[fold.users] = True
-    by_user /= len(folds)
-    return Influence(sum(fold.value for fold in folds) / len(folds), by_user, counted)
+    for scorer in defined:
+        value, users, errors = _linearised(scorer, metric, config)
+        total += value
+        np.add.at(by_user, users, errors)
+        counted[users] = True
+    by_user /= len(defined)
+    return Influence(total / len(defined), by_user, counted)
 
 
 def _linearised(scorer: Scorer, metric: Metric, config: EvalConfig) -> Linearised:

@@ -9,22 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mccf.data.blockwise import in_threads
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice, counted, listing
 from mccf.evaluation.base import Measurement, Metric
 from mccf.evaluation.choice import MetricLike, choose_metrics, find_metric, metric_to_test
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.cutoffs import AtK, Ks, at_each_k, config_for
+from mccf.evaluation.metrics import METRICS as METRICS_BY_NAME
 from mccf.evaluation.run import Run
-from mccf.evaluation.scorers import check_depth
-from mccf.evaluation.significance import LEVEL, influence, margin, pairwise
+from mccf.evaluation.significance import LEVEL, Influence, influence, margin, pairwise
 from mccf.evaluation.slices import chances, pooled, reliability
+from mccf.evaluation.top_n_scorer import check_depth
 from mccf.experiments.breakdowns import Slicer, sliced
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.held_out import held_out
 from mccf.models.registry import METHODS
 from mccf.settings import spelled_out
 
+_THREADED_RATINGS = 500_000
 _RATINGS_FROM = {"hybrid": "ordinal"}  # it predicts the other's ratings, and only its lists are its own
 
 
@@ -81,7 +84,7 @@ class Comparison:
     files: dict[str, str] = field(default_factory=dict)  # row -> the file of outside predictions behind it
 
     def __post_init__(self) -> None:
-        self._remembered_tests = lru_cache(256)(self._test)
+        self.remembered = lru_cache(512)(lambda work, *arguments: work(*arguments))  # for answers that are small
         self.slicer = Slicer(self)
         brought = {method: [run.lists for run in runs if run.lists] for method, runs in self.runs.items()}
         self.top_n_runs = self.top_n_runs | {method: lists for method, lists in brought.items() if lists}
@@ -429,7 +432,7 @@ class Comparison:
         metric = find_metric(metric)
         if metric.stops_at_list_end:
             config = replace(config, k=min(config.k, self.longest_list))
-        return self._remembered_tests(metric, config.keeping(metric.depends_on))
+        return self.remembered(self._test, metric, config.keeping(metric.depends_on))
 
     def tied_with(self, best: str, metric: MetricLike, config: EvalConfig) -> set[str]:
         """The methods that can't be told from this one."""
@@ -568,13 +571,17 @@ class Comparison:
         }
 
     def _test(self, metric: Metric, config: EvalConfig) -> _Tests:
-        influences = {}
-        for method in self.runs:
+        def influence_of(method: str) -> Influence | None:
             scorers = [run.scorer for run in self.runs_for(method, metric)]
             if len(scorers) != self.planned_folds:
-                continue
-            if found := influence(scorers, metric, config, self.ratings.n_users):
-                influences[method] = found
+                return None
+            return influence(scorers, metric, config, self.ratings.n_users)
+
+        # A user's own metric is not known to allow threads.
+        each = in_threads if len(self.ratings) > _THREADED_RATINGS and metric in METRICS_BY_NAME.values() else map
+        influences = {
+            method: own for method, own in zip(self.runs, each(influence_of, list(self.runs)), strict=True) if own
+        }
         return _Tests(pairwise(influences), {method: margin(own) for method, own in influences.items()})
 
 

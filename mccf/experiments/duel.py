@@ -1,6 +1,7 @@
 """Two methods head to head on one metric. A lead is how much better the first is, whichever way the metric runs."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,27 +49,35 @@ class Duel:
         return self._lead(pairs, [set(pair) for pair in names].index({self.first, self.second}))
 
     def wins(self) -> Wins:
+        return self.results.remembered(Duel._wins, self._as_the_metric_sees_it())
+
+    def leads(self, by: str) -> pd.DataFrame:
+        """A `Lead` for each slice in which both have a figure."""
+        return self.results.remembered(Duel._leads, self._as_the_metric_sees_it(), by).copy()
+
+    def _as_the_metric_sees_it(self) -> "Duel":
+        return replace(self, config=self.config.keeping(self.metric.depends_on))
+
+    def _wins(self) -> Wins:
         first, second = (user_figures(self.results, own, self.metric, self.config) for own in (self.first, self.second))
         leads = self._sign * (first - second)
         return Wins(int(np.sum(leads > _SAME)), int(np.sum(abs(leads) <= _SAME)), int(np.sum(leads < -_SAME)))
 
-    def leads(self, by: str) -> pd.DataFrame:
-        """A `Lead` for each slice in which both have a figure."""
-        first = self._influences(self.first, by)
-        second = self._influences(self.second, by)
+    def _leads(self, by: str) -> pd.DataFrame:
+        # Both were tested on the same ratings, so their slices are the same.
+        slices = zip(self._influences(self.first, by), self._influences(self.second, by), strict=True)
         leads = {
-            name: self._lead(pairwise({self.first: own, self.second: second[name]}), 0)
-            for name, own in first.items()
-            if name in second
+            name: self._lead(pairwise({self.first: first, self.second: second}), 0)
+            for (name, first), (_, second) in slices
+            if first and second
         }
         return pd.DataFrame(leads.values(), list(leads), list(Lead._fields))
 
-    def _influences(self, method: str, by: str) -> dict[str, Influence]:
+    def _influences(self, method: str, by: str) -> Iterator[tuple[str, Influence | None]]:
+        """A slice at a time, since each has a number for every user."""
         results = self.results
-        config = self.config.keeping(self.metric.depends_on)
-        slices = results.slicer.parts(results.runs_for(method, self.metric), by)
-        found = {name: influence(parts, self.metric, config, results.ratings.n_users) for name, parts in slices}
-        return {name: own for name, own in found.items() if own}
+        for name, parts in results.slicer.parts(results.runs_for(method, self.metric), by):
+            yield name, influence(parts, self.metric, self.config, results.ratings.n_users)
 
     def _lead(self, pairs: dict[str, Any], row: int) -> Lead:
         difference = pairs["difference"][row]

@@ -13,7 +13,7 @@ from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import choose_metrics
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.cutoffs import AtK, at_each_k
-from mccf.evaluation.scorers import check_depth
+from mccf.evaluation.top_n_scorer import check_depth
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment, split_data
 from mccf.experiments.methods import MethodSpec, method_specs

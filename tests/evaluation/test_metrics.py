@@ -10,9 +10,9 @@ from sklearn.metrics import ndcg_score
 
 import mccf
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.list_scorer import ListScorer
 from mccf.evaluation.metrics import METRICS
 from mccf.evaluation.run import criteria_mae
-from mccf.evaluation.scorers import ListScorer
 
 NAN = math.nan
 

@@ -4,7 +4,7 @@ from scipy import stats
 
 from mccf.evaluation.choice import choose_metrics, find_metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.scorers import ListScorer
+from mccf.evaluation.list_scorer import ListScorer
 from mccf.evaluation.significance import Influence, holm, influence, pairwise, student
 
 CONFIG = EvalConfig(k=3)
