@@ -1,13 +1,17 @@
 """The dashboard on tripadvisor in Chromium: from an action to the end of the redraw."""
 
+import os
+import re
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import mccf
 from benchmarks.measure import report
-from tests.browser import chromium_page, dashboard, menu_link, settle, slider
+from mccf.storage.files import cache_dir
+from tests.browser import chromium_page, dashboard, menu_link, open_page, settle, slider
 
 # Marks when the app starts and stops running, on the browser's own clock.
 _WATCH = """() => {
@@ -18,6 +22,7 @@ _WATCH = """() => {
     new MutationObserver(() => { if (app.dataset.testScriptState == 'notRunning') window.ended = performance.now(); })
         .observe(app, {attributes: true, attributeFilter: ['data-test-script-state']});
 }"""
+_IS_TRAINING = "document.body.textContent.includes('It goes on if you close this tab')"
 
 
 def redraw(page: Any, *actions: Callable[[], Any]) -> float:
@@ -61,7 +66,7 @@ def time_improve(page: Any, criterion: str) -> None:
 
     def pick(position: int) -> None:
         page.locator(".st-key-improve-controls").get_by_role("combobox").click()
-        page.get_by_role("option").nth(position).click()
+        page.get_by_role("option", selected=False).nth(position).click()
 
     report("Improve: another item", redraw(page, *(partial(pick, position) for position in (1, 2, 3))))
     report("Improve: leave out", redraw(page, page.get_by_role("button", name=criterion, exact=True).click))
@@ -75,7 +80,22 @@ def open_first_page(page: Any, url: str) -> None:
     page.wait_for_function("document.body.textContent.includes('has the lowest error')", polling=30)
 
 
+def time_first_run() -> None:
+    """On a new install, so with compilation, and with the Start page watching."""
+    new = {"MCCF_CACHE": str(cache_dir() / "new for pages"), "NUMBA_CACHE_DIR": str(cache_dir() / "compiled for pages")}
+    with patch.dict(os.environ, new), dashboard() as server, chromium_page() as page:
+        open_page(page, server.url)
+        start = time.perf_counter()
+        page.get_by_role("button", name=re.compile(r"Train \d+ methods")).click()
+        page.wait_for_function(_IS_TRAINING, polling=250)
+        page.wait_for_function(f"!{_IS_TRAINING}", polling=250)
+        report("demo, from pressing Train until all is done", time.perf_counter() - start)
+        settle(page)
+        assert not page.get_by_role("button", name="Train the rest").count()
+
+
 def run() -> None:
+    time_first_run()
     mccf.compare("tripadvisor", top_n=["hybrid", "graph-filter", "ordinal", "popular"], progress=False)
     mccf.fit("tripadvisor", "hybrid", progress=False)
     time_pages("tripadvisor", "Location")

@@ -579,9 +579,8 @@ class Comparison:
 
         # A user's own metric is not known to allow threads.
         each = in_threads if len(self.ratings) > _THREADED_RATINGS and metric in METRICS_BY_NAME.values() else map
-        influences = {
-            method: own for method, own in zip(self.runs, each(influence_of, list(self.runs)), strict=True) if own
-        }
+        found = zip(self.runs, each(influence_of, list(self.runs)), strict=True)
+        influences = {method: own for method, own in found if own}
         return _Tests(pairwise(influences), {method: margin(own) for method, own in influences.items()})
 
 

@@ -144,7 +144,7 @@ def test_blocks_of_users_change_nothing(monkeypatch):
         np.random.default_rng(0).integers(1, [90, 6, 6], (400, 3)), columns=["user", "truth", "prediction"]
     )
     whole = mccf.score(frame, k=3)
-    monkeypatch.setattr("mccf.evaluation.scorers._BLOCK_ROWS", 7)
+    monkeypatch.setattr("mccf.evaluation.list_scorer._BLOCK_ROWS", 7)
     assert mccf.score(frame, k=3) == pytest.approx(whole)
 
 
