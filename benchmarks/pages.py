@@ -84,7 +84,7 @@ def time_first_run() -> None:
     """On a new install, so with compilation, and with the Start page watching."""
     new = {"MCCF_CACHE": str(cache_dir() / "new for pages"), "NUMBA_CACHE_DIR": str(cache_dir() / "compiled for pages")}
     with patch.dict(os.environ, new), dashboard() as server, chromium_page() as page:
-        open_page(page, server.url)
+        open_page(page, f"{server.url}/?data=demo")
         start = time.perf_counter()
         page.get_by_role("button", name=re.compile(r"Train \d+ methods")).click()
         page.wait_for_function(_IS_TRAINING, polling=250)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 from joblib import cpu_count
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 
 from mccf.jobs.backends import PATIENCE_WITH_CANCELLED
 from mccf.jobs.job import Job
@@ -64,7 +64,7 @@ class Local:
         try:
             return self._idle.pop()
         except IndexError:
-            return ProcessPoolExecutor(1, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
+            return ProcessPoolExecutor(1, initializer=_prepare_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
 
     def _note_crash(self, job: Job) -> None:
         self._crashes[job.key] += 1
@@ -80,6 +80,12 @@ def work(root: Path, job: Job, pickled_model: bytes | None = None) -> None:
 
     link = StoreLink(Store(root), job)
     link.conclude(attempt(job, link, pickled_model))
+
+
+def _prepare_worker(parent: int) -> None:
+    # loky replaces a worker that has grown by 0.3 GB, which loading torch and Numba alone does.
+    process_executor._MAX_MEMORY_LEAK_SIZE += _WORKER_BYTES
+    _follow_parent(parent)
 
 
 def _follow_parent(parent: int) -> None:
