@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 import mccf
-from benchmarks.measure import report
-from mccf.storage.files import cache_dir
+from benchmarks.measure import clock, report
 from tests.browser import chromium_page, dashboard, menu_link, open_page, settle, slider
 
 # Marks when the app starts and stops running, on the browser's own clock.
@@ -82,16 +82,19 @@ def open_first_page(page: Any, url: str) -> None:
 
 def time_first_run() -> None:
     """On a new install, so with compilation, and with the Start page watching."""
-    new = {"MCCF_CACHE": str(cache_dir() / "new for pages"), "NUMBA_CACHE_DIR": str(cache_dir() / "compiled for pages")}
-    with patch.dict(os.environ, new), dashboard() as server, chromium_page() as page:
-        open_page(page, f"{server.url}/?data=demo")
-        start = time.perf_counter()
-        page.get_by_role("button", name=re.compile(r"Train \d+ methods")).click()
-        page.wait_for_function(_IS_TRAINING, polling=250)
-        page.wait_for_function(f"!{_IS_TRAINING}", polling=250)
-        report("demo, from pressing Train until all is done", time.perf_counter() - start)
-        settle(page)
-        assert not page.get_by_role("button", name="Train the rest").count()
+    with tempfile.TemporaryDirectory() as folder:
+        new = {"MCCF_CACHE": f"{folder}/cache", "NUMBA_CACHE_DIR": f"{folder}/compiled"}
+        with patch.dict(os.environ, new), dashboard() as server, chromium_page() as page:
+            open_page(page, f"{server.url}/?data=demo")
+            report("demo, from pressing Train until all is done", clock(partial(train_all, page)))
+            settle(page)
+            assert not page.get_by_role("button", name="Train the rest").count()
+
+
+def train_all(page: Any) -> None:
+    page.get_by_role("button", name=re.compile(r"Train \d+ methods")).click()
+    page.wait_for_function(_IS_TRAINING, polling=250)
+    page.wait_for_function(f"!{_IS_TRAINING}", polling=250)
 
 
 def run() -> None:

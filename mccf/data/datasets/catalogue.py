@@ -56,11 +56,12 @@ def entries(events: bool = False) -> dict[str, Entry]:
         for name, source in PUBLIC.items()
         if events or not source.is_log
     }
-    for folder in filter(None, [own_data_dir(), datasets_dir()]):
+    kept = datasets_dir()
+    for folder in filter(None, [own_data_dir(), kept]):
         for name, path in tables_in(folder, events).items():
-            date = as_date(modified(path)) if folder == datasets_dir() else ""
+            date = as_date(modified(path)) if folder == kept else ""
             found[name] = replace(found.get(name, Entry(name, name, "folder", None)), path=path, date=date)
-    for path in sorted(datasets_dir().glob(f"*/{RATINGS_FILE}")):
+    for path in sorted(kept.glob(f"*/{RATINGS_FILE}")):
         record = Kept.load(path.parent)
         # A folder of that name may have turned up since, and neither may hide the other.
         name = path.parent.name if record.name in found else record.name
