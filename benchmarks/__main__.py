@@ -36,10 +36,10 @@ def main(sections: tuple[str, ...]) -> None:
 
     os.environ.setdefault("MCCF_DATA", str(cache_dir() / "datasets"))
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["MCCF_CACHE"] = scratch
-        for section in sections or SECTIONS:
-            print(f"\n{section}", flush=True)
+    for section in sections or SECTIONS:
+        print(f"\n{section}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:  # or one section would find another's results
+            os.environ["MCCF_CACHE"] = scratch
             import_module(f"benchmarks.{section}").run()
 
 
