@@ -7,7 +7,7 @@ import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, say, write_data
-from mccf.errors import MccfError, listing, whole_number
+from mccf.errors import MccfError, whole_number
 from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
@@ -160,8 +160,6 @@ def recommend(
     advice = advisor.advise(
         user, k, ratings=own or ratings_file, weights=weights, where=filters, threshold=threshold, **wishes
     )
-    if unknown := [item for item in rated if item not in advisor.items.index]:
-        say(f"No {ratings.about.item_noun} has the id {listing(unknown)}, so the list rests on the other ratings.")
     for note in advice.notes:
         say(note)
     if axes is None:

@@ -232,10 +232,11 @@ class Model:
         """As `recommend`, for people who were not in the training data. It needs `takes_new_users`.
 
         `ratings` are theirs, as a DataFrame, a dict of columns or a file. With no user column they are one person's.
+        Ratings of items that the model has never seen are skipped.
         """
         from mccf.models.newcomers import read_newcomers
 
-        people, new = read_newcomers(ratings, self.trainset)
+        people, new, _ = read_newcomers(ratings, self.trainset)
         return with_users(self, new).recommend(people, k, among, include_rated, rank_by)
 
     def similar(self, item: Any, k: int = 10) -> pd.DataFrame:

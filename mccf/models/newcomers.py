@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,11 +21,17 @@ from mccf.models.trainset import Trainset
 NEWCOMER = "you"
 
 
-def read_newcomers(source: Any, trainset: Trainset) -> tuple[pd.Index, Ratings | None]:
-    """Their ids, and their ratings with the model's item codes. With no user column, all rows are one person's."""
+class Newcomers(NamedTuple):
+    ids: pd.Index
+    ratings: Ratings | None  # with the model's item codes
+    unknown_items: list[str]  # whose ratings are left out
+
+
+def read_newcomers(source: Any, trainset: Trainset) -> Newcomers:
+    """With no user column, all rows are one person's."""
     source = _as_source(source)
     if isinstance(source, pd.DataFrame) and source.empty:
-        return pd.Index([NEWCOMER], dtype="str"), None
+        return Newcomers(pd.Index([NEWCOMER], dtype="str"), None, [])
     with naming(source):
         table = open_table(source)
         present = {name_key(column.name) for column in table.columns}
@@ -39,7 +45,7 @@ def read_newcomers(source: Any, trainset: Trainset) -> tuple[pd.Index, Ratings |
     values = np.full((len(new), len(trainset.criteria)), np.nan)
     values[:, columns] = new.criteria_values
     new = replace(new, criteria=trainset.criteria, criteria_scales=trainset.criteria_scales, criteria_values=values)
-    return new.user_ids, in_model_terms(new, trainset)
+    return Newcomers(new.user_ids, in_model_terms(new, trainset), new.item_ids[codes < 0].tolist())
 
 
 def _as_source(given: Any) -> Source:

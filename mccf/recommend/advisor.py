@@ -12,7 +12,7 @@ from mccf.data.columns import names_apart
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_ids
 from mccf.data.overall import check_overall
-from mccf.errors import MccfError, whole_number
+from mccf.errors import MccfError, listing, whole_number
 from mccf.models.base import Model
 from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
 from mccf.models.newcomers import in_model_terms, read_newcomers
@@ -89,9 +89,14 @@ class Advisor:
         trainset = self.model.trainset
         notes = []
         if user is None:
-            people, history = read_newcomers(ratings, trainset)
+            people, history, unknown = read_newcomers(ratings, trainset)
             if len(people) > 1:
                 raise MccfError(f"These ratings are by {len(people)} people, and advice is for one.")
+            if unknown:
+                notes.append(
+                    f"The model knows no {self.ratings.about.item_noun} with the id {listing(unknown, most=5)}, "
+                    "so the list rests on the other ratings."
+                )
             name = people[0]
             model = with_users(self.model, history)
             code = STRANGER if history is None else 0

@@ -144,7 +144,7 @@ def test_recommend():
     header = run("recommend r.csv --model m.mccf --pareto Food,rooms").splitlines()[0]
     assert header.split() == ["Name", "Food", "Rooms", "Predicted", "Reviews"]
     said = CliRunner().invoke(cli, "recommend r.csv --model m.mccf --method knn --rate 100=5 --rate typo=4").stderr
-    assert "have no effect" in said and "has the id 'typo'" in said
+    assert "have no effect" in said and "with the id 'typo'" in said
     held_out = run("recommend r.csv --user 3 --method constant --held-out --threshold 3 --format json")
     rated = ratings_frame().query("user == '3'")
     expected = {row.item: "hit" if row.overall >= 3 else "false alarm" for row in rated.itertuples()}
