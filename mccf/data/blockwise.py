@@ -17,6 +17,9 @@ _FEWEST_THREADED_BLOCKS = 8
 
 def in_threads(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
     """As `map`, on all cores. It reads an iterator only a few parts ahead, so that they are not all in memory."""
+    if isinstance(parts, Sized) and len(parts) < 2:
+        yield from map(work, parts)
+        return
     ahead = len(parts) if isinstance(parts, Sized) else 2 * pa.cpu_count()
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         started: deque[Future[Result]] = deque()

@@ -144,10 +144,10 @@ def _links(standard: Reviews) -> Estimate:
     """Each criterion's correlation with the target, over the reviews that have both."""
     is_given = ~np.isnan(standard.values[:, 1:])
     answers = is_given.sum(axis=0)
-    scores = np.nan_to_num(standard.values[:, 1:])
+    scores = np.where(is_given, standard.values[:, 1:], 0)
     target = standard.values[:, :1]
     target = (target - target.T @ is_given / answers) * is_given
-    target = np.nan_to_num(ratio(target, np.sqrt((target**2).sum(axis=0) / answers)))
+    target *= np.nan_to_num(ratio(1, np.sqrt((target**2).sum(axis=0) / answers)))
     correlation = (scores * target).sum(axis=0) / answers
 
     # Pearson's test, widened by how much one person's reviews agree.

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from mccf.data.blockwise import in_threads
 from mccf.data.grouping import group_sums
 from mccf.evaluation.significance import LEVEL, holm, student
 
 SMALLEST_GROUP = 5  # people; fewer could be recognised
 FEWEST_PEOPLE = 10  # for advice, a benchmark or a verdict
+_CELLS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Reviews:
         return Reviews(self.values.T.take(positions, axis=1).T, self.users[positions], self.spans)
 
     def columns(self, columns: list[int]) -> "Reviews":
+        if columns == list(range(len(self.spans))):
+            return self
         return Reviews(self.values.T[columns].T, self.users, self.spans[columns])
 
     @cached_property
@@ -120,25 +124,38 @@ class Reviews:
             ordered = self.take(order)
             groups = groups[order]
         users = ordered.users
-        is_given = ~np.isnan(ordered.values)
         starts = _changes(users) | _changes(groups)
         owners = groups[starts]
         persons = np.cumsum(starts) - 1
-        answers = group_sums(is_given, persons, len(owners))
-        totals = group_sums(np.where(is_given, ordered.values, 0), persons, len(owners))
-
-        reviews = group_sums(answers, owners, count)
-        people = group_sums(answers > 0, owners, count)
-        mean = ratio(group_sums(totals, owners, count), reviews)
-        weight = np.sqrt(people / np.maximum(people - 1, 1)) / np.maximum(reviews, 1)
         own = [0] if count == 1 else owners  # each person's group; a single one is broadcast
-        influence = (totals - answers * np.nan_to_num(mean).T[:, own].T) * weight.T[:, own].T
-        error = np.sqrt(group_sums(influence**2, owners, count))
+        width = len(self.spans)
+        mean, error, reviews, people = np.empty((4, count, width))
+        influence = np.empty((width, len(owners))).T
+
+        def fill(columns: slice) -> None:
+            values = ordered.values[:, columns]
+            is_given = ~np.isnan(values)
+            answers = group_sums(is_given, persons, len(owners))
+            totals = group_sums(np.where(is_given, values, 0), persons, len(owners))
+            reviews[:, columns] = own_reviews = group_sums(answers, owners, count)
+            people[:, columns] = own_people = group_sums(answers > 0, owners, count)
+            mean[:, columns] = own_mean = ratio(group_sums(totals, owners, count), own_reviews)
+            weight = np.sqrt(own_people / np.maximum(own_people - 1, 1)) / np.maximum(own_reviews, 1)
+            answers *= np.nan_to_num(own_mean).T[:, own].T
+            totals -= answers
+            totals *= weight.T[:, own].T
+            influence[:, columns] = totals
+            error[:, columns] = np.sqrt(group_sums(np.square(totals, out=totals), owners, count))
+
+        at_once = max(1, _CELLS_AT_ONCE // max(len(self), 1))
+        blocks = [slice(first, first + at_once) for first in range(0, width, at_once)]
+        list(in_threads(fill, blocks))
+
         # Unanimous answers are no proof that the next will agree: count one as a step away.
-        error = np.where(error > 1e-12 * self.spans, error, ratio(self.spans / 4, people))
+        errors = np.where(error > 1e-12 * self.spans, error, ratio(self.spans / 4, people))
         freedom = np.where(people > 1, people - 1, np.nan)
-        error[np.isnan(freedom)] = np.nan
-        return Means(mean, error, freedom, reviews.astype(int), people.astype(int), users[starts], influence)
+        errors[np.isnan(freedom)] = np.nan
+        return Means(mean, errors, freedom, reviews.astype(int), people.astype(int), users[starts], influence)
 
 
 def count_people(users: np.ndarray) -> int:

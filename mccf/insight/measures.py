@@ -41,7 +41,10 @@ class Measures:
         return np.reshape([self.scales[position] for position in self.positions(names)], (-1, 2)).T
 
     def of(self, rows: np.ndarray, names: list[str]) -> Reviews:
-        return self.reviews.take(rows).columns(self.positions(names))
+        positions = self.positions(names)
+        if len(rows) * len(self.names) > len(self.reviews) * len(positions):  # then the columns are the smaller copy
+            return self.reviews.columns(positions).take(rows)
+        return self.reviews.take(rows).columns(positions)
 
     @property
     def are_outcomes(self) -> np.ndarray:

@@ -47,8 +47,9 @@ class Trend:
 def find_trend(reviews: Reviews, times: np.ndarray, has_target: bool) -> Trend | None:
     """Any target is the first column. None if too few reviews have dates."""
     dated = ~np.isnat(times)
-    reviews = reviews.take(dated)
-    times = times[dated]
+    if not dated.all():
+        reviews = reviews.take(dated)
+        times = times[dated]
     if reviews.people < 2 * FEWEST_PEOPLE:
         return None
     changes = _changes(reviews, times, has_target)
@@ -196,7 +197,8 @@ def _scan(reviews: Reviews, codes: np.ndarray, periods: int) -> tuple[np.ndarray
     """For each boundary and column: the difference in standard errors, and the share of the answers before it."""
     is_given = ~np.isnan(reviews.values)
     answers = is_given.sum(axis=0)
-    residuals = np.nan_to_num(reviews.values - ratio(np.nansum(reviews.values, axis=0), answers))
+    residuals = reviews.values - ratio(reviews.values.sum(axis=0, where=is_given), answers)
+    residuals[~is_given] = 0
     before = group_sums(is_given, codes, periods).cumsum(axis=0)[:-1]
     shares = ratio(before, answers)
     variance = (residuals**2).sum(axis=0) * shares * (1 - shares)

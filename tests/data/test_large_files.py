@@ -1,9 +1,15 @@
 """The paths that only a large file takes, against Python's own sorting and dicts."""
 
+import csv
+import io
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given, reject
+from hypothesis import strategies as st
 
 import mccf
 from mccf.data import blockwise
@@ -61,3 +67,23 @@ def test_a_file_reads_the_same_in_batches_on_threads(tmp_path, request):
     in_batches = mccf.read_ratings(path)
     assert (in_batches.digest, in_batches.about) == (whole.digest, whole.about)
     assert len(whole) == ((frame["overall"] != "") & frame["hotel"].notna()).sum()
+
+
+@given(
+    reviews=st.lists(st.text('a ,"\n', max_size=8), min_size=30, max_size=60),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    block_bytes=st.integers(150, 400),
+)
+def test_blocks_may_end_anywhere_among_quotes_and_line_breaks(reviews, line_end, quoting, block_bytes):
+    rows = [[f"u{number}", review, str(1 + number % 5)] for number, review in enumerate(reviews)]
+    text = io.StringIO()
+    csv.writer(text, lineterminator=line_end, quoting=quoting).writerows([["user", "review", "overall"], *rows])
+    upload = files.Upload("ratings.csv", text.getvalue().encode())
+    try:
+        files.open_tables(upload)
+    except mccf.MccfError:
+        reject()  # a review that looks like rows
+    with patch.object(files, "_BLOCK_BYTES", block_bytes):
+        (table,) = files.open_tables(upload).values()
+    assert table.preview(len(table)).to_numpy().tolist() == [[cell.strip() for cell in row] for row in rows]

@@ -233,3 +233,13 @@ def test_no_much_reviewed_hotel_is_told_to_fix_a_strength():
     for item in ratings.item_ids[np.argsort(-np.bincount(ratings.items))[:20]]:
         found = mccf.improve(ratings, item)
         assert not (found.table["gap_low"][: len(found.first)] > 0).any()
+
+
+def test_working_a_column_at_a_time_changes_nothing(monkeypatch):
+    frame = FRAME.assign(user=FRAME.index // 2, food=FRAME["food"].mask(FRAME.index % 7 == 0))
+    whole = advise(frame, item="Ox")
+    expected = [whole.table, whole.history, whole.league]
+    monkeypatch.setattr("mccf.insight.means._CELLS_AT_ONCE", 1)
+    apart = advise(frame, item="Ox")
+    for found, own in zip([apart.table, apart.history, apart.league], expected, strict=True):
+        pd.testing.assert_frame_equal(found, own)
