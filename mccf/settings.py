@@ -1,6 +1,6 @@
 """A method's settings are one frozen dataclass. The page's form, --set and the cache key derive from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self
 
@@ -160,3 +160,16 @@ def _number(value: Any) -> Any:
     except (TypeError, ValueError, OverflowError):
         return value
     return int(number) if number.is_integer() else number
+
+
+def as_choices(given: Any, default: Iterable[str]) -> Any:
+    """Methods or learners as a user may give them: none, one, names with commas between, or any collection.
+
+    >>> as_choices(None, ["a"]), as_choices("b, c", ["a"]), as_choices({"mine": "b"}, ["a"])
+    (['a'], ['b', 'c'], {'mine': 'b'})
+    """
+    if given is None:
+        return list(default)
+    if isinstance(given, str):
+        return [name.strip() for name in given.split(",") if name.strip()]
+    return given if isinstance(given, Iterable) else [given]

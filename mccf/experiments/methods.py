@@ -26,7 +26,7 @@ from mccf.models.base import Model, is_built_in
 from mccf.models.cost import cost_of
 from mccf.models.registry import DEFAULT_METHODS, METHODS, model_class
 from mccf.models.surprise.adapter import SurpriseAlgorithm
-from mccf.settings import spelled_out
+from mccf.settings import as_choices, spelled_out
 
 _EFFORT_BY_KIND = {FOLD: 1, FIT: 1.25, TOP_N: 2}
 _OF_EVERY_MODEL = vars(Model()).keys()
@@ -184,12 +184,7 @@ def method_specs(
     """
     settings = {} if settings is None else settings
     check_by_name("`settings=`", settings, "{'svd': {'n_factors': 20}}")
-    if methods is None:
-        methods = list(DEFAULT_METHODS)
-    elif isinstance(methods, str):
-        methods = [name.strip() for name in methods.split(",") if name.strip()]
-    elif not isinstance(methods, Iterable):
-        methods = [methods]
+    methods = as_choices(methods, DEFAULT_METHODS)
     if not isinstance(methods, Mapping):
         methods = [one for own in methods for one in (METHODS if isinstance(own, str) and own == "all" else [own])]
     named = methods.items() if isinstance(methods, Mapping) else [(None, method) for method in methods]

@@ -39,8 +39,10 @@ def _first_twins(model: "Model", users: np.ndarray) -> np.ndarray:
     trainset = model.trainset
     twins = np.arange(len(users))
     details = model._rating_details()
+    if details is None:
+        return twins
     singles = np.flatnonzero(trainset.history_sizes(users) == 1)
-    if details is None or len(singles) < 2:
+    if len(singles) < 2:
         return twins
     rows = trainset.user_starts[users[singles]]
     keys = np.column_stack([own[rows] for own in (trainset.rated_items, trainset.rated_overall, *details)])

@@ -4,6 +4,7 @@ import numpy as np
 
 from mccf.compiled import aligned_zeros
 from mccf.nets.backprop import backward, forward
+from mccf.nets.layers import sigmoid
 from mccf.nets.optimisers import RowOptimiser, Rule
 from mccf.nets.towers import Tower
 
@@ -62,7 +63,7 @@ class Stepper:
             features, _ = self._features(inputs[rows])
             sums[rows] = forward(self.widths, self.parameters, features, self.scratch[0])[0]
         sums += self.parameters[-self.widths[-1] :]
-        return 0.5 + 0.5 * np.tanh(0.5 * sums) if self.tower.probability else np.maximum(sums, 0)
+        return sigmoid(sums) if self.tower.probability else np.maximum(sums, 0)
 
     def _features(self, inputs: np.ndarray) -> tuple[np.ndarray, list[tuple[RowOptimiser, np.ndarray, int]]]:
         """What the first layer reads, and for each table its rows and the column at which they were put."""

@@ -1,13 +1,13 @@
 """The learners by name. This module loads neither torch nor Numba."""
 
 import copy
-from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 from mccf.errors import MccfError, check_choice
 from mccf.online.learner import BuiltIn, River
+from mccf.settings import as_choices
 
 BASE_RATE = "base rate"
 
@@ -60,13 +60,7 @@ def _with_given_names(learners: Any) -> list[tuple[Any, Any]]:
     """Each learner after its name, which only a dict gives."""
     if isinstance(learners, dict):
         return list(learners.items())
-    if learners is None:
-        learners = list(LEARNERS)
-    elif isinstance(learners, str):
-        learners = [name.strip() for name in learners.split(",") if name.strip()]
-    elif not isinstance(learners, Iterable):
-        learners = [learners]
-    return [(None, learner) for learner in learners]
+    return [(None, learner) for learner in as_choices(learners, LEARNERS)]
 
 
 def as_learner(own: Any) -> Any:
