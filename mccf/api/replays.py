@@ -57,7 +57,7 @@ def replay(
     batch
         Outcomes are withheld until this many events are predicted.
     threshold
-        For ratings, the least that counts as a success.
+        For ratings, the least that counts as a success. A log of outcomes refuses it.
     resume, save
         Files of the learners' state, to start from and to write at the end.
     keep
@@ -67,19 +67,21 @@ def replay(
     progress
         Whether to show a progress bar.
     **columns
-        The columns for `user`, `item`, `outcome`, `skill` and `time`, where they can't be guessed, and the
-        reading options `overall`, `dates`, `sheet` and `encoding`.
+        The columns for `user`, `item`, `outcome`, `skill`, `time` and `event` (an event's id), where they can't be
+        guessed, and the reading options `overall`, `dates`, `sheet` and `encoding`.
 
     Returns
     -------
     Replay
         `table()` has each learner's accuracy, AUC and log loss, and `curves()` has them over time.
+        `left_out()` says which rows were merged or set aside.
         `learners` holds the trained copies of your own, by name.
 
     Raises
     ------
     MccfError
-        If the log can't be read, a learner is unknown or predicts no probability, or an output would replace an input.
+        If the log can't be read, an option doesn't apply to it, a learner is unknown or predicts no probability, or
+        an output would replace an input.
 
     Examples
     --------

@@ -22,7 +22,9 @@ _resume = click.option("--resume", type=options.FILE, help="Start from a state t
 @click.option("--save", type=options.FILE, help="Save the learners' state at the end.")
 @click.option("--output", "--out", "-o", type=options.FILE, help="Write every prediction, as .csv or .parquet.")
 @options.formats()
-@options.together(*map(options.column, ("user", "item", "outcome", "skill", "time", "overall")), options.file_forms)
+@options.together(*map(options.column, ("user", "item", "outcome", "skill", "time", "overall")))
+@click.option("--event-column", "--event", metavar="NAME", help="The column of event ids, if its name is unusual.")
+@options.file_forms
 def replay(events: str, learners: str | None, batch: int, output_format: str, **rest: Any) -> None:
     """Predict, then learn, over an event log. EVENTS is a file, demo, ednet, or ratings with dates."""
     from mccf.api import replays

@@ -27,7 +27,7 @@ def show_running(status: Status, learners: list[str], smoothing: int) -> None:
     if status.state in ACTIVE:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(min(status.fraction, 1.0), f"Replaying: {status.detail or 'starting'}")
-            if st.button("Cancel", icon=":material/stop_circle:"):
+            if st.button("Cancel", icon=":material/stop_circle:", key=f"cancel {status.job.key}"):
                 queue().cancel([status.job])
                 st.rerun()
         if windows := status.diagnostics.get("windows"):
@@ -44,12 +44,13 @@ def show_finished(path: Path, source: EventSource, smoothing: int) -> None:
         st.rerun()
     pooled = found.table(base_rate=True)
     _say_who_wins(pooled)
+    notes = source.notes + found.left_out()
     _curves(found.windows, smoothing)
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("Over all events", anchor=False)
         shown = pooled.rename(index=LABELS, columns=SCORE_LABELS | {"events": "Events"}).rename_axis("Learner")
-        frame_table(shown.reset_index(), "replay", " ".join(source.notes + found.left_out()))
+        frame_table(shown.reset_index(), "replay", " ".join(notes))
     with right:
         st.subheader("Do the chances hold?", anchor=False)
         chart(reliability_chart(found.calibration(), LABELS))

@@ -7,21 +7,22 @@ import streamlit as st
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.public_data import offer
-from mccf.dashboard.shared.text import option_label, options_named, plain, without_advice
+from mccf.dashboard.shared.text import notice, option_label, options_named, plain, without_advice
 from mccf.data.datasets import catalogue
 from mccf.data.reading.files import Upload
 from mccf.data.reading.options import DATE_ORDERS, NO_COLUMN
 from mccf.errors import MccfError, NoOverallRating
 from mccf.jobs.job import REPLAY
 from mccf.online import demo
+from mccf.online.applicable import check_for_format
 from mccf.online.kept import KeptLog, keep_log, kept_logs, remove_log
-from mccf.online.reading import ROLES
+from mccf.online.reading import OPTIONAL_ROLES, ROLES
 from mccf.online.source import OPTIONS, EventSource, from_ratings, holds_ratings, open_events, ratings_options
 from mccf.storage.files import file_version
 
 _UPLOAD = "Upload a log"
 _OF_ONE_LOG = ["success", "log "]  # the threshold, and the fields' names in the URL
-_OPTIONAL_ROLES = ("skill", "time")
+_FIELDS = [f"log {option}" for option in OPTIONS]
 _USE_THE_DATA_PAGE = "Upload it on the Data page, which can settle this, and then choose it here."
 
 
@@ -70,6 +71,7 @@ def _take_upload() -> None:
 def _open_entry(entry: catalogue.Entry) -> EventSource | None:
     if entry.name == "demo":
         st.caption(f":orange-badge[demo] {demo.CREDIT}")
+        _say_not_used("success", *_FIELDS)
         return _named_source(entry.name, None, {}, None)
     if entry.path is None:
         if offer(entry.name):
@@ -77,22 +79,34 @@ def _open_entry(entry: catalogue.Entry) -> EventSource | None:
         return None
     st.caption(plain(entry.credit))
     if entry.path.name == "answers.csv":
+        _say_not_used("success")
         return _named_source(entry.name, None, _reading_fields(entry.name, entry.path), _version(entry.path))
+    _say_not_used(*_FIELDS)
     return _named_source(entry.name, _threshold(), {}, _version(entry.path))
 
 
 def _open_upload(log: KeptLog) -> EventSource:
     _offer_removal(log)
     options = _reading_fields(log.title, log.path)
+    check_for_format(log.title, log.path, options)
     is_ratings = _holds_ratings(log.title, log.path, options, _version(log.path))
+    if not is_ratings:
+        _say_not_used("success")
     threshold = _threshold() if is_ratings else None
     return _kept_source(log.title, log.path, options, is_ratings, threshold, _version(log.path))
+
+
+def _say_not_used(*names: str) -> None:
+    """Point out the choices in the address that this log has no field for."""
+    for name in names:
+        if url.value(name) is not None:
+            notice(f"The address sets “{name}”, which doesn't apply to this log, so it is left out.")
 
 
 def _offer_removal(log: KeptLog) -> None:
     with st.sidebar.popover("Remove this log", icon=":material/delete:", key=f"remove {log.key}"):
         st.markdown(f"This deletes the kept copy of {plain(log.title)} and its replays. Your own file stays.")
-        if st.button("Remove it"):
+        if st.button("Remove it", key=f"really remove {log.key}"):
             store = queue().store
             store.clear([job for job in store.all_jobs() if job.kind == REPLAY and job.data_name == log.title])
             remove_log(log)
@@ -121,8 +135,11 @@ def _reading_fields(name: str, path: Path) -> dict[str, str]:
         chosen = {"dates": dates}
         with for_columns:
             for role in (*ROLES, "overall"):
-                choices = [*columns, NO_COLUMN] if role in _OPTIONAL_ROLES else columns
-                chosen[role] = widgets.select(f"log {role}", option_label(role), choices, placeholder="By its name")
+                choices = [*columns, NO_COLUMN] if role in OPTIONAL_ROLES else columns
+                resets = ["success"] if role in ("outcome", "overall") else []  # these decide whether it is ratings
+                chosen[role] = widgets.select(
+                    f"log {role}", option_label(role), choices, placeholder="By its name", resets=resets
+                )
     return options | {option: choice for option, choice in chosen.items() if choice is not None}
 
 
@@ -152,5 +169,5 @@ def _kept_source(
     if not is_ratings:
         return EventSource(title, path, options)
     # Criteria play no part in a replay, so a doubt about one must not stop it.
-    ratings = catalogue.read_ratings(Upload(title, path.read_bytes()), criteria=[], **ratings_options(options))
+    ratings = catalogue.read_ratings(Upload(title, path.read_bytes()), criteria=[], **ratings_options(title, options))
     return from_ratings(ratings, threshold)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from mccf.errors import MccfError
 from mccf.online.events import Log
 from mccf.online.order import in_time_order
 from mccf.online.reading import LogReader
+from mccf.online.repeats import Repeats
 from mccf.online.session import Predictions, Session
 from mccf.online.source import EventSource
 from mccf.online.tally import Tally
@@ -32,7 +34,7 @@ def replay_log(
     keep: Callable[[Log, Predictions], None] | None = None,
 ) -> Artifact:
     """The pooled figures in the header, and each learner's windows and calibration in the arrays."""
-    reader = LogReader(source.options, session.numberings)
+    reader = LogReader(source.options, session.numberings, Repeats(session.numberings["skill"], session.pending))
     tallies = {name: Tally() for name in session.shown}
     started = time.perf_counter()
     share = 0.0
@@ -41,6 +43,9 @@ def replay_log(
         for table, fraction in source.tables(reader.wanted):
             if not reader.names:  # before the next table is parsed, which then needs only these columns
                 reader.find_columns(table)
+                if "time" in reader.names and not session.has_times:
+                    later_tables = (later for later, _ in islice(source.tables(reader.wanted), 1, None))
+                    reader.drop_time_if_constant(chain([table], later_tables))
             yield table, fraction
 
     def blocks() -> Iterator[Log]:
@@ -76,7 +81,7 @@ def replay_log(
         "pooled": {name: tally.pooled() for name, tally in tallies.items()},
         "set_aside": {reason: rows for reason, rows in reader.set_aside.items() if rows},
         "fit_seconds": time.perf_counter() - started,
-        "diagnostics": {},
+        "diagnostics": {"notes": reader.notes()},
     }
     arrays = {
         f"{index}/{key}": np.asarray(values)

@@ -28,7 +28,7 @@ class Replay:
     learners: dict[str, Any] = field(default_factory=dict)  # the trained copies of the user's own, by name
 
     def __repr__(self) -> str:
-        return repr(self.table())
+        return "\n".join([repr(self.table()), *self.left_out()])
 
     @classmethod
     def load(cls, path: Path) -> "Replay":
@@ -75,9 +75,11 @@ class Replay:
         return self._rows().sort_values("line", kind="stable", ignore_index=True)
 
     def left_out(self) -> list[str]:
-        return self.notes + [
+        """Sentences on how the log was read: the threshold, and what was merged, not used or set aside."""
+        set_aside = [
             f"Set aside {counted(rows, 'row')}: {reason}." for reason, rows in self.header["set_aside"].items()
         ]
+        return [*self.notes, *self.header["diagnostics"].get("notes", []), *set_aside]
 
 
 def curves(windows: Windows, score: str, smoothing: int = 1) -> pd.DataFrame:

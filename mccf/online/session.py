@@ -31,6 +31,11 @@ class Session:
         self.latest = np.zeros(0)
         self.pending = Log.empty()  # predicted, with outcomes that are not yet due
 
+    @property
+    def has_times(self) -> bool:
+        """Whether any event so far had a time, which later events must then follow."""
+        return bool(np.isfinite(self.latest).any() or np.isfinite(self.pending.times).any())
+
     def run(self, blocks: Iterable[Log], batch: int) -> Iterator[tuple[Log, Predictions]]:
         """Yield the events with their predictions, a stretch at a time."""
         waiting = self.pending

@@ -24,6 +24,7 @@ from mccf.data.reading.reader import naming
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Column, Table, table_from_frame
 from mccf.errors import MccfError, check_choice, counted
+from mccf.online.applicable import check_for_format, check_for_outcomes, check_for_ratings, refuse
 from mccf.online.demo import demo_log
 from mccf.online.reading import ROLES
 from mccf.storage.files import PathLike, file_version, read_arrays, write_arrays
@@ -97,11 +98,20 @@ def open_events(events: Any, threshold: float | None = None, **given: str | None
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if isinstance(events, str | os.PathLike) and (entry := _entry_named(events)):
         return _open_entry(entry, threshold, options)
-    if not isinstance(events, Ratings):
+    if isinstance(events, Ratings):
+        name = events.about.name
+        _check_for_stored_ratings(name, options)
+    else:
         log = _open_log(events, options)
+        name = log.name
         if not holds_ratings(log):
+            check_for_outcomes(name, options | {"threshold": threshold})
             return log
-    return from_ratings(catalogue.read_ratings(events, **ratings_options(options)), threshold)
+    return from_ratings(catalogue.read_ratings(events, **ratings_options(name, options)), threshold)
+
+
+def _check_for_stored_ratings(name: str, options: dict[str, str]) -> None:
+    refuse(options, ("sheet", "encoding", "dates"), f"{name} has already been read")
 
 
 def _entry_named(name: PathLike) -> catalogue.Entry | None:
@@ -111,15 +121,23 @@ def _entry_named(name: PathLike) -> catalogue.Entry | None:
 
 
 def _open_entry(entry: catalogue.Entry, threshold: float | None, options: dict[str, str]) -> EventSource:
+    if entry.origin == "upload":
+        _check_for_stored_ratings(entry.name, options)
+    elif entry.present:
+        check_for_format(entry.name, entry.path, options)
     if entry.origin == "embedded":
-        return EventSource(entry.title, demo_log(), options)
-    if entry.path is not None and entry.path.name == "answers.csv":
-        return EventSource(entry.name, entry.path.resolve(), options)
-    return from_ratings(catalogue.load_entry(entry, **ratings_options(options)), threshold)
+        log = EventSource(entry.title, demo_log(), options)
+    elif entry.path is not None and entry.path.name == "answers.csv":
+        log = EventSource(entry.name, entry.path.resolve(), options)
+    else:
+        return from_ratings(catalogue.load_entry(entry, **ratings_options(entry.name, options)), threshold)
+    check_for_outcomes(entry.name, options | {"threshold": threshold})
+    return log
 
 
 def _open_log(events: Any, options: dict[str, str]) -> EventSource:
     if isinstance(events, pd.DataFrame):
+        check_for_format("a DataFrame", None, options)
         with naming(events):
             table = open_table(events, _file_options(options))
         return EventSource(source_name(events), table.preview(len(table)), options)
@@ -128,6 +146,7 @@ def _open_log(events: Any, options: dict[str, str]) -> EventSource:
     path = Path(events).expanduser()
     if not os.path.exists(path):  # noqa: PTH110 (never raises)
         raise MccfError(f"There is no file or log {str(events)!r}. See: mccf data list")
+    check_for_format(path.name, path, options)
     return EventSource(path.name, path.resolve(), options)
 
 
@@ -140,8 +159,10 @@ def holds_ratings(source: EventSource) -> bool:
     return not has_outcome and bool(candidates(columns, "overall"))
 
 
-def ratings_options(options: dict[str, str]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if name not in ("skill", "outcome")}
+def ratings_options(name: str, options: dict[str, str]) -> dict[str, Any]:
+    """The options as the reader of ratings takes them. Those that only a log of outcomes has are refused."""
+    check_for_ratings(name, options)
+    return {option: value for option, value in options.items() if option not in ("skill", "event")}
 
 
 def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:

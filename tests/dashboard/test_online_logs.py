@@ -77,6 +77,13 @@ def test_the_field_that_an_error_names_is_on_the_page():
     assert "Logistic comes closest" in text_of(app)
 
 
+def test_no_choice_is_ignored_in_silence():
+    assert "doesn't apply to this log" in opened("online", log="demo", success="3").warning[0].value
+    ratings = keep_log(Upload("stays.csv", ratings_frame().to_csv(index=False).encode()))
+    app = ran(labelled(opened("online", log=ratings.key).selectbox, "Skill").select("food"))
+    assert "“Skill” is for a log of outcomes" in app.error[0].value
+
+
 def test_advice_about_a_field_that_the_page_lacks_points_to_the_data_page():
     shown = for_this_page("On line 4, column 'overall' has '99'. Say so with `missing=`.")
     assert shown.startswith("On line 4, column 'overall' has '99'. Upload it on the Data page")
