@@ -50,12 +50,13 @@ def list_(output_format: str, trials: bool, **choice: Any) -> None:
 
 @jobs.command()
 @_choosing
-@click.option("--all", is_flag=True, expose_value=False, help="Every job, as with no choice.")
-def cancel(**choice: Any) -> None:
-    """Cancel queued and running jobs: those chosen, or else all."""
+@click.option("--all", "everything", is_flag=True, help="Every job.")
+def cancel(everything: bool, **choice: Any) -> None:
+    """Cancel queued and running jobs."""
     from mccf.jobs.client import default_queue
     from mccf.jobs.store import ACTIVE
 
+    _check_choice("cancel", everything, **choice)
     active = [status.job for status in _chosen(**choice) if status.state in ACTIVE]
     default_queue().cancel(active)
     click.echo(f"Cancelled {counted(len(active), 'job')}.")
@@ -68,11 +69,19 @@ def clear(everything: bool, **choice: Any) -> None:
     """Delete results. Data sets, and files that we didn't write, stay."""
     from mccf.jobs.store import default_store
 
-    if not everything and not any(choice.values()):
-        raise MccfError("Say what to clear: job ids, --data, --method or --all.")
+    _check_choice("clear", everything, **choice)
     chosen = [status.job for status in _chosen(**choice)]
     default_store().clear(chosen)
     click.echo(f"Cleared {counted(len(chosen), 'job')}.")
+
+
+def _check_choice(action: str, everything: bool, ids: tuple[str, ...], data: str | None, method: str | None) -> None:
+    """No choice never means every job, since a script's list of ids may come out empty."""
+    has_choice = bool(ids) or data is not None or method is not None
+    if not everything and not has_choice:
+        raise MccfError(f"Say what to {action}: job ids, --data, --method or --all.")
+    if everything and has_choice:
+        raise MccfError("Give either --all, or job ids, --data and --method.")
 
 
 def _chosen(ids: tuple[str, ...], data: str | None, method: str | None) -> "list[Status]":

@@ -91,7 +91,7 @@ def test_damaged_stopped_and_progress_files_count_as_absent():
         assert not store.all_jobs()
 
 
-@pytest.mark.parametrize("command", ["jobs cancel", "jobs clear --all"])
+@pytest.mark.parametrize("command", ["jobs cancel --all", "jobs clear --all"])
 def test_cancel_and_clear_remove_damaged_files(command, cache):
     store = default_store()
     for path in (store.ticket_path(JOB), store.progress_path(JOB), store.stopped_path(JOB)):

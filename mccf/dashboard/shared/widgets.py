@@ -123,6 +123,18 @@ def text(name: str, label: str, **more: Any) -> str:
     return chosen.strip()
 
 
+def lasting_select(key: str, label: str, options: Iterable[str], index: int | None = 0, **more: Any) -> str | None:
+    """A box, outside the URL, whose choice stays when it is no longer among the options.
+
+    Streamlit would fall back to the default, which beside a button that cancels or deletes may mean everything.
+    """
+    shown = list(options)
+    chosen = st.session_state.get(key)
+    if chosen is not None and chosen not in shown:
+        shown.append(chosen)
+    return st.selectbox(label, shown, index, key=key, **more)
+
+
 def _bind(
     name: str, chosen: Any, shape: object, more: dict[str, Any], encode: Callable[[Any], list[str]] | None = None
 ) -> dict[str, Any]:

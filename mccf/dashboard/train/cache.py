@@ -5,6 +5,7 @@ from collections import Counter
 import pandas as pd
 import streamlit as st
 
+from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.text import plain, problem, table
 from mccf.dashboard.train.plan_form import method_label
 from mccf.errors import MccfError, counted
@@ -46,13 +47,14 @@ def _data_labels(jobs: list[Job]) -> list[str]:
 
 
 def _choose(store: Store, jobs: list[Job], rows: pd.DataFrame) -> None:
-    """An empty box never means everything, since a box empties when its choice is gone."""
+    """A choice whose results are gone stays in its box, and then matches nothing."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         names = [*sorted(set(rows["data"])), _EVERY_DATA_SET]
-        data = st.selectbox("Data set to clear", names, None, placeholder="Choose one")
+        data = widgets.lasting_select("data to clear", "Data set to clear", names, None, placeholder="Choose one")
         if data != _EVERY_DATA_SET:
             rows = rows[rows["data"] == data]
-        method = st.selectbox("Method to clear", sorted(set(rows["method"])), None, placeholder="All methods")
+        methods = sorted(set(rows["method"]))
+        method = widgets.lasting_select("method to clear", "Method to clear", methods, None, placeholder="All methods")
         if method is not None:
             rows = rows[rows["method"] == method]
         clicked = st.button("Clear", disabled=rows.empty)

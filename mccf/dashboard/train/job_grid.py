@@ -7,6 +7,7 @@ from itertools import groupby
 
 import streamlit as st
 
+from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.activity import progress_bar
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.navigation import link
@@ -156,15 +157,14 @@ def _cancel_buttons(by_method: dict[str, list[Status]], others: list[Status], la
     for label, status in active:
         choices.setdefault(f"{label}, {_heading(status, True).lower()}", []).append(status.job)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.selectbox(
-            "Jobs to cancel", list(choices), None, placeholder="Everything", key="to cancel", width=160
-        )
-        picked = st.session_state.get("was to cancel")
-        if st.button("Cancel", icon=":material/stop_circle:"):
-            # A job that ends just before the click empties the box, which must not mean everything.
-            queue().cancel(choices.get(chosen or picked or "Everything", []))
+        chosen = widgets.lasting_select("to cancel", "Jobs to cancel", choices, width=160)
+        jobs = choices.get(chosen or "", [])
+        # Each choice has a button of its own, so that a press can't reach the jobs of another.
+        if st.button("Cancel", f"cancel {chosen}", icon=":material/stop_circle:", disabled=not jobs) and jobs:
+            queue().cancel(jobs)
             st.rerun()
-        st.session_state["was to cancel"] = chosen
+    if not jobs:
+        st.caption("The chosen jobs have ended.")
 
 
 def _curves(by_method: dict[str, list[Status]], labels: dict[str, str]) -> None:
