@@ -89,15 +89,21 @@ def paper_frame(results: Comparison, table: int) -> pd.DataFrame:
 
 def chart_rows(
     results: Comparison, frame: pd.DataFrame, table: int, metric: str
-) -> tuple[pd.DataFrame, dict[str, float]]:
-    """The rows of `paper_frame` that a chart of this metric shows, each with a name, and the yardsticks' levels."""
+) -> tuple[pd.DataFrame, dict[str, list[float]]]:
+    """The rows of `paper_frame` that a chart of this metric shows, with names, and each yardstick's figure for each.
+
+    A row is set against the yardstick's figure for the same metric, which in Table 5 is the same criterion.
+    """
     shown = frame if table == 5 else frame[frame["metric"] == metric]
     is_yardstick = shown["method"].isin(YARDSTICKS)
     rows = shown[~is_yardstick]
-    levels = shown[is_yardstick & shown["metric"].isin([metric, "mean"])]
+    yardsticks = {
+        results.labels[str(method)]: rows["metric"].map(figures.set_index("metric")["ours"]).tolist()
+        for method, figures in shown[is_yardstick].groupby("method", sort=False)
+    }
     names = rows["metric"].map(criterion_label) if table == 5 else rows["method"].map(results.labels)
     rows = rows.assign(name=names, paper=rows["paper"].where(rows["comparable"]))
-    return rows, dict(zip(levels["method"].map(results.labels), levels["ours"], strict=True))
+    return rows, yardsticks
 
 
 def published_rows(table: int, metric: str) -> pd.DataFrame:

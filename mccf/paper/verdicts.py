@@ -67,9 +67,17 @@ def _against_yardsticks(results: Comparison, frame: pd.DataFrame, table: int) ->
             f"Each hotel's median rating alone scores MAE {median:.4f}, "
             f"{'better' if median < best else 'no better'} than the paper's best, {best:.4f}."
         )
+    if table == 5 and {"dmccf", "item-median"} <= set(errors.index):
+        sentences.append(_criteria_lost(frame))
     if table == 5 and "dmccf" in results.runs and (sameness := criteria_sameness(results.runs["dmccf"])) > 0.95:
         sentences.append(f"DMCCF's predicted criteria correlate at {sameness:.3f}: they are one number in disguise.")
     return sentences
+
+
+def _criteria_lost(frame: pd.DataFrame) -> str:
+    errors = frame[frame["metric"] != "mean"].pivot(index="label", columns="method", values="ours")
+    lost = int((errors["item-median"] < errors["dmccf"]).sum())
+    return f"Each hotel's median has a lower MAE than our DMCCF on {lost} of the {len(errors)} criteria."
 
 
 def _ranking(results: Comparison, frame: pd.DataFrame) -> list[str]:

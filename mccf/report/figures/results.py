@@ -229,17 +229,17 @@ def weight_bars(weights: pd.DataFrame, title: str) -> go.Figure:
     return figure([bars | style], title, _TOP_DOWN, 110 + 34 * len(means))
 
 
-def beside_paper(rows: pd.DataFrame, title: str, yardsticks: Mapping[str, float]) -> go.Figure:
-    """Ours with its deviation, the paper's, and a line for each yardstick."""
+def beside_paper(rows: pd.DataFrame, title: str, yardsticks: Mapping[str, list[float]]) -> go.Figure:
+    """Ours with its deviation, the paper's, and a line through each yardstick's figures for the same rows."""
     x = texts(rows["name"], wrap=14)
     ours = {"type": "scatter", "mode": "markers", "name": "Ours", "x": x, "y": rows["ours"].tolist()}
     style = {"marker": {"color": BLUE, "size": 12}, "error_y": {"array": rows["std"].fillna(0).tolist(), "color": BLUE}}
     traces = [ours | style]
     if rows["paper"].notna().any():
         traces.append(_paper_points("The paper's", x, rows["paper"].tolist()))
-    for (label, value), dash in zip(yardsticks.items(), ("dot", "dash"), strict=False):
-        level = {"type": "scatter", "mode": "lines", "name": text(label), "x": x, "y": [value] * len(x)}
-        traces.append(level | {"line": {"color": GREY, "dash": dash}})
+    for (label, values), dash in zip(yardsticks.items(), ("dot", "dash"), strict=False):
+        level = {"type": "scatter", "mode": "lines", "name": text(label), "x": x, "y": values}
+        traces.append(level | {"line": {"color": GREY, "dash": dash, "shape": "hvh"}})  # a step for each row
     wide = rows["paper"].max() > 2 * rows["ours"].max() > 0 and title == "MAE"
     y = {"title": title, **({"type": "log", "tickvals": [0.7, 0.8, 0.9, 1, 1.5, 2, 3]} if wide else {})}
     return figure(traces, {"type": "category"}, y, 380)
