@@ -76,7 +76,8 @@ class GitHub:
     cut: set = field(default_factory=set)  # these break off halfway
     held: set = field(default_factory=set)  # these wait halfway for `go_on`
     go_on: threading.Event = field(default_factory=threading.Event)
-    resumes: bool = True
+    resumes: bool = True  # single files only: GitHub ignores Range for an archive
+    busy: list = field(default_factory=list)  # the Retry-After of each coming answer of 429
     served: list = field(default_factory=list)  # each source, with the byte that it was sent from
 
 
@@ -89,10 +90,15 @@ class Handler(BaseHTTPRequestHandler):
         source = next((source for source in site.files if address(source) == self.path), None)
         if source is None:
             return self.send_error(404)
+        if site.busy:
+            self.send_response(429)
+            self.send_header("Retry-After", site.busy.pop(0))
+            self.send_header("Content-Length", 0)
+            return self.end_headers()
         content = site.files[source]
         tag = f'"{hashlib.sha256(content).hexdigest()}"'
         start = 0
-        if site.resumes and "Range" in self.headers and self.headers.get("If-Range", tag) == tag:
+        if source.path and site.resumes and "Range" in self.headers and self.headers.get("If-Range", tag) == tag:
             start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
         site.served.append((source, start))
         self.send_response(206 if start else 200)

@@ -28,7 +28,7 @@ def press(page, label):
     settle(page)
 
 
-def test_a_download_outlives_the_page_and_resumes_after_cancel(site, tmp_path):
+def test_a_download_outlives_the_page_and_starts_again_after_cancel(site, tmp_path):
     hub, server, page = site
     hub.held.add(LARA)
     open_page(page, f"{server.url}/data?data=demo")
@@ -42,9 +42,10 @@ def test_a_download_outlives_the_page_and_resumes_after_cancel(site, tmp_path):
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("Cancelling")).to_be_visible()
     hub.go_on.set()
-    page.locator(".st-key-get-tripadvisor").get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
+    page.locator(".st-key-get-tripadvisor").get_by_role("button", name="Download").click()
     expect(page.get_by_text("Imported tripadvisor.")).to_be_visible()
-    assert [start > 0 for source, start in hub.served if source == LARA] == [False, True]
+    assert [start for source, start in hub.served if source == LARA] == [0, 0]
 
     choose(page, "Import your copy of", "opentable")
     page.get_by_role("textbox", name="From this path").fill(str(written(tmp_path, "user,item,overall\na,b,4\n")))

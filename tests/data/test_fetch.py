@@ -1,4 +1,5 @@
 import tarfile
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -6,10 +7,10 @@ from streamlit.testing.v1 import AppTest
 
 import mccf
 from mccf.cli.main import cli
-from mccf.data.datasets import background, catalogue, fetch, public
+from mccf.data.datasets import background, catalogue, download, fetch, public
 from mccf.data.datasets.public import PUBLIC
 from mccf.data.reading.files import Upload
-from tests.github import HOTELS, LARA, REVIEWS, SIGN_IN, archive, github, review
+from tests.github import HOTELS, LARA, REVIEWS, SIGN_IN, github, review
 from tests.helpers import free_port, real_data, until, written
 
 
@@ -201,19 +202,50 @@ def test_no_connection(server, monkeypatch):
         fetch.get("opentable")
 
 
-@pytest.mark.parametrize("then", ["resumes", "cannot resume", "has packed it anew"])
+@pytest.mark.parametrize("then", ["resumes", "cannot resume", "has changed"])
 def test_a_download_goes_on_only_from_the_same_bytes(server, then):
-    server.cut.add(LARA)
+    (source,) = PUBLIC["opentable"].downloads
+    server.files[source] += b"".join(b"%d,2,5,4\n" % user for user in range(2, 30_001))
+    server.cut.add(source)
     with pytest.raises(mccf.MccfError, match="kept for the next try"):
-        fetch.get("tripadvisor")
-    arrived = fetch.bytes_here("tripadvisor")
+        fetch.get("opentable")
+    arrived = fetch.bytes_here("opentable")
     server.cut.clear()
     server.resumes = then != "cannot resume"
-    if then == "has packed it anew":
-        server.files[LARA] = archive(LARA, {"more": "y" * 300_000, "Data/Texts/hotel_12_parsed.txt": REVIEWS})
-    fetch.get("tripadvisor")
-    assert arrived and server.served[1] == (LARA, arrived if then == "resumes" else 0)
-    assert len(mccf.read_ratings("tripadvisor")) == 1
+    if then == "has changed":
+        server.files[source] = server.files[source].replace(b",2,5,4", b",22,5,4")
+    fetch.get("opentable")
+    assert arrived and server.served[1] == (source, arrived if then == "resumes" else 0)
+    ratings = mccf.read_ratings("opentable")
+    assert (len(ratings), ratings.n_items) == (30_000, 1)
+
+
+def test_part_of_an_archive_is_neither_kept_nor_promised(server, cache):
+    server.cut.add(LARA)
+    with pytest.raises(mccf.MccfError, match="connection failed") as failure:
+        fetch.get("tripadvisor")
+    assert "kept" not in str(failure.value) and "here already" not in fetch.size_in_words("tripadvisor")
+    assert not list(cache.glob("downloads/*.partial"))
+
+
+@pytest.mark.parametrize(("retry_after", "seconds"), [("3", 3), ("Wed, 21 Oct 2015 07:28:00 GMT", 0)])
+def test_a_busy_server_is_given_the_pause_that_it_asks_for(server, monkeypatch, retry_after, seconds):
+    pauses = []
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=pauses.append))
+    server.busy = [retry_after]
+    fetch.get("opentable")
+    assert sum(pauses) == seconds and catalogue.find("opentable").present
+
+
+@pytest.mark.parametrize(
+    ("busy", "message"),
+    [(["600"], "429, and asks you to wait 10 minutes"), (["soon"], r"429\."), (["0", "0"], r"429\.")],
+)
+def test_a_server_that_stays_busy_is_left_alone(server, busy, message):
+    server.busy = list(busy)
+    with pytest.raises(mccf.MccfError, match=message):
+        fetch.get("opentable")
+    assert not server.busy and not server.served
 
 
 def test_a_background_download_runs_once_and_can_be_cancelled(server):
@@ -227,7 +259,7 @@ def test_a_background_download_runs_once_and_can_be_cancelled(server):
     fetching.cancel()
     server.go_on.set()
     until(lambda: not fetching.is_running)
-    assert len(server.served) == 1 and fetch.bytes_here("tripadvisor")
+    assert len(server.served) == 1 and not fetch.bytes_here("tripadvisor")
     assert not (fetching.error or catalogue.find("tripadvisor").present)
 
 

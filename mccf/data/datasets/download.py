@@ -1,5 +1,7 @@
 """Bring one file from GitHub into the cache. What has arrived stays there, so a second try goes on from it.
 
+That holds for a single file. GitHub packs an archive as it sends it and ignores `Range`, so part of one is of no use.
+
 downloads/KEY.partial   the bytes so far
 downloads/KEY.json      the server's tag for those bytes
 downloads/KEY.whole     the file, until it has been imported
@@ -7,11 +9,15 @@ downloads/KEY.lock      held by whoever is fetching the data set
 """
 
 import hashlib
+import math
 import re
+import time
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +26,7 @@ from filelock import FileLock, Timeout
 
 from mccf.data.datasets.public import Download
 from mccf.data.reading import limits
-from mccf.errors import MccfError
+from mccf.errors import MccfError, counted
 from mccf.storage.disk import discard, rename
 from mccf.storage.files import DamagedFile, cache_dir, file_version, writing
 from mccf.storage.records import read_record, write_json
@@ -31,6 +37,7 @@ if TYPE_CHECKING:
 OnProgress = Callable[[int, int | None], object]  # bytes so far, and all the bytes if known
 _FORMAT = 1
 _CHUNK_BYTES = 2**16
+_LONGEST_WAIT = 60  # seconds
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title|form)", re.IGNORECASE)
 _NOT_THE_FILE = "a web page came in place of the file, perhaps to ask you to sign in to the network"
 
@@ -55,7 +62,9 @@ def leftovers(source: Download) -> list[Path]:
 
 
 def bytes_here(source: Download) -> int:
-    versions = [file_version(_path(source, suffix)) for suffix in (".whole", ".partial")]
+    """The bytes that the next try need not fetch."""
+    suffixes = (".whole", ".partial") if source.path else (".whole",)
+    versions = [file_version(_path(source, suffix)) for suffix in suffixes]
     return sum(size for _, size in filter(None, versions))
 
 
@@ -80,25 +89,60 @@ def alone_with(source: Download) -> Iterator[None]:
 
 
 def fetch_file(source: Download, on_progress: OnProgress) -> Path:
-    import requests  # pages that only offer a download don't need it
-
     whole = _path(source, ".whole")
     if whole.exists():
         return whole
     partial = _path(source, ".partial")
     try:
-        with _request(source) as response:
-            response.raise_for_status()
-            _receive(source, response, on_progress)
-    except requests.HTTPError as error:
-        raise DownloadFailed(f"the server answered {response.status_code}") from error
-    except requests.RequestException as error:
-        raise DownloadFailed("the connection failed") from error
-    if not source.path and not zipfile.is_zipfile(partial):
-        forget(source)
-        raise DownloadFailed("the archive arrived damaged")
+        _download(source, on_progress)
+        if not source.path and not zipfile.is_zipfile(partial):
+            raise DownloadFailed("the archive arrived damaged")
+    except BaseException:
+        if not source.path:
+            forget(source)
+        raise
     rename(partial, whole)
     return whole
+
+
+def _download(source: Download, on_progress: OnProgress) -> None:
+    import requests  # pages that only offer a download don't need it
+
+    try:
+        response = _request(source)
+        wait = _seconds_to_wait(response)
+        if wait is not None and wait <= _LONGEST_WAIT:
+            response.close()
+            for _ in range(wait):
+                on_progress(bytes_here(source), None)  # which is where a cancel takes effect
+                time.sleep(1)
+            response = _request(source)
+        with response:
+            if not response.ok:
+                raise DownloadFailed(_refusal(response))
+            _receive(source, response, on_progress)
+    except requests.RequestException as error:
+        raise DownloadFailed("the connection failed") from error
+
+
+def _seconds_to_wait(response: "requests.Response") -> int | None:
+    """What a busy server asks for. `Retry-After` holds seconds or a date."""
+    if response.status_code not in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        return None
+    asked = response.headers.get("Retry-After", "").strip()
+    try:
+        if asked.isdecimal():
+            return int(asked)
+        return max(math.ceil((parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()), 0)
+    except (ValueError, TypeError):
+        return None
+
+
+def _refusal(response: "requests.Response") -> str:
+    cause = f"the server answered {response.status_code}"
+    if wait := _seconds_to_wait(response):
+        return f"{cause}, and asks you to wait {counted(-(-wait // 60), 'minute')}"
+    return cause
 
 
 def _path(source: Download, suffix: str) -> Path:
