@@ -17,7 +17,10 @@ def propose(tuning: dict[str, Any], seed: int) -> Generator[list[dict[str, Any]]
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     space = tuning["space"]
     distributions = {name: _distribution(own) for name, own in space.items()}
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_FIRST_ROUND - 1)
+    # The last two are spelled out because Optuna's defaults for them have changed between releases.
+    sampler = optuna.samplers.TPESampler(
+        seed=seed, n_startup_trials=_FIRST_ROUND - 1, multivariate=True, constant_liar=True
+    )
     study = optuna.create_study(sampler=sampler, direction="minimize" if tuning["lower_is_better"] else "maximize")
     worst = np.inf if tuning["lower_is_better"] else -np.inf
 

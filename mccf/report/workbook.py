@@ -25,6 +25,7 @@ _LINE_HEIGHT = 15
 _TALLEST_ROW = 409  # Excel's limit
 _EARLIEST_YEAR = 1900  # Excel has no dates before it
 _A4 = 9
+_RESERVED_SHEET_NAME = "history"  # Excel keeps it for tracked changes
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class _Writer:
             _write_text(page, row, column, str(value), self._style(bold=bold, text_wrap=is_prose))
 
     def _page(self, name: str) -> Any:
-        page = self._book.add_worksheet(name)
+        page = self._book.add_worksheet(f"{name} table" if name.casefold() == _RESERVED_SHEET_NAME else name)
         page.set_paper(_A4)
         page.set_landscape()
         page.fit_to_pages(1, 0)

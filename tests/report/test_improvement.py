@@ -84,7 +84,8 @@ def test_a_wide_grid_is_split_with_its_first_column_repeated():
 
 def test_the_workbook_holds_numbers_under_its_labels(found):
     book = opened(found)
-    assert book.sheetnames == ["Summary", *(table.title for table in TABLES.values())]
+    titles = [table.title.replace("History", "History table") for table in TABLES.values()]
+    assert book.sheetnames == ["Summary", *titles]
     for sheet in book:
         assert set(grids.labels(found).items()) <= set(sheet.iter_rows(max_col=2, values_only=True))
         assert sheet.freeze_panes == (None if sheet.title == "Summary" else f"B{HEADER_ROW + 1}")
@@ -95,7 +96,7 @@ def test_the_workbook_holds_numbers_under_its_labels(found):
     assert (score.value, score.number_format) == (pytest.approx(own["food"].mean()), "0.00")
     share = cell_at(book["Outcomes"], "Would return", "Score")
     assert (share.value, share.number_format) == (pytest.approx(own["would_return"].eq("yes").mean()), "0.0%")
-    assert book["History"].cell(HEADER_ROW + 1, 2).value == pd.Timestamp("2022-01-01")
+    assert book["History table"].cell(HEADER_ROW + 1, 2).value == pd.Timestamp("2022-01-01")
 
 
 def test_names_stay_text_in_the_workbook(awkward):

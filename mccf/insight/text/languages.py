@@ -1,7 +1,7 @@
 """Words that make no theme, and how words end.
 
 Four languages have lists here. Some thirty more get their words of grammar from the stop-words package, and statistics
-alone keep their praise and blame out.
+alone keep their praise and blame out. Words on its lists that a review may be about are taken off them here.
 """
 
 from collections.abc import Mapping
@@ -125,6 +125,23 @@ LANGUAGES = {
     ),
 }
 
+# Words in the stop-words package's lists that name a subject, such as value, time, work, staff and noise.
+_CONTENT_WORDS = {
+    "Bulgarian": "автентичен време евтин екип живот лесен мек мокър",
+    "Czech": "chuti design email",
+    "Finnish": "aika ajan apu koko",
+    "Hindi": "घर",
+    "Italian": "comprare gente lavoro persone",
+    "Korean": "시간",
+    "Malaysian": "orang",
+    "Persian": "جا راه زمان مردم",
+    "Portuguese": "caminho cara corrente desligado horas ligado povo quieto tempo trabalhar trabalho valor",
+    "Russian": "времени время жизнь люди человек",
+    "Swedish": "långsam långsammare långsammast långsamt",
+    "Ukrainian": "життя люди людина час часу",
+    "Vietnamese": "ăn giờ khách người nhà nước việc",
+}
+
 
 @dataclass(frozen=True)
 class Speech:
@@ -148,8 +165,16 @@ def languages_of(shares: Mapping[str, float]) -> list[str]:
     return list(dict.fromkeys(found)) or ["English"]
 
 
+def _from_stop_words(name: str) -> Language:
+    """A listed phrase is left out, since its words may mean something alone."""
+    listed = [entry for entry in get_stop_words(name.lower()) if len(entry.split()) == 1]
+    content_words = _CONTENT_WORDS.get(name, "").split()
+    grammar = [word for word in listed if word not in content_words]
+    return Language(commonest="", empty=" ".join(grammar), verdicts="", plurals="")
+
+
 def speech(names: list[str]) -> Speech:
-    spoken = [LANGUAGES.get(name) or Language("", " ".join(get_stop_words(name.lower())), "", "") for name in names]
+    spoken = [LANGUAGES.get(name) or _from_stop_words(name) for name in names]
     return Speech(
         frozenset(word for own in spoken for word in f"{own.commonest} {own.empty} {own.verdicts}".split()),
         [ending for own in spoken for ending in own.plurals.split()],
