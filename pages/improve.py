@@ -22,4 +22,5 @@ with page("What should we improve first?"):
             with_split = replace(question, by=split_asked(space, question))
             documents(found.file_stem, partial(answer, space.ratings, with_split))
         opening(space, found)
-    widgets.tabs("tab", {title: partial(TABS[title], space, question, found) for title in titles(found)})
+    if not found.is_hidden:
+        widgets.tabs("tab", {title: partial(TABS[title], space, question, found) for title in titles(found)})

@@ -10,6 +10,7 @@ from mccf.data.attributes import Where
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.errors import MccfError
 from mccf.insight.findings import Findings
+from mccf.insight.gate import MIN_PEOPLE
 from mccf.insight.measures import find_measures
 from mccf.insight.subject import find_subject
 from mccf.insight.text.corpus import Corpus
@@ -61,6 +62,7 @@ def improve(
     target: str | None = None,
     without: Any = None,
     words: Words | None = None,
+    min_people: int = MIN_PEOPLE,
 ) -> Improvement:
     """What to fix first, what that would gain, for whom, whether it is getting better, and against whom.
 
@@ -93,6 +95,9 @@ def improve(
         Criteria to leave out.
     words
         Themes of your own, as for `themes`.
+    min_people
+        The fewest distinct people whose scores or words are shown: as the subject, the peers, a rival, a period,
+        a segment or a row of the league. `is_hidden` says whether the subject has fewer. 1 shows everything.
 
     Returns
     -------
@@ -114,8 +119,8 @@ def improve(
     True
     """
     ratings = read_ratings(ratings)
-    subject = find_subject(ratings, item, where, peers, rivals, since, until)
-    return Improvement(subject, find_measures(ratings, target, without), by, words)
+    subject = find_subject(ratings, item, where, peers, rivals, since, until, min_people)
+    return Improvement(subject, find_measures(ratings, subject.gate, target, without), by, words)
 
 
 def themes(
@@ -129,6 +134,7 @@ def themes(
     until: Any = None,
     target: str | None = None,
     words: Words | None = None,
+    min_people: int = MIN_PEOPLE,
 ) -> pd.DataFrame:
     """What the reviews say: themes found in their own text, with how often each is raised and how it is rated.
 
@@ -136,7 +142,7 @@ def themes(
 
     Parameters
     ----------
-    ratings, item, where, peers, rivals, since, until, target
+    ratings, item, where, peers, rivals, since, until, target, min_people
         As for `improve`. All the reviews that pass the filters count, even if the ratings have changed.
     words
         Themes of your own, such as {"waiting": ["queue", "wait"]}. A word also finds its usual endings, and "wait*"
@@ -151,17 +157,26 @@ def themes(
     Raises
     ------
     MccfError
-        If there is too little text, or for the reasons that `improve` has.
+        If there is too little text, or it is from too few people, or for the reasons that `improve` has.
 
     Examples
     --------
     >>> reviews = pd.DataFrame({"overall": [1, 5], "comment": ["We waited an hour.", "Lovely soup."]})
-    >>> themes(reviews, words={"waiting": ["queue", "wait"]})[["theme", "share", "quotes"]]
+    >>> themes(reviews, words={"waiting": ["queue", "wait"]}, min_people=1)[["theme", "share", "quotes"]]
          theme  share                quotes
     0  waiting    0.5  [We waited an hour.]
     """
     said = theme_findings(
-        ratings, item, where, peers, rivals=rivals, since=since, until=until, target=target, words=words
+        ratings,
+        item,
+        where,
+        peers,
+        rivals=rivals,
+        since=since,
+        until=until,
+        target=target,
+        words=words,
+        min_people=min_people,
     ).said
     if said.lack:
         raise MccfError(said.lack)
@@ -180,4 +195,4 @@ def theme_findings(
 ) -> Improvement:
     ratings = read_ratings(ratings)
     scope = find_subject(ratings, item, where, peers, **subject)
-    return Improvement(scope, find_measures(ratings, target), words=words, pools_dates=True)
+    return Improvement(scope, find_measures(ratings, scope.gate, target), words=words, pools_dates=True)

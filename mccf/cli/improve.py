@@ -72,8 +72,9 @@ def improve(
         raise MccfError("Choose one of --show and --over-time.")
     if output_format in ("csv", "json") and (len(set(show)) > 1 or "all" in show):
         raise MccfError(f"--format {output_format} holds one table. Give --show once, or --excel for them all.")
-    found = improvement.improve(**subject.arguments(data, given), by=by, without=options.comma_lists(without))
+    found = subject.findings(improvement.improve, data, given, by=by, without=options.comma_lists(without))
     if over_time and found.over_time.empty:
+        _refuse_if_hidden(found)
         raise MccfError("There are too few dated reviews to show scores over time.")
     tables = _tables_asked_for(found, show)
     written = _write_files(found, report, excel)
@@ -101,8 +102,15 @@ def _tables_asked_for(found: "Findings", show: tuple[str, ...]) -> list[str]:
         return [name for name, table in TABLES.items() if len(table.frame(found))]
     for name in show:
         if not len(TABLES[name].frame(found)):
+            _refuse_if_hidden(found)
             raise MccfError(f"There is no {name} table here. It needs {TABLES[name].needs}.")
     return list(dict.fromkeys(show))
+
+
+def _refuse_if_hidden(found: "Findings") -> None:
+    """A hidden subject lacks every table for that reason, whatever else the table needs."""
+    if found.is_hidden:
+        raise MccfError(found.advice)
 
 
 def _write_files(found: "Findings", report: str | None, excel: str | None) -> list[str]:

@@ -1,10 +1,15 @@
 """The options that choose whose reviews `mccf improve` and `mccf themes` are about."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options
+from mccf.errors import MccfError
+
+if TYPE_CHECKING:
+    from mccf.insight.findings import Findings
 
 choosing = options.together(
     click.option("--item", help="An item's id or name. With neither this nor --where, all the data."),
@@ -30,17 +35,35 @@ choosing = options.together(
         multiple=True,
         help="Define a theme by its words, or correct a found one. NAME= removes it. wait* takes any ending.",
     ),
+    click.option(
+        "--min-people",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Show no scores or words of a group with fewer people than this. The default is 5.",
+    ),
 )
 
 
-def arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
+def findings(find: Callable[..., "Findings"], data: str, given: dict[str, Any], **more: Any) -> "Findings":
+    """Read the data, and call `find` on the chosen subject."""
+    arguments = _arguments(data, given)
+    try:
+        return find(**arguments, **more)
+    except MccfError as error:
+        # Once the data is read, `item=` means the subject, and no longer the column that --item-column names.
+        raise MccfError(str(error).replace("`item=`", "--item")) from error
+
+
+def _arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
     """`given` holds the `choosing` and the `reading` options. The result is as `improve` and `themes` take them."""
     from mccf.data.attributes import parse_filters
+    from mccf.insight.gate import MIN_PEOPLE
     from mccf.insight.text.lexicon import parse_words
 
     chosen = {name: given[name] for name in ("item", "peers", "since", "until", "target")}
     chosen["where"] = parse_filters(given["where"])
     chosen["rivals"] = options.comma_lists(given["rivals"])
     chosen["words"] = parse_words(given["words"])
+    chosen["min_people"] = given["min_people"] or MIN_PEOPLE
     reading = {name: value for name, value in given.items() if name not in chosen}
     return {"ratings": options.load(data, reading), **chosen}

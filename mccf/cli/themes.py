@@ -19,17 +19,18 @@ _INDENT = "  "
 @click.command()
 @click.argument("data")
 @subject.choosing
-@click.option("--read", metavar="THEME", help="Print all the reviews that raise this theme, the lowest rated first.")
+@click.option("--read", metavar="THEME", help="Print the reviews that raise this theme, the lowest rated first.")
 @click.option("--over-time", is_flag=True, help="Print each theme's share by period.")
 @options.formats("markdown", "latex")
 @options.reading("item")
 def themes(data: str, read: str | None, over_time: bool, output_format: str, **given: Any) -> None:
     """What the reviews say: their themes, how each goes with the rating, and quotes."""
     from mccf.api.improvement import theme_findings
+    from mccf.insight.sentences import unrecorded_notes
 
     if read is not None and over_time:
         raise MccfError("Choose one of --read and --over-time.")
-    found = theme_findings(**subject.arguments(data, given))
+    found = subject.findings(theme_findings, data, given)
     if found.said.lack:
         raise MccfError(found.said.lack)
     if read is not None:
@@ -40,6 +41,7 @@ def themes(data: str, read: str | None, over_time: bool, output_format: str, **g
         _print_themes(found)
     else:
         _emit_themes(found, output_format)
+    tell(unrecorded_notes(found, [found.target]), err=True)
 
 
 def _print_themes(found: "Findings") -> None:
@@ -51,7 +53,7 @@ def _print_themes(found: "Findings") -> None:
     print_grid(narrow_theme_grid(found))
     for theme in table[table["is_own"] | (table.index < _QUOTED)].itertuples():
         _print_quotes(theme.theme, [f"Its words: {', '.join(theme.words)}", *(f"“{own}”" for own in theme.quotes)])
-    tell(["", "--read THEME prints all of a theme's reviews, and --format markdown every theme's quotes."])
+    tell(["", "--read THEME prints a theme's reviews, and --format markdown every theme's quotes."])
 
 
 def _emit_themes(found: "Findings", output_format: str) -> None:
@@ -78,13 +80,17 @@ def _print_history(found: "Findings", output_format: str) -> None:
 
 def _print_reviews(found: "Findings", theme: str, output_format: str) -> None:
     from mccf.report.improvement_tables import label_line, labelled_grid
-    from mccf.report.theme_tables import bylines, review_grid
+    from mccf.report.theme_tables import bylines, review_grid, unread_note
 
     reviews = found.said.matching(theme)
+    note = unread_note(found, theme)
     if output_format != "table":
         emit(output_format, reviews, lambda: labelled_grid(found, review_grid(found, theme, reviews)))
+        if note:
+            tell([note], err=True)
         return
-    tell([f"{theme}: {counted(len(reviews), 'review')}.", label_line(found)])
+    count = counted(len(reviews), "review") if len(reviews) else "no review raises it"
+    tell([f"{theme}: {count}. {note}".strip(), label_line(found)])
     for byline, text in zip(bylines(found, reviews), reviews["text"], strict=True):
         _print_quotes(byline, text.splitlines())
 

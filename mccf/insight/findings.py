@@ -10,9 +10,10 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.names import names_an_outcome
 from mccf.insight import league, measures, sentences
 from mccf.insight.drivers import PEOPLE_PER_CRITERION, Drivers, answered, find_drivers
+from mccf.insight.gate import Gate
 from mccf.insight.means import Means, Reviews
 from mccf.insight.measures import OVERALL, Measures
-from mccf.insight.priorities import Priorities, benchmark, prioritise
+from mccf.insight.priorities import Priorities, prioritise, review_counts
 from mccf.insight.segments import Split, split, split_name
 from mccf.insight.shares import net_promoters, top_two
 from mccf.insight.subject import Subject
@@ -72,8 +73,26 @@ class Findings:
 
     @property
     def reviews(self) -> int:
-        """All that pass the filters, before and after any change."""
+        """All that pass the filters, before and after any change. A hidden subject has none."""
         return len(self.all_rows)
+
+    @property
+    def gate(self) -> Gate:
+        return self.scope.gate
+
+    @cached_property
+    def is_hidden(self) -> bool:
+        """Whether the subject has reviews, but from too few people to show."""
+        return not self.reviews and self.scope.is_hidden(self.scope.chosen)
+
+    @cached_property
+    def peers_are_hidden(self) -> bool:
+        return not self.peer_reviews and self.scope.is_hidden(self.scope.others, self.now)
+
+    @cached_property
+    def hidden_items(self) -> np.ndarray:
+        """A mask of the subject's items and its peers that have too few people to be shown alone."""
+        return self.scope.hidden_items(self.scope.chosen | self.scope.others, self.now)
 
     @property
     def now(self) -> pd.Timestamp | None:
@@ -93,7 +112,7 @@ class Findings:
 
     @cached_property
     def peer_rows(self) -> np.ndarray:
-        return self.scope.rows(self.scope.others, self.now)
+        return self.scope.peer_rows(self.now)
 
     @property
     def peer_reviews(self) -> int:
@@ -228,9 +247,9 @@ class Findings:
             "score": own.means.value,
             "low": np.maximum(own.means.low, low),
             "high": np.minimum(own.means.high, high),
-            "reviews": own.means.reviews,
-            "peers": benchmark(self._peer_means(names)),
-            "top_two": top_two(own.values, low, high),
+            "reviews": review_counts(own.means),
+            "peers": self._peer_means(names).value,
+            "top_two": top_two(own, low, high),
             "nps": nps.value,
             "nps_low": np.maximum(nps.low, -100),
             "nps_high": np.minimum(nps.high, 100),
@@ -265,12 +284,20 @@ class Findings:
     def trend_summary(self) -> str:
         return " ".join(sentences.trend(self))
 
-    @cached_property
+    @property
     def history(self) -> pd.DataFrame:
+        return self._history[0]
+
+    @property
+    def has_hidden_periods(self) -> bool:
+        return self._history[1]
+
+    @cached_property
+    def _history(self) -> tuple[pd.DataFrame, bool]:
         names = self.measures.tracked
         times = self.ratings.times
         dates = np.full(self.reviews, "NaT", "datetime64[s]") if times is None else times[self.all_rows]
-        return history(self.measures.of(self.all_rows, names), dates, names, self.measures.ends(names))
+        return history(self.measures.of(self.all_rows, names), dates, names, self.measures.ends(names), self.course)
 
     @property
     def over_time(self) -> pd.DataFrame:

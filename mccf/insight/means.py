@@ -1,6 +1,6 @@
 """Means and their differences, with 95% intervals. One person's reviews count as one piece of evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from mccf.data.blockwise import in_threads
 from mccf.data.grouping import group_sums
 from mccf.evaluation.significance import LEVEL, holm, student
+from mccf.insight.gate import OPEN, Gate
 
-SMALLEST_GROUP = 5  # people; fewer could be recognised
 FEWEST_PEOPLE = 10  # for advice, a benchmark or a verdict
 _CELLS_AT_ONCE = 2**21
 
@@ -73,6 +73,11 @@ class Means(Estimate):
         value, error, freedom, reviews, people = (figure[columns] for figure in figures)
         return Means(value, error, freedom, reviews, people, self.users, self.influence[:, columns])
 
+    def without(self, cells: np.ndarray) -> "Means":
+        """Blank these means. The counts stay."""
+        known = self.only(~cells)
+        return replace(self, value=known.value, error=known.error, freedom=known.freedom)
+
     def against(self, other: "Means") -> Estimate:
         """These means minus the other's, allowing for people who are in both."""
         _, own, theirs = np.intersect1d(self.users, other.users, assume_unique=True, return_indices=True)
@@ -81,11 +86,15 @@ class Means(Estimate):
 
 @dataclass(frozen=True)
 class Reviews:
-    """Some rows of the ratings: a column a measure, NaN where blank. Each person's rows are adjacent."""
+    """Some rows of the ratings: a column a measure, NaN where blank. Each person's rows are adjacent.
+
+    A mean of too few people to pass the gate is NaN, whichever rows are taken and however they are grouped.
+    """
 
     values: np.ndarray
     users: np.ndarray
     spans: np.ndarray  # of each column's scale
+    gate: Gate = OPEN
 
     def __len__(self) -> int:
         return len(self.users)
@@ -93,12 +102,12 @@ class Reviews:
     def take(self, rows: np.ndarray) -> "Reviews":
         """Columns stay contiguous, which makes sums down them several times faster."""
         positions = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return Reviews(self.values.T.take(positions, axis=1).T, self.users[positions], self.spans)
+        return Reviews(self.values.T.take(positions, axis=1).T, self.users[positions], self.spans, self.gate)
 
     def columns(self, columns: list[int]) -> "Reviews":
         if columns == list(range(len(self.spans))):
             return self
-        return Reviews(self.values.T[columns].T, self.users, self.spans[columns])
+        return Reviews(self.values.T[columns].T, self.users, self.spans[columns], self.gate)
 
     @cached_property
     def persons(self) -> np.ndarray:
@@ -155,7 +164,12 @@ class Reviews:
         errors = np.where(error > 1e-12 * self.spans, error, ratio(self.spans / 4, people))
         freedom = np.where(people > 1, people - 1, np.nan)
         errors[np.isnan(freedom)] = np.nan
-        return Means(mean, errors, freedom, reviews.astype(int), people.astype(int), users[starts], influence)
+        means = Means(mean, errors, freedom, reviews.astype(int), people.astype(int), users[starts], influence)
+        return means.without(self.gate.hides(people))
+
+    def complements(self, people: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The groups' means that would give a hidden one away, beside the mean of all these reviews."""
+        return self.gate.complements(people, groups, self.users, self.values)
 
 
 def count_people(users: np.ndarray) -> int:

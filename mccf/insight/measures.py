@@ -11,8 +11,10 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.names import names_an_outcome, words
 from mccf.data.scale import Scale, usual_scale
 from mccf.errors import MccfError
+from mccf.insight.gate import Gate
 from mccf.insight.means import Reviews
 from mccf.insight.subject import as_list
+from mccf.insight.unrecorded import Unrecorded, find_unrecorded
 
 OVERALL = "overall"
 
@@ -28,6 +30,7 @@ class Measures:
     criteria: list[str]
     outcomes: list[str]  # a criterion that is named like an outcome is among these too
     left_out: list[str]
+    unrecorded: dict[str, list[Unrecorded]]  # by outcome; `reviews` has blanks there
 
     def positions(self, names: list[str]) -> list[int]:
         position = {name: index for index, name in enumerate(self.names)}
@@ -71,7 +74,7 @@ def is_verdict(criterion: str) -> bool:
     return "value" in words(criterion)
 
 
-def find_measures(ratings: Ratings, target: str | None = None, without: Any = None) -> Measures:
+def find_measures(ratings: Ratings, gate: Gate, target: str | None = None, without: Any = None) -> Measures:
     """With no overall rating, the default target is the first outcome."""
     columns = {OVERALL: (ratings.overall, ratings.scale)} if ratings.has_overall else {}
     for name, values, scale in zip(ratings.criteria, ratings.criteria_values.T, ratings.criteria_scales, strict=True):
@@ -96,8 +99,32 @@ def find_measures(ratings: Ratings, target: str | None = None, without: Any = No
 
     scales = [scale for _, scale in columns.values()]
     table = np.array([values for values, _ in columns.values()], float).T
-    reviews = Reviews(table, ratings.users, np.array([scale.span for scale in scales]))
-    return Measures(list(columns), scales, reviews, target, criteria, outcomes, left_out)
+    unrecorded = _unrecorded(ratings, columns, outcomes)
+    for name, stretches in unrecorded.items():
+        for stretch in stretches:
+            table[stretch.rows, list(columns).index(name)] = np.nan
+    reviews = Reviews(table, ratings.users, np.array([scale.span for scale in scales]), gate)
+    return Measures(list(columns), scales, reviews, target, criteria, outcomes, left_out, unrecorded)
+
+
+def _unrecorded(
+    ratings: Ratings, columns: dict[str, tuple[np.ndarray, Scale]], outcomes: list[str]
+) -> dict[str, list[Unrecorded]]:
+    """When each outcome was not recorded, judged by the overall rating or else by the criteria."""
+    judges = [OVERALL] if ratings.has_overall else [name for name in columns if name not in outcomes]
+    if ratings.times is None or not outcomes or not judges:
+        return {}
+    above_middle = np.zeros(len(ratings))
+    for name in judges:
+        values, scale = columns[name]
+        above_middle += np.nan_to_num((values - scale.low) / scale.span - 0.5)
+    unrecorded = {}
+    for name in outcomes:
+        values, scale = columns[name]
+        no = np.fmin.reduce(values)
+        if no <= scale.low:
+            unrecorded[name] = find_unrecorded(values, no, above_middle > 0, ratings.users, ratings.times)
+    return unrecorded
 
 
 def _outcome_scale(values: np.ndarray) -> Scale:

@@ -1,13 +1,13 @@
 """What to fix first: importance times the gap to peers, or where nothing clearly lags, times the room to rise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from mccf.insight.drivers import Drivers
-from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Means, Reviews, are_clear, standings
+from mccf.insight.means import FEWEST_PEOPLE, Estimate, Means, Reviews, are_clear, standings
 from mccf.insight.measures import Measures
 from mccf.insight.shares import top_two
 
@@ -43,7 +43,7 @@ def prioritise(
         weights = drivers.importance
         weight_draws = drivers.importance_draws
         matters = drivers.is_linked & ~_adds_little(drivers.gain, own.spans)
-    matters &= scores.people >= FEWEST_PEOPLE
+    matters &= (scores.people >= FEWEST_PEOPLE) & own.gate.passes(scores.people)
     candidates = matters & (standing == "behind")
     lags = bool(candidates.any())
     if lags:
@@ -67,8 +67,8 @@ def prioritise(
             "score": scores.value,
             "score_low": np.maximum(scores.low, low),
             "score_high": np.minimum(scores.high, high),
-            "peers": benchmark(peers),
-            "reviews": scores.reviews,
+            "peers": peers.value,
+            "reviews": review_counts(scores),
             "importance": drivers.importance,
             "importance_low": drivers.importance_low,
             "importance_high": drivers.importance_high,
@@ -77,8 +77,8 @@ def prioritise(
             **with_interval("gap", gap),
             "standing": standing,
             **with_interval("match_gain", match),
-            "top_two": top_two(own.values, low, high),
-            "peer_reviews": peers.reviews,
+            "top_two": top_two(own, low, high),
+            "peer_reviews": review_counts(peers),
             "note": drivers.reasons,
         }
     )
@@ -100,7 +100,7 @@ def skippers_gaps(reviews: Reviews) -> np.ndarray:
         return np.zeros(is_blank.shape[1])
     spans = np.full(is_blank.shape[1], reviews.spans[0])
     skipping, answering = (
-        Reviews(np.where(wanted, reviews.values[:, :1], np.nan), reviews.users, spans).means
+        replace(reviews, values=np.where(wanted, reviews.values[:, :1], np.nan), spans=spans).means
         for wanted in (is_blank, ~is_blank)
     )
     gap = gaps(answering, skipping)
@@ -108,8 +108,9 @@ def skippers_gaps(reviews: Reviews) -> np.ndarray:
     return np.where(are_clear(gap.p) & (np.abs(shift) > _LEAST_SHIFT * spans), -gap.value, 0)
 
 
-def benchmark(peers: Means) -> np.ndarray:
-    return np.where(peers.people >= SMALLEST_GROUP, peers.value, np.nan)
+def review_counts(means: Means) -> np.ndarray:
+    """Each column's number of answers. A hidden group comes with no rows, and its counts are blank, not 0."""
+    return means.reviews if len(means.users) else np.full(len(means.reviews), np.nan)
 
 
 def with_interval(name: str, estimate: Estimate) -> dict[str, np.ndarray]:

@@ -10,7 +10,6 @@ from mccf.data.ids import as_text
 from mccf.insight.drivers import PEOPLE_PER_CRITERION, Drivers, answered, find_drivers
 from mccf.insight.means import (
     FEWEST_PEOPLE,
-    SMALLEST_GROUP,
     Estimate,
     Means,
     Reviews,
@@ -22,6 +21,7 @@ from mccf.insight.means import (
 from mccf.insight.measures import Measures
 from mccf.insight.priorities import prioritise, with_interval
 from mccf.insight.subject import Subject, split_choices
+from mccf.insight.text.masking import masked_names
 
 MOST_GROUPS = 50
 _MOST_WITH_DRIVERS = 12
@@ -37,6 +37,7 @@ class Split:
     groups: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_GROUPS))
     criteria: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=[*_CRITERIA, "gain_standing"]))
     too_small: int = 0  # groups that are not shown, lest their people be recognised
+    withheld: list[str] = field(default_factory=list)  # groups with a score that would give a hidden one away
     beyond_most: int = 0
     borrowing: list[str] = field(default_factory=list)  # groups whose `first` rests on everyone's drivers
 
@@ -48,10 +49,10 @@ def split_name(subject: Subject, by: str) -> str:
 def split(subject: Subject, measures: Measures, by: str, since: pd.Timestamp | None, shared: Drivers) -> Split:
     """Each group is tested against all the others. All the tests together have one chance in 20 of a false alarm."""
     codes, values = _groups(subject, by)
-    rows = subject.rows(subject.chosen, since)
-    rows = rows[codes[rows] >= 0]
+    all_rows = subject.rows(subject.chosen, since)
+    rows = all_rows[codes[all_rows] >= 0]
     people = people_by(codes[rows], subject.ratings.users[rows], len(values))
-    large_enough = np.argsort(-people, kind="stable")[: np.count_nonzero(people >= SMALLEST_GROUP)]
+    large_enough = np.argsort(-people, kind="stable")[: np.count_nonzero(subject.gate.passes(people))]
     shown = large_enough[:MOST_GROUPS]
     too_small = int(np.count_nonzero(people)) - len(large_enough)
     if not len(shown):
@@ -63,7 +64,12 @@ def split(subject: Subject, measures: Measures, by: str, since: pd.Timestamp | N
     names = measures.tracked
     reviews = measures.of(rows, names)
     means = reviews.means_by(places[codes[rows]], len(shown) + 1)
-    score_gaps = _against_the_rest(_with_pooled_errors(means, reviews), means.reviews)
+    score_gaps = _against_the_rest(_with_pooled_errors(means, reviews), means.reviews * ~np.isnan(means.value))
+
+    everyone = measures.of(all_rows, names)
+    answering = means.people.copy()
+    answering[-1] = np.minimum(answering[-1], 1)  # never shown, however many they are together
+    withheld = everyone.complements(answering, np.append(places, -1)[codes[all_rows]])
 
     own_rows = [rows[codes[rows] == code] for code in shown]
     drivers = [
@@ -73,15 +79,16 @@ def split(subject: Subject, measures: Measures, by: str, since: pd.Timestamp | N
     gain_gaps = _against_the_rest(gains, ~np.isnan(gains.value) * people[shown, None])
     score_standings, gain_standings = _standings(score_gaps, gain_gaps, means.people >= FEWEST_PEOPLE)
 
-    peer_rows = subject.rows(subject.others, since)
+    peer_rows = subject.peer_rows(since)
     firsts = []
     for code, own, found in zip(shown, own_rows, drivers, strict=True):
         peers = measures.of(peer_rows[codes[peer_rows] == code], measures.criteria).means
         basis = found if found.are_known else shared
         firsts.append(prioritise(measures, measures.of(own, measures.criteria), peers, basis).first)
 
-    labels = pd.Index(values[shown], name=by)
-    scores = _scores(means, measures.ends(names), score_standings)
+    is_number = by not in subject.ratings.segments and subject.items[by].dtype.kind == "f"
+    labels = pd.Index(np.array(values[shown] if is_number else masked_names(values[shown]), object), name=by)
+    scores = _scores(means.without(withheld), measures.ends(names), score_standings)
     of_target = {name: figure[:, 0] for name, figure in scores.items()} if measures.target else _NO_TARGET
     groups = {
         "reviews": list(map(len, own_rows)),
@@ -104,6 +111,7 @@ def split(subject: Subject, measures: Measures, by: str, since: pd.Timestamp | N
         groups=pd.DataFrame(groups, labels).rename(columns={"score": "overall"}),
         criteria=pd.DataFrame(criteria),
         too_small=too_small,
+        withheld=labels[withheld[:-1].any(axis=1)].tolist(),
         beyond_most=len(large_enough) - len(shown),
         borrowing=labels[is_borrowing].tolist() if measures.target else [],
     )
@@ -122,9 +130,8 @@ def _groups(subject: Subject, by: str) -> tuple[np.ndarray, np.ndarray]:
     return codes if is_segment else codes[subject.ratings.items], names
 
 
-def _scores(means: Means, ends: np.ndarray, standing: np.ndarray) -> dict[str, np.ndarray]:
-    """By group and measure, without the last row of `means`, which holds the groups that are not shown."""
-    scores = means.only(means.people >= SMALLEST_GROUP)
+def _scores(scores: Means, ends: np.ndarray, standing: np.ndarray) -> dict[str, np.ndarray]:
+    """By group and measure, without the last row of `scores`, which holds the groups that are not shown."""
     low = np.maximum(scores.low, ends[0])
     high = np.minimum(scores.high, ends[1])
     return {"score": scores.value[:-1], "low": low[:-1], "high": high[:-1], "standing": standing}
@@ -142,7 +149,8 @@ def _own_drivers(measures: Measures, rows: np.ndarray) -> Drivers:
 def _with_pooled_errors(means: Means, reviews: Reviews) -> Estimate:
     """Among many small groups, some agree by luck. So no group's error is less than everyone's spread gives."""
     variance = reviews.means.error**2 * reviews.means.reviews
-    return Estimate(means.value, np.fmax(means.error, np.sqrt(ratio(variance, means.reviews))), means.freedom)
+    errors = np.fmax(means.error, np.sqrt(ratio(variance, means.reviews)))
+    return Estimate(means.value, errors, means.freedom).only(~np.isnan(means.value))
 
 
 def _against_the_rest(groups: Estimate, sizes: np.ndarray) -> Estimate:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mccf.errors import counted
 from mccf.insight.drivers import people_needed
-from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP
+from mccf.insight.means import FEWEST_PEOPLE
 from mccf.insight.measures import OVERALL, in_a_sentence, is_verdict, label
 from mccf.insight.priorities import skippers_gaps
 from mccf.insight.segments import MOST_GROUPS
@@ -35,8 +35,11 @@ def together(names: Iterable[str]) -> str:
 def advice(found: "Findings") -> list[str]:
     """The answer, and then what must not be missed beside it."""
     if not found.reviews:
-        if found.scope.is_segment:
-            return [f"Fewer than {SMALLEST_GROUP} people pass these filters, which is too few to show."]
+        if found.is_hidden:
+            return [
+                f"People who rated {found.subject}{_under_filters(found)}: {found.gate.label}.",
+                "They are too few to show without the risk of being recognised.",
+            ]
         return [f"No review of {found.subject} passes these filters."]
     sentences = [_answer(found)]
     if found.needs_text and not found.said.lack:
@@ -55,9 +58,11 @@ def notes(found: "Findings") -> list[str]:
     apart = found.table[found.table["note"] != ""]
     return [
         *_target_notes(found),
+        *unrecorded_notes(found, found.measures.outcomes),
         *_period_notes(found),
         *_driver_notes(found),
         *_peer_notes(found),
+        *_small_group_notes(found),
         *_value_notes(found),
         *_skipping_notes(found),
         *(f"Set apart: {_names(own['criterion'])}. {why}" for why, own in apart.groupby("note", sort=False)),
@@ -65,8 +70,25 @@ def notes(found: "Findings") -> list[str]:
     ]
 
 
+def unrecorded_notes(found: "Findings", outcomes: Iterable[str | None]) -> list[str]:
+    """Say when these outcomes were taken as not recorded."""
+    return [
+        f"{label(name)} seems not to have been recorded {stretch.side} {stretch.day:%Y-%m-%d}: it is nearly always "
+        f"at its lowest then, even beside high ratings. Those {len(stretch.rows):,} answers in the data count as blank."
+        for name, stretches in found.measures.unrecorded.items()
+        if name in outcomes
+        for stretch in stretches
+    ]
+
+
+def withheld_note(what: str) -> str:
+    return f"Withheld, since subtraction from the total would reveal a hidden group: {what}."
+
+
 def trend(found: "Findings") -> list[str]:
     course = found.course
+    if found.is_hidden:
+        return []
     if course is None:
         return [] if found.ratings.times is None else ["There are too few dated reviews to tell a trend."]
     table = found.trend
@@ -104,6 +126,8 @@ def trend(found: "Findings") -> list[str]:
 
 
 def differences(found: "Findings") -> list[str]:
+    if found.is_hidden:
+        return [f"Every group: {found.gate.label}."]
     split = found.split
     sentences = []
     for name, group in split.groups.iterrows():
@@ -114,7 +138,8 @@ def differences(found: "Findings") -> list[str]:
             if len(scores) == len(own) > 2:
                 scores = ["every criterion"]
             if group["standing"] == word and found.target is not None:
-                scores.insert(0, f"{in_a_sentence(found.target)} ({_figure(found, found.target, group['overall'])})")
+                figure = "" if np.isnan(group["overall"]) else f" ({_figure(found, found.target, group['overall'])})"
+                scores.insert(0, in_a_sentence(found.target) + figure)
             if scores:
                 clauses.append(f"is {word} than the rest on {together(scores)}")
         for word, amount in (("higher", "more"), ("lower", "less")):
@@ -131,11 +156,18 @@ def differences(found: "Findings") -> list[str]:
         sentences.append("No group clearly differs from the rest, allowing for the number of comparisons.")
     if split.borrowing:
         sentences.append(f"What comes first for {together(split.borrowing)} rests on everyone's importances.")
+    if split.withheld:
+        sentences.append(withheld_note(f"scores of {together(split.withheld)}"))
     if split.too_small:
-        sentences.append(f"Not shown, for having under {SMALLEST_GROUP} people: {counted(split.too_small, 'group')}.")
+        sentences.append(f"People in {counted(split.too_small, 'group')}: {found.gate.label}.")
     if split.beyond_most:
         sentences.append(f"Only the {MOST_GROUPS} largest groups are shown, and {split.beyond_most:,} more are not.")
     return sentences or ["None of these reviews says which group it is from."]
+
+
+def _under_filters(found: "Findings") -> str:
+    scope = found.scope
+    return " and pass these filters" if scope.filters or scope.since or scope.until else ""
 
 
 def _answer(found: "Findings") -> str:
@@ -143,6 +175,8 @@ def _answer(found: "Findings") -> str:
     if not found.measures.criteria:
         return _without_criteria(found)
     people = found.measures.of(found.rows, found.measures.criteria).means.people.max()
+    if found.gate.hides(people):
+        return f"People who rated any one criterion of {subject}: {found.gate.label}."
     if people < FEWEST_PEOPLE:
         return (
             f"With {'1 person' if people == 1 else f'{people} people'} rating criteria, there are too few to say "
@@ -205,6 +239,8 @@ def _without_criteria(found: "Findings") -> str:
     row = found.outcomes.loc[found.target]
     if not row["reviews"]:
         return f"No review of {found.subject} gives {in_a_sentence(found.target)}."
+    if np.isnan(row["score"]):
+        return f"People who gave {in_a_sentence(found.target)} for {found.subject}: {found.gate.label}."
     peers = "" if np.isnan(row["peers"]) else f", against its peers' {_figure(found, found.target, row['peers'])}"
     return f"For {found.subject}, {in_a_sentence(found.target)} is {_figure(found, found.target, row['score'])}{peers}."
 
@@ -279,6 +315,8 @@ def _driver_notes(found: "Findings") -> list[str]:
 
 
 def _peer_notes(found: "Findings") -> list[str]:
+    if found.peers_are_hidden:
+        return [f"People who rated the peers: {found.gate.label}. That is too few for a benchmark."]
     if not found.peer_reviews:
         return ["There are no peers to compare with."]
     peers = f"{counted(found.peer_items, found.ratings.about.item_noun)} with {counted(found.peer_reviews, 'review')}"
@@ -287,6 +325,22 @@ def _peer_notes(found: "Findings") -> list[str]:
     sentences = [f"The peers are {peers}."]
     if found.strengths:
         sentences.append(f"Its strengths, clearly ahead of its peers: {_names(found.strengths)}.")
+    return sentences
+
+
+def _small_group_notes(found: "Findings") -> list[str]:
+    scope = found.scope
+    noun = found.ratings.about.item_noun
+    if scope.are_averages:
+        return [f"Each row seems to hold one {noun}'s average scores, so small groups are not hidden."]
+    sentences = []
+    table = found.table
+    thin = table.loc[table["score"].isna() & (table["reviews"] > 0), "criterion"]
+    if len(thin):
+        sentences.append(f"People who rated {_names(thin)}: {found.gate.label}.")
+    left_out = found.hidden_items & scope.others & (scope.people_by_item(found.peer_rows) == 0)
+    if found.peer_reviews and left_out.any():
+        sentences.append(f"The peers leave out {counted(left_out.sum(), noun)}, whose people are {found.gate.label}.")
     return sentences
 
 

@@ -14,7 +14,7 @@ _FEWEST_REVIEWS = 30
 
 def telling_item(ratings: Ratings) -> str:
     """Of the most reviewed items, the one with the clearest weak spot: a criterion that matters, and lags the rest."""
-    counts = np.bincount(ratings.items)
+    counts = np.bincount(ratings.items[~ratings.is_repeat])  # of people
     candidates = np.argsort(-counts, kind="stable")[:_MOST_REVIEWED]
     candidates = candidates[counts[candidates] >= min(counts.max(), _FEWEST_REVIEWS)]
     values = pd.DataFrame(ratings.criteria_values[:, [not is_verdict(name) for name in ratings.criteria]])

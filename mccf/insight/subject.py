@@ -12,8 +12,11 @@ from mccf.data.about import criterion_label
 from mccf.data.attributes import Where, filter_texts, find_item, find_name, item_table, matching
 from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
-from mccf.errors import MccfError, counted, listing
-from mccf.insight.means import SMALLEST_GROUP, count_people
+from mccf.errors import MccfError, counted, listing, whole_number
+from mccf.insight.averages import are_item_averages
+from mccf.insight.gate import MIN_PEOPLE, OPEN, Gate
+from mccf.insight.means import count_people, people_by
+from mccf.insight.text.masking import masked, masked_names
 
 _LONGEST_NAME_PART = 40  # bytes: together they fit any file system's names
 
@@ -32,19 +35,47 @@ class Subject:
     passing: np.ndarray
     filters: list[str]
     peers: str
-    is_segment: bool
+    gate: Gate
+    are_averages: bool  # whether the rows are items' averages, to which the gate is open
     since: pd.Timestamp | None
     until: pd.Timestamp | None
 
     def rows(self, items: np.ndarray, since: pd.Timestamp | None = None, among: np.ndarray | bool = True) -> np.ndarray:
-        """These items' reviews that pass the filters. A segment of a few people has none, lest they be recognised."""
+        """These items' reviews that pass the filters. A group that the gate hides has none."""
+        return self.gated(self._ungated_rows(items, since, among))
+
+    def peer_rows(self, since: pd.Timestamp | None = None, among: np.ndarray | bool = True) -> np.ndarray:
+        """The peers' reviews. The league shows the larger peers, so the small ones must pass the gate together."""
+        return self.without_small_remainder(self.rows(self.others, since, among))
+
+    def is_hidden(self, items: np.ndarray, since: pd.Timestamp | None = None, among: np.ndarray | bool = True) -> bool:
+        """Whether these items have reviews that pass the filters, but from too few people to show."""
+        return bool(self.gate.hides(self.people(self._ungated_rows(items, since, among))))
+
+    def gated(self, rows: np.ndarray) -> np.ndarray:
+        """These reviews, or none if they are from too few people."""
+        return rows if self.gate.passes(self.people(rows)) else rows[:0]
+
+    def without_small_remainder(self, rows: np.ndarray) -> np.ndarray:
+        """Leave out the reviews of the hidden items, if even together they are from too few people."""
+        is_of_hidden_item = self.gate.hides(self.people_by_item(rows))[self.ratings.items[rows]]
+        return rows[~is_of_hidden_item] if self.gate.hides(self.people(rows[is_of_hidden_item])) else rows
+
+    def people_by_item(self, rows: np.ndarray) -> np.ndarray:
+        """How many people each item has in these reviews, which are in the data's order: by user, then item."""
+        items = self.ratings.items[rows]
+        is_first = (np.diff(items, prepend=-1) != 0) | (np.diff(self.ratings.users[rows], prepend=-1) != 0)
+        return np.bincount(items[is_first], minlength=len(self.items))
+
+    def hidden_items(self, items: np.ndarray, since: pd.Timestamp | None = None) -> np.ndarray:
+        """Which of these items have too few people to be shown alone."""
+        return self.gate.hides(self.people_by_item(self._ungated_rows(items, since, True)))
+
+    def _ungated_rows(self, items: np.ndarray, since: pd.Timestamp | None, among: np.ndarray | bool) -> np.ndarray:
         wanted = items[self.ratings.items] & self.passing & among
         if since is not None and self.ratings.times is not None:
             wanted &= self.ratings.times >= since.to_datetime64()
-        rows = np.flatnonzero(wanted)
-        if self.is_segment and self.people(rows) < SMALLEST_GROUP:
-            return rows[:0]
-        return rows
+        return np.flatnonzero(wanted)
 
     def people(self, rows: np.ndarray) -> int:
         return count_people(self.ratings.users[rows])
@@ -86,7 +117,9 @@ def find_subject(
     rivals: Any = None,
     since: Any = None,
     until: Any = None,
+    min_people: int = MIN_PEOPLE,
 ) -> Subject:
+    gate = gate_for(ratings, min_people)
     items = item_table(ratings)
     noun = ratings.about.item_noun
     of_items, of_reviews = _split_filters(ratings, items, where or {})
@@ -106,11 +139,38 @@ def find_subject(
     others, peers_text = _peers(items, chosen, peers, named, noun)
     start = _date("since", since)
     end = _date("until", until)
-    passing = _in_segments(ratings, of_reviews) & _in_period(ratings, start, end)
-    filters = filter_texts({key: _as_filter(wanted) for key, wanted in (of_items | of_reviews).items()})
+    passing = _in_segments(ratings, of_reviews, gate) & _in_period(ratings, start, end)
+    filters = _filter_texts(of_items | of_reviews)
     return Subject(
-        ratings, items, name, item, chosen, others, named, passing, filters, peers_text, bool(of_reviews), start, end
+        ratings=ratings,
+        items=items,
+        name=name,
+        item=item,
+        chosen=chosen,
+        others=others,
+        rivals=named,
+        passing=passing,
+        filters=filters,
+        peers=peers_text,
+        gate=gate,
+        are_averages=are_item_averages(ratings),
+        since=start,
+        until=end,
     )
+
+
+def gate_for(ratings: Ratings, min_people: int = MIN_PEOPLE) -> Gate:
+    """The gate that this data's groups must pass. Rows that are items' averages need none."""
+    gate = Gate(whole_number("`min_people=`", min_people, 1))
+    return OPEN if are_item_averages(ratings) else gate
+
+
+def segment_values(ratings: Ratings, segment: str, gate: Gate) -> list[str]:
+    """The values of a segment that enough people have, the commonest first. A rare one may itself be a name."""
+    codes, values = pd.factorize(ratings.segments[segment])
+    people = people_by(codes[codes >= 0], ratings.users[codes >= 0], len(values))
+    commonest = np.argsort(-people, kind="stable")[: np.count_nonzero(gate.passes(people))]
+    return [as_text(value) for value in values[commonest]]
 
 
 def as_list(values: Any) -> list[Any]:
@@ -140,6 +200,17 @@ def _as_filter(wanted: Any) -> Any:
     return wanted if is_range else as_list(wanted)
 
 
+def _filter_texts(where: Where) -> list[str]:
+    """The filters as they are shown, with any address or phone number masked."""
+    texts = []
+    for name, wanted in where.items():
+        values = _as_filter(wanted)
+        if isinstance(values, list):
+            values = [masked(value) if isinstance(value, str) else value for value in values]
+        texts += filter_texts({name: values})
+    return texts
+
+
 def _split_filters(ratings: Ratings, items: pd.DataFrame, where: Where) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those on item attributes, and those on segments."""
     segments = list(ratings.segments.columns)
@@ -149,7 +220,7 @@ def _split_filters(ratings: Ratings, items: pd.DataFrame, where: Where) -> tuple
     return named, of_reviews
 
 
-def _in_segments(ratings: Ratings, where: Where) -> np.ndarray:
+def _in_segments(ratings: Ratings, where: Where, gate: Gate) -> np.ndarray:
     passing = np.ones(len(ratings), bool)
     for name, wanted in where.items():
         codes, values = pd.factorize(ratings.segments[name])
@@ -158,8 +229,11 @@ def _in_segments(ratings: Ratings, where: Where) -> np.ndarray:
         is_range = isinstance(_as_filter(wanted), tuple) and numbers.notna().all()
         found = matching(pd.DataFrame({name: numbers if is_range else texts}), {name: wanted})
         if not found.any():
-            asked = ", ".join(filter_texts({name: _as_filter(wanted)}))
-            raise MccfError(f"No review has {asked}. Its values are {listing(sorted(texts), most=12)}.")
+            asked = ", ".join(_filter_texts({name: wanted}))
+            shown = masked_names(sorted(segment_values(ratings, name, gate)))
+            choices = f" Its values are {listing(shown, most=12)}." if shown else ""
+            rare = f" Values of under {gate.min_people} people are not shown." if len(shown) < len(texts) else ""
+            raise MccfError(f"No review has {asked}.{choices}{rare}")
         passing &= np.append(found, False)[codes]
     return passing
 

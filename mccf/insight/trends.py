@@ -12,7 +12,7 @@ import pandas as pd
 
 from mccf.data.grouping import group_sums
 from mccf.evaluation.significance import LEVEL, student
-from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Reviews, are_clear, ratio, standings
+from mccf.insight.means import FEWEST_PEOPLE, Estimate, Reviews, are_clear, ratio, standings
 
 _MOST_PERIODS = 130
 _MOST_CHARTED = 24
@@ -43,6 +43,11 @@ class Trend:
     change: Estimate
     verdicts: np.ndarray
 
+    def sides(self, times: np.ndarray) -> list[np.ndarray]:
+        """Which of these times are after, and which before."""
+        start, end = (date.to_datetime64() for date in self.earlier)
+        return [times >= self.date.to_datetime64(), (times >= start) & (times < end)]
+
 
 def find_trend(reviews: Reviews, times: np.ndarray, has_target: bool) -> Trend | None:
     """Any target is the first column. None if too few reviews have dates."""
@@ -64,7 +69,7 @@ def find_trend(reviews: Reviews, times: np.ndarray, has_target: bool) -> Trend |
     # After several changes, the period that is least like now tells the story.
     phase = int(np.nan_to_num([abs(own.value[leading] - after.value[leading]) for own in earlier]).argmax())
     before = earlier[phase]
-    is_known = np.minimum(before.people, after.people) >= SMALLEST_GROUP
+    is_known = reviews.gate.passes(np.minimum(before.people, after.people))
     change = after.against(before).only(is_known)
 
     is_clear = are_clear(change.p) & (np.abs(change.value) >= _LEAST_CHANGE * reviews.spans) & bool(changes)
@@ -94,10 +99,31 @@ def charted_periods(times: np.ndarray) -> tuple[np.ndarray, pd.Index, pd.Index]:
     return codes, labels, periods.start_time
 
 
-def history(reviews: Reviews, times: np.ndarray, names: list[str], ends: np.ndarray) -> pd.DataFrame:
+def shown_periods(reviews: Reviews, codes: np.ndarray, people: np.ndarray, totals: list[np.ndarray]) -> np.ndarray:
+    """Which periods' figures pass the gate, and give no hidden period away. It has a row a period, as `people` has.
+
+    `totals` are masks of the reviews: the stretches whose means are shown too, besides the mean of them all.
+    """
+    is_shown = reviews.gate.passes(people)
+    if not reviews.gate.hides(people).any():
+        return is_shown
+    for in_total in [*totals, np.ones(len(reviews), bool)]:
+        is_inside = np.bincount(codes[~in_total], minlength=len(people)) == 0
+        # A period that is withheld already counts as hidden, with all its people.
+        sizes = np.where(is_shown, people, np.minimum(people, 1)) * is_inside[:, None]
+        is_shown &= ~reviews.take(in_total).complements(sizes, codes[in_total])
+    return is_shown
+
+
+def history(
+    reviews: Reviews, times: np.ndarray, names: list[str], ends: np.ndarray, trend: Trend | None
+) -> tuple[pd.DataFrame, bool]:
+    """Each period's means, and whether any are hidden."""
     dated = ~np.isnat(times)
+    reviews = reviews.take(dated)
     codes, labels, starts = charted_periods(times[dated])
-    means = reviews.take(dated).means_by(codes, len(labels))
+    means = reviews.means_by(codes, len(labels))
+    is_shown = shown_periods(reviews, codes, means.people, [] if trend is None else trend.sides(times[dated]))
     frame = pd.DataFrame(
         {
             "period": labels.repeat(len(names)),
@@ -109,7 +135,7 @@ def history(reviews: Reviews, times: np.ndarray, names: list[str], ends: np.ndar
             "reviews": means.reviews.ravel(),
         }
     )
-    return frame[means.people.ravel() >= SMALLEST_GROUP].reset_index(drop=True)
+    return frame[is_shown.ravel()].reset_index(drop=True), bool(reviews.gate.hides(means.people).any())
 
 
 def _changes(reviews: Reviews, times: np.ndarray, has_target: bool) -> list[Change]:
@@ -156,7 +182,7 @@ class _Series:
         best = starts[1:][np.nanargmax(scores)]
         before = self.between(None, best).reviews.means
         after = self.between(best, None).reviews.means
-        size = after.against(before).only(np.minimum(before.people, after.people) >= FEWEST_PEOPLE)
+        size = after.against(before).only(np.minimum(before.people, after.people) >= _fewest(self.reviews))
         # The scan took each review for a person, and both sides for equally varied.
         if _searched_p(_normal_score(size), shares[tried]) >= level:
             return None
@@ -203,8 +229,13 @@ def _scan(reviews: Reviews, codes: np.ndarray, periods: int) -> tuple[np.ndarray
     shares = ratio(before, answers)
     variance = (residuals**2).sum(axis=0) * shares * (1 - shares)
     scores = ratio(np.abs(group_sums(residuals, codes, periods).cumsum(axis=0)[:-1]), np.sqrt(variance))
-    is_enough = np.minimum(before, answers - before) >= np.maximum(FEWEST_PEOPLE, _LEAST_SIDE * answers)
+    is_enough = np.minimum(before, answers - before) >= np.maximum(_fewest(reviews), _LEAST_SIDE * answers)
     return np.where(is_enough, scores, np.nan), shares
+
+
+def _fewest(reviews: Reviews) -> int:
+    """How many people each side of a change needs."""
+    return max(FEWEST_PEOPLE, reviews.gate.min_people)
 
 
 def _searched_p(score: float, shares: np.ndarray) -> float:

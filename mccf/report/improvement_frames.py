@@ -44,18 +44,20 @@ TABLES = {
         "Segments",
         lambda found: _flat(found.segments, "segment"),
         grids.segment_grid,
-        "`by=`, and groups of five people or more",
+        "`by=`, and groups with as many people as `min_people=`",
     ),
     "segment-criteria": Table(
         "Criteria by segment",
         lambda found: found.segment_criteria,
         grids.segment_criteria_grid,
-        "`by=`, criteria ratings, and groups of five people or more",
+        "`by=`, criteria ratings, and groups with as many people as `min_people=`",
     ),
     "trend": Table("Trend", lambda found: _flat(found.trend, "measure"), grids.trend_grid, "more dated reviews"),
     "history": Table("History", lambda found: found.history, grids.history_grid, "more dated reviews"),
     "rivals": Table("Rivals", lambda found: found.rivals, grids.rival_grid, "`rivals=`"),
-    "league": Table("League", lambda found: found.league, _whole_league, "scores for two items or more"),
+    "league": Table(
+        "League", lambda found: found.league, _whole_league, "two items or more with as many people as `min_people=`"
+    ),
     "themes": Table("Themes", themes.theme_frame, themes.theme_grid, "more review text", ("peers",)),
     "quotes": Table("Quotes", themes.quote_frame, themes.quote_grid, "more review text"),
     "complaints": Table(

@@ -8,8 +8,10 @@ import pandas as pd
 
 from mccf.data.columns import names_apart
 from mccf.data.ids import as_text
+from mccf.errors import counted
 from mccf.insight.findings import Findings
 from mccf.insight.measures import in_a_sentence
+from mccf.insight.sentences import together, withheld_note
 from mccf.report.columns import SCORE, SHARE, Column, counts, figures, filled_grid, intervals, signed, words
 from mccf.report.grid import Cell, Grid
 
@@ -113,7 +115,14 @@ def history_grid(found: Findings, measures: Collection[str] | None = None) -> Gr
         columns.append(figures(found.label(measure), rows["score"], spelling))
         if position == 0:
             columns.append(intervals(rows["low"], rows["high"], spelling))
-    return filled_grid(columns, ["Mean scores in each period."])
+    sentences = ["Mean scores in each period."]
+    if found.has_hidden_periods:
+        sentences.append(hidden_periods_note(found))
+    return filled_grid(columns, sentences)
+
+
+def hidden_periods_note(found: Findings) -> str:
+    return f"People in some periods: {found.gate.label}. Nor is a period that would reveal them by subtraction."
 
 
 def segment_grid(found: Findings) -> Grid:
@@ -181,6 +190,10 @@ def league_grid(found: Findings, most: int = 15) -> Grid:
         sentences.append("The subject is in bold.")
     if len(table) < len(league):
         sentences.append(f"{len(table):,} of {len(league):,} {noun}s are shown.")
+    if hidden := int(found.hidden_items.sum()):
+        sentences.append(f"People at {counted(hidden, f'more {noun}')}: {found.gate.label}.")
+    if len(withheld := table.loc[table["overall"].isna(), "name"]):
+        sentences.append(withheld_note(f"the score of {together(withheld)}"))
     return filled_grid(columns, sentences)
 
 
@@ -188,16 +201,22 @@ def rival_grid(found: Findings) -> Grid:
     table = found.rivals
     spellings = [spelling_of(found, measure) for measure in table["measure"]]
     gaps = list(map(signed, spellings))
+    is_hidden = table["standing"] == found.gate.label
     columns = [
         words("Rival", table["name"]),
         _names("Measure", found, table["measure"]),
         figures("Its score", table["score"], spellings),
         figures("Gap", table["gap"], gaps),
         intervals(table["low"], table["high"], gaps),
-        words("Subject is", table["standing"]),
+        words("Subject is", table["standing"].mask(is_hidden, "")),
+        words("Its people", table["standing"].where(is_hidden, "")),
         counts("Reviews", table["reviews"]),
     ]
-    return filled_grid(columns, ["The gap is the subject's score less the rival's. Level means that it may be chance."])
+    sentences = ["The gap is the subject's score less the rival's. Level means that it may be chance."]
+    is_withheld = table["score"].isna() & (table["reviews"] > 0) & ~is_hidden
+    if is_withheld.any():
+        sentences.append(withheld_note(f"scores of {together(table.loc[is_withheld, 'name'].unique())}"))
+    return filled_grid(columns, sentences)
 
 
 def labels(found: Findings) -> dict[str, str]:

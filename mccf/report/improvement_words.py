@@ -42,9 +42,20 @@ def key_figures(found: Findings) -> list[KeyFigure]:
     if pd.notna(found.explained):
         interval = _interval(found.explained_low, found.explained_high, "z.0%")
         figures.append(KeyFigure("Criteria explain", f"{found.explained:z.0%}", interval))
-    peers = f"{counted(found.peer_items, 'peer')} with {counted(found.peer_reviews, 'review')}"
-    figures.append(KeyFigure("Reviews", f"{len(found.rows):,}", peers if found.peer_items else "no peers"))
+    figures.append(_reviews_figure(found))
     return figures
+
+
+def _reviews_figure(found: Findings) -> KeyFigure:
+    if found.peers_are_hidden:
+        peers = f"peers: {found.gate.label}"
+    elif found.peer_items:
+        peers = f"{counted(found.peer_items, 'peer')} with {counted(found.peer_reviews, 'review')}"
+    else:
+        peers = "no peers"
+    if found.is_hidden:
+        return KeyFigure("People", found.gate.label, peers)
+    return KeyFigure("Reviews", f"{len(found.rows):,}" if found.reviews else "none", peers)
 
 
 def _interval(low: float, high: float, spelling: str) -> str:
@@ -78,12 +89,12 @@ def method(found: Findings) -> list[str]:
         "A gain is a regression slope, with the other criteria held constant. "
         "It is an association in these reviews, and only a trial can show a cause.": table["gain"].notna().any(),
         "A gap's interval holds the peers' uncertainty as well as the subject's.": table["gap_low"].notna().any(),
-        "Groups are said to differ only after allowing for the number of comparisons. "
-        "A group of under five people is never shown alone.": len(found.segments),
+        f"No group of under {found.gate.min_people} people is shown. Where subtraction from a total would reveal one, "
+        "the next smallest group's score is withheld too.": found.gate.min_people > 1,
+        "Groups are said to differ only after allowing for the number of comparisons.": len(found.segments),
         "A trend compares earlier reviews with later ones. When ratings have changed and no start date is given, "
         "the other figures are about the time since.": len(found.trend),
-        "The league draws each mean toward the average, the more so the fewer its reviews. "
-        "Any with under five people come last.": len(found.league),
+        "The league draws each mean toward the average, the more so the fewer its reviews.": len(found.league),
         "A theme is a set of words that are used together, and a review raises it by using one of them. "
         "Its gap compares those reviews with others of the same length, and is an association too. "
         "E-mail addresses and phone numbers in quotes are masked.": len(found.said.table),

@@ -80,18 +80,28 @@ def theme_history_grid(found: Findings, themes: Sequence[str] | None = None) -> 
     shares = history.pivot(index="theme", columns="period", values="share").reindex(themes)
     periods = history.sort_values("start")["period"].unique()
     columns = [words("Theme", themes), *(figures(str(period), shares[period], SHARE) for period in periods)]
-    return filled_grid(columns, ["The share of each period's reviews with text that raise the theme."])
+    sentences = ["The share of each period's reviews with text that raise the theme."]
+    if found.gate.min_people > 1:
+        sentences.append(f"Periods of under {found.gate.min_people} people are not shown.")
+    return filled_grid(columns, sentences)
 
 
 def review_grid(found: Findings, theme: str, reviews: pd.DataFrame) -> Grid:
     """`reviews` are those that match the theme."""
     columns = [
         words(found.ratings.about.item_noun.capitalize(), reviews["name"]),
-        words("Date", map(_day, reviews["date"])),
+        words("Date", reviews["date"]),
         figures(found.target_label, reviews["overall"], "g"),
         _prose("Review", reviews["text"]),
     ]
-    return filled_grid(columns, [f"The reviews that raise {theme}, the lowest rated first."])
+    return filled_grid(columns, [f"The reviews that raise {theme}, the lowest rated first.", unread_note(found, theme)])
+
+
+def unread_note(found: Findings, theme: str) -> str:
+    """Say why there are fewer reviews to read than raise the theme, if there are."""
+    if not found.said.has_unreadable(theme):
+        return ""
+    return f"People at the least reviewed {found.ratings.about.item_noun}s: {found.gate.label}."
 
 
 def bylines(found: Findings, reviews: pd.DataFrame) -> list[str]:
@@ -99,8 +109,9 @@ def bylines(found: Findings, reviews: pd.DataFrame) -> list[str]:
     lines = []
     for review in reviews.itertuples():
         rating = f"{found.target_label} {review.overall:g}" if pd.notna(review.overall) else ""
-        name = str(review.name) if found.ratings.n_items > 1 else ""
-        lines.append(" · ".join(filter(None, [rating, name, _day(review.date)])))
+        name = str(review.name) if found.ratings.n_items > 1 and pd.notna(review.name) else ""
+        date = str(review.date) if pd.notna(review.date) else ""
+        lines.append(" · ".join(filter(None, [rating, name, date])))
     return lines
 
 
@@ -111,10 +122,6 @@ def first_words(all_words: Sequence[str]) -> str:
     """
     rest = len(all_words) - _MOST_WORDS
     return ", ".join(all_words[:_MOST_WORDS]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def _day(date: pd.Timestamp) -> str:
-    return f"{date:%Y-%m-%d}" if pd.notna(date) else ""
 
 
 def _prose(name: str, texts: pd.Series) -> Column:

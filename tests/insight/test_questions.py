@@ -68,8 +68,8 @@ def test_a_criterion_can_be_left_out_and_value_says_what_lies_behind_it():
 def test_one_review_is_no_benchmark_and_one_respondent_gives_no_interval():
     found = advise(FRAME[IS_OX | (FRAME.index == 1)], item="Ox")
     assert found.table[["peers", "gap", "match_gain"]].isna().all(axis=None)
-    assert any("1 item with 1 review" in note for note in found.notes)
-    alone = advise(FRAME.assign(user="ann"))
+    assert any("peers: under 5, not shown" in note for note in found.notes)
+    alone = advise(FRAME.assign(user="ann"), min_people=1)
     assert alone.table[["score_low", "importance", "gain"]].isna().all(axis=None) and "too few" in alone.advice
     assert "There are no peers to compare with." in alone.notes
 
@@ -94,7 +94,7 @@ def test_segments_differ_in_scores_and_drivers_and_small_ones_are_hidden():
     cells = found.segment_criteria.set_index(["segment", "criterion"])
     assert cells.loc[("Economy", "wifi"), "standing"] == cells.loc[("Economy", "food"), "gain_standing"] == "lower"
     assert (cells.xs("decor", level=1)[["standing", "gain_standing"]] == "level").all(axis=None)
-    assert "First" not in " ".join(found.differences) and "under 5 people: 1 group" in found.differences[-1]
+    assert "First" not in " ".join(found.differences) and "1 group: under 5, not shown" in found.differences[-1]
 
     alone = advise(frame, where={"cabin": "First"})
     assert alone.table["score"].isna().all() and alone.outcomes["score"].isna().all() and alone.reviews == 0
@@ -154,7 +154,8 @@ def test_dates_include_both_ends(since, until):
 
 
 def test_three_perfect_reviews_do_not_top_the_league():
-    league = advise(pd.concat([FRAME, FRAME[:3].assign(item="Gnu", overall=5)]), item="Ox").league.set_index("item")
+    frame = pd.concat([FRAME, FRAME[:3].assign(item="Gnu", overall=5)])
+    league = advise(frame, item="Ox", min_people=1).league.set_index("item")
     assert league.loc["Gnu", "rank"] == 4 and league.loc["Gnu", "low"] < 4 and league["is_subject"].sum() == 1
     np.testing.assert_allclose(league["overall"].drop("Gnu").sort_index(), FRAME.groupby("item")["overall"].mean())
     assert (league["rank_low"] <= league["rank"]).all() and (league["rank"] <= league["rank_high"]).all()

@@ -113,7 +113,7 @@ def test_a_theme_of_long_reviews_is_not_blamed_for_their_length():
 )
 def test_a_users_word_finds_its_endings_and_a_phrase_its_order(word, found):
     texts = ["We WAITED.", "No waiting/noise", "A waiter", "Queuing!", "Slow check-in", "In the check", "cafés"]
-    said = mccf.improve(comments(*texts), words={"mine": [word]}).said
+    said = mccf.improve(comments(*texts), words={"mine": [word]}, min_people=1).said
     assert sorted(said.matching("mine")["text"]) == sorted(texts[number] for number in found)
 
 

@@ -10,7 +10,7 @@ import streamlit as st
 from mccf.dashboard.improve.reading import is_read, reading_progress
 from mccf.dashboard.improve.take_away import picture
 from mccf.dashboard.shared import url
-from mccf.dashboard.shared.text import in_page_words, plain, tiles
+from mccf.dashboard.shared.text import in_page_words, plain, tiles, with_page_labels
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.insight.findings import Findings
 from mccf.report.figures import improvement as figures
@@ -64,6 +64,8 @@ def _answer(found: Findings) -> None:
 
 def _what_they_say(found: Findings) -> None:
     said = found.said
+    if found.is_hidden:
+        return
     if found.needs_text:
         for worst in said.table[said.table["flagged"]].head(1).itertuples():
             st.html(quotes_html(f"On {worst.theme}", worst.quotes[:2]))
@@ -75,7 +77,7 @@ def _what_they_say(found: Findings) -> None:
 
 def _small_print(found: Findings) -> None:
     if notes := [note for note in found.notes if not _IN_THE_TILES.fullmatch(note)]:
-        st.html(f'<p class="mccf-notes">{escape(" ".join(notes))}</p>')
+        st.html(f'<p class="mccf-notes">{escape(with_page_labels(" ".join(notes)))}</p>')
     choices = [f"{name}: {text}" for name, text in found.described.items() if name in _FOLDED_AWAY and text != "None"]
     st.caption(plain(" · ".join(choices)))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -15,12 +16,15 @@ from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.about import criterion_label
 from mccf.data.attributes import item_table
 from mccf.data.ratings import Ratings
+from mccf.insight.gate import MIN_PEOPLE
 from mccf.insight.stories import telling_item
-from mccf.insight.subject import peer_attributes, split_choices
+from mccf.insight.subject import gate_for, peer_attributes, segment_values, split_choices
+from mccf.insight.text.masking import masked_names
 
 _MOST_PILLS = 12
 _MOST_VALUES = 1_000
 _DATE_HELP = "A year, a month or a day: 2024, 2024-03 or 2024-03-15."
+_MIN_PEOPLE_HELP = "No scores or words of a group with fewer people are shown, on this page or in its downloads."
 _LEAVE_OUT_HELP = "A criterion such as value is partly a verdict on all the others. Leave it out to see what is behind."
 
 
@@ -38,6 +42,7 @@ class Question:
     without: list[str]
     words: dict[str, list[str]]
     by: str | None = None
+    min_people: int = MIN_PEOPLE
 
 
 def answer(ratings: Ratings, question: Question) -> Improvement:
@@ -46,8 +51,16 @@ def answer(ratings: Ratings, question: Question) -> Improvement:
 
 def first_question(space: Workspace) -> Question:
     """What the page asks before any control is touched."""
-    item = space.remember(telling_item) if space.ratings.n_items > 1 else None
+    item = space.remember(telling_item) if space.remember(_can_show_an_item) else None
     return Question(item, {}, None, None, None, None, None, [], {})
+
+
+def _can_show_an_item(ratings: Ratings) -> bool:
+    """Whether there are several items, and the one to show first has enough people. If not, all are the subject."""
+    if ratings.n_items == 1:
+        return False
+    is_its_review = ratings.items == ratings.item_ids.get_loc(telling_item(ratings))
+    return gate_for(ratings).passes(len(np.unique(ratings.users[is_its_review])))
 
 
 def ask(space: Workspace, row: Any, below: Any) -> Question:
@@ -55,15 +68,16 @@ def ask(space: Workspace, row: Any, below: Any) -> Question:
     items = space.remember(item_table)
     ratings = space.ratings
     with row:
-        scope = _scope(items, ratings.about.item_noun)
+        scope = _scope(items, ratings.about.item_noun, space.remember(_can_show_an_item))
         item = _item(space) if scope == "one" else None
         peers, rivals = (None, None) if item is None else _against(space, items, item)
-        segments, since, until = _reviews(space)
+        segments, since, until, min_people = _reviews(space)
         target = _target(ratings)
     with below:
         group = filters(items, ratings.about.item_noun) if scope == "group" else {}
         without = _left_out([name for name in ratings.criteria if name != target])
-    return Question(item, group | segments, peers, rivals, since, until, target, without, words_asked())
+    where = group | segments
+    return Question(item, where, peers, rivals, since, until, target, without, words_asked(), min_people=min_people)
 
 
 def splits(space: Workspace, question: Question) -> list[str]:
@@ -79,12 +93,14 @@ def split_asked(space: Workspace, question: Question) -> str | None:
     return url.value("by") if url.value("by") in choices else next(iter(choices), None)
 
 
-def _scope(items: pd.DataFrame, noun: str) -> str:
+def _scope(items: pd.DataFrame, noun: str, starts_with_one: bool) -> str:
     if len(items) == 1:
         return "all"
     scopes = {"one": f"One {noun}", "group": "A group", "all": "All"}
     if items.shape[1] == 1:
         del scopes["group"]
+    if not starts_with_one and not url.values("item"):
+        scopes = dict(reversed(scopes.items()))
     return widgets.segments("scope", "For", scopes, label_visibility="collapsed", resets=["by"])
 
 
@@ -115,30 +131,35 @@ def _against(space: Workspace, items: pd.DataFrame, item: str) -> tuple[str | No
     return (None, rivals) if rivals else (peers, None)
 
 
-def _reviews(space: Workspace) -> tuple[dict[str, list[str]], str | None, str | None]:
-    """The filters on segments, and the dates."""
-    values = space.remember(_segment_values)
-    has_dates = space.ratings.times is not None
+def _reviews(space: Workspace) -> tuple[dict[str, list[str]], str | None, str | None, int]:
+    """The filters on segments, the dates, and the size of the smallest group to show."""
     where = {}
     since = until = ""
-    if values or has_dates:
-        with st.popover("Filter", icon=":material/filter_list:"):
-            for name, options in values.items():
-                label = plain(criterion_label(name))
-                where[name] = widgets.multiselect(f"{name} is", label, options, placeholder="Any", width=320)
-            if has_dates:
-                with st.container(horizontal=True):
-                    since, until = (_date(name) for name in ("since", "until"))
-            cleared: dict[str, list[str]] = {name: [] for name in ["since", "until", *(f"{own} is" for own in values)]}
+    with st.popover("Filter", icon=":material/filter_list:"):
+        filters_box = st.container()
+        min_people = widgets.number(
+            "min_people", "Min people", 1, default=MIN_PEOPLE, help=_MIN_PEOPLE_HELP, width=150, in_popover=True
+        )
+    with filters_box:
+        for name in map(str, space.ratings.segments.columns):
+            label = plain(criterion_label(name))
+            options = space.remember(_segment_options, name, min_people, url.values(f"{name} is"))
+            where[name] = widgets.multiselect(f"{name} is", label, options, placeholder="Any", width=320)
+        if space.ratings.times is not None:
+            with st.container(horizontal=True):
+                since, until = (_date(name) for name in ("since", "until"))
+        if where or space.ratings.times is not None:
+            cleared: dict[str, list[str]] = {name: [] for name in ["since", "until", *(f"{own} is" for own in where)]}
             st.button("Clear", disabled=not any(map(url.values, cleared)), on_click=url.update, args=(cleared,))
-    return {name: wanted for name, wanted in where.items() if wanted}, since or None, until or None
+    return {name: wanted for name, wanted in where.items() if wanted}, since or None, until or None, min_people
 
 
-def _segment_values(ratings: Ratings) -> dict[str, list[str]]:
-    return {
-        str(name): sorted(map(str, column.value_counts().index[:_MOST_VALUES]))
-        for name, column in ratings.segments.items()
-    }
+def _segment_options(ratings: Ratings, segment: str, min_people: int, chosen: list[str]) -> dict[str, str]:
+    """Each value to offer, and its label. A rare one that the address names stays, so that the filter still holds."""
+    common = segment_values(ratings, segment, gate_for(ratings, min_people))[:_MOST_VALUES]
+    existing = set(map(str, ratings.segments[segment].dropna().unique())) if chosen else set()
+    values = sorted({*common, *existing.intersection(chosen)})
+    return dict(zip(values, masked_names(values), strict=True))
 
 
 def _date(name: str) -> str:

@@ -12,9 +12,10 @@ from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.text import plain
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.about import criterion_label
+from mccf.errors import counted
 from mccf.insight.findings import Findings
 from mccf.report.figures import improvement as figures
-from mccf.report.improvement_tables import league_grid
+from mccf.report.improvement_tables import hidden_periods_note, league_grid
 
 
 def gains(space: Workspace, question: Question, found: Findings) -> None:
@@ -54,6 +55,9 @@ def groups(space: Workspace, question: Question, found: Findings) -> None:
 
 def trends(space: Workspace, question: Question, found: Findings) -> None:
     if found.history.empty:
+        if found.has_hidden_periods:
+            st.info(hidden_periods_note(found))
+            return
         has_dates = space.ratings.times is not None
         st.info("Too few of these reviews have dates to show a trend." if has_dates else "This data has no dates.")
         return
@@ -88,6 +92,8 @@ def standing(space: Workspace, question: Question, found: Findings) -> None:
         st.subheader("League table", anchor=False)
         picture(found, figures.league_chart(found), "league")
         findings_table(found, "league", league_grid(found))
+    elif hidden := int(found.hidden_items.sum()):
+        st.info(plain(f"There is no league table. People at {counted(hidden, noun)}: {found.gate.label}."))
     elif not has_gaps:
         st.info(plain(f"There is no other {noun} to compare with."))
 

@@ -19,7 +19,7 @@ from mccf.report.figures import themes as figures
 from mccf.report.files import to_csv
 from mccf.report.improvement_tables import labelled
 from mccf.report.quotes import complaints_html, quotes_html, theme_html
-from mccf.report.theme_tables import bylines
+from mccf.report.theme_tables import bylines, unread_note
 
 PAGE_SIZE = 10
 
@@ -84,10 +84,13 @@ def _one_theme(found: Findings, words: dict[str, list[str]]) -> None:
         with drawing:
             picture(found, figures.theme_history_chart(found, [theme.theme]), "theme-history")
             st.caption(figures.HISTORY_KEY)
+    readable = found.said.readable(theme.theme)
     if not theme.reviews:
         st.info("None of these reviews uses its words.")
-    elif widgets.toggle("read", f"Read the reviews that raise it ({theme.reviews:,})", resets=["reviews_page"]):
-        _reviews(found, theme)
+    elif not readable:
+        st.info(f"People who raise it: {found.gate.label}. So their whole reviews can't be read.")
+    elif widgets.toggle("read", f"Read the reviews that raise it ({readable:,})", resets=["reviews_page"]):
+        _reviews(found, theme, readable)
 
 
 def _chosen_theme(found: Findings) -> Any:
@@ -102,22 +105,22 @@ def _chosen_theme(found: Findings) -> Any:
     return sides.get(side) or sides[""]
 
 
-def _reviews(found: Findings, theme: Any) -> None:
-    pages = math.ceil(theme.reviews / PAGE_SIZE)
+def _reviews(found: Findings, theme: Any, count: int) -> None:
+    pages = math.ceil(count / PAGE_SIZE)
     page = _page_asked(pages)
     start = (page - 1) * PAGE_SIZE
     reviews = found.said.matching(theme.theme, start + PAGE_SIZE).iloc[start:]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Previous", disabled=page == 1, on_click=url.update, args=({"reviews_page": [str(page - 1)]},))
         st.button("Next", disabled=page == pages, on_click=url.update, args=({"reviews_page": [str(page + 1)]},))
-        st.caption(
-            f"{start + 1:,} to {start + len(reviews):,} of {theme.reviews:,}, the lowest rated first", width="content"
-        )
+        st.caption(f"{start + 1:,} to {start + len(reviews):,} of {count:,}, the lowest rated first", width="content")
         download(
             "All as CSV",
             lambda: to_csv(labelled(found, found.said.matching(theme.theme).assign(theme=theme.theme))),
             f"{found.file_stem}_reviews-{_slug(theme.theme)}.csv",
         )
+    if note := unread_note(found, theme.theme):
+        st.caption(plain(note))
     pairs = zip(bylines(found, reviews), reviews["text"], strict=True)
     st.html("".join(quotes_html(byline, [text]) for byline, text in pairs))
 

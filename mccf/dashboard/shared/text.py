@@ -29,6 +29,7 @@ _LABELS = ROLE_NAMES | {
     "rivals": "Named rivals",
     "top_n": "Evaluate the top-N lists of",
     "tune": "Tuning trials",
+    "words": "Add a theme",
 }
 
 
@@ -46,8 +47,13 @@ def option_label(option: str) -> str:
     return _LABELS.get(option, option.replace("_", " ").capitalize())
 
 
+def with_page_labels(message: object) -> str:
+    """The message with each option named as the pages name it, and nothing escaped."""
+    return re.sub(r"`(\w+)=`", lambda match: f"“{option_label(match[1])}”", str(message))
+
+
 def in_page_words(message: object) -> str:
-    return plain(re.sub(r"`(\w+)=`", lambda match: f"“{option_label(match[1])}”", str(message)))
+    return plain(with_page_labels(message))
 
 
 def with_label(message: str, spec: MethodSpec) -> str:

@@ -38,6 +38,7 @@ def choose_themes(ratings: Ratings, index: WordIndex, sample: Tokens) -> dict[st
     by_review = _occurrences(sample.texts, words, (len(ratings), len(vocabulary)))
     uses = by_review.sum(axis=0)
     is_usable = (uses >= max(_FEWEST_USES, _LEAST_SHARE * reviews)) & (uses <= _MOST_SHARE * reviews)
+    is_usable[is_usable] = _people_using(by_review[:, is_usable], ratings) >= _FEWEST_USES
     is_usable[is_usable] = [_is_content(word, index, ratings) for word in vocabulary[is_usable]]
     is_usable &= ~_are_names(sample, words, is_usable)
     is_usable &= ~_name_their_items(ratings, index, by_review, is_usable)
@@ -65,6 +66,12 @@ def choose_themes(ratings: Ratings, index: WordIndex, sample: Tokens) -> dict[st
         name = ", ".join(spelled[own[:_WORDS_IN_A_NAME]])
         named[name if subject is None else f"{spelled[subject]}: {name}"] = spelled[own].tolist()
     return named
+
+
+def _people_using(by_review: sparse.csr_array, ratings: Ratings) -> np.ndarray:
+    """How many people use each word. A theme's words are shown, so none may be one busy reviewer's own."""
+    reviews, words = by_review.nonzero()
+    return _occurrences(ratings.users[reviews], words, (ratings.n_users, by_review.shape[1])).sum(axis=0)
 
 
 def _subject_of(harm: np.ndarray, themes: list[np.ndarray], sentences: sparse.csr_array) -> int | None:

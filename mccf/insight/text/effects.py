@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from mccf.insight.means import SMALLEST_GROUP, Estimate, Reviews, count_people, ratio
+from mccf.insight.means import Estimate, Reviews, count_people, ratio
+
+_FEWEST_ON_A_SIDE = 5  # people
 
 
 def find_effects(ratings: Reviews, lengths: np.ndarray, mentions: Iterable[np.ndarray]) -> Estimate:
@@ -44,7 +46,7 @@ def _effect(ratings: Reviews, target: np.ndarray, curve: np.ndarray, raises: np.
     people = min(count_people(ratings.users[side]) for side in (raises, ~raises))
     mention = raises - curve @ raises @ curve
     size = mention @ mention
-    if people < SMALLEST_GROUP or size < 1e-6:
+    if people < _FEWEST_ON_A_SIDE or not ratings.gate.passes(people) or size < 1e-6:
         return np.nan, np.nan, np.nan
     effect = mention @ target / size
     residuals = target - effect * mention

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.errors import MccfError, check_choice, counted
-from mccf.insight.means import FEWEST_PEOPLE, SMALLEST_GROUP, Estimate, Reviews, are_clear, people_by, ratio, standings
+from mccf.insight.means import FEWEST_PEOPLE, Estimate, Reviews, are_clear, people_by, ratio, standings
 from mccf.insight.measures import Measures, in_a_sentence
 from mccf.insight.shares import wilson
 from mccf.insight.subject import Subject
@@ -18,9 +18,10 @@ from mccf.insight.text.lexicon import Theme, theme_of_name, themes_in
 from mccf.insight.text.masking import masked
 from mccf.insight.text.quotes import QUOTES, REVIEWS_READ, quotes
 from mccf.insight.text.texts import Texts
-from mccf.insight.trends import charted_periods
+from mccf.insight.trends import charted_periods, shown_periods
 
 _LEAST_ON_A_SIDE = 0.1  # of a found theme's mentions
+_FEWEST_REVIEWS = 5  # for found themes
 _ENOUGH_REVIEWS = 20_000
 _HISTORY = ["period", "start", "theme", "share", "low", "high", "reviews"]
 
@@ -56,7 +57,9 @@ class ThemeStudy:
         self._texts = Texts.of(scope.ratings)
         self._lengths = corpus.index.review_lengths
         self._rows = self._with_text(scope.chosen, since)
-        self._peer_rows = self._with_text(scope.others, since)
+        self._peer_rows = scope.peer_rows(since, self._lengths > 0)
+        self._quotable_rows = scope.without_small_remainder(self._rows)
+        self._since = since
 
     @property
     def reviews(self) -> int:
@@ -79,7 +82,12 @@ class ThemeStudy:
                 f"There is too little text to find themes: {name} has {counted(texts, 'review')} with any. {need}. "
                 "You can still define a theme with `words=`."
             )
-        if self.reviews < (1 if self._words else SMALLEST_GROUP):
+        if not self.reviews:
+            if self._scope.is_hidden(self._scope.chosen, self._since, self._lengths > 0):
+                writers = f"People who wrote about {self._scope.name}: {self._scope.gate.label}."
+                return f"There is too little text for themes. {writers}"
+            return f"There is too little text for themes: no review of {self._scope.name} has any."
+        if self.reviews < _FEWEST_REVIEWS and not self._words:
             reviews = counted(self.reviews, "review")
             return f"There is too little text for themes: {self._scope.name} has {reviews} with any."
         return "" if self._entries else "Every theme has been removed."
@@ -92,6 +100,7 @@ class ThemeStudy:
         effects = self._effects(raised)
         is_clear = are_clear(effects.p) & (effects.freedom + 1 >= FEWEST_PEOPLE)
         is_unhappy = self._are_unhappy[self._rows]
+        is_unhappy &= self._scope.gate.passes(self._scope.people(self._rows[is_unhappy]))
         peers, standing = self._against_peers(entries, counts)
         table = pd.DataFrame(
             {
@@ -104,7 +113,7 @@ class ThemeStudy:
                 "low": effects.low,
                 "high": effects.high,
                 "flagged": is_clear & (effects.value < 0),
-                "quotes": pd.Series(map(self._quotes, entries, raised, effects.value), dtype=object),
+                "quotes": pd.Series(map(self._quotes, entries, effects.value), dtype=object),
                 "verdict": standings(effects.value, is_clear, ("hurts", "", "helps")),
                 "unhappy": ratio(raised[:, is_unhappy].sum(axis=1), is_unhappy.sum()),
                 "standing": standing,
@@ -158,15 +167,68 @@ class ThemeStudy:
         codes, labels, starts = charted_periods(times[rows])
         reviews = np.bincount(codes, minlength=len(labels))
         people = people_by(codes, self._scope.ratings.users[rows], len(labels))
+        dated = Reviews(np.zeros((len(rows), 1)), self._scope.ratings.users[rows], np.ones(1), self._scope.gate)
+        totals = [] if self._since is None else [times[rows] >= self._since.to_datetime64()]
+        is_shown = shown_periods(dated, codes, people[:, None], totals)[:, 0]
         frames = []
         for entry in self._entries:
             share = np.bincount(codes[entry.raised[rows]], minlength=len(labels)) / reviews
             columns = [labels, starts, entry.name, share, *wilson(share, people), reviews]
-            frames.append(pd.DataFrame(dict(zip(_HISTORY, columns, strict=True)))[people >= SMALLEST_GROUP])
+            frames.append(pd.DataFrame(dict(zip(_HISTORY, columns, strict=True)))[is_shown])
         return pd.concat(frames, ignore_index=True)
 
     def matching(self, theme: str, most: int | None = None) -> pd.DataFrame:
-        """The subject's reviews that raise a theme, the lowest rated first."""
+        """The subject's reviews that raise a theme, the lowest rated first.
+
+        An item or a date is given only as far as it describes a group that passes the gate.
+        """
+        entry = self._entry(theme)
+        rows = self._readable_rows(entry)
+        if not len(rows) and entry.raised[self._rows].any():
+            raise MccfError(f"People who raise “{entry.name}”: {self._scope.gate.label}.")
+        rows = rows[np.argsort(self._target[rows], kind="stable")][:most]
+        ratings = self._scope.ratings
+        items = ratings.items[rows]
+        is_named = self._scope.gate.passes(self._scope.people_by_item(self._rows))[items]
+        columns = {
+            "item": pd.array(np.where(is_named, ratings.item_ids.take(items), None), "str"),
+            "name": pd.array(np.where(is_named, self._scope.items["name"].to_numpy()[items], None), "str"),
+            "date": pd.array(self._safe_dates(rows), "str"),
+            "overall": self._target[rows],
+            "text": pd.array([masked(self._texts.one(entry.side, row)) for row in rows], "str"),
+        }
+        return pd.DataFrame(columns)
+
+    def readable(self, theme: str) -> int:
+        """How many reviews `matching` gives, or 0 if they are hidden."""
+        return len(self._readable_rows(self._entry(theme)))
+
+    def has_unreadable(self, theme: str) -> bool:
+        """Whether the gate keeps any review that raises the theme from being read."""
+        return self.readable(theme) < int(self._entry(theme).raised[self._rows].sum())
+
+    def _readable_rows(self, entry: _Entry) -> np.ndarray:
+        return self._scope.gated(self._quotable_rows[entry.raised[self._quotable_rows]])
+
+    def _safe_dates(self, rows: np.ndarray) -> np.ndarray:
+        """Each review's day, month or year: the finest in which its item has enough people, if any."""
+        ratings = self._scope.ratings
+        dates = np.full(len(rows), None, object)
+        if ratings.times is None:
+            return dates
+        company = self._rows[np.isin(ratings.items[self._rows], ratings.items[rows])]
+        places = np.searchsorted(company, rows)
+        for unit in "YMD":
+            periods = ratings.times[company].astype(f"datetime64[{unit}]")
+            period_codes = pd.factorize(periods.view(np.int64))[0]
+            groups, distinct = pd.factorize(period_codes * ratings.n_items + ratings.items[company])
+            people = people_by(groups, ratings.users[company], len(distinct))
+            is_safe = self._scope.gate.passes(people[groups[places]]) & ~np.isnat(periods[places])
+            dates[is_safe] = np.datetime_as_string(periods[places][is_safe])
+        return dates
+
+    def _entry(self, theme: str) -> _Entry:
+        """The theme with this name or first word."""
         if self.lack:
             raise MccfError(self.lack)
         entries = {entry.name: entry for entry in self._entries}
@@ -175,26 +237,17 @@ class ThemeStudy:
             # A found theme's name holds commas, so a list of those could not be read.
             short = [name for name, entry in by_first_word.items() if not entry.theme.is_own]
             check_choice("theme", theme, [*(name for name, entry in entries.items() if entry.theme.is_own), *short])
-        entry = (by_first_word | entries)[theme]
-        ratings = self._scope.ratings
-        rows = self._rows[entry.raised[self._rows]]
-        rows = rows[np.argsort(self._target[rows], kind="stable")][:most]
-        items = ratings.items[rows]
-        columns = {
-            "item": ratings.item_ids.take(items),
-            "name": self._scope.items["name"].to_numpy()[items],
-            "date": np.full(len(rows), "NaT", "datetime64[s]") if ratings.times is None else ratings.times[rows],
-            "overall": self._target[rows],
-            "text": pd.array([masked(self._texts.one(entry.side, row)) for row in rows], "str"),
-        }
-        return pd.DataFrame(columns)
+        return (by_first_word | entries)[theme]
 
     def complaints(self, criterion: str) -> list[str]:
         """What those who score a criterion low say about it: by its name, or else by the closest theme."""
-        scores = self._measures.of(self._rows, [criterion]).values[:, 0]
+        scores = self._measures.of(self._quotable_rows, [criterion]).values[:, 0]
         scale = self._measures.scale(criterion)
         is_low = scores < scale.low + scale.span / 2
-        rows = self._rows[is_low][np.lexsort([self._target[self._rows[is_low]], scores[is_low]])]
+        rows = self._scope.gated(self._quotable_rows[is_low])
+        if not len(rows):
+            return []
+        rows = rows[np.lexsort([self._target[rows], scores[is_low]])]
         index = self._corpus.index
         named = theme_of_name(index, criterion)
         forms = {form for term in named.terms for form in term[0]}
@@ -237,6 +290,8 @@ class ThemeStudy:
         entries = []
         for theme in themes_in(self._corpus, self._words):
             mentions = theme.mentions(index, self._texts)
+            if not theme.is_own and not len(self._scope.gated(np.flatnonzero(mentions.any(axis=0)))):
+                continue  # its name would be a few people's words
             counts = np.count_nonzero(mentions, axis=1)
             least = 0 if theme.is_own else _LEAST_ON_A_SIDE * counts.sum()
             sides = zip(index.sides, mentions, counts, strict=True)
@@ -258,14 +313,15 @@ class ThemeStudy:
         return self._target < scale.low + scale.span / 2
 
     def _effects(self, raised: np.ndarray) -> Estimate:
-        ratings = Reviews(self._target[self._rows, None], self._scope.ratings.users[self._rows], np.ones(1))
+        users = self._scope.ratings.users[self._rows]
+        ratings = Reviews(self._target[self._rows, None], users, np.ones(1), self._scope.gate)
         return find_effects(ratings, self._lengths[self._rows], raised)
 
     def _against_peers(self, entries: list[_Entry], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The peers' shares, and whether the subject's are clearly others. A person counts once in the test."""
         theirs = np.array([np.count_nonzero(entry.raised[self._peer_rows]) for entry in entries], int)
         own_people, their_people = (self._scope.people(rows) for rows in (self._rows, self._peer_rows))
-        peers = ratio(theirs, self.peer_reviews if their_people >= SMALLEST_GROUP else 0)
+        peers = ratio(theirs, self.peer_reviews)
         pooled = ratio(counts + theirs, self.reviews + self.peer_reviews)
         error = np.sqrt(pooled * (1 - pooled) * ratio(own_people + their_people, own_people * their_people))
         gap = Estimate(ratio(counts, self.reviews) - peers, error, np.full(len(entries), own_people - 1.0))
@@ -273,9 +329,9 @@ class ThemeStudy:
         is_common = pooled * min(own_people, their_people) >= 2  # or the normal approximation fails
         return peers, standings(gap.value, are_clear(gap.p) & is_common, ("less", "level", "more"))
 
-    def _quotes(self, entry: _Entry, raised: np.ndarray, effect: float) -> list[str]:
+    def _quotes(self, entry: _Entry, effect: float) -> list[str]:
         """From reviews whose rating is typical of the theme: in its lower half if it hurts, or else its upper."""
-        rows = self._rows[raised]
+        rows = self._quotable_rows[entry.raised[self._quotable_rows]]
         rows = np.random.default_rng(0).choice(rows, min(len(rows), 20 * REVIEWS_READ), replace=False)
         places = np.linspace(0.1, 0.5, REVIEWS_READ) if effect < 0 else np.linspace(0.4, 0.8, REVIEWS_READ)
         if len(rows) > REVIEWS_READ:

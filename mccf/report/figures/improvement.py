@@ -158,7 +158,7 @@ def segment_gain_chart(found: Findings) -> go.Figure:
 
 def league_chart(found: Findings) -> go.Figure:
     """The top of the league, and the subject among its neighbours. A diamond is the subject."""
-    league = found.league
+    league = found.league.dropna(subset="overall")
     subject = np.flatnonzero(league["is_subject"])
     if len(subject) == 1 and subject[0] >= MOST_ROWS:
         shown = pd.concat([league.head(MOST_ROWS // 2), league.iloc[subject[0] - 3 : subject[0] + 4]])
