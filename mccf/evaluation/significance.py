@@ -1,104 +1,97 @@
-"""Is a difference real? Paired tests, clustered by user, since one user's ratings are not independent.
+"""Is a difference real? Paired t-tests that count two kinds of luck: which test ratings were drawn, and the seed.
 
-Every metric is a smooth function of sums over users. So to first order its error is a sum of one
-independent term a user, the user's *influence*, and the variance of a difference between two methods
-is the sum of the squared differences of influences. It is the limit of a bootstrap by user.
+The first is the sum of the squared differences of the clusters' influences, which is the limit of a bootstrap by
+cluster. With repeats, the second is the variance of the mean of the repeats' differences.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from mccf.errors import MccfError
-from mccf.evaluation.base import Linearised, Metric
-from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.scorers import Scorer
+from mccf.evaluation.influence import Influence
 
 LEVEL = 0.05
-_USERS_AT_ONCE = 16_384
+_CLUSTERS_AT_ONCE = 16_384
 
 
-class Influence(NamedTuple):
-    value: float
-    by_user: np.ndarray
-    counted: np.ndarray  # whether each user has a part in the value
-
-
-def influence(scorers: Sequence[Scorer], metric: Metric, config: EvalConfig, n_users: int) -> Influence | None:
-    """For the mean of the metric over the folds in which it is defined."""
-    defined = [scorer for scorer in scorers if scorer.measure(metric, config).n]
-    if not defined:
-        return None
-    total = 0.0
-    by_user = np.zeros(n_users)
-    counted = np.zeros(n_users, bool)
-    for scorer in defined:
-        value, users, errors = _linearised(scorer, metric, config)
-        total += value
-        np.add.at(by_user, users, errors)
-        counted[users] = True
-    by_user /= len(defined)
-    return Influence(total / len(defined), by_user, counted)
-
-
-def _linearised(scorer: Scorer, metric: Metric, config: EvalConfig) -> Linearised:
-    found = metric.linearise(scorer, config)
-    if not math.isclose(found.value, scorer.measure(metric, config).value, rel_tol=1e-5, abs_tol=1e-7):
-        raise MccfError(
-            f"{metric.name}'s terms don't add up to its figure, so a test of them would mislead. Set testable = False."
-        )
-    return found
-
-
-def margin(own: Influence) -> float:
+def margin(figure: Influence) -> float:
     """The half-width of the 95% interval of one method's figure."""
-    users = np.count_nonzero(own.counted)
-    if users < 2:
-        return math.nan
-    _, reach = student(np.zeros(1), np.array([users - 1]))
-    return float(reach[0] * math.sqrt(own.by_user @ own.by_user * users / (users - 1)))
+    squares = np.array([figure.by_cluster @ figure.by_cluster])
+    clusters = np.array([np.count_nonzero(figure.counted)])
+    error, freedom = _standard_errors(squares, clusters, [list(figure.by_seed.values())])
+    _, critical = student(np.zeros(1), freedom)
+    return float(critical[0] * error[0])
 
 
 def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     """A row a pair, as columns: the difference a - b, its 95% interval, and p after and before Holm's correction."""
     pairs = list(combinations(influences, 2))
-    first, second = np.triu_indices(len(influences), 1)
-    values = np.array([own.value for own in influences.values()])
+    figures = list(influences.values())
+    first, second = np.triu_indices(len(figures), 1)
+    values = np.array([figure.value for figure in figures])
     difference = values[first] - values[second]
-    error, users = _spreads(list(influences.values()))[:, first, second]
+    squares = _squared_differences([figure.by_cluster for figure in figures])[first, second]
+    clusters = _counted_by_either([figure.counted for figure in figures])[first, second]
+    by_seed = [_differences_by_seed(influences[a], influences[b]) for a, b in pairs]
+    error, freedom = _standard_errors(squares, clusters, by_seed)
     with np.errstate(divide="ignore", invalid="ignore"):
-        error = np.where(users > 1, np.sqrt(error * users / (users - 1)), np.nan)
-        t = np.where((np.abs(difference) < 1e-12) & (users > 1), 0, np.abs(difference) / error)
-    p, reach = student(t, users - 1)
+        t = np.where((np.abs(difference) < 1e-12) & (clusters > 1), 0, np.abs(difference) / error)
+    p, critical = student(t, freedom)
     return {
         "a": [a for a, _ in pairs],
         "b": [b for _, b in pairs],
         "difference": difference,
-        "low": difference - reach * error,
-        "high": difference + reach * error,
+        "low": difference - critical * error,
+        "high": difference + critical * error,
         "p": holm(p),
         "p_unadjusted": p,
-        "users": users.astype(int),
+        "users": _counted_by_either([figure.counted_users for figure in figures])[first, second],
+        "clusters": clusters,
     }
 
 
-def _spreads(influences: list[Influence]) -> np.ndarray:
-    """For each two methods: the sum of their squared differences of influence, and the users that either counts."""
-    squares, shared = np.zeros((2, len(influences), len(influences)))
-    for start in range(0, len(influences[0].by_user) if influences else 0, _USERS_AT_ONCE):
-        block = slice(start, start + _USERS_AT_ONCE)
-        counted = np.array([own.counted[block] for own in influences])
-        if counted.any():
-            # Against the first method, so that what all share does not drown their differences in rounding.
-            parts = np.array([own.by_user[block] for own in influences]) - influences[0].by_user[block]
-            squares += parts @ parts.T
-            ones = counted.astype(np.float32)
-            shared += ones @ ones.T
-    apart = np.add.outer(squares.diagonal(), squares.diagonal()) - 2 * squares
-    return np.array([np.maximum(apart, 0), np.add.outer(shared.diagonal(), shared.diagonal()) - shared])
+def _differences_by_seed(first: Influence, second: Influence) -> list[float]:
+    return [value - second.by_seed[seed] for seed, value in first.by_seed.items() if seed in second.by_seed]
+
+
+def _standard_errors(
+    squares: np.ndarray, clusters: np.ndarray, by_seed: Sequence[Sequence[float]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each figure's standard error from both kinds of luck, and its degrees of freedom by Satterthwaite's rule."""
+    seed_variance = np.array([np.var(values, ddof=1) / len(values) if len(values) > 1 else 0 for values in by_seed])
+    seed_freedom = np.array([max(len(values) - 1, 1) for values in by_seed])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        cluster_variance = np.where(clusters > 1, squares * clusters / (clusters - 1), np.nan)
+        variance = cluster_variance + seed_variance
+        seed_share = np.where(variance > 0, seed_variance / variance, 0)
+        freedom = 1 / ((1 - seed_share) ** 2 / (clusters - 1) + seed_share**2 / seed_freedom)
+    return np.sqrt(variance), freedom
+
+
+def _squared_differences(influences: list[np.ndarray]) -> np.ndarray:
+    """For each two methods, the sum of their squared differences of influence."""
+    products = np.zeros((len(influences), len(influences)))
+    for block in _blocks(influences):
+        # Against the first method, so that what all share does not drown their differences in rounding.
+        parts = np.array([of_method[block] for of_method in influences]) - influences[0][block]
+        products += parts @ parts.T
+    return np.maximum(np.add.outer(products.diagonal(), products.diagonal()) - 2 * products, 0)
+
+
+def _counted_by_either(masks: list[np.ndarray]) -> np.ndarray:
+    """For each two masks, the size of their union."""
+    shared = np.zeros((len(masks), len(masks)), int)
+    for block in _blocks(masks):
+        ones = np.array([mask[block] for mask in masks], np.float32)
+        shared += (ones @ ones.T).astype(int)
+    return np.add.outer(shared.diagonal(), shared.diagonal()) - shared
+
+
+def _blocks(arrays: list[np.ndarray]) -> list[slice]:
+    length = len(arrays[0]) if arrays else 0
+    return [slice(start, start + _CLUSTERS_AT_ONCE) for start in range(0, length, _CLUSTERS_AT_ONCE)]
 
 
 def student(t: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

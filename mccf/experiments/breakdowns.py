@@ -11,8 +11,8 @@ from mccf.data.summary import bands, binned
 from mccf.errors import check_choice
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.influence import Fold
 from mccf.evaluation.run import Run
-from mccf.evaluation.scorers import Scorer
 from mccf.evaluation.slices import SLICES, pooled
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _BANDS = {"user history": ("users", [0, 1, 2, 5]), "item popularity": ("items", [0, 1, 10, 50, 200])}
 _ROWS_KEPT = 1_500_000
 _COUNTS_KEPT = 10
-Slice = tuple[str, list[Scorer]]  # its name, and its part of each fold that has any
+Slice = tuple[str, list[Fold]]  # its name, and its part of each fold that has any
 
 
 def sliced(
@@ -38,8 +38,8 @@ def sliced(
         values = {}
         counts = {}
         for name, parts in results.slicer.parts(runs, by):
-            values[name] = metric.pool([part.measure(metric, config) for part in parts]).value
-            counts[name] = sum(len(part.users) for part in parts)
+            values[name] = metric.pool([part.scorer.measure(metric, config) for part in parts]).value
+            counts[name] = sum(len(part.scorer.users) for part in parts)
         figures[method] = pd.Series(values)
         sizes = max(sizes, pd.Series(counts), key=lambda own: own.sum())
     return pd.concat([sizes.rename("ratings"), pd.DataFrame(figures)], axis=1).rename_axis(by)
@@ -63,7 +63,8 @@ class Slicer:
         by_run = np.split(codes, np.cumsum([len(run.arrays["truth"]) for run in runs])[:-1])
         for code, level in enumerate(levels):
             parts = (run.scorer.part(np.flatnonzero(own == code)) for run, own in zip(runs, by_run, strict=True))
-            yield level if isinstance(level, str) else f"{level:g}", [part for part in parts if part]
+            folds = [Fold(run.job["seed"], part) for run, part in zip(runs, parts, strict=True) if part]
+            yield level if isinstance(level, str) else f"{level:g}", folds
 
     def _levels(self, runs: list[Run], by: str) -> Any:
         if by == "true rating":

@@ -16,9 +16,10 @@ from mccf.evaluation.base import Measurement, Metric
 from mccf.evaluation.choice import MetricLike, choose_metrics, find_metric, metric_to_test
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.cutoffs import AtK, Ks, at_each_k, config_for
+from mccf.evaluation.influence import Fold, Influence, Sampling, influence
 from mccf.evaluation.metrics import METRICS as METRICS_BY_NAME
 from mccf.evaluation.run import Run
-from mccf.evaluation.significance import LEVEL, Influence, influence, margin, pairwise
+from mccf.evaluation.significance import LEVEL, margin, pairwise
 from mccf.evaluation.slices import chances, pooled, reliability
 from mccf.evaluation.top_n_scorer import check_depth
 from mccf.experiments.breakdowns import Slicer, sliced
@@ -125,6 +126,10 @@ class Comparison:
     @property
     def planned_folds(self) -> int:
         return self.experiment.split.folds * self.experiment.repeats
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(self.ratings.n_users, self.ratings.n_items, self.experiment.split.kind)
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -374,7 +379,9 @@ class Comparison:
         return pd.DataFrame(means, values)
 
     def significance(self, metric: MetricLike = "MAE", **config: Any) -> pd.DataFrame:
-        """Is each difference real? The tests are paired, and clustered by user.
+        """Is each difference real? The tests are paired, and clustered by user, or by item if items are held out.
+
+        With repeats, they also count the spread between the seeds.
 
         Parameters
         ----------
@@ -387,7 +394,7 @@ class Comparison:
         -------
         DataFrame
             A row a pair of methods with all folds in: a, b, difference (a - b), its 95% interval from low to high,
-            p after Holm's correction, p_unadjusted, and the users that either method counts.
+            p after Holm's correction, p_unadjusted, and the users and the clusters that either method counts.
 
         Raises
         ------
@@ -424,7 +431,7 @@ class Comparison:
         return self._tests(metric, config).pairs
 
     def margins(self, metric: MetricLike, config: EvalConfig) -> dict[str, float]:
-        """The half-width of the 95% interval of each figure that can be tested, clustered by user."""
+        """The half-width of the 95% interval of each figure that can be tested, made as the tests are."""
         return self._tests(metric, config).margins if find_metric(metric).testable else {}
 
     def _tests(self, metric: MetricLike, config: EvalConfig) -> _Tests:
@@ -572,10 +579,10 @@ class Comparison:
 
     def _test(self, metric: Metric, config: EvalConfig) -> _Tests:
         def influence_of(method: str) -> Influence | None:
-            scorers = [run.scorer for run in self.runs_for(method, metric)]
-            if len(scorers) != self.planned_folds:
+            folds = [Fold(run.job["seed"], run.scorer) for run in self.runs_for(method, metric)]
+            if len(folds) != self.planned_folds:
                 return None
-            return influence(scorers, metric, config, self.ratings.n_users)
+            return influence(folds, metric, config, self.sampling)
 
         # A user's own metric is not known to allow threads.
         each = in_threads if len(self.ratings) > _THREADED_RATINGS and metric in METRICS_BY_NAME.values() else map

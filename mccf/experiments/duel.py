@@ -9,7 +9,8 @@ import pandas as pd
 
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.significance import Influence, influence, pairwise
+from mccf.evaluation.influence import Influence, influence
+from mccf.evaluation.significance import pairwise
 from mccf.experiments.breakdowns import user_figures
 from mccf.experiments.comparison import Comparison
 
@@ -77,7 +78,7 @@ class Duel:
         """A slice at a time, since each has a number for every user."""
         results = self.results
         for name, parts in results.slicer.parts(results.runs_for(method, self.metric), by):
-            yield name, influence(parts, self.metric, self.config, results.ratings.n_users)
+            yield name, influence(parts, self.metric, self.config, results.sampling)
 
     def _lead(self, pairs: dict[str, Any], row: int) -> Lead:
         difference = pairs["difference"][row]

@@ -26,7 +26,9 @@ def verdict(duel: Duel) -> str:
         ahead, behind = behind, ahead
     gap = f"by {abs(lead):.4f} in {duel.metric.label}"
     if pd.isna(p):
-        return f"{ahead} is ahead of {behind} {gap}, but one {duel.results.ratings.about.user_noun} is too few to test."
+        about = duel.results.ratings.about
+        noun = about.item_noun if duel.results.sampling.unit == "item" else about.user_noun
+        return f"{ahead} is ahead of {behind} {gap}, but one {noun} is too few to test."
     p_text = "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
     test = f"95% interval {abs(lead) - margin:.4f} to {abs(lead) + margin:.4f}; {p_text} after Holm's correction"
     if p < LEVEL:

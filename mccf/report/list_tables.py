@@ -7,7 +7,7 @@ from mccf.evaluation.people import EVERYONE, GROUPS, for_people
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.list_quality import list_metrics, people_present
 from mccf.report.grid import Cell, Grid
-from mccf.report.tables import caption, has_folds, marks_explained, metric_cells, name_cell
+from mccf.report.tables import caption, marks_explained, metric_cells, name_cell
 
 
 def people_labels(results: Comparison) -> dict[str, str]:
@@ -27,7 +27,7 @@ def list_grid(results: Comparison, config: EvalConfig, metrics: list[Metric] | N
         columns = [metric_cells(results, methods, for_people(metric, group), config) for metric in metrics]
         for method, *cells in zip(methods, *columns, strict=True):
             rows.append([Cell(labels[group]), name_cell(results, method, of_lists=True), *cells])
-    sentences = [marks_explained(plain, has_folds(results)), about_people(results)]
+    sentences = [marks_explained(plain, results), about_people(results)]
     header = ["Lists for", "Method", *(metric.label for metric in metrics)]
     helps = {metric.label: metric.help for metric in metrics}
     return Grid(header, rows, caption(results, " ".join(sentences), config), helps, "lists")

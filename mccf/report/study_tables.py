@@ -81,7 +81,8 @@ def significance_table(study: Study, found: Found) -> Table:
             with_best = pairs[pairs["a"].isin(best) | pairs["b"].isin(best)]
             grid = tables.significance_grid(results, with_best, metric, part.config)
             rows += [[Cell(part.name), Cell(metric.label), *row] for row in grid.rows]
-    what = f"Each method against the best: A minus B, {tables.TESTS_EXPLAINED} The correction is over all pairs."
+    tests = tables.tests_explained(*found.values())
+    what = f"Each method against the best: A minus B, {tests} The correction is over all pairs."
     grid = Grid(["Data", "Metric", *tables.PAIR_HEADER], rows, _caption(found, what), label="study-tests")
     return Table(_joined(frames), grid)
 
@@ -119,8 +120,7 @@ def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 def _marks(found: Found, columns: list[tables.Column]) -> str:
     metrics = tables.metrics_among(columns)
-    over_folds = any(map(tables.has_folds, found.values()))
-    sentences = [tables.marks_explained(metrics, over_folds), "Each data set has its own best."] if metrics else []
+    sentences = [tables.marks_explained(metrics, *found.values()), "Each data set has its own best."] if metrics else []
     if tables.FIT_SECONDS in columns:
         sentences.append(tables.FIT_EXPLAINED)
     return " ".join(sentences)

@@ -66,7 +66,7 @@ def sweep_grid(curve: Curve) -> Grid:
     sentences = [
         f"{curve.title}.",
         f"{tables.setting_line(results)}; {curve.config}.",
-        tables.marks_explained([curve.metric], tables.has_folds(results)),
+        tables.marks_explained([curve.metric], results),
         FLATTERS,
     ]
     return Grid([curve.setting, *map(tables.column_label, columns)], rows, " ".join(sentences), label="sweep")

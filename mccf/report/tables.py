@@ -18,7 +18,6 @@ from mccf.settings import spelled_out
 
 FIT_SECONDS = "fit_seconds"
 FIT_EXPLAINED = "Fit is the mean time to fit one fold on one thread, without any search for settings."
-TESTS_EXPLAINED = "with its 95% interval. Paired and clustered by user; p is after Holm's correction."
 PAIR_HEADER = ["A", "B", "Difference", "Low", "High", "p"]
 GROUP_LABELS = {
     "paper": "The paper's",
@@ -124,7 +123,7 @@ def main_grid(
     methods = methods or list(results.runs)
     cells = [column_cells(results, methods, column, config) for column in columns]
     rows = [[name_cell(results, method), *own] for method, *own in zip(methods, *cells, strict=True)]
-    sentences = [marks_explained(metrics_among(columns), has_folds(results))]
+    sentences = [marks_explained(metrics_among(columns), results)]
     if FIT_SECONDS in columns:
         sentences.append(FIT_EXPLAINED)
     sentences += echo_notes(results)
@@ -158,10 +157,23 @@ def has_folds(results: Comparison) -> bool:
     return results.experiment.split.folds * results.experiment.repeats > 1
 
 
-def marks_explained(metrics: list[Metric], over_folds: bool = True) -> str:
+def clustered_by(*comparisons: Comparison) -> str:
+    """The luck that these comparisons' tests count, such as "by item and seed"."""
+    phrases = [
+        f"by {results.sampling.unit}{' and seed' if results.experiment.repeats > 1 else ''}" for results in comparisons
+    ]
+    return " or ".join(dict.fromkeys(phrases))
+
+
+def tests_explained(*comparisons: Comparison) -> str:
+    return f"with its 95% interval. Paired and clustered {clustered_by(*comparisons)}; p is after Holm's correction."
+
+
+def marks_explained(metrics: list[Metric], *comparisons: Comparison) -> str:
+    test = f"paired {clustered_by(*comparisons)}, Holm, 5%"
     sentences = [
-        *(["Mean ± deviation over folds."] if over_folds else []),
-        f"The best is in bold, and {TIE_MARK} marks those that can't be told from it (paired by user, Holm, 5%).",
+        *(["Mean ± deviation over folds."] if any(map(has_folds, comparisons)) else []),
+        f"The best is in bold, and {TIE_MARK} marks those that can't be told from it ({test}).",
         *dict.fromkeys(metric.note for metric in metrics if metric.note),
     ]
     return " ".join(sentences)
@@ -217,7 +229,7 @@ def significance_grid(results: Comparison, pairs: pd.DataFrame, metric: MetricLi
         ]
         for pair in pairs.itertuples()
     ]
-    what = f"{find_metric(metric).label} of A minus B, {TESTS_EXPLAINED}"
+    what = f"{find_metric(metric).label} of A minus B, {tests_explained(results)}"
     return Grid(PAIR_HEADER, rows, caption(results, what, config))
 
 

@@ -4,8 +4,9 @@ from scipy import stats
 
 from mccf.evaluation.choice import choose_metrics, find_metric
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.influence import Fold, Influence, Sampling, influence
 from mccf.evaluation.list_scorer import ListScorer
-from mccf.evaluation.significance import Influence, holm, influence, pairwise, student
+from mccf.evaluation.significance import holm, pairwise, student
 
 CONFIG = EvalConfig(k=3)
 METRICS = choose_metrics(None, top_n=False)
@@ -29,7 +30,10 @@ def two_methods(random, n_users, noise):
 def compared(users, truth, predictions, metric, folds):
     influences = {
         str(index): influence(
-            [scorer(users[f], truth[f], own[f]) for f in folds], find_metric(metric), CONFIG, users.max() + 1
+            [Fold(0, scorer(users[f], truth[f], own[f])) for f in folds],
+            find_metric(metric),
+            CONFIG,
+            Sampling(users.max() + 1),
         )
         for index, own in enumerate(predictions)
     }
@@ -90,7 +94,7 @@ def test_each_of_many_pairs_is_a_one_sample_t_test_over_the_users_that_either_co
     counted = random.random((4, n_users)) < np.array([[0.9], [0.5], [0.01], [0.01]])
     noise = np.where(counted, random.normal(size=n_users) + random.normal(size=counted.shape), np.nan)
     parts = np.nan_to_num(noise - np.nanmean(noise, axis=1, keepdims=True)) / n_users
-    found = pairwise({i: Influence(0.005 * i, parts[i], counted[i]) for i in range(4)})
+    found = pairwise({i: Influence(0.005 * i, parts[i], counted[i], counted[i], {}) for i in range(4)})
     for a, b, users, p in zip(found["a"], found["b"], found["users"], found["p_unadjusted"], strict=True):
         either = counted[a] | counted[b]
         sample = 0.005 * (a - b) + either.sum() * (parts[a] - parts[b])[either]
@@ -111,5 +115,7 @@ def test_a_test_counts_only_the_users_that_the_metric_counts(metric, protocol):
         has = {"precision": (predicted[users == user] >= 4).any(), "recall": relevant.any()}
         return protocol == "paper" or (any(has.values()) if metric == "F1" else has[metric])
 
-    found = influence([scorer(users, truth, predicted)], find_metric(metric), EvalConfig(protocol=protocol), 60)
+    found = influence(
+        [Fold(0, scorer(users, truth, predicted))], find_metric(metric), EvalConfig(protocol=protocol), Sampling(60)
+    )
     assert found.counted.tolist() == [is_counted(user) for user in range(60)]

@@ -65,7 +65,7 @@ def _grid(view: View, methods: list[str]) -> Grid:
     rows = [
         [tables.name_cell(results, method, view.of_lists), *own] for method, *own in zip(methods, *columns, strict=True)
     ]
-    sentences = [tables.marks_explained(view.metrics, tables.has_folds(results))]
+    sentences = [tables.marks_explained(view.metrics, results)]
     if not tests_all:
         sentences.append(f"With this many ratings, only the chosen metric, {view.chosen.label}, is tested.")
     if view.people != EVERYONE:

@@ -34,9 +34,10 @@ def is_it_real(view: View) -> None:
     tested = [method for method in view.ranking if method in {*pairs["a"], *pairs["b"]}]
     reference = widgets.select("against", "Against", results.labels_of(tested), width=300)
     chart(figures.differences(pairs, reference, results.labels, metric.label))
+    seeds = ", and on the seed" if results.experiment.repeats > 1 else ". For the luck of the seed, train with repeats"
     st.caption(
-        "The intervals show how much a difference depends on which users were drawn. "
-        "For the luck of the seed, train with repeats. Hidden methods still count in Holm's correction."
+        f"The intervals show how much a difference depends on which {results.sampling.unit}s were drawn{seeds}. "
+        "Hidden methods still count in Holm's correction."
     )
     with st.expander("Every pair"):
         grid = tables.significance_grid(results, pairs, metric, view.config)
