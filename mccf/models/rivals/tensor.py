@@ -33,14 +33,15 @@ class Tensor(BuiltIn):
     b, p and q. Each factor's w has a fixed length, or it would grow to undo the ridge. The fit is by alternating least
     squares, one factor at a time.
 
-    The CP (CANDECOMP/PARAFAC) decomposition, applied to criteria as in MCRecKit's MCTF.
+    This is the CP (CANDECOMP/PARAFAC) decomposition. It is not MCRecKit's MCTF, which is a Tucker decomposition: that
+    learns a full core tensor that joins every three factors, and has no biases.
 
     >>> Tensor(n_factors=4).fit("demo").predict("g0001", "h001").columns.tolist()[2:6]
     ['overall', 'expected', 'value', 'rooms']
     """
 
     name = "tensor"
-    label = "Tensor factorisation"
+    label = "CP tensor factorisation"
     Options = TensorSettings
     needs_criteria = True
 
