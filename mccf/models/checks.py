@@ -18,6 +18,7 @@ from mccf.models.saving import load_model
 
 Check = Callable[[Model, Ratings], None]
 _MOST_ERROR_ON_STRANGERS = 1.1  # of the worse yardstick's
+_ROUNDING = 1e-4  # of a column's largest number, since errors of 32 bits grow over a fit
 
 
 def check_model(model: Model, ratings: object = None) -> None:
@@ -80,7 +81,17 @@ def _fitted(model: Model, ratings: Ratings) -> Model:
 
 
 def _lists(model: Model) -> pd.DataFrame:
-    return model.recommend([*model.trainset.user_ids[:9], "someone new"], k=5)
+    return model.recommend([*model.trainset.user_ids[:9], "someone new"], k=model.trainset.n_items)
+
+
+def _have_the_same_lists(first: Model, second: Model) -> bool:
+    """Up to rounding, which differs between runs on several threads, and may swap two items that nearly tie."""
+    tables = [_lists(model).drop(columns="rank").set_index(["user", "item"]).sort_index() for model in (first, second)]
+    if not tables[0].index.equals(tables[1].index) or not tables[0].columns.equals(tables[1].columns):
+        return False
+    numbers, others = (table.to_numpy(float) for table in tables)
+    sizes = np.abs(numbers).max(axis=0, initial=0, where=np.isfinite(numbers))
+    return bool(np.isclose(numbers, others, rtol=0, atol=_ROUNDING * sizes, equal_nan=True).all())
 
 
 def _require(condition: object, complaint: str) -> None:
@@ -89,7 +100,7 @@ def _require(condition: object, complaint: str) -> None:
 
 
 def the_seed_fixes_the_result(model: Model, ratings: Ratings) -> None:
-    _require(_lists(_fitted(model, ratings)).equals(_lists(_fitted(model, ratings))), "Two fits give other lists.")
+    _require(_have_the_same_lists(_fitted(model, ratings), _fitted(model, ratings)), "Two fits give other lists.")
 
 
 def a_fit_leaves_its_ratings_alone(model: Model, ratings: Ratings) -> None:
@@ -105,7 +116,7 @@ def a_saved_model_opens_again(model: Model, ratings: Ratings) -> None:
         path = Path(folder) / "model.mccf"
         fitted.save(path)
         loaded = load_model(path, *_classes_in(fitted))
-    _require(_lists(loaded).equals(_lists(fitted)), "The opened model gives other lists.")
+    _require(_have_the_same_lists(loaded, fitted), "The opened model gives other lists.")
 
 
 def _classes_in(state: object) -> list[type[Model]]:

@@ -189,7 +189,7 @@ def _check_round_trip(model: Model, header: dict[str, Any], writer: _Writer) -> 
         after = vars(estimate_all(_Reader(writer.arrays, writer.classes).model(header), pairs))
     except Exception as error:
         raise _unsavable(model, f"fails with {type(error).__name__}: {error}") from error
-    if not all(np.allclose(values, after[name], atol=1e-6) for name, values in before.items() if values is not None):
+    if not all(np.allclose(values, after[name], atol=1e-5) for name, values in before.items() if values is not None):
         raise _unsavable(model, "predicts something else")
 
 

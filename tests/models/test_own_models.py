@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -122,3 +123,17 @@ def test_only_the_command_line_loads_code(tmp_path):
         compare([f"{file}:Model"])
     messages = command("compare", "demo", "--methods", f"{file}:Model").communicate()[1]
     assert "can't be loaded" in messages and 'mine.py", line 1' in messages
+
+
+@pytest.mark.parametrize(("noise", "passes"), [(3e-7, True), (1e-2, False)])
+def test_the_checks_allow_rounding_between_fits_but_no_more(noise, passes):
+    class Jittery(mccf.Model):
+        def learn(self, ratings, context):
+            jitter = np.random.default_rng().normal(0, noise, ratings.n_items + 1)  # as sums on several threads give
+            return {"answers": ratings.overall.mean() + jitter}
+
+        def estimate(self, pairs):
+            return mccf.Estimates(self.arrays["answers"][pairs.items])
+
+    with nullcontext() if passes else pytest.raises(mccf.MccfError, match="Two fits give other lists"):
+        mccf.check_model(Jittery())
