@@ -19,8 +19,8 @@ from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_by_name, check_choice
 from mccf.evaluation.choice import find_metric
+from mccf.jobs.fingerprint import Fingerprint
 from mccf.jobs.job import FIT, FOLD, TOP_N, TRIAL, Job, OwnJob
-from mccf.jobs.own_runner import pickle_model
 from mccf.jobs.stamp import current_stamp
 from mccf.models.base import Model, is_built_in
 from mccf.models.cost import cost_of
@@ -159,14 +159,9 @@ class MethodSpec:
         """The method and the settings of its jobs."""
         if self.is_ours:
             return self.model.name, self.model.settings.changed()
-        import joblib
-
         own = self._users_object
         attributes = {name: value for name, value in vars(own).items() if name not in _OF_EVERY_MODEL}
-        try:
-            hashed = joblib.hash(attributes)
-        except Exception:  # a lambda or a notebook's class among them
-            hashed = joblib.hash(pickle_model(self.model))
+        hashed = Fingerprint(type(own), attributes).digest
         module, _, source_hash = type(own).__module__.partition(" ")
         version = self._version
         if version is None:

@@ -3,8 +3,6 @@
 import atexit
 import io
 import marshal
-import sys
-import sysconfig
 import threading
 import uuid
 from collections import ChainMap
@@ -12,10 +10,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 from mccf.errors import MccfError
+from mccf.jobs.fingerprint import Fingerprint
 from mccf.jobs.job import Job, OwnJob
 from mccf.jobs.store import State, Store
 from mccf.storage.disk import discard
@@ -86,7 +85,16 @@ def own_runner(root: Path) -> OwnRunner:
 
 
 def pickle_model(model: Any) -> bytes:
-    """With the code of the user's classes, which a worker may have no way to import."""
+    """With the user's code as it is in memory. A worker may have no way to import it, or may find it changed."""
+    reached = Fingerprint(model).modules
+    homes = {kind.__module__ for kind in [*type(model).__mro__, *map(type, vars(model).values())]}
+    with suppress(MccfError):
+        return _pickled(model, reached)
+    # A helper module holds something such as a lock or a connection, so the worker must import that module itself.
+    return _pickled(model, {module for module in reached if module.__name__ in homes})
+
+
+def _pickled(model: Any, modules: set[ModuleType]) -> bytes:
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):
@@ -96,8 +104,6 @@ def pickle_model(model: Any) -> bytes:
         )
 
     file = io.BytesIO()
-    classes = [*type(model).__mro__, *(type(value) for value in vars(model).values())]
-    modules = {sys.modules[kind.__module__] for kind in classes if _is_users(sys.modules.get(kind.__module__))}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -108,10 +114,3 @@ def pickle_model(model: Any) -> bytes:
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
-
-
-def _is_users(module: Any) -> bool:
-    file = getattr(module, "__file__", None)
-    if file is None or module.__name__.startswith("mccf.") or {"site-packages", "dist-packages"} & {*Path(file).parts}:
-        return False
-    return not Path(file).is_relative_to(sysconfig.get_path("stdlib"))

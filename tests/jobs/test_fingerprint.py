@@ -1,0 +1,135 @@
+"""Editing a user's model, or anything of theirs that it uses, gives it new jobs. Nothing else does."""
+
+import importlib
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import mccf
+from mccf.experiments.methods import method_specs
+from tests.helpers import ROOT, small_ratings, written
+
+RATINGS = small_ratings()
+HELPERS = """
+import threading
+LIFT = 0.1
+UNUSED = 7
+def lift():
+    return LIFT
+"""
+NOTEBOOK = """
+import functools, threading
+from dataclasses import dataclass
+import numpy as np, torch, mccf, lifts
+SHRINK = 0.11
+WORDS = {"a", "b", "c", "d"}
+TABLE = np.array([0.12])
+WEIGHTS = torch.tensor([0.13])
+LOCK = threading.Lock()
+
+@functools.cache
+def cached():
+    return 0.14
+
+def scaled(by):
+    return lambda: by
+
+def deep(x=0.15):
+    return [SHRINK for _ in WORDS], TABLE, WEIGHTS, LOCK, cached(), deep
+
+class Net(torch.nn.Module):
+    @torch.no_grad()
+    def forward(self):
+        return 0.16
+
+@dataclass(frozen=True)
+class Options(mccf.Settings):
+    size: int = 17
+
+class Base(mccf.Model):
+    prior = 0.18
+    @property
+    def floor(self):
+        return 0.19
+
+class Mine(Base):
+    version = 1
+    Options = Options
+    def __init__(self):
+        super().__init__()
+        self.step = functools.partial(scaled(0.21))
+    def learn(self, ratings, context):
+        import late_lifts
+        return {"mean": 0.22, "rest": (deep, Net, lifts.lift)}
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    written(tmp_path, HELPERS, "lifts.py")
+    written(tmp_path, "LIFT = 1", "late_lifts.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path
+    sys.modules.pop("lifts", None)
+
+
+def run_cell(source):
+    namespace = {"__name__": "__main__"}
+    exec(source, namespace)
+    return namespace
+
+
+def key(model):
+    (spec,) = method_specs([model])
+    return spec.job(RATINGS, "fit", 0).key
+
+
+def key_of(source):
+    return key(run_cell(source)["Mine"]())
+
+
+@pytest.mark.parametrize("old", ["0.11", "0.12", "0.13", "0.14", "0.15", "0.16", "17", "0.18", "0.19", "0.21", "0.22"])
+def test_each_edit_changes_the_key(folder, old):
+    assert key_of(NOTEBOOK.replace(old, "9")) != key_of(NOTEBOOK)
+
+
+def test_helper_modules_count_for_what_is_used_of_them(folder):
+    before = key_of(NOTEBOOK)
+    helpers = importlib.import_module("lifts")
+    helpers.UNUSED = 8
+    assert key_of("# A comment.\n\n" + NOTEBOOK) == before
+    helpers.LIFT = 0.2
+    patched = key_of(NOTEBOOK)
+    written(folder, "LIFT = 2", "late_lifts.py")
+    assert len({before, patched, key_of(NOTEBOOK)}) == 3
+
+
+def test_a_script_has_the_same_key_on_every_run(folder):
+    ending = "from mccf.jobs.fingerprint import Fingerprint\nprint(Fingerprint(Mine()).digest)"
+    script = written(folder, NOTEBOOK + ending, "script.py")
+    environments = [os.environ | {"PYTHONHASHSEED": seed, "PYTHONPATH": str(ROOT)} for seed in "12"]
+    first, second = (subprocess.check_output([sys.executable, script], env=env) for env in environments)
+    assert first == second
+
+
+def test_workers_run_the_code_as_it_is_now(folder):
+    source = """
+import numpy as np, mccf, lifts
+class Mine(mccf.Model):
+    version = 1
+    def learn(self, ratings, context):
+        return {"answer": 2 + lifts.lift()}
+    def estimate(self, pairs):
+        return mccf.Estimates(np.full(len(pairs), self.arrays["answer"]))
+"""
+    kind = run_cell(source)["Mine"]
+    for lift in (0.1, 1.5):
+        sys.modules["lifts"].LIFT = lift
+        before = key(kind())
+        predictions = mccf.compare(RATINGS, [kind()], holdout=0.2, progress=False).predictions()
+        np.testing.assert_allclose(predictions["prediction"], 2 + lift)
+        assert mccf.fit(RATINGS, kind(), progress=False).arrays["answer"] == 2 + lift
+        assert key(kind()) == before
