@@ -24,8 +24,10 @@ class Context:
     """`report` may raise, to cancel the fit.
 
     `reuse(description, compute)` may answer with a part that another fit on the same rows has
-    computed from the same description.
+    computed from the same description. `is_screened` says that attributes which are made from ratings have
+    been removed already.
     """
 
     report: Callable[[Progress], None] = lambda progress: None
     reuse: Callable[[dict[str, Any], Callable[[], Artifact]], Artifact] = lambda description, compute: compute()
+    is_screened: bool = False

@@ -27,6 +27,7 @@ EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
 LISTS = {
     FOLDER: EXPECTED["lists"],
     FIXTURES / "format-2": json.loads((FIXTURES / "format-2" / "lists.json").read_text(encoding="utf-8")),
+    FIXTURES / "format-3": json.loads((FIXTURES / "format-3" / "lists.json").read_text(encoding="utf-8")),
 }
 
 
@@ -50,6 +51,12 @@ def test_a_model_of_format_1_takes_an_update(method):
     best = model.recommend("1", k=1)["item"].item()
     newer = model.update(pd.concat([frame, frame[:1].assign(user="1", item=best)]))
     assert best not in newer.recommend("1", k=99)["item"].tolist()
+
+
+def test_a_model_of_format_3_holds_its_attributes_and_removed_items():
+    ordinal, svd = (mccf.load_model(FIXTURES / "format-3" / f"{name}.mccf").trainset for name in ("ordinal", "svd"))
+    assert ordinal.attributes["town"].tolist() == ["A", "B"] * 5
+    assert svd.item_ids[svd.removed_items].tolist() == ["100"]
 
 
 @pytest.mark.parametrize("kind", ["fold", "top-n"])

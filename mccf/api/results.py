@@ -34,6 +34,8 @@ class Results(Comparison):
         The names of the built-in metrics that these runs allow.
     failures
         For each method that lacks some or all of its folds, why.
+    withheld
+        For each attribute that no model got because it is made from ratings, how that shows.
 
     Examples
     --------

@@ -22,6 +22,7 @@ from mccf.jobs.client import Queue, default_queue
 from mccf.jobs.job import FIT, Job
 from mccf.models.base import Model
 from mccf.models.cost import caution, check_suits
+from mccf.models.leaks import say_what_is_withheld, withheld_attributes
 from mccf.models.saving import UnsavableModel, load_model
 from mccf.report.progress import bars, job_bars
 
@@ -157,6 +158,8 @@ def fit(
 def fit_method(ratings: Ratings, spec: MethodSpec, seed: int, queue: Queue, progress: bool = True) -> Model:
     check_suits(spec.model, ratings)
     job = spec.job(ratings, FIT, whole_number("seed", seed, 0, MAX_SEED))
+    if "attributes" in spec.model.reads:
+        say_what_is_withheld(withheld_attributes(ratings))
     say_before_training(caution(spec.model, ratings, str(spec.model)), queue.store, [job])
     if not (spec.is_ours or queue.cluster or queue.store.is_done(job)):
         return _fit_here(job, ratings, spec, queue, progress)

@@ -99,6 +99,11 @@ class Comparison:
         return self.experiment.ratings
 
     @property
+    def withheld(self) -> dict[str, str]:
+        """The attributes that no model got because they are made from ratings, and how that shows."""
+        return self.experiment.withheld
+
+    @property
     def metrics(self) -> list[str]:
         """The names of the built-in metrics that these runs allow."""
         return [metric.name for metric in self.choose_metrics()]

@@ -13,6 +13,7 @@ from mccf.evaluation.choice import find_metric
 from mccf.experiments.methods import MethodSpec
 from mccf.jobs.job import FOLD, TOP_N, Job
 from mccf.models.cost import caution, check_suits
+from mccf.models.leaks import withheld_attributes
 
 MAX_REPEATS = 100
 NO_LISTS_FOR_HELD_OUT_ITEMS = (
@@ -78,6 +79,12 @@ class Experiment:
         """The methods that can run on this data but will be slow, with how slow and why."""
         found = {spec.name: caution(spec.model, self.ratings, spec.name) for spec in self.able}
         return {name: sentence for name, sentence in found.items() if sentence}
+
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """The attributes that a method would have read, but that are made from ratings, and how that shows."""
+        is_read = any("attributes" in spec.model.reads for spec in self.able)
+        return withheld_attributes(self.ratings) if is_read else {}
 
     @property
     def able(self) -> list[MethodSpec]:

@@ -14,6 +14,7 @@ from mccf.experiments.outside import outside_runs
 from mccf.jobs.client import Queue
 from mccf.jobs.job import TRIAL, Job
 from mccf.jobs.store import State, Status, Store
+from mccf.models.leaks import say_what_is_withheld
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile
 from mccf.storage.inputs import protect
@@ -32,6 +33,7 @@ def run_experiment(
     outside = {name: outside_runs(experiment, source) for name, source in predictions.items()}
     if clash := outside.keys() & {spec.name for spec in experiment.methods}:
         raise MccfError(f"Two rows are called {clash.pop()!r}. Give the predictions another name.")
+    say_what_is_withheld(experiment.withheld)
     for name, caution in experiment.cautions.items():
         say_before_training(caution, queue.store, experiment.jobs[name])
     try:

@@ -15,6 +15,7 @@ from mccf.jobs.job import FIT, FOLD, TOP_N, Job
 from mccf.models.base import Model
 from mccf.models.cost import warm_up
 from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
+from mccf.models.leaks import without_leaks
 from mccf.models.saving import to_artifact
 from mccf.models.scoring import score_blocks
 from mccf.models.trainset import codes_within
@@ -26,6 +27,9 @@ def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Itera
     """Fit the model once, and yield each result that this gives. A top-N job gives its fold's predictions first."""
     warm_up(model)  # before the limit, which only reaches the libraries that are loaded
     with threadpool_limits(1):  # or sums would depend on how many workers share the cores
+        if not context.is_screened:
+            # Before the split, since a column that was made from all the ratings shows best beside all of them.
+            ratings = without_leaks(ratings.keeping(model.reads))
         if job.kind == FIT:
             model.seed = job.seed
             seconds = _timed_fit(model, ratings, context)
@@ -95,7 +99,7 @@ def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
         return part
 
     start = time.perf_counter()
-    model.fit(ratings, replace(context, reuse=reuse))
+    model.fit(ratings, replace(context, reuse=reuse, is_screened=True))
     return time.perf_counter() - start + adjustment
 
 

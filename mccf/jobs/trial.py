@@ -1,6 +1,6 @@
 """One trial of a search: how well some settings do on rows held back from a fold's training rows.
 
-The fold's test rows are dropped before anything else is done. A trial stores its score and not its predictions,
+The fold's test rows are dropped before any setting is tried. A trial stores its score and not its predictions,
 which for a whole search would fill a disk.
 """
 
@@ -22,6 +22,7 @@ from mccf.evaluation.run import Run
 from mccf.jobs.compute import compute
 from mccf.jobs.job import FOLD, TOP_N, Job
 from mccf.models.base import Model
+from mccf.models.leaks import without_leaks
 
 _ENOUGH_TO_VALIDATE = 8_000  # ratings; with fewer, a search would mostly choose noise
 _INNER_FOLDS = 5
@@ -40,7 +41,7 @@ def run_trial(job: Job, model: Model, ratings: Ratings, context: Context) -> Art
         inner = replace(job, kind=TOP_N if metric.needs_catalogue else FOLD, split=split.stored(), fold=part)
         scaled = Context(lambda progress, part=part: context.report(Progress((part + progress.fraction) / parts)))  # type: ignore[misc]
         try:
-            *_, (_, result) = compute(inner, copy.deepcopy(model), training, scaled)
+            *_, (_, result) = compute(inner, copy.deepcopy(model), training, replace(scaled, is_screened=True))
             scores.append(Run(*result).scorer.measure(metric, config).value)
         except MccfError as error:
             scores = []
@@ -59,6 +60,7 @@ def run_trial(job: Job, model: Model, ratings: Ratings, context: Context) -> Art
 @lru_cache(1)  # a worker's next trial is mostly of the same fold
 def validation(ratings: Ratings, outer: Split, fold: int | None) -> tuple[Ratings, Split, int]:
     """A fold's training rows, the split that cuts them again, and how many of its folds a trial takes."""
+    ratings = without_leaks(ratings)
     training = ratings if fold is None else ratings.take(outer.masks(ratings, fold)[0])
     training = replace(training, held_out=None)
     parts = math.ceil(_ENOUGH_TO_VALIDATE * _INNER_FOLDS / len(training))

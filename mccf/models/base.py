@@ -4,6 +4,7 @@ import copy
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from mccf.data.splits import MAX_SEED
 from mccf.errors import MccfError, NotFittedError, whole_number
 from mccf.models.cost import check_suits
 from mccf.models.estimates import Estimates, Pairs, distribution, estimate_all, predictions
+from mccf.models.leaks import leaky_attributes, say_what_is_withheld, without_attributes
 from mccf.models.list_table import list_table
 from mccf.models.scoring import allowed_items, ranked_by, with_users
 from mccf.models.trainset import Trainset
@@ -45,7 +47,7 @@ class Model:
     Options
         A frozen dataclass of `mccf.Settings`. It drives the Train page's form, `--set` and the cache key.
     version
-        A class of your own is cached only if it declares one. Change it when you edit the class.
+        A class of your own is cached only if it declares one. Edits to your code are noticed without it.
     reads
         The side data that `learn` gets, of "attributes", "segments", "outcomes" and "text". The cache key covers it.
     needs_criteria, predicts_ratings, predicts_probabilities, takes_new_users, takes_new_ratings
@@ -130,6 +132,8 @@ class Model:
     def fit(self, ratings: Any, context: Context | None = None) -> Self:
         """Learn in this process, with no cache. A fit that fails leaves the model as it was.
 
+        Attributes that are made from ratings, such as an item's mean rating, are kept from it, with a logged warning.
+
         Parameters
         ----------
         ratings
@@ -148,13 +152,18 @@ class Model:
         """
         ratings = _as_ratings(ratings)
         check_suits(self, ratings)
+        ratings = ratings.keeping(self.reads)
+        context = context or Context()
+        withheld = {} if context.is_screened else leaky_attributes(ratings)
+        say_what_is_withheld(withheld)
+        ratings = without_attributes(ratings, withheld)
         fitted = copy.copy(self)
         fitted._trainset = trainset_for(self, ratings)
         fitted.arrays = {}
         fitted.diagnostics = {}
-        given = ratings.keeping(self.reads).with_criteria(criteria_order(ratings.criteria))
+        given = ratings.with_criteria(criteria_order(ratings.criteria))
         with nullcontext() if is_built_in(self) else _global_seed(self.seed):
-            learned = fitted.learn(given, context or Context())
+            learned = fitted.learn(given, replace(context, is_screened=True))
             if not isinstance(learned, dict | None):
                 raise MccfError(f"{self}.learn must return a dict of what it learned, not {type(learned).__name__}.")
             fitted.arrays = dict(learned or fitted.arrays)
@@ -264,6 +273,7 @@ class Model:
             raise MccfError(f"The model knows no item {as_text(item)!r}.")
         scores = self._similarities(code)
         scores[code] = 0
+        scores[trainset.removed_items] = 0
         scores[scores <= 0] = -np.inf
         _, _, items, best = top_k(scores[None], whole_number("k", k, 1), trainset.tie_rank)
         return pd.DataFrame({"item": trainset.item_ids.take(items), "score": best})
@@ -272,6 +282,7 @@ class Model:
         """Take in new ratings, people and items without a refit. This model stays as it is.
 
         A method without `takes_new_ratings` learns nothing, but leaves out of its lists what people have rated since.
+        No method lists an item whose ratings have all gone. Attributes that the ratings lack stay as they were.
 
         Parameters
         ----------
@@ -341,6 +352,11 @@ class Model:
     def _answers_in_threads(self) -> bool:
         """Whether several threads may ask it at once. A user's code is not known to allow that."""
         return is_built_in(self)
+
+    @property
+    def _uses_attributes(self) -> bool:
+        """Whether the fit is known to rest on item attributes, so that an update must not go without them."""
+        return False
 
     def _memory(self, ratings: Ratings) -> float:
         """Roughly the most bytes that a fit holds. It decides refusals and the number of workers."""

@@ -67,9 +67,13 @@ def newly_rated(model: "Model", user_id: str) -> np.ndarray:
 
 
 def score_blocks(
-    model: "Model", users: np.ndarray, include_rated: bool = False, user_ids: pd.Index | None = None
+    model: "Model",
+    users: np.ndarray,
+    include_rated: bool = False,
+    user_ids: pd.Index | None = None,
+    include_removed: bool = False,
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Scores for a block of users at a time, with its start. An item that the user has rated is -inf.
+    """Scores for a block of users at a time, with its start. An item that the user has rated, or that is gone, is -inf.
 
     With `user_ids`, that also holds for what strangers have rated since the fit.
     """
@@ -92,6 +96,8 @@ def score_blocks(
             scores[owner, trainset.rated_items[rows]] = -np.inf
             if trainset.rated_since and user_ids is not None:
                 scores[trainset.rated_since.by(user_ids[start : start + size])] = -np.inf
+        if not include_removed:
+            scores[:, trainset.removed_items] = -np.inf
         yield start, scores
 
 
@@ -132,7 +138,7 @@ def scores_of_pairs(model: "Model", pairs: Pairs) -> np.ndarray:
     known = np.flatnonzero(pairs.items != STRANGER)
     known = known[np.argsort(position[known], kind="stable")]
     scores = np.zeros(len(pairs))
-    for start, block in score_blocks(model, users, include_rated=True):
+    for start, block in score_blocks(model, users, include_rated=True, include_removed=True):
         chosen = known[slice(*np.searchsorted(position[known], [start, start + len(block)]))]
         scores[chosen] = block[position[chosen] - start, pairs.items[chosen]]
     return scores

@@ -1,7 +1,7 @@
 """What every fitted model knows of its training data: the ids, the scales and who rated what."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.old_ids import number_spellings, respelled
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
+from mccf.data.side_storage import pack_frame, unpack_frame
 from mccf.storage.files import Arrays
 
 STRANGER = -1
@@ -51,6 +52,9 @@ class Trainset:
     digest: str = ""  # of all that the model read, if it can be updated
     rated_since: LaterRatings | None = None
     has_old_numbers: bool = False  # ids that came as numbers are spelled as in 0.2.0
+    # The codes of the items that have gone since the fit of a model that can't forget them.
+    removed_items: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    attributes: pd.DataFrame | None = None  # those that the model read, if it can be updated
 
     @classmethod
     def of(cls, ratings: Ratings) -> "Trainset":
@@ -70,7 +74,7 @@ class Trainset:
         """The same items, with these people in place of the training users."""
         if ratings is None:
             return replace(self, user_ids=self.user_ids[:0], rated_since=None)
-        return replace(Trainset.of(ratings), item_counts=self.item_counts)
+        return replace(Trainset.of(ratings), item_counts=self.item_counts, removed_items=self.removed_items)
 
     def holds_the_same_as(self, earlier: "Trainset") -> bool:
         if earlier.digest:
@@ -146,6 +150,10 @@ class Trainset:
         rows = {name: getattr(self, name) for name in TRAINSET_ARRAYS}
         if later := self.rated_since:
             rows |= {"later_starts": later.starts, "later_items": later.items} | pack_ids("later_ids", later.user_ids)
+        if len(self.removed_items):
+            rows["removed_items"] = self.removed_items
+        if self.attributes is not None:
+            rows["attributes"] = pack_frame(self.attributes)
         ids = pack_ids("user_ids", self.user_ids) | pack_ids("item_ids", self.item_ids)
         return header | {"digest": self.digest, "has_old_numbers": self.has_old_numbers}, rows | ids
 
@@ -165,6 +173,9 @@ class Trainset:
             digest=header["digest"],
             rated_since=later,
             has_old_numbers=header.get("has_old_numbers", False),
+            # Files of formats 1 and 2 have neither.
+            removed_items=arrays.get("removed_items", np.empty(0, int)),
+            attributes=unpack_frame(arrays["attributes"]) if "attributes" in arrays else None,
         )
 
 

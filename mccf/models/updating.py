@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from mccf.data.ids import as_text
 from mccf.data.order import criteria_order
 from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, listing
+from mccf.models.leaks import without_leaks
 from mccf.models.scoring import AnyModel
 from mccf.models.trainset import LaterRatings, Trainset
 
@@ -28,26 +30,56 @@ def updated(model: AnyModel, ratings: Ratings) -> AnyModel:
     newer = copy.copy(model)
     if not model.takes_new_ratings:
         later = _later_ratings(before, ratings, previous)
-        if later == before.rated_since or _is_only_a_part(before, ratings):
+        removed = np.setdiff1d(np.arange(before.n_items), previous)
+        is_unchanged = later == before.rated_since and np.array_equal(removed, before.removed_items)
+        if is_unchanged or _is_only_a_part(before, ratings):
             return model
-        newer._trainset = replace(before, rated_since=later)
+        newer._trainset = replace(before, rated_since=later, removed_items=removed)
         return newer
 
+    ratings = _with_its_attributes(ratings.keeping(model.reads), before)
     now = trainset_for(model, ratings)
     if now.holds_the_same_as(before) or _is_only_a_part(before, ratings):
         return model
+    if before.attributes is None and ratings.item_info.empty and model._uses_attributes:
+        if before.digest.startswith(ratings.digest):
+            return model
+        raise MccfError(
+            f"This {model} model uses item attributes, which the release that saved it did not store. "
+            "Give the items file in `items=` for this update."
+        )
     newer._trainset = now
-    given = ratings.keeping(model.reads).with_criteria(criteria_order(ratings.criteria))
-    newer.arrays = model.arrays | newer._update(given, previous)
+    newer.arrays = model.arrays | newer._update(ratings.with_criteria(criteria_order(ratings.criteria)), previous)
     newer._rebuild()
     return newer
 
 
 def trainset_for(model: "Model", ratings: Ratings) -> Trainset:
-    """With the digest by which `update` tells whether anything has changed."""
+    """With what `update` needs: a digest that tells whether anything has changed, and the attributes."""
     if not model.takes_new_ratings:
         return Trainset.of(ratings)
-    return replace(Trainset.of(ratings), digest=ratings.digest + ratings.side_digest(model.reads))
+    digest = ratings.digest + ratings.side_digest(model.reads)
+    attributes = ratings.item_info.copy() if "attributes" in model.reads else None
+    return replace(Trainset.of(ratings), digest=digest, attributes=attributes)
+
+
+def _with_its_attributes(ratings: Ratings, trainset: Trainset) -> Ratings:
+    """The attributes of the fit and no others. A column or an item that the ratings don't describe stays as it was."""
+    earlier = trainset.attributes
+    if earlier is None:
+        return without_leaks(ratings)
+    given = ratings.item_info
+    given = given.loc[:, given.columns.isin(earlier.columns)]
+    if given.empty:
+        return replace(ratings, item_info=earlier)
+    items = earlier.index.append(given.index.difference(earlier.index))
+    columns = {}
+    for name, column in earlier.items():
+        if name in given:
+            kept = column[~column.index.isin(given.index)]
+            column = pd.concat([kept, given[name]]) if len(kept) else given[name]
+        columns[name] = column.reindex(items)
+    return replace(ratings, item_info=pd.DataFrame(columns))
 
 
 def added_and_gone(trainset: Trainset, ratings: Ratings) -> tuple[int, int]:

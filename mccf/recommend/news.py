@@ -15,10 +15,7 @@ def up_to_date(model: Model, ratings: Ratings) -> tuple[Model, str]:
     about = ratings.about
     added, gone = added_and_gone(before, ratings)
     if not model.takes_new_ratings:
-        return newer, (
-            f"{model} can't learn from the {counted(added, 'new rating')} without a refit. "
-            f"It only leaves out the {about.item_noun}s that people have rated since."
-        )
+        return newer, _without_learning(newer, added, about.item_noun)
     new = {
         "new rating": added,
         f"new {about.user_noun}": len(ratings.user_ids.difference(before.user_ids)),
@@ -27,3 +24,15 @@ def up_to_date(model: Model, ratings: Ratings) -> tuple[Model, str]:
     }
     changes = [counted(count, noun) for noun, count in new.items() if count > 0]
     return newer, f"{model} took in {', '.join(changes) or 'changed ratings or attributes'}, without a refit."
+
+
+def _without_learning(model: Model, added: int, noun: str) -> str:
+    sentences = []
+    if added:
+        sentences.append(
+            f"{model} can't learn from the {counted(added, 'new rating')} without a refit. "
+            f"It only leaves out the {noun}s that people have rated since."
+        )
+    if removed := len(model.trainset.removed_items):
+        sentences.append(f"{model} no longer lists {counted(removed, noun)} whose ratings have gone.")
+    return " ".join(sentences)

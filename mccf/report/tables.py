@@ -55,7 +55,7 @@ def caption(results: Comparison, what: str, config: EvalConfig | None = None) ->
 
 
 def method_notes(results: Comparison) -> list[str]:
-    """What the rows' names don't say: an alias's method, and the budget of tuning."""
+    """What the rows' names don't say: an alias's method, the budget of tuning, and withheld attributes."""
     sentences = []
     for spec in results.experiment.methods:
         if spec.has_alias and spec.name in results.runs:
@@ -65,6 +65,8 @@ def method_notes(results: Comparison) -> list[str]:
         metrics = " or ".join(dict.fromkeys(find_metric(tuning.metric).label for tuning in tunings))
         budget = counted(tunings[0].trials, "trial")
         sentences.append(f"Tuned methods had {budget} for {metrics}, inside each fold's training rows.")
+    if results.withheld:
+        sentences.append(f"Kept from the models, as made from ratings: {', '.join(map(str, results.withheld))}.")
     return sentences
 
 

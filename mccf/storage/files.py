@@ -24,7 +24,7 @@ from mccf.storage.privacy import belongs_to_cache, make_private
 Arrays = dict[str, np.ndarray]
 
 FORMAT_VERSIONS = {
-    "model": 2,
+    "model": 3,
     "run": 1,
     "ratings": 2,
     "part": 1,

@@ -42,6 +42,17 @@ def rows(app):
     return re.findall(r"<tr><td>(.*?)</td>", text_of(app))
 
 
+def test_the_page_says_what_the_models_did_not_get_and_what_the_tests_cluster_by(inline_jobs):
+    st.cache_resource.clear()
+    means = FRAME.groupby("item")["overall"].mean().rename("x").reset_index()
+    scraped = mccf.read_ratings(FRAME, items=means)
+    Plan(["ordinal", "baseline"], folds=2, split="item", top_n=False).save(scraped)
+    mccf.compare(scraped, ["ordinal", "baseline"], folds=2, split="item", progress=False)
+    app = opened("compare", data=catalogue.keep(scraped))
+    assert any("no model gets x" in caption.value for caption in app.caption)
+    assert "paired by item" in text_of(app)
+
+
 def test_the_chart_and_the_table_follow_the_address(results):
     ranked = [results.labels[method] for method in results.table()["RMSE"].sort_values().index]
     app = page(metric="RMSE", flat="yes", k="3", threshold="3.5")

@@ -10,6 +10,7 @@ from mccf.errors import counted
 from mccf.evaluation.people import for_people
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
+from mccf.models.leaks import leak_notice
 from mccf.report.figures.results import ranked_chart, slider_curves
 from mccf.report.figures.waiting import waiting_rows
 from mccf.report.grid import TIE_MARK
@@ -35,6 +36,8 @@ def overview(results: Comparison) -> View:
             _why_there_is_no_ranking(view)
         return view
     answer.markdown(f"**{plain(claim(results, view.metric, view.config, view.methods))}** {plain(so_far(results))}")
+    if results.withheld:
+        answer.caption(plain(leak_notice(results.withheld)))
     with left:
         height = min(_RANKING_HEIGHT, 110 + 50 * len(view.ranking))
         chart(ranked_chart(results, view.metric, view.config, view.methods, height), "ranking", "ranking")

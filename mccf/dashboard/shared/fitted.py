@@ -12,6 +12,7 @@ from mccf.experiments.methods import MethodSpec
 from mccf.jobs.store import ACTIVE, State, Status
 from mccf.models.base import Model
 from mccf.models.cost import caution, check_suits
+from mccf.models.leaks import leak_notice, withheld_attributes
 from mccf.models.saving import load_model
 from mccf.recommend.advisor import Advisor
 from mccf.report.progress import duration
@@ -35,6 +36,8 @@ def advisor_or_button(space: Workspace, spec: MethodSpec, purpose: str = "A list
         st.warning(
             f"{plain(spec.label)}'s network stayed dead after all its restarts, so its answers are not to be trusted."
         )
+    if "attributes" in spec.model.reads and (withheld := withheld_attributes(space.ratings)):
+        st.caption(plain(leak_notice(withheld)))
     return open_advisor(space, spec, status)
 
 

@@ -120,6 +120,10 @@ class Hybrid(BuiltIn):
         )
         return {"ordinal": ordinal, "periods": periods, "items": side}
 
+    @property
+    def _uses_attributes(self) -> bool:
+        return self._ordinal._uses_attributes or any(self.arrays["columns"].values())
+
     def _rebuild(self) -> None:
         self._ordinal._trainset = self.trainset
 

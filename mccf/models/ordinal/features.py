@@ -22,6 +22,7 @@ _USER_PRIOR = 2
 _PERIOD_PRIOR = 15  # in ratings
 PERIODS = 48
 _TRUST = {"criteria": 0.6, "distributions": 0.6, "tastes": 0.3}
+_ROWS_FOR_FULL_TRUST = 1_000
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,15 @@ def unrated_features(
 def trust(shared: Arrays, without: str) -> np.ndarray:
     """A weight for each feature, by the part of the design that it comes from. The many noisy ones get less."""
     return np.array([0 if part == without else _TRUST.get(part, 1) for part in _parts(shared)])
+
+
+def support(features: np.ndarray) -> np.ndarray:
+    """A weight below 1 for each feature that few rows have, such as a history where nearly everyone rates once.
+
+    The head scales every feature to one deviation, which would let those few rows escape its penalty.
+    """
+    enough = min(_ROWS_FOR_FULL_TRUST, len(features) / 2)
+    return np.minimum(np.count_nonzero(features, axis=0) / enough, 1)
 
 
 def fit_floors(features: np.ndarray, shared: Arrays) -> Arrays:

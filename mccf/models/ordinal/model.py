@@ -97,7 +97,7 @@ class Ordinal(BuiltIn):
         priors = None if self.settings.without == "attributes" else Priors.if_telling(ratings, shared, side)
 
         chosen, features = self._out_of_fold(ratings, rows, shared, priors, random, context)
-        trust = design.trust(shared, self.settings.without)
+        trust = design.trust(shared, self.settings.without) * design.support(features)
         rating_of_cut = np.repeat(np.arange(len(levels)), [len(own.cuts) for own in levels])
         answers = truth[chosen][:, rating_of_cut]
         cleared = np.where(np.isnan(answers), np.nan, answers >= np.concatenate([own.cuts for own in levels]))
@@ -113,6 +113,7 @@ class Ordinal(BuiltIn):
         )
         shared |= design.fit_floors(features, shared)
         side["crowd"] = thin.raised("item", side["crowd"], shared)
+        side["crowd"] = thin.with_typical_new_item(side["crowd"], np.bincount(ratings.items))
         groups = {"shared": shared, "head": head} | _with_priors(side, ratings, priors)
         groups |= {f"levels{index}": dict(vars(own)) for index, own in enumerate(levels)}
         return self.arrays | groups
@@ -124,8 +125,13 @@ class Ordinal(BuiltIn):
         vectors = {name: self.arrays["items"][name][previous] for name in design.TASTES}
         side = design.fit_items(self._observations(ratings, users), ratings.n_items, shared, self.seed, vectors)
         side["crowd"] = thin.within(side["crowd"], self.arrays["items"]["crowd"])
+        side["crowd"] = thin.with_typical_new_item(side["crowd"], np.bincount(ratings.items))
         earlier = self.arrays.get("priors")
         return users | _with_priors(side, ratings, Priors.of(ratings, shared, earlier["penalty"]) if earlier else None)
+
+    @property
+    def _uses_attributes(self) -> bool:
+        return "priors" in self.arrays
 
     def _observations(self, ratings: Ratings, users: Arrays) -> Observations:
         periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
