@@ -80,4 +80,4 @@ def test_ordinal_gives_a_new_item_the_usual_rating_though_rare_items_are_rated_l
     frame = pd.DataFrame({"user": np.arange(4_000), "item": item, "overall": overall})
     model = quick_model("ordinal").fit(frame)
     for each in (model, model.update(frame[1:])):
-        assert each.predict("new", "new")["expected"].item() == pytest.approx(overall.mean(), abs=0.15)
+        assert each.predict("new", "new")["expected"].item() == pytest.approx(overall.mean(), abs=0.1)

@@ -155,6 +155,15 @@ def fit_floors(features: np.ndarray, shared: Arrays) -> Arrays:
     return of_users | of_items
 
 
+def new_item_amounts(features: np.ndarray, shared: Arrays) -> np.ndarray:
+    """The amounts of history that a new item is given: the mean of those that the head learned from.
+
+    In training, an item with few ratings is one that people pass over, and the head learns that those are rated
+    lower. A new item has none only because it is new, which says nothing of how popular it will be.
+    """
+    return features[:, np.array(_parts(shared)) == "item amounts"].mean(axis=0, dtype=float)
+
+
 def _parts(shared: Arrays) -> list[str]:
     """For each column of `pair_features`, the part of the design that it comes from."""
     effects = ["", *["criteria"] * (len(shared["tops"]) - 1)]

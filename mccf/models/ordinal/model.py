@@ -113,7 +113,8 @@ class Ordinal(BuiltIn):
         )
         shared |= design.fit_floors(features, shared)
         side["crowd"] = thin.raised("item", side["crowd"], shared)
-        side["crowd"] = thin.with_typical_new_item(side["crowd"], np.bincount(ratings.items))
+        _, firsts = np.unique(chosen, return_index=True)  # some rows come again, as if their item were new
+        side["crowd"][STRANGER] = design.new_item_amounts(features[firsts], shared)
         groups = {"shared": shared, "head": head} | _with_priors(side, ratings, priors)
         groups |= {f"levels{index}": dict(vars(own)) for index, own in enumerate(levels)}
         return self.arrays | groups
@@ -125,7 +126,7 @@ class Ordinal(BuiltIn):
         vectors = {name: self.arrays["items"][name][previous] for name in design.TASTES}
         side = design.fit_items(self._observations(ratings, users), ratings.n_items, shared, self.seed, vectors)
         side["crowd"] = thin.within(side["crowd"], self.arrays["items"]["crowd"])
-        side["crowd"] = thin.with_typical_new_item(side["crowd"], np.bincount(ratings.items))
+        side["crowd"][STRANGER] = self.arrays["items"]["crowd"][STRANGER]
         earlier = self.arrays.get("priors")
         return users | _with_priors(side, ratings, Priors.of(ratings, shared, earlier["penalty"]) if earlier else None)
 

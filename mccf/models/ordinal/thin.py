@@ -32,15 +32,6 @@ def raised(whose: str, amounts: np.ndarray, shared: Arrays) -> np.ndarray:
     return np.where(is_thin[:, None], np.maximum(amounts, shared[f"{whose}_floors"]), amounts)
 
 
-def with_typical_new_item(amounts: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The items' amounts, with the last row, which is a new item's, set to those of the average rating's item.
-
-    In training, an item with few ratings is one that people pass over, and the head learns that those are rated
-    lower. A new item has none only because it is new, which says nothing of how popular it will be.
-    """
-    return np.vstack([amounts[:-1], np.average(amounts[:-1], axis=0, weights=counts)])
-
-
 def within(amounts: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Amounts grow as ratings come in. The head knows no more about larger ones than about smaller."""
     return np.minimum(amounts, seen.max(axis=0)).clip(seen.min(axis=0))
