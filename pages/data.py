@@ -13,7 +13,7 @@ _SECTIONS = {
     "overview": "At a glance",
     "upload": "Bring your own ratings",
     "public": "Get a public data set",
-    "manage": "Rename or remove a data set",
+    "manage": "Rename, undo or remove",
 }
 
 with page("What is in the data?"):

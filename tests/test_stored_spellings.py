@@ -9,9 +9,10 @@ import pytest
 
 import mccf
 from mccf.data.attributes import item_table, matching
-from mccf.data.datasets.joining import join
+from mccf.data.datasets import catalogue
 from mccf.data.old_ids import new_spellings, number_spellings, respelled
 from mccf.data.reshape import with_test_rows
+from tests.data.appending import append
 from tests.helpers import FIXTURES
 
 FOLDER = FIXTURES / "format-1" / "spellings"
@@ -80,10 +81,10 @@ def test_advice_knows_the_persons_history(stored):
 
 def test_appending_the_same_export_adds_nothing(stored):
     export = mccf.read_ratings(EXPORT)
-    joined = join(stored, export)
-    assert joined.known == len(stored) and joined.ratings.criteria == stored.criteria
-    assert joined.ratings.to_frame().to_numpy().tolist() == export.to_frame().to_numpy().tolist()
-    assert sorted(joined.ratings.item_info.index) == joined.ratings.item_ids.tolist()
+    change = append(catalogue.keep(stored), EXPORT)
+    assert change.new_rows == 0 and change.shown.criteria == export.criteria
+    assert change.shown.to_frame().to_numpy().tolist() == export.to_frame().to_numpy().tolist()
+    assert sorted(change.shown.item_info.index) == change.shown.item_ids.tolist()
 
 
 def test_a_test_file_has_the_same_people_and_criteria(stored):

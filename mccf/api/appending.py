@@ -1,142 +1,176 @@
-"""Extend a kept data set with a later export."""
+"""Append a later export to a kept data set, replace it with a corrected file, or undo either.
+
+A change is first planned, which stores nothing and can be shown to the user, and then applied.
+"""
 
 import time
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any
+from functools import cached_property
+from pathlib import Path
 
-from mccf.data.datasets import catalogue
-from mccf.data.datasets.joining import join
+from mccf.data.datasets import catalogue, versions
+from mccf.data.datasets.exports import check_key_roles, check_related, shares_items
+from mccf.data.datasets.joining import Decisions, join
 from mccf.data.datasets.kept import RATINGS_FILE, Kept, changing_data_sets
+from mccf.data.datasets.matching import Matcher
+from mccf.data.datasets.responses import Responses
+from mccf.data.datasets.stacking import Stack
 from mccf.data.ratings import SIDE_DATA, Ratings
-from mccf.data.reading.files import Source
-from mccf.data.reshape import dense_core
-from mccf.data.side_roles import SIDE_ROLES
-from mccf.errors import MccfError, counted, listing
+from mccf.data.reading.options import ReadOptions
+from mccf.errors import MccfError, counted
 from mccf.jobs.cuts import cuts_in_use, with_cuts
 from mccf.jobs.store import default_store
-from mccf.storage.inputs import release
+from mccf.storage.files import file_version
 
 
 @dataclass(frozen=True)
-class Appended:
+class KeptDataSet:
+    """A kept data set as it was at one moment."""
+
     name: str
-    new: int
-    known: int
-    total: int
-    notes: list[str]
+    folder: Path
+    version: tuple[int, int] | None  # of its file
+    responses: Responses
 
-    def __str__(self) -> str:
-        counts = f"Added {counted(self.new, 'new row')} to {self.name}, which now has {counted(self.total, 'rating')}."
-        overlap = [f"It had {self.known:,} of the file's rows already."] if self.known else []
-        return " ".join([counts, *overlap, *self.notes])
-
-
-def read_export(name: str, data: Source, items: Source | None = None, **given: Any) -> Ratings:
-    """Read a later export as the data set was read, but for the options that are given."""
-    folder = catalogue.kept_folder(name)
-    old = Ratings.load(folder / RATINGS_FILE)
-    options = Kept.load(folder).options | {option: value for option, value in given.items() if value is not None}
-
-    def read(found_before: dict[str, Any]) -> Ratings:
-        ratings = catalogue.read_ratings(data, items=items, **(found_before | options))
-        return replace(ratings, spec=replace(ratings.spec, options=_only(ratings.spec.options, options)))
-
-    # A month's rows may be too few to show what a column is, so the roles that were found before come second.
-    try:
-        new = read({})
-    except MccfError:
-        for found_before in (old.about.roles | _columns(old), old.about.roles):
-            with suppress(MccfError):
-                return read(found_before)
-        raise
-    columns = _columns_for(new, old)
-    differs = any(_folded(columns[role]) != _folded(names) for role, names in _columns(new).items())
-    if differs or new.about.roles != old.about.roles:
-        with suppress(MccfError):
-            return read(old.about.roles | columns)
-    return new
-
-
-def _folded(names: Iterable[str]) -> set[str]:
-    return {name.casefold() for name in names}
-
-
-def _only(options: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
-    return {option: value for option, value in options.items() if option in wanted}
-
-
-def _columns(ratings: Ratings) -> dict[str, Any]:
-    side = ratings.side_columns()
-    return {"criteria": ratings.criteria, **{role: side[role] for role in SIDE_ROLES}}
-
-
-def _column_names(ratings: Ratings) -> set[str]:
-    return _folded(chain(*_columns(ratings).values()))
-
-
-def _columns_for(new: Ratings, old: Ratings) -> dict[str, Any]:
-    """The export's columns by role: the one that each has in the data set, or else the one that was found."""
-    in_file = _every_column(new)
-    settled = _every_column(old) - _folded(old.about.ignored)
-    columns = {role: [name for name in names if name.casefold() in in_file] for role, names in _columns(old).items()}
-    for role, names in _columns(new).items():
-        columns[role] += [name for name in names if name.casefold() not in settled]
-    return columns
-
-
-def _every_column(ratings: Ratings) -> set[str]:
-    others = [*ratings.about.roles.values(), *ratings.about.ignored, *ratings.side_columns()["attributes"]]
-    return _column_names(ratings) | _folded(others)
-
-
-def append(name: str, new: Ratings, overlap: bool | None = None) -> Appended:
-    """Add the rows that the data set lacks, or if the exports don't `overlap`, all of them.
-
-    Where only `overlap` can tell which, this asks. If it fails, the data set stays as it was.
-    """
-    with changing_data_sets():
+    @classmethod
+    def open(cls, name: str) -> "KeptDataSet":
         folder = catalogue.kept_folder(name)
         path = folder / RATINGS_FILE
-        record = Kept.load(folder)
-        old = Ratings.load(path)
-        joined = join(replace(old, about=replace(old.about, name=name)), new, overlap is not False)
-        # An export that holds every old row is the whole survey again. Any other match may be chance.
-        if overlap is None and joined.doubtful and joined.known < len(old):
-            raise MccfError(
-                f"With neither user nor date, {counted(joined.doubtful, 'row')} of the file may be rows of {name} or "
-                "other people's equal answers. Give `overlap=` if they were exported twice, or else `all_new=`."
-            )
-        ratings = replace(joined.ratings, about=replace(joined.ratings.about, name=old.about.name))
-        if old.about.min_ratings > 1:
-            ratings = replace(dense_core(ratings, old.about.min_ratings), about=old.about)
-        if ratings.digest != old.digest or ratings.side_digest(SIDE_DATA) != old.side_digest(SIDE_DATA):
-            # The digests go in first: should the rest fail, a removal still finds every run.
-            digests = {version.digest for version in with_cuts(old, cuts_in_use(default_store()))}
-            record = replace(record, earlier_digests=sorted({*record.earlier_digests, *digests}))
-            record.save(folder)
-            release(path)
-            ratings.save(path)
-            record = replace(record, changed=time.time())
-        files = list(dict.fromkeys([*record.files, new.about.name]))
-        replace(record, options=new.spec.options, files=files).save(folder)
-    notes = _notes(old, new, joined.doubtful, too_thin=len(joined.ratings) - len(ratings))
-    return Appended(name, len(ratings) - len(old), joined.known, len(ratings), notes)
+        return cls(name, folder, file_version(path), Responses.load(path))
 
 
-def _notes(old: Ratings, new: Ratings, doubtful: int, too_thin: int) -> list[str]:
-    notes = []
-    if doubtful:
-        notes.append(
-            f"With neither user nor date, {counted(doubtful, 'row')} could be matched by the answers alone. "
-            "For exports that never overlap, give `all_new=`."
+@dataclass(frozen=True)
+class Change:
+    """What an append or a replacement does to a data set."""
+
+    before: KeptDataSet
+    after: Responses
+    shown: Ratings  # what `min_ratings` leaves of those
+    file_name: str
+    is_replacement: bool
+    details: list[str]  # sentences
+    examples: list[str]  # of rows that take new values
+
+    @property
+    def new_rows(self) -> int:
+        return len(self.after.ratings) - len(self.before.responses.ratings)
+
+    @cached_property
+    def changes_nothing(self) -> bool:
+        return _contents(self.after) == _contents(self.before.responses)
+
+    def summary(self, is_done: bool) -> str:
+        name = self.before.name
+        shown = self.shown
+        total = f"which {'now has' if is_done else 'would then have'} {counted(len(shown), 'rating')}"
+        if self.is_replacement:
+            opening = f"{'Replaced' if is_done else 'This would replace'} the ratings of {name}, {total}."
+        else:
+            rows = counted(self.new_rows, "new row")
+            opening = f"{'Added' if is_done else 'This would add'} {rows} to {name}, {total}."
+        sentences = [opening, *self.details]
+        if hidden := len(self.after.ratings) - len(shown):
+            least = shown.about.min_ratings
+            sentences.append(f"It keeps {counted(hidden, 'more row')}, until their user and item have {least} ratings.")
+        return " ".join(sentences)
+
+
+def plan_append(kept: KeptDataSet, export: Responses, options: ReadOptions, decisions: Decisions) -> Change:
+    """Work out an append. `export` was read with the options, by the data set's recipe."""
+    ratings = kept.responses.ratings
+    if options.criteria is None:
+        check_related(ratings, export.ratings, kept.name)
+    check_key_roles(ratings, export.ratings, kept.name)
+    joined = join(kept.responses, export, decisions)
+
+    details = []
+    if joined.known:
+        details.append(f"It had {joined.known:,} of the file's rows already.")
+    if joined.updated:
+        details.append(f"The file has new values for {joined.updated:,} of those.")
+    after = joined.responses
+    return Change(kept, after, after.shown, export.ratings.about.name, False, details + joined.notes, joined.examples)
+
+
+def plan_replacement(kept: KeptDataSet, export: Responses, options: ReadOptions, min_ratings: int) -> Change:
+    """Work out a replacement. `export` was read with the options, by the data set's recipe."""
+    old = kept.responses.ratings
+    new = export.ratings
+    if options.criteria is None:
+        check_related(old, new, kept.name)
+    repeated = _repeated_rows(kept.responses, export)
+    has_items = "item" in old.about.roles and "item" in new.about.roles
+    if repeated == 0 and has_items and not shares_items(old, new):
+        raise MccfError(
+            f"{new.about.name} doesn't look like a correction of {kept.name}. It has none of its rows or items. "
+            "Append it, or keep it as a data set of its own."
         )
-    if too_thin:
-        notes.append(f"Left out {counted(too_thin, 'row')}: each user and item needs {old.about.min_ratings} ratings.")
-    if lacking := _column_names(old) - _column_names(new):
-        notes.append(f"The new rows are blank in {listing(sorted(lacking))}.")
-    if gained := _column_names(new) - _column_names(old):
-        notes.append(f"The data set gains {listing(sorted(gained))}.")
-    return notes
+
+    details = [f"It had {counted(len(kept.responses.shown), 'rating')}."]
+    if repeated is not None and repeated < len(old):
+        details.append(f"The file lacks {len(old) - repeated:,} of the earlier rows, or has other answers for them.")
+    if new.scale != old.scale:
+        details.append(f"The scale changes from {old.scale} to {new.scale}.")
+    # Names and attributes that came from an items file stay, unless this file brings its own.
+    in_files = [column.label for column in old.recipe.having("attributes")]
+    from_items_file = old.item_info.drop(columns=[*in_files, *new.item_info.columns], errors="ignore")
+    if not from_items_file.empty:
+        info = from_items_file if new.item_info.empty else from_items_file.join(new.item_info, how="outer")
+        export = replace(export, ratings=replace(new, item_info=info))
+    after = export.with_min_ratings(min_ratings)
+    return Change(kept, after, after.shown, new.about.name, True, details, [])
+
+
+def _repeated_rows(old: Responses, new: Responses) -> int | None:
+    """Count the old rows that the file still has, or return None if its columns have other roles."""
+    try:
+        check_key_roles(old.ratings, new.ratings, "")
+        stack = Stack.of(old, new, "keep")
+    except MccfError:
+        return None
+    matches = Matcher(stack.rows, stack.shared, stack.first_new, stack.ids).matches()
+    return len(matches.by_id) + len(matches.sure) + len(matches.alike) + len(matches.near)
+
+
+def apply(change: Change) -> None:
+    """Store a planned change. If this fails, the data set stays as it was."""
+    before = change.before
+    with changing_data_sets():
+        if file_version(before.folder / RATINGS_FILE) != before.version:
+            raise MccfError(f"{before.name} has changed since this was worked out, so nothing was stored. Try again.")
+        if change.changes_nothing:
+            return
+        record = _remember_digests(before.folder, before.responses.shown)
+        kind = "replacement by" if change.is_replacement else "append of"
+        versions.store_version(before.folder, change.after, f"the {kind} {change.file_name}")
+        files = list(dict.fromkeys([*record.files, change.file_name]))
+        replace(record, changed=time.time(), files=files).save(before.folder)
+
+
+def undo(name: str) -> str:
+    """Take back the last append or replacement, and say so."""
+    with changing_data_sets():
+        folder = catalogue.kept_folder(name)
+        change = versions.last_change(folder)
+        if change is None:
+            raise MccfError(f"{name} has no change to undo. Only the last append or replacement can be undone.")
+        earlier = Responses.load(folder / change.earlier_file).shown  # a damaged one must not replace a sound one
+        record = _remember_digests(folder, Responses.load(folder / RATINGS_FILE).shown)
+        versions.restore_version(folder, change)
+        replace(record, changed=time.time()).save(folder)
+    return f"Undid {change.description}. {name} has {counted(len(earlier), 'rating')} again."
+
+
+def _remember_digests(folder: Path, outgoing: Ratings) -> Kept:
+    """Record the digests of a version before it goes, so that a removal still finds its runs."""
+    record = Kept.load(folder)
+    digests = {version.digest for version in with_cuts(outgoing, cuts_in_use(default_store()))}
+    record = replace(record, earlier_digests=sorted({*record.earlier_digests, *digests}))
+    record.save(folder)
+    return record
+
+
+def _contents(responses: Responses) -> tuple[object, ...]:
+    ratings = responses.ratings
+    ids = 0 if responses.ids is None else responses.ids.count()
+    return ratings.digest, ratings.side_digest(SIDE_DATA), ids, ratings.recipe.min_ratings

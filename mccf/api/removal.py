@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mccf.data.datasets import catalogue, download
+from mccf.data.datasets import catalogue, download, versions
 from mccf.data.datasets.catalogue import Entry
 from mccf.data.datasets.kept import Kept, changing_data_sets, datasets_dir
 from mccf.data.datasets.public import PUBLIC
@@ -93,6 +93,7 @@ def remove(name: str, shown: Removal | None = None) -> Removal:
         if shown is not None and shown.version != removal.version:
             raise MccfError(f"{name} has changed since you were asked, so nothing was removed.")
         default_store().clear(removal.jobs)
+        versions.discard_unfinished_data_sets()
         try:
             # The data set goes last, so that a removal that fails can be tried again.
             for path in [*removal.copies, *removal.plans, *removal.files]:
@@ -114,7 +115,8 @@ def _own_files(entry: Entry) -> list[Path]:
     theirs = catalogue.own_data_dir()
     if home != datasets_dir().resolve() or (theirs is not None and home == theirs.resolve()):
         return []
-    return [folder / name for name in DATA_SET_FILES if (folder / name).exists()]
+    named = [folder / name for name in DATA_SET_FILES if (folder / name).exists()]
+    return [*versions.versions_and_drafts(folder), *named]
 
 
 def _downloads(entry: Entry) -> list[Path]:
@@ -149,8 +151,8 @@ def _serves(job: Job, ratings: Ratings) -> bool:
 
 
 def _size(files: list[Path], jobs: list[Job], store: Store) -> int:
-    versions = map(file_version, [*files, *map(store.result_path, jobs)])
-    return sum(size for _, size in filter(None, versions))
+    found = map(file_version, [*files, *map(store.result_path, jobs)])
+    return sum(size for _, size in filter(None, found))
 
 
 def _remove_folder(folder: Path) -> None:

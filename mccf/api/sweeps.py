@@ -10,7 +10,7 @@ import pandas as pd
 
 from mccf.api.results import Results
 from mccf.api.training import run_with_bars
-from mccf.data.datasets.catalogue import read_ratings
+from mccf.data.datasets.catalogue import read_ratings, read_test_ratings
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_by_name
@@ -148,8 +148,9 @@ def sweep(
     >>> sweep("demo", "baseline", {"reg_i": [1, 5000]}, "MAE", folds=2, progress=False).table()["MAE"].idxmin().item()
     1.0
     """
-    held_out = None if test is None else read_ratings(test)
-    ratings, cut = split_data(read_ratings(ratings), held_out, split, folds, seed, holdout)
+    train = read_ratings(ratings)
+    held_out = None if test is None else read_test_ratings(test, train)
+    ratings, cut = split_data(train, held_out, split, folds, seed, holdout)
     planned = plan_sweep(ratings, method, over, metric, settings or {}, cut, repeats, config)
     found = planned.finished(run_with_bars(planned.experiment, default_queue(cluster, jobs), progress=progress))
     for row, reason in found.results.problems().items():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mccf.api.results import Results
-from mccf.data.datasets.catalogue import read_ratings
+from mccf.data.datasets.catalogue import read_ratings, read_test_ratings
 from mccf.data.ratings import Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import whole_number
@@ -92,8 +92,9 @@ def compare(
     >>> compare("demo", ["constant", "item-median"], folds=2, progress=False).table()["MAE"].idxmin()
     'item-median'
     """
-    held_out = None if test is None else read_ratings(test)
-    ratings, chosen = split_data(read_ratings(ratings), held_out, split, folds, seed, holdout)
+    train = read_ratings(ratings)
+    held_out = None if test is None else read_test_ratings(test, train)
+    ratings, chosen = split_data(train, held_out, split, folds, seed, holdout)
     experiment = Experiment(ratings, tuned(method_specs(methods, settings), tune, tune_for), chosen, repeats, top_n)
     results = run_with_bars(experiment, default_queue(cluster, jobs), predictions, progress)
     for method, reason in results.problems().items():

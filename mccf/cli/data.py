@@ -1,12 +1,16 @@
-"""mccf data list, get, add, rename, remove and show"""
+"""mccf data list, get, add, undo, rename, remove and show"""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, in_command_words, say, show_text
 from mccf.errors import MccfError, counted
+
+if TYPE_CHECKING:
+    from mccf.api.appending import Change
+    from mccf.data.datasets.joining import Decisions
 
 
 @click.group()
@@ -72,35 +76,94 @@ def get(name: str, sources: tuple[str, ...], text: bool) -> None:
 @click.argument("file")
 @click.option("--name", help="The data set's name. The default is made from the file's.")
 @click.option("--append", "appending", is_flag=True, help="Add the rows that the data set of that name lacks.")
+@click.option("--replace", "replacing", is_flag=True, help="Put this corrected file in place of that data set's rows.")
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and store nothing.")
+@click.option("--overlap", is_flag=True, help="With --append: rows that look alike or nearly match are the same.")
+@click.option("--keep-both", is_flag=True, help="With --append: such rows are different responses.")
+@click.option("--all-new", is_flag=True, help="With --append: every row is new, even one that is surely a repeat.")
 @click.option(
-    "--overlap/--all-new", default=None, help="With --append: whether rows that look alike are the same rows."
+    "--other-scale",
+    type=click.Choice(["rescale", "keep", "separate"]),
+    help="With --append: what to do with a column on another scale.",
 )
 @options.reading()
-def add(file: str, name: str | None, appending: bool, overlap: bool | None, **reading: Any) -> None:
-    """Keep a file as a data set, or append it to one."""
-    from mccf.data.datasets import catalogue
+def add(file: str, name: str | None, appending: bool, replacing: bool, dry_run: bool, **given: Any) -> None:
+    """Keep a file as a data set, append it to one, or replace one with it."""
+    from dataclasses import fields
 
-    if appending:
-        _append(file, name, overlap, options.read_options(reading))
+    from mccf.api.appending import apply
+    from mccf.data.datasets.joining import Decisions
+
+    decisions = Decisions(**{field.name: given.pop(field.name) for field in fields(Decisions)})
+    if appending and replacing:
+        raise MccfError("Give either --append or --replace.")
+    if decisions != Decisions() and not appending:
+        raise MccfError("--overlap, --keep-both, --all-new and --other-scale go with --append.")
+    if not appending and not replacing:
+        _keep(file, name, dry_run, options.read_options(given))
         return
-    if overlap is not None:
-        raise MccfError("--overlap and --all-new go with --append.")
-    ratings = options.load(file, reading)
-    show_text(f"Kept {counted(len(ratings), 'rating')} as {catalogue.keep(ratings, name)}.")
+    if name is None:
+        raise MccfError(f"{'--append' if appending else '--replace'} needs the data set's name in --name.")
+
+    change = _plan(file, name, decisions if appending else None, options.read_options(given))
+    summary = change.summary(is_done=not dry_run)
+    if not dry_run:
+        apply(change)
+    show_text("\n  ".join([summary, *change.examples]))
 
 
-def _append(file: str, name: str | None, overlap: bool | None, reading: dict[str, Any]) -> None:
-    from mccf.api.appending import append, read_export
+def _keep(file: str, name: str | None, dry_run: bool, reading: dict[str, Any]) -> None:
+    from mccf.data.datasets import catalogue
+    from mccf.data.reading.options import ReadOptions
     from mccf.data.summary import left_out
 
-    if name is None:
-        raise MccfError("--append needs the data set's name in --name.")
-    if reading.pop("min_ratings") != 1:
-        raise MccfError("--min-ratings can't go with --append: a data set keeps the one that it was added with.")
-    new = read_export(name, file, **reading)
-    for sentence in left_out(new):
+    items = reading.pop("items")
+    min_ratings = reading.pop("min_ratings")
+    responses = catalogue.read_responses(file, ReadOptions.of(reading), items)
+    if min_ratings != 1:
+        responses = responses.with_min_ratings(min_ratings)
+    shown = responses.shown
+    for sentence in left_out(shown):
         say(sentence)
-    show_text(in_command_words(str(append(name, new, overlap))))
+    if not dry_run:
+        show_text(f"Kept {counted(len(shown), 'rating')} as {catalogue.keep(responses, name)}.")
+        return
+    if name is not None:
+        catalogue.check_free(name)
+    show_text(f"This would keep {counted(len(shown), 'rating')} as {name or 'a new data set'}.")
+
+
+def _plan(file: str, name: str, decisions: "Decisions | None", reading: dict[str, Any]) -> "Change":
+    """Plan an append, or without decisions a replacement."""
+    from mccf.api.appending import KeptDataSet, plan_append, plan_replacement
+    from mccf.data.datasets import catalogue
+    from mccf.data.reading.options import ReadOptions
+    from mccf.data.summary import left_out
+
+    kept = KeptDataSet.open(name)
+    items = reading.pop("items")
+    min_ratings = reading.pop("min_ratings")
+    if not options.is_given("min_ratings"):
+        min_ratings = kept.responses.ratings.recipe.min_ratings
+    if decisions is not None and min_ratings != kept.responses.ratings.recipe.min_ratings:
+        raise MccfError("--min-ratings can't change with --append: a data set keeps the one that it was added with.")
+
+    read_options = ReadOptions.of(reading)
+    export = catalogue.read_responses(file, read_options, items, kept.responses.ratings)
+    for sentence in left_out(export.ratings):
+        say(sentence)
+    if decisions is None:
+        return plan_replacement(kept, export, read_options, min_ratings)
+    return plan_append(kept, export, read_options, decisions)
+
+
+@data.command()
+@click.argument("name")
+def undo(name: str) -> None:
+    """Take back a data set's last append or replacement."""
+    from mccf.api import appending
+
+    show_text(appending.undo(name))
 
 
 @data.command()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Any], Any]
 _LISTS = ("criteria", "attributes", "ignore", "reverse", "missing", "levels")
+_OF_DATA_ALONE = ("items", "min_ratings")  # and not of its test file
 
 
 class _PathName(click.Path):
@@ -72,6 +73,7 @@ def reading(*taken: str) -> Decorator:
     """How to read DATA. `taken` names the roles whose short option means something else in this command."""
     return together(
         *(column(role, role not in taken) for role in ("user", "item", "overall", "time")),
+        click.option("--response-id", metavar="NAME", help="The column that tells responses apart in appending."),
         click.option("--criteria", metavar="A,B", help='The criteria columns; "" for none.'),
         click.option("--attributes", metavar="A,B", help="Columns of facts about an item, such as its town."),
         click.option("--ignore", metavar="A,B", help="Columns to leave out."),
@@ -228,7 +230,7 @@ def load_split(data: str, given: dict[str, Any]) -> "tuple[Ratings, Split]":
     if test is None and test_options is not None:
         raise MccfError("--test-options goes with --test.")
     train = load(data, rest)
-    held_out = None if test is None else _load_test(test, test_options, rest)
+    held_out = None if test is None else _load_test(test, test_options, rest, train)
     ratings, split = split_data(train, held_out, *cut)
     say_if_folds_unused(split, given["folds"])
     for note in ratings.about.notes[len(train.about.notes) :]:
@@ -236,10 +238,17 @@ def load_split(data: str, given: dict[str, Any]) -> "tuple[Ratings, Split]":
     return ratings, split
 
 
-def _load_test(test: str, own_options: str | None, data_options: dict[str, Any]) -> "Ratings":
+def _load_test(test: str, own_options: str | None, data_options: dict[str, Any], train: "Ratings") -> "Ratings":
     """A test file is read with the options in --test-options, or else as DATA is, but whole."""
+    from mccf.data.datasets.catalogue import read_test_ratings
+    from mccf.data.summary import left_out
+
     if own_options is None:
-        return load(test, data_options | {"min_ratings": 1, "items": None})
+        shared = {name: value for name, value in read_options(data_options).items() if name not in _OF_DATA_ALONE}
+        ratings = read_test_ratings(test, train, **shared)
+        for sentence in left_out(ratings):
+            say(sentence)
+        return ratings
     try:
         words = shlex.split(own_options)
     except ValueError as error:

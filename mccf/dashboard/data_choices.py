@@ -6,8 +6,8 @@ from typing import Any
 from uuid import uuid4
 
 from mccf.data.reading.options import COLUMN_LISTS, NO_COLUMN
-from mccf.data.reading.roles import ROLES
 from mccf.data.reading.table import Table
+from mccf.data.recipe import KEY_ROLES
 from mccf.data.side_roles import SIDE_ROLES
 
 Options = dict[str, Any]  # keywords of `read_ratings`
@@ -48,7 +48,7 @@ def fitting(options: Options, table: Table) -> Options:
     """The options without the columns that this table lacks."""
     kept = {}
     for option, value in options.items():
-        if option in ROLES:
+        if option in (*KEY_ROLES, "response_id"):
             if value == NO_COLUMN or _has_column(table, value):
                 kept[option] = value
         elif option in _LISTS_OF_COLUMNS:

@@ -1,11 +1,11 @@
 """An upload's columns, each with some of its values and a row of roles to choose from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import streamlit as st
 
-from mccf.dashboard.data_choices import Choices
+from mccf.dashboard.data_choices import Choices, Options
 from mccf.dashboard.shared.text import options_named, plain, problem
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import ROLE_NAMES, Roles, find_roles, with_role
@@ -19,7 +19,8 @@ _SAMPLED_ROWS = 5_000
 _SAMPLE_CHARACTERS = 40  # for all of a column's samples together
 
 
-def show_columns(table: Table, roles: Roles, choices: Choices) -> None:
+def show_columns(table: Table, roles: Roles, choices: Choices, as_options: Callable[[Options], ReadOptions]) -> None:
+    """`as_options` turns choices into what the reader takes, so that a role can be tried before it is chosen."""
     for position in _positions_shown(table.columns, choices):
         column = table.columns[position]
         about, buttons = st.columns([3, 7], vertical_alignment="center")
@@ -31,7 +32,7 @@ def show_columns(table: Table, roles: Roles, choices: Choices) -> None:
             if reason:
                 st.caption(f"Ignored: {plain(ignored_because(reason))}.")
         with buttons:
-            _role_buttons(table, position, roles, choices)
+            _role_buttons(table, position, roles, choices, as_options)
 
 
 def samples(column: Column) -> str:
@@ -61,7 +62,9 @@ def _positions_shown(columns: Sequence[Column], choices: Choices) -> range:
     return labels[st.selectbox("Columns", list(labels), key=f"columns {choices.file_id}", width=200)]
 
 
-def _role_buttons(table: Table, position: int, roles: Roles, choices: Choices) -> None:
+def _role_buttons(
+    table: Table, position: int, roles: Roles, choices: Choices, as_options: Callable[[Options], ReadOptions]
+) -> None:
     column = table.columns[position]
     key = f"role {position} {choices.version}"
     refusal = f"role {position} refused"
@@ -69,7 +72,7 @@ def _role_buttons(table: Table, position: int, roles: Roles, choices: Choices) -
     def on_change() -> None:
         options = with_role(choices.options, roles, column, st.session_state[key])
         try:
-            find_roles(table, ReadOptions.of(options))
+            find_roles(table, as_options(options))
         except MccfError as error:
             st.session_state[refusal] = error
             options = choices.options

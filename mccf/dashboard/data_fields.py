@@ -8,15 +8,17 @@ from typing import Any
 import streamlit as st
 
 from mccf.dashboard.data_choices import Choices
-from mccf.data.reading.options import DATE_ORDERS
+from mccf.dashboard.shared.text import option_label
+from mccf.data.reading.options import DATE_ORDERS, NO_COLUMN
 
 
-def show_fields(choices: Choices, sheets: Sequence[str], criteria: Sequence[str]) -> None:
+def show_fields(choices: Choices, sheets: Sequence[str], criteria: Sequence[str], ignored: Sequence[str]) -> None:
     with st.container(horizontal=True):
         _scale_field(choices)
         _list_field(choices, "missing", "-1, 99", "Values that mean unrated.")
         _list_field(choices, "levels", "Poor, Fair, Good", "Worded answers, from worst to best.")
         _choice_field(choices, "dates", DATE_ORDERS)
+        _choice_field(choices, "response_id", [*dict.fromkeys(ignored), NO_COLUMN])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _reverse_field(choices, criteria)
         about = "Only if names look garbled: cp1251, gbk, shift_jis, ..."
@@ -64,7 +66,7 @@ def _choice_field(choices: Choices, option: str, offered: Sequence[str]) -> None
     bound = _bind(choices, option, lambda chosen: chosen)
     if choices.options.get(option) in offered:
         st.session_state.setdefault(bound["key"], choices.options[option])  # as a default, it couldn't be cleared
-    st.selectbox(option.capitalize(), offered, None, placeholder="From the file", **bound)
+    st.selectbox(option_label(option), offered, None, placeholder="From the file", **bound)
 
 
 def _reverse_field(choices: Choices, criteria: Sequence[str]) -> None:

@@ -1,15 +1,15 @@
-"""Keep, extend, rename and remove data sets."""
+"""Keep, rename and remove data sets, and undo their last change."""
 
 import pandas as pd
 import streamlit as st
 
-from mccf.api.appending import append
+from mccf.api.appending import undo
 from mccf.api.removal import Removal, is_removable, remove, what_would_go
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.text import in_page_words, plain, problem, table
 from mccf.dashboard.shared.workspace import switch_to
-from mccf.data.datasets import background, catalogue
-from mccf.data.ratings import Ratings
+from mccf.data.datasets import background, catalogue, versions
+from mccf.data.datasets.responses import Responses
 from mccf.errors import MccfError
 from mccf.report.grid import Grid
 
@@ -24,37 +24,23 @@ def show_news() -> None:
         place.success(in_page_words(news))
 
 
-def offer_to_keep(ratings: Ratings) -> None:
-    """Keep the ratings under a name, or append them to a kept data set, and then open that."""
-    kept = {name: entry.label for name, entry in catalogue.entries().items() if entry.origin == "upload"}
+def offer_to_keep(responses: Responses) -> None:
+    """Keep an upload under a name, and then open it."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name_place = st.container(width=300)
-        target = None
-        if kept:
-            target = widgets.select("append_to", "Or append to", kept, placeholder="No other data set", width=300)
-        with name_place:
-            name = widgets.text("keep_as", "Name", placeholder="After the file", disabled=target is not None)
-        alike = None
-        if target is not None:
-            choices = {"overlap": "Overlap: the same rows", "new": "All new"}
-            alike = widgets.select(
-                "alike", "Rows that look alike are", choices, placeholder="Ask if in doubt", width=220
-            )
-        clicked = st.button("Append and use" if target else "Keep and use this data set", type="primary")
+        name = widgets.text("keep_as", "Name", placeholder="After the file", width=300)
+        clicked = st.button("Keep and use this data set", type="primary")
     if not clicked:
         return
     try:
-        if target is None:
-            target = catalogue.keep(ratings, name or None)
-        else:
-            st.session_state[_NEWS] = str(
-                append(target, ratings, overlap=None if alike is None else alike == "overlap")
-            )
+        open_with_news(catalogue.keep(responses, name or None), "")
     except MccfError as error:
         problem(error)
-        return
+
+
+def open_with_news(name: str, news: str) -> None:
+    st.session_state[_NEWS] = news
     st.session_state[HAS_UPLOADED] = True
-    switch_to(target)
+    switch_to(name)
 
 
 def manage() -> None:
@@ -74,8 +60,10 @@ def manage() -> None:
         new_name = widgets.text("new_name", "New name", disabled=not is_upload, width=300)
         renaming = st.button("Rename", disabled=not is_upload)
         removing = st.button("Remove", icon=":material/delete:", disabled=name is None)
-    st.caption("To append next month's export, upload it under “Bring your own ratings”.")
+    st.caption("To append next month's export or a corrected file, upload it under “Bring your own ratings”.")
     try:
+        if is_upload:
+            _offer_undo(name)
         if renaming and is_upload:
             _rename(name, new_name)
         if removing and name is not None:
@@ -84,6 +72,14 @@ def manage() -> None:
             _confirm(removal)
     except MccfError as error:
         problem(error)
+
+
+def _offer_undo(name: str) -> None:
+    change = versions.last_change(catalogue.kept_folder(name))
+    # With the change in its key, a press can't undo one that another tab has made since.
+    if change and st.button(f"Undo {plain(change.description)}", icon=":material/undo:", key=change.earlier_file):
+        st.session_state[_NEWS] = undo(name)
+        st.rerun()
 
 
 def _rename(old: str, wanted: str) -> None:

@@ -13,7 +13,9 @@ import pandas as pd
 from mccf.data.about import About
 from mccf.data.columns import names_apart
 from mccf.data.ids import pack_ids, unpack_ids
+from mccf.data.migrations import upgrade_ratings
 from mccf.data.old_ids import new_spellings
+from mccf.data.recipe import Recipe
 from mccf.data.scale import Scale
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_storage import is_read_on_opening, pack_frame, pack_side, unpack_frame, unpack_side
@@ -55,8 +57,10 @@ class Ratings:
         behind, as when `dataclasses.replace` gives other ratings. `take` chooses rows and keeps their side data.
     about
         The data's name and credit, and what was left out in reading it.
+    recipe
+        Each decision in reading the file, which a later export and a second reading follow.
     spec
-        How it was read. A stored file doesn't hold this.
+        The file and the options that were given. A stored file doesn't hold this.
     old_spellings
         Under "user_ids" and "item_ids", how 0.2.0 stored any id that is now spelled otherwise. The digests go by
         those spellings, so that the runs and models of that release are still found.
@@ -86,6 +90,7 @@ class Ratings:
     item_info: pd.DataFrame = field(default_factory=pd.DataFrame)
     side: dict[str, SideTable] = field(default_factory=dict)
     about: About = field(default_factory=About)
+    recipe: Recipe = field(default_factory=Recipe)
     spec: DataSpec = field(default_factory=DataSpec)
     old_spellings: dict[str, dict[str, str]] = field(default_factory=dict)
 
@@ -400,10 +405,7 @@ class Ratings:
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     mccf.read_ratings("demo").save(f"{folder}/demo.npz")
         """
-        side, side_arrays = pack_side(self.side_snapshots())
-        header = {**self._schema(), "about": asdict(self.about), "side": side, "old_spellings": self.old_spellings}
-        arrays = {**self._arrays(), "item_info": pack_frame(self.item_info), **side_arrays}
-        write_arrays(path, "ratings", header, arrays)
+        write_arrays(path, "ratings", *pack_ratings(self))
 
     @classmethod
     def load(cls, path: PathLike) -> "Ratings":
@@ -432,8 +434,7 @@ class Ratings:
         20000
         """
         header, arrays = read_arrays(path, "ratings", wanted=is_read_on_opening)
-        if header["format"] == 1:
-            header = _from_format_1(header)
+        header = upgrade_ratings(header)
         ratings = cls(
             users=arrays["users"],
             items=arrays["items"],
@@ -449,6 +450,7 @@ class Ratings:
             item_info=unpack_frame(arrays["item_info"]),
             side=unpack_side(header["side"], arrays, path),
             about=About(**header["about"]),
+            recipe=Recipe.from_json(header["recipe"]),
             old_spellings=header.get("old_spellings", {}),
         )
         return _with_respelled_ids(ratings)
@@ -481,18 +483,24 @@ class Ratings:
         return arrays
 
 
+def pack_ratings(ratings: Ratings) -> tuple[dict[str, Any], Arrays]:
+    """Return the header and the arrays of a stored file."""
+    side, side_arrays = pack_side(ratings.side_snapshots())
+    header = {
+        **ratings._schema(),
+        "about": asdict(ratings.about),
+        "recipe": asdict(ratings.recipe),
+        "side": side,
+        "old_spellings": ratings.old_spellings,
+    }
+    return header, {**ratings._arrays(), "item_info": pack_frame(ratings.item_info), **side_arrays}
+
+
 def _check_parts(parts: Collection[str]) -> None:
     if isinstance(parts, str):
         raise MccfError(f"Give the parts of the side data in a list, as in [{parts!r}].")
     for part in parts:
         check_choice("part of the side data", part, SIDE_DATA)
-
-
-def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
-    """It had no side tables, held the command's flags, and listed attributes among the ignored columns."""
-    about = {name: value for name, value in header["about"].items() if name != "arguments"}
-    about["ignored"] = {name: why for name, why in about["ignored"].items() if not why.startswith("kept as an attr")}
-    return {**header, "about": about, "side": {}}
 
 
 def _with_respelled_ids(ratings: Ratings) -> Ratings:

@@ -32,6 +32,8 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
             f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings. "
             "Lower `min_ratings=`."
         )
+    if len(rows) == len(ratings) and ratings.about.min_ratings >= least:
+        return ratings
     core = ratings.take(rows)
     about = replace(
         ratings.about,

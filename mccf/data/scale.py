@@ -42,6 +42,14 @@ class Scale(NamedTuple):
         steps = [step for step in (5, 1, 0.5, 0.25, 0.05) if self.span / step >= 8 and round(reach / step, 9) % 1 == 0]
         return float(steps[0]) if steps and self.span <= 100 else self.span / 20
 
+    def mirror(self, ratings: np.ndarray) -> np.ndarray:
+        """Turn ratings round, so that the lowest becomes the highest."""
+        return self.low + self.high - ratings
+
+    def stretch(self, ratings: np.ndarray, onto: "Scale") -> np.ndarray:
+        """Map ratings from this scale onto another, end to end."""
+        return onto.low + (ratings - self.low) * (onto.span / self.span)
+
     def thresholds(self) -> list[float]:
         """Round thresholds along the scale, the default among them, few enough to chart."""
         steps = [size * 10.0**power for power in range(-3, 12) for size in (1, 2, 2.5, 5)]

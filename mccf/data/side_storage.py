@@ -18,11 +18,12 @@ from mccf.data.side_tables import SideTable, Snapshot, refusing_mixed_columns
 from mccf.errors import MccfError
 from mccf.storage.files import Arrays, DamagedFile, PathLike, read_arrays
 
+FOR_APPENDING = "appending_"  # starts the names of a kept data set's arrays that only an append reads
 _BULKY_ARRAYS = {f"{name}_table" for name, role in SIDE_ROLES.items() if role.is_bulky}
 
 
 def is_read_on_opening(array: str) -> bool:
-    return array not in _BULKY_ARRAYS
+    return array not in _BULKY_ARRAYS and not array.startswith(FOR_APPENDING)
 
 
 def pack_frame(frame: pd.DataFrame) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mccf.data.datasets.catalogue import entries, read_ratings
+from mccf.data.datasets.catalogue import entries, read_ratings, read_test_ratings
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.evaluation.base import Metric
@@ -106,7 +106,7 @@ def _part(name: str, entry: Mapping[str, Any], study: Mapping[str, Any], folder:
     with naming("`data`"):
         train = _ratings({"source": name, **entry}, folder)
     with naming("`test`"):
-        test = _test_ratings(keys.get("test"), entry, folder)
+        test = _test_ratings(keys.get("test"), entry, train, folder)
     kind = keys.get("split", "random")
     ratings, split = split_data(train, test, kind, keys.get("folds", 5), keys.get("seed", 42), keys.get("holdout"))
     experiment = Experiment(ratings, methods, split, keys.get("repeats", 1))
@@ -147,18 +147,24 @@ def _ratings(entry: Mapping[str, Any], folder: Path) -> Ratings:
     options = {key: value for key, value in entry.items() if key in READING_KEYS}
     if "items" in options:
         options["items"] = _beside(folder, options["items"])
-    path = _beside(folder, entry["source"])
-    is_a_name = not os.path.isfile(path) and entry["source"] in entries(events=True)  # noqa: PTH113 (never raises)
-    return read_ratings(entry["source"] if is_a_name else path, **options)
+    return read_ratings(_name_or_path(folder, entry["source"]), **options)
 
 
-def _test_ratings(test: str | dict[str, Any] | None, entry: Mapping[str, Any], folder: Path) -> Ratings | None:
+def _name_or_path(folder: Path, source: str) -> str:
+    path = _beside(folder, source)
+    is_a_name = not os.path.isfile(path) and source in entries(events=True)  # noqa: PTH113 (never raises)
+    return source if is_a_name else path
+
+
+def _test_ratings(
+    test: str | dict[str, Any] | None, entry: Mapping[str, Any], train: Ratings, folder: Path
+) -> Ratings | None:
     """A bare path is read as its data set is, but whole."""
     if test is None:
         return None
     if isinstance(test, str):
-        inherited = {key: value for key, value in entry.items() if key not in ("items", "min_ratings")}
-        return _ratings(inherited | {"source": test}, folder)
+        inherited = {key: entry[key] for key in entry if key in READING_KEYS and key not in ("items", "min_ratings")}
+        return read_test_ratings(_name_or_path(folder, test), train, **inherited)
     check_keys(test, TEST_KEYS)
     if "source" not in test:
         raise MccfError("It needs a `source`.")

@@ -5,7 +5,6 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
 from typing import Any, NamedTuple
 
 from mccf.data.reading.options import ReadOptions
@@ -30,7 +29,7 @@ _NUMBER = Kind((int, float), "a number")
 _NAMES = Kind((str, list), "a name or a list of names", (str,))
 _VALUES = Kind((str, int, float, list), "a value or a list of values", (str, int, float))
 
-READING_KEYS = {option.name: _TEXT for option in fields(ReadOptions) if option.name != "side"}
+READING_KEYS = dict.fromkeys(ReadOptions.keywords(), _TEXT)
 READING_KEYS |= dict.fromkeys(["criteria", "attributes", "ignore", "reverse", *SIDE_ROLES], _NAMES)
 READING_KEYS |= {
     "missing": _VALUES,

@@ -12,7 +12,7 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source, Upload, source_name
 from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
-from mccf.data.reading.reader import naming, ratings_from_table
+from mccf.data.reading.reader import naming, read_table
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Table
 from mccf.errors import MccfError, listing
@@ -36,7 +36,7 @@ def read_newcomers(source: Any, trainset: Trainset) -> Newcomers:
         table = open_table(source)
         present = {name_key(column.name) for column in table.columns}
         columns = [column for column, name in enumerate(trainset.criteria) if name_key(name) in present]
-        new = ratings_from_table(table, _options(table, trainset, columns), source_name(source))
+        new = read_table(table, _options(table, trainset, columns), source_name(source)).ratings
     if "user" not in new.about.roles:
         new = replace(new, users=np.zeros_like(new.users), user_ids=pd.Index([NEWCOMER], dtype="str"))
     codes = trainset.item_codes(new.item_ids)

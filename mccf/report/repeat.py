@@ -6,7 +6,7 @@ import shlex
 from typing import Any
 
 from mccf.data.ids import as_text
-from mccf.data.reading.roles import ROLES
+from mccf.data.recipe import KEY_ROLES
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.data.splits import ONE_FOLD
 from mccf.evaluation.config import EvalConfig
@@ -73,7 +73,7 @@ def data_words(spec: DataSpec) -> list[str]:
 def _reading_flags(spec: DataSpec) -> list[str]:
     flags = []
     for name, value in spec.options.items():
-        flag = f"--{name}-column" if name in ROLES else f"--{name.replace('_', '-')}"
+        flag = f"--{name}-column" if name in KEY_ROLES else f"--{name.replace('_', '-')}"
         if isinstance(value, bool):
             flags.append(flag if value else f"--no-{name}")
         elif isinstance(value, dict):

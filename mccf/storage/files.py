@@ -26,7 +26,7 @@ Arrays = dict[str, np.ndarray]
 FORMAT_VERSIONS = {
     "model": 3,
     "run": 1,
-    "ratings": 2,
+    "ratings": 3,
     "part": 1,
     "trial": 1,
     "replay": 1,

@@ -38,7 +38,7 @@ _IGNORE_OURS = "".join(f"/{pattern}\n" for pattern in _OUR_FILES).encode()
 def belongs_to_cache(path: Path, root: Path) -> bool:
     """Whether this is one of our files, and not one that the user chose to put there."""
     if path.parent.parent == root / "datasets":
-        return path.name in DATA_SET_FILES
+        return path.name in DATA_SET_FILES or _has_our_name(path)
     return path.parent.parent == root and path.parent.name in _FOLDERS and _has_our_name(path)
 
 

@@ -6,6 +6,7 @@ import mccf
 from mccf.dashboard import data as form
 from mccf.data.datasets import catalogue
 from tests.dashboard.test_pages import labelled, opened, ran, text_of
+from tests.data.appending import keep
 from tests.helpers import ratings_frame
 
 pytestmark = pytest.mark.xdist_group("pages")
@@ -34,8 +35,8 @@ def press(app, label):
 
 def test_a_role_changes_in_one_click_and_back_with_one_parse(app, monkeypatch):
     parsed = []
-    open_tables = form.open_tables
-    monkeypatch.setattr(form, "open_tables", lambda *given: parsed.append(given) or open_tables(*given))
+    open_sheets = form.open_sheets
+    monkeypatch.setattr(form, "open_sheets", lambda *given: parsed.append(given) or open_sheets(*given))
     upload(app, FRAME)
     assert [role(app, name).value for name in FRAME] == ["user", "item", "overall", "criteria", "criteria", "time"]
     assert " · ".join(FRAME["item"].unique()[:4]) in text_of(app)
@@ -115,3 +116,34 @@ def test_no_header_row(app):
     assert len(app.segmented_control) == 3 and role(app, "ann")
     ran(labelled(app.checkbox, "No header row").check())
     assert "ann · bob" in text_of(app) and "Good · Poor · Excellent" in text_of(app)
+
+
+def appending(frame, **choices):
+    return upload(opened("data", data="demo", section="upload", append_to="a", **choices), frame, "june.csv")
+
+
+def test_an_append_follows_the_recipe_and_is_shown_before_it_is_done(app):
+    keep("a", FRAME[:400], reverse=["food"])
+    app = appending(FRAME[300:])
+    assert "would add 200 new rows" in app.info[0].value and len(mccf.read_ratings("a")) == 400
+    press(app, "Append and use")
+    assert mccf.read_ratings("a").digest == mccf.read_ratings(FRAME, reverse=["food"]).digest
+    assert labelled(appending(FRAME[300:]).button, "Append and use").disabled
+
+    press(opened("data", data="a", section="manage", manage="a"), "Undo the append")
+    assert len(mccf.read_ratings("a")) == 400
+
+
+def test_an_append_asks_with_examples(app):
+    keep("a", FRAME)
+    corrected = FRAME.assign(food=FRAME["food"].mask(FRAME.index == 7, 1.5))
+    app = appending(corrected)
+    assert "small differences" in text_of(app) and "Line 9" in text_of(app)
+    press(press(app, "They are the same responses"), "Append and use")
+    assert mccf.read_ratings("a").digest == mccf.read_ratings(corrected).digest
+
+
+def test_a_corrected_file_replaces_its_data_set(app):
+    keep("a", FRAME, reverse=["food"])
+    press(appending(FRAME[5:], append_how="replace"), "Replace and use")
+    assert mccf.read_ratings("a").digest == mccf.read_ratings(FRAME[5:], reverse=["food"]).digest

@@ -1,27 +1,21 @@
 import json
 import shlex
 import shutil
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from hypothesis import given
-from hypothesis import strategies as st
 
 import mccf
-from mccf.api.appending import append
 from mccf.api.removal import remove, what_would_go
 from mccf.cli.main import cli
 from mccf.data.datasets import catalogue, fetch
-from mccf.data.datasets.joining import join
 from mccf.data.ratings import SIDE_DATA
 from mccf.experiments.methods import method_specs
 from mccf.experiments.plan import Plan
 from mccf.jobs.job import FIT
 from mccf.jobs.store import default_store
+from tests.data.appending import append
 from tests.helpers import FIXTURES, ratings_frame, written
 
 FRAME = ratings_frame().sort_values("date")
@@ -80,6 +74,11 @@ def test_a_name_decides_no_path(name, cache):
         ("add may.csv --append", "--name"),
         ("add may.csv --append --name demo", "not a data set that you added"),
         ("add may.csv --append --name a --min-ratings 2", "--min-ratings"),
+        ("add may.csv --append --replace --name a", "either"),
+        ("add may.csv --append --name a --overlap --all-new", "only one"),
+        ("add may.csv --name b --overlap", "go with --append"),
+        ("add may.csv --name A --dry-run", "already a data set"),
+        ("undo a", "no change to undo"),
         ("add may.csv --append --name a --user none", "column for the user"),
         ("rename a tripadvisor", "already a data set"),
         ("rename b c", "no data set 'b'"),
@@ -95,113 +94,6 @@ def test_a_refusal_changes_nothing(text, words, cache):
     assert {path: path.read_bytes() for path in files_in(cache)} == before
 
 
-ROWS = st.tuples(
-    st.sampled_from(["al", "é", "Bo", ""]),
-    st.sampled_from(["Ox", "Elk"]),
-    st.sampled_from([1, 5]),
-    st.sampled_from([2, 4]),
-    st.sampled_from(["2024-01-01", "2024-02-01", ""]),
-    st.sampled_from(["work", ""]),
-    st.sampled_from(["Good.", ""]),
-)
-
-
-@given(st.lists(ROWS, max_size=25), st.integers(0, 25))
-def test_appending_a_longer_export_gives_what_reading_it_gives(rows, cut):
-    first = ("cy", "Ox", 3, 3, "2023-01-01", "family", "Fine.")
-    frame = pd.DataFrame([first, *rows], columns=["user", "item", "overall", "food", "date", "trip", "note"])
-    options = {"criteria": ["food"], "segments": ["trip"], "text": ["note"], "scale": (1, 5)}
-    old, whole = (mccf.read_ratings(part, **options) for part in (frame[: cut + 1], frame))
-    joined = join(old, whole)
-    assert (joined.ratings.digest, joined.known) == (whole.digest, len(old))
-    assert joined.ratings.side_digest(["segments", "text"]) == whole.side_digest(["segments", "text"])
-
-
-def test_an_append_reuses_the_options_and_counts_the_overlap_once():
-    german = FRAME.rename(columns={"user": "Gast", "item": "Lokal", "overall": "Note"})
-    german[:400].to_csv("may.csv", index=False)
-    german[300:].to_csv("june.csv", index=False)
-    run("add may.csv --name a --user Gast --item Lokal --overall Note")
-    mccf.read_ratings("a")
-    assert "200 new rows" in run("add june.csv --name a --append")
-    assert "0 new rows" in run("add june.csv --name a --append")
-    assert mccf.read_ratings("a").digest == mccf.read_ratings(FRAME).digest
-    assert catalogue.options_for("june.csv") == {"user": "Gast", "item": "Lokal", "overall": "Note"}
-
-
-def test_a_small_export_has_the_roles_and_scale_of_the_data_set():
-    FRAME.assign(overall=FRAME["overall"] * 2).to_csv("may.csv", index=False)
-    rows = [f"u{user},{100 + user % 2},4,{1 + user % 2},1,2026-01-01" for user in range(24)]
-    pd.Series(["user,item,overall,rooms,food,date", *rows]).to_csv("june.csv", index=False, header=False, sep="|")
-    run("add may.csv --name a")
-    run("add june.csv --name a --append")
-    ratings = mccf.read_ratings("a")
-    assert (len(ratings), ratings.scale) == (624, (1, 10)) and not np.isnan(ratings.criteria_values).any()
-
-
-def test_another_scale_is_refused():
-    stars, tens = (mccf.read_ratings(FRAME.assign(overall=FRAME["overall"] * factor)) for factor in (1, 2))
-    for old, new in [(stars, tens), (tens, stars)]:
-        with pytest.raises(mccf.MccfError, match="scale"):
-            join(old, new)
-
-
-def test_a_criterion_that_was_reversed_on_another_scale_is_refused():
-    old, new = (mccf.read_ratings(FRAME[:9], reverse=["food"], scale={"food": (1, top)}) for top in (10, 5))
-    with pytest.raises(mccf.MccfError, match="reversed"):
-        join(old, new)
-
-
-def test_side_data_and_attributes_are_joined():
-    columns = {"user": ["al", "bo"], "item": ["Ox", "Elk"], "overall": [5, 2], "date": "2024-01-01"}
-    items = pd.DataFrame({"item": ["Ox", "Elk"], "price": [10, 20]})
-    old = mccf.read_ratings(pd.DataFrame(columns | {"note": ["Good.", ""]}), text=["note"], items=items)
-    later = columns | {"user": ["al", "cy"], "Note": ["Edited.", "New."], "again": ["yes", "no"]}
-    items = pd.DataFrame({"item": ["Ox"], "price": ["ask"]})
-    new = mccf.read_ratings(pd.DataFrame(later), overall="overall", text=["Note"], outcomes=["again"], items=items)
-    catalogue.keep(old, "a")
-    assert append("a", new).new == 1
-    both = mccf.read_ratings("a")
-    assert both.texts["note"].tolist() == ["Good.", "", "New."]
-    assert both.outcomes["again"].fillna(-1).tolist() == [1, -1, 0]
-    assert both.item_info["price"].to_dict() == {"Elk": "20", "Ox": "ask"}
-
-
-def test_equal_answers_without_user_date_or_overall_rating():
-    def survey(answers):
-        ratings = mccf.read_ratings(pd.DataFrame({"overall": answers, "food": answers}), criteria=["food"])
-        return replace(ratings, overall=np.full(len(answers), np.nan))
-
-    catalogue.keep(survey([5, 5, 2]), "a")
-    with pytest.raises(mccf.MccfError, match="other people's equal answers"):
-        append("a", survey([5, 5, 5]))
-    assert append("a", survey([2, 5, 5])).new == 0
-    appended = append("a", survey([5, 5, 5]), overlap=True)
-    assert (appended.new, appended.total) == (1, 4) and "all_new" in str(appended)
-    assert append("a", survey([5, 2]), overlap=False).total == mccf.read_ratings("a").n_users == 6
-
-
-def test_appends_at_once_all_count():
-    parts = [mccf.read_ratings(FRAME[start : start + 100]) for start in range(0, 600, 100)]
-    catalogue.keep(parts[0], "a")
-    with ThreadPoolExecutor(5) as threads:
-        assert [done.new for done in threads.map(lambda part: append("a", part), parts[1:])] == [100] * 5
-    assert mccf.read_ratings("a").digest == mccf.read_ratings(FRAME).digest
-
-
-def test_an_append_that_fails_loses_nothing(monkeypatch):
-    old = mccf.read_ratings(FRAME[:300])
-    catalogue.keep(old, "a")
-
-    def full_disk(*_, **__):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(np, "savez", full_disk)
-    with pytest.raises(mccf.MccfError, match="No space"):
-        append("a", mccf.read_ratings(FRAME))
-    assert mccf.read_ratings("a").digest == old.digest
-
-
 def test_removal_takes_every_version_and_cut_and_nothing_else(cache):
     trained(mccf.read_ratings("demo"))
     before = files_in(cache)
@@ -212,7 +104,7 @@ def test_removal_takes_every_version_and_cut_and_nothing_else(cache):
         trained(stored)
         trained(mccf.read_ratings(stored, min_ratings=7))
         Plan().save(stored)
-        append("a", mccf.read_ratings(FRAME))
+        append("a", FRAME)
     trained(mccf.read_ratings("a", criteria=["food"]))
     run("rename a b")
     assert "5 working files, 0 runs, 5 models and 2 plans" in run("remove b", succeeds=False)
@@ -252,7 +144,7 @@ def test_nothing_in_the_users_folder_goes(tmp_path, cache, monkeypatch):
 def test_a_data_set_that_changed_after_the_question_stays():
     catalogue.keep(mccf.read_ratings(FRAME[:300]), "a")
     shown = what_would_go("a")
-    append("a", mccf.read_ratings(FRAME))
+    append("a", FRAME)
     with pytest.raises(mccf.MccfError, match="has changed"):
         remove("a", shown)
     assert len(mccf.read_ratings("a")) == 600
@@ -264,7 +156,7 @@ def test_an_upload_of_an_earlier_release_is_renamed_and_removed(cache):
     old = mccf.read_ratings("old-12345678")
     trained(old)
     run("rename old-12345678 new")
-    assert append("new", old).new == 0
+    assert append("new", old.to_frame(times=True)).new_rows == 0
     assert mccf.read_ratings("new").side_digest(SIDE_DATA) == old.side_digest(SIDE_DATA)
     run("remove new --yes")
     assert not files_in(cache)

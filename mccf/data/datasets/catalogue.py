@@ -11,13 +11,18 @@ from typing import Any
 import pandas as pd
 
 from mccf.data.datasets.demo import CREDIT, make_demo
+from mccf.data.datasets.exports import export_recipe
 from mccf.data.datasets.kept import RATINGS_FILE, Kept, as_date, changing_data_sets, datasets_dir, modified, tidy_name
 from mccf.data.datasets.public import PUBLIC
+from mccf.data.datasets.responses import Responses
+from mccf.data.datasets.versions import discard_unfinished_data_sets
 from mccf.data.ratings import SIDE_DATA, Ratings
-from mccf.data.reading.files import Source, Upload
-from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.reader import read_source
+from mccf.data.reading.files import Source, Upload, source_name
+from mccf.data.reading.options import ReadOptions, overlaid
+from mccf.data.reading.reader import naming, read_source, read_table, with_items
 from mccf.data.reading.reread import reread
+from mccf.data.reading.sheets import open_table
+from mccf.data.reading.table import Table
 from mccf.data.reshape import dense_core
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError
@@ -107,6 +112,8 @@ def read_ratings(
         Keep only users and items with this many ratings, again and again until that holds.
     user, item, overall, time
         The column with that role, or "none".
+    response_id
+        The column that tells one response from another when a later export is appended, or "none".
     criteria
         Exactly these columns are the criteria.
     attributes, ignore
@@ -159,6 +166,50 @@ def read_ratings(
         items_source = None if items is None else _source_of(items)
         ratings = replace(ratings, spec=DataSpec(_source_of(data), items_source, reading.given()))
     return dense_core(ratings, min_ratings)
+
+
+def read_test_ratings(test: Source | Ratings, train: Ratings, **options: Any) -> Ratings:
+    """Read a test file by the training data's recipe, so that the same cell gives the same rating in both."""
+    file = _as_file(test)
+    if file is None:
+        return read_ratings(test, **options)
+    reading = ReadOptions.of(options)
+    protect(file)
+    ratings = read_source(file, reading.following(train.recipe))
+    return replace(ratings, spec=DataSpec(_source_of(test), options=train.spec.options | reading.given()))
+
+
+def read_responses(data: Source, options: ReadOptions, items: Source | None, kept: Ratings | None = None) -> Responses:
+    """Read a file in order to keep it, or by the recipe of the `kept` ratings in order to append it."""
+    file = _as_file(data)
+    if file is None:
+        return Responses.of_ratings(read_ratings(data, items=items, **options.given()))
+    if items is None and isinstance(file, Path):
+        items = _items_beside(file)
+    protect(file, items)
+    with naming(file):
+        table = open_table(file, options if kept is None else options.following(kept.recipe))
+        responses = responses_in(table, source_name(file), options, kept)
+    if items is None:
+        return responses
+    return replace(responses, ratings=with_items(responses.ratings, items, options))
+
+
+def responses_in(table: Table, file_name: str, options: ReadOptions, kept: Ratings | None) -> Responses:
+    following = options if kept is None else options.following(export_recipe(kept, table, options))
+    responses = Responses.of_reading(read_table(table, following, file_name))
+    return replace(responses, ratings=replace(responses.ratings, spec=DataSpec(options=options.given())))
+
+
+def _as_file(data: object) -> Path | Upload | pd.DataFrame | None:
+    """Return the data as the reader opens it, or None if it is anything else, such as a data set's name."""
+    if isinstance(data, pd.DataFrame | Upload):
+        return data
+    if not isinstance(data, str | os.PathLike):
+        return None
+    path = Path(data).expanduser()
+    is_a_name = not os.path.isfile(path) and str(data) in entries(events=True)  # noqa: PTH113 (never raises)
+    return path if os.path.exists(path) and not is_a_name else None  # noqa: PTH110
 
 
 def files_of(data: object) -> list[Path]:
@@ -219,7 +270,7 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
         stored = Ratings.load(entry.path)
         if entry.name != entry.path.parent.name:  # one that was never named goes by its file's name
             stored = replace(stored, about=replace(stored.about, name=entry.name))
-        return reread(stored, entry.name, options, items)
+        return dense_core(reread(stored, entry.name, options, items), stored.recipe.min_ratings)
     public = PUBLIC.get(entry.name)
     usual = public.options_for(entry.path) if public else {}
     reading = _over(usual, options) if public else options
@@ -237,19 +288,22 @@ def _over(usual: dict[str, Any], given: ReadOptions) -> ReadOptions:
     named |= {column.casefold() for columns in given.lists().values() for column in columns}
     lists = ReadOptions.of(usual).lists()
     left = {role: [column for column in columns if column.casefold() not in named] for role, columns in lists.items()}
-    return ReadOptions.of(usual | left | given.given())
+    return ReadOptions.of(overlaid(usual | left, given.given()))
 
 
-def keep(ratings: Ratings, name: str | None = None) -> str:
-    """Store the user's ratings in the catalogue, with their reading options, and return the name that opens them.
+def keep(data: Responses | Ratings, name: str | None = None) -> str:
+    """Store the user's ratings in the catalogue, with their recipe, and return the name that opens them.
 
     An earlier upload is never overwritten. The very same one keeps its name. Any other is refused a name that is
     taken, and with no name given, is called after its file and its digest.
     """
+    responses = data if isinstance(data, Responses) else Responses.of_ratings(data)
+    ratings = responses.ratings
     name = None if name is None else tidy_name(name)
     stem = re.sub(r"[^a-z0-9]+", "-", ratings.about.name.rsplit(".", 1)[0].lower())[:30].strip("-")
-    automatic = f"{stem or 'ratings'}-{ratings.digest[:8]}"
+    automatic = f"{stem or 'ratings'}-{responses.shown.digest[:8]}"
     with changing_data_sets():
+        discard_unfinished_data_sets()
         for entry in entries().values():
             path = entry.path
             if path is None or entry.origin != "upload" or name not in (None, entry.name):
@@ -261,11 +315,11 @@ def keep(ratings: Ratings, name: str | None = None) -> str:
                 path.touch()  # it is the latest upload again
                 return entry.name
         if name is not None:
-            _check_free(name)
+            check_free(name)
         folder = datasets_dir() / free_name(automatic)
         record = Kept(name or folder.name, time.time(), ratings.spec.options, [ratings.about.name])
         record.save(folder)  # first, since the ratings make a data set count as present
-        ratings.save(folder / RATINGS_FILE)
+        responses.save(folder / RATINGS_FILE)
     return record.name
 
 
@@ -282,7 +336,7 @@ def rename(old: str, new: str) -> str:
     with changing_data_sets():
         folder = kept_folder(old)
         if new != old:
-            _check_free(new, besides=old)
+            check_free(new, besides=old)
             record = Kept.load(folder)
             replace(record, name=new, earlier_names=[*record.earlier_names, old]).save(folder)
     return new
@@ -302,10 +356,12 @@ def kept_folder(name: str) -> Path:
     return entry.path.parent
 
 
-def _check_free(name: str, besides: str = "") -> None:
+def check_free(name: str, besides: str = "") -> None:
     for taken in entries(events=True):
         if taken != besides and taken.casefold() == name.casefold():
-            raise MccfError(f"There is already a data set called {taken!r}. Choose another name, or append to it.")
+            raise MccfError(
+                f"There is already a data set called {taken!r}. Choose another name, append to it, or replace it."
+            )
 
 
 def free_name(name: str) -> str:
@@ -322,7 +378,7 @@ def _holds(path: Path, ratings: Ratings) -> bool:
         stored = Ratings.load(path)
     except MccfError:
         return False
-    if stored.digest != ratings.digest or stored.about != ratings.about:
+    if stored.digest != ratings.digest or stored.about != ratings.about or stored.recipe != ratings.recipe:
         return False
     return stored.side_digest(SIDE_DATA) == ratings.side_digest(SIDE_DATA)
 

@@ -1,7 +1,4 @@
-"""Ratings followed by a later export of them, in which the rows that both hold count once.
-
-Rows are matched one to one, so three equal rows in the export against two that are here make one new row.
-"""
+"""Join a data set and a later export, so that the result is one reading of all their distinct responses."""
 
 from dataclasses import dataclass, replace
 
@@ -9,213 +6,257 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.columns import name_key
+from mccf.data.datasets.matching import Matcher, Matches, loose_spelling
+from mccf.data.datasets.rescaling import OTHER_SCALE_ANSWERS
+from mccf.data.datasets.responses import Responses
+from mccf.data.datasets.stacking import Stack
 from mccf.data.ids import as_text
 from mccf.data.old_ids import without_marks
-from mccf.data.order import criteria_order, row_order
-from mccf.data.ratings import Ratings
-from mccf.data.reading.reader import ANONYMOUS
-from mccf.data.scale import Scale
+from mccf.data.reading.options import NO_COLUMN, ReadOptions
+from mccf.data.reading.questions import Answer, Question, Questions
+from mccf.data.reading.reread import Rows, read_rows
+from mccf.data.recipe import KEY_ROLES, LIST_ROLES, RATING_ROLES, UNDECIDED, ColumnRecipe, Recipe
 from mccf.data.side_roles import SIDE_ROLES
-from mccf.data.side_tables import SideTable, Snapshot
-from mccf.data.spec import DataSpec
-from mccf.errors import MccfError
+from mccf.errors import MccfError, check_choice, counted, listing
 
-_ENOUGH_TO_SHOW_A_SCALE = 30  # ratings; fewer may well miss its top
+_EXAMPLES = 3
+_CELLS_SHOWN = 4
+_CHARACTERS_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The answers to an append's questions."""
+
+    overlap: bool = False  # rows that only look alike, or nearly match, are the same responses
+    keep_both: bool = False  # they are different responses
+    all_new: bool = False  # so is every other row of the export
+    other_scale: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.overlap + self.keep_both + self.all_new > 1:
+            raise MccfError("Give only one of `overlap=`, `keep_both=` and `all_new=`.")
+        if self.other_scale is not None:
+            check_choice("way with another scale", self.other_scale, OTHER_SCALE_ANSWERS)
 
 
 @dataclass(frozen=True)
 class Joined:
-    ratings: Ratings
-    known: int  # rows of the export that were here already
-    doubtful: int  # those of them with neither user nor date, which may be other people's equal answers
+    responses: Responses
+    known: int  # rows of the export that the data set had already
+    updated: int  # those of them that bring new values
+    examples: list[str]  # of the updates
+    notes: list[str]
 
 
-@dataclass(frozen=True)
-class _Stack:
-    """One part of the old rows and then of the new, in the columns of both."""
+def join(old: Responses, new: Responses, decisions: Decisions) -> Joined:
+    """Raises Questions where the files alone can't tell which rows are the same, or what their numbers mean."""
+    stack = Stack.of(old, new, decisions.other_scale)
+    pairs = _same_responses(stack, decisions)
+    updates = _updates(stack.rows, pairs)
+    is_updated = updates.notna().any(axis=1).to_numpy()
 
-    frame: pd.DataFrame
-    shared: list[str]  # the columns that both have
+    frame = stack.rows.frame.copy()
+    for name, values in updates.items():
+        has_value = values.notna().to_numpy()
+        if has_value.any():
+            frame.loc[pairs[has_value, 0], name] = values[has_value].to_numpy()
+    ids = stack.ids.fillna(stack.ids.take(pairs[:, 1]).set_axis(pairs[:, 0]))
 
-    @classmethod
-    def of(cls, old: pd.DataFrame, new: pd.DataFrame) -> "_Stack":
-        new = _spelt_as(new, old)
-        shared = [name for name in old.columns if name in new.columns]
-        return cls(pd.concat([old, new], ignore_index=True), shared)
-
-
-def join(old: Ratings, new: Ratings, overlap: bool = True) -> Joined:
-    """A row that both hold keeps its values, and the export fills its blanks. Without `overlap`, every row is new."""
-    _check_roles(old, new)
-    scales = _criteria_scales(old, new)
-    main = _Stack.of(_main_columns(old), _main_columns(new))
-    criteria = _Stack.of(*(pd.DataFrame(one.criteria_values, columns=one.criteria) for one in (old, new)))
-    side = {role: _Stack.of(_side_columns(old, role), _side_columns(new, role)) for role in SIDE_ROLES}
-
-    pairs = _same_rows(main, criteria, list(side.values()), len(old)) if overlap else np.empty((0, 2), int)
-    untraceable = main.frame.reindex(columns=["user", "time"]).isna().all(axis=1).to_numpy()
-    for _, texts in side["text"].frame.items():  # two people don't write the same sentence
-        untraceable = untraceable & ~(texts.astype("str").str.len() > 30).to_numpy()
-    ratings = _assemble(
-        replace(old, item_info=_attributes(old.item_info, new.item_info)),
-        _merged(main, pairs),
-        _merged(criteria, pairs),
-        scales,
-        {role: _merged(stack, pairs) for role, stack in side.items() if len(stack.frame.columns)},
-    )
-    return Joined(ratings, len(pairs), int(untraceable[pairs[:, 1]].sum()))
+    # A whole new export keeps its own order, by which the next one may be recognised.
+    places = np.arange(len(frame))
+    if len(pairs) == stack.first_new:
+        places[pairs[:, 0]] = pairs[:, 1]
+    distinct = np.delete(np.arange(len(frame)), pairs[:, 1])
+    distinct = distinct[np.argsort(places[distinct])]
+    rows = Rows(frame.take(distinct).reset_index(drop=True), stack.rows.recipes)
+    responses = _read_as_one(rows, ids.take(distinct), old, new)
+    examples = _examples(stack, pairs[is_updated])
+    notes = stack.notes + _changed_columns(old.ratings.recipe, Recipe(stack.new_columns), responses.ratings.recipe)
+    return Joined(responses, len(pairs), int(is_updated.sum()), examples, notes)
 
 
-def _check_roles(old: Ratings, new: Ratings) -> None:
-    """Rows that lack one of these could never be matched with rows that have it."""
-    for role in ("user", "item", "overall"):
-        if _has(old, role) != _has(new, role):
-            having, lacking = (old, new) if _has(old, role) else (new, old)
-            raise MccfError(
-                f"{having.about.name} has a column for the {role}, and {lacking.about.name} has none. "
-                f"Read both alike with `{role}=`, or keep the file as a data set of its own."
-            )
+def _changed_columns(old: Recipe, new: Recipe, joint: Recipe) -> list[str]:
+    def lacking_in(recipe: Recipe, *roles: str) -> list[str]:
+        """The joint columns that this recipe has in none of these roles."""
+        present = {column.identity for column in recipe.having(*roles)}
+        used = joint.having(*KEY_ROLES, "criteria", *SIDE_ROLES)
+        return [column.heading for column in used if column.identity not in present]
+
+    notes = []
+    if blank := lacking_in(new, *KEY_ROLES, *LIST_ROLES, UNDECIDED):
+        notes.append(f"The new rows are blank in {listing(blank)}.")
+    if gained := lacking_in(old, *KEY_ROLES, *LIST_ROLES):
+        notes.append(f"The data set gains {listing(gained)}.")
+    return notes
 
 
-def _has(ratings: Ratings, role: str) -> bool:
-    return ratings.has_overall if role == "overall" else role in ratings.about.roles
-
-
-def _criteria_scales(old: Ratings, new: Ratings) -> dict[str, Scale]:
-    """By `name_key`. The scales that are here stay, and the export must fit them."""
-    _check_scale("The overall rating", new.overall, new.scale, old.scale)
-    scales = {name_key(name): scale for name, scale in zip(old.criteria, old.criteria_scales, strict=True)}
-    reversed_names = {name_key(name) for name in new.spec.options.get("reverse", [])}
-    for name, values, scale in zip(new.criteria, new.criteria_values.T, new.criteria_scales, strict=True):
-        wanted = scales.setdefault(name_key(name), scale)
-        if name_key(name) in reversed_names and scale != wanted:
-            raise MccfError(f"{name!r} was reversed on {scale}, and the data set's scale is {wanted}. Give `scale=`.")
-        _check_scale(repr(name), values, scale, wanted)
-    return scales
-
-
-def _check_scale(what: str, values: np.ndarray, found: Scale, wanted: Scale) -> None:
-    rated = values[~np.isnan(values)]
-    if ((rated < wanted.low) | (rated > wanted.high)).any():
-        raise MccfError(
-            f"{what} runs from {rated.min():g} to {rated.max():g} in the file, and the data set's scale is {wanted}. "
-            "Give any values that mean unrated in `missing=`, or keep the file as a data set of its own."
-        )
-    if found.high != wanted.high and len(rated) >= _ENOUGH_TO_SHOW_A_SCALE:
-        raise MccfError(
-            f"{what} seems to be on a scale of {found} in the file, and the data set's is {wanted}. "
-            "If the scale has not changed, give it in `scale=`."
-        )
-
-
-def _main_columns(ratings: Ratings) -> pd.DataFrame:
-    # One-off users are numbered within each file, so their numbers say nothing.
-    named = ratings.user_ids.where(~ratings.user_ids.str.startswith(ANONYMOUS))
-    columns = {
-        "user": without_marks(named).take(ratings.users),
-        "item": without_marks(ratings.item_ids).take(ratings.items),
-        "overall": ratings.overall,
-    }
-    if ratings.times is not None:
-        columns["time"] = ratings.times
-    return pd.DataFrame(columns)
-
-
-def _side_columns(ratings: Ratings, role: str) -> pd.DataFrame:
-    """With NaN for every blank, and without categories, which differ from file to file."""
-    frame = ratings.side[role].aligned().frame()
-    return frame if SIDE_ROLES[role].dtype == "float64" else frame.astype("str").replace("", np.nan)
-
-
-def _spelt_as(frame: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
-    spellings = {name_key(name): name for name in model.columns if name not in frame.columns}
-    return frame.rename(columns=lambda name: spellings.pop(name_key(name), name))
-
-
-def _same_rows(main: _Stack, criteria: _Stack, side: list[_Stack], first_new: int) -> np.ndarray:
+def _same_responses(stack: Stack, decisions: Decisions) -> np.ndarray:
     """Pairs of an old row and the new row that repeats it."""
-    everything = pd.concat([stack.frame[stack.shared] for stack in (main, criteria, *side)], axis=1, ignore_index=True)
-    equal = _pair_off(everything, first_new)
-    if "time" not in main.shared:
-        return equal
-    # A user and a date tell a review even after its text was edited, or a blank was filled in.
-    rest = main.frame.drop(index=equal.ravel()).dropna(subset=["user", "time"])
-    edited = _pair_off(rest, first_new)
-    values = criteria.frame.to_numpy(float)
-    disagree = np.abs(values[edited[:, 0]] - values[edited[:, 1]]) > 0
-    return np.concatenate([equal, edited[~disagree.any(axis=1)]])
+    if decisions.all_new:
+        return np.empty((0, 2), np.intp)
+    matches = Matcher(stack.rows, stack.shared, stack.first_new, stack.ids).matches()
+    clashing = _clashing_ids(stack, matches.by_id)
+    if decisions.overlap:
+        return np.concatenate([matches.by_id, matches.sure, matches.alike, matches.near])
+    if decisions.keep_both:
+        return np.concatenate([matches.by_id[~clashing], matches.sure])
+    if questions := _questions(stack, matches, matches.by_id[clashing]):
+        raise Questions(*questions)
+    return np.concatenate([matches.by_id, matches.sure])
 
 
-def _pair_off(keys: pd.DataFrame, first_new: int) -> np.ndarray:
-    """The nth old row with some values goes with the nth new row that has them."""
-    kinds = keys.groupby(list(keys.columns), dropna=False, sort=False).ngroup()
-    rows = pd.DataFrame({"kind": kinds, "row": keys.index, "is_new": keys.index >= first_new})
-    rows["turn"] = rows.groupby(["kind", "is_new"]).cumcount()
-    pairs = rows[~rows["is_new"]].merge(rows[rows["is_new"]], on=["kind", "turn"], suffixes=("_old", "_new"))
-    return pairs[["row_old", "row_new"]].to_numpy(int)
+def _clashing_ids(stack: Stack, by_id: np.ndarray) -> np.ndarray:
+    """Mark the pairs that differ, if so many do that the ids may only count each export's rows."""
+    changed = _updates(stack.rows, by_id).notna() & _cells(stack.rows, by_id[:, 0]).notna()
+    has_other_keys = changed[stack.rows.names("user", "item", "time")].any(axis=1)
+    has_other_ratings = changed[stack.rows.names(*RATING_ROLES)].any(axis=1)
+    has_user = _cells(stack.rows, by_id[:, 0])[stack.rows.names("user")].notna().any(axis=1)
+    is_unlike = (has_other_keys | (has_other_ratings & ~has_user)).to_numpy()
+    return is_unlike & (2 * is_unlike.sum() > len(by_id))
 
 
-def _merged(stack: _Stack, pairs: np.ndarray) -> pd.DataFrame:
-    old_rows, new_rows = pairs.T
-    repeated = stack.frame.take(new_rows).set_axis(old_rows)
-    return stack.frame.drop(index=new_rows).fillna(repeated).reset_index(drop=True)
+def _questions(stack: Stack, matches: Matches, clashing: np.ndarray) -> list[Question]:
+    questions = []
+    if len(clashing):
+        text = (
+            f"The file has {counted(len(clashing), 'row')} with the id of a response in the data set, but other "
+            "answers. Give `overlap=` if they are corrections. If the ids only count each file's rows, set "
+            f"`response_id=` to {NO_COLUMN}."
+        )
+        answers = (
+            Answer("They are corrections", {"overlap": True}),
+            Answer("The ids only count the rows", {"response_id": NO_COLUMN}),
+        )
+        questions.append(Question(text, answers, tuple(_examples(stack, clashing))))
+
+    causes = []
+    if len(matches.alike):
+        causes.append(
+            f"{counted(len(matches.alike), 'row')} that the data set has too, with nothing to tell them from "
+            "other people's equal answers"
+        )
+    if len(matches.near):
+        causes.append(f"{counted(len(matches.near), 'row')} that the data set has with small differences")
+    if causes:
+        text = (
+            f"The file has {', and '.join(causes)}. Give `overlap=` if these are the same responses, which then take "
+            "the file's values, or `keep_both=` if they are different ones."
+        )
+        answers = (
+            Answer("They are the same responses", {"overlap": True}),
+            Answer("They are different responses", {"keep_both": True}),
+        )
+        examples = _examples(stack, matches.near) + _examples(stack, matches.alike)
+        questions.append(Question(text, answers, tuple(examples)))
+    return questions
 
 
-def _attributes(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """The export's values win, since names and prices change."""
-    if not old.empty:
-        old = old[old.index == without_marks(old.index.astype("str"))]
-    if old.empty or new.empty:
-        return new if old.empty else old
-    new = _spelt_as(new, old)
-    both = pd.concat([old, new])
-    for name in both.columns:
-        if pd.api.types.is_object_dtype(both[name]):  # numbers in one file, and words in the other
-            both[name] = both[name].map(as_text, na_action="ignore").astype("str")
-    return both.groupby(level=0).last()
+def _cells(rows: Rows, positions: np.ndarray) -> pd.DataFrame:
+    return rows.frame.take(positions).reset_index(drop=True)
 
 
-def _assemble(
-    old: Ratings, main: pd.DataFrame, criteria: pd.DataFrame, scales: dict[str, Scale], side: dict[str, pd.DataFrame]
-) -> Ratings:
-    """In the reader's order of rows, so that the result is what reading one whole export would give."""
-    users, user_ids = pd.factorize(main["user"], sort=True)
-    items, item_ids = pd.factorize(main["item"], sort=True)
-    anonymous = int((users < 0).sum())
-    users[users < 0] = len(user_ids)
-    names = list(criteria.columns)
-    values = criteria.to_numpy(float)
-    overall = main["overall"].to_numpy()
-    times = main["time"].to_numpy("datetime64[s]") if "time" in main else None
-    snapshots = {role: Snapshot.of(_in_own_type(frame, role)) for role, frame in side.items()}
+def _updates(rows: Rows, pairs: np.ndarray) -> pd.DataFrame:
+    """For each pair, the export's cells that replace the old ones, and NaN for the others.
 
-    def tie_breakers(rows: np.ndarray) -> list[np.ndarray]:
-        keys = [] if times is None else [times.view(np.int64)[rows]]
-        keys += [overall[rows], *(values[rows, column] for column in criteria_order(names))]
-        return keys + [snapshots[role].take(rows).row_hashes() for role in sorted(snapshots)]
-
-    order = row_order(users, items, tie_breakers)
-    users = users[order]
-    users[len(users) - anonymous :] += np.arange(anonymous)
-    one_off_ids = pd.Index([f"{ANONYMOUS}{number + 1}" for number in range(anonymous)], dtype="str")
-    return replace(
-        old,
-        users=users.astype(np.int32),
-        items=items[order].astype(np.int32),
-        user_ids=user_ids.append(one_off_ids),
-        item_ids=item_ids,
-        overall=overall[order],
-        criteria=names,
-        criteria_values=values[order],
-        criteria_scales=[scales[name_key(name)] for name in names],
-        times=None if times is None else times[order],
-        held_out=None,
-        side={role: SideTable(snapshot.take(order)) for role, snapshot in snapshots.items()},
-        about=replace(old.about, anonymous=anonymous),
-        spec=DataSpec(),
-    )
+    A blank replaces nothing. Nor does an id, a date or a text that a spreadsheet has only worn down.
+    """
+    before = _cells(rows, pairs[:, 0])
+    after = _cells(rows, pairs[:, 1])
+    updates = {}
+    for name, recipe in rows.recipes.items():
+        old, new = before[name], after[name]
+        if recipe.role == UNDECIDED:  # it may name the export, as a wave does
+            is_same = old.notna()
+        elif recipe.role == "time":
+            is_same = old.dt.floor("D") == new.dt.floor("D")
+        elif recipe.role in ("user", "item", "text"):
+            is_same = old == new
+            is_same[~is_same] = loose_spelling(old[~is_same]) == loose_spelling(new[~is_same])
+        else:
+            is_same = old == new
+        updates[name] = new.mask(is_same)
+    return pd.DataFrame(updates)
 
 
-def _in_own_type(frame: pd.DataFrame, role: str) -> pd.DataFrame:
-    dtype = SIDE_ROLES[role].dtype
-    return (frame.fillna("") if dtype == "str" else frame).astype(dtype)
+def _examples(stack: Stack, pairs: np.ndarray) -> list[str]:
+    """Describe the first few pairs: whose row each is, and how it differs or what it holds."""
+    rows = stack.rows
+    examples = []
+    for old_row, new_row in pairs[np.argsort(pairs[:, 1])[:_EXAMPLES]]:
+        old = rows.frame.iloc[old_row]
+        new = rows.frame.iloc[new_row]
+        filled = [name for name in stack.shared if pd.notna(new[name]) and rows.recipes[name].is_used]
+        changed = [name for name in filled if old[name] != new[name]]
+        keys = [_shown(new[name]) for name in rows.names("user", "item", "time") if name in filled]
+        if changed:
+            cells = [
+                f"{rows.recipes[name].heading} was {_shown(old[name])}, now {_shown(new[name])}" for name in changed
+            ]
+        else:
+            others = [name for name in filled if rows.recipes[name].role not in ("user", "item", "time")]
+            cells = [f"{rows.recipes[name].heading} {_shown(new[name])}" for name in others]
+        whose = f" ({', '.join(keys)})" if keys else ""
+        examples.append(f"Line {stack.lines[new_row - stack.first_new]}{whose}: {'; '.join(cells[:_CELLS_SHOWN])}.")
+    return examples
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, pd.Timestamp):
+        return str(cell).removesuffix(" 00:00:00")
+    text = " ".join(as_text(cell).split()) or "blank"
+    return text if len(text) <= _CHARACTERS_SHOWN else text[:_CHARACTERS_SHOWN] + "…"
+
+
+def _read_as_one(rows: Rows, ids: pd.Series, old: Responses, new: Responses) -> Responses:
+    """Read the distinct rows as one table, which also gives a role to any column that had none."""
+    kept = old.ratings
+    export = new.ratings
+    reading = read_rows(rows, kept, _rest_of_recipe(rows, kept.recipe, export.recipe), ReadOptions())
+    ratings = reading.ratings
+
+    # Which rows were set aside twice can't be told, so each file has its own count.
+    set_aside = {f"{reason}, in {export.about.name}": count for reason, count in export.about.set_aside.items()}
+    about = replace(ratings.about, set_aside=kept.about.set_aside | set_aside)
+    info = _latest_attributes([ratings.item_info, kept.item_info, export.item_info])
+    ratings = replace(ratings, about=about, item_info=info)
+
+    order = reading.rows
+    still_undecided = {column.heading for column in ratings.recipe.having(UNDECIDED)}
+    undecided = {
+        recipe.heading: rows.frame[name].take(order).array
+        for name, recipe in rows.recipes.items()
+        if recipe.heading in still_undecided
+    }
+    ids = ids.take(order).reset_index(drop=True)
+    return Responses(ratings, order, ids if ids.notna().any() else None, pd.DataFrame(undecided))
+
+
+def _rest_of_recipe(rows: Rows, kept: Recipe, export: Recipe) -> Recipe:
+    """The joint recipe without the rows' columns. The next export is read as this one was."""
+    in_rows = {name_key(recipe.heading) for recipe in rows.recipes.values()}
+    rest: dict[str, ColumnRecipe] = {}
+    for column in [*kept.columns, *export.columns]:
+        key = name_key(column.heading)
+        is_settled = key in rest and rest[key].is_used
+        if key not in in_rows and not is_settled and column.role not in KEY_ROLES:
+            rest[key] = column
+    response_id = None if "response_id" in export.closed_roles else export.response_id or kept.response_id
+    return replace(export, columns=list(rest.values()), response_id=response_id, min_ratings=kept.min_ratings)
+
+
+def _latest_attributes(versions: list[pd.DataFrame]) -> pd.DataFrame:
+    """Each item's latest value of each attribute, since names and prices change."""
+    spellings: dict[str, str] = {}
+    frames = []
+    for info in versions:
+        if not info.empty:
+            info = info[info.index == without_marks(info.index.astype("str"))]
+            frames.append(info.rename(columns=lambda name: spellings.setdefault(name_key(name), name)))
+    if len(frames) < 2:
+        return frames[0] if frames else pd.DataFrame()
+    stacked = pd.concat(frames)
+    for name in stacked.columns:
+        if pd.api.types.is_object_dtype(stacked[name]):  # numbers in one file, and words in another
+            stacked[name] = stacked[name].map(as_text, na_action="ignore").astype("str")
+    return stacked.groupby(level=0).last()

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mccf.data.reading import names
-from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.table import Column
 from mccf.data.reading.vocabulary import YES_AND_NO
@@ -32,7 +31,7 @@ class Contents:
     """Of a column with many distinct values, such as reviews, only some are looked at."""
 
     column: Column
-    options: ReadOptions
+    missing: list[str]  # the cells that mean unrated
     worded: WordedScale | None = None
 
     @property
@@ -48,14 +47,14 @@ class Contents:
 
     @cached_property
     def ratings(self) -> RatingColumn:
-        return RatingColumn.parse(self.column, self.options, self.worded)
+        return RatingColumn.parse(self.column, self.missing, self.worded)
 
     @cached_property
     def is_numeric(self) -> bool:
         """Worded ratings count."""
         if self._glimpse is self.column:
             return self.ratings.mostly_numbers
-        return RatingColumn.parse(self._glimpse, self.options).mostly_numbers
+        return RatingColumn.parse(self._glimpse, self.missing).mostly_numbers
 
     @cached_property
     def answers(self) -> int:

@@ -1,7 +1,11 @@
 """A column's cells as times. One reading must hold for the whole column."""
 
+import re
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mccf.data.blockwise import taken
 from mccf.data.reading.date_text import ORDERS, WrittenDate, parse_date
@@ -19,20 +23,27 @@ _UNIX_UNITS = (1, 1e3, 1e6, 1e9)  # in a second
 _LEAST_UNIX_SECONDS = 1e8  # 1973. A smaller number is more likely a count, or a date such as 240115
 
 
+class RatingTimes(NamedTuple):
+    times: np.ndarray
+    order: str | None  # of day, month and year, if the options or the dates showed one
+    notes: list[str]
+
+
 def parse_times(table: Table, column: Column, order: str | None, unit: str = "s") -> np.ndarray:
     """Each distinct value as a time, NaT where there is none. Zones are converted to UTC."""
-    times, unreadable, advice = _parsed(table, column, order)
+    times, unreadable, advice, _ = _parsed(table, column, order)
     if unreadable.any():
         opening = _not_a_date(table, column, unreadable, advice)
         raise MccfError(f"{opening} Correct it, or set `time=` to {NO_COLUMN} to read no dates.")
     return times.astype(f"datetime64[{unit}]")
 
 
-def rating_times(table: Table, column: Column, options: ReadOptions) -> tuple[np.ndarray, list[str]]:
-    """Each row's time, and notes. Unlike an event, a rating is of use without its date."""
-    times, unreadable, advice = _parsed(table, column, options.dates)
+def rating_times(table: Table, column: Column, options: ReadOptions) -> RatingTimes:
+    """Read each row's time. Unlike an event, a rating is of use without its date."""
+    usual_order = options.given_or_remembered("dates")
+    times, unreadable, advice, order = _parsed(table, column, options.dates, usual_order)
     notes = []
-    if unreadable.any() and options.bad_dates != "blank":
+    if unreadable.any() and options.given_or_remembered("bad_dates") != "blank":
         raise ask(
             f"{_not_a_date(table, column, unreadable, advice)} Correct it, set `bad_dates=` to blank to leave "
             f"such rows undated, or set `time=` to {NO_COLUMN} to read no dates.",
@@ -42,26 +53,33 @@ def rating_times(table: Table, column: Column, options: ReadOptions) -> tuple[np
     if unreadable.any():
         rows = int(column.counts[unreadable].sum())
         notes.append(f"Left {counted(rows, 'row')} undated. {table.locate(column, unreadable)}.")
-    return taken(np.where(unreadable, np.datetime64("NaT", "s"), times).astype("datetime64[s]"), column.codes), notes
+    seconds = np.where(unreadable, np.datetime64("NaT", "s"), times).astype("datetime64[s]")
+    return RatingTimes(taken(seconds, column.codes), order, notes)
 
 
 def _not_a_date(table: Table, column: Column, unreadable: np.ndarray, advice: str) -> str:
     return f"{table.locate(column, unreadable)}, which is not a date. {advice}"
 
 
-def _parsed(table: Table, column: Column, order: str | None) -> tuple[np.ndarray, np.ndarray, str]:
-    """The times, which values are unreadable, and advice on those."""
+def _parsed(
+    table: Table, column: Column, order: str | None, usual_order: str | None = None
+) -> tuple[np.ndarray, np.ndarray, str, str | None]:
+    """The times, which values are unreadable, advice on those, and the order of day and month if it mattered."""
     given = ~column.is_unanswered
     if np.isnan(column.numbers[given]).any():
-        times = _from_texts(table, column, order)
+        times, order = _from_texts(table, column, order, usual_order)
         advice = "A date needs a year and a month, as in 2024-03-25, and a zone is best written as +09:00."
     else:
-        times = _from_unix_time(column.numbers) if order == UNIX_TIME else _from_numbers(column.numbers)
+        is_unix_time = UNIX_TIME in (order, usual_order)
+        times = _from_unix_time(column.numbers) if is_unix_time else _from_numbers(column.numbers)
         advice = f"If these numbers count seconds, or only give an order, set `dates=` to {UNIX_TIME}."
-    return times, given & ~((times >= _EARLIEST) & (times < _LATEST)), advice
+    return times, given & ~((times >= _EARLIEST) & (times < _LATEST)), advice, order
 
 
-def _from_texts(table: Table, column: Column, order: str | None) -> np.ndarray:
+def _from_texts(
+    table: Table, column: Column, order: str | None, usual_order: str | None
+) -> tuple[np.ndarray, str | None]:
+    """`usual_order` is that of an earlier export, which settles it where these dates fit several."""
     texts = pd.Series(pd.array(column.values, dtype="str"))
     # Even as ISO 8601, pandas would read "now" and "today" by the clock.
     iso = pd.to_datetime(texts.where(texts.str.match(r"\d{4}")), format="ISO8601", errors="coerce", utc=True)
@@ -69,6 +87,8 @@ def _from_texts(table: Table, column: Column, order: str | None) -> np.ndarray:
     others = np.flatnonzero(np.isnat(times) & ~column.is_unanswered)
     dates = [parse_date(text) for text in column.values.take(others).to_pylist()]
     orders = [order] if order in ORDERS else _possible_orders(dates)
+    if usual_order in orders:
+        orders = [usual_order]
     doubtful = np.zeros(len(times), bool)
     doubtful[others] = [any(date.days.get(other) != date.days.get(orders[0]) for other in orders) for date in dates]
     if doubtful.any():
@@ -78,7 +98,13 @@ def _from_texts(table: Table, column: Column, order: str | None) -> np.ndarray:
             *(Answer(order.replace("-", " ").capitalize(), {"dates": order}) for order in orders),
         )
     times[others] = pd.DatetimeIndex([date.time(orders[0]) for date in dates]).to_numpy("datetime64[ms]")
-    return times
+    has_shown_order = len(orders) == 1 and any(_is_all_digits(text) for text in column.values.take(others[:20]))
+    return times, orders[0] if has_shown_order else order
+
+
+def _is_all_digits(date: pa.Scalar) -> bool:
+    """Whether it is written like 25/03/2024. With a month's name, it shows nothing about such dates."""
+    return re.match(r"\d\d?[-/.]\d\d?[-/.]\d\d", date.as_py()) is not None
 
 
 def _possible_orders(dates: list[WrittenDate]) -> list[str]:

@@ -20,10 +20,14 @@ _WEB_LABELS = {"cp874": "windows-874"}  # the one guess that chardetng_py spells
 
 
 class Transcoder:
-    """Reads one file. With no `encoding`, the first lines that aren't ASCII decide it."""
+    """Reads one file. With no `encoding`, the first lines that aren't ASCII decide it.
 
-    def __init__(self, encoding: str | None) -> None:
+    `usual_encoding` is the one that the user gave for an earlier export. It stands in for any guess but Unicode.
+    """
+
+    def __init__(self, encoding: str | None, usual_encoding: str | None = None) -> None:
         self._given = encoding
+        self._usual = usual_encoding
         self._decoder: Any = _named_decoder(encoding) if encoding else None
         self._line = 1
 
@@ -54,7 +58,11 @@ class Transcoder:
     def _transcoded(self, piece: bytes, is_last: bool) -> bytes:
         if self._decoder is None and not piece.isascii():
             guess = chardetng_py.detect(_sample(piece), allow_utf8=True)
-            self._decoder = webencodings.IncrementalDecoder(_WEB_LABELS.get(guess, guess), errors="strict")
+            if self._usual and not guess.lower().startswith("utf"):
+                self._given = self._usual
+                self._decoder = _named_decoder(self._usual)
+            else:
+                self._decoder = webencodings.IncrementalDecoder(_WEB_LABELS.get(guess, guess), errors="strict")
         try:
             utf8 = self._decoder.decode(piece, is_last).encode() if self._decoder else piece
         except UnicodeError as error:

@@ -59,17 +59,22 @@ def source_name(source: Source) -> str:
 
 
 def open_tables(
-    source: Source, encoding: str | None = None, header: bool | None = None, sheet: str | None = None
+    source: Source,
+    encoding: str | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    usual_encoding: str | None = None,
 ) -> dict[str, Table]:
     """The file's tables, by the name of a sheet or of a zip's file. Other formats give one, named "".
 
-    If `sheet` names one of a zip's files, the others aren't read.
+    If `sheet` names one of a zip's files, the others aren't read. `usual_encoding` is that of earlier exports,
+    which this one has too unless it is Unicode.
     """
     if isinstance(source, pd.DataFrame):
         return {"": table_from_frame(source).without_filler()}
     try:
         with _opened(source) as file:
-            tables = _Reading(encoding, header, sheet).tables(file)
+            tables = _Reading(encoding, usual_encoding, header, sheet).tables(file)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise MccfError("It is a damaged or incomplete gzip file.") from error
     except OSError as error:
@@ -91,6 +96,7 @@ def _opened(source: PathLike | Upload) -> io.BufferedIOBase:
 @dataclass(frozen=True)
 class _Reading:
     encoding: str | None
+    usual_encoding: str | None
     header: bool | None
     sheet: str | None
     is_in_zip: bool = False
@@ -114,7 +120,7 @@ class _Reading:
                 raise MccfError(f"It is {kind}, not a table. {FORMATS}")
         if not is_packed and _estimated_lines(file, start) > limits.MAX_ROWS / 2:
             _check_length(file)
-        transcoder = Transcoder(self.encoding)
+        transcoder = Transcoder(self.encoding, self.usual_encoding)
         tables = self._text(transcoder.pieces(file, _BLOCK_BYTES))
         return {name: replace(table, notes=transcoder.notes + table.notes) for name, table in tables.items()}
 

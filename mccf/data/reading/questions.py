@@ -1,6 +1,5 @@
 """Where a file can be read in several ways, the reader asks. It asks everything at once."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +16,7 @@ class Answer:
 class Question:
     text: str  # the cause, the place and the ways on
     answers: tuple[Answer, ...] = ()
+    examples: tuple[str, ...] = ()  # a line each
 
 
 class Questions(MccfError):
@@ -25,7 +25,7 @@ class Questions(MccfError):
     def __init__(self, *questions: Question, source: str = "") -> None:
         self.questions = questions
         self.source = source
-        texts = [question.text for question in questions]
+        texts = ["\n  ".join([question.text, *question.examples]) for question in questions]
         if len(texts) > 1:
             texts = [
                 f"There are {len(texts)} questions.",
@@ -39,27 +39,3 @@ class Questions(MccfError):
 
 def ask(text: str, *answers: Answer) -> Questions:
     return Questions(Question(text, answers))
-
-
-def answered(options: Mapping[str, Any], answer: Answer) -> dict[str, Any]:
-    """The options with an answer added to what they already say.
-
-    >>> answered({"missing": ["-1"], "scale": [1, 5]}, Answer("", {"missing": ["0"], "scale": {"tv": [0, 5]}}))
-    {'missing': ['-1', '0'], 'scale': {'': [1, 5], 'tv': [0, 5]}}
-    """
-    merged = dict(options)
-    for name, value in answer.options.items():
-        earlier = merged.get(name)
-        if earlier is None:
-            merged[name] = value
-        elif name == "scale":
-            merged[name] = _by_column(earlier) | _by_column(value)
-        elif isinstance(value, list) and name != "levels":
-            merged[name] = list(dict.fromkeys([*earlier, *value]))
-        else:
-            merged[name] = value
-    return merged
-
-
-def _by_column(scale: Any) -> dict[str, Any]:
-    return dict(scale) if isinstance(scale, Mapping) else {"": scale}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, Question
 from mccf.data.reading.table import Column, Table
 from mccf.data.reading.worded import NO_OPINION, WordedScale, find_worded_scales
+from mccf.data.recipe import ColumnRecipe
 from mccf.errors import listing
 
 _MOST_WORDINGS = 40
@@ -35,11 +36,11 @@ class RatingColumn:
     top: float | None = None  # of the scale, where cells state it, as in 4/5
 
     @classmethod
-    def parse(cls, column: Column, options: ReadOptions, worded: WordedScale | None = None) -> "RatingColumn":
+    def parse(cls, column: Column, missing: Sequence[str] = (), worded: WordedScale | None = None) -> "RatingColumn":
         numbers = column.numbers
         top = None
         unrated = column.is_unanswered
-        if (np.isnan(numbers) & ~unrated).any():
+        if worded or (np.isnan(numbers) & ~unrated).any():
             unrated = unrated | _is_among(column, NO_OPINION)
             if worded:
                 levels = [worded.levels.get(value.lower(), np.nan) for value in column.values.to_pylist()]
@@ -47,9 +48,9 @@ class RatingColumn:
                 unrated &= np.isnan(levels)
             elif len(column.values) <= _MOST_LABELLED:
                 numbers, top = _with_labelled(column)
-        if options.missing:
-            markers = Column.from_texts("", pa.array(options.missing, pa.string()))
-            unrated = unrated | np.isin(column.numbers, markers.numbers) | _is_among(column, options.missing)
+        if missing:
+            markers = Column.from_texts("", pa.array(missing, pa.string()))
+            unrated = unrated | np.isin(column.numbers, markers.numbers) | _is_among(column, missing)
         return cls(column, np.where(unrated, np.nan, numbers), np.isnan(numbers) & ~unrated, worded, top)
 
     @property
@@ -94,29 +95,59 @@ class RatingColumn:
         )
 
 
-def worded_scales(table: Table, options: ReadOptions) -> dict[Column, WordedScale]:
-    """The scale of each worded column: from `levels=`, or else the file's own key, or else the usual ones."""
-    given = WordedScale.in_order(options.levels or ())
-    found = {}
+def worded_scales(
+    table: Table, options: ReadOptions, recipes: Mapping[Column, ColumnRecipe]
+) -> dict[Column, WordedScale]:
+    """The scale of each worded column: from `levels=`, or else the recipe, the file's own key or the usual scales."""
+    given = WordedScale.in_order(options.given_or_remembered("levels") or ())
+    scales = {}
     open_columns = {}
     for column in table.columns:
         if len(column.values) > _MOST_WORDINGS:
             continue
-        is_word = np.isnan(column.numbers) & ~_is_among(column, [*NO_OPINION, *(options.missing or ())])
-        counts: Counter[str] = Counter()
-        for answer, count in zip(column.values.to_pylist(), column.counts * is_word, strict=True):
-            counts[answer.lower()] += int(count)
-        unanswered = {answer.lower() for answer in column.values.filter(column.is_unanswered).to_pylist()}
-        answers = {answer: count for answer, count in counts.items() if count and answer not in unanswered}
+        known = recipes.get(column)
+        answers = _worded_answers(column, options.missing_in(known))
+        if known and known.levels and _is_among(column, known.levels).any():
+            size = known.scale.high if known.scale else max(known.levels.values())
+            scales[column] = WordedScale(known.levels, int(size))
+            if options.levels is None and answers.keys() <= known.levels.keys():
+                continue
+
         # Levels may be numbers in another order, or a word such as "None".
         if 2 * column.counts[_is_among(column, given.levels)].sum() > column.counts[~column.is_unanswered].sum():
-            found[column] = given
+            scales[column] = given
         elif column.name in table.levels and answers:
-            found[column] = WordedScale.in_order(_worst_first(table.levels[column.name]))
+            scales[column] = WordedScale.in_order(_worst_first(table.levels[column.name]))
         elif answers and np.isnan(column.numbers).all() and not _asks_for_no_verdict(column.name):
-            open_columns[column] = answers
-    scales = find_worded_scales(list(open_columns.values()))
-    return found | {column: scale for column, scale in zip(open_columns, scales, strict=True) if scale}
+            # An answer that nobody gave before may lengthen the scale, which must still hold the earlier ones.
+            open_columns[column] = dict.fromkeys(known.levels if known else (), 1) | answers
+
+    for column, usual in zip(open_columns, find_worded_scales(list(open_columns.values())), strict=True):
+        if usual:
+            scales[column] = usual
+    return _shared_with_siblings(scales, recipes)
+
+
+def _worded_answers(column: Column, missing: Sequence[str]) -> dict[str, int]:
+    """Count each answer that is neither a number nor a way to say "unrated"."""
+    is_word = np.isnan(column.numbers) & ~column.is_unanswered & ~_is_among(column, [*NO_OPINION, *missing])
+    counts: Counter[str] = Counter()
+    for answer, count in zip(column.values.filter(is_word).to_pylist(), column.counts[is_word], strict=True):
+        counts[answer.lower()] += int(count)
+    return {answer: count for answer, count in counts.items() if count}
+
+
+def _shared_with_siblings(
+    scales: dict[Column, WordedScale], recipes: Mapping[Column, ColumnRecipe]
+) -> dict[Column, WordedScale]:
+    """Columns that were worded alike stay so when one of them gains a level."""
+    shared = dict(scales)
+    earlier = {column: recipes[column].levels for column in scales if column in recipes}
+    for column, levels in earlier.items():
+        if levels and scales[column].levels.keys() > levels.keys():
+            siblings = [other for other in earlier if earlier[other] == scales[other].levels == levels]
+            shared |= dict.fromkeys(siblings, scales[column])
+    return shared
 
 
 def _worst_first(levels: list[str]) -> list[str]:

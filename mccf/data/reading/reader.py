@@ -1,8 +1,11 @@
-"""Turn a table of text into Ratings, with an account of what was left out."""
+"""Turn a table of text into Ratings, with their recipe and an account of what was left out.
+
+Files, second readings and appends all come through `read_table`, so that the same rows give the same ratings.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,13 +18,15 @@ from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
 from mccf.data.reading.contents import commonest_rows
-from mccf.data.reading.dates import rating_times
+from mccf.data.reading.dates import RatingTimes, rating_times
 from mccf.data.reading.files import Source, source_name
 from mccf.data.reading.items import attribute_values, read_items
 from mccf.data.reading.key_columns import check_ids
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.proposal import attribute_labels, recipe_for
 from mccf.data.reading.questions import Question, Questions
 from mccf.data.reading.rating_column import RatingColumn
+from mccf.data.reading.response_ids import find_response_id
 from mccf.data.reading.roles import Roles, find_roles
 from mccf.data.reading.scales import Scales
 from mccf.data.reading.sheets import open_table
@@ -33,8 +38,24 @@ from mccf.data.side_tables import SideTable, Snapshot
 from mccf.errors import MccfError, listing
 
 ANONYMOUS = "(anonymous) "
+ONLY_ITEM = "all"  # the id of the one item of a file that names none
 _LINES_SHOWN = 5
 _RESERVED = {"user", "item", "overall", "expected", "rank", "score"}  # our own columns in predictions and lists
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Ratings, with the place of each in the table that they came from."""
+
+    ratings: Ratings
+    table: Table
+    is_kept: np.ndarray  # for each of the table's rows
+    order: np.ndarray  # of the kept rows
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Each rating's row in the table."""
+        return np.flatnonzero(self.is_kept)[self.order]
 
 
 @contextmanager
@@ -51,7 +72,7 @@ def naming(source: Source) -> Iterator[None]:
 def read_source(source: Source, options: ReadOptions, items: Source | None = None) -> Ratings:
     with naming(source):
         table = open_table(source, options)
-        ratings = ratings_from_table(table, options, source_name(source))
+        ratings = read_table(table, options, source_name(source)).ratings
     del table
     pa.default_memory_pool().release_unused()
     return ratings if items is None else with_items(ratings, items, options)
@@ -63,9 +84,7 @@ def with_items(ratings: Ratings, items: Source, options: ReadOptions) -> Ratings
     return replace(ratings, item_info=info if ratings.item_info.empty else info.combine_first(ratings.item_info))
 
 
-def ratings_from_table(
-    table: Table, options: ReadOptions, name: str, carried: Mapping[str, Snapshot] | None = None
-) -> Ratings:
+def read_table(table: Table, options: ReadOptions, name: str, carried: Mapping[str, Snapshot] | None = None) -> Reading:
     """`carried` is side data that was read before, by role, with a row for each of the table's."""
     if not len(table):
         raise MccfError("It has a header but no rows." if table.columns else "It is empty.")
@@ -74,9 +93,10 @@ def ratings_from_table(
     for role in ("user", "item"):
         if role in keys:
             check_ids(table, keys[role])
-    item = keys.get("item") or _constant_column(len(table), "all")
+    item = keys.get("item") or _constant_column(len(table), ONLY_ITEM)
     has_item = ~item.rows_with(item.is_empty)
-    settled, times = _settle(table, roles, has_item, options)
+    settled, dates = _settle(table, roles, has_item, options)
+    times = None if dates is None else dates.times
     answers = settled.columns
     deciding = answers[:1] if settled.has_overall else answers
     is_rated = ~np.all([answer.column.rows_with(np.isnan(answer.numbers)) for answer in deciding], axis=0)
@@ -97,7 +117,7 @@ def ratings_from_table(
     side = {role: snapshot.take(kept) for role, snapshot in (carried or {}).items()}
     for role in SIDE_ROLES:
         if columns := roles.having(role):
-            side[role] = read_side_columns(replace(table, columns=columns).take(kept), role, options)
+            side[role] = read_side_columns(replace(table, columns=columns), kept, role, roles.contents)
 
     by_name = [criteria[column] for column in criteria_order(criteria_names)]
     if overall:
@@ -120,18 +140,20 @@ def ratings_from_table(
     pa.default_memory_pool().release_unused()  # before the ratings, which take the most memory
     role_names = {role: column.name for role, column in roles.columns.items()}
     user_noun, item_noun = names.nouns(role_names.get("user", ""), role_names.get("item", ""))
+    response_id = find_response_id(table, roles, options)
+    recipe = recipe_for(roles, settled, criteria_names, options, response_id, dates.order if dates else None)
     about = About(
         name=name,
         user_noun=user_noun,
         item_noun=item_noun,
         roles=role_names,
-        ignored={column.name or "(unnamed)": why for column, why in roles.ignored.items()},
+        ignored={column.heading or "(unnamed)": column.reason for column in recipe.columns if not column.is_used},
         set_aside={reason: len(lines) for reason, lines in set_aside.items() if len(lines)},
         first_lines={reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items() if len(lines)},
         anonymous=anonymous,
-        notes=table.notes + _notes(roles, options) + settled.notes,
+        notes=table.notes + recipe.assumptions() + _doubtful_prices(roles, options) + settled.notes,
     )
-    return Ratings(
+    ratings = Ratings(
         users=users,
         items=items,
         user_ids=user_ids.append(_one_off_ids(anonymous, user_ids)) if anonymous else user_ids,
@@ -145,10 +167,14 @@ def ratings_from_table(
         item_info=_item_info(roles, item),
         side={role: SideTable(snapshot.take(order)) for role, snapshot in side.items()},
         about=about,
+        recipe=recipe,
     )
+    return Reading(ratings, table, kept, order)
 
 
-def _settle(table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptions) -> tuple[Scales, np.ndarray | None]:
+def _settle(
+    table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptions
+) -> tuple[Scales, RatingTimes | None]:
     """The ratings and times of the rows that have an item, or else every question that the file raises.
 
     A total or a footnote below the data has no item, and its cells are nobody's ratings.
@@ -165,28 +191,33 @@ def _settle(table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptio
     if repeated := [column.name for column in roles.having("criteria") if folded.count(column.name.casefold()) > 1]:
         raise MccfError(f"Two columns are called {repeated[0]!r}. Rename or remove one.")
 
-    times = None
-    notes: list[str] = []
+    dates = None
     if "time" in roles.columns:
         dated = replace(table, columns=[roles.columns["time"]]).take(has_item)
         supposing = options
-        while times is None:
+        while dates is None:
             try:
-                times, notes = rating_times(dated, dated.columns[0], supposing)
+                dates = rating_times(dated, dated.columns[0], supposing)
             except Questions as asked:  # go on with one answer, to find the questions behind this one
                 questions += asked.questions
                 supposing = replace(supposing, **asked.questions[0].answers[0].options)
-    answers = [
-        RatingColumn.parse(column if has_item.all() else column.take(has_item), options, roles.contents[column].worded)
-        for column in columns
-    ]
+    answers = []
+    for column in columns:
+        contents = roles.contents[column]
+        cells = column if has_item.all() else column.take(has_item)
+        answers.append(RatingColumn.parse(cells, contents.missing, contents.worded))
     settled = Scales(
-        replace(table, lines=table.lines[has_item]), answers, "overall" in roles.columns, options, notes=notes
+        replace(table, lines=table.lines[has_item]),
+        answers,
+        "overall" in roles.columns,
+        options,
+        [roles.recipes.get(column) for column in columns],
+        notes=dates.notes if dates else [],
     )
-    settled.settle(times)
+    settled.settle(dates.times if dates else None)
     if questions := questions + settled.questions:
         raise Questions(*questions)
-    return settled, times
+    return settled, dates
 
 
 def _values(columns: list[RatingColumn], order: np.ndarray) -> np.ndarray:
@@ -226,32 +257,21 @@ def _one_off_ids(count: int, taken: pd.Index) -> pd.Index:
 
 def _item_info(roles: Roles, item: Column) -> pd.DataFrame:
     """The names and attributes that the ratings file itself holds. An item gets its commonest value of each."""
-    attributes = [column for column in roles.having("attributes") if column is not roles.item_names]
-    labels = names_apart((column.name for column in attributes), ["name"] if roles.item_names else [], "attribute")
-    columns = {"name": roles.item_names} if roles.item_names else {}
     info = {}
-    for label, column in (columns | dict(zip(labels, attributes, strict=True))).items():
+    for column, label in attribute_labels(roles).items():
         items, rows = commonest_rows(column, item)
         values = column.take(rows).texts() if column is roles.item_names else attribute_values(column.take(rows))
         info[label] = values.set_axis(pd.Index(pd.array(item.values.take(items), dtype="str"), name="item"))
     return pd.DataFrame(info).sort_index() if info else pd.DataFrame()
 
 
-def _notes(roles: Roles, options: ReadOptions) -> list[str]:
-    """What was assumed of the columns."""
-    notes = []
-    if "user" not in roles.columns and options.user is None:
-        notes.append("No user column was found, so each row is a one-off user. If there is one, give `user=`.")
-    if "item" not in roles.columns and options.item is None:
-        notes.append("No item column was found, so all rows are about one item. If there is one, give `item=`.")
-    if "overall" not in roles.columns and options.overall is None:
-        notes.append("No overall rating was found. If there is one, give `overall=`.")
-    notes += [
+def _doubtful_prices(roles: Roles, options: ReadOptions) -> list[str]:
+    """Note each criterion that the reader chose, and that may be an amount of money."""
+    if options.criteria is not None:
+        return []
+    guessed = [column for column in roles.having("criteria") if column not in roles.recipes]
+    return [
         f"{column.name!r} was read as a criterion. If it is an amount, leave it out of `criteria=`."
-        for column in roles.having("criteria")
-        if options.criteria is None and names.is_about(column.name, PRICE_WORDS) and not roles.contents[column].worded
+        for column in guessed
+        if names.is_about(column.name, PRICE_WORDS) and not roles.contents[column].worded
     ]
-    for role in ("attributes", *SIDE_ROLES):
-        if role not in options.lists() and (columns := roles.having(role)):
-            notes.append(f"Kept as {role}: {listing(column.name for column in columns)}.")
-    return notes

@@ -1,7 +1,7 @@
 """Give every column a role, or a reason to be ignored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mccf.data.ids import as_text
@@ -13,10 +13,10 @@ from mccf.data.reading.questions import Question
 from mccf.data.reading.rating_column import worded_scales
 from mccf.data.reading.rules import ANOTHER_DATE, Case, family_word, rule_for
 from mccf.data.reading.table import Column, Table
+from mccf.data.recipe import IGNORED, KEY_ROLES, UNDECIDED, ColumnRecipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, listing
 
-ROLES = ("user", "item", "overall", "time")  # each has one column at most
 ROLE_NAMES = {
     "user": "User",
     "item": "Item",
@@ -39,6 +39,7 @@ class Roles:
     item_names: Column | None  # one of the attributes
     contents: dict[Column, Contents]
     questions: list[Question]
+    recipes: dict[Column, ColumnRecipe]  # of the columns that the options' recipe knows
 
     def role_of(self, column: Column) -> str:
         return self.assigned[column]
@@ -49,7 +50,7 @@ class Roles:
     @property
     def columns(self) -> dict[str, Column]:
         """The key columns by role. A role that the file lacks is absent."""
-        return {role: column for role in ROLES for column in self.having(role)}
+        return {role: column for role in KEY_ROLES for column in self.having(role)}
 
 
 def column_named(table: Table, name: str, option: str) -> Column:
@@ -67,17 +68,33 @@ def column_named(table: Table, name: str, option: str) -> Column:
 
 
 def find_roles(table: Table, options: ReadOptions) -> Roles:
-    """It raises only for options that don't fit the table. Doubts are in the result's `questions`."""
-    worded = worded_scales(table, options)
-    contents = {column: Contents(column, options, worded.get(column)) for column in table.columns}
-    assigned = _named_in(options, table, contents)
-    ignored = {column: "named in `ignore=`" for column, role in assigned.items() if role == "ignore"}
+    """Give each column its role: from the options, or else the recipe, or else its name and cells.
+
+    It raises only for options that don't fit the table. Doubts are in the result's `questions`.
+    """
+    recipes = _recipes_of(table, options)
+    worded = worded_scales(table, options, recipes)
+    contents = {
+        column: Contents(column, options.missing_in(recipes.get(column)), worded.get(column))
+        for column in table.columns
+    }
+    named = _named_in(options, table)
+    ignored = {column: "named in `ignore=`" for column, role in named.items() if role == IGNORED}
+    assigned = dict(named)
+    for column, known in recipes.items():
+        if column not in named and known.role != UNDECIDED:
+            assigned[column], reason = _remembered_role(known, options)
+            if reason:
+                ignored[column] = reason
+    _refuse_addresses(assigned, contents)
+
     questions = []
-    keys = {role: column for column, role in assigned.items() if role in ROLES}
+    keys = {role: column for column, role in assigned.items() if role in KEY_ROLES}
+    closed = options.closed_roles
     unnamed = []
     rivals = []
-    for role in ROLES:
-        if getattr(options, role) is None:
+    for role in KEY_ROLES:
+        if role not in keys and role not in closed:
             free = [it for column, it in contents.items() if column not in assigned and column not in rivals]
             found = likely(role, free, keys.get("user"))
             if found:
@@ -90,22 +107,23 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
                 questions.append(which_column(role, found, are_named=True))
 
     rest = [it for column, it in contents.items() if column not in assigned]
-    item_names = next((it.column for it in rest if "item" in keys and _names_items(it, keys["item"])), None)
+    item_names = next((column for column in recipes if column not in named and _holds_names(recipes[column])), None)
+    if item_names is None and "item" in keys:
+        item_names = next((it.column for it in rest if _names_items(it, keys["item"])), None)
     overall = contents[keys["overall"]] if "overall" in keys else None
-    family = family_word(overall, rest)
-    lists = options.lists()
+    family = family_word(overall, [it for column, it in contents.items() if column not in (*named, *keys.values())])
     for it in rest:
         if it.column is item_names:
             assigned[it.column] = "attributes"
             continue
         _, role, reason = rule_for(Case(it, overall, keys.get("user"), keys.get("item"), family))
-        if role != "ignore" and role in lists:
-            role, reason = "ignore", f"not named in `{role}=`"
+        if role in closed:
+            role, reason = IGNORED, not_named_in(role)
         assigned[it.column] = role
-        if role == "ignore":
+        if role == IGNORED:
             ignored[it.column] = reason
 
-    dates = [column for column, reason in ignored.items() if reason == ANOTHER_DATE]
+    dates = [it.column for it in rest if ignored.get(it.column) == ANOTHER_DATE]
     if "time" in unnamed and len(dates) == 1:
         assigned[dates[0]] = "time"
         del ignored[dates[0]]
@@ -118,7 +136,39 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
         if possible:
             every_rating = [it.column for it in rest if assigned[it.column] == "criteria" and it.column not in possible]
             questions.append(which_column(role, possible + every_rating if role == "overall" else possible, False))
-    return Roles(assigned, ignored, item_names, contents, questions)
+
+    for column in [column for column, role in assigned.items() if role == "outcomes"]:
+        # An outcome's words have a scale of their own, whatever those of the ratings are.
+        alone = worded_scales(replace(table, columns=[column]), ReadOptions(missing=contents[column].missing), recipes)
+        contents[column] = replace(contents[column], worded=alone.get(column))
+    in_order = {column: assigned[column] for column in (*named, *recipes, *assigned)}
+    return Roles(in_order, ignored, item_names, contents, questions, recipes)
+
+
+def not_named_in(role: str) -> str:
+    """The reason to ignore a column whose role the user has given to others."""
+    return f"not named in `{role}=`"
+
+
+def _recipes_of(table: Table, options: ReadOptions) -> dict[Column, ColumnRecipe]:
+    if options.recipe is None:
+        return {}
+    by_heading = {column.name: column for column in table.columns}
+    matches = options.recipe.for_headings([column.name for column in table.columns])
+    return {by_heading[heading]: known for heading, known in matches.items()}
+
+
+def _remembered_role(known: ColumnRecipe, options: ReadOptions) -> tuple[str, str]:
+    """The role in the recipe, unless the options give that role to other columns, and any reason to ignore it."""
+    if known.role == IGNORED:
+        return IGNORED, known.reason
+    if known.role in options.given() and not _holds_names(known):
+        return IGNORED, not_named_in(known.role)
+    return known.role, ""
+
+
+def _holds_names(known: ColumnRecipe) -> bool:
+    return (known.role, known.label) == ("attributes", "name")
 
 
 def with_role(options: Mapping[str, Any], roles: Roles, column: Column, role: str) -> dict[str, Any]:
@@ -127,13 +177,13 @@ def with_role(options: Mapping[str, Any], roles: Roles, column: Column, role: st
     before = roles.role_of(column)
     if before == role:
         return changed
-    if before in ROLES:
+    if before in KEY_ROLES:
         changed[before] = NO_COLUMN
     elif changed.get(before) is not None:
         changed[before] = [other.name for other in _listed(options, roles, before) if other is not column]
     if before == "criteria" and changed.get("reverse"):
         changed["reverse"] = [name for name in changed["reverse"] if name != column.name]
-    if role in ROLES:
+    if role in KEY_ROLES:
         changed[role] = column.name
     else:
         changed[role] = [other.name for other in [*_listed(options, roles, role), column]]
@@ -147,9 +197,9 @@ def _listed(options: Mapping[str, Any], roles: Roles, role: str) -> list[Column]
     return [column for column in roles.having(role) if column is not roles.item_names]
 
 
-def _named_in(options: ReadOptions, table: Table, contents: dict[Column, Contents]) -> dict[Column, str]:
+def _named_in(options: ReadOptions, table: Table) -> dict[Column, str]:
     has_none_column = any(column.name == NO_COLUMN for column in table.columns)
-    given = [(role, getattr(options, role)) for role in ROLES]
+    given = [(role, getattr(options, role)) for role in KEY_ROLES]
     given = [(role, name) for role, name in given if name is not None and (name != NO_COLUMN or has_none_column)]
     given += [(role, name) for role, listed in options.lists().items() for name in listed]
     assigned: dict[Column, str] = {}
@@ -157,10 +207,17 @@ def _named_in(options: ReadOptions, table: Table, contents: dict[Column, Content
         column = column_named(table, name, role)
         if column in assigned:
             raise MccfError(f"Column {column.name!r} is given two roles. Each column can have one.")
-        if role in ("attributes", *SIDE_ROLES) and contents[column].holds_addresses:
-            raise MccfError(f"Column {column.name!r} holds e-mail or IP addresses, which are never kept in `{role}=`.")
         assigned[column] = role
     return assigned
+
+
+def _refuse_addresses(assigned: dict[Column, str], contents: dict[Column, Contents]) -> None:
+    for column, role in assigned.items():
+        if role in ("attributes", *SIDE_ROLES) and contents[column].holds_addresses:
+            raise MccfError(
+                f"Column {column.name!r} holds e-mail or IP addresses, which are never kept in `{role}=`. "
+                "Leave it out with `ignore=`."
+            )
 
 
 def _names_items(it: Contents, item: Column) -> bool:

@@ -213,6 +213,8 @@ RULES = [
     Rule(lambda case: case.looks_like_ratings, "criteria"),
     Rule(lambda case: True, "ignore", "its values don't look like ratings; name it in `criteria=` if they are"),
 ]
+# For a column with one value or none, these reasons may cease to hold once there are more rows.
+PASSING_REASONS = {rule.reason for rule in RULES} - {PERSONAL, "links"}
 
 
 def rule_for(case: Case) -> Rule:

@@ -34,7 +34,7 @@ class ScaleChange:
         """With the narrow part stretched onto the wide scale, end to end."""
         column = self.answers.column
         numbers = self.answers.numbers
-        stretched = self.wide.low + (numbers - self.narrow.low) * (self.wide.span / self.narrow.span)
+        stretched = self.narrow.stretch(numbers, self.wide)
         codes = column.codes + len(numbers) * self.is_narrow.astype(np.int32)
         is_used = np.bincount(codes, minlength=2 * len(numbers)) > 0
         return replace(

@@ -12,6 +12,7 @@ from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import column_named
 from mccf.data.reading.scale_changes import about_scale_changes, find_scale_change
 from mccf.data.reading.table import Table
+from mccf.data.recipe import ColumnRecipe
 from mccf.data.scale import LARGEST_RATING, Scale, usual_scale
 from mccf.errors import MccfError, listing
 
@@ -32,36 +33,34 @@ class Scales:
     columns: list[RatingColumn]
     has_overall: bool
     options: ReadOptions
+    recipes: list[ColumnRecipe | None]  # of the columns
     scales: list[Scale] = field(default_factory=list)
+    is_reversed: list[bool] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def settle(self, times: np.ndarray | None) -> None:
         self.questions += [answers.about_unreadable(self.table) for answers in self.columns if answers.unreadable.any()]
-        self._given = self._given_scales()
+        self._stated = stated_scales(
+            self.table, [answers.name for answers in self.columns], self.has_overall, self.options
+        )
+        self._given = [stated or self._remembered_scale(index) for index, stated in enumerate(self._stated)]
         self._drop_minus_one()
         self._doubt_zeros()
         for index in self._open():
             self._doubt_far_values(index)
-        if times is not None and self.options.scale_change != "keep":
+        if times is not None and self.options.given_or_remembered("scale_change") != "keep":
             self._mend_scale_changes(times)
         for index in range(len(self.columns)):
             self.scales.append(self._scale_of(index))
         self._reverse()
-        self.notes += [f"In worded ratings, {scale}." for scale in self._guessed_wordings()]
 
-    def _given_scales(self) -> list[Scale | None]:
-        options = self.options
-        if isinstance(options.scale, Mapping):
-            whole = {
-                name and column_named(self.table, name, "scale").name: pair for name, pair in options.scale.items()
-            }
-            options = replace(options, scale=whole)
-        # With no overall rating, a plain scale is every criterion's.
-        return [
-            options.scale_of(answers.name, is_overall=index == 0 or not self.has_overall)
-            for index, answers in enumerate(self.columns)
-        ]
+    def _remembered_scale(self, index: int) -> Scale | None:
+        known = self.recipes[index]
+        worded = self.columns[index].worded
+        if known is None or (worded and worded.levels != known.levels):
+            return None
+        return known.scale
 
     def _open(self) -> list[int]:
         """The columns whose scale must come from their values."""
@@ -147,10 +146,10 @@ class Scales:
                 return
 
     def _mend_scale_changes(self, times: np.ndarray) -> None:
-        is_asked_for = self.options.scale_change == "rescale"
+        is_asked_for = self.options.given_or_remembered("scale_change") == "rescale"
         changes = []
-        for index in range(len(self.columns)) if is_asked_for else self._open():
-            if change := find_scale_change(self.columns[index], times):
+        for index, stated in enumerate(self._stated):
+            if (is_asked_for or not stated) and (change := find_scale_change(self.columns[index], times)):
                 changes.append(change)
                 self.columns[index] = change.rescaled()
                 self.notes.append(f"{change}. Both parts were put on {change.wide}.")
@@ -206,20 +205,25 @@ class Scales:
         self.columns[index] = answers.without(flagged)
 
     def _reverse(self) -> None:
-        for name in dict.fromkeys(
-            column_named(self.table, name, "reverse").name for name in self.options.reverse or ()
-        ):
-            index = next((index for index, answers in enumerate(self.columns) if answers.name == name), None)
-            if index is None:
-                raise MccfError(f"`reverse=` names {name!r}, which is not a column of ratings.")
-            low, high = self.scales[index]
-            self.columns[index] = replace(self.columns[index], numbers=low + high - self.columns[index].numbers)
-            self.notes.append(f"{name!r} was reversed, so that its {low:g} counts as {high:g}.")
+        """`reverse=` adds to the columns that the recipe reverses, and [] forgets them."""
+        named = [column_named(self.table, name, "reverse").name for name in self.options.reverse or ()]
+        rated = [answers.name for answers in self.columns]
+        if unrated := [name for name in named if name not in rated]:
+            raise MccfError(f"`reverse=` names {unrated[0]!r}, which is not a column of ratings.")
+        for index, (answers, known) in enumerate(zip(self.columns, self.recipes, strict=True)):
+            is_remembered = known is not None and known.reverse and self.options.reverse != []
+            self.is_reversed.append(is_remembered or answers.name in named)
+            if self.is_reversed[index]:
+                self.columns[index] = replace(answers, numbers=self.scales[index].mirror(answers.numbers))
 
-    def _guessed_wordings(self) -> list[str]:
-        given = {level.lower() for level in self.options.levels or ()}
-        scales = [answers.worded for answers in self.columns if answers.worded and set(answers.worded.levels) != given]
-        return list(dict.fromkeys(map(str, scales)))
+
+def stated_scales(table: Table, names: list[str], has_overall: bool, options: ReadOptions) -> list[Scale | None]:
+    """The scale that `scale=` gives each of these rating columns, of which any overall rating is the first."""
+    if isinstance(options.scale, Mapping):
+        whole = {name and column_named(table, name, "scale").name: pair for name, pair in options.scale.items()}
+        options = replace(options, scale=whole)
+    # With no overall rating, a plain scale is every criterion's.
+    return [options.scale_of(name, is_overall=index == 0 or not has_overall) for index, name in enumerate(names)]
 
 
 def _unrated_or_real(values: list[str], scales: dict[str, list[float]]) -> tuple[Answer, ...]:

@@ -15,17 +15,31 @@ from mccf.errors import MccfError, listing
 
 def open_table(source: Source, options: ReadOptions | None = None) -> Table:
     options = options or ReadOptions()
-    return choose_sheet(open_tables(source, options.encoding, options.header, options.sheet), options)
+    return choose_sheet(open_sheets(source, options), options)
+
+
+def open_sheets(source: Source, options: ReadOptions) -> dict[str, Table]:
+    header = options.given_or_remembered("header")
+    usual_encoding = options.given_or_remembered("encoding")
+    return open_tables(source, options.encoding, header, options.sheet, usual_encoding)
 
 
 def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:
     chosen = _find_sheet(tables, options) if options.sheet is None else _named_sheet(tables, str(options.sheet))
-    table = widened(without_footer(tables[chosen]), options)
+    table = widened(without_footer(tables[chosen]), _with_remembered_overall(options, tables[chosen]))
     levels: dict[str, list[str]] = {}
     for sheet, other in tables.items():
         if sheet != chosen:
             levels |= key_levels(sheet, other, table)
     return replace(table, levels=levels)
+
+
+def _with_remembered_overall(options: ReadOptions, table: Table) -> ReadOptions:
+    """Naming the column of answers stops a long table from being pivoted, and so does a recipe that has it."""
+    if options.overall is not None or options.recipe is None:
+        return options
+    known = options.recipe.for_headings([column.name for column in table.columns])
+    return replace(options, overall=next((name for name in known if known[name].role == "overall"), None))
 
 
 def _named_sheet(tables: dict[str, Table], name: str) -> str:
@@ -39,6 +53,8 @@ def _named_sheet(tables: dict[str, Table], name: str) -> str:
 def _find_sheet(tables: dict[str, Table], options: ReadOptions) -> str:
     if len(tables) == 1:
         return next(iter(tables))
+    if (remembered := options.given_or_remembered("sheet")) in tables:
+        return remembered
     sheets = [
         sheet
         for sheet, table in tables.items()

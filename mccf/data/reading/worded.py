@@ -92,17 +92,12 @@ class WordedScale:
         levels = {answer.lower(): level for level, answer in enumerate(answers, 1)}
         return cls(levels, len(levels))
 
-    def __str__(self) -> str:
-        return ", ".join(
-            f"{level} is {answer!r}" for answer, level in sorted(self.levels.items(), key=lambda pair: pair[1])
-        )
-
 
 def find_worded_scales(columns: list[dict[str, int]]) -> list[WordedScale | None]:
     """For each column, given as its answers' counts, its scale. Columns that are worded alike share one.
 
-    >>> print(*find_worded_scales([{"agree": 4, "strongly agree": 2}, {"disagree": 1}, {"red": 3}])[1:], sep="; ")
-    2 is 'disagree', 4 is 'agree', 5 is 'strongly agree'; None
+    >>> find_worded_scales([{"agree": 4, "strongly agree": 2}, {"disagree": 1}, {"red": 3}])[1:]
+    [WordedScale(levels={'agree': 4, 'strongly agree': 5, 'disagree': 2}, size=5), None]
     """
     found: list[WordedScale | None] = [None] * len(columns)
     for family in _FAMILIES:
