@@ -4,12 +4,20 @@ from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from numbers import Integral
 
+from mccf.messages import Message, message_of
+
 
 class MccfError(ValueError):
     """A problem that the user can fix. The message names the cause.
 
-    A message writes an option as `name=`. The command and the pages put their own word in its place.
-    It is a `ValueError`, and its one parameter is the message.
+    It is a `ValueError`.
+
+    Parameters
+    ----------
+    cause
+        What is wrong, and where.
+    *remedies
+        What the user can do about it, in a sentence each.
 
     Examples
     --------
@@ -21,17 +29,21 @@ class MccfError(ValueError):
     Unknown method 'sdv'
     """
 
+    def __init__(self, cause: str = "", *remedies: str) -> None:
+        super().__init__(Message(cause, *remedies))
+
+    @property
+    def message(self) -> str:
+        """The message with its parts, which the command and the pages put into their own words."""
+        return message_of(self)
+
 
 class NotFittedError(MccfError):
     """A model was asked for an answer before it had learned."""
 
 
 class NoOverallRating(MccfError):
-    """The work needs an overall rating. `lack` says so without the way on, for which the pages have their own words."""
-
-    def __init__(self, message: str, lack: str = "") -> None:
-        super().__init__(message)
-        self.lack = lack
+    """The work needs an overall rating, and the data has none."""
 
 
 def listing(names: Iterable[object], most: int = 30) -> str:
@@ -43,12 +55,12 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         near = get_close_matches(str(value).casefold(), choices, n=1)
         hint = f" Did you mean {near[0]!r}?" if near else ""
-        raise MccfError(f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(choices)}.")
+        raise MccfError("Unknown " + what + f" {value!r}.{hint}", f"Choose from: {', '.join(choices)}.")
 
 
 def check_by_name(what: str, value: object, example: str) -> None:
     if not isinstance(value, Mapping) or not all(isinstance(name, str) for name in value):
-        raise MccfError(f"{what} must be a dict by name, as in {example}.")
+        raise MccfError(what + f" must be a dict by name, as in {example}.")
 
 
 def whole_number(what: str, value: object, least: int, most: int | None = None) -> int:
@@ -57,7 +69,7 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
         if number >= least and (most is None or number <= most):
             return number
     bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
-    raise MccfError(f"{what} must be a whole number {bounds}, not {value!r}.")
+    raise MccfError(what + f" must be a whole number {bounds}, not {value!r}.")
 
 
 def counted(number: int, noun: str) -> str:

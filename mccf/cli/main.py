@@ -18,7 +18,7 @@ class _Group(click.Group):
         try:
             return super().invoke(ctx)
         except MccfError as error:
-            raise click.ClickException(in_command_words(str(error))) from error
+            raise click.ClickException(in_command_words(error)) from error
         except click.exceptions.NoArgsIsHelpError:
             raise
         except click.UsageError as error:  # it may quote a file's name that the shell put in

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mccf.messages import worded
 from mccf.report.terminal import printable
 
 if TYPE_CHECKING:
@@ -22,12 +23,12 @@ _GUTTER = 3
 _MOST_REPEATED = 2  # columns
 
 
-def in_command_words(message: str) -> str:
+def in_command_words(message: object) -> str:
     """
     >>> in_command_words("Give `user=` and `min_ratings=`.")
     'Give --user-column and --min-ratings.'
     """
-    return printable(re.sub(r"`(\w+)=`", lambda match: _option(match[1]), message))
+    return printable(re.sub(r"`(\w+)=`", lambda match: _option(match[1]), worded(message, _option)))
 
 
 def _option(keyword: str) -> str:
@@ -42,7 +43,7 @@ def say(message: str) -> None:
 def finish(results: "Comparison") -> None:
     """Say what is missing. A method that doesn't suit the data is no error, but a job that failed is."""
     for method, problem in results.problems().items():
-        say(f"{method}: {problem}")
+        say(f"{method}: " + problem)
     if results.failures.keys() - results.experiment.refusals.keys():
         sys.exit(1)
 

@@ -1,11 +1,12 @@
-"""Data may lack an overall rating. Whatever needs one says so in the same words."""
+"""Data may cause an overall rating. Whatever needs one says so in the same words."""
 
 from mccf.data.ratings import Ratings
 from mccf.errors import NoOverallRating
+from mccf.messages import Message, Text
 
 
 def check_overall(ratings: Ratings, work: str) -> None:
     """`work` opens the sentence, as "Training" does."""
     if not ratings.has_overall:
-        lack = f"{work} needs an overall rating, and {ratings.about.name} has none"
-        raise NoOverallRating(f"{lack}: if a column holds it, name that with `overall=`.", lack)
+        cause = f"{work} needs an overall rating, and {ratings.about.name} has none"
+        raise NoOverallRating(Message(cause, Text("if a column holds it, name that with {overall}."), separator=": "))

@@ -89,7 +89,8 @@ def page(question: str) -> Iterator[None]:
     try:
         yield
     except NoOverallRating as error:
-        st.info(f"{text.plain(error.lack)}: if a column holds it, upload the file again and give it that role.")
+        cause = text.in_page_words(error, offered=())
+        st.info(f"{cause}: if a column holds it, upload the file again and give it that role.")
         link("improve", "See the criteria's scores, which need none")
         link("data", "Upload the file again", section="upload")
     except MccfError as error:

@@ -13,6 +13,8 @@ from streamlit.delta_generator import DeltaGenerator
 from mccf.data.reading.roles import ROLE_NAMES
 from mccf.errors import counted
 from mccf.experiments.methods import MethodSpec
+from mccf.messages import worded
+from mccf.models.registry import METHODS, model_class
 from mccf.report.files import to_csv
 from mccf.report.grid import Grid, escape_markdown
 
@@ -52,8 +54,18 @@ def with_page_labels(message: object) -> str:
     return re.sub(r"`(\w+)=`", lambda match: f"“{option_label(match[1])}”", str(message))
 
 
-def in_page_words(message: object) -> str:
-    return plain(with_page_labels(message))
+def in_page_words(message: object, offered: Collection[str] | None = None) -> str:
+    """Word a message or an error as Markdown. With `offered`, remedies that need any other field are left out."""
+    return plain(_page_wording(message, offered))
+
+
+def _page_wording(message: object, offered: Collection[str] | None) -> str:
+    text = worded(message, lambda option: f"“{option_label(option)}”", _method_label, offered)
+    return re.sub(r"`(\w+)=`", lambda match: f"“{option_label(match[1])}”", text)
+
+
+def _method_label(name: str) -> str:
+    return model_class(name).label if name in METHODS else name
 
 
 def with_label(message: str, spec: MethodSpec) -> str:
@@ -85,13 +97,13 @@ def tiles(figures: Iterable[tuple[str, str, str]]) -> None:
     st.html(f'<div class="mccf-tiles">{each}</div>')
 
 
-def problem(error: object, as_warning: bool = False) -> None:
+def problem(error: object, as_warning: bool = False, offered: Collection[str] | None = None) -> None:
     """Lines after the first, such as the traceback of a user's model, keep their layout."""
-    message, _, detail = str(error).partition("\n")
+    message, _, detail = _page_wording(error, offered).partition("\n")
     if as_warning:
-        st.warning(in_page_words(message), icon=":material/warning:")
+        st.warning(plain(message), icon=":material/warning:")
     else:
-        st.error(in_page_words(message), icon=":material/error:")
+        st.error(plain(message), icon=":material/error:")
     if detail:
         st.code(detail, language=None)
 
