@@ -1,10 +1,15 @@
 """What is known about a data set beside its numbers. None of it changes a result."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from mccf import messages
 
 
 @dataclass(frozen=True)
 class About:
+    """The name and credit of a data set, and an account of how its file was read."""
+
     name: str = "ratings"
     synthetic: bool = False
     credit: str = ""
@@ -17,6 +22,18 @@ class About:
     anonymous: int = 0
     min_ratings: int = 1  # that each user and item has
     notes: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return plain values in which the notes and reasons keep their parts."""
+        ignored = {column: messages.to_json(reason) for column, reason in self.ignored.items()}
+        notes = [messages.to_json(note) for note in self.notes]
+        return asdict(self) | {"ignored": ignored, "notes": notes}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "About":
+        ignored = {column: messages.from_json(reason) for column, reason in stored["ignored"].items()}
+        notes = [messages.from_json(note) for note in stored["notes"]]
+        return replace(cls(**stored), ignored=ignored, notes=notes)
 
     @property
     def title(self) -> str:

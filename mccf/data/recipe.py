@@ -6,13 +6,15 @@ second reading all follow it, so that the same cell always gives the same rating
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from mccf import messages
 from mccf.data.columns import name_key
 from mccf.data.scale import Scale
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import listing
+from mccf.messages import Message, Text
 
 KEY_ROLES = ("user", "item", "overall", "time")  # each has one column at most
 RATING_ROLES = ("overall", "criteria")
@@ -22,9 +24,9 @@ IGNORED = "ignore"
 UNDECIDED = "undecided"
 
 _WITHOUT_A_COLUMN = {
-    "user": "No user column was found, so each row is a one-off user. If there is one, give `user=`.",
-    "item": "No item column was found, so all rows are about one item. If there is one, give `item=`.",
-    "overall": "No overall rating was found. If there is one, give `overall=`.",
+    "user": Message("No user column was found, so each row is a one-off user.", Text("If there is one, give {user}.")),
+    "item": Message("No item column was found, so all rows are about one item.", Text("If there is one, give {item}.")),
+    "overall": Message("No overall rating was found.", Text("If there is one, give {overall}.")),
 }
 
 
@@ -61,12 +63,18 @@ class Recipe:
     response_id: str | None = None  # the heading of the column that tells one response from another
     min_ratings: int = 1  # that a kept data set asks of each user and item. It hides the other rows, and keeps them
 
+    def to_json(self) -> dict[str, Any]:
+        """Return plain values in which the reasons keep their parts."""
+        columns = [asdict(column) | {"reason": messages.to_json(column.reason)} for column in self.columns]
+        return asdict(self) | {"columns": columns}
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Recipe":
         columns = []
         for column in stored["columns"]:
             scale = None if column["scale"] is None else Scale(*column["scale"])
-            columns.append(ColumnRecipe(**column | {"scale": scale}))
+            reason = messages.from_json(column["reason"])
+            columns.append(replace(ColumnRecipe(**column), scale=scale, reason=reason))
         return replace(cls(**stored), columns=columns)
 
     def having(self, *roles: str) -> list[ColumnRecipe]:
@@ -90,7 +98,8 @@ class Recipe:
     def assumptions(self) -> list[str]:
         """Describe what the reader decided by itself, and what it turned round, in a sentence each."""
         open_roles = [role for role in (*KEY_ROLES, *LIST_ROLES) if role not in self.closed_roles]
-        sentences = [text for role, text in _WITHOUT_A_COLUMN.items() if role in open_roles and not self.having(role)]
+        absent = [role for role in open_roles if not self.having(role)]
+        sentences: list[str] = [note for role, note in _WITHOUT_A_COLUMN.items() if role in absent]
         for role in ("attributes", *SIDE_ROLES):
             if role in open_roles and self.having(role):
                 sentences.append(f"Kept as {role}: {listing(column.heading for column in self.having(role))}.")

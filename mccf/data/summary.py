@@ -9,6 +9,7 @@ import pandas as pd
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
 from mccf.errors import counted
+from mccf.messages import Text
 
 _MOST_LEVELS = 21
 _MOST_ROWS_FOR_CORRELATIONS = 200_000
@@ -45,12 +46,13 @@ def describe(ratings: Ratings) -> dict[str, Any]:
 def left_out(ratings: Ratings) -> list[str]:
     """What was set aside or ignored, and what was assumed, a sentence each."""
     about = ratings.about
-    sentences = []
+    sentences: list[str] = []
     for reason, rows in about.set_aside.items():
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
         where = f" (first at line {lines})" if lines else ""
         sentences.append(f"Set aside {counted(rows, 'row')}: {reason}{where}.")
-    sentences += [f"Ignored column {name!r}: {reason}." for name, reason in about.ignored.items()]
+    for name, reason in about.ignored.items():
+        sentences.append(Text("Ignored column {name!r}: {reason}.", name=name, reason=reason))
     return sentences + about.notes
 
 
