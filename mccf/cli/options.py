@@ -1,8 +1,7 @@
 """Options that several commands share."""
 
-import csv
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +9,7 @@ import click
 from mccf.cli.output import say
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError
+from mccf.options import AllOrNames, Choice, File, Number, Option, Options, Switch, WholeNumber, negated, split_commas
 
 if TYPE_CHECKING:
     from mccf.data.ratings import Ratings
@@ -41,6 +41,83 @@ def together(*decorators: Decorator) -> Decorator:
         return command
 
     return apply
+
+
+def declared(spec: type[Options], *names: str, taken: Collection[str] = ()) -> Decorator:
+    """Add a specification's options to a command: the named ones in that order, or else all.
+
+    `taken` lists aliases, such as --user, that mean something else in this command. `pop_values` reads what was typed.
+    """
+    chosen = [spec.declared()[name] for name in names or spec.declared()]
+    return together(*(_click_option(option, taken) for option in chosen))
+
+
+def _click_option(option: Option, taken: Collection[str]) -> Decorator:
+    kind = option.kind
+    flags = [flag for flag in option.flags if flag not in taken]
+    parameter = _parameter_name(option)
+    if isinstance(kind, AllOrNames):
+        return together(
+            click.option(*flags, parameter, is_flag=True, help=option.help),
+            click.option(f"{option.flag}-for", f"{parameter}_for", metavar=option.metavar, help=kind.help_for_names),
+        )
+    if isinstance(kind, Switch):
+        if option.default is not False:
+            flags = [f"{flag}/{negated(flag)}" for flag in flags]
+        return click.option(*flags, parameter, is_flag=True, default=option.default, help=option.help)
+    return click.option(
+        *flags,
+        parameter,
+        type=_click_type(option),
+        default=option.default,
+        multiple=kind.is_repeatable,
+        metavar=option.metavar,
+        show_default=option.show_default,
+        help=option.help,
+    )
+
+
+def _click_type(option: Option) -> Any:
+    match option.kind:
+        case Choice(choices=choices):
+            return click.Choice(choices)
+        case WholeNumber():
+            return int
+        case Number():
+            return float
+        case File():
+            return FILE
+    return str
+
+
+def _parameter_name(option: Option) -> str:
+    """Return the name under which click passes an option. It follows the flag, so --user-column and --user differ."""
+    return option.flag.removeprefix("--").replace("-", "_")
+
+
+def pop_values(spec: type[Options], parameters: dict[str, Any]) -> dict[str, Any]:
+    """Take a specification's options out of a command's parameters, and return them as `spec.of` takes them."""
+    values = {}
+    for name, option in spec.declared().items():
+        parameter = _parameter_name(option)
+        if parameter not in parameters:
+            continue
+        typed = parameters.pop(parameter)
+        if isinstance(option.kind, AllOrNames):
+            values[name] = _all_or_names(option.flag, option.kind, typed, parameters.pop(f"{parameter}_for"))
+        elif typed is None or typed == ():
+            values[name] = option.default
+        else:
+            values[name] = option.kind.parse(option.flag, typed)
+    return values
+
+
+def _all_or_names(flag: str, kind: AllOrNames, wants_all: bool, typed_names: str | None) -> bool | list[str]:
+    if typed_names is None:
+        return wants_all
+    if wants_all:
+        raise MccfError(f"Give {flag} for every {kind.noun}, or {flag}-for for some, but not both.")
+    return split_commas(typed_names) or False
 
 
 def formats(*more: str) -> Decorator:
@@ -174,11 +251,8 @@ def say_if_folds_unused(split: "Split", folds: int) -> None:
 
 
 def comma_list(text: str | None) -> list[str] | None:
-    """As in a CSV file, a part in double quotes may hold a comma."""
-    if text is None:
-        return None
-    rows = csv.reader(text.splitlines(keepends=True), skipinitialspace=True)
-    return [part.strip() for row in rows for part in row if part.strip()]
+    """Split an option's text at its commas, or return None if the option is not given."""
+    return None if text is None else split_commas(text)
 
 
 def comma_lists(texts: Sequence[str]) -> list[str] | None:
