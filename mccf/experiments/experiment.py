@@ -118,6 +118,12 @@ class Experiment:
         methods = [replace(spec, tuning=None) for spec in self.able if spec.tuning]
         return replace(self, methods=methods, top_n=[name for name in self.with_lists if name in self.tuned])
 
+    def only(self, names: Collection[str]) -> "Experiment":
+        """Return the experiment with these of its methods alone. Their jobs stay the same."""
+        methods = [method for method in self.methods if method.name in names]
+        with_lists = [name for name in self.with_lists if name in names]
+        return replace(self, methods=methods, top_n=with_lists)
+
     def jobs_of(self, method: str) -> list[Job]:
         return self.jobs[method] + (self.untuned.jobs.get(method, []) if self.untuned else [])
 
