@@ -46,7 +46,16 @@ REPORT = """
 body { font-family: system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
 pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(28rem, 100%), 1fr)); gap: 1rem; }
-.charts > div { min-width: 0; }
+.charts > * { min-width: 0; }
+figure { margin: 0.8rem 0; }
+.answer { font-size: 1.08rem; background: #0072b214; border-left: 4px solid #0072b2; padding: 0.7rem 1rem; }
+.tiles { display: flex; flex-wrap: wrap; gap: 0.4rem; }
+.tiles div { flex: 1 1 6rem; min-width: 0; border: 1px solid #8885; border-radius: 0.3rem; padding: 0.4rem 0.5rem; }
+.tiles b { display: block; font-size: 1.2rem; }
+.tiles small { display: block; opacity: 0.75; line-height: 1.2; }
+dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 0.15rem 1rem; break-inside: avoid; }
+dt { font-weight: 600; }
+dd { margin: 0; }
 """
 
 DASHBOARD = """

@@ -1,6 +1,8 @@
-"""The frame of a self-contained HTML report, which opens with no network."""
+"""An answer as one self-contained HTML file, which opens with no network."""
 
+from collections.abc import Iterable
 from html import escape
+from itertools import groupby
 from pathlib import Path
 
 import plotly.graph_objects as go
@@ -8,7 +10,88 @@ from plotly.io import templates, to_html
 from plotly.offline import get_plotlyjs
 
 from mccf.report import css
+from mccf.report.answer import (
+    Answer,
+    Block,
+    Bullets,
+    Chart,
+    Code,
+    Facts,
+    Heading,
+    KeyFigures,
+    Quotes,
+    Sentence,
+    Table,
+    expanded,
+)
+from mccf.report.terminal import printable
 from mccf.storage.files import PathLike, replacing
+
+_ROWS_KEPT_TOGETHER = 16  # on paper, a longer table may break across pages
+_SENTENCE_CLASSES = {"plain": "lead", "headline": "answer", "caption": "mccf-caption", "notice": "lead"}
+
+
+def answer_html(answer: Answer, style: str = "", widest_table: int | None = None) -> str:
+    """Return the answer as a document. A table of more than `widest_table` columns is shown in parts."""
+    sections = {section.title: blocks_html(section.build(), widest_table) for section in answer.sections}
+    return document(answer.title, sections, blocks_html(answer.opening(), widest_table), style)
+
+
+def blocks_html(blocks: Iterable[Block], widest_table: int | None = None) -> str:
+    """Return the blocks as HTML. Charts that follow one another stand side by side, if there is room."""
+    parts = []
+    for are_charts, run in groupby(expanded(blocks), lambda block: isinstance(block, Chart)):
+        content = "".join(_block_html(block, widest_table) for block in run)
+        parts.append(f'<div class="charts">{content}</div>' if are_charts else content)
+    return "".join(parts)
+
+
+def _block_html(block: Block, widest_table: int | None) -> str:
+    match block:
+        case Table():
+            return _table_html(block, widest_table)
+        case Chart():
+            caption = f'<p class="mccf-caption">{escape(block.caption)}</p>' if block.caption else ""
+            return f"<figure>{charts([block.draw()])}{caption}</figure>"
+        case Sentence() if block.text:
+            return f'<p class="{_SENTENCE_CLASSES[block.style]}">{escape(str(block.text))}</p>'
+        case Heading():
+            return f"<h3>{escape(block.text)}</h3>"
+        case Bullets() if block.texts:
+            items = "".join(f"<li>{escape(str(text))}</li>" for text in block.texts)
+            return f"<ul>{items}</ul>"
+        case KeyFigures():
+            return _tiles_html(block)
+        case Facts():
+            terms = "".join(f"<dt>{escape(name)}</dt><dd>{escape(text)}</dd>" for name, text in block.texts.items())
+            return f"<dl>{terms}</dl>"
+        case Quotes():
+            return quotes_html(block)
+        case Code():
+            return f"<pre>{escape(block.text)}</pre>"
+    return ""
+
+
+def _table_html(table: Table, widest_table: int | None) -> str:
+    grid = table.grid()
+    is_too_wide = widest_table is not None and len(grid.header) > widest_table
+    parts = grid.in_parts(widest_table) if widest_table and is_too_wide else [grid]
+    length = "long" if len(grid.rows) > _ROWS_KEPT_TOGETHER else "short"
+    return "".join(f'<figure class="{length}">{part.html()}</figure>' for part in parts)
+
+
+def _tiles_html(block: KeyFigures) -> str:
+    tiles = ""
+    for name, figure, detail in block.figures:
+        tiles += f"<div>{escape(name)}<b>{escape(figure)}</b><small>{escape(detail)}</small></div>"
+    return f'<div class="tiles">{tiles}</div>'
+
+
+def quotes_html(block: Quotes) -> str:
+    """Return people's own words as HTML, for a page or a report."""
+    heading = f"<p><b>{escape(block.heading)}</b></p><small>{escape(block.detail)}</small>"
+    quotes = "".join(f"<blockquote>{escape(printable(quote))}</blockquote>" for quote in block.quotes)
+    return f'<div class="mccf-quotes">{heading}{quotes}</div>'
 
 
 def document(title: str, sections: dict[str, str], opening: str = "", style: str = "") -> str:
@@ -19,7 +102,7 @@ def document(title: str, sections: dict[str, str], opening: str = "", style: str
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
-        f"<style>{css.REPORT}{css.GRID}{style}</style><script>{get_plotlyjs()}</script></head>"
+        f"<style>{css.REPORT}{css.GRID}{css.QUOTES}{style}</style><script>{get_plotlyjs()}</script></head>"
         f"<body><h1>{escape(title)}</h1>{opening}{body}</body></html>"
     )
 

@@ -38,6 +38,16 @@ class Cell:
             return cls(str(value))
         return cls(f"{value:,}" if isinstance(value, Integral) else f"{value:{sign}z.{digits}f}", True)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds no text, or a figure that is undefined."""
+        return self.text == (UNDEFINED if self.numeric else "")
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether it is marked as the best, or as tied with it."""
+        return self.best or self.tied
+
     def render(self, escape: Any, bold: str, spread: str = " ± {}", tie: str = TIE_MARK) -> str:
         text = self.text if self.numeric else escape(self.text)
         if self.best:
@@ -66,6 +76,10 @@ class Grid:
     @property
     def numeric(self) -> list[bool]:
         return [all(row[i].numeric or not row[i].text for row in self.rows) for i in range(len(self.header))]
+
+    def column(self, index: int) -> list[Cell]:
+        """Return the cells of one column."""
+        return [row[index] for row in self.rows]
 
     def in_parts(self, most: int) -> list["Grid"]:
         """Grids of at most this many columns. Each repeats the first column, and the last has the caption."""
@@ -118,7 +132,7 @@ class Grid:
     def _latex_float(self, rows: list[list[Cell]], opening: list[str]) -> list[str]:
         def render(cell: Cell) -> str:
             text = cell.render(escape_latex, r"\textbf{{{}}}", r" {{\scriptsize$\pm${}}}", r"$^\dagger$")
-            return text.replace("-", "$-$").replace("%", r"\%") if cell.numeric else text
+            return text.replace("-", "$-$").replace("%", r"\%").replace("<", r"\textless{}") if cell.numeric else text
 
         head, *body = (" & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *rows])
         columns = "".join(map(self._latex_column, range(len(self.header))))
@@ -151,7 +165,7 @@ class Grid:
         for number, row in enumerate(self.rows):
             if number in self.sections:
                 body += f'<tr class="section"><th colspan="{len(row)}">{html.escape(self.sections[number])}</th></tr>'
-            texts = (cell.render(html.escape, "<b>{}</b>", " <small>± {}</small>") for cell in row)
+            texts = (_as_text(cell).render(html.escape, "<b>{}</b>", " <small>± {}</small>") for cell in row)
             cells = "".join(f"<td{align}>{text}</td>" for text, align in zip(texts, aligns, strict=True))
             body += f"<tr>{cells}</tr>"
         caption = f'<p class="mccf-caption">{html.escape(self.caption)}</p>' if self.caption else ""
@@ -166,6 +180,11 @@ class Grid:
             return f"<th{attributes}>{html.escape(name)}</th>"
         button = f'<button data-column="{column}">{html.escape(name)}</button>'
         return f'<th{attributes} aria-sort="{orders[column]}">{button}</th>'
+
+
+def _as_text(cell: Cell) -> Cell:
+    """Return the cell so that it is escaped even if it is a figure, which may start with "<"."""
+    return replace(cell, numeric=False) if "<" in cell.text else cell
 
 
 def escape_markdown(text: str) -> str:

@@ -12,7 +12,7 @@ from mccf.errors import counted
 from mccf.insight.findings import Findings
 from mccf.insight.measures import in_a_sentence
 from mccf.insight.sentences import together, withheld_note
-from mccf.report.columns import SCORE, SHARE, Column, counts, figures, filled_grid, intervals, signed, words
+from mccf.report.cell_columns import SCORE, SHARE, Column, counts, figures, filled_grid, intervals, signed, words
 from mccf.report.grid import Cell, Grid
 
 _LABELS = ("Subject", "Filters", "Period", "Data set")

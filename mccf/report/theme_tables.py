@@ -6,7 +6,7 @@ import pandas as pd
 
 from mccf.errors import counted
 from mccf.insight.findings import Findings
-from mccf.report.columns import SHARE, Column, counts, figures, filled_grid, intervals, signed, words
+from mccf.report.cell_columns import SHARE, Column, counts, figures, filled_grid, intervals, signed, words
 from mccf.report.grid import Grid
 from mccf.report.improvement_tables import spelling_of, target_words
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,8 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
+from mccf.report.answer import Answer, Block, Bullets, Facts, KeyFigures, Sentence, Table
+from mccf.report.columns import Column, Interval, Number, Words, row_formats
 from mccf.report.grid import LONGEST_UNWRAPPED
 from mccf.report.terminal import printable
 
@@ -36,6 +39,70 @@ class Sheet:
     number_format: Callable[[int, str], str]  # by row and column
     caption: str = ""
     bold_rows: Collection[int] = ()
+
+
+def answer_workbook(answer: Answer) -> bytes:
+    """Return the answer as an Excel file: a summary of its text, then a sheet for each table that has a title."""
+    blocks = list(answer.blocks())
+    summary = [line for block in blocks for line in _summary_lines(block)]
+    tables = [block for block in blocks if isinstance(block, Table) and block.title and len(block.frame)]
+    labels = dict(tables[0].labels) if tables else {}
+    return workbook(answer.title, summary, labels, map(_sheet, tables))
+
+
+def _summary_lines(block: Block) -> list[tuple[str, str]]:
+    match block:
+        case Sentence() if block.topic and block.text:
+            return [(block.topic, str(block.text))]
+        case Bullets() if block.topic:
+            return [(block.topic, str(text)) for text in block.texts]
+        case KeyFigures():
+            return [(figure.name, figure.in_full) for figure in block.figures]
+        case Facts():
+            return list(block.texts.items())
+    return []
+
+
+def _sheet(table: Table) -> Sheet:
+    frame = table.frame.drop(columns=list(table.not_in_sheet), errors="ignore")
+    if table.hide_empty:
+        frame = frame.loc[:, (frame.notna() & frame.ne("")).any()]
+    described: dict[str, Column] = {}
+    for column in table.columns:
+        for part in column.ends() if isinstance(column, Interval) else [column]:
+            if isinstance(part.source, str) and part.source in frame:
+                described.setdefault(part.source, part)
+    formats = {
+        name: row_formats(frame, column.format) for name, column in described.items() if isinstance(column, Number)
+    }
+    worded = {name: frame[name].map(column.text_of) for name, column in described.items() if isinstance(column, Words)}
+    header = [
+        described[name].sheet_heading or described[name].heading if name in described else str(name) for name in frame
+    ]
+    bold = {row for row, label in enumerate(frame.index) if table.columns and label in table.columns[0].best}
+
+    def number_format(row: int, name: str) -> str:
+        return excel_format(formats[name][row]) if name in formats else "General"
+
+    return Sheet(table.title, frame.assign(**worded), header, number_format, table.caption_text(), bold)
+
+
+def excel_format(number_format: str) -> str:
+    """Return the Excel number format that shows what a Python format specification does.
+
+    >>> excel_format(",.0f"), excel_format("+z.1%"), excel_format("g")
+    ('#,##0', '+0.0%;-0.0%;0.0%', 'General')
+    """
+    parts = re.fullmatch(r"(\+?)z?(,?)\.(\d+)([f%])", number_format)
+    if parts is None:
+        return "General"
+    sign, thousands, decimals, kind = parts.groups()
+    digits = "#,##0" if thousands else "0"
+    if int(decimals):
+        digits += "." + "0" * int(decimals)
+    if kind == "%":
+        digits += "%"
+    return f"+{digits};-{digits};{digits}" if sign else digits
 
 
 def workbook(title: str, summary: list[tuple[str, str]], labels: dict[str, str], sheets: Iterable[Sheet]) -> bytes:

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mccf.insight.findings import Findings
-from mccf.report.columns import SHARE, signed
+from mccf.report.cell_columns import SHARE, signed
 from mccf.report.figures import intervals
 from mccf.report.figures.style import BLUE, ORANGE, faint, figure, rule, shortened, text, texts
 from mccf.report.improvement_tables import spelling_of

@@ -1,0 +1,95 @@
+"""An answer as Markdown or LaTeX. Neither holds the charts."""
+
+from collections.abc import Iterable
+
+from mccf.report.answer import (
+    Answer,
+    Block,
+    Bullets,
+    Code,
+    Facts,
+    Heading,
+    KeyFigures,
+    Quotes,
+    Sentence,
+    Table,
+    expanded,
+)
+from mccf.report.grid import escape_latex, escape_markdown
+
+
+def answer_markdown(answer: Answer) -> str:
+    """Return the whole answer as a Markdown document."""
+    parts = [f"# {escape_markdown(answer.title)}\n", blocks_markdown(answer.opening())]
+    for section in answer.sections:
+        if content := blocks_markdown(section.build()):
+            parts += [f"## {escape_markdown(section.title)}\n", content]
+    return _joined(parts)
+
+
+def answer_latex(answer: Answer) -> str:
+    """Return the answer as LaTeX to put in the body of a document."""
+    parts = [blocks_latex(answer.opening())]
+    for section in answer.sections:
+        if content := blocks_latex(section.build()):
+            parts += [rf"\section*{{{escape_latex(section.title)}}}" + "\n", content]
+    return _joined(parts)
+
+
+def blocks_markdown(blocks: Iterable[Block]) -> str:
+    """Return the blocks as Markdown."""
+    return _joined(map(_markdown, expanded(blocks)))
+
+
+def blocks_latex(blocks: Iterable[Block]) -> str:
+    """Return the blocks as LaTeX."""
+    return _joined(map(_latex, expanded(blocks)))
+
+
+def _markdown(block: Block) -> str:
+    match block:
+        case Table():
+            return block.markdown()
+        case Heading():
+            return f"### {escape_markdown(block.text)}\n"
+        case Sentence():
+            return f"{escape_markdown(str(block.text))}\n"
+        case Code():
+            return "".join(f"    {line}\n" for line in block.text.splitlines())
+        case Quotes():
+            quotes = [f"> {escape_markdown(quote)}\n" for quote in block.quotes]
+            return _joined([f"**{escape_markdown(block.heading)}**\n", *quotes])
+    return "".join(f"- {escape_markdown(item)}\n" for item in _list_items(block))
+
+
+def _latex(block: Block) -> str:
+    match block:
+        case Table():
+            return block.latex()
+        case Heading():
+            return rf"\subsection*{{{escape_latex(block.text)}}}" + "\n"
+        case Sentence():
+            return f"{escape_latex(str(block.text))}\n"
+        case Code():
+            return rf"\texttt{{{escape_latex(block.text)}}}" + "\n"
+        case Quotes():
+            quotes = [rf"\begin{{quote}}{escape_latex(quote)}\end{{quote}}" + "\n" for quote in block.quotes]
+            return _joined([rf"\textbf{{{escape_latex(block.heading)}}}" + "\n", *quotes])
+    items = "".join(f"\\item {escape_latex(item)}\n" for item in _list_items(block))
+    return f"\\begin{{itemize}}\n{items}\\end{{itemize}}\n" if items else ""
+
+
+def _list_items(block: Block) -> list[str]:
+    """Return the items of a block that is written as a list. A chart has none."""
+    match block:
+        case Bullets():
+            return [str(text) for text in block.texts]
+        case KeyFigures():
+            return [f"{figure.name}: {figure.in_full}" for figure in block.figures]
+        case Facts():
+            return [f"{name}: {text}" for name, text in block.texts.items()]
+    return []
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n".join(part for part in parts if part.strip())
