@@ -1,7 +1,15 @@
-"""For the tests and the doctests alike: a cache of their own, and repeatable property tests."""
+"""What every test and doctest gets: a cache of its own, jobs that run inline, and repeatable property tests."""
+
+import gc
+import os
+import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Idle threads of the numeric libraries would spin, on the core that the other test process needs.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -9,27 +17,47 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def cache(tmp_path_factory, monkeypatch):
-    from mccf.jobs.store import Store
-
-    folder = tmp_path_factory.mktemp("cache")
-    monkeypatch.setenv("MCCF_CACHE", str(folder))
-    monkeypatch.delenv("MCCF_CLUSTER", raising=False)
-    yield folder
-    for job in Store(folder).queued():
-        Store(folder).withdraw(job)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.name == "test_an_error_keeps_its_traceback_and_a_killed_worker_costs_one_row":
+            item.add_marker("processes")
 
 
-@pytest.fixture
-def inline_jobs(cache):
-    from tests.inline_jobs import running_inline
+def pytest_collection_finish():
+    """Spare the garbage collector from searching the loaded libraries again and again."""
+    gc.freeze()
 
-    with running_inline(cache):
+
+@pytest.fixture(scope="session", autouse=True)
+def inline_jobs():
+    """Run jobs in the test's own process, which holds for fixtures of any scope too."""
+    from tests.inline_jobs import run_jobs_inline
+
+    with pytest.MonkeyPatch.context() as patch:
+        run_jobs_inline(patch)
         yield
 
 
 @pytest.fixture(autouse=True)
-def doctests_run_their_jobs_inline(request):
-    if isinstance(request.node, pytest.DoctestItem):
-        request.getfixturevalue("inline_jobs")
+def processes_if_marked(request, monkeypatch, inline_jobs):
+    """Give the real runner and workers to a test that is marked `processes`."""
+    from tests.inline_jobs import run_jobs_in_processes
+
+    if request.node.get_closest_marker("processes"):
+        run_jobs_in_processes(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Give the test an empty cache, and stop any jobs that it leaves there."""
+    from mccf.jobs.store import Store
+
+    caches = tmp_path_factory.getbasetemp() / "caches"  # `mktemp` would list all the earlier tests' folders
+    folder = caches / uuid.uuid4().hex[:12]
+    folder.mkdir(mode=0o700, parents=True)
+    monkeypatch.setenv("MCCF_CACHE", str(folder))
+    monkeypatch.delenv("MCCF_CLUSTER", raising=False)
+    yield folder
+    store = Store(folder)
+    for job in store.queued():
+        store.withdraw(job)

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import mccf
+from mccf.cli.main import cli
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -76,6 +78,11 @@ def command(*arguments, **popen):
     """The real command, in a process of its own."""
     words = [sys.executable, "-m", "mccf", *map(str, arguments)]
     return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **popen)
+
+
+def run_command(*arguments):
+    """Run the command in this process. The result has `stdout`, `stderr` and `exit_code`."""
+    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
 
 
 def until(condition, seconds=90):

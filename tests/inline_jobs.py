@@ -1,6 +1,6 @@
 """Jobs that run in the test's own process. Starting a runner and its workers takes seconds, and most jobs here less.
 
-Tickets, the runner's order, searches and the store all stay real. Tests of processes themselves don't use this.
+Tickets, the runner's order, searches and the store all stay real. A test of processes is marked `processes`.
 """
 
 from contextlib import contextmanager
@@ -8,7 +8,8 @@ from contextlib import contextmanager
 import pytest
 
 from mccf.jobs import client, runner
-from mccf.jobs.backends.local import work
+from mccf.jobs.backends.local import Local, work
+from mccf.jobs.client import ensure_runner
 
 
 class Inline:
@@ -29,11 +30,27 @@ class Inline:
         pass
 
 
+def drain_inline(store, workers=None):
+    """Stand in for `ensure_runner`, and return only when the queue is empty."""
+    if not store.runner_is_alive():
+        runner.Runner(store, workers).drain()
+
+
+def run_jobs_inline(patch):
+    patch.setattr(runner, "Local", Inline)
+    patch.setattr(client, "ensure_runner", drain_inline)
+
+
+def run_jobs_in_processes(patch):
+    patch.setattr(runner, "Local", Local)
+    patch.setattr(client, "ensure_runner", ensure_runner)
+
+
 @contextmanager
 def running_inline(cache):
+    """Run jobs inline in this cache, for a fixture that outlives one test's cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MCCF_CACHE", str(cache))
         patch.delenv("MCCF_CLUSTER", raising=False)
-        patch.setattr(runner, "Local", Inline)
-        patch.setattr(client, "ensure_runner", lambda store, workers=None: runner.Runner(store, workers).drain())
+        run_jobs_inline(patch)
         yield

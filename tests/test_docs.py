@@ -3,11 +3,12 @@
 import re
 import shlex
 import tomllib
+from itertools import chain
 
 import pytest
 
 from mccf.experiments.study_file import parse_study
-from tests.helpers import ROOT, command
+from tests.helpers import ROOT, run_command
 
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
@@ -34,9 +35,8 @@ def test_an_example_runs(name, tmp_path_factory, monkeypatch):
         (folder / "study.toml").write_text(code, encoding="utf-8")  # for the command that follows it
         return
     for line in code.splitlines():
-        process = command(*shlex.split(line.removeprefix("mccf ")))
-        messages = process.communicate()[1]
-        assert process.returncode == 0, messages
+        result = run_command(*shlex.split(line.removeprefix("mccf ")))
+        assert result.exit_code == 0, result.stderr
 
 
 def test_links_lead_to_files():
@@ -62,7 +62,7 @@ def test_links_lead_to_headings():
 
 
 def test_the_source_files_that_the_docs_name_exist():
-    files = [path.as_posix() for path in (ROOT / "mccf").rglob("*.py")]
+    files = [path.as_posix() for path in chain(ROOT.glob("mccf/**/*.py"), ROOT.glob("tests/**/*.py"))]
     named = {name for page in PAGES for name in re.findall(r"`([\w/]+\.py)`", page.read_text(encoding="utf-8"))}
     assert named and not [name for name in named if not any(file.endswith(f"/{name}") for file in files)]
 

@@ -18,7 +18,7 @@ from mccf.jobs import client
 from mccf.jobs.job import FIT, TOP_N
 from mccf.jobs.store import default_store
 from mccf.models.registry import model_class
-from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, command, ratings_frame, until
+from tests.helpers import AWKWARD_NAMES, QUICK, ROOT, ratings_frame, run_command, until
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
 PLAN = Plan(
@@ -250,7 +250,7 @@ def test_the_command_on_the_export_tab_gives_the_table_on_the_page(full):
     idle()
     text = text_of(ran(app))
     assert "SVD (n_factors=7)" in text and "users and items with at least 9 ratings" in text
-    (row,) = json.loads(command(*shlex.split(app.code[0].value)[1:], "--format", "json").communicate()[0])
+    (row,) = json.loads(run_command(*shlex.split(app.code[0].value)[1:], "--format", "json").stdout)
     assert f"{row['MAE']:.4f}" in text and row["settings"] == "n_factors=7"
 
 

@@ -115,6 +115,7 @@ def test_a_script_has_the_same_key_on_every_run(folder):
     assert first == second
 
 
+@pytest.mark.processes
 def test_workers_run_the_code_as_it_is_now(folder):
     source = """
 import numpy as np, mccf, lifts

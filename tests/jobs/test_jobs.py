@@ -51,7 +51,6 @@ def test_a_job_is_the_model_fitted_on_the_training_rows_alone():
         )
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_only_what_changed_is_trained(cache):
     compare(["svd", "baseline"])
     before = stored(cache)
@@ -65,6 +64,7 @@ def test_only_what_changed_is_trained(cache):
     assert len(stored(cache)) == 8
 
 
+@pytest.mark.processes
 def test_the_number_of_workers_changes_no_number(monkeypatch, tmp_path):
     methods, settings = ["svd", "dmccf", "ordinal"], {name: QUICK[name] for name in ("dmccf", "ordinal")}
     two = compare(methods, settings=settings, jobs=2).predictions()
@@ -73,7 +73,6 @@ def test_the_number_of_workers_changes_no_number(monkeypatch, tmp_path):
     pd.testing.assert_frame_equal(compare(methods, settings=settings, jobs=1).predictions(), two, check_exact=True)
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_a_failed_or_unsuited_method_leaves_the_others_alone():
     with pytest.warns(UserWarning) as caught:
         results = compare(["svd", "dmccf", "constant"], RATINGS.with_criteria([]), settings={"svd": {"lr_all": 9}})
@@ -82,6 +81,7 @@ def test_a_failed_or_unsuited_method_leaves_the_others_alone():
 
 
 @pytest.mark.parametrize("method", ENDLESS)
+@pytest.mark.processes
 def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
     store = default_store()
     jobs = Experiment(RATINGS, method_specs([method], {method: ENDLESS[method]}), Split(folds=2)).all_jobs
@@ -114,7 +114,6 @@ def test_top_n_jobs_wait_for_the_rating_jobs_and_precede_the_folds_that_they_ser
     assert [backlog.pop(backlog.next_position(2)).kind for _ in jobs] == [FOLD] * 6 + [TOP_N] * 3
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_a_method_is_partial_until_all_its_folds_are_in():
     store, experiment = default_store(), Experiment(RATINGS, method_specs(["constant"]), Split(folds=3))
     statuses = client.Queue(store).wait(experiment.all_jobs[:2], RATINGS, lambda _: None)
@@ -137,7 +136,6 @@ def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
     assert len({str(own["Overall network"]) for own in curves if own}) == 1
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_own_models_and_surprise_algorithms_are_cached_only_with_a_version(cache):
     class Always(mccf.Model):
         def __init__(self, answer):
@@ -180,6 +178,7 @@ def test_no_prediction_depends_on_the_test_rows_ratings(name):
         assert "truth" in differing and differing <= {"truth", "criteria_truth"}
 
 
+@pytest.mark.processes
 def test_the_store_is_read_a_bounded_number_of_times_a_job(monkeypatch):
     """With back ends that do nothing, what is left is the queue's own cost."""
     store = default_store()
@@ -194,13 +193,13 @@ def test_the_store_is_read_a_bounded_number_of_times_a_job(monkeypatch):
     assert len(jobs) <= len(reads) <= 4 * len(jobs) and not store.queued()
 
 
+@pytest.mark.processes
 def test_a_runner_that_cannot_start_fails_its_jobs(monkeypatch):
     monkeypatch.setattr(sys, "executable", tool("false"))
     with pytest.raises(mccf.MccfError, match="runner crashed"):
         compare("constant")
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_clearing_deletes_only_results(cache):
     name = keep(RATINGS)
     compare(["constant"])

@@ -46,7 +46,6 @@ def compare(ratings=RATINGS, methods=("baseline",), tune=4, **more):
 
 
 @pytest.mark.parametrize("split", ["random", "time"])
-@pytest.mark.usefixtures("inline_jobs")
 def test_test_rows_can_not_change_what_is_chosen(split):
     test = Split(split, 2).masks(RATINGS, 1)[1]
     other = replace(
@@ -61,7 +60,6 @@ def test_test_rows_can_not_change_what_is_chosen(split):
     assert first.folds()["RMSE"][1] != second.folds()["RMSE"][1]
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_the_choice_is_the_best_trial_by_hand_and_is_what_the_fold_is_fitted_with():
     results = compare(methods=["baseline", "constant"], tune_for="MAE")
     run = results.runs["baseline"][0]
@@ -88,7 +86,6 @@ def test_the_choice_is_the_best_trial_by_hand_and_is_what_the_fold_is_fitted_wit
     assert results.labels == {"baseline": "Baseline estimates (tuned)", "constant": "Constant"}
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_a_larger_budget_reuses_the_trials_and_a_given_setting_stays():
     compare(settings={"baseline": {"reg_u": 15}})
     times = {job.key: default_store().result_path(job).stat().st_mtime_ns for job in trials()}
@@ -99,6 +96,7 @@ def test_a_larger_budget_reuses_the_trials_and_a_given_setting_stays():
     )
 
 
+@pytest.mark.processes
 def test_a_cancelled_search_stops_its_trials_and_resumes_to_the_same_choice(tmp_path):
     experiment = Experiment(RATINGS, tuned(method_specs(["svd"]), 24), Split("random", 2))
     queue = default_queue()
@@ -113,6 +111,7 @@ def test_a_cancelled_search_stops_its_trials_and_resumes_to_the_same_choice(tmp_
         assert compare(methods=["svd"], tune=24).chosen()["settings"].tolist() == resumed
 
 
+@pytest.mark.processes
 def test_a_users_model_is_tuned_past_settings_that_fail_and_leaves_nothing_behind():
     results = compare(methods=[Shifted()], tune=16)
     assert all(abs(own["shift"]) < 0.4 for own in results.chosen()["settings"])
@@ -120,7 +119,6 @@ def test_a_users_model_is_tuned_past_settings_that_fail_and_leaves_nothing_behin
     assert not default_store().all_jobs()
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_a_ranker_is_tuned_for_its_lists():
     results = compare(methods=["graph-filter"], tune=2, tune_for="RMSE", top_n=True)
     assert results.chosen()["metric"].tolist() == ["catalogue_recall"] * 2
