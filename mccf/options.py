@@ -19,6 +19,7 @@ from typing import Any, Self, TypeVar
 from mccf.errors import MccfError, check_choice, whole_number
 
 Function = TypeVar("Function")
+SomeKind = TypeVar("SomeKind", bound="Kind")
 _DOCSTRING_WIDTH = 116
 
 
@@ -96,6 +97,10 @@ class File(Kind):
     """The path of a file. From Python it may also be data in memory."""
 
     metavar = None
+
+    def arguments(self, flag: str, value: Any) -> list[tuple[str, str | None]]:
+        placeholder = flag.removeprefix("--").upper()
+        return [(flag, path_word(value, placeholder))]
 
 
 @dataclass(frozen=True)
@@ -209,6 +214,17 @@ class ByName(Kind):
         return [f"{name}={_format_value(entry)}" for name, entry in value.items()]
 
 
+def path_word(path: str, placeholder: str) -> str:
+    """Return a path as a word of a command. The placeholder stands for data in memory, whose path is empty.
+
+    >>> path_word("-a.csv", "DATA"), path_word("", "DATA")
+    ('./-a.csv', 'DATA')
+    """
+    if not path:
+        return placeholder
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
 def negated(flag: str) -> str:
     """Return the flag that turns a switch off.
 
@@ -232,6 +248,7 @@ class Option:
     doc: str
     example: str
     show_default: bool
+    tags: frozenset[str]
 
     @property
     def flag(self) -> str:
@@ -250,6 +267,7 @@ def option(
     doc: str = "",
     example: str = "",
     show_default: bool = False,
+    tags: Iterable[str] = (),
 ) -> Any:
     """Declare a field of an `Options` class.
 
@@ -273,6 +291,8 @@ def option(
         A value for an empty field on a page to suggest.
     show_default
         Whether the command's help shows the default.
+    tags
+        Groups that it belongs to, which `Options.tagged` looks up.
     """
     declaration = {
         "kind": kind,
@@ -283,6 +303,7 @@ def option(
         "doc": doc or help,
         "example": example,
         "show_default": show_default,
+        "tags": frozenset(tags),
     }
     return field(default=default, metadata={"option": declaration})
 
@@ -331,6 +352,16 @@ class Options:
         return _declared_options(cls)  # type: ignore[arg-type]
 
     @classmethod
+    def tagged(cls, tag: str) -> dict[str, Option]:
+        """Return the options that have this tag, by name."""
+        return {name: declared for name, declared in cls.declared().items() if tag in declared.tags}
+
+    @classmethod
+    def of_kind(cls, kind: type[SomeKind]) -> dict[str, SomeKind]:
+        """Return the kind of each option whose kind is of this class, by name."""
+        return {name: declared.kind for name, declared in cls.declared().items() if isinstance(declared.kind, kind)}
+
+    @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:
         """Build the options from a user's keywords, refusing any that is not declared."""
         for name in keywords:
@@ -376,7 +407,11 @@ class Options:
         lines = []
         for name, declared in cls.declared().items():
             lines.append(name)
-            lines += textwrap.wrap(declared.doc, _DOCSTRING_WIDTH, initial_indent="    ", subsequent_indent="    ")
+            doc = declared.doc
+            if isinstance(declared.kind, Choice):
+                choices = ", ".join(f'"{choice}"' for choice in declared.kind.choices)
+                doc += f" One of {choices}."
+            lines += textwrap.wrap(doc, _DOCSTRING_WIDTH, initial_indent="    ", subsequent_indent="    ")
         return "\n".join(lines)
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mccf.cli.output import say
-from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.reading.options import DataOptions, ReadOptions, column_flags
 from mccf.errors import MccfError
 from mccf.options import AllOrNames, Choice, File, Number, Option, Options, Switch, WholeNumber, negated, split_commas
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from mccf.experiments.methods import MethodSpec
 
 Decorator = Callable[[Any], Any]
-_LISTS = ("criteria", "attributes", "ignore", "reverse", "missing", "levels")
-_OF_DATA_ALONE = ("items", "min_ratings")  # and not of its test file
 
 
 class _PathName(click.Path):
@@ -130,46 +128,16 @@ def formats(*more: str) -> Decorator:
     )
 
 
-def column(role: str, short: bool = True) -> Decorator:
-    names = [f"--{role}-column"]
-    if short:
-        names.append(f"--{role}")
-    return click.option(*names, f"{role}_column", metavar="NAME", help=f"The {role} column, if its name is unusual.")
+def column(role: str) -> Decorator:
+    return click.option(*column_flags(role), metavar="NAME", help=f"The {role} column, if its name is unusual.")
 
 
-file_forms = together(
-    click.option(
-        "--dates", type=click.Choice(["day-first", "month-first", "year-first", "unix"]), help="How to read 01/02/2024."
-    ),
-    click.option("--sheet", metavar="NAME", help="The workbook's sheet."),
-    click.option("--encoding", metavar="NAME", help="For text whose encoding is guessed wrongly."),
-)
+file_forms = declared(ReadOptions, "dates", "sheet", "encoding")
 
 
 def reading(*taken: str) -> Decorator:
-    """How to read DATA. `taken` names the roles whose short option means something else in this command."""
-    return together(
-        *(column(role, role not in taken) for role in ("user", "item", "overall", "time")),
-        click.option("--response-id", metavar="NAME", help="The column that tells responses apart in appending."),
-        click.option("--criteria", metavar="A,B", help='The criteria columns; "" for none.'),
-        click.option("--attributes", metavar="A,B", help="Columns of facts about an item, such as its town."),
-        click.option("--ignore", metavar="A,B", help="Columns to leave out."),
-        *(click.option(f"--{name}", metavar="A,B", help=role.help) for name, role in SIDE_ROLES.items()),
-        click.option("--scale", metavar="[NAME=]LOW-HIGH", multiple=True, help="The rating scale, or one column's."),
-        click.option("--missing", metavar="A,B", help="Values that mean unrated, such as -1."),
-        click.option("--levels", metavar="A,B", help="Worded answers, from worst to best."),
-        click.option("--reverse", metavar="A,B", help="Criteria on which less is better."),
-        click.option(
-            "--scale-change", type=click.Choice(["rescale", "keep"]), help="For a scale that changes partway."
-        ),
-        click.option("--bad-dates", type=click.Choice(["blank", "stop"]), help="Whether to go on without such dates."),
-        click.option("--header/--no-header", default=None, help="Whether the file has a row of column names."),
-        file_forms,
-        click.option("--items", type=FILE, help="Item names and attributes."),
-        click.option(
-            "--min-ratings", type=int, default=1, help="Keep users and items with at least this many ratings."
-        ),
-    )
+    """Add the options for reading DATA. `taken` names the roles whose short flag means something else here."""
+    return declared(DataOptions, taken=[f"--{role}" for role in taken])
 
 
 test_file = together(
@@ -262,12 +230,9 @@ def comma_lists(texts: Sequence[str]) -> list[str] | None:
     return [part for text in texts for part in comma_list(text) or []]
 
 
-def read_options(options: dict[str, Any]) -> dict[str, Any]:
-    """The `reading` options as `read_ratings` takes them."""
-    given = {name.removesuffix("_column"): value for name, value in options.items()}
-    given |= {name: comma_list(given[name]) for name in (*_LISTS, *SIDE_ROLES)}
-    scales = {name: ends for name, _, ends in (text.rpartition("=") for text in given["scale"])}
-    return given | {"scale": scales[""] if list(scales) == [""] else scales or None}
+def read_options(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return the `reading` options among a command's parameters, as `read_ratings` takes them."""
+    return pop_values(DataOptions, dict(parameters))
 
 
 def load(data: str, options: dict[str, Any], quiet: bool = False) -> "Ratings":
@@ -318,7 +283,7 @@ def _load_test(test: str, own_options: str | None, data_options: dict[str, Any],
     from mccf.data.summary import left_out
 
     if own_options is None:
-        shared = {name: value for name, value in read_options(data_options).items() if name not in _OF_DATA_ALONE}
+        shared = pop_values(ReadOptions, dict(data_options))
         ratings = read_test_ratings(test, train, **shared)
         for sentence in left_out(ratings):
             say(sentence)

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
-from mccf.data.reading.options import COLUMN_LISTS, NO_COLUMN
+from mccf.data.reading.options import NO_COLUMN, ColumnNames, ReadOptions
 from mccf.data.reading.table import Table
 from mccf.data.recipe import KEY_ROLES
-from mccf.data.side_roles import SIDE_ROLES
 
 Options = dict[str, Any]  # keywords of `read_ratings`
 
-_LISTS_OF_COLUMNS = (*COLUMN_LISTS, *SIDE_ROLES, "reverse")
+_LISTS_OF_COLUMNS = ReadOptions.of_kind(ColumnNames)
 
 
 @dataclass

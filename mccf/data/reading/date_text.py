@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-DAY_FIRST = "day-first"
-MONTH_FIRST = "month-first"
-YEAR_FIRST = "year-first"
-ORDERS = (DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
+from mccf.data.reading.options import DAY_FIRST, MONTH_FIRST, WRITTEN_DATE_ORDERS, YEAR_FIRST
+
+ORDERS = WRITTEN_DATE_ORDERS
 
 Day = tuple[int, int, int]  # year, month, day
 

@@ -94,7 +94,7 @@ def _find_answers(columns: list[Column]) -> Column | None:
 
 
 def _is_named(question: Column, answer: Column, options: ReadOptions) -> bool:
-    side = [name for columns in options.side.values() for name in columns]
+    side = [name for columns in options.side_columns().values() for name in columns]
     given = [options.user, options.item, options.overall, *(options.criteria or ()), *side]
     labels = {label.casefold() for label in question.values.to_pylist()}
     named = {str(name).casefold() for name in given if name is not None} - labels

@@ -1,181 +1,366 @@
-"""What a user can say about how to read a file."""
+"""The reading options: everything that a user can say about how to read a file.
+
+Each option is declared once, as a field of `ReadOptions`. The command's flags, the Data page's fields, a study file's
+keys, the repeat command and `help(read_ratings)` all follow from that declaration.
+
+The command imports this module on starting, so NumPy and pandas are imported only inside functions.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from dataclasses import InitVar, dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
 
-from mccf.data.ids import as_text
-from mccf.data.reading.date_text import ORDERS
-from mccf.data.recipe import KEY_ROLES, LIST_ROLES, ColumnRecipe, Recipe
-from mccf.data.scale import SCALE_LIMITS, Scale
-from mccf.data.side_roles import SIDE_ROLES
-from mccf.errors import MccfError, check_choice
+from mccf.errors import MccfError
+from mccf.messages import Text, option_name
+from mccf.options import Choice, File, Names, Options, String, Switch, WholeNumber, join_commas, option
+
+if TYPE_CHECKING:
+    from mccf.data.recipe import ColumnRecipe, Recipe
+    from mccf.data.scale import Scale
 
 NO_COLUMN = "none"
+OVERALL_SCALE = ""  # in a dict of scales by column, the key of the overall rating's
+
+DAY_FIRST = "day-first"
+MONTH_FIRST = "month-first"
+YEAR_FIRST = "year-first"
 UNIX_TIME = "unix"
-DATE_ORDERS = (*ORDERS, UNIX_TIME)
-COLUMN_LISTS = ("criteria", "attributes", "ignore")  # and each side role
-# A recipe remembers these as they were given, since they are about no one column.
-_FILE_OPTIONS = ("missing", "levels", "dates", "bad_dates", "scale_change", "sheet", "encoding", "header")
-_END = r"\s*(-?\d+(?:\.\d+)?)\s*"
+WRITTEN_DATE_ORDERS = (DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
+DATE_ORDERS = (*WRITTEN_DATE_ORDERS, UNIX_TIME)
+
+# An option's tags. One that is tagged neither ROLE nor ASKED gets a field under the Data page's "More options".
+ROLE = "role"  # it gives columns a role, and the page has a button for it beside each column
+ASKED = "asked"  # the reader asks for it where it matters, and the page has a button for each answer
+PARSING = "parsing"  # it decides the file's cells, so a change means parsing the file again
+
+_SCALE_END = r"\s*(-?\d+(?:\.\d+)?)\s*"
+_SCALE_TEXT = re.compile(rf"{_SCALE_END}(?:-|–|to|,|\.\.|:){_SCALE_END}")
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    """Anything left as None follows the recipe, or else is worked out from the file."""
+class ColumnName(String):
+    """The name of one column, or "none". A page offers the columns whose role is `among`, or else all."""
 
-    user: str | None = None
-    item: str | None = None
-    overall: str | None = None
-    time: str | None = None
-    response_id: str | None = None
-    criteria: Sequence[str] | None = None
-    attributes: Sequence[str] | None = None
-    ignore: Sequence[str] | None = None
-    reverse: Sequence[str] | None = None
-    scale: Sequence[float] | str | Mapping[str, Sequence[float] | str] | None = None
-    missing: Sequence[Any] | None = None
-    levels: Sequence[str] | None = None
-    dates: str | None = None
-    bad_dates: str | None = None
-    scale_change: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    header: bool | None = None
-    side: Mapping[str, Sequence[str]] = field(default_factory=dict)  # columns by role
-    recipe: Recipe | None = None
+    among: str = ""
 
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "ReadOptions":
-        """From the keywords of `read_ratings`, where each side role is an option of its own."""
-        plain = cls.keywords()
-        for name in options:
-            check_choice("reading option", name, [*plain, *SIDE_ROLES])
-        side = {role: _texts(options[role]) for role in SIDE_ROLES if options.get(role) is not None}
-        return cls(**{name: options[name] for name in plain if name in options}, side=side)
+
+@dataclass(frozen=True)
+class ColumnNames(Names):
+    """The names of any number of columns. A page offers the columns whose role is `among`, or else all."""
+
+    among: str = ""
+
+    def validate(self, name: str, value: Any) -> Any:
+        return _as_texts(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SideColumns(ColumnNames):
+    """The columns of one kind of side data, with how `Ratings` stores them."""
+
+    dtype: Literal["category", "float64", "str"]
+    is_bulky: bool = False  # it stays in a stored file until it is used
+
+
+class SheetName(String):
+    """The name of a workbook's sheet, or of a file in a zip archive."""
+
+
+class CellValues(Names):
+    """Values that cells may hold, as numbers or as words."""
+
+    description = "a value or a list of values"
+    toml_types = (str, int, float, list)
+    toml_entry_types = (str, int, float)
+
+    def validate(self, name: str, value: Any) -> Any:
+        return _as_texts(value)
+
+
+class Levels(CellValues):
+    """Worded answers, from worst to best."""
+
+    def validate(self, name: str, value: Any) -> Any:
+        levels = _as_texts(value)
+        distinct = {level.casefold() for level in levels}
+        if len(levels) < 2 or len(distinct) < len(levels):
+            cause = Text("{name} needs two or more different answers, from worst to best.", name=option_name(name))
+            raise MccfError(cause)
+        return levels
+
+
+class ScaleEnds(String):
+    """The lowest and highest rating: one pair for the overall rating, or a dict of pairs by column."""
+
+    description = "a pair such as [1, 5], or a table of pairs by column"
+    toml_types = (str, list, dict)
+    metavar = "[NAME=]LOW-HIGH"
+    is_repeatable = True
+
+    def validate(self, name: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {str(column): list(_parse_scale(pair)) for column, pair in value.items()}
+        return list(_parse_scale(value))
+
+    def parse(self, flag: str, typed: Any) -> Any:
+        scales = {}
+        for text in typed:
+            column, _, ends = text.rpartition("=")
+            scales[column] = ends
+        return scales[OVERALL_SCALE] if list(scales) == [OVERALL_SCALE] else scales
+
+    def format(self, value: Any) -> list[str]:
+        if isinstance(value, Mapping):
+            return [f"{column}={join_commas(_as_texts(pair))}" for column, pair in value.items()]
+        return [join_commas(_as_texts(value))]
+
+
+def column_flags(role: str) -> list[str]:
+    """Return the flag that names a role's column, and its short alias."""
+    return [f"--{role}-column", f"--{role}"]
+
+
+def _key_column(role: str, label: str) -> Any:
+    return option(
+        ColumnName(),
+        f"The {role} column, if its name is unusual.",
+        doc=f'The {role} column, or "none".',
+        label=label,
+        flags=column_flags(role),
+        tags=[ROLE],
+    )
+
+
+@dataclass(frozen=True)
+class ReadOptions(Options):
+    """How to read a file. An option left as None follows the recipe, or else is worked out from the file."""
+
+    noun = "reading option"
+
+    user: str | None = _key_column("user", "User")
+    item: str | None = _key_column("item", "Item")
+    overall: str | None = _key_column("overall", "Overall rating")
+    criteria: Sequence[str] | None = option(
+        ColumnNames(),
+        'The criteria columns; "" for none.',
+        doc="Exactly these columns are the criteria.",
+        label="Criterion",
+        tags=[ROLE],
+    )
+    time: str | None = _key_column("time", "Date")
+    attributes: Sequence[str] | None = option(
+        ColumnNames(),
+        "Columns of facts about an item, such as its town.",
+        doc="Exactly these columns are facts about an item, such as its town.",
+        label="Item attribute",
+        tags=[ROLE],
+    )
+    segments: Sequence[str] | None = option(
+        SideColumns(dtype="category"),
+        "Columns of facts about a review or its author, such as the cabin.",
+        doc="Columns of facts about a review or its author, such as the cabin. They become `Ratings.segments`.",
+        label="Segment",
+        tags=[ROLE],
+    )
+    outcomes: Sequence[str] | None = option(
+        SideColumns(dtype="float64"),
+        "Columns of numbers or of yes and no, such as would recommend.",
+        doc="Columns of numbers, yes and no, or true and false. They become `Ratings.outcomes`.",
+        label="Outcome",
+        tags=[ROLE],
+    )
+    text: Sequence[str] | None = option(
+        SideColumns(dtype="str", is_bulky=True),
+        "Columns of review text.",
+        doc="Columns of review text. They become `Ratings.texts`.",
+        tags=[ROLE],
+    )
+    ignore: Sequence[str] | None = option(ColumnNames(), "Columns to leave out.", label="Ignored", tags=[ROLE])
+    scale: Sequence[float] | str | Mapping[str, Sequence[float] | str] | None = option(
+        ScaleEnds(),
+        "The lowest and highest rating, as in 1-5 or 1 to 5.",
+        doc='The lowest and highest overall rating, as (1, 5) or "1-5", or a dict of such pairs by column.',
+    )
+    missing: Sequence[Any] | None = option(CellValues(), "Values that mean unrated, such as -1.", example="-1, 99")
+    levels: Sequence[str] | None = option(
+        Levels(), "Worded answers, from worst to best. They become 1, 2 and so on.", example="Poor, Fair, Good"
+    )
+    dates: str | None = option(Choice(DATE_ORDERS, "order of dates"), "How to read 01/02/2024.")
+    response_id: str | None = option(
+        ColumnName(among="ignore"),
+        "The column that tells responses apart in appending.",
+        doc='The column that tells one response from another when a later export is appended, or "none".',
+    )
+    reverse: Sequence[str] | None = option(
+        ColumnNames(among="criteria"), "Criteria on which less is better, such as a wait. Their scale is turned round."
+    )
+    encoding: str | None = option(
+        String(), "The text's encoding, if names look garbled: cp1251, gbk, shift_jis, ...", tags=[PARSING]
+    )
+    sheet: str | None = option(SheetName(), "The workbook's sheet.", tags=[PARSING])
+    header: bool | None = option(
+        Switch(), "Whether the file has a row of column names.", label="No header row", tags=[PARSING]
+    )
+    scale_change: str | None = option(
+        Choice(("rescale", "keep"), "way with a change of scale"),
+        "Whether to map the parts of a scale that changes partway onto the wider one.",
+        tags=[ASKED],
+    )
+    bad_dates: str | None = option(
+        Choice(("blank", "stop"), "way with bad dates"),
+        "Whether to leave a row undated if its date is unreadable.",
+        tags=[ASKED],
+    )
+
+    recipe: "Recipe | None" = None  # not an option, so no interface offers it
+    side: InitVar[Mapping[str, Sequence[str]] | None] = None
+
+    def __post_init__(self, side: Mapping[str, Sequence[str]] | None) -> None:
+        for role, columns in (side or {}).items():
+            object.__setattr__(self, role, columns)
+        super().__post_init__()
 
     @classmethod
     def keywords(cls) -> list[str]:
-        """The fields that are keywords of `read_ratings`."""
-        return [option.name for option in fields(cls) if option.name not in ("side", "recipe")]
+        return list(cls.declared())
 
-    def __post_init__(self) -> None:
-        for name in (*COLUMN_LISTS, "reverse", "missing", "levels"):
-            given = getattr(self, name)
-            if given is not None:
-                object.__setattr__(self, name, _texts(given))
-        words = [level.casefold() for level in self.levels or ()]
-        if self.levels is not None and not len(words) == len(set(words)) >= 2:
-            raise MccfError("`levels=` needs two or more different answers, from worst to best.")
-        if self.dates is not None:
-            check_choice("order of dates", self.dates, DATE_ORDERS)
-        if self.bad_dates is not None:
-            check_choice("way with bad dates", self.bad_dates, ("blank", "stop"))
-        if self.scale_change is not None:
-            check_choice("way with a change of scale", self.scale_change, ("rescale", "keep"))
-        if self.scale is not None:
-            for pair in self.scale.values() if isinstance(self.scale, Mapping) else [self.scale]:
-                _as_scale(pair)
-
-    def given(self) -> dict[str, Any]:
-        """The options that are set, in plain values, as `of` takes them."""
-        options = {name: getattr(self, name) for name in self.keywords() if getattr(self, name) is not None}
-        if isinstance(self.scale, Mapping):
-            options["scale"] = {str(column): list(_as_scale(pair)) for column, pair in self.scale.items()}
-        elif self.scale is not None:
-            options["scale"] = list(_as_scale(self.scale))
-        return {**options, **self.side}
-
-    def following(self, recipe: Recipe) -> "ReadOptions":
-        """These options, with the recipe deciding whatever they leave open."""
+    def following(self, recipe: "Recipe") -> "ReadOptions":
+        """Return these options, with the recipe deciding whatever they leave open."""
         return replace(self, recipe=recipe)
 
-    def given_or_remembered(self, option: str) -> Any:
-        """One of the options that are about no one column."""
-        given = getattr(self, option)
-        remembered = self.recipe.file_options.get(option) if self.recipe else None
-        if option == "missing" and given and remembered:
-            return list(dict.fromkeys([*remembered, *given]))
+    def given_or_remembered(self, name: str) -> Any:
+        """Return an option that is about no one column: as it is given, or else as the recipe remembers it."""
+        given = getattr(self, name)
+        remembered = self.recipe.file_options.get(name) if self.recipe else None
+        if name == "missing" and given and remembered:
+            return _union(remembered, given)
         return remembered if given is None else given
 
     def file_options(self) -> dict[str, Any]:
-        options = {option: self.given_or_remembered(option) for option in _FILE_OPTIONS}
-        return {option: value for option, value in options.items() if value is not None}
+        """Return the options for a recipe to remember as they are, since they are about no one column."""
+        options = {}
+        for name, declared in self.declared().items():
+            if isinstance(declared.kind, ColumnName | ColumnNames | ScaleEnds):
+                continue
+            value = self.given_or_remembered(name)
+            if value is not None:
+                options[name] = value
+        return options
 
-    def missing_in(self, known: ColumnRecipe | None) -> list[str]:
-        """The cells that mean unrated in a column with this recipe. `missing=` adds to them, and [] forgets them."""
-        if known is None or not known.is_used or self.missing == []:
+    def missing_in(self, column: "ColumnRecipe | None") -> list[str]:
+        """Return the cells that mean unrated in a column. `missing` adds to its recipe's, and [] forgets those."""
+        if column is None or not column.is_used or self.missing == []:
             return list(self.given_or_remembered("missing") or ())
-        return list(dict.fromkeys([*known.missing, *(self.missing or ())]))
+        return _union(column.missing, self.missing or ())
 
     @property
     def closed_roles(self) -> list[str]:
         """The roles that the reader may give to no further column, because the user has ruled that out."""
-        closed = [role for role in (*KEY_ROLES, "response_id") if getattr(self, role) == NO_COLUMN]
-        closed += [role for role in LIST_ROLES if role in self.lists()]
-        remembered = self.recipe.closed_roles if self.recipe else []
-        closed += [role for role in remembered if role in LIST_ROLES or getattr(self, role) is None]
-        return list(dict.fromkeys(closed))
+        single_roles = self.of_kind(ColumnName)
+        closed = [role for role in single_roles if getattr(self, role) == NO_COLUMN]
+        closed += [role for role in self.lists() if role != "ignore"]
+        for role in self.recipe.closed_roles if self.recipe else []:
+            is_reopened = role in single_roles and getattr(self, role) is not None
+            if not is_reopened and role not in closed:
+                closed.append(role)
+        return closed
 
     def lists(self) -> dict[str, Sequence[str]]:
-        """By role, the columns that are listed for it."""
-        return {role: getattr(self, role) for role in COLUMN_LISTS if getattr(self, role) is not None} | dict(self.side)
+        """Return the columns that are listed for each role. Side data comes last, as it does in a recipe."""
+        side_columns = self.side_columns()
+        list_roles = [role for role in self.of_kind(ColumnNames) if role in self.tagged(ROLE)]
+        others = [role for role in list_roles if role not in side_columns]
+        return self._given_among(others) | side_columns
 
-    def scale_of(self, column: str, is_overall: bool) -> Scale | None:
-        """A pair is the overall rating's scale. A mapping gives scales by column name."""
+    def side_columns(self) -> dict[str, Sequence[str]]:
+        """Return the columns that are listed for each kind of side data."""
+        return self._given_among(self.of_kind(SideColumns))
+
+    def _given_among(self, names: Iterable[str]) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def scale_of(self, column: str, is_overall: bool) -> "Scale | None":
+        """Return the scale that is given for a column, if any."""
         if isinstance(self.scale, Mapping):
+            by_folded_name = {name.casefold(): pair for name, pair in self.scale.items()}
             # The exact name comes first, since a criterion may be "Overall" beside our "overall".
-            pairs = {str(name).casefold(): pair for name, pair in self.scale.items()}
-            pair = self.scale.get(column, pairs.get(column.casefold()))
+            pair = self.scale.get(column) or by_folded_name.get(column.casefold())
             if pair is None and is_overall:
-                pair = pairs.get("")
+                pair = self.scale.get(OVERALL_SCALE)
         else:
             pair = self.scale if is_overall else None
-        return None if pair is None else _as_scale(pair)
+        return None if pair is None else _parse_scale(pair)
+
+
+@dataclass(frozen=True)
+class DataOptions(ReadOptions):
+    """Every keyword of `read_ratings`: how to read the file, and two that a test file doesn't share."""
+
+    items: str | None = option(
+        File(),
+        "Item names and attributes.",
+        doc="A file or DataFrame with a row an item: its id, a name and any attributes.",
+    )
+    min_ratings: int = option(
+        WholeNumber(),
+        "Keep users and items with at least this many ratings.",
+        doc="Keep only users and items with this many ratings, again and again until that holds.",
+        default=1,
+    )
 
 
 def overlaid(options: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options with later ones laid over them. Scales of other columns stay, and markers add up.
+    """Return the options with later ones laid over them. Scales of other columns stay, and missing values add up.
 
     >>> overlaid({"missing": ["-1"], "scale": [1, 5]}, {"missing": ["0"], "scale": {"tv": [0, 5]}})
     {'missing': ['-1', '0'], 'scale': {'': [1, 5], 'tv': [0, 5]}}
     """
     merged = {**options, **later}
     if options.get("scale") and later.get("scale"):
-        merged["scale"] = _by_column(options["scale"]) | _by_column(later["scale"])
+        merged["scale"] = scales_by_column(options["scale"]) | scales_by_column(later["scale"])
     if options.get("missing") and later.get("missing"):
-        merged["missing"] = list(dict.fromkeys([*options["missing"], *later["missing"]]))
+        merged["missing"] = _union(options["missing"], later["missing"])
     return merged
 
 
-def _by_column(scale: Any) -> dict[str, Any]:
-    return dict(scale) if isinstance(scale, Mapping) else {"": scale}
+def scales_by_column(scale: Any) -> dict[str, Any]:
+    """Return the `scale` option as a dict by column. A lone pair is the overall rating's."""
+    return dict(scale) if isinstance(scale, Mapping) else {OVERALL_SCALE: scale}
 
 
-def _texts(given: Any) -> list[str]:
-    """One value or many, as text."""
+def _union(first: Iterable[str], second: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys([*first, *second]))
+
+
+def _as_texts(given: Any) -> list[str]:
+    """Return one value or many as a list of texts."""
+    from mccf.data.ids import as_text
+
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
     return [as_text(value) for value in given] if is_many else [as_text(given)]
 
 
-def _as_scale(pair: Any) -> Scale:
-    """
-    >>> [str(_as_scale(pair)) for pair in ((1, 5), "1-5", "-2 to 2", "0..10")]
+def _parse_scale(pair: Any) -> "Scale":
+    """Return the scale that a pair of numbers or a text gives.
+
+    >>> [str(_parse_scale(pair)) for pair in ((1, 5), "1-5", "-2 to 2", "0..10")]
     ['1 to 5', '1 to 5', '-2 to 2', '0 to 10']
     """
+    from mccf.data.scale import SCALE_LIMITS, Scale
+
     ends = pair
     if isinstance(pair, str):
-        match = re.fullmatch(rf"{_END}(?:-|–|to|,|\.\.|:){_END}", pair)
+        match = _SCALE_TEXT.fullmatch(pair)
         ends = match.groups() if match else ()
     try:
         scale = Scale(*map(float, ends))
     except (TypeError, ValueError):
         scale = None
     except OverflowError as error:
-        raise MccfError(f"`scale=` is too large. {SCALE_LIMITS}") from error
+        raise MccfError(Text("{scale} is too large."), SCALE_LIMITS) from error
     if scale is None or not scale.low < scale.high:
-        raise MccfError(f"`scale=` needs the lowest rating and then the highest, not {pair!r}.")
+        raise MccfError(Text("{scale} needs the lowest rating and then the highest, not {pair!r}.", pair=pair))
     if not scale.is_workable:
-        raise MccfError(f"`scale=` can't be {scale.low!r} to {scale.high!r}. {SCALE_LIMITS}")
+        raise MccfError(Text("{scale} can't be {low!r} to {high!r}.", low=scale.low, high=scale.high), SCALE_LIMITS)
     return scale

@@ -79,7 +79,7 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
     dropped = []
     for role, snapshot in ratings.side_snapshots().items():
         is_touched = any(name_key(column).startswith(tuple(named)) for column in snapshot.columns)
-        if not is_touched and role in options.side:
+        if not is_touched and role in options.side_columns():
             dropped.append(role)
         elif not is_touched:
             carried[role] = snapshot

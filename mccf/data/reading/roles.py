@@ -8,7 +8,7 @@ from mccf.data.ids import as_text
 from mccf.data.reading import names
 from mccf.data.reading.contents import Contents
 from mccf.data.reading.key_columns import could_be, describes, likely, which_column
-from mccf.data.reading.options import NO_COLUMN, ReadOptions
+from mccf.data.reading.options import NO_COLUMN, ROLE, ReadOptions
 from mccf.data.reading.questions import Question
 from mccf.data.reading.rating_column import worded_scales
 from mccf.data.reading.rules import ANOTHER_DATE, Case, family_word, rule_for
@@ -17,18 +17,7 @@ from mccf.data.recipe import IGNORED, KEY_ROLES, UNDECIDED, ColumnRecipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, listing
 
-ROLE_NAMES = {
-    "user": "User",
-    "item": "Item",
-    "overall": "Overall rating",
-    "criteria": "Criterion",
-    "time": "Date",
-    "attributes": "Item attribute",
-    "segments": "Segment",
-    "outcomes": "Outcome",
-    "text": "Text",
-    "ignore": "Ignored",
-}
+ROLE_NAMES = {role: declared.label for role, declared in ReadOptions.tagged(ROLE).items()}
 _SHORTEST_START = 4
 
 
