@@ -1,22 +1,22 @@
-"""What `mccf.compare` returns."""
+"""`Results`, which `mccf.compare` returns: the documented views of a comparison."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from mccf.errors import MccfError, check_choice, whole_number
-from mccf.evaluation.choice import MetricLike
-from mccf.evaluation.cutoffs import at_each_k
-from mccf.experiments.breakdowns import by_user
+from mccf.errors import check_choice
+from mccf.evaluation.choice import MetricLike, metric_to_test
+from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.cutoffs import Ks, at_each_k
+from mccf.experiments import breakdowns, scores, tuning
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.list_quality import list_frame, list_metrics
-from mccf.experiments.outside_lists import list_rows
-from mccf.experiments.tuning import chosen
+from mccf.experiments.paired_tests import pair_tests
+from mccf.experiments.predictions import held_out_ratings, list_frames, prediction_frames
 from mccf.ranking import LIST_LENGTH
 from mccf.report.grid import Grid
-from mccf.report.tables import choose_columns, main_grid
+from mccf.report.tables import main_grid
 from mccf.storage.files import PathLike
 
 
@@ -36,6 +36,8 @@ class Results(Comparison):
         For each method that lacks some or all of its folds, why.
     withheld
         For each attribute that no model got because it is made from ratings, how that shows.
+    defaults
+        The results of the tuned methods without tuning, or None if no method was tuned.
 
     Examples
     --------
@@ -45,39 +47,184 @@ class Results(Comparison):
     ['constant', 'item-median']
     """
 
-    def list_quality(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> pd.DataFrame:
-        """The metrics of whole-catalogue lists, for everyone and for returning people and strangers apart.
+    # OLD
+    def __init__(self, comparison: Any = None, runs: Any = None, **fields: Any) -> None:
+        if not isinstance(comparison, Comparison):
+            comparison = Comparison(comparison or fields.pop("experiment"), runs, **fields)
+        self.__dict__ = comparison.__dict__
+
+    @property
+    def _comparison(self) -> Comparison:
+        comparison = Comparison.__new__(Comparison)
+        comparison.__dict__ = self.__dict__
+        return self.__dict__.setdefault("_held", comparison)
+
+    def list_frames(self) -> Any:
+        return list_frames(self)
+
+    # END
+    def __repr__(self) -> str:
+        if not self._comparison.runs:
+            return "<no results yet>"
+        k = min([EvalConfig.k, *self._comparison.list_lengths().values()])
+        return repr(self.table(k)[self.metrics])
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of the built-in metrics that these runs allow."""
+        return [metric.name for metric in self._comparison.choose_metrics()]
+
+    def table(
+        self,
+        k: Ks = 10,
+        threshold: float | None = None,
+        protocol: str = "standard",
+        min_items: int = 1,
+        *,
+        metrics: Iterable[MetricLike] | None = None,
+    ) -> pd.DataFrame:
+        """Return each method's metrics over the folds. They come from stored predictions, so nothing trains.
+
+        Parameters
+        ----------
+        k
+            How many of a user's best-predicted items count as their list. Several give columns such as NDCG@5.
+        threshold
+            The least rating that is relevant. The default follows the scale: 4 on five stars.
+        protocol
+            "standard" leaves out users for whom a metric says nothing, and "paper" counts them as perfect.
+        min_items
+            Ranking metrics leave out users with fewer test items in a fold than this.
+        metrics
+            Names and `Metric` objects. The default is all of ours that these runs allow. "fit_seconds" is always there.
+
+        Returns
+        -------
+        DataFrame
+            A row a method: each metric's mean over folds, then `<metric>_std`, the sample deviation, and
+            `<metric>_n`, the ratings, users or pairs behind it in an average fold. `settings`, `tuned` and `note`
+            say which settings were changed, whether it was tuned, and if folds are missing.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or a metric is unknown or malformed.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.table(k=5, metrics=["MAE", "NDCG"])["MAE"].idxmin()
+        'item-median'
+        """
+        config = self._comparison.config(k, threshold, protocol, min_items)
+        columns = scores.choose_columns(self._comparison, metrics)
+        records = scores.score_records(self._comparison, config, scores.metrics_among(columns))
+        return pd.DataFrame(records).set_index("method")
+
+    def folds(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> pd.DataFrame:
+        """Return the figures that `table` averages, fold by fold.
 
         Parameters
         ----------
         metrics
-            Names and `Metric` objects that read the lists. The default is all of ours.
+            Names and `Metric` objects. The default is all of ours that need no whole-catalogue lists.
         **config
             As for `table`.
 
         Returns
         -------
         DataFrame
-            Indexed by people and method, with each metric's mean, `_std` and `_n` as in `table`. The people are
-            "everyone", "returning", who have ratings in training, and "strangers", who have none.
+            A row a method and fold: method, seed, fold (from 1), and a column a metric.
 
         Raises
         ------
         MccfError
-            If the comparison has no lists, an option is out of range, or a metric is unknown or reads no lists.
+            If an option is out of range, or a metric is unknown or malformed.
 
         Examples
         --------
         >>> import mccf
-        >>> results = mccf.compare("demo", ["constant", "popular"], folds=2, top_n=["popular"], progress=False)
-        >>> results.list_quality(k=5).loc["returning"].index.tolist()
-        ['popular']
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.folds(metrics=["MAE"])["fold"].tolist()
+        [1, 2, 1, 2]
         """
-        frame = list_frame(self, self.config(**config), list_metrics(self, metrics))
-        return frame.set_index(["people", "method"])
+        comparison = self._comparison
+        options = comparison.config(**config)
+        if metrics is None:
+            metrics = comparison.rating_metrics
+        return breakdowns.by_fold(comparison, comparison.choose_metrics(metrics, options), options)
+
+    def significance(self, metric: MetricLike = "MAE", **config: Any) -> pd.DataFrame:
+        """Test each difference. The tests are paired, and clustered by user, or by item if items are held out.
+
+        With repeats, they also count the spread between the seeds.
+
+        Parameters
+        ----------
+        metric
+            A name or a `Metric` object.
+        **config
+            As for `table`.
+
+        Returns
+        -------
+        DataFrame
+            A row a pair of methods with all folds in: a, b, difference (a - b), its 95% interval from low to high,
+            p after Holm's correction, p_unadjusted, and the users and the clusters that either method counts.
+
+        Raises
+        ------
+        MccfError
+            If an option is out of range, or the metric is unknown, malformed or has no test.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.significance("MAE")[["a", "b"]].to_numpy().tolist()
+        [['constant', 'item-median']]
+        """
+        comparison = self._comparison
+        tested = metric_to_test(metric, bool(comparison.top_n_runs))
+        options = self._options_for(tested, config)
+        return pair_tests(comparison, comparison.one_metric(tested, options), options)
+
+    def slices(self, by: str = "user history", metric: MetricLike = "MAE", **config: Any) -> pd.DataFrame:
+        """Return a metric in slices of the test ratings, pooled over folds, to show for whom each method is better.
+
+        Parameters
+        ----------
+        by
+            "user history", "item popularity" or "true rating".
+        metric
+            A name or a `Metric` object. It is measured as if only the slice's ratings were tested.
+        **config
+            As for `table`, with one K.
+
+        Returns
+        -------
+        DataFrame
+            A row a slice: how many ratings it has, then a column for each method that can have the metric.
+
+        Raises
+        ------
+        MccfError
+            If `by` is none of these, an option is out of range, or the metric is unknown or malformed.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.slices("true rating").columns.tolist()
+        ['ratings', 'constant', 'item-median']
+        """
+        options = self._options_for(metric, config)
+        measured = self._comparison.one_metric(metric, options)
+        return breakdowns.by_slice(self._comparison, by, measured, options)
 
     def by_user(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> pd.DataFrame:
-        """Each user's own figures, pooled over the folds and repeats that test them.
+        """Return each user's figures, pooled over the folds and repeats that test them.
 
         Parameters
         ----------
@@ -104,13 +251,75 @@ class Results(Comparison):
         >>> results.by_user(metrics=["MAE", "NDCG"]).columns.tolist()
         ['method', 'user', 'ratings', 'MAE', 'NDCG']
         """
-        seen = self.config(**config)
-        if metrics is None:
-            metrics = [metric for metric in self.choose_metrics() if metric.testable]
-        return by_user(self, self.choose_metrics(metrics, seen), seen)
+        return breakdowns.by_user(self._comparison, metrics, self._comparison.config(**config))
+
+    def list_quality(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> pd.DataFrame:
+        """Return the metrics of whole-catalogue lists, for everyone and for returning people and strangers apart.
+
+        Parameters
+        ----------
+        metrics
+            Names and `Metric` objects that read the lists. The default is all of ours.
+        **config
+            As for `table`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by people and method, with each metric's mean, `_std` and `_n` as in `table`. The people are
+            "everyone", "returning", who have ratings in training, and "strangers", who have none.
+
+        Raises
+        ------
+        MccfError
+            If the comparison has no lists, an option is out of range, or a metric is unknown or reads no lists.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "popular"], folds=2, top_n=["popular"], progress=False)
+        >>> results.list_quality(k=5).loc["returning"].index.tolist()
+        ['popular']
+        """
+        options = self._comparison.config(**config)
+        list_metrics = scores.choose_list_metrics(self._comparison, metrics)
+        frame = scores.list_scores_by_people(self._comparison, options, list_metrics)
+        return frame.set_index(["people", "method"])
+
+    def predictions(self, method: str | None = None) -> pd.DataFrame:
+        """Return every held-out rating beside its prediction. `mccf.score` reads one method's fold as it is.
+
+        Parameters
+        ----------
+        method
+            A row of the table. The default is all of them.
+
+        Returns
+        -------
+        DataFrame
+            method, seed, fold, user, item, truth, prediction and expected. Where a method has them, also score,
+            which is unclipped and orders the lists, and the predicted criteria.
+
+        Raises
+        ------
+        MccfError
+            If the method is not in the table.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.predictions("constant").columns.tolist()[:7]
+        ['method', 'seed', 'fold', 'user', 'item', 'truth', 'prediction']
+        """
+        methods = list(self._comparison.runs)
+        if method is not None:
+            check_choice("method", method, methods)
+            methods = [method]
+        return pd.concat(prediction_frames(self._comparison, methods), ignore_index=True)
 
     def lists(self, method: str | None = None, k: int = LIST_LENGTH) -> pd.DataFrame:
-        """The whole-catalogue lists behind the list metrics. `predictions=` reads one method's as they are.
+        """Return the whole-catalogue lists behind the list metrics. `predictions=` reads one method's as they are.
 
         Parameters
         ----------
@@ -136,22 +345,40 @@ class Results(Comparison):
         >>> results.lists("popular", k=2)["rank"].tolist()[:4]
         [1, 2, 1, 2]
         """
-        return pd.concat(list(self.list_frames(method, k)), ignore_index=True)
+        return pd.concat(list_frames(self._comparison, method, k), ignore_index=True)
 
-    def list_frames(self, method: str | None = None, k: int = LIST_LENGTH) -> Iterator[pd.DataFrame]:
-        """The rows of `lists`, a fold at a time."""
-        if not self.top_n_runs:
-            raise MccfError("No method has whole-catalogue lists. Ask for them with `top_n=`.")
-        if method is not None:
-            check_choice("method with lists", method, self.top_n_runs)
-        for name in [method] if method else self.top_n_runs:
-            for run in self.top_n_runs[name]:
-                frame = list_rows(run, self.ratings, whole_number("k", k, 1, LIST_LENGTH))
-                frame.insert(0, "method", name)
-                yield frame
+    def held_out(self, user: Any, k: int = 10, threshold: float | None = None) -> pd.DataFrame:
+        """Return one user's held-out ratings beside the predictions that were made without them.
+
+        Parameters
+        ----------
+        user
+            The user's id.
+        k, threshold
+            As for `table`.
+
+        Returns
+        -------
+        DataFrame
+            A row a method and rating, from the first repeat. Its outcome is "hit", "missed", "false alarm" or
+            "rightly left out".
+
+        Raises
+        ------
+        MccfError
+            If the user is unknown, or an option is out of range.
+
+        Examples
+        --------
+        >>> import mccf
+        >>> results = mccf.compare("demo", ["constant", "item-median"], folds=2, progress=False)
+        >>> results.held_out(results.ratings.user_ids[0]).columns.tolist()[-3:]
+        ['truth', 'expected', 'outcome']
+        """
+        return held_out_ratings(self._comparison, user, self._comparison.config(k, threshold))
 
     def chosen(self) -> pd.DataFrame:
-        """The settings that tuning chose inside each fold's training rows.
+        """Return the settings that tuning chose inside each fold's training rows.
 
         Returns
         -------
@@ -167,10 +394,10 @@ class Results(Comparison):
         >>> results.chosen()["fold"].tolist()
         [1, 2]
         """
-        return chosen(self)
+        return tuning.chosen(self._comparison)
 
     def to_markdown(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> str:
-        """The table as Markdown. The best is in bold, and † marks those that can't be told from it.
+        """Return the table as Markdown. The best is in bold, and † marks those that can't be told from it.
 
         Parameters
         ----------
@@ -194,10 +421,10 @@ class Results(Comparison):
         >>> results.to_markdown(metrics=["MAE", "F1"]).splitlines()[0]
         '| Method | MAE | F1 |'
         """
-        return self._grid(metrics, config).markdown()
+        return self._results_table(metrics, config).markdown()
 
     def to_latex(self, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> str:
-        """The table as LaTeX, marked as in `to_markdown`.
+        """Return the table as LaTeX, marked as in `to_markdown`.
 
         Parameters
         ----------
@@ -221,7 +448,7 @@ class Results(Comparison):
         >>> "Method & MAE & F1" in results.to_latex(metrics=["MAE", "F1"])
         True
         """
-        return self._grid(metrics, config).latex()
+        return self._results_table(metrics, config).latex()
 
     def report(self, path: PathLike, *, metrics: Iterable[MetricLike] | None = None, **config: Any) -> Path:
         """Write one HTML file with the tables, the charts and all that is needed to repeat them. It opens offline.
@@ -254,12 +481,22 @@ class Results(Comparison):
         """
         from mccf.report.html import write_report  # Plotly is slow to load
 
-        seen = self.config(**config)
-        if metrics is None and len(seen.ks) > 1:
-            metrics = [metric for metric in self.choose_metrics() if metric.featured]
-        write_report(path, self, seen, None if metrics is None else self.choose_metrics(metrics, seen))
+        comparison = self._comparison
+        options = comparison.config(**config)
+        if metrics is None and len(options.ks) > 1:
+            metrics = [metric for metric in comparison.choose_metrics() if metric.featured]
+        chosen = None if metrics is None else comparison.choose_metrics(metrics, options)
+        write_report(path, comparison, options, chosen)
         return Path(path)
 
-    def _grid(self, metrics: Iterable[MetricLike] | None, config: dict[str, Any]) -> Grid:
-        seen = self.config(**config)
-        return main_grid(self, seen, at_each_k(choose_columns(self, metrics), seen))
+    def _options_for(self, metric: MetricLike, config: dict[str, Any]) -> EvalConfig:
+        """Check the options for one metric. Lists shorter than the default K are no obstacle if it reads no K."""
+        (checked,) = self._comparison.choose_metrics([metric])
+        if "k" not in checked.depends_on:
+            config = {"k": 1} | config
+        return self._comparison.config(**config)
+
+    def _results_table(self, metrics: Iterable[MetricLike] | None, config: dict[str, Any]) -> Grid:
+        options = self._comparison.config(**config)
+        columns = scores.choose_columns(self._comparison, metrics)
+        return main_grid(self._comparison, options, at_each_k(columns, options))

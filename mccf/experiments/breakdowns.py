@@ -1,106 +1,113 @@
-"""A comparison's figures taken apart: by slice of the test ratings, and by user."""
+"""A comparison's scores taken apart: by fold, seed, slice, user, K or threshold, and by stated probability."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mccf.data.summary import bands, binned
 from mccf.errors import check_choice
 from mccf.evaluation.base import Metric
+from mccf.evaluation.choice import MetricLike
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.influence import Fold
-from mccf.evaluation.run import Run
-from mccf.evaluation.slices import SLICES, pooled
-
-if TYPE_CHECKING:
-    from mccf.experiments.comparison import Comparison
-
-_BANDS = {"user history": ("users", [0, 1, 2, 5]), "item popularity": ("items", [0, 1, 10, 50, 200])}
-_ROWS_KEPT = 1_500_000
-_COUNTS_KEPT = 10
-Slice = tuple[str, list[Fold]]  # its name, and its part of each fold that has any
+from mccf.evaluation.slices import SLICES, chances, pooled, reliability
+from mccf.experiments.comparison import Comparison, defined_mean
+from mccf.experiments.scores import annotate
 
 
-def sliced(
-    results: "Comparison", by: str, metric: Metric, config: EvalConfig, among: Iterable[str] | None = None
+def by_fold(comparison: Comparison, metrics: list[Metric], config: EvalConfig) -> pd.DataFrame:
+    """Return a row for each method and fold, with a column for each metric."""
+    keys = ["method", "seed", "fold"]
+    rows: dict[tuple[str, int, int], dict[str, Any]] = {}
+    for method in comparison.runs:
+        for metric in metrics:
+            for run in comparison.runs_for(method, metric):
+                key = (method, run.job["seed"], run.job["fold"] + 1)
+                row = rows.setdefault(key, dict(zip(keys, key, strict=True)))
+                row[metric.name] = run.scorer.measure(metric, config).value
+    names = [metric.name for metric in metrics]
+    return annotate(comparison, pd.DataFrame(rows.values(), columns=keys + names))
+
+
+def by_seed(comparison: Comparison, method: str, metric: Metric, config: EvalConfig) -> dict[int, float]:
+    """Return a method's mean over the folds of each seed."""
+    values_by_seed: dict[int, list[float]] = {}
+    for run in comparison.runs_for(method, metric):
+        values = values_by_seed.setdefault(run.job["seed"], [])
+        values.append(run.scorer.measure(metric, config).value)
+    return {seed: defined_mean(values) for seed, values in values_by_seed.items()}
+
+
+def by_slice(
+    comparison: Comparison, by: str, metric: Metric, config: EvalConfig, methods: Iterable[str] | None = None
 ) -> pd.DataFrame:
-    """A row a slice and a column a method that can have the metric, after a column with the slice's size."""
+    """Return a row for each slice: its number of ratings, then a column for each method that can have the metric."""
     check_choice("slice", by, SLICES)
-    figures = {}
+    scores = {}
     sizes = pd.Series(dtype=int)
-    for method in results.runs if among is None else among:
-        runs = results.runs_for(method, metric)
+    for method in comparison.runs if methods is None else methods:
+        runs = comparison.runs_for(method, metric)
         if not runs or not runs[0].scorer.allows(metric):
             continue
         values = {}
         counts = {}
-        for name, parts in results.slicer.parts(runs, by):
-            values[name] = metric.pool([part.scorer.measure(metric, config) for part in parts]).value
-            counts[name] = sum(len(part.scorer.users) for part in parts)
-        figures[method] = pd.Series(values)
-        sizes = max(sizes, pd.Series(counts), key=lambda own: own.sum())
-    return pd.concat([sizes.rename("ratings"), pd.DataFrame(figures)], axis=1).rename_axis(by)
+        for name, folds in comparison.slicer.slices(runs, by):
+            measurements = [fold.scorer.measure(metric, config) for fold in folds]
+            values[name] = metric.pool(measurements).value
+            counts[name] = sum(len(fold.scorer.users) for fold in folds)
+        scores[method] = pd.Series(values)
+        if sum(counts.values()) > sizes.sum():  # an unfinished method has fewer
+            sizes = pd.Series(counts)
+    frame = pd.concat([sizes.rename("ratings"), pd.DataFrame(scores)], axis=1)
+    return frame.rename_axis(by)
 
 
-class Slicer:
-    """Cuts runs into slices of their test ratings. It remembers as many as fit, so that a slider need not cut again."""
-
-    def __init__(self, results: "Comparison") -> None:
-        self.results = results
-        self._counted = lru_cache(_COUNTS_KEPT)(self._count_in_training)
-        self._remembered = lru_cache(_ROWS_KEPT // len(results.ratings))(lambda runs, by: list(self._cut(runs, by)))
-
-    def parts(self, runs: list[Run], by: str) -> Iterable[Slice]:
-        if len(self.results.ratings) > _ROWS_KEPT:
-            return self._cut(runs, by)
-        return self._remembered(tuple(runs), by)
-
-    def _cut(self, runs: Sequence[Run], by: str) -> Iterator[Slice]:
-        codes, levels = pd.factorize(self._levels(list(runs), by), sort=True)
-        by_run = np.split(codes, np.cumsum([len(run.arrays["truth"]) for run in runs])[:-1])
-        for code, level in enumerate(levels):
-            parts = (run.scorer.part(np.flatnonzero(own == code)) for run, own in zip(runs, by_run, strict=True))
-            folds = [Fold(run.job["seed"], part) for run, part in zip(runs, parts, strict=True) if part]
-            yield level if isinstance(level, str) else f"{level:g}", folds
-
-    def _levels(self, runs: list[Run], by: str) -> Any:
-        if by == "true rating":
-            return binned(pooled(runs, "truth"), *self.results.ratings.scale)
-        side, starts = _BANDS[by]
-        return bands(np.concatenate([self._history(run, side) for run in runs]), starts)
-
-    def _history(self, run: Run, side: str) -> np.ndarray:
-        stored = run.arrays.get(f"{side.removesuffix('s')}_history")
-        if stored is not None:
-            return stored
-        return self._counted(side, run.job["seed"], run.job["fold"])[run.arrays[side]]  # top-N runs keep fewer
-
-    def _count_in_training(self, side: str, seed: int, fold: int) -> np.ndarray:
-        (split,) = (split for split in self.results.experiment.splits if split.seed == seed)
-        train, _ = split.masks(self.results.ratings, fold)
-        return np.bincount(getattr(self.results.ratings, side), train).astype(int)
+def user_scores(comparison: Comparison, method: str, metric: Metric, config: EvalConfig) -> np.ndarray:
+    """Return a method's score for each user code, which is NaN for a user who has none."""
+    config = config.keeping(metric.depends_on)
+    scorers = [run.scorer for run in comparison.runs_for(method, metric)]
+    defined = [scorer for scorer in scorers if scorer.measure(metric, config).n]
+    return metric.by_user(defined, config, comparison.ratings.n_users)
 
 
-def user_figures(results: "Comparison", method: str, metric: Metric, config: EvalConfig) -> np.ndarray:
-    """A figure for each user code, NaN for a user who has none."""
-    seen = config.keeping(metric.depends_on)
-    scorers = (run.scorer for run in results.runs_for(method, metric))
-    defined = [scorer for scorer in scorers if scorer.measure(metric, seen).n]
-    return metric.by_user(defined, seen, results.ratings.n_users)
+def by_user(comparison: Comparison, metrics: Iterable[MetricLike] | None, config: EvalConfig) -> pd.DataFrame:
+    """Return a row for each method and tested user. The default metrics are all that one user can have."""
+    if metrics is None:
+        metrics = [metric for metric in comparison.choose_metrics() if metric.testable]
+    chosen = comparison.choose_metrics(metrics, config)
+    ratings = comparison.ratings
 
-
-def by_user(results: "Comparison", metrics: list[Metric], config: EvalConfig) -> pd.DataFrame:
-    """A row a method and tested user."""
-    n_users = results.ratings.n_users
     frames = []
-    for method, runs in results.runs.items():
-        counts = np.bincount(pooled(runs, "users"), minlength=n_users)
+    for method, runs in comparison.runs.items():
+        counts = np.bincount(pooled(runs, "users"), minlength=ratings.n_users)
         tested = np.flatnonzero(counts)
-        columns = {"method": method, "user": results.ratings.user_ids.take(tested), "ratings": counts[tested]}
-        for metric in metrics:
-            columns[metric.name] = user_figures(results, method, metric, config)[tested]
+        columns = {"method": method, "user": ratings.user_ids.take(tested), "ratings": counts[tested]}
+        for metric in chosen:
+            columns[metric.name] = user_scores(comparison, method, metric, config)[tested]
         frames.append(pd.DataFrame(columns))
-    return results.with_settings(pd.concat(frames, ignore_index=True))
+    return annotate(comparison, pd.concat(frames, ignore_index=True))
+
+
+def metric_curves(
+    comparison: Comparison, metric: Metric, config: EvalConfig, option: str, values: list[Any], among: Any = None
+) -> pd.DataFrame:
+    """Return each method's mean (a column) as the option, "k" or "threshold", runs through the values (rows)."""
+    configs = [replace(config, **{option: value}) for value in values]
+    means = {}
+    for method in among or comparison.runs:
+        means[method] = [comparison.summary(method, metric, point).mean for point in configs]
+    return pd.DataFrame(means, values)
+
+
+def reliabilities(comparison: Comparison, threshold: float) -> dict[str, pd.DataFrame]:
+    """For each method that states probabilities, bin its chances of reaching the threshold against what happened."""
+    bins = {}
+    for method in comparison.methods_with("probabilities"):
+        runs = comparison.runs[method]
+        is_relevant = pooled(runs, "truth") >= threshold
+        bins[method] = reliability(chances(runs, threshold), is_relevant)
+    return bins
+
+
+sliced = by_slice

@@ -1,4 +1,4 @@
-"""Gather what the store holds for an experiment. Nothing here starts a job."""
+"""Gather the runs that the store holds for an experiment. Nothing here starts a job."""
 
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -11,42 +11,68 @@ from mccf.jobs.store import State, Status, Store
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile, file_version
 
+# A run that some comparison still holds is not read again, and so keeps the measurements that it has cached.
+_loaded_runs: "WeakValueDictionary[tuple[Path, object], Run]" = WeakValueDictionary()
+
 
 def collect(store: Store, experiment: Experiment, earlier: bool = False) -> Comparison:
-    """With `earlier`, a method that has no current run shows those of an earlier version, marked as such."""
-    statuses = iter(store.statuses(job for jobs in experiment.jobs.values() for job in jobs))
-    results = Comparison(experiment, {}, failures=dict(experiment.refusals))
-    for name, own in experiment.jobs.items():
-        mine = [next(statuses) for _ in own]
-        has_current = any(s.state == State.DONE and s.job.kind == FOLD for s in mine)
-        shown = State.EARLIER if earlier and not has_current else State.DONE
-        for kind, shelf in ((FOLD, results.runs), (TOP_N, results.top_n_runs)):
-            opened = [_open(s) for s in mine if s.state == shown and s.job.kind == kind]
-            if any(opened):
-                shelf[name] = list(filter(None, opened))
-        if shown == State.EARLIER and name in results.runs:
-            results.earlier |= {name}
-        if stopped := next((s for s in mine if s.state in (State.FAILED, State.CANCELLED)), None):
-            results.failures[name] = stopped.detail or "It was cancelled."
+    """Return the experiment's finished runs as a comparison.
+
+    With `earlier`, a method that has no current run gets those of an earlier version of the code, marked as such.
+    """
+    comparison = Comparison(experiment, {}, failures=dict(experiment.refusals))
+    for method, statuses in _statuses_by_method(store, experiment).items():
+        has_current_run = any(status.state == State.DONE and status.job.kind == FOLD for status in statuses)
+        state = State.EARLIER if earlier and not has_current_run else State.DONE
+        finished = [status for status in statuses if status.state == state]
+
+        runs = _open_runs(finished, FOLD)
+        if runs:
+            comparison.runs[method] = runs
+            if state == State.EARLIER:
+                comparison.earlier |= {method}
+        top_n_runs = _open_runs(finished, TOP_N)
+        if top_n_runs:
+            comparison.top_n_runs[method] = top_n_runs
+
+        stopped = [status for status in statuses if status.state in (State.FAILED, State.CANCELLED)]
+        if stopped:
+            comparison.failures[method] = stopped[0].detail or "It was cancelled."
     if experiment.untuned is not None:
-        results.defaults = collect(store, experiment.untuned, earlier)
-    return results
+        comparison.defaults = collect(store, experiment.untuned, earlier)
+    return comparison
 
 
-def _open(status: Status) -> Run | None:
-    assert status.path is not None
-    try:
-        return _load(status.path, file_version(status.path))
-    except DamagedFile:
-        discard(status.path)
-        return None
+def _statuses_by_method(store: Store, experiment: Experiment) -> dict[str, list[Status]]:
+    all_jobs = []
+    for jobs in experiment.jobs.values():
+        all_jobs += jobs
+    statuses = iter(store.statuses(all_jobs))  # one call, since each reads the store's folders
+
+    by_method = {}
+    for method, jobs in experiment.jobs.items():
+        by_method[method] = [next(statuses) for _ in jobs]
+    return by_method
 
 
-_loaded: "WeakValueDictionary[tuple[Path, object], Run]" = WeakValueDictionary()
+def _open_runs(statuses: list[Status], kind: str) -> list[Run]:
+    """Open the results of the jobs of one kind. A damaged one is removed, so that it is trained again."""
+    runs = []
+    for status in statuses:
+        if status.job.kind != kind:
+            continue
+        assert status.path is not None
+        try:
+            runs.append(_load(status.path))
+        except DamagedFile:
+            discard(status.path)
+    return runs
 
 
-def _load(path: Path, version: object) -> Run:
-    """A run that some Results still holds is not read again, and keeps what it has computed."""
-    if (run := _loaded.get((path, version))) is None:
-        run = _loaded[path, version] = load_run(path)
+def _load(path: Path) -> Run:
+    key = (path, file_version(path))
+    run = _loaded_runs.get(key)
+    if run is None:
+        run = load_run(path)
+        _loaded_runs[key] = run
     return run

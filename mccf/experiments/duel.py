@@ -1,4 +1,4 @@
-"""Two methods head to head on one metric. A lead is how much better the first is, whichever way the metric runs."""
+"""Two methods head to head on one metric: which is ahead overall, for how many users, and in which slices."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,20 +11,23 @@ from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.influence import Influence, influence
 from mccf.evaluation.significance import pairwise
-from mccf.experiments.breakdowns import user_figures
+from mccf.experiments.breakdowns import user_scores
 from mccf.experiments.comparison import Comparison
+from mccf.experiments.paired_tests import pair_tests
 
-_SAME = 1e-9
+_LEVEL_WITHIN = 1e-9
 
 
 class Lead(NamedTuple):
+    """How much better the first method is than the second, whichever way the metric runs."""
+
     lead: float
     margin: float  # half the width of its 95% interval
     p: float
 
 
 class Wins(NamedTuple):
-    """Of the users who have a figure under both methods."""
+    """The numbers of users for whom the first method is better, neither is, and the second is."""
 
     first: int
     level: int
@@ -33,54 +36,65 @@ class Wins(NamedTuple):
 
 @dataclass(frozen=True)
 class Duel:
-    results: Comparison
+    """Two methods of a comparison, set against each other on one metric."""
+
+    comparison: Comparison
     first: str
     second: str
     metric: Metric
     config: EvalConfig
 
+    def overall(self) -> Lead:
+        """Return the lead over all test ratings. Its p is corrected for all the pairs of the comparison."""
+        pairs = pair_tests(self.comparison, self.metric, self.config)
+        both = {self.first, self.second}
+        pair = next(pair for pair in pairs.to_dict("records") if {pair["a"], pair["b"]} == both)
+        return self._lead(pair)
+
+    def wins(self) -> Wins:
+        """Count the wins among the users who have a score under both methods."""
+        return self.comparison.cached(Duel._count_wins, self._cache_key())
+
+    def leads(self, by: str) -> pd.DataFrame:
+        """Return a row with the fields of `Lead` for each slice in which both methods have a score."""
+        return self.comparison.cached(Duel._slice_leads, self._cache_key(), by).copy()
+
     @property
     def _sign(self) -> int:
         return -1 if self.metric.lower_is_better else 1
 
-    def overall(self) -> Lead:
-        """Its p is the comparison's own, corrected for all the pairs."""
-        pairs = self.results.pairs(self.metric, self.config)
-        names = zip(pairs["a"], pairs["b"], strict=True)
-        return self._lead(pairs, [set(pair) for pair in names].index({self.first, self.second}))
-
-    def wins(self) -> Wins:
-        return self.results.remembered(Duel._wins, self._as_the_metric_sees_it())
-
-    def leads(self, by: str) -> pd.DataFrame:
-        """A `Lead` for each slice in which both have a figure."""
-        return self.results.remembered(Duel._leads, self._as_the_metric_sees_it(), by).copy()
-
-    def _as_the_metric_sees_it(self) -> "Duel":
+    def _cache_key(self) -> "Duel":
+        """Return the duel without the options that its metric ignores."""
         return replace(self, config=self.config.keeping(self.metric.depends_on))
 
-    def _wins(self) -> Wins:
-        first, second = (user_figures(self.results, own, self.metric, self.config) for own in (self.first, self.second))
+    def _count_wins(self) -> Wins:
+        first = user_scores(self.comparison, self.first, self.metric, self.config)
+        second = user_scores(self.comparison, self.second, self.metric, self.config)
         leads = self._sign * (first - second)
-        return Wins(int(np.sum(leads > _SAME)), int(np.sum(abs(leads) <= _SAME)), int(np.sum(leads < -_SAME)))
+        return Wins(
+            first=int(np.sum(leads > _LEVEL_WITHIN)),
+            level=int(np.sum(abs(leads) <= _LEVEL_WITHIN)),
+            second=int(np.sum(leads < -_LEVEL_WITHIN)),
+        )
 
-    def _leads(self, by: str) -> pd.DataFrame:
+    def _slice_leads(self, by: str) -> pd.DataFrame:
         # Both were tested on the same ratings, so their slices are the same.
         slices = zip(self._influences(self.first, by), self._influences(self.second, by), strict=True)
-        leads = {
-            name: self._lead(pairwise({self.first: first, self.second: second}), 0)
-            for (name, first), (_, second) in slices
-            if first and second
-        }
+        leads = {}
+        for (name, first), (_, second) in slices:
+            if first and second:
+                columns = pairwise({self.first: first, self.second: second})
+                leads[name] = self._lead({key: values[0] for key, values in columns.items()})
         return pd.DataFrame(leads.values(), list(leads), list(Lead._fields))
 
     def _influences(self, method: str, by: str) -> Iterator[tuple[str, Influence | None]]:
-        """A slice at a time, since each has a number for every user."""
-        results = self.results
-        for name, parts in results.slicer.parts(results.runs_for(method, self.metric), by):
-            yield name, influence(parts, self.metric, self.config, results.sampling)
+        """Yield one slice's influences at a time, since each has a number for every user."""
+        runs = self.comparison.runs_for(method, self.metric)
+        for name, folds in self.comparison.slicer.slices(runs, by):
+            yield name, influence(folds, self.metric, self.config, self.comparison.sampling)
 
-    def _lead(self, pairs: dict[str, Any], row: int) -> Lead:
-        difference = pairs["difference"][row]
-        sign = self._sign if pairs["a"][row] == self.first else -self._sign
-        return Lead(float(sign * difference), float(pairs["high"][row] - difference), float(pairs["p"][row]))
+    def _lead(self, pair: dict[Any, Any]) -> Lead:
+        """Turn the test of a minus b into the first method's lead."""
+        difference = float(pair["difference"])
+        sign = self._sign if pair["a"] == self.first else -self._sign
+        return Lead(sign * difference, float(pair["high"]) - difference, float(pair["p"]))

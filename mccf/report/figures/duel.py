@@ -11,8 +11,8 @@ from mccf.report.figures.style import BLUE, GREY, ORANGE, faint, figure, rule, t
 def wins_bar(duel: Duel) -> go.Figure:
     """The users for whom each method is better, as parts of one bar."""
     wins = duel.wins()
-    noun = duel.results.ratings.about.user_noun
-    labels = duel.results.labels
+    noun = duel.comparison.ratings.about.user_noun
+    labels = duel.comparison.labels
     names = (f"{labels[duel.first]} is better", "Level", f"{labels[duel.second]} is better")
     traces = []
     for name, users, colour in zip(names, wins, (BLUE, faint(GREY, 0.4), ORANGE), strict=True):
