@@ -1,10 +1,10 @@
-"""What a metric is, and the two kinds that users write most: a loss for each rating, and a figure for each user."""
+"""The base classes of metrics: `Metric`, and the two kinds that users write most."""
 
 import inspect
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from mccf.evaluation.config import OPTIONS, EvalConfig
 
 Terms = tuple[np.ndarray, np.ndarray, np.ndarray]  # users, and their parts in a ratio's numerator and denominator
 ByUser = np.ndarray  # a figure for each user code, NaN for a user who has none
+Kind = TypeVar("Kind", bound="Metric")
 
 
 class Measurement(NamedTuple):
@@ -23,24 +24,26 @@ class Measurement(NamedTuple):
 
     @classmethod
     def ratio(cls, total: Any, count: Any) -> "Measurement":
+        """Return total over count, which is undefined if the count is 0."""
         if not count:
             return UNDEFINED
         # Rounding takes off the last bits that running sums leave, so that a perfect score is 1.
-        return cls(round(float(total) / float(count), 13), int(count))
+        value = float(total) / float(count)
+        return cls(round(value, 13), int(count))
 
 
 UNDEFINED = Measurement(math.nan, 0)
 
 
 class Linearised(NamedTuple):
-    """One fold's figure, and what each of these users adds to its error, to first order."""
+    """A fold's figure, with each user's first-order contribution to its sampling error."""
 
     value: float
     users: np.ndarray
     errors: np.ndarray
 
 
-class _Name:
+class _DefaultsToName:
     """An attribute that reads as the metric's name, until a class or an instance sets its own."""
 
     def __get__(self, metric: Any, owner: Any) -> str:
@@ -92,7 +95,7 @@ class Metric:
     """
 
     name = ""
-    label: Any = _Name()
+    label: Any = _DefaultsToName()
     help = ""
     lower_is_better = False
     counted = "users"
@@ -119,39 +122,43 @@ class Metric:
         cls.__hash__ = object.__hash__  # type: ignore[method-assign]
 
     def terms(self, fold: Any, config: EvalConfig) -> Terms:
-        """Three arrays of one length: user codes, which may repeat, numerators and denominators."""
+        """Return three arrays of one length: user codes, which may repeat, numerators and denominators."""
         raise NotImplementedError
 
     def measure(self, fold: Any, config: EvalConfig) -> Measurement:
-        """The figure, and how many ratings, users or pairs it rests on."""
+        """Return the figure, and how many ratings, users or pairs it rests on."""
         _, numerators, denominators = self._checked_terms(fold, config)
         return Measurement.ratio(numerators.sum(), denominators.sum())
 
     def linearise(self, fold: Any, config: EvalConfig) -> Linearised:
-        """Each user's part in the figure's error, which is what significance tests read."""
+        """Return each user's contribution to the figure's error, which significance tests read."""
         users, numerators, denominators = self._checked_terms(fold, config)
         total = denominators.sum()
         value = float(numerators.sum() / total)
         return Linearised(value, users, (numerators - value * denominators) / total)
 
     def pool(self, figures: Sequence[Measurement]) -> Measurement:
-        """One figure from several folds', each weighted by what it rests on."""
+        """Combine several folds' figures, weighting each by its count."""
         defined = [figure for figure in figures if figure.n and not math.isnan(figure.value)]
-        return Measurement.ratio(sum(value * n for value, n in defined), sum(n for _, n in defined))
+        total = sum(value * n for value, n in defined)
+        count = sum(n for _, n in defined)
+        return Measurement.ratio(total, count)
 
     def by_user(self, folds: Sequence[Any], config: EvalConfig, n_users: int) -> ByUser:
-        """Each user's own figure, pooled over the folds that test them."""
+        """Return each user's own figure, pooled over the folds that test them."""
         if not self._defines("measure"):
             return self._ratios_by_user(folds, config, n_users)
         figures: list[list[Measurement]] = [[] for _ in range(n_users)]
         for fold in folds:
             order = np.argsort(fold.users, kind="stable")
-            for rows in np.split(order, np.flatnonzero(np.diff(fold.users[order])) + 1):
-                figures[fold.users[rows[0]]].append(fold.part(rows).measure(self, config))
-        return np.array([self.pool(own).value for own in figures])
+            user_starts = np.flatnonzero(np.diff(fold.users[order])) + 1
+            for rows in np.split(order, user_starts):
+                user = fold.users[rows[0]]
+                figures[user].append(fold.part(rows).measure(self, config))
+        return np.array([self.pool(of_user).value for of_user in figures])
 
     def _ratios_by_user(self, folds: Sequence[Any], config: EvalConfig, n_users: int) -> ByUser:
-        """The quick way, for a figure that is the ratio of its terms."""
+        """Compute `by_user` in one pass, for a figure that is the ratio of its terms."""
         totals, counts = np.zeros((2, n_users))
         for fold in folds:
             users, numerators, denominators = self._checked_terms(fold, config)
@@ -175,19 +182,24 @@ class Metric:
                 f"{self.name} must define {self._formula}. An mccf.RatingMetric defines loss, an mccf.UserMetric "
                 "per_user, and any other mccf.Metric either terms, or measure with testable = False."
             )
+        parameters = self._formula.split(",")[1:]
         try:
-            inspect.signature(getattr(self, method)).bind(*self._formula.split(",")[1:])
+            inspect.signature(getattr(self, method)).bind(*parameters)
         except TypeError:
             raise MccfError(f"{self.name}.{method} must be a method {self._formula}.") from None
 
     def _defines(self, method: str) -> bool:
-        own_classes = set(type(self).__mro__) - {Metric, RatingMetric, UserMetric}
-        return any(method in vars(cls) for cls in own_classes)
+        """Whether a subclass, and not one of our base classes, defines this method."""
+        subclasses = set(type(self).__mro__) - {Metric, RatingMetric, UserMetric}
+        return any(method in vars(cls) for cls in subclasses)
 
     def _checked_terms(self, fold: Any, config: EvalConfig) -> Terms:
         terms = self.terms(fold, config)
-        arrays = [np.asarray(part) for part in terms] if isinstance(terms, tuple | list) else []
-        if len(arrays) != 3 or any(part.shape != (arrays[0].size,) for part in arrays):
+        arrays = []
+        if isinstance(terms, tuple | list):
+            arrays = [np.asarray(part) for part in terms]
+        shapes = {array.shape for array in arrays}
+        if len(arrays) != 3 or len(shapes) > 1 or arrays[0].ndim != 1:
             raise MccfError(
                 f"{self.name}.terms must return three arrays of one length: users, numerators, denominators."
             )
@@ -200,6 +212,16 @@ class Metric:
         if values.dtype.kind not in "fiub" or not np.isfinite(values).all():
             raise MccfError(f"{self.name} gave values that are NaN, infinite or not numbers. No metric skips them.")
         return values
+
+
+def registering(metrics: list[Metric]) -> Callable[[type[Kind]], type[Kind]]:
+    """Return a class decorator that adds an instance of the class to this list."""
+
+    def register(kind: type[Kind]) -> type[Kind]:
+        metrics.append(kind())
+        return kind
+
+    return register
 
 
 class RatingMetric(Metric):
@@ -223,7 +245,7 @@ class RatingMetric(Metric):
     _formula = "loss(self, truth, prediction)"
 
     def loss(self, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
-        """A number for each rating."""
+        """Return a number for each rating."""
         raise NotImplementedError
 
     def terms(self, fold: Any, config: EvalConfig) -> Terms:
@@ -262,7 +284,7 @@ class UserMetric(Metric):
     _formula = "per_user(self, truth, score, config)"
 
     def per_user(self, truth: np.ndarray, score: np.ndarray, config: EvalConfig) -> float | None:
-        """For one user's test items, the best-predicted first. None or NaN leaves the user out."""
+        """Score one user's test items, given best-predicted first. None or NaN leaves the user out."""
         raise NotImplementedError
 
     def terms(self, fold: Any, config: EvalConfig) -> Terms:

@@ -1,13 +1,16 @@
-"""The metrics of whole-catalogue lists. To add one, write its class and put it in CATALOGUE_METRICS."""
+"""The built-in metrics of whole-catalogue lists. To add one, write its class here under `@built_in`."""
 
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from mccf.evaluation.base import UNDEFINED, ByUser, Measurement, Metric, Terms
+from mccf.evaluation.base import UNDEFINED, ByUser, Measurement, Metric, Terms, registering
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.ranked_lists import discounts
 from mccf.evaluation.top_n_scorer import TopNScorer
+
+CATALOGUE_METRICS: list[Metric] = []
+built_in = registering(CATALOGUE_METRICS)
 
 
 class CatalogueMetric(Metric):
@@ -17,22 +20,26 @@ class CatalogueMetric(Metric):
     depends_on: Collection[str] = ("k", "threshold", "min_items")
 
 
-class FindingMetric(CatalogueMetric):
-    """A ratio to whose numerator only the users add whose list finds a test item. Its figure reads only those."""
+class HitMetric(CatalogueMetric):
+    """A ratio whose numerator comes only from users with a test item in their list, so only those are read."""
 
     def count(self, fold: TopNScorer, config: EvalConfig) -> int:
-        """The sum of the denominators of `terms`."""
-        return fold.users_who_like(config)
+        """Return the sum of the denominators of `terms`."""
+        return fold.users_with_relevant(config)
 
     def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
-        total = self.terms(fold.reached, config)[1].sum() if fold.reached else 0
+        total = 0
+        if fold.with_hits:
+            _, numerators, _ = self.terms(fold.with_hits, config)
+            total = numerators.sum()
         return Measurement.ratio(total, self.count(fold, config))
 
     def by_user(self, folds: Sequence[TopNScorer], config: EvalConfig, n_users: int) -> ByUser:
         return self._ratios_by_user(folds, config, n_users)
 
 
-class CatalogueRecall(FindingMetric):
+@built_in
+class CatalogueRecall(HitMetric):
     name = "catalogue_recall"
     label = "Catalogue recall"
     help = "The share of a user's relevant test items in their top K of all items"
@@ -40,10 +47,12 @@ class CatalogueRecall(FindingMetric):
     headline = "makes the best lists"
 
     def terms(self, fold: TopNScorer, config: EvalConfig) -> Terms:
-        return fold.mean_terms(fold.hits(config) / np.maximum(fold.relevant(config), 1), config)
+        relevant = np.maximum(fold.relevant(config), 1)
+        return fold.mean_terms(fold.hits(config) / relevant, config)
 
 
-class CatalogueNDCG(FindingMetric):
+@built_in
+class CatalogueNDCG(HitMetric):
     name = "catalogue_NDCG"
     label = "Catalogue NDCG"
     help = "NDCG of the top K of all the items that the user has not rated"
@@ -53,11 +62,12 @@ class CatalogueNDCG(FindingMetric):
         gains = np.zeros(len(hit))
         gains[hit] = 1 / np.log2(fold.ranks[hit] + 1)
         depth = np.clip(fold.relevant(config), 1, config.k)
-        best = discounts(depth.max()).cumsum()[depth - 1]
-        return fold.mean_terms(fold.sum_by_user(gains) / best, config)
+        ideal_gains = discounts(depth.max()).cumsum()[depth - 1]
+        return fold.mean_terms(fold.sum_by_user(gains) / ideal_gains, config)
 
 
-class HitRate(FindingMetric):
+@built_in
+class HitRate(HitMetric):
     name = "hit_rate"
     label = "Hit rate"
     help = "Of the users with a relevant test item, the share who have one in their top K of all items"
@@ -67,7 +77,8 @@ class HitRate(FindingMetric):
         return fold.mean_terms(fold.hits(config) > 0, config)
 
 
-class CataloguePrecision(FindingMetric):
+@built_in
+class CataloguePrecision(HitMetric):
     name = "catalogue_precision"
     label = "Catalogue precision"
     help = "The relevant test items in a user's top K of all items, over K"
@@ -77,7 +88,8 @@ class CataloguePrecision(FindingMetric):
         return fold.mean_terms(fold.hits(config) / config.k, config)
 
 
-class Regret(FindingMetric):
+@built_in
+class Regret(HitMetric):
     name = "regret"
     label = "Regret"
     help = "Of the test items that a user rated below the middle of the scale, the share in their top K of all items"
@@ -87,13 +99,15 @@ class Regret(FindingMetric):
 
     def terms(self, fold: TopNScorer, config: EvalConfig) -> Terms:
         listed = fold.sum_by_user(fold.is_disliked & (fold.ranks <= config.k))
-        return fold.mean_terms(listed / np.maximum(fold.disliked, 1), config, among=fold.disliked > 0)
+        share_listed = listed / np.maximum(fold.disliked, 1)
+        return fold.mean_terms(share_listed, config, among=fold.disliked > 0)
 
     def count(self, fold: TopNScorer, config: EvalConfig) -> int:
         return int(np.count_nonzero((fold.disliked > 0) & fold.has_enough_items(config)))
 
 
-class FoundRating(FindingMetric):
+@built_in
+class FoundRating(HitMetric):
     name = "found_rating"
     label = "Found rating"
     help = "The mean true rating of the test items that are in their user's top K of all items, liked or not"
@@ -101,16 +115,20 @@ class FoundRating(FindingMetric):
     depends_on = ("k", "min_items")
 
     def terms(self, fold: TopNScorer, config: EvalConfig) -> Terms:
-        is_found = fold.ranks <= config.k
-        found = fold.sum_by_user(is_found)
-        totals = fold.sum_by_user(fold.truth * is_found)
-        kept = (found > 0) & fold.has_enough_items(config)
-        return fold.test_users[kept], totals[kept], found[kept]
+        is_listed = fold.ranks <= config.k
+        counts = fold.sum_by_user(is_listed)
+        totals = fold.sum_by_user(fold.truth * is_listed)
+        kept = (counts > 0) & fold.has_enough_items(config)
+        return fold.test_users[kept], totals[kept], counts[kept]
 
     def count(self, fold: TopNScorer, config: EvalConfig) -> int:
-        return int(self.terms(fold.reached, config)[2].sum()) if fold.reached else 0
+        if not fold.with_hits:
+            return 0
+        _, _, counts = self.terms(fold.with_hits, config)
+        return int(counts.sum())
 
 
+@built_in
 class Novelty(CatalogueMetric):
     name = "novelty"
     label = "Novelty"
@@ -118,7 +136,7 @@ class Novelty(CatalogueMetric):
     depends_on = ("k", "min_items")
 
     def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
-        if "item_share" not in fold.arrays:  # a run from 0.2.0
+        if "item_share" not in fold.arrays:  # not every stored run has it
             return UNDEFINED
         return super().measure(fold, config)
 
@@ -130,10 +148,13 @@ class Novelty(CatalogueMetric):
         is_listed = top >= 0
         shares = np.where(is_listed, fold.arrays["item_share"][top], 1)
         lengths = is_listed.sum(axis=1)
-        by_list = -np.log2(shares).sum(axis=1) / np.maximum(lengths, 1)
-        return fold.mean_terms(by_list[fold.list_of_user], config, among=lengths[fold.list_of_user] > 0)
+        self_information = -np.log2(shares).sum(axis=1)
+        by_list = self_information / np.maximum(lengths, 1)
+        has_list = lengths[fold.list_of_user] > 0
+        return fold.mean_terms(by_list[fold.list_of_user], config, among=has_list)
 
 
+@built_in
 class Coverage(CatalogueMetric):
     name = "coverage"
     label = "Coverage"
@@ -146,15 +167,3 @@ class Coverage(CatalogueMetric):
 
     def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
         return Measurement.ratio(np.count_nonzero(fold.best_ranks <= config.k), fold.n_items)
-
-
-CATALOGUE_METRICS = (
-    CatalogueRecall(),
-    CatalogueNDCG(),
-    HitRate(),
-    CataloguePrecision(),
-    Regret(),
-    FoundRating(),
-    Novelty(),
-    Coverage(),
-)

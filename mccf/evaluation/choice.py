@@ -1,4 +1,4 @@
-"""From the names and objects that a user passes to checked metrics."""
+"""Turn the names and objects that a user passes into checked metrics."""
 
 import copy
 import re
@@ -9,14 +9,27 @@ from mccf.evaluation.base import Metric
 from mccf.evaluation.cutoffs import at_k
 from mccf.evaluation.metrics import METRICS
 from mccf.evaluation.people import GROUP_METRICS
+from mccf.messages import Text
 
 MetricLike = str | Metric
-_OTHER_COLUMNS = ("method", "seed", "fold", "folds", "criteria_MAE", "fit_seconds", "restarts", "note", "settings")
+_OTHER_COLUMNS = (
+    "method",
+    "seed",
+    "fold",
+    "folds",
+    "criteria_MAE",
+    "fit_seconds",
+    "restarts",
+    "note",
+    "settings",
+    "tuned",
+)
 _COLUMNS_BY_USER = ("user", "ratings")
 _AT_K = re.compile(r"(.+)@([1-9]\d{0,8})")
 
 
 def find_metric(metric: MetricLike) -> Metric:
+    """Return the metric that a name such as NDCG or NDCG@5 stands for, or the metric itself."""
     if isinstance(metric, Metric):
         return metric
     if isinstance(metric, type) and issubclass(metric, Metric):
@@ -25,14 +38,19 @@ def find_metric(metric: MetricLike) -> Metric:
         raise MccfError(f"A metric is a name or an instance of mccf.Metric, not a {type(metric).__name__}.")
     if metric in GROUP_METRICS:
         return GROUP_METRICS[metric]
-    if cut := _AT_K.fullmatch(metric):
-        return at_k(find_metric(cut[1]), int(cut[2]))
+    match = _AT_K.fullmatch(metric)
+    if match:
+        name, k = match.groups()
+        return at_k(find_metric(name), int(k))
     check_choice("metric", metric, METRICS)
     return METRICS[metric]
 
 
 def choose_metrics(metrics: Iterable[MetricLike] | MetricLike | None, top_n: bool) -> list[Metric]:
-    """With None, the built-in ones. `top_n` says whether there are whole-catalogue lists to read."""
+    """Check a choice of metrics, where None means the built-in ones.
+
+    `top_n` says whether there are whole-catalogue lists to read.
+    """
     if metrics is None:
         return [metric for metric in METRICS.values() if top_n or not metric.needs_catalogue]
     if isinstance(metrics, str) or not isinstance(metrics, Iterable):
@@ -42,10 +60,13 @@ def choose_metrics(metrics: Iterable[MetricLike] | MetricLike | None, top_n: boo
     for metric in map(find_metric, metrics):
         metric.check()
         if metric.needs_catalogue and not top_n:
-            raise MccfError(f"{metric.name} reads whole-catalogue lists, which only a comparison with `top_n=` has.")
+            raise MccfError(
+                Text("{name} reads whole-catalogue lists, which only a comparison with {top_n} has.", name=metric.name)
+            )
         columns = {metric.name, f"{metric.name}_std", f"{metric.name}_n"}
-        if clash := columns & taken:
-            raise MccfError(f"Two columns would be called {min(clash)!r}. Give each metric a name of its own.")
+        clashes = columns & taken
+        if clashes:
+            raise MccfError(f"Two columns would be called {min(clashes)!r}.", "Give each metric a name of its own.")
         taken |= columns
         # Figures are remembered by the object, and a user may change theirs between two calls.
         chosen.append(metric if metric in METRICS.values() else copy.copy(metric))
@@ -55,8 +76,10 @@ def choose_metrics(metrics: Iterable[MetricLike] | MetricLike | None, top_n: boo
 
 
 def metric_to_test(metric: MetricLike, top_n: bool) -> Metric:
+    """Return the metric for a significance test, or refuse one that has none."""
     if isinstance(metric, str) and metric not in GROUP_METRICS and not _AT_K.fullmatch(metric):
-        check_choice("metric to test", metric, [own.name for own in choose_metrics(None, top_n) if own.testable])
+        testable = [built_in.name for built_in in choose_metrics(None, top_n) if built_in.testable]
+        check_choice("metric to test", metric, testable)
     (chosen,) = choose_metrics([metric], top_n)
     if not chosen.testable:
         raise MccfError(f"{chosen.name} has no significance test.")

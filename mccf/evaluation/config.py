@@ -1,4 +1,4 @@
-"""How predictions are looked at."""
+"""The options under which predictions are scored."""
 
 import sys
 from collections.abc import Collection
@@ -13,7 +13,7 @@ PROTOCOLS = ("standard", "paper")
 
 @dataclass(frozen=True)
 class EvalConfig:
-    """Applied when someone looks. No job knows of it."""
+    """The list length, relevance threshold and protocol of a table. No job knows of them."""
 
     k: int = 10
     threshold: float = 4.0
@@ -29,9 +29,12 @@ class EvalConfig:
         object.__setattr__(self, "threshold", float(self.threshold))
 
     def __str__(self) -> str:
-        fewest = f", users with at least {self.min_items} test items" if self.min_items > 1 else ""
-        ks = " and ".join(", ".join(map(str, self.ks)).rsplit(", ", 1))
-        return f"K = {ks}, threshold {self.threshold:g}, {self.protocol} protocol{fewest}"
+        *first_ks, last_k = map(str, self.ks)
+        ks = f"{', '.join(first_ks)} and {last_k}" if first_ks else last_k
+        text = f"K = {ks}, threshold {self.threshold:g}, {self.protocol} protocol"
+        if self.min_items > 1:
+            text += f", users with at least {self.min_items} test items"
+        return text
 
     @property
     def ks(self) -> tuple[int, ...]:
@@ -39,7 +42,7 @@ class EvalConfig:
         return (self.k,)
 
     def keeping(self, options: Collection[str]) -> "EvalConfig":
-        """With all other options at their defaults, so that views that a metric can't tell apart are equal."""
+        """Return a copy with all other options at their defaults, so that equivalent views are equal."""
         return _keeping(self, tuple(options))
 
 

@@ -29,6 +29,8 @@ _jackknifed: "WeakKeyDictionary[Scorer, dict[Any, dict[Metric, list[float]]]]" =
 
 
 class Fold(NamedTuple):
+    """One fold's scorer, with the seed of its repeat."""
+
     seed: int  # of its repeat
     scorer: Scorer
 
@@ -51,6 +53,8 @@ class Sampling(NamedTuple):
 
 
 class Influence(NamedTuple):
+    """A metric's value, with each cluster's contribution to its sampling error."""
+
     value: float
     by_cluster: np.ndarray
     counted: np.ndarray  # whether each cluster has a part in the value
@@ -59,7 +63,7 @@ class Influence(NamedTuple):
 
 
 def influence(folds: Sequence[Fold], metric: Metric, config: EvalConfig, sampling: Sampling) -> Influence | None:
-    """The influences on the mean of a metric over the folds in which it is defined, or None if there are none."""
+    """Return the influences on a metric's mean over the folds in which it is defined, or None if in none."""
     defined = [fold for fold in folds if fold.scorer.measure(metric, config).n]
     if not defined:
         return None
@@ -69,8 +73,12 @@ def influence(folds: Sequence[Fold], metric: Metric, config: EvalConfig, samplin
     by_seed = {seed: float(np.mean(of_folds)) for seed, of_folds in values.items()}
 
     by_item = sampling.unit == "item"
-    has_term_for_each_rating = isinstance(original(metric), RatingMetric) and not original(metric)._defines("terms")
-    groups = _item_groups(folds, sampling.n_items) if by_item and not has_term_for_each_rating else None
+    base = original(metric)
+    has_term_for_each_rating = isinstance(base, RatingMetric) and not base._defines("terms")
+    groups = None
+    if by_item and not has_term_for_each_rating:
+        groups = _item_groups(folds, sampling.n_items)
+
     total = 0.0
     by_cluster = np.zeros(sampling.n_items if by_item else sampling.n_users)
     counted_users = np.zeros(sampling.n_users, bool)
@@ -104,7 +112,7 @@ def _linearised(scorer: Scorer, metric: Metric, config: EvalConfig) -> Linearise
 
 
 def _by_item(items: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A fold's items and their influences, from an error for each rating.
+    """Return a fold's items and their influences, given an error for each rating.
 
     An item with a large share of the ratings draws the figure toward itself and so hides its own error. The
     jackknife undoes that.
@@ -119,7 +127,7 @@ def _by_item(items: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _by_item_group(
     scorer: Scorer, metric: Metric, config: EvalConfig, groups: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A fold's groups of items and their influences, for a metric that compares items and has no term for each."""
+    """Return a fold's groups of items and their influences, for a metric that has no term for each rating."""
     group_of_row = groups[scorer.arrays["items"]]
     codes = np.unique(group_of_row)
     if len(codes) > 1:
@@ -130,26 +138,32 @@ def _by_item_group(
 
 
 def _figures_without_each(scorer: Any, metric: Metric, config: EvalConfig, group_of_row: np.ndarray) -> list[float]:
-    """The metric with each group left out in turn. Our ranking metrics share one sort, so they are done together."""
-    figures = _jackknifed.setdefault(scorer, {}).setdefault((config, hash(group_of_row.tobytes())), {})
+    """Measure the metric with each group left out in turn. Our ranking metrics share one sort."""
+    key = (config, hash(group_of_row.tobytes()))
+    figures = _jackknifed.setdefault(scorer, {}).setdefault(key, {})
     if metric not in figures:
         metrics = _RANKING_METRICS if metric in _RANKING_METRICS else [metric]
-        rests = (scorer.part(np.flatnonzero(group_of_row != group)) for group in np.unique(group_of_row))
-        table = [[rest.measure(each, config).value for each in metrics] for rest in rests]
-        figures |= {each: [row[column] for row in table] for column, each in enumerate(metrics)}
+        computed: dict[Metric, list[float]] = {each: [] for each in metrics}
+        for group in np.unique(group_of_row):
+            rest = scorer.part(np.flatnonzero(group_of_row != group))
+            for each, values in computed.items():
+                values.append(rest.measure(each, config).value)
+        figures |= computed
     return figures[metric]
 
 
 def _jackknife(figures_without: np.ndarray) -> np.ndarray:
-    """Influences, from the figure with each cluster left out in turn."""
+    """Return the influences, given the figure with each cluster left out in turn."""
     clusters = len(figures_without)
     return (figures_without.mean() - figures_without) * (clusters - 1) / clusters
 
 
 def _item_groups(folds: Sequence[Fold], n_items: int) -> np.ndarray:
-    """Each item's group. A group's items are mostly of one fold, so that a fold has few groups to leave out."""
+    """Group the items, mostly within folds, so that a fold has few groups to leave out."""
     random = np.random.default_rng(0)
-    tested = pd.unique(np.concatenate([random.permutation(np.unique(fold.scorer.arrays["items"])) for fold in folds]))
+    items_by_fold = [np.unique(fold.scorer.arrays["items"]) for fold in folds]
+    shuffled = [random.permutation(items) for items in items_by_fold]
+    tested = pd.unique(np.concatenate(shuffled))
     groups = np.zeros(n_items, int)
     groups[tested] = np.arange(len(tested)) * min(ITEM_GROUPS, len(tested)) // len(tested)
     return groups

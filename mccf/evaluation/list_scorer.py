@@ -1,4 +1,7 @@
-"""A fold's predicted ratings, and each user's test items in their order. They are sorted once."""
+"""The scorer of a fold's predicted ratings, which also ranks each user's test items.
+
+Most users have a single test item. Those *singletons* need no sorting, and are handled apart.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -8,7 +11,7 @@ import numpy as np
 
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.ranked_lists import ByRank, Formula, Lists, Ranks
+from mccf.evaluation.ranked_lists import ByRank, Formula, RankedLists, Ranks
 from mccf.evaluation.scorers import Scorer, remembering
 
 _USUAL_DEPTH = 50
@@ -25,7 +28,7 @@ class RankTerm(NamedTuple):
 
 
 class ListScorer(Scorer):
-    """Each user's test items. `score` orders them, and `prediction` is None for a method that only ranks."""
+    """A fold's test ratings. `score` orders them, and `prediction` is None for a method that only ranks."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray], rows: np.ndarray | None = None) -> None:
         super().__init__(arrays, rows)
@@ -33,52 +36,60 @@ class ListScorer(Scorer):
         self.expected = self.arrays["expected"]
         self.score = self.arrays.get("score", self.expected)
         self._sums_by_k = remembering(self._sum_by_k, 256)
-        self._figures_at_k = remembering(self._figure_longer_lists, 1)
+        self._figures_at_k = remembering(self._compute_figures_at_k, 1)
 
     @cached_property
     def longest(self) -> int:
-        return max(int(lists.sizes.max(initial=1)) for lists in self.longer_lists)
+        """The most test items that any user has."""
+        return max(int(lists.sizes.max(initial=1)) for lists in self.list_blocks)
 
     @cached_property
-    def _alone(self) -> np.ndarray:
+    def _is_singleton(self) -> np.ndarray:
         """Whether each rating is its user's only one."""
         order = np.argsort(self.users, kind="stable")  # one pass, if they are in order already
         users = self.users.take(order)
         differs = np.concatenate([[True], users[1:] != users[:-1], [True]])
-        alone = np.empty(len(users), bool)
-        alone[order] = differs[:-1] & differs[1:]
-        return alone
+        is_singleton = np.empty(len(users), bool)
+        is_singleton[order] = differs[:-1] & differs[1:]
+        return is_singleton
 
     def allows(self, metric: Metric) -> bool:
         return self.prediction is not None or not metric.needs_ratings
 
     def part(self, rows: np.ndarray) -> "ListScorer | None":
-        """As if only the ratings at these positions were tested. None if there are none."""
+        """Return a scorer of only the ratings at these positions, or None for none."""
         if not len(rows):
             return None
         return ListScorer(self.arrays, rows)
 
     def user_lists(self, min_items: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Each user, with their true ratings and scores from the best score down."""
+        """Yield each user, with their true ratings and scores from the best score down."""
         # Ties are in a fixed random order: the rows' own order may say something about the truth.
-        lots = np.random.default_rng(0).permutation(len(self.users))
-        order = np.lexsort((lots, -self.score, self.users))
+        tie_breakers = np.random.default_rng(0).permutation(len(self.users))
+        order = np.lexsort((tie_breakers, -self.score, self.users))
         truth = self.truth[order]
         score = self.score[order]
-        for user, start, size in zip(*np.unique(self.users[order], return_index=True, return_counts=True), strict=True):
+        users, starts, sizes = np.unique(self.users[order], return_index=True, return_counts=True)
+        for user, start, size in zip(users, starts, sizes, strict=True):
             if size >= min_items:
-                yield user, truth[start : start + size], score[start : start + size]
+                rows = slice(start, start + size)
+                yield user, truth[rows], score[rows]
 
     @cached_property
-    def longer_lists(self) -> list[Lists]:
-        """Those of two items or more, in blocks that fit the processor's cache, which halves the time for millions."""
-        rows = np.flatnonzero(~self._alone)
-        block = (self.users[rows] % (1 + len(rows) // _BLOCK_ROWS)).astype(np.uint16)
-        blocks = np.split(rows[np.argsort(block, kind="stable")], np.bincount(block).cumsum()[:-1])
-        return [Lists(self.users.take(own), self.truth.take(own), self.score.take(own)) for own in blocks]
+    def list_blocks(self) -> list[RankedLists]:
+        """The lists of two items or more, in blocks that fit the processor's cache, which halves the time."""
+        rows = np.flatnonzero(~self._is_singleton)
+        n_blocks = 1 + len(rows) // _BLOCK_ROWS
+        block_of_row = (self.users[rows] % n_blocks).astype(np.uint16)
+        by_block = rows[np.argsort(block_of_row, kind="stable")]
+        blocks = np.split(by_block, np.bincount(block_of_row).cumsum()[:-1])
+        return [RankedLists(*self._columns_at(block)) for block in blocks]
+
+    def _columns_at(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.users.take(rows), self.truth.take(rows), self.score.take(rows)
 
     def rank_totals(self, formulas: Formulas, config: EvalConfig) -> dict[Formula, tuple[float, int]]:
-        """For each formula, the sum of its figures at K, and the users that it counts."""
+        """Return, for each formula, the sum of its figures at K and the number of users that it counts."""
         k = min(config.k, self.longest)
         deepest = min(max(k, _USUAL_DEPTH), self.longest)
         sums = self._sums_by_k(formulas, config.threshold, config.protocol, config.min_items, deepest)
@@ -89,7 +100,7 @@ class ListScorer(Scorer):
     ) -> dict[Formula, tuple[np.ndarray, int]]:
         sums = {formula: np.zeros(deepest) for formula in formulas}
         counts = dict.fromkeys(formulas, 0)
-        for lists in self.longer_lists:
+        for lists in self.list_blocks:
             ranks = Ranks(lists, threshold, protocol, deepest)
             long_enough = lists.sizes >= min_items
             for formula in formulas:
@@ -98,10 +109,10 @@ class ListScorer(Scorer):
                 sums[formula] += ranks.sum_by_k(values, counted)
                 counts[formula] += counted.sum()
         if min_items == 1:
-            kinds = self._lone_kinds(threshold)
+            kinds = self._singleton_kinds(threshold)
             users_of_kind = np.array([np.count_nonzero(kinds == kind) for kind in range(4)])
             for formula in formulas:
-                values, counted = _lone_figures(formula, protocol)
+                values, counted = _singleton_figures(formula, protocol)
                 sums[formula] += users_of_kind @ (values * counted)
                 counts[formula] += users_of_kind[counted].sum()
         return {formula: (sums[formula], counts[formula]) for formula in formulas}
@@ -109,41 +120,43 @@ class ListScorer(Scorer):
     def rank_terms(
         self, terms: Sequence[RankTerm], formulas: Formulas, config: EvalConfig
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The users whom any of the terms counts, and each one's sum at K. The terms are among `formulas`."""
+        """Return the users whom any term counts, and each one's sum of the terms at K."""
         users, figures = self._figures_at_k(formulas, config)
         sums, counted = _summed(terms, figures)
         users = users[counted]
         sums = sums[counted]
-        by_kind, kind_counts = _summed(terms, {own: _lone_figures(own, config.protocol) for own in formulas})
+        singleton_figures = {formula: _singleton_figures(formula, config.protocol) for formula in formulas}
+        by_kind, kind_counts = _summed(terms, singleton_figures)
         if config.min_items > 1 or not kind_counts.any():
             return users, sums
-        lone_users, _, _ = self._lone_rows
-        kinds = self._lone_kinds(config.threshold)
+        singleton_users, _, _ = self._singletons
+        kinds = self._singleton_kinds(config.threshold)
         rows = np.flatnonzero(kind_counts.take(kinds))
-        return np.concatenate([users, lone_users.take(rows)]), np.concatenate([sums, by_kind.take(kinds.take(rows))])
+        singleton_sums = by_kind.take(kinds.take(rows))
+        return np.concatenate([users, singleton_users.take(rows)]), np.concatenate([sums, singleton_sums])
 
-    def _figure_longer_lists(self, formulas: Formulas, config: EvalConfig) -> tuple[np.ndarray, dict[Formula, ByRank]]:
-        """Their users, and for each formula each one's figure at K and whether it counts."""
+    def _compute_figures_at_k(self, formulas: Formulas, config: EvalConfig) -> tuple[np.ndarray, dict[Formula, ByRank]]:
+        """Return the blocks' users, and for each formula each user's figure at K and whether it counts."""
         figures: dict[Formula, list[ByRank]] = {formula: [] for formula in formulas}
-        for lists in self.longer_lists:
+        for lists in self.list_blocks:
             ranks = Ranks(lists, config.threshold, config.protocol, min(config.k, self.longest))
             for formula in formulas:
                 values, counted = formula(ranks)
                 figures[formula].append((values[ranks.lasts], counted & (lists.sizes >= config.min_items)))
-        joined = {
-            formula: (np.concatenate([values for values, _ in own]), np.concatenate([counted for _, counted in own]))
-            for formula, own in figures.items()
-        }
-        return np.concatenate([lists.users for lists in self.longer_lists]), joined
+        joined = {}
+        for formula, by_block in figures.items():
+            values_by_block, counted_by_block = zip(*by_block, strict=True)
+            joined[formula] = np.concatenate(values_by_block), np.concatenate(counted_by_block)
+        users = np.concatenate([lists.users for lists in self.list_blocks])
+        return users, joined
 
     @cached_property
-    def _lone_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        rows = np.flatnonzero(self._alone)
-        return self.users.take(rows), self.truth.take(rows), self.score.take(rows)
+    def _singletons(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self._columns_at(np.flatnonzero(self._is_singleton))
 
-    def _lone_kinds(self, threshold: float) -> np.ndarray:
-        """Most users have one test item, and such a list is one of four kinds: relevant or not, recommended or not."""
-        _, truth, score = self._lone_rows
+    def _singleton_kinds(self, threshold: float) -> np.ndarray:
+        """Sort singletons into four kinds: relevant or not, and recommended or not."""
+        _, truth, score = self._singletons
         return 2 * (truth >= threshold).view(np.uint8) + (score >= threshold)
 
 
@@ -158,6 +171,8 @@ def _summed(terms: Sequence[RankTerm], figures: Mapping[Formula, ByRank]) -> ByR
 
 
 @lru_cache(64)
-def _lone_figures(formula: Formula, protocol: str) -> ByRank:
-    one_of_each_kind = Lists(np.arange(4), np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1]))
+def _singleton_figures(formula: Formula, protocol: str) -> ByRank:
+    is_relevant = np.array([0.0, 0, 1, 1])
+    is_recommended = np.array([0.0, 1, 0, 1])
+    one_of_each_kind = RankedLists(np.arange(4), is_relevant, is_recommended)
     return formula(Ranks(one_of_each_kind, 1, protocol, 1))

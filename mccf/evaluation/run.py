@@ -17,7 +17,7 @@ from mccf.storage.files import Arrays, PathLike, read_arrays
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`arrays` has an entry for each test rating in `rows`, `users`, `items`, `truth` and `expected`.
+    """A finished fold. `arrays` has `rows`, `users`, `items`, `truth` and `expected`, by test rating.
 
     Where the method gives them there are also `overall`, `criteria` with `criteria_truth`, and
     `probabilities` over `levels`. If there is a `score`, which is not clipped to the scale, it orders the lists
@@ -39,6 +39,7 @@ class Run:
 
     @cached_property
     def scorer(self) -> Any:
+        """The scorer that suits what this run stored."""
         if "ranks" in self.arrays:
             return TopNScorer(self.arrays, self.header["n_items"], Scale(*self.header["scale"]), self.depth)
         return ListScorer(self.arrays) if self.lists is None else NoPredictions(self.arrays)
@@ -50,6 +51,7 @@ class Run:
 
     @cached_property
     def criteria_errors(self) -> dict[str, Measurement]:
+        """The MAE on each criterion, if the method predicts them."""
         if "criteria" not in self.arrays:
             return {}
         figures = criteria_mae(self.arrays["criteria_truth"], self.arrays["criteria"])
@@ -57,7 +59,7 @@ class Run:
 
 
 def criteria_mae(truth: np.ndarray, predicted: np.ndarray) -> list[Measurement]:
-    """A figure a criterion, over the cells that were rated."""
+    """Return each criterion's MAE, over the cells that were rated."""
     errors = np.abs(truth - predicted)
     totals = np.nansum(errors, axis=0)
     counts = (~np.isnan(errors)).sum(axis=0)

@@ -83,24 +83,28 @@ def score(
 
 
 def read_columns(source: Source) -> Columns:
-    """By their names in lower case, without RecBole's types."""
+    """Return the columns by their names in lower case, without RecBole's types."""
     if isinstance(source, pd.DataFrame):
-        return {bare_name(str(name).strip()).casefold(): own.reset_index(drop=True) for name, own in source.items()}
+        frame = source.reset_index(drop=True)
+        return {bare_name(str(name).strip()).casefold(): values for name, values in frame.items()}
     return {column.name.casefold(): column for column in open_table(source).columns}
 
 
 def checked_frame(
     columns: Columns, ids: Sequence[str], numbers: Sequence[str], optional: Sequence[str]
 ) -> pd.DataFrame:
-    """The named columns. Those that are not ids must be finite numbers."""
-    if absent := [name for name in (*ids, *numbers) if name not in columns]:
+    """Return the named columns, of which all but the ids must hold finite numbers."""
+    absent = [name for name in (*ids, *numbers) if name not in columns]
+    if absent:
         raise MccfError(f"It lacks the columns {listing(absent)}. Its columns are {listing(columns)}.")
     frame = {name: _ids(columns[name]) for name in ids}
-    for name in (*numbers, *(name for name in optional if name in columns)):
+    present = [name for name in optional if name in columns]
+    for name in (*numbers, *present):
         values = numbers_in(columns[name])
         if not len(values):
             raise MccfError("It has no rows.")
-        if bad := np.count_nonzero(~np.isfinite(values)):
+        bad = np.count_nonzero(~np.isfinite(values))
+        if bad:
             raise MccfError(
                 f"{bad:,} of {len(values):,} values in {name!r} are NaN, blank or not finite numbers, the first "
                 f"in data row {np.argmin(np.isfinite(values)) + 1}. No metric skips them."
@@ -118,6 +122,7 @@ def _ids(column: Column | pd.Series) -> Any:
 
 
 def numbers_in(column: Column | pd.Series) -> np.ndarray:
+    """Return a column's cells as floats, with NaN for any that is no number."""
     if isinstance(column, pd.Series):
         if column.dtype.kind in "fiub":
             return column.to_numpy(float, na_value=np.nan)

@@ -16,16 +16,17 @@ _NOT_BY_ROW = ("levels",)
 
 
 class Scorer:
-    """`arrays` are the run's. They are read-only, so that one metric can't spoil them for the next."""
+    """A run's arrays, which are read-only so that one metric can't spoil them for the next."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray], rows: np.ndarray | None = None) -> None:
-        self.arrays = _Rows(arrays, rows)
+        self.arrays = _LazyRows(arrays, rows)
         self.users = self.arrays["users"]
         self.truth = self.arrays["truth"]
-        self._remembered = remembering(self._measure, 8192)
+        self._cached_measure = remembering(self._measure, 8192)
 
     def measure(self, metric: Metric, config: EvalConfig) -> Measurement:
-        return self._remembered(metric, config.keeping(metric.depends_on))
+        """Return a metric's figure, which is computed once for each view that the metric can tell apart."""
+        return self._cached_measure(metric, config.keeping(metric.depends_on))
 
     def allows(self, metric: Metric) -> bool:
         """Whether the run holds what the metric reads."""
@@ -34,9 +35,9 @@ class Scorer:
     def _measure(self, metric: Metric, config: EvalConfig) -> Measurement:
         if not self.allows(metric):
             return UNDEFINED
-        found: Any = metric.measure(self, config)
+        measured: Any = metric.measure(self, config)
         try:
-            value, n = found
+            value, n = measured
             return Measurement(float(value), int(n))
         except (TypeError, ValueError):
             raise MccfError(f"{metric.name}.measure must return two numbers: the figure and its count.") from None
@@ -52,17 +53,18 @@ class NoPredictions(Scorer):
 
 
 def join_terms(parts: list[Terms]) -> Terms:
+    """Concatenate several sets of terms."""
     users, numerators, denominators = map(np.concatenate, zip(*parts, strict=True))
     return users, numerators, denominators
 
 
-def remembering(method: Callable[..., Any], answers: int) -> Callable[..., Any]:
-    """A cache that doesn't hold on to its scorer, so that a slice of millions of rows is freed at once."""
+def remembering(method: Callable[..., Any], size: int) -> Callable[..., Any]:
+    """Cache a bound method without keeping its object alive, so that a large slice is freed at once."""
     weak: Any = weakref.WeakMethod(method)
-    return lru_cache(answers)(lambda *arguments: weak()(*arguments))
+    return lru_cache(size)(lambda *arguments: weak()(*arguments))
 
 
-class _Rows(Mapping[str, np.ndarray]):
+class _LazyRows(Mapping[str, np.ndarray]):
     """A run's arrays, or some rows of them, which are only taken from an array that is read."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray], rows: np.ndarray | None) -> None:
@@ -72,10 +74,11 @@ class _Rows(Mapping[str, np.ndarray]):
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._taken:
-            whole = self._arrays[name]
-            own = whole.view() if self._rows is None or name in _NOT_BY_ROW else whole.take(self._rows, axis=0)
-            own.flags.writeable = False
-            self._taken[name] = own
+            array = self._arrays[name].view()
+            if self._rows is not None and name not in _NOT_BY_ROW:
+                array = array.take(self._rows, axis=0)
+            array.flags.writeable = False
+            self._taken[name] = array
         return self._taken[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -17,7 +17,7 @@ _CLUSTERS_AT_ONCE = 16_384
 
 
 def margin(figure: Influence) -> float:
-    """The half-width of the 95% interval of one method's figure."""
+    """Return the half-width of the 95% interval of one method's figure."""
     squares = np.array([figure.by_cluster @ figure.by_cluster])
     clusters = np.array([np.count_nonzero(figure.counted)])
     error, freedom = _standard_errors(squares, clusters, [list(figure.by_seed.values())])
@@ -26,7 +26,10 @@ def margin(figure: Influence) -> float:
 
 
 def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
-    """A row a pair, as columns: the difference a - b, its 95% interval, and p after and before Holm's correction."""
+    """Test each pair of methods.
+
+    The columns hold the difference a - b, its 95% interval, and p after and before Holm's correction.
+    """
     pairs = list(combinations(influences, 2))
     figures = list(influences.values())
     first, second = np.triu_indices(len(figures), 1)
@@ -37,7 +40,9 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     by_seed = [_differences_by_seed(influences[a], influences[b]) for a, b in pairs]
     error, freedom = _standard_errors(squares, clusters, by_seed)
     with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.where((np.abs(difference) < 1e-12) & (clusters > 1), 0, np.abs(difference) / error)
+        t = np.abs(difference) / error
+    is_exact_tie = (np.abs(difference) < 1e-12) & (clusters > 1)
+    t[is_exact_tie] = 0
     p, critical = student(t, freedom)
     return {
         "a": [a for a, _ in pairs],
@@ -59,8 +64,8 @@ def _differences_by_seed(first: Influence, second: Influence) -> list[float]:
 def _standard_errors(
     squares: np.ndarray, clusters: np.ndarray, by_seed: Sequence[Sequence[float]]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each figure's standard error from both kinds of luck, and its degrees of freedom by Satterthwaite's rule."""
-    seed_variance = np.array([np.var(values, ddof=1) / len(values) if len(values) > 1 else 0 for values in by_seed])
+    """Return each standard error, and its degrees of freedom by Satterthwaite's rule."""
+    seed_variance = np.array([_variance_of_mean(values) for values in by_seed])
     seed_freedom = np.array([max(len(values) - 1, 1) for values in by_seed])
     with np.errstate(divide="ignore", invalid="ignore"):
         cluster_variance = np.where(clusters > 1, squares * clusters / (clusters - 1), np.nan)
@@ -70,18 +75,25 @@ def _standard_errors(
     return np.sqrt(variance), freedom
 
 
+def _variance_of_mean(values: Sequence[float]) -> float:
+    if len(values) < 2:
+        return 0.0
+    return float(np.var(values, ddof=1) / len(values))
+
+
 def _squared_differences(influences: list[np.ndarray]) -> np.ndarray:
-    """For each two methods, the sum of their squared differences of influence."""
+    """Sum the squared differences of influence, for each two methods."""
     products = np.zeros((len(influences), len(influences)))
     for block in _blocks(influences):
         # Against the first method, so that what all share does not drown their differences in rounding.
         parts = np.array([of_method[block] for of_method in influences]) - influences[0][block]
         products += parts @ parts.T
-    return np.maximum(np.add.outer(products.diagonal(), products.diagonal()) - 2 * products, 0)
+    squares = products.diagonal()
+    return np.maximum(np.add.outer(squares, squares) - 2 * products, 0)
 
 
 def _counted_by_either(masks: list[np.ndarray]) -> np.ndarray:
-    """For each two masks, the size of their union."""
+    """Return the size of the union of each two masks."""
     shared = np.zeros((len(masks), len(masks)), int)
     for block in _blocks(masks):
         ones = np.array([mask[block] for mask in masks], np.float32)
@@ -95,18 +107,20 @@ def _blocks(arrays: list[np.ndarray]) -> list[slice]:
 
 
 def student(t: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Two-sided p-values, and the 95% interval's half-width in standard errors."""
+    """Return two-sided p-values, and the 95% interval's half-width in standard errors."""
     from scipy.special import stdtr, stdtrit  # slow to load
 
     return 2 * stdtr(freedom, -t), stdtrit(freedom, 1 - LEVEL / 2)
 
 
 def holm(p: np.ndarray) -> np.ndarray:
-    """
+    """Correct p-values for multiple tests by Holm's method.
+
     >>> holm(np.array([0.01, 0.04, 0.03])).tolist()
     [0.03, 0.06, 0.06]
     """
     order = np.argsort(p)
     adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * (np.count_nonzero(~np.isnan(p)) - np.arange(len(p))))
+    tests_left = np.count_nonzero(~np.isnan(p)) - np.arange(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * tests_left)
     return np.minimum(adjusted, 1)

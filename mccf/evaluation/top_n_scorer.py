@@ -12,7 +12,7 @@ from mccf.evaluation.scorers import Scorer, remembering
 from mccf.ranking import LIST_LENGTH, UNRANKED
 from mccf.storage.files import Arrays
 
-_ABOUT_EACH_PAIR = ("rows", "users", "items", "truth", "ranks", "user_history", "item_history")
+_ARRAYS_BY_PAIR = ("rows", "users", "items", "truth", "ranks", "user_history", "item_history")
 
 
 class TopNScorer(Scorer):
@@ -25,9 +25,11 @@ class TopNScorer(Scorer):
         self.n_items = n_items
         self.scale = scale
         self.depth = depth
-        self.test_users, self._owner, self._sizes = np.unique(self.users, return_inverse=True, return_counts=True)
+        self.test_users, self._user_of_pair, self._sizes = np.unique(
+            self.users, return_inverse=True, return_counts=True
+        )
         self._relevant = remembering(self._count_relevant, 1)
-        self._users_who_like = remembering(self._count_users_who_like, 256)
+        self._users_with_relevant = remembering(self._count_users_with_relevant, 256)
 
     def _measure(self, metric: Metric, config: EvalConfig) -> Measurement:
         check_depth(config.k, self.n_items)
@@ -36,36 +38,37 @@ class TopNScorer(Scorer):
         return super()._measure(metric, config)
 
     def sum_by_user(self, values: np.ndarray) -> np.ndarray:
-        """From a value for each test pair, a sum for each of `test_users`."""
-        return np.bincount(self._owner, values)
+        """Sum a value of each test pair for each of `test_users`."""
+        return np.bincount(self._user_of_pair, values)
 
     def is_hit(self, config: EvalConfig) -> np.ndarray:
         """Whether each test pair is relevant and in its user's top K."""
         return (self.truth >= config.threshold) & (self.ranks <= config.k)
 
     def hits(self, config: EvalConfig) -> np.ndarray:
-        """How many hits each of `test_users` has."""
+        """Count the hits of each of `test_users`."""
         return self.sum_by_user(self.is_hit(config))
 
     def relevant(self, config: EvalConfig) -> np.ndarray:
-        """How many relevant test items each of `test_users` has."""
+        """Count the relevant test items of each of `test_users`."""
         return self._relevant(config.threshold)
 
     def _count_relevant(self, threshold: float) -> np.ndarray:
-        return np.bincount(self._owner[self.truth >= threshold], minlength=len(self.test_users))
+        return np.bincount(self._user_of_pair[self.truth >= threshold], minlength=len(self.test_users))
 
-    def users_who_like(self, config: EvalConfig) -> int:
-        """How many users have a relevant test item, and enough items."""
-        return self._users_who_like(config.threshold, config.min_items)
+    def users_with_relevant(self, config: EvalConfig) -> int:
+        """Count the users who have a relevant test item, and at least `min_items` test items."""
+        return self._users_with_relevant(config.threshold, config.min_items)
 
-    def _count_users_who_like(self, threshold: float, min_items: int) -> int:
-        return int(np.count_nonzero((self._highest >= threshold) & (self._sizes >= min_items)))
+    def _count_users_with_relevant(self, threshold: float, min_items: int) -> int:
+        has_relevant = self._best_ratings >= threshold
+        return int(np.count_nonzero(has_relevant & (self._sizes >= min_items)))
 
     @cached_property
-    def _highest(self) -> np.ndarray:
-        highest = np.full(len(self.test_users), self.truth.min(initial=0))
-        np.maximum.at(highest, self._owner, self.truth)
-        return highest
+    def _best_ratings(self) -> np.ndarray:
+        best = np.full(len(self.test_users), self.truth.min(initial=0))
+        np.maximum.at(best, self._user_of_pair, self.truth)
+        return best
 
     @cached_property
     def is_disliked(self) -> np.ndarray:
@@ -74,21 +77,21 @@ class TopNScorer(Scorer):
 
     @cached_property
     def disliked(self) -> np.ndarray:
-        """How many such items each of `test_users` has."""
+        """The number of disliked test items of each of `test_users`."""
         return self.sum_by_user(self.is_disliked)
 
     @cached_property
-    def reached(self) -> "TopNScorer | None":
-        """The users with a test item in their longest list. No other has a hit at any K, and they are often few."""
-        is_reached = self.sum_by_user(self.ranks <= LIST_LENGTH) > 0
-        return self.part(np.flatnonzero(is_reached[self._owner]))
+    def with_hits(self) -> "TopNScorer | None":
+        """The part for users with a test item in their longest list. No other has a hit at any K."""
+        has_hit = self.sum_by_user(self.ranks <= LIST_LENGTH) > 0
+        return self.part(np.flatnonzero(has_hit[self._user_of_pair]))
 
     def has_enough_items(self, config: EvalConfig) -> np.ndarray:
         """Whether each of `test_users` has `min_items` test items."""
         return self._sizes >= config.min_items
 
     def mean_terms(self, values: np.ndarray, config: EvalConfig, among: np.ndarray | None = None) -> Terms:
-        """The terms of a mean over some users, by default those with a relevant test item, if they have enough."""
+        """Return the terms of a mean over users: by default those with a relevant test item, and enough items."""
         if among is None:
             among = self.relevant(config) > 0
         kept = among & self.has_enough_items(config)
@@ -98,34 +101,36 @@ class TopNScorer(Scorer):
     def list_of_user(self) -> np.ndarray:
         """For each of `test_users`, their row of `lists`."""
         rows = np.empty(len(self.test_users), int)
-        rows[self._owner] = self.arrays["list_of_pair"]
+        rows[self._user_of_pair] = self.arrays["list_of_pair"]
         return rows
 
     @cached_property
     def returning(self) -> "TopNScorer | None":
-        """The users who have ratings in training. None if there are none, or the run doesn't say."""
-        return self._people(has_history=True)
+        """The part for users with ratings in training, or None if there are none or the run doesn't say."""
+        return self._users_by_history(has_history=True)
 
     @cached_property
     def strangers(self) -> "TopNScorer | None":
-        """As `returning`, for the other users."""
-        return self._people(has_history=False)
+        """The part for cold users, who have no ratings in training. None as for `returning`."""
+        return self._users_by_history(has_history=False)
 
-    def _people(self, has_history: bool) -> "TopNScorer | None":
-        if "user_history" not in self.arrays:  # a run from 0.2.0
+    def _users_by_history(self, has_history: bool) -> "TopNScorer | None":
+        if "user_history" not in self.arrays:  # not every stored run has it
             return None
-        return self.part(np.flatnonzero((self.arrays["user_history"] > 0) == has_history))
+        is_returning = self.arrays["user_history"] > 0
+        return self.part(np.flatnonzero(is_returning == has_history))
 
     def part(self, rows: np.ndarray) -> "TopNScorer | None":
-        """As if only the pairs at these positions were tested. They keep their ranks. None if there are none."""
+        """Return a scorer of only the pairs at these positions, which keep their ranks, or None for none."""
         if not len(rows):
             return None
         if len(rows) == len(self.users):
             return self
-        own = {name: self.arrays[name][rows] for name in _ABOUT_EACH_PAIR if name in self.arrays}
-        used_lists, own["list_of_pair"] = np.unique(self.arrays["list_of_pair"][rows], return_inverse=True)
-        own["lists"] = self.lists[used_lists]
-        return TopNScorer({**self.arrays, **own}, self.n_items, self.scale, self.depth)
+        arrays = {name: self.arrays[name][rows] for name in _ARRAYS_BY_PAIR if name in self.arrays}
+        used_lists, list_of_pair = np.unique(self.arrays["list_of_pair"][rows], return_inverse=True)
+        arrays["list_of_pair"] = list_of_pair
+        arrays["lists"] = self.lists[used_lists]
+        return TopNScorer({**self.arrays, **arrays}, self.n_items, self.scale, self.depth)
 
     @cached_property
     def best_ranks(self) -> np.ndarray:
@@ -137,5 +142,6 @@ class TopNScorer(Scorer):
 
 
 def check_depth(k: int, n_items: int) -> None:
+    """Refuse a K that is longer than the stored lists."""
     if min(k, n_items) > LIST_LENGTH:
         raise MccfError(f"Top-N jobs keep each user's best {LIST_LENGTH} items, so k can't be {k}.")
