@@ -47,11 +47,13 @@ class NoOverallRating(MccfError):
 
 
 def listing(names: Iterable[object], most: int = 30) -> str:
+    """Quote names for a message, and only count those past `most`."""
     texts = [repr(str(name)[:60]) for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not among the choices, and suggest the nearest."""
     if not isinstance(value, str) or value not in choices:
         near = get_close_matches(str(value).casefold(), choices, n=1)
         hint = f" Did you mean {near[0]!r}?" if near else ""
@@ -59,11 +61,13 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_by_name(what: str, value: object, example: str) -> None:
+    """Refuse anything but a dict whose keys are names."""
     if not isinstance(value, Mapping) or not all(isinstance(name, str) for name in value):
         raise MccfError(what + f" must be a dict by name, as in {example}.")
 
 
 def whole_number(what: str, value: object, least: int, most: int | None = None) -> int:
+    """Return the value as an int, or refuse one that is no whole number within the bounds."""
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
         if number >= least and (most is None or number <= most):
@@ -73,7 +77,8 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
 
 
 def counted(number: int, noun: str) -> str:
-    """
+    """Write a count with its noun.
+
     >>> counted(1, "row"), counted(1200, "row")
     ('1 row', '1,200 rows')
     """

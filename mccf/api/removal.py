@@ -23,6 +23,8 @@ from mccf.storage.privacy import DATA_SET_FILES
 
 @dataclass(frozen=True)
 class Removal:
+    """What removing a data set deletes."""
+
     name: str
     files: list[Path]  # the data set's own
     copies: list[Path]
@@ -34,6 +36,7 @@ class Removal:
 
     @property
     def contents(self) -> str:
+        """All that goes, in a sentence."""
         models = sum(job.kind == FIT for job in self.jobs)
         parts = [
             counted(len(self.copies), "working file"),
@@ -49,18 +52,20 @@ class Removal:
 
 
 def is_removable(entry: Entry) -> bool:
-    return bool(_own_files(entry) or _downloads(entry))
+    """Whether the cache holds any of a data set's own files."""
+    return bool(_files_in_cache(entry) or _downloads(entry))
 
 
 def what_would_go(name: str) -> Removal:
+    """Find the data set's files, and the jobs, copies and plans that no other data set needs."""
     entry = catalogue.find(name)
     if not is_removable(entry):
         why = "It is in MCCF_DATA, where mccf deletes nothing." if entry.path else "The cache holds no copy of it."
         raise MccfError(f"{name} can't be removed. {why}")
     store = default_store()
-    cuts = cuts_in_use(store)
+    cores = cuts_in_use(store)
     others = [other for other in catalogue.entries(events=True).values() if other.name != name]
-    digests = {version.digest for version in _versions(entry, cuts)} | set(_record(entry).earlier_digests)
+    digests = {version.digest for version in _versions(entry, cores)} | set(_record(entry).earlier_digests)
     # Jobs on the data set as it was read with other options, and its replays, are known only by its name.
     names = _names(entry).difference(*map(_names, others))
     jobs = [job for job in store.all_jobs() if job.data in digests or job.data_name in names]
@@ -68,16 +73,16 @@ def what_would_go(name: str) -> Removal:
     copies = [path for path in [*store.inputs(), *store.parts()] if path.name[:32] in digests]
     plans = [plan_path(digest) for digest in sorted(digests) if plan_path(digest).exists()]
 
-    twins = []
+    sharing = []
     if jobs or copies or plans:
         others += _hidden_by(entry)
-        twins = [version for other in others for version in _versions(other, cuts) if version.digest in digests]
-    shared = [job for job in jobs if any(_serves(job, twin) for twin in twins)]
-    twin_digests = {twin.digest for twin in twins}
+        sharing = [version for other in others for version in _versions(other, cores) if version.digest in digests]
+    shared = [job for job in jobs if any(_serves(job, other) for other in sharing)]
+    shared_digests = {other.digest for other in sharing}
     needed = {store.input_path(job) for job in shared}
-    needed |= {path for path in [*store.parts(), *plans] if path.name[:32] in twin_digests}
+    needed |= {path for path in [*store.parts(), *plans] if path.name[:32] in shared_digests}
 
-    files = _own_files(entry)
+    files = _files_in_cache(entry)
     jobs = [job for job in jobs if job not in shared]
     copies = [path for path in [*copies, *_downloads(entry)] if path not in needed]
     plans = [path for path in plans if path not in needed]
@@ -87,7 +92,7 @@ def what_would_go(name: str) -> Removal:
 
 
 def remove(name: str, shown: Removal | None = None) -> Removal:
-    """`shown` is what the user agreed to. A data set that has changed since then stays."""
+    """Remove a data set. If it has changed since the user was `shown` what would go, it stays."""
     with changing_data_sets():
         removal = what_would_go(name)
         if shown is not None and shown.version != removal.version:
@@ -106,14 +111,15 @@ def remove(name: str, shown: Removal | None = None) -> Removal:
     return removal
 
 
-def _own_files(entry: Entry) -> list[Path]:
+def _files_in_cache(entry: Entry) -> list[Path]:
+    """List the data set's files, unless they lie outside the cache."""
     if entry.path is None or entry.path.parent.parent != datasets_dir():
         return []
     folder = entry.path.parent
     # Links are followed, since the cache and MCCF_DATA may lead into each other.
     home = folder.resolve().parent
-    theirs = catalogue.own_data_dir()
-    if home != datasets_dir().resolve() or (theirs is not None and home == theirs.resolve()):
+    users_folder = catalogue.own_data_dir()
+    if home != datasets_dir().resolve() or (users_folder is not None and home == users_folder.resolve()):
         return []
     named = [folder / name for name in DATA_SET_FILES if (folder / name).exists()]
     return [*versions.versions_and_drafts(folder), *named]
@@ -125,9 +131,9 @@ def _downloads(entry: Entry) -> list[Path]:
 
 
 def _hidden_by(entry: Entry) -> list[Entry]:
-    """The data set of the same name in MCCF_DATA, which takes this one's place."""
-    theirs = catalogue.own_data_dir()
-    path = catalogue.tables_in(theirs).get(entry.name) if theirs else None
+    """Return the data set of the same name in MCCF_DATA, if any, which takes this one's place."""
+    users_folder = catalogue.own_data_dir()
+    path = catalogue.tables_in(users_folder).get(entry.name) if users_folder else None
     return [] if path is None else [Entry(entry.name, entry.name, "folder", path)]
 
 
@@ -139,11 +145,11 @@ def _names(entry: Entry) -> set[str]:
     return {entry.name, *_record(entry).earlier_names}
 
 
-def _versions(entry: Entry, cuts: list[int]) -> Iterator[Ratings]:
-    """None for an event log, or for a data set that is absent or damaged."""
+def _versions(entry: Entry, cores: list[int]) -> Iterator[Ratings]:
+    """Yield the ratings and their k-cores, or nothing for an event log or an absent or damaged data set."""
     if entry.path is None or entry.path.name != "answers.csv":
         with suppress(MccfError):
-            yield from with_cuts(catalogue.load_entry(entry), cuts)
+            yield from with_cuts(catalogue.load_entry(entry), cores)
 
 
 def _serves(job: Job, ratings: Ratings) -> bool:
@@ -151,12 +157,12 @@ def _serves(job: Job, ratings: Ratings) -> bool:
 
 
 def _size(files: list[Path], jobs: list[Job], store: Store) -> int:
-    found = map(file_version, [*files, *map(store.result_path, jobs)])
-    return sum(size for _, size in filter(None, found))
+    stats = map(file_version, [*files, *map(store.result_path, jobs)])
+    return sum(size for _, size in filter(None, stats))
 
 
 def _remove_folder(folder: Path) -> None:
-    """Unless the user has put files of their own in it."""
+    """Delete a data set's folder, unless the user has put files of their own in it."""
     with suppress(OSError):
         if {path.name for path in folder.iterdir()} <= {".gitignore"}:
             delete(folder / ".gitignore")

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mccf.data.reading.options import DataOptions
 from mccf.messages import worded
+from mccf.options import default_flag
 from mccf.report.terminal import printable
 
 if TYPE_CHECKING:
     from mccf.experiments.comparison import Comparison
     from mccf.report.grid import Cell, Grid
 
-_COLUMN_OPTIONS = ("user", "item", "overall", "time", "outcome", "skill")
+_COLUMN_OPTIONS = ("outcome", "skill")
 _WIDEST_TEXT = 100
 _GUTTER = 3
 _MOST_REPEATED = 2  # columns
@@ -32,7 +34,9 @@ def in_command_words(message: object) -> str:
 
 
 def _option(keyword: str) -> str:
-    option = f"--{keyword.replace('_', '-')}"
+    if keyword in DataOptions.declared():
+        return DataOptions.declared()[keyword].flag
+    option = default_flag(keyword)
     return f"{option}-column" if keyword in _COLUMN_OPTIONS else option
 
 

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from itertools import product
 from numbers import Real
 from typing import Any
 from unicodedata import normalize
@@ -17,20 +16,27 @@ from mccf.data.ids import as_ids, as_text
 from mccf.data.places import is_place, without_repeats
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice, counted, listing
+from mccf.messages import Text
 
 Where = Mapping[str, Any]
+_WORD_START = r"(?<![^\W_])"
+_WORD_END = r"(?![^\W_])"
+_FILTER = re.compile(
+    r"\s*(?P<name>.+?)\s*(?:=\s*(?P<value>.+?)|(?P<side>[<>])(?P<inclusive>=?)\s*(?P<number>-?(?:\d+\.?\d*|\.\d+)))\s*"
+)
 _ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 
 
 def item_table(ratings: Ratings, ids: pd.Index | None = None) -> pd.DataFrame:
-    """A row an item, as people read it: its name, then its attributes."""
+    """Return a row for each item, as people read it: its name, then its attributes."""
     ids = ratings.item_ids if ids is None else ids
     table = ratings.item_info.reindex(ids)
     noun = ratings.about.item_noun
     names = ids.to_series().astype("str")
     is_number = names.str.isdecimal()
     if "name" in table:
-        names = table.pop("name").astype("str").fillna(names.mask(is_number, f"Unnamed {noun} " + names))
+        stand_ins = names.mask(is_number, f"Unnamed {noun} " + names)
+        names = table.pop("name").astype("str").fillna(stand_ins)
     else:
         names = names.mask(is_number, f"{noun.capitalize()} " + names)
     for attribute in table.columns:
@@ -41,7 +47,7 @@ def item_table(ratings: Ratings, ids: pd.Index | None = None) -> pd.DataFrame:
 
 
 def find_item(items: pd.DataFrame, item: Any, noun: str) -> int:
-    """The row of an `item_table` with this id, or else this name or part of one."""
+    """Return the row of an `item_table` that has this id, or else this name or part of one."""
     text = as_text(item)
     named = np.asarray(items.index == text)
     if not named.any():
@@ -49,31 +55,34 @@ def find_item(items: pd.DataFrame, item: Any, noun: str) -> int:
     if not named.any():
         raise MccfError(f"No {noun} has the id or name {text!r}.")
     if named.sum() > 1:
-        choices = [own_id if name == own_id else f"{own_id}: {name}" for own_id, name in items["name"][named].items()]
-        raise MccfError(
-            f"{counted(named.sum(), noun)} have a name like {text!r}. Give one's id: {listing(choices, most=8)}."
-        )
+        choices = []
+        for item_id, name in items["name"][named].items():
+            choices.append(item_id if name == item_id else f"{item_id}: {name}")
+        cause = f"{counted(named.sum(), noun)} have a name like {text!r}."
+        raise MccfError(cause, f"Give one's id: {listing(choices, most=8)}.")
     return int(named.argmax())
 
 
 def find_name(what: str, name: str, choices: list[str]) -> str:
-    """The choice with this name, in any letter case, with spaces or underscores."""
+    """Return the choice with this name, in any letter case, with spaces or underscores."""
     if not choices:
         raise MccfError(f"This data has no {what} {name!r}, nor any other.")
     by_key = {name_key(choice).replace(" ", "_"): choice for choice in choices}
-    found = name if name in choices else by_key.get(name_key(name).replace(" ", "_"), name)
-    check_choice(what, found, choices)
-    return found
+    if name not in choices:
+        name = by_key.get(name_key(name).replace(" ", "_"), name)
+    check_choice(what, name, choices)
+    return name
 
 
 def matching(items: pd.DataFrame, where: Where | None) -> np.ndarray:
-    """Which items pass every filter. An item that lacks the attribute doesn't.
+    """Return which items pass every filter. An item that lacks the attribute doesn't.
 
     A filter is a value, a list of values, or for numbers a (low, high) pair in which None is no limit.
     `_matching_values` says how text is found.
     """
     if not isinstance(where, Mapping | None):
-        raise MccfError(f"`where=` takes a dict, such as {{'place': 'Rome', 'price': (None, 90)}}, not {where!r}.")
+        example = {"place": "Rome", "price": (None, 90)}
+        raise MccfError(Text("{where} takes a dict, such as {example}, not {given!r}.", example=example, given=where))
     passing = np.ones(len(items), bool)
     for name, wanted in (where or {}).items():
         column = items[find_name("item attribute", name, list(items.columns))]
@@ -110,79 +119,98 @@ def _matching_texts(column: pd.Series, wanted: Any) -> np.ndarray:
         raise MccfError(f"{column.name} is text, so it has no range.")
     codes, distinct = pd.factorize(as_ids(column))
     values = [_folded(value) for value in distinct]
-    found = np.zeros(len(values), bool)
+    is_match = np.zeros(len(values), bool)
     for text in as_ids(wanted):
-        found |= _matching_values(values, _folded(text), is_place(str(column.name)))
-    return found[codes]
+        is_match |= _matching_values(values, _folded(text), is_place(str(column.name)))
+    return is_match[codes]
 
 
 def _matching_values(values: list[str], text: str, are_places: bool) -> np.ndarray:
-    """The values that are the text, or else hold its words, or else hold words that start so.
+    """Mark the values that equal the text, or else hold its words, or else hold words that start so.
 
     A place also holds the places within it, so "Bali" finds "Ubud Bali", while "Economy" leaves "Premium Economy"
     alone. After "=", only a whole value will do.
     """
     if are_places:
         text = without_repeats(text)
-    whole = np.array([value == text for value in values], bool)
-    if not text or (whole.any() and not are_places):
-        return whole
+    is_equal = np.array([value == text for value in values], bool)
+    if not text or (is_equal.any() and not are_places):
+        return is_equal
     if text.startswith("="):
-        return whole | np.array([value == text[1:].strip() for value in values], bool)
+        return is_equal | np.array([value == text[1:].strip() for value in values], bool)
     # A script without capitals may well have no spaces between its words either.
-    start = r"(?<![^\W_])" if text.islower() or text.isascii() else ""
-    for end in (r"(?![^\W_])" if start else "", ""):
-        pattern = re.compile(start + re.escape(text) + end)
-        found = np.array([bool(pattern.search(value)) for value in values], bool)
-        if found.any():
+    patterns = [re.escape(text)]
+    if text.islower() or text.isascii():
+        at_word_start = _WORD_START + re.escape(text)
+        patterns = [at_word_start + _WORD_END, at_word_start]
+    for pattern in map(re.compile, patterns):
+        is_match = np.array([bool(pattern.search(value)) for value in values], bool)
+        if is_match.any():
             break
-    return found
+    return is_match
 
 
 def _folded(text: str) -> str:
-    """Without capitals or the accents of Latin letters."""
+    """Drop capitals, and the accents of Latin letters."""
     return normalize("NFC", _ACCENTS.sub("", normalize("NFD", text.casefold())))
 
 
 def parse_filters(texts: Sequence[str]) -> dict[str, Any]:
-    """Filters as the command takes them.
+    """Parse filters as the command takes them.
 
     >>> parse_filters(["place=Rome", "place=Oslo", "price>=50", "price<=90"])
     {'place': ['Rome', 'Oslo'], 'price': (50.0, 90.0)}
     """
     filters: dict[str, Any] = {}
     for text in texts:
-        match = re.fullmatch(r"\s*(.+?)\s*(?:=\s*(.+?)|([<>])(=?)\s*(-?(?:\d+\.?\d*|\.\d+)))\s*", text)
-        if not match or isinstance(filters.get(match[1]), tuple if match[2] else list):
-            raise MccfError(
-                f"`where=` takes NAME=VALUE, or NAME<=NUMBER with any of < <= > >=, and one kind for a name: {text!r}."
-            )
-        name, value, side, inclusive, number = match.groups()
-        if value:
-            filters.setdefault(name, []).append(value)
+        match = _FILTER.fullmatch(text)
+        if match is None:
+            raise _bad_filter(text)
+        name = match["name"]
+        other_kind = tuple if match["value"] else list
+        if isinstance(filters.get(name), other_kind):
+            raise _bad_filter(text)
+        if match["value"]:
+            filters.setdefault(name, []).append(match["value"])
         else:
-            low, high = filters.get(name, (None, None))
-            limit = float(number)
-            if not inclusive:
-                limit = math.nextafter(limit, -math.inf if side == "<" else math.inf)
-            filters[name] = (low, limit) if side == "<" else (limit, high)
+            filters[name] = _narrowed(filters.get(name, (None, None)), match)
     return filters
 
 
+def _bad_filter(text: str) -> MccfError:
+    template = "{where} takes NAME=VALUE, or NAME<=NUMBER with any of < <= > >=, and one kind for a name: {text!r}."
+    return MccfError(Text(template, text=text))
+
+
+def _narrowed(
+    bounds: tuple[float | None, float | None], comparison: re.Match[str]
+) -> tuple[float | None, float | None]:
+    """Return the inclusive bounds with one end set by a comparison such as `price<90`."""
+    low, high = bounds
+    limit = float(comparison["number"])
+    is_upper = comparison["side"] == "<"
+    if not comparison["inclusive"]:
+        limit = math.nextafter(limit, -math.inf if is_upper else math.inf)
+    return (low, limit) if is_upper else (limit, high)
+
+
 def filter_texts(where: Where) -> list[str]:
-    """
+    """Write filters as the command takes them.
+
     >>> filter_texts({"place": ["Rome"], "price": (None, 90.0)})
     ['place=Rome', 'price<=90']
     """
     texts = []
     for name, wanted in where.items():
-        conditions = zip((">=", "<="), wanted, strict=True) if isinstance(wanted, tuple) else product("=", wanted)
-        texts += [f"{name}{sign}{as_text(value)}" for sign, value in conditions if value is not None]
+        signs = [">=", "<="] if isinstance(wanted, tuple) else ["="] * len(wanted)
+        for sign, value in zip(signs, wanted, strict=True):
+            if value is not None:
+                texts.append(f"{name}{sign}{as_text(value)}")
     return texts
 
 
 def pareto_front(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Which points nothing beats on both, where higher is better. Equal points don't beat each other.
+    """Mark the points that no other beats on both axes, where higher is better and a tie beats nothing.
 
     >>> pareto_front(np.array([1, 2, 2, 3]), np.array([3, 2, 1, 0])).tolist()
     [True, True, False, True]

@@ -6,12 +6,12 @@ from mccf.data.ids import as_text
 
 
 def name_key(name: object) -> str:
-    """What two spellings of a name share. One that 0.2.0 stored may hold no-break spaces."""
+    """Return a name without the case or the no-break spaces in which two spellings of it may differ."""
     return as_text(name).casefold()
 
 
 def names_apart(names: Iterable[str], taken: Collection[str], kind: str) -> list[str]:
-    """The names, with `kind` added to each that is taken or repeats an earlier one.
+    """Return the names, with `kind` added to each that is taken or repeats an earlier one.
 
     >>> names_apart(["food", "rank", "rank (criterion)"], ["rank"], "criterion")
     ['food', 'rank (criterion 2)', 'rank (criterion)']

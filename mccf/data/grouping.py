@@ -4,7 +4,7 @@ import numpy as np
 
 
 def group_sums(values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-    """A row for each of `count` codes."""
+    """Sum the rows of `values` that share a code, for each of `count` codes."""
     if count == 1:
         return values.sum(axis=0, dtype=float, keepdims=True)
     totals = np.empty((values.shape[1], count))

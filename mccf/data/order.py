@@ -11,18 +11,19 @@ from mccf.data.text_keys import sort_keys
 
 
 def criteria_order(criteria: list[str]) -> list[int]:
+    """Return the criteria's positions in the order of their names."""
     return sorted(range(len(criteria)), key=lambda column: (criteria[column].casefold(), criteria[column]))
 
 
 def text_order(texts: pa.Array) -> np.ndarray:
-    """By their bytes. Eight are sorted as one number, which is several times faster and settles most ids."""
+    """Return the order of texts by their bytes. Sorting eight bytes as one number settles most ids quickly."""
     return _sorted_by(sort_keys(texts), lambda rows: [pc.rank(texts.take(rows)).to_numpy()])
 
 
 def row_order(
     users: np.ndarray, items: np.ndarray, tie_breakers: Callable[[np.ndarray], list[np.ndarray]]
 ) -> np.ndarray:
-    """Sort by user and item. Rows that share both are sorted by `tie_breakers(rows)`, first key first."""
+    """Return the order by user and item. Rows that share both are sorted by `tie_breakers(rows)`, first key first."""
     keys = users.astype(np.uint64)
     keys *= int(items.max()) + 1
     np.add(keys, items, out=keys, dtype=np.uint64, casting="unsafe")
@@ -30,7 +31,7 @@ def row_order(
 
 
 def sorted_with_rows(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Unsigned keys in order, and the row of each. This overwrites `keys`.
+    """Sort unsigned keys in place, and return them with the row that each came from.
 
     Where there is room, a key carries its row in its low bits: a sort is several times faster than an argsort.
     """

@@ -6,7 +6,7 @@ from mccf.messages import Message, Text
 
 
 def check_overall(ratings: Ratings, work: str) -> None:
-    """`work` opens the sentence, as "Training" does."""
+    """Refuse ratings that have no overall rating. `work` opens the sentence, as "Training" does."""
     if not ratings.has_overall:
         cause = f"{work} needs an overall rating, and {ratings.about.name} has none"
         raise NoOverallRating(Message(cause, Text("if a column holds it, name that with {overall}."), separator=": "))

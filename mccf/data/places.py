@@ -17,7 +17,8 @@ _ENDS_AS_IT_BEGAN = re.compile(r"^((\w+(?: \w+){0,3}) .+?),? \2$")
 
 @lru_cache(maxsize=256)
 def is_place(attribute: str) -> bool:
-    """
+    """Whether an attribute's name says that it holds places.
+
     >>> is_place("Home town"), is_place("cabin")
     (True, False)
     """
@@ -25,7 +26,8 @@ def is_place(attribute: str) -> bool:
 
 
 def without_repeats(place: str) -> str:
-    """
+    """Drop the words that a place's name says twice.
+
     >>> without_repeats("Chuo Tokyo Tokyo Prefecture Kanto"), without_repeats("New York City New York")
     ('Chuo Tokyo Prefecture Kanto', 'New York City')
     >>> without_repeats("Hong Kong Hong Kong Region"), without_repeats("Bora Bora Society Islands")
@@ -35,24 +37,25 @@ def without_repeats(place: str) -> str:
 
 
 def shared_phrases(values: Iterable[str]) -> list[str]:
-    """What someone might type to find several of the values: each word that they share, and the longest phrase.
+    """List what someone might type to find several values: each shared word, and the longest phrase.
 
     >>> shared_phrases(["Ponce Puerto Rico", "Rincon Puerto Rico", "Berlin"])
     ['Puerto', 'Puerto Rico', 'Rico']
     """
-    holders = defaultdict(set)
+    values_by_phrase = defaultdict(set)
     for value in values:
         parts = value.split()[:_MOST_WORDS]
         for start in range(len(parts)):
             for end in range(start + 1, len(parts) + 1):
-                holders[" ".join(parts[start:end]).strip(",;")].add(value)
-    shared = [phrase for phrase, own in holders.items() if len(own) > 1 and len(phrase) > 2]
-    longest = {frozenset(holders[phrase]): phrase for phrase in sorted(shared, key=len)}
+                values_by_phrase[" ".join(parts[start:end]).strip(",;")].add(value)
+    shared = [phrase for phrase, holding in values_by_phrase.items() if len(holding) > 1 and len(phrase) > 2]
+    longest = {frozenset(values_by_phrase[phrase]): phrase for phrase in sorted(shared, key=len)}
     return sorted({*longest.values(), *(phrase for phrase in shared if " " not in phrase)})
 
 
 def common_ending(first: str, second: str) -> str:
-    """
+    """Return the words with which both places end.
+
     >>> common_ending("Ubud Bali", "Nusa Dua Bali"), common_ending("Rome", "Jerome")
     ('Bali', '')
     """

@@ -13,10 +13,11 @@ from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import SideTable
 from mccf.data.spec import DataSpec
 from mccf.errors import MccfError, counted, whole_number
+from mccf.messages import Text
 
 
 def dense_core(ratings: Ratings, least: int) -> Ratings:
-    """Keep users and items with at least this many ratings, again and again until that holds."""
+    """Return the k-core: drop users and items with fewer than `least` ratings, until none is left."""
     if whole_number("min_ratings", least, 1) == 1:
         return ratings
     rows = np.arange(len(ratings))
@@ -29,8 +30,8 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
         rows = rows[enough]
     if not len(rows):
         raise MccfError(
-            f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings. "
-            "Lower `min_ratings=`."
+            f"Nothing is left of {ratings.about.name} once every user and item must have {least} ratings.",
+            Text("Lower {min_ratings}."),
         )
     if len(rows) == len(ratings) and ratings.about.min_ratings >= least:
         return ratings
@@ -57,7 +58,7 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
 
 
 def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
-    """Both as one table, in which `held_out` marks the test rows."""
+    """Join training and test ratings into one table, in which `held_out` marks the test rows."""
     test_criteria = dict(zip(map(name_key, test.criteria), test.criteria_values.T, strict=True))
     criteria = np.full((len(test), len(train.criteria)), np.nan)
     for column, name in enumerate(train.criteria):
@@ -67,7 +68,7 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     for name, values, scale in zip(["overall", *train.criteria], tested, scales, strict=True):
         if ((values < scale.low) | (values > scale.high)).any():
             raise MccfError(
-                f"The test ratings of {name!r} are not on the training scale, {scale}. Give both one `scale=`."
+                f"The test ratings of {name!r} are not on the training scale, {scale}.", Text("Give both one {scale}.")
             )
 
     # One-off users are numbered within each file, and are not the same people.
@@ -96,7 +97,8 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
         side=side,
         spec=replace(train.spec, test=test.spec),
     )
-    shared = int((joined.is_repeat[1:] & np.diff(order >= len(train))).sum())
+    changes_side = np.diff(order >= len(train))
+    shared = int((joined.is_repeat[1:] & changes_side).sum())
     if not shared:
         return joined
     note = f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."
@@ -106,5 +108,6 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
 def _joint_codes(
     first: np.ndarray, first_ids: pd.Index, second: np.ndarray, second_ids: pd.Index
 ) -> tuple[np.ndarray, pd.Index]:
+    """Return the codes of both sets of rows into their joint, sorted ids."""
     codes, ids = pd.factorize(first_ids.append(second_ids), sort=True)
     return codes[np.concatenate([first, second + len(first_ids)])].astype(np.int32), ids

@@ -36,6 +36,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Snapshot":
+        """Take a copy of a frame as it is now."""
         return cls([str(name) for name in frame.columns], len(frame), frame.copy())
 
     @classmethod
@@ -47,6 +48,7 @@ class Snapshot:
         return {**vars(self), "_cells": self.frame()}
 
     def frame(self) -> pd.DataFrame:
+        """Return the cells, which are read on first use."""
         cells = self._cells
         if not isinstance(cells, pd.DataFrame):
             cells = cells()
@@ -54,6 +56,7 @@ class Snapshot:
         return cells
 
     def row_hashes(self) -> np.ndarray:
+        """Return a hash of each row, from which any choice of rows gets its digest."""
         if self._row_hashes is None:
             self._row_hashes = _hash_rows(self.frame())
         return self._row_hashes
@@ -65,6 +68,7 @@ class Snapshot:
         return digest.hexdigest()[:32]
 
     def take(self, rows: np.ndarray) -> "Snapshot":
+        """Choose rows by a mask or by positions, without reading the cells yet."""
         positions = np.arange(self.length)[rows]
 
         def read() -> pd.DataFrame:
@@ -78,7 +82,7 @@ class Snapshot:
         return Snapshot(self.columns, len(positions), read, row_hashes)
 
     def followed_by(self, other: "Snapshot", dtype: str) -> "Snapshot":
-        """These rows and then the other's, in these columns. A column that the other lacks is blank there."""
+        """Return these rows and then the other's, in these columns. One that the other lacks is blank there."""
         if other.columns != self.columns:
             other = Snapshot.of(_in_columns(other.frame(), self.columns, dtype))
 
@@ -120,9 +124,10 @@ class TextSnapshot(Snapshot):
         if not coded:
             return super().take(rows)
         positions = np.arange(self.length)[rows]
-        taken = TextSnapshot(
-            {name: (values, codes[positions]) for name, (values, codes) in coded.items()}, len(positions)
-        )
+        columns = {}
+        for name, (values, codes) in coded.items():
+            columns[name] = values, codes[positions]
+        taken = TextSnapshot(columns, len(positions))
         taken._row_hashes = None if self._row_hashes is None else self._row_hashes[positions]
         return taken
 
@@ -150,12 +155,13 @@ class SideTable:
         self._frame = frame
 
     def frame(self) -> pd.DataFrame:
+        """Return the table for the user, who may change it."""
         if self._frame is None:
             self._frame = self._snapshot.frame().copy()
         return self._frame
 
     def snapshot(self) -> Snapshot:
-        """The table as it is now. Comparing cells costs far less than hashing them again."""
+        """Return the table as it is now. Comparing cells costs far less than hashing them again."""
         if self._frame is None:
             return self._snapshot
         # A copy shares Python objects, such as lists, and so would never show a change inside one.
@@ -165,7 +171,7 @@ class SideTable:
         return self._snapshot
 
     def aligned(self) -> Snapshot:
-        """The snapshot, if it still has a row a rating."""
+        """Return the snapshot, or refuse a table that no longer has a row for each rating."""
         snapshot = self.snapshot()
         if snapshot.length != self.length:
             raise MccfError(
@@ -183,7 +189,7 @@ def _in_columns(frame: pd.DataFrame, columns: list[str], dtype: str) -> pd.DataF
 
 @contextmanager
 def refusing_mixed_columns() -> Iterator[None]:
-    """Around whatever hands Arrow a frame that the user may have changed."""
+    """Put into words Arrow's refusal of a frame that the user has changed."""
     try:
         yield
     except (pa.ArrowException, ValueError) as error:
@@ -191,7 +197,7 @@ def refusing_mixed_columns() -> Iterator[None]:
 
 
 def _hash_rows(frame: pd.DataFrame) -> np.ndarray:
-    """The cells are hashed as Arrow holds them, so that storing a table doesn't change its hashes."""
+    """Hash the cells as Arrow holds them, so that storing a table doesn't change its hashes."""
     with refusing_mixed_columns():
         table = pa.Table.from_pandas(frame)
     if not all(pa.types.is_large_string(kind) for kind in table.schema.types):

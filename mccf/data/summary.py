@@ -16,7 +16,7 @@ _MOST_ROWS_FOR_CORRELATIONS = 200_000
 
 
 def describe(ratings: Ratings) -> dict[str, Any]:
-    """How the data was read, as plain values."""
+    """Describe how the data was read, in plain values."""
     about = ratings.about
     repeats = int(ratings.is_repeat.sum())
     return {
@@ -44,7 +44,7 @@ def describe(ratings: Ratings) -> dict[str, Any]:
 
 
 def left_out(ratings: Ratings) -> list[str]:
-    """What was set aside or ignored, and what was assumed, a sentence each."""
+    """Say what was set aside, ignored or assumed, in a sentence each."""
     about = ratings.about
     sentences: list[str] = []
     for reason, rows in about.set_aside.items():
@@ -57,7 +57,7 @@ def left_out(ratings: Ratings) -> list[str]:
 
 
 def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """The values as they are if few are distinct, or else rounded to 21 levels along the scale."""
+    """Return the values as they are if few are distinct, or else rounded to 21 levels along the scale."""
     if len(pd.unique(values)) <= _MOST_LEVELS + 1:
         return values
     step = (high - low) / (_MOST_LEVELS - 1)
@@ -65,13 +65,17 @@ def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def distributions(ratings: Ratings) -> pd.DataFrame:
-    """The share of each rating level (rows) overall and in each criterion (columns)."""
+    """Return the share of each rating level (rows), overall and in each criterion (columns)."""
     columns = _rating_columns(ratings)
-    shares = {name: pd.Series(binned(values, *scale)).value_counts(normalize=True) for name, values, scale in columns}
+    shares = {}
+    for name, values, scale in columns:
+        levels = pd.Series(binned(values, *scale))
+        shares[name] = levels.value_counts(normalize=True)
     return pd.DataFrame(shares).sort_index()
 
 
 def correlations(ratings: Ratings) -> pd.DataFrame:
+    """Return the correlations between the overall rating and the criteria, from a sample if there are many."""
     rows = slice(None, None, 1 + len(ratings) // _MOST_ROWS_FOR_CORRELATIONS)
     return pd.DataFrame({name: values[rows] for name, values, _ in _rating_columns(ratings)}).corr()
 
@@ -82,7 +86,7 @@ def _rating_columns(ratings: Ratings) -> list[tuple[str, np.ndarray, Scale]]:
 
 
 def bands(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
-    """Each count's band, where a band runs up to the start of the next.
+    """Return each count's band, where a band runs up to the start of the next.
 
     >>> bands(np.array([0, 3, 9]), [0, 1, 2, 5]).tolist()
     ['none', '2-4', '5 or more']
@@ -98,4 +102,7 @@ def bands(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
 
 
 def users_by_history(ratings: Ratings) -> pd.Series:
-    return pd.Series(bands(np.diff(ratings.user_starts), [1, 2, 3, 5, 10, 20, 50])).value_counts(sort=False)
+    """Count the users by how many ratings they gave."""
+    ratings_per_user = np.diff(ratings.user_starts)
+    banded = bands(ratings_per_user, [1, 2, 3, 5, 10, 20, 50])
+    return pd.Series(banded).value_counts(sort=False)

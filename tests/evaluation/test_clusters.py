@@ -90,7 +90,7 @@ def test_where_only_the_seed_matters_the_test_is_scipys_over_seeds():
     assert found == pytest.approx(stats.ttest_rel(*misses).pvalue)
 
 
-def test_every_view_of_a_comparison_clusters_by_item(inline_jobs):
+def test_every_view_of_a_comparison_clusters_by_item():
     frame = ratings_frame(rows=40 * 12, users=40, items=12)
     results = mccf.compare(frame, ["constant", "baseline"], folds=3, split="item", progress=False)
     rows = results.predictions()
@@ -104,7 +104,7 @@ def test_every_view_of_a_comparison_clusters_by_item(inline_jobs):
     assert "paired by item, Holm" in results.to_markdown(k=[1, 3])
 
 
-def test_repeats_reach_the_tests_and_their_captions(inline_jobs):
+def test_repeats_reach_the_tests_and_their_captions():
     class Lucky(mccf.Model):
         def learn(self, ratings, context):
             return {"answer": np.random.default_rng(self.seed).uniform(1, 3)}

@@ -16,7 +16,7 @@ from mccf.evaluation.run import Run
 from mccf.report.list_tables import list_grid
 from mccf.report.repeat import repeat_command
 from mccf.report.tables import claim
-from tests.helpers import FIXTURES, command, ratings_frame
+from tests.helpers import FIXTURES, ratings_frame, run_command
 from tests.inline_jobs import running_inline
 
 pytestmark = pytest.mark.xdist_group("list quality")
@@ -110,7 +110,6 @@ def test_only_the_named_methods_have_lists(results, tmp_path):
     assert all(text in report for text in ("How good are the lists?", "Returning users", f"{recall:.4f}"))
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_lists_that_are_still_coming_are_marked():
     whole = mccf.compare(FRAME, ["baseline", "popular"], folds=2, top_n=True, progress=False)
     (best,) = whole.best("catalogue_recall", whole.config())
@@ -120,7 +119,6 @@ def test_lists_that_are_still_coming_are_marked():
     assert "(partial: 1 of 2 folds)" in list_grid(part, part.config()).html()
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_users_held_out_whole_are_all_strangers():
     found = mccf.compare(FRAME, ["popular"], folds=2, split="user", top_n=True, progress=False)
     table = found.list_quality()
@@ -154,7 +152,6 @@ def test_lists_that_cannot_be_made_are_refused(options, message):
         mccf.compare(FRAME, ["popular"], **options)
 
 
-@pytest.mark.usefixtures("inline_jobs")
 def test_the_printed_command_makes_the_same_lists(tmp_path):
     FRAME.to_csv(tmp_path / "ratings.csv", index=False)
     methods = {"constant": "constant", "a,b": "popular"}
@@ -168,5 +165,5 @@ def test_the_printed_command_makes_the_same_lists(tmp_path):
         assert [figures[name] for name in NAMES] == pytest.approx(expected.loc[people, "a,b"][NAMES].tolist())
     sheet = pd.read_csv(io.StringIO(command(*words, "--list-quality", "--format", "csv").communicate()[0]))
     np.testing.assert_allclose(sheet[NAMES], expected[NAMES])
-    assert "Returning users" in command(*words).communicate()[0]
-    assert "but not both" in command(*words, "--top-n").communicate()[1]
+    assert "Returning users" in run_command(*words).stdout
+    assert "but not both" in run_command(*words, "--top-n").stderr

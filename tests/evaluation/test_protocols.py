@@ -10,7 +10,7 @@ from mccf.report.repeat import repeat_command
 from tests.helpers import ratings_frame
 from tests.inline_jobs import running_inline
 
-pytestmark = [pytest.mark.xdist_group("protocols"), pytest.mark.usefixtures("inline_jobs")]
+pytestmark = pytest.mark.xdist_group("protocols")
 
 FRAME = ratings_frame(500, 70, 30)
 RATINGS = mccf.read_ratings(pd.concat([FRAME, FRAME[:20].assign(overall=2.0), FRAME[:8].assign(user=list("abcdefgh"))]))

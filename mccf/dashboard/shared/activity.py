@@ -41,6 +41,7 @@ def watch(jobs: list[Job], draw: Callable[[list[Status]], None], each_result: bo
 
 
 def progress_bar(statuses: list[Status], doing: str = "Training") -> None:
+    """Draw a bar with the time left, while any of the jobs is active."""
     if any(status.state in ACTIVE for status in statuses):
         done = sum(status.state == State.DONE for status in statuses)
         left = duration(seconds_left(statuses))
@@ -50,6 +51,7 @@ def progress_bar(statuses: list[Status], doing: str = "Training") -> None:
 
 
 def progress_with_cancel(statuses: list[Status], doing: str = "Training") -> None:
+    """Draw the bar beside a button that cancels these jobs."""
     active = [status.job for status in statuses if status.state in ACTIVE]
     if active:
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -91,15 +93,16 @@ def show_failures(experiment: Experiment, reasons: dict[str, str], with_link: bo
 def results_or_button(
     space: Workspace, experiment: Experiment | None = None, label: str = "Train the methods"
 ) -> Comparison | None:
-    """The results so far, under one row: a bar while more are coming, a button for the rest, and what went wrong."""
+    """Return the results so far. Draw a bar while more are coming, a button for the rest, and any failures."""
     is_the_plan = experiment is None
     experiment = experiment or space.experiment
     jobs = experiment.all_jobs
     with st.container(horizontal=True, vertical_alignment="center"):
         statuses = watch(jobs, progress_with_cancel)
         results = space.results(experiment, statuses)
-        if lacking := sum(status.state not in (State.DONE, *ACTIVE) for status in statuses):
-            left = f"Still to be trained: {lacking:,} of {counted(len(jobs), 'job')}."
+        untrained = sum(status.state not in (State.DONE, *ACTIVE) for status in statuses)
+        if untrained:
+            left = f"Still to be trained: {untrained:,} of {counted(len(jobs), 'job')}."
             if results.runs:
                 clicked = st.button("Train the rest", help=left)
             else:

@@ -17,20 +17,23 @@ _PROTOCOL_HELP = (
 
 
 def threshold_slider(scale: Scale, about: str = _THRESHOLD_HELP) -> float:
+    """Draw the slider for the least relevant rating."""
     return widgets.slider("threshold", "Threshold", *scale, scale.default_threshold, scale.threshold_step, help=about)
 
 
 def largest_k(results: Comparison) -> int:
+    """Return the longest list that the results can tell about."""
     return LIST_LENGTH if results.top_n_runs else min(max(results.longest_list, 2), LIST_LENGTH)
 
 
 def k_slider(most: int) -> int:
+    """Draw the slider for the length of a list."""
     about = "How many of a user's best-predicted items count as their list."
     return widgets.slider("k", "K", 1, most, min(10, most), help=about)
 
 
 def counting_rules(results: Comparison) -> tuple[str, int]:
-    """The protocol, and the fewest test items: which users count. For a popover."""
+    """Draw the choices of which users count, for a popover. Return the protocol and the fewest test items."""
     about = f"Rank only for {results.ratings.about.user_noun}s with at least this many test ratings in a fold."
     most = min(max(results.longest_list, 2), 20)
     fewest = widgets.slider("min_items", "Fewest test items", 1, most, 1, help=about, in_popover=True)
@@ -38,6 +41,7 @@ def counting_rules(results: Comparison) -> tuple[str, int]:
 
 
 def metric_choice(names: list[str]) -> str:
+    """Draw a choice among these metrics, with a line on the chosen one."""
     name = widgets.segments("metric", "Metric", {name: METRICS[name].label for name in names})
     metric = METRICS[name]
     st.caption(f"{metric.help}. {'Lower' if metric.lower_is_better else 'Higher'} is better.")

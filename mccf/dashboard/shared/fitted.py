@@ -23,7 +23,7 @@ DEFAULT_METHOD = "hybrid"
 
 
 def advisor_or_button(space: Workspace, spec: MethodSpec, purpose: str = "A list") -> Advisor | None:
-    """The fitted method, or a button or a bar for the job that fits it, or why it can't be fitted."""
+    """Return the fitted method's advisor, or else draw a button or a bar for its fit, or say why it can't fit."""
     try:
         check_suits(spec.model, space.ratings)
     except MccfError as error:
@@ -63,6 +63,7 @@ def _offer_to_fit(space: Workspace, spec: MethodSpec, status: Status, purpose: s
 
 
 def open_advisor(space: Workspace, spec: MethodSpec, status: Status) -> Advisor | None:
+    """Open the model that a job has stored. A damaged one is discarded, so that it can be fitted again."""
     if status.path is None:
         return None
     try:

@@ -10,13 +10,15 @@ from mccf.jobs.client import Queue, default_queue
 
 
 class Launch(NamedTuple):
+    """The users' model classes and the cluster that were named at launch."""
+
     classes: NamedClasses
     cluster: str | None
 
 
 @cache
 def launch() -> Launch:
-    """Streamlit passes on the arguments after `--`, where `mccf app` puts these."""
+    """Parse the arguments that `mccf app` puts after `--`, which Streamlit passes on."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--method", action="append", default=[])
     parser.add_argument("--cluster")
@@ -25,4 +27,5 @@ def launch() -> Launch:
 
 
 def queue(cluster: str = "") -> Queue:
+    """Return the job queue of this cluster, or else of the one that was named at launch."""
     return default_queue(cluster or launch().cluster)

@@ -45,6 +45,7 @@ def _page(name: str) -> Any:
 
 
 def current_page() -> Any:
+    """Draw the frame and the menu, and return the page that the address names."""
     st.session_state["navigated"] = True
     gc.set_threshold(50_000)  # the default would walk the whole heap several times while pandas loads
     # Without an icon of its own, the browser tab would fetch one from the internet.
@@ -65,18 +66,19 @@ def current_page() -> Any:
 
 
 def _forget_widget_values() -> None:
-    """A page gets new widgets, which show their first option unless their value is set again."""
+    """Forget the widgets' values, since a new page's widgets show their first option unless set again."""
     for name, (number, _) in st.session_state.get("widgets drawn", {}).items():
         st.session_state.pop(f"{name} #{number}", None)
 
 
 def link(name: str, label: str, **query: str) -> None:
+    """Draw a link to a page that keeps the user's choices."""
     st.page_link(_page(name), label=label, query_params={**url.query_for(name), **query})
 
 
 @contextmanager
 def page(question: str) -> Iterator[None]:
-    """A page answers the question in its title. Whatever the user can fix shows as a message."""
+    """Open a page whose title is the question that it answers. What the user can fix shows as a message."""
     if "navigated" not in st.session_state:
         # On a cold server, Streamlit's older page discovery runs a deep link's script without app.py.
         current_page()
@@ -99,7 +101,7 @@ def page(question: str) -> Iterator[None]:
 
 @cache
 def _one_thread_for_products() -> None:
-    """A page's products are small, and BLAS's waiting threads would take the cores from the browser and the jobs."""
+    """Limit BLAS to one thread. A page's products are small, and idle threads would take the jobs' cores."""
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1, "blas")

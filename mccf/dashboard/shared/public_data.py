@@ -63,6 +63,7 @@ def is_fetching() -> bool:
 
 
 def offer_local_copy() -> None:
+    """Draw the form that imports the user's own copy of a public data set."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = widgets.select("copy_of", "Import your copy of", list(PUBLIC), placeholder="Choose one", width=220)
         about = "A file, archive or folder on the machine that runs mccf. A folder may hold GitHub's zip files."

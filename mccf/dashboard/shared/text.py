@@ -10,11 +10,12 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mccf.data.reading.roles import ROLE_NAMES
+from mccf.data.reading.options import DataOptions
 from mccf.errors import counted
 from mccf.experiments.methods import MethodSpec
 from mccf.messages import worded
 from mccf.models.registry import METHODS, model_class
+from mccf.options import default_label
 from mccf.report.files import to_csv
 from mccf.report.grid import Grid, escape_markdown
 
@@ -24,7 +25,7 @@ _SPLIT = ":small[]"
 _PLACES_TO_SPLIT = (
     r"^(?=[-+=]|\d+[.)] )|(?<=\\[:@])|(?<=[wW]{3})(?=\\\.)|(?<=-)(?=-|\\>)|(?<=\\[<>])(?=[-=])|(?<=~)(?==)"
 )
-_LABELS = ROLE_NAMES | {
+_LABELS = {
     "by": "Split by",
     "k": "K",
     "peers": "Peers have the same",
@@ -36,30 +37,29 @@ _LABELS = ROLE_NAMES | {
 
 
 def plain(text: object) -> str:
-    """For anything that Streamlit reads as Markdown, which includes labels."""
+    """Escape text for anything that Streamlit reads as Markdown, which includes labels."""
     return re.sub(_PLACES_TO_SPLIT, _SPLIT, escape_markdown(str(text)))
 
 
 def option_label(option: str) -> str:
-    """What the pages call the field or the role that an option stands for.
+    """Return what the pages call the field that an option stands for.
 
     >>> option_label("time"), option_label("min_ratings")
     ('Date', 'Min ratings')
     """
-    return _LABELS.get(option, option.replace("_", " ").capitalize())
-
-
-def with_page_labels(message: object) -> str:
-    """The message with each option named as the pages name it, and nothing escaped."""
-    return re.sub(r"`(\w+)=`", lambda match: f"“{option_label(match[1])}”", str(message))
+    declared = DataOptions.declared().get(option)
+    if declared is not None:
+        return declared.label
+    return _LABELS.get(option, default_label(option))
 
 
 def in_page_words(message: object, offered: Collection[str] | None = None) -> str:
     """Word a message or an error as Markdown. With `offered`, remedies that need any other field are left out."""
-    return plain(_page_wording(message, offered))
+    return plain(with_page_labels(message, offered))
 
 
-def _page_wording(message: object, offered: Collection[str] | None) -> str:
+def with_page_labels(message: object, offered: Collection[str] | None = None) -> str:
+    """Word a message with the pages' labels for options and methods, and escape nothing."""
     text = worded(message, lambda option: f"“{option_label(option)}”", _method_label, offered)
     return re.sub(r"`(\w+)=`", lambda match: f"“{option_label(match[1])}”", text)
 
@@ -89,7 +89,7 @@ def without_advice(message: str, fields: Collection[str] = ()) -> str:
 
 
 def tiles(figures: Iterable[tuple[str, str, str]]) -> None:
-    """A row of key figures, each with a name above and a detail below."""
+    """Draw a row of key figures, each with a name above and a detail below."""
     each = "".join(
         f"<div><span>{escape(name)}</span><b>{escape(figure)}</b><small>{escape(detail)}</small></div>"
         for name, figure, detail in figures
@@ -98,8 +98,8 @@ def tiles(figures: Iterable[tuple[str, str, str]]) -> None:
 
 
 def problem(error: object, as_warning: bool = False, offered: Collection[str] | None = None) -> None:
-    """Lines after the first, such as the traceback of a user's model, keep their layout."""
-    message, _, detail = _page_wording(error, offered).partition("\n")
+    """Show an error. Lines after the first, such as the traceback of a user's model, keep their layout."""
+    message, _, detail = with_page_labels(error, offered).partition("\n")
     if as_warning:
         st.warning(plain(message), icon=":material/warning:")
     else:
@@ -109,12 +109,13 @@ def problem(error: object, as_warning: bool = False, offered: Collection[str] | 
 
 
 def folded_warning(line: str, icon: str = "warning") -> DeltaGenerator:
-    """One line that opens on a click, so that no number of messages can push a page's answer off the screen."""
+    """Draw one line that opens on a click, so that messages can't push a page's answer off the screen."""
     return st.popover(f":orange[:material/{icon}:] {plain(line)}")
 
 
 def methods_in_brief(labels: Sequence[str]) -> str:
-    """
+    """Name one method, or count several.
+
     >>> methods_in_brief(["SVD"]), methods_in_brief(["SVD", "NMF", "DMCCF"])
     ('SVD', '3 methods')
     """
@@ -122,21 +123,22 @@ def methods_in_brief(labels: Sequence[str]) -> str:
 
 
 def place_notices() -> None:
+    """Reserve the top of the page for notices."""
     st.session_state["notices"] = st.empty(), []
 
 
 def notice(markdown: str) -> None:
-    """A warning at the top of the page, from wherever it comes up, that something is left out. Several are folded."""
+    """Warn at the top of the page that something is left out. Several such warnings are folded."""
     place, notices = st.session_state["notices"]
     notices.append(markdown)
     with place:
         box = folded_warning(f"{len(notices)} things are left out") if len(notices) > 1 else place
-    for own in notices:
-        box.warning(own, icon=":material/warning:")
+    for text in notices:
+        box.warning(text, icon=":material/warning:")
 
 
 def chart(figure: go.Figure, name: str = "chart", key: str | None = None, height: int | None = None) -> None:
-    """Its picture is saved under the name. Charts that may be alike need a key each."""
+    """Draw a chart, whose picture is saved under the name. Charts that may be alike need a key each."""
     if height is not None:
         figure.layout.height = height
     saving = {"modeBarButtons": [["toImage"]], "toImageButtonOptions": {"filename": name}}
@@ -164,7 +166,7 @@ def frame_table(frame: pd.DataFrame, name: str, caption: str = "", digits: int =
 
 
 def download(label: str, make: Callable[[], Any], file_name: str, kind: Any = "tertiary") -> None:
-    """The file is made when it is asked for, not on each redraw."""
+    """Draw a download button. The file is made when it is asked for, not on each redraw."""
     st.download_button(
         label, make, file_name, key=f"download {file_name}", on_click="ignore", type=kind, icon=":material/download:"
     )

@@ -15,8 +15,20 @@ Query = dict[str, list[str]]
 # These follow the user from page to page.
 _SHARED = ("data", "k", "threshold", "protocol", "min_items")
 # These still make sense on another data set.
-_OF_NO_DATA = ("protocol", "table", "tab", "method", "rival", "top", "log", "learners", "batch", "smoothing", "rank_by")
-_OF_NO_DATA_PREFIXES = ("success", "log ")  # how the event log is read
+_DATA_INDEPENDENT = (
+    "protocol",
+    "table",
+    "tab",
+    "method",
+    "rival",
+    "top",
+    "log",
+    "learners",
+    "batch",
+    "smoothing",
+    "rank_by",
+)
+_DATA_INDEPENDENT_PREFIXES = ("success", "log ")  # how the event log is read
 
 
 @dataclass
@@ -39,7 +51,7 @@ def _address() -> Query:
 
 
 def follow(page: str) -> bool:
-    """Call this first in each run. True if the last run was of another page."""
+    """Start a run of a page, and return whether the last run was of another. Call this first."""
     visits = _visits()
     has_moved = page != visits.page
     context = get_script_run_ctx()
@@ -56,10 +68,12 @@ def _publish() -> None:
 
 
 def values(name: str) -> list[str]:
+    """Return all the values of a choice."""
     return _query().get(name, [])
 
 
 def value(name: str) -> str | None:
+    """Return a choice's last value, or None if it has none."""
     return values(name)[-1] if values(name) else None
 
 
@@ -78,24 +92,25 @@ def update(choices: Mapping[str, Sequence[str]], forgetting: Sequence[str] = ())
 
 
 def switch_data(name: str) -> None:
+    """Open another data set, and drop the choices that were about the last one."""
     visits = _visits()
-    visits.queries[visits.page] = {"data": [name], **_of_no_data(_query())}
+    visits.queries[visits.page] = {"data": [name], **_data_independent(_query())}
     _publish()
 
 
 def query_for(page: str) -> Query:
-    """For a link to that page: the shared choices as they are now, and its own as they were left."""
+    """Return the query of a link to a page: the shared choices as they are, and its own as they were left."""
     now = _query()
     last = _visits().queries.get(page, {})
     if last.get("data") != now.get("data"):
-        last = _of_no_data(last)
-    own = {name: texts for name, texts in last.items() if name not in _SHARED}
-    return _only(now, _SHARED) | own
+        last = _data_independent(last)
+    of_the_page = {name: texts for name, texts in last.items() if name not in _SHARED}
+    return _only(now, _SHARED) | of_the_page
 
 
-def _of_no_data(query: Query) -> Query:
-    of_the_log = [name for name in query if name.startswith(_OF_NO_DATA_PREFIXES)]
-    return _only(query, [*_OF_NO_DATA, *of_the_log])
+def _data_independent(query: Query) -> Query:
+    of_the_log = [name for name in query if name.startswith(_DATA_INDEPENDENT_PREFIXES)]
+    return _only(query, [*_DATA_INDEPENDENT, *of_the_log])
 
 
 def _only(query: Query, names: Sequence[str]) -> Query:

@@ -20,74 +20,77 @@ Option = TypeVar("Option")
 Options = Iterable[Option] | Mapping[Option, str]
 
 
-def select(name: str, label: str, options: Options[Any], default: Any = None, **more: Any) -> Any:
-    """With a `placeholder` the box may be empty, and gives None. Without, the default is the first option."""
+def select(name: str, label: str, options: Options[Any], default: Any = None, **keywords: Any) -> Any:
+    """Draw a select box. With a `placeholder` it may be empty, and otherwise defaults to the first option."""
     labels = _labels(options)
-    optional = "placeholder" in more
+    optional = "placeholder" in keywords
     if default is None and not optional:
         default = next(iter(labels), None)
     chosen = _one_of(name, label, labels, default)
-    binding = _bind(name, chosen, list(labels.items()), more)
+    binding = _bind(name, chosen, list(labels.items()), keywords)
     st.selectbox(label, list(labels), None if optional else 0, labels.__getitem__, **binding)
     return chosen
 
 
-def segments(name: str, label: str, options: Options[Option], **more: Any) -> Option:
-    """One of a few, side by side. The default is the first."""
+def segments(name: str, label: str, options: Options[Option], **keywords: Any) -> Option:
+    """Draw a few options side by side, of which one is chosen. The default is the first."""
     labels = _labels(options)
     chosen = _one_of(name, label, labels, next(iter(labels)))
-    binding = _bind(name, chosen, list(labels.items()), more)
+    binding = _bind(name, chosen, list(labels.items()), keywords)
     st.segmented_control(
         label, list(labels), required=True, format_func=lambda option: plain(labels[option]), **binding
     )
     return chosen
 
 
-def pills(name: str, label: str, options: Options[Option], default: Sequence[Option], **more: Any) -> list[Option]:
-    """Any of a few, side by side."""
+def pills(name: str, label: str, options: Options[Option], default: Sequence[Option], **keywords: Any) -> list[Option]:
+    """Draw a few options side by side, of which any may be chosen."""
     labels = _labels(options)
     chosen = _some_of(name, label, labels) if url.values(name) else list(default)
     # A blank value tells "none" from "the default".
-    binding = _bind(name, chosen, list(labels.items()), more, encode=lambda picked: _texts(picked) or [""])
+    binding = _bind(name, chosen, list(labels.items()), keywords, encode=lambda picked: _texts(picked) or [""])
     st.pills(label, list(labels), selection_mode="multi", format_func=lambda option: plain(labels[option]), **binding)
     return chosen
 
 
-def pills_to_hide(name: str, label: str, options: Options[str], **more: Any) -> None:
-    """All are on but those that the choice names. Several of these can share one choice."""
+def pills_to_hide(name: str, label: str, options: Options[str], **keywords: Any) -> None:
+    """Draw pills that are all on but for those that the choice names. Several can share one choice."""
     labels = _labels(options)
 
     def write(shown: list[str]) -> None:
-        elsewhere = [own for own in url.values(name) if own not in labels]
-        url.update({name: [*elsewhere, *(own for own in labels if own not in shown)]})
+        elsewhere = [option for option in url.values(name) if option not in labels]
+        url.update({name: [*elsewhere, *(option for option in labels if option not in shown)]})
 
-    chosen = [own for own in labels if own not in url.values(name)]
-    binding = _bind(f"{name} {label}", chosen, list(labels.items()), more | {"write": write})
+    chosen = [option for option in labels if option not in url.values(name)]
+    binding = _bind(f"{name} {label}", chosen, list(labels.items()), keywords | {"write": write})
     st.pills(label, list(labels), selection_mode="multi", format_func=lambda option: plain(labels[option]), **binding)
 
 
 def choice(name: str, label: str, options: Iterable[Option], default: Option) -> Option:
-    """One that has no widget of its own."""
+    """Read a choice that has no widget of its own."""
     return _one_of(name, label, options, default)
 
 
-def multiselect(name: str, label: str, options: Options[str], **more: Any) -> list[str]:
+def multiselect(name: str, label: str, options: Options[str], **keywords: Any) -> list[str]:
+    """Draw a box in which any of many options may be chosen."""
     labels = _labels(options)
-    chosen = url.values(name) if more.get("accept_new_options") else _some_of(name, label, labels)
-    binding = _bind(name, chosen, list(labels.items()), more)
-    st.multiselect(label, list(labels), format_func=lambda own: labels.get(own, own), select_all=False, **binding)
+    chosen = url.values(name) if keywords.get("accept_new_options") else _some_of(name, label, labels)
+    binding = _bind(name, chosen, list(labels.items()), keywords)
+    st.multiselect(
+        label, list(labels), format_func=lambda option: labels.get(option, option), select_all=False, **binding
+    )
     return chosen
 
 
-def toggle(name: str, label: str, **more: Any) -> bool:
-    """Off by default."""
+def toggle(name: str, label: str, **keywords: Any) -> bool:
+    """Draw a switch that is off by default."""
     chosen = _one_of(name, label, ["yes", "no"], "no") == "yes"
-    st.toggle(label, **_bind(name, chosen, None, more, encode=lambda is_on: ["yes"] if is_on else []))
+    st.toggle(label, **_bind(name, chosen, None, keywords, encode=lambda is_on: ["yes"] if is_on else []))
     return chosen
 
 
 def tabs(name: str, titles: Mapping[str, Callable[[], None]]) -> None:
-    """Only the open tab is drawn."""
+    """Draw tabs, and the content of the open one alone."""
     chosen = _one_of(name, "Tab", _labels(list(titles)), next(iter(titles)))
     for tab, title in zip(st.tabs(list(titles), **_bind(name, chosen, list(titles), {})), titles, strict=True):
         if title == chosen:
@@ -96,34 +99,37 @@ def tabs(name: str, titles: Mapping[str, Callable[[], None]]) -> None:
 
 
 def lasting_tabs(name: str, titles: Mapping[str, str], default: str) -> Sequence[DeltaGenerator]:
-    """Tabs that are all drawn, so that what is uploaded in one outlasts a look at another."""
-    names = {title: own for own, title in titles.items()}
+    """Return tabs that are all drawn, so that what is uploaded in one outlasts a look at another."""
+    names = {title: key for key, title in titles.items()}
     chosen = titles[_one_of(name, "Tab", titles, default)]
     return st.tabs(list(names), **_bind(name, chosen, list(names), {}, encode=lambda title: [names[title]]))
 
 
-def slider(name: str, label: str, low: Any, high: Any, default: Any, step: Any = 1, **more: Any) -> Any:
-    """Whole numbers if `low` is an int."""
+def slider(name: str, label: str, low: Any, high: Any, default: Any, step: Any = 1, **keywords: Any) -> Any:
+    """Draw a slider, of whole numbers if `low` is an int."""
     chosen = _number(name, label, low, high, default)
-    st.slider(label, low, high, step=step, format="%g", **_bind(name, chosen, (low, high, step), more))
+    st.slider(label, low, high, step=step, format="%g", **_bind(name, chosen, (low, high, step), keywords))
     return chosen
 
 
-def number(name: str, label: str, low: Any = -math.inf, high: Any = math.inf, default: Any = None, **more: Any) -> Any:
-    """Whole numbers if `low` is an int. With no default the box may be empty, and gives None."""
+def number(
+    name: str, label: str, low: Any = -math.inf, high: Any = math.inf, default: Any = None, **keywords: Any
+) -> Any:
+    """Draw a number box, of whole numbers if `low` is an int. With no default it may be empty, and gives None."""
     chosen = _number(name, label, low, high, default)
     bounds = [None if math.isinf(bound) else bound for bound in (low, high)]
-    st.number_input(label, *bounds, value=default, **_bind(name, chosen, bounds, more))
+    st.number_input(label, *bounds, value=default, **_bind(name, chosen, bounds, keywords))
     return chosen
 
 
-def text(name: str, label: str, **more: Any) -> str:
+def text(name: str, label: str, **keywords: Any) -> str:
+    """Draw a text box, and return its text without outer spaces."""
     chosen = url.value(name) or ""
-    st.text_input(label, **_bind(name, chosen, None, more))
+    st.text_input(label, **_bind(name, chosen, None, keywords))
     return chosen.strip()
 
 
-def lasting_select(key: str, label: str, options: Iterable[str], index: int | None = 0, **more: Any) -> str | None:
+def lasting_select(key: str, label: str, options: Iterable[str], index: int | None = 0, **keywords: Any) -> str | None:
     """A box, outside the URL, whose choice stays when it is no longer among the options.
 
     Streamlit would fall back to the default, which beside a button that cancels or deletes may mean everything.
@@ -132,22 +138,22 @@ def lasting_select(key: str, label: str, options: Iterable[str], index: int | No
     chosen = st.session_state.get(key)
     if chosen is not None and chosen not in shown:
         shown.append(chosen)
-    return st.selectbox(label, shown, index, key=key, **more)
+    return st.selectbox(label, shown, index, key=key, **keywords)
 
 
 def _bind(
-    name: str, chosen: Any, shape: object, more: dict[str, Any], encode: Callable[[Any], list[str]] | None = None
+    name: str, chosen: Any, shape: object, keywords: dict[str, Any], encode: Callable[[Any], list[str]] | None = None
 ) -> dict[str, Any]:
-    """The keywords of a widget that shows `chosen`. `shape` is its options or bounds."""
-    resets = more.pop("resets", ())
-    write = more.pop("write", None)
+    """Return the keywords of a widget that shows `chosen`. `shape` is its options or bounds."""
+    resets = keywords.pop("resets", ())
+    write = keywords.pop("write", None)
     drawn = st.session_state.setdefault("widgets drawn", {})
     number, last_shape = drawn.get(name, (0, shape))
     if shape != last_shape or st.session_state.get(f"{name} #{number}", chosen) != chosen:
         number += 1  # a new widget, since the browser may still send the old one's value
     drawn[name] = (number, shape)
     key = f"{name} #{number}"
-    if more.pop("in_popover", False) or key not in st.session_state:
+    if keywords.pop("in_popover", False) or key not in st.session_state:
         st.session_state[key] = chosen
 
     def on_change() -> None:
@@ -156,7 +162,7 @@ def _bind(
         else:
             url.update({name: (encode or _texts)(st.session_state[key])}, resets)
 
-    return {"key": key, "on_change": on_change, **more}
+    return {"key": key, "on_change": on_change, **keywords}
 
 
 def _texts(chosen: Any) -> list[str]:
@@ -181,8 +187,8 @@ def _some_of(name: str, label: str, options: Iterable[Option]) -> list[Option]:
 
 
 def _one_of(name: str, label: str, options: Iterable[Option], default: Option) -> Option:
-    found = _some_of(name, label, options)
-    return found[-1] if found else default
+    chosen = _some_of(name, label, options)
+    return chosen[-1] if chosen else default
 
 
 def _number(name: str, label: str, low: Any, high: Any, default: Any) -> Any:
@@ -190,11 +196,11 @@ def _number(name: str, label: str, low: Any, high: Any, default: Any) -> Any:
     if asked is None:
         return default
     try:
-        found = type(low)(asked)
+        parsed = type(low)(asked)
     except ValueError:
-        found = math.nan
-    if low <= found <= high and abs(found) < math.inf:
-        return found
+        parsed = math.nan
+    if low <= parsed <= high and abs(parsed) < math.inf:
+        return parsed
     _say_left_out(label, asked)
     return default
 

@@ -28,6 +28,8 @@ MANY_RATINGS = 1_000_000
 
 @dataclass(eq=False)
 class Workspace:
+    """The data set that a page is about, with its training plan and the store of its jobs."""
+
     name: str
     version: str  # of its files
     ratings: Ratings
@@ -39,7 +41,7 @@ class Workspace:
 
     @property
     def methods(self) -> list[str]:
-        """All that are on offer."""
+        """The names of all the methods on offer."""
         return [*METHODS, *launch().classes]
 
     @property
@@ -50,18 +52,18 @@ class Workspace:
         return _experiment(self.ratings, plan, (self.version, repr(plan)))
 
     def remember(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """`function(ratings, *arguments)`, computed once for this data."""
+        """Return `function(ratings, *arguments)`, which is computed once for this data."""
         return _remembered(function, self.ratings, arguments, (self.version, function.__qualname__, repr(arguments)))
 
     def method_spec(self, method: str) -> MethodSpec:
         return self.plan.method_spec(method, launch().classes)
 
     def fit_job(self, spec: MethodSpec) -> Job:
-        """Lists come from all the ratings, whatever the plan leaves out of the comparison."""
+        """Return the job that fits a method on all the ratings, whatever the plan leaves out of the comparison."""
         return spec.job(self.ratings, FIT, self.plan.seed)
 
     def jobs_by_method(self) -> dict[str, list[Job]]:
-        """The plan's folds, the same untuned, and the fit on all the data that the Recommend page reads."""
+        """Return the plan's folds, the same untuned, and the fit on all the data that Recommend reads."""
         experiment = self.experiment
         return {
             spec.name: [*experiment.jobs_of(spec.name), self.fit_job(replace(spec, tuning=None))]
@@ -72,6 +74,7 @@ class Workspace:
         return [job for jobs in self.jobs_by_method().values() for job in jobs]
 
     def start(self, jobs: list[Job]) -> None:
+        """Queue jobs, each with the ratings that it trains on."""
         chosen = queue(self.plan.cluster)
         on_all = [job for job in jobs if job.data == self.ratings.digest]
         on_dense_core = [job for job in jobs if job.data != self.ratings.digest]
@@ -87,11 +90,14 @@ class Workspace:
         self.start(self.all_jobs() if only is None else self.jobs_by_method().get(only, []))
 
     def results(self, experiment: Experiment | None = None, statuses: list[Status] | None = None) -> Comparison:
-        """They are collected anew only once a job has ended. A caller that has the jobs' statuses passes them."""
+        """Return the results so far, which are collected anew only once a job has ended."""
         experiment = experiment or self.experiment
         statuses = statuses or self.store.statuses(experiment.all_jobs)
         ended = [status for status in statuses if status.state not in (State.MISSING, *ACTIVE)]
-        seen = [(status.job.key, status.state, status.path and file_version(status.path)) for status in ended]
+        seen = []
+        for status in ended:
+            result_version = status.path and file_version(status.path)
+            seen.append((status.job.key, status.state, result_version))
         names = [(spec.name, spec.label) for spec in experiment.methods]
         planned = [status.job.key for status in statuses]
         key = repr((self.store.root, self.version, names, experiment.refusals, planned, seen))
@@ -107,7 +113,7 @@ def workspace() -> Workspace:
         url.update({"data": [catalogue.default_name()]})
         st.rerun()
     with st.sidebar:
-        labels = {own: entry.label for own, entry in present.items()}
+        labels = {key: entry.label for key, entry in present.items()}
         options = labels if name in present else {name: name, **labels}
         widgets.select("data", "Data set", options, write=url.switch_data)
     if name not in present:
@@ -126,6 +132,7 @@ def workspace() -> Workspace:
 
 
 def switch_to(name: str) -> None:
+    """Open another data set, and redraw the page."""
     url.switch_data(name)
     st.rerun()
 

@@ -14,6 +14,8 @@ class _Cancelled(Exception):
 
 
 class Fetching:
+    """One download and import in its own thread, with its progress and its outcome."""
+
     def __init__(self, name: str, sources: Sequence[str], text: bool) -> None:
         self.name = name
         self.text = text
@@ -44,7 +46,7 @@ class Fetching:
         except _Cancelled:
             pass
         except MccfError as error:
-            self.error = str(error)
+            self.error = error.message
         except Exception as error:
             self.error = f"Can't import {self.name}: {error!r}"  # or the page would never learn of it
             raise
@@ -68,7 +70,7 @@ _starting = threading.Lock()
 
 
 def start(name: str, sources: Sequence[str] = (), text: bool = False) -> None:
-    """A second press, from any tab, joins the first."""
+    """Start to fetch a data set. A second press, from any tab, joins the first."""
     with _starting:
         fetching = latest(name)
         if fetching is None or not fetching.is_running:
@@ -76,6 +78,7 @@ def start(name: str, sources: Sequence[str] = (), text: bool = False) -> None:
 
 
 def latest(name: str) -> Fetching | None:
+    """Return the running or the last fetch of a data set, if there is one."""
     return _latest.get((cache_dir(), name))
 
 

@@ -18,7 +18,7 @@ from mccf.data.datasets.responses import Responses
 from mccf.data.datasets.versions import discard_unfinished_data_sets
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.reading.files import Source, Upload, source_name
-from mccf.data.reading.options import ReadOptions, overlaid
+from mccf.data.reading.options import DataOptions, ReadOptions, overlaid
 from mccf.data.reading.reader import naming, read_source, read_table, with_items
 from mccf.data.reading.reread import reread
 from mccf.data.reading.sheets import open_table
@@ -93,6 +93,7 @@ def default_name() -> str:
     return max(uploads, key=uploads.__getitem__, default="tripadvisor" if found["tripadvisor"].present else "demo")
 
 
+@DataOptions.document
 def read_ratings(
     data: Source | Ratings, *, items: Source | None = None, min_ratings: int = 1, **options: Any
 ) -> Ratings:
@@ -106,40 +107,7 @@ def read_ratings(
     data
         A path (CSV, TSV, Excel, Parquet, JSON Lines or .inter), a data set's name, a DataFrame, or ratings to read
         again with other options.
-    items
-        A file or DataFrame with a row an item: its id, a name and any attributes.
-    min_ratings
-        Keep only users and items with this many ratings, again and again until that holds.
-    user, item, overall, time
-        The column with that role, or "none".
-    response_id
-        The column that tells one response from another when a later export is appended, or "none".
-    criteria
-        Exactly these columns are the criteria.
-    attributes, ignore
-        Exactly these columns are facts about an item; these are left out.
-    segments
-        Columns of facts about a review or its author, such as the cabin. They become `Ratings.segments`.
-    outcomes
-        Columns of numbers, yes and no, or true and false. They become `Ratings.outcomes`.
-    text
-        Columns of review text. They become `Ratings.texts`.
-    scale
-        The lowest and highest overall rating, as (1, 5) or "1-5", or a dict of such pairs by column.
-    scale_change
-        "rescale" to map the parts of a scale that changes partway onto the wider one, or "keep".
-    reverse
-        Criteria on which less is better.
-    missing
-        Values that mean unrated.
-    levels
-        Worded answers, from worst to best. They become 1, 2 and so on.
-    dates
-        How to read 01/02/2024: "day-first", "month-first", "year-first" or "unix".
-    bad_dates
-        "blank" to leave a row undated if its date is unreadable.
-    sheet, encoding, header
-        A workbook's sheet, a text file's encoding, and whether there is a row of column names.
+    {options}
 
     Returns
     -------

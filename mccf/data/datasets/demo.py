@@ -59,6 +59,7 @@ class Demo:
 
 @cache
 def make_demo(seed: int = 0, size: int = 20_000) -> Demo:
+    """Generate the demo from a seed."""
     random = np.random.default_rng(seed)
     weights = np.array([weight for weight, _ in _CRITERIA.values()])
     quality = random.normal(0, 0.45, _HOTELS)
@@ -71,8 +72,8 @@ def make_demo(seed: int = 0, size: int = 20_000) -> Demo:
     match = 0.65 * (tastes[guests] * styles[hotels]).sum(axis=1)
     stay = leniency + match + random.normal(0, 0.3, size)
     scores = strengths[hotels] + stay[:, None] + random.normal(0, 0.5, (size, len(weights)))
-    own_weights = random.dirichlet(12 * weights, _GUESTS)[guests]
-    overall = (own_weights * scores).sum(axis=1) + random.normal(0, 0.2, size)
+    guest_weights = random.dirichlet(12 * weights, _GUESTS)[guests]
+    overall = (guest_weights * scores).sum(axis=1) + random.normal(0, 0.2, size)
 
     hotel_ids = np.array([f"h{number:03}" for number in range(1, _HOTELS + 1)])
     frame = pd.DataFrame(
@@ -86,7 +87,7 @@ def make_demo(seed: int = 0, size: int = 20_000) -> Demo:
     )
     # A stream of its own, so that the ratings don't depend on what is drawn here.
     side_random = np.random.default_rng([seed, 1])
-    segments = _segments(side_random, own_weights, leniency, guests, overall)
+    segments = _segments(side_random, guest_weights, leniency, guests, overall)
     outcomes = {"likelihood_to_recommend": _stars(overall + side_random.normal(0, 0.5, size), _RECOMMEND_SHARES) - 1}
     items = pd.DataFrame(
         {
@@ -96,7 +97,7 @@ def make_demo(seed: int = 0, size: int = 20_000) -> Demo:
             "price_usd": np.round(140 * np.exp(0.5 * quality + random.normal(0, 0.3, _HOTELS))),
         }
     )
-    options = ReadOptions(scale=(1, 5), side={"segments": list(segments), "outcomes": list(outcomes)})
+    options = ReadOptions(scale=(1, 5), segments=list(segments), outcomes=list(outcomes))
     ratings = read_source(frame.assign(**segments, **outcomes), options, items)
     ratings = replace(ratings, about=replace(ratings.about, name="demo", synthetic=True, credit=CREDIT))
     comments = cache(partial(write_comments, ratings, seed))
@@ -107,7 +108,7 @@ def make_demo(seed: int = 0, size: int = 20_000) -> Demo:
 
 
 def _stays(random: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Distinct guest-hotel pairs. A few regulars travel far more than the rest."""
+    """Draw distinct guest-hotel pairs. A few regulars travel far more than the rest."""
     travel = random.lognormal(0, 0.6, _GUESTS)
     travel[:_REGULARS] = random.uniform(10, 40, _REGULARS)
     odds = np.outer(travel, random.lognormal(0, 0.7, _HOTELS)).ravel()
@@ -116,10 +117,14 @@ def _stays(random: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarr
 
 
 def _segments(
-    random: np.random.Generator, own_weights: np.ndarray, leniency: np.ndarray, guests: np.ndarray, overall: np.ndarray
+    random: np.random.Generator,
+    guest_weights: np.ndarray,
+    leniency: np.ndarray,
+    guests: np.ndarray,
+    overall: np.ndarray,
 ) -> dict[str, np.ndarray]:
-    """The weights and the leniency are those of each stay's guest."""
-    weights = pd.DataFrame(own_weights, columns=list(_CRITERIA))
+    """Give each stay its segments. The weights and the leniency are those of its guest."""
+    weights = pd.DataFrame(guest_weights, columns=list(_CRITERIA))
     trips = {"service": "Business", "rooms": "Family", "value": "Leisure"}
     is_member = leniency + random.normal(0, 0.2, _GUESTS)[guests] > 0.2
     # Dealt out in turn from the worst stay to the best, so that not even chance sets one channel above another.
@@ -133,4 +138,5 @@ def _segments(
 
 
 def _stars(scores: np.ndarray, shares: list[int]) -> np.ndarray:
+    """Cut scores into levels from 1, with these percentages in each."""
     return 1 + np.searchsorted(np.quantile(scores, np.cumsum(shares)[:-1] / 100), scores)

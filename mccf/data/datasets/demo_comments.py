@@ -22,18 +22,21 @@ _BLANK = np.array([0.1, 0.15, 0.3, 0.3, 0.3])
 _VERDICT_ONLY = np.array([0.05, 0.05, 0.1, 0.2, 0.25])
 _TROUBLE_WHERE_IT_IS = np.array([0.95, 0.85, 0.4, 0.05, 0.01])
 _TROUBLE_ELSEWHERE = _TROUBLE_WHERE_IT_IS / 8
-_URGE_TO_SAY = np.array([2.0, 1.7, 0.9, 0.9, 1.2])  # by the stars of the topic's criterion
+_MENTION_RATE = np.array([2.0, 1.7, 0.9, 0.9, 1.2])  # by the stars of the topic's criterion
 _VERDICT_TONES = np.array([0, 0, 1, 2, 2])
 
 
 @dataclass(frozen=True)
 class Comments:
+    """The comments, with the truth that they were written from."""
+
     texts: list[str]  # a row a rating
     mentions: pd.DataFrame  # whether each row raises each topic and trouble
     troubled: dict[str, list[str]]  # the hotels that have each trouble
 
 
 def write_comments(ratings: Ratings, seed: int) -> Comments:
+    """Write a comment for each of the demo's ratings."""
     random = np.random.default_rng([seed, 2])
     stays = ratings.to_frame(times=True)
     size = len(stays)
@@ -43,11 +46,11 @@ def write_comments(ratings: Ratings, seed: int) -> Comments:
 
     sentences = {}
     for name, topic in TOPICS.items():
-        own_stars = stays[topic.criterion].to_numpy(int) - 1
-        is_raised = gives_reasons & (random.random(size) < topic.share * _URGE_TO_SAY[own_stars])
-        is_pleased = own_stars + random.normal(0, 0.4, size) > 2.2
-        said = np.where(is_pleased, _draw(random, topic.praise, size), _draw(random, topic.blame, size))
-        sentences[name] = np.where(is_raised, said, "")
+        criterion_stars = stays[topic.criterion].to_numpy(int) - 1
+        is_raised = gives_reasons & (random.random(size) < topic.share * _MENTION_RATE[criterion_stars])
+        is_pleased = criterion_stars + random.normal(0, 0.4, size) > 2.2
+        sentence = np.where(is_pleased, _draw(random, topic.praise, size), _draw(random, topic.blame, size))
+        sentences[name] = np.where(is_raised, sentence, "")
 
     hotels = {name: set(random.permutation(ratings.item_ids)[:_TROUBLED_HOTELS]) for name in TROUBLES}
     hotels["building work"].add(_SHOWN_FIRST)
@@ -60,23 +63,31 @@ def write_comments(ratings: Ratings, seed: int) -> Comments:
     reasons = np.column_stack(list(sentences.values()))
     mentions = pd.DataFrame(reasons != "", columns=list(sentences))
     verdicts = np.choose(_VERDICT_TONES[stars], [_draw(random, lines, size) for lines in VERDICTS])
-    verdicts[~writes | (mentions.any(axis=1).to_numpy() & (random.random(size) < 0.5))] = ""
-    opens = random.random(size) < 0.5
-    parts = [np.where(opens, verdicts, ""), random.permuted(reasons, axis=1), np.where(opens, "", verdicts)]
+    skips_verdict = mentions.any(axis=1).to_numpy() & (random.random(size) < 0.5)
+    verdicts[~writes | skips_verdict] = ""
+    verdict_is_first = random.random(size) < 0.5
+    parts = [
+        np.where(verdict_is_first, verdicts, ""),
+        random.permuted(reasons, axis=1),
+        np.where(verdict_is_first, "", verdicts),
+    ]
     texts = [" ".join(filter(None, row)) for row in np.column_stack(parts).tolist()]
-    return Comments(texts, mentions, {name: sorted(own) for name, own in hotels.items()})
+    return Comments(texts, mentions, {name: sorted(ids) for name, ids in hotels.items()})
 
 
 def _draw(random: np.random.Generator, lines: str, size: int) -> np.ndarray:
-    """Each line is as likely as the next, however many wordings it has."""
+    """Draw sentences. Each line is as likely as the next, however many wordings it has."""
     wordings = [_wordings(line.strip()) for line in lines.strip().splitlines()]
-    chances = np.concatenate([np.full(len(own), 1 / len(own) / len(wordings)) for own in wordings])
+    counts = np.array([len(of_line) for of_line in wordings])
+    chances = np.repeat(1 / counts / len(wordings), counts)
     return random.choice(np.array(list(itertools.chain(*wordings)), object), size, p=chances)
 
 
 def _wordings(line: str) -> list[str]:
-    """
+    """Spell out every choice of a line's alternatives.
+
     >>> _wordings("{Good|Bad} tea{|!}")
     ['Good tea', 'Good tea!', 'Bad tea', 'Bad tea!']
     """
-    return ["".join(parts) for parts in itertools.product(*(part.split("|") for part in re.split("[{}]", line)))]
+    alternatives = [part.split("|") for part in re.split("[{}]", line)]
+    return ["".join(parts) for parts in itertools.product(*alternatives)]

@@ -43,39 +43,42 @@ _NOT_THE_FILE = "a web page came in place of the file, perhaps to ask you to sig
 
 
 class DownloadFailed(MccfError):
-    """The message is the cause alone, as part of a sentence."""
+    """A download failed. The message is the cause alone, as part of a sentence."""
 
 
 @dataclass(frozen=True)
-class _Tag:
+class _ETagRecord:
     format: int
     etag: str
 
 
 def is_web_page(start: bytes) -> bool:
+    """Whether a file starts as HTML does."""
     return _WEB_PAGE.match(start) is not None
 
 
 def leftovers(source: Download) -> list[Path]:
+    """List the cache's files of a download that has not been imported."""
     paths = [_path(source, suffix) for suffix in (".whole", ".partial", ".json")]
     return [path for path in paths if path.exists()]
 
 
 def bytes_here(source: Download) -> int:
-    """The bytes that the next try need not fetch."""
+    """Count the bytes that the next try need not fetch."""
     suffixes = (".whole", ".partial") if source.path else (".whole",)
     versions = [file_version(_path(source, suffix)) for suffix in suffixes]
     return sum(size for _, size in filter(None, versions))
 
 
 def forget(source: Download) -> None:
+    """Delete what has arrived of a download."""
     for path in leftovers(source):
         discard(path)
 
 
 @contextmanager
 def alone_with(source: Download) -> Iterator[None]:
-    """Two downloads of one file would mix their bytes."""
+    """Hold a download's lock, since two downloads of one file would mix their bytes."""
     lock = FileLock(_path(source, ".lock"))
     with writing(Path(lock.lock_file)):
         try:
@@ -89,9 +92,10 @@ def alone_with(source: Download) -> Iterator[None]:
 
 
 def fetch_file(source: Download, on_progress: OnProgress) -> Path:
-    whole = _path(source, ".whole")
-    if whole.exists():
-        return whole
+    """Download a file, or the rest of it, and return its place in the cache."""
+    complete = _path(source, ".whole")
+    if complete.exists():
+        return complete
     partial = _path(source, ".partial")
     try:
         _download(source, on_progress)
@@ -101,8 +105,8 @@ def fetch_file(source: Download, on_progress: OnProgress) -> Path:
         if not source.path:
             forget(source)
         raise
-    rename(partial, whole)
-    return whole
+    rename(partial, complete)
+    return complete
 
 
 def _download(source: Download, on_progress: OnProgress) -> None:
@@ -126,22 +130,25 @@ def _download(source: Download, on_progress: OnProgress) -> None:
 
 
 def _seconds_to_wait(response: "requests.Response") -> int | None:
-    """What a busy server asks for. `Retry-After` holds seconds or a date."""
+    """Return the wait that a busy server asks for. `Retry-After` holds seconds or a date."""
     if response.status_code not in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         return None
     asked = response.headers.get("Retry-After", "").strip()
     try:
         if asked.isdecimal():
             return int(asked)
-        return max(math.ceil((parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()), 0)
+        wait = parsedate_to_datetime(asked) - datetime.now(UTC)
+        return max(math.ceil(wait.total_seconds()), 0)
     except (ValueError, TypeError):
         return None
 
 
 def _refusal(response: "requests.Response") -> str:
     cause = f"the server answered {response.status_code}"
-    if wait := _seconds_to_wait(response):
-        return f"{cause}, and asks you to wait {counted(-(-wait // 60), 'minute')}"
+    wait = _seconds_to_wait(response)
+    if wait:
+        minutes = math.ceil(wait / 60)
+        return f"{cause}, and asks you to wait {counted(minutes, 'minute')}"
     return cause
 
 
@@ -164,7 +171,7 @@ def _request(source: Download) -> "requests.Response":
         return get({})
     headers = {"Range": f"bytes={start}-"}
     with suppress(DamagedFile):
-        tag = read_record(_path(source, ".json"), _Tag)
+        tag = read_record(_path(source, ".json"), _ETagRecord)
         if tag is not None and tag.etag:
             headers["If-Range"] = tag.etag
     response = get(headers)
@@ -176,6 +183,7 @@ def _request(source: Download) -> "requests.Response":
 
 
 def _receive(source: Download, response: "requests.Response", on_progress: OnProgress) -> None:
+    """Write the response's bytes to the partial file."""
     resumes = response.status_code == HTTPStatus.PARTIAL_CONTENT
     chunks = response.iter_content(_CHUNK_BYTES)
     chunk = next(chunks, b"")
@@ -188,7 +196,7 @@ def _receive(source: Download, response: "requests.Response", on_progress: OnPro
     partial = _path(source, ".partial")
     partial.touch(0o600)
     with partial.open("ab" if resumes else "wb") as file:
-        write_json(_path(source, ".json"), asdict(_Tag(_FORMAT, response.headers.get("ETag", ""))))
+        write_json(_path(source, ".json"), asdict(_ETagRecord(_FORMAT, response.headers.get("ETag", ""))))
         total = file.tell() + int(length) if length.isdecimal() else None
         while chunk:
             file.write(chunk)

@@ -12,6 +12,7 @@ from mccf.data.reading.roles import find_roles, not_named_in
 from mccf.data.reading.table import Table
 from mccf.data.recipe import KEY_ROLES, Recipe
 from mccf.errors import MccfError, listing
+from mccf.messages import Text, option_name
 
 
 def export_recipe(kept: Ratings, table: Table, options: ReadOptions) -> Recipe:
@@ -65,8 +66,9 @@ def shares_items(kept: Ratings, export: Ratings) -> bool:
 
 def _unrelated(export: Ratings, name: str, why: str) -> MccfError:
     return MccfError(
-        f"{export.about.name} doesn't look like an export of {name}. {why}. Keep it as a data set of its own. "
-        "If it does belong here, name its criteria in `criteria=`."
+        f"{export.about.name} doesn't look like an export of {name}. {why}.",
+        "Keep it as a data set of its own.",
+        Text("If it does belong here, name its criteria in {criteria}."),
     )
 
 
@@ -77,6 +79,6 @@ def check_key_roles(kept: Ratings, export: Ratings, name: str) -> None:
         if is_kept != (role in export.about.roles):
             having, lacking = (name, export.about.name) if is_kept else (export.about.name, name)
             raise MccfError(
-                f"{having} has a column for the {role}, and {lacking} has none. "
-                f"Read both alike with `{role}=`, or keep the file as a data set of its own."
+                f"{having} has a column for the {role}, and {lacking} has none.",
+                Text("Read both alike with {role}, or keep the file as a data set of its own.", role=option_name(role)),
             )

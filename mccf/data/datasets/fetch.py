@@ -23,6 +23,7 @@ from mccf.data.reading import limits
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import read_source
 from mccf.errors import MccfError, check_choice
+from mccf.messages import worded
 from mccf.storage.disk import rename
 from mccf.storage.files import PathLike, cache_dir, writing
 from mccf.storage.privacy import make_private
@@ -53,31 +54,34 @@ def get(
     if text:
         check_has_text(name)
     target = datasets_dir() / name
-    keep = partial(_import, name, text=text, on_note=on_note, on_file=on_file)
+    import_files = partial(_import, name, text=text, on_note=on_note, on_file=on_file)
     try:
         if sources:
             paths = [_local_copy(source, target) for source in sources]
-            keep(_wanted_files(paths, IMPORTERS[name].wanted))
+            import_files(_wanted_files(paths, IMPORTERS[name].wanted))
         else:
             with download.alone_with(PUBLIC[name].downloads[0]):
-                _download_and_import(name, keep, on_bytes, on_note, text)
+                _download_and_import(name, import_files, on_bytes, on_note, text)
     except OSError as error:
         raise MccfError(f"Can't import {name}: {error.strerror or error} ({error.filename}).") from error
     return target
 
 
 def check_has_text(name: str) -> None:
+    """Refuse a request for the review text of a data set that has none."""
     check_choice("public data set", name, PUBLIC)
-    with_text = [own for own, source in PUBLIC.items() if source.optional_text or source.options.get("text")]
+    with_text = [other for other, source in PUBLIC.items() if source.has_text]
     if name not in with_text:
         raise MccfError(f"{name} has no review text. These have: {', '.join(with_text)}.")
 
 
 def bytes_here(name: str) -> int:
+    """Count the bytes of a data set's downloads that have arrived already."""
     return sum(map(download.bytes_here, PUBLIC[name].downloads))
 
 
 def size_in_words(name: str) -> str:
+    """Say how large a data set's download is."""
     check_choice("public data set", name, PUBLIC)
     here = f", of which {bytes_here(name) / 1e6:,.1f} MB is here already" if bytes_here(name) else ""
     return f"The download is {PUBLIC[name].size}{here}."
@@ -101,7 +105,7 @@ def _local_copy(source: PathLike, target: Path) -> Path:
 
 
 def _download_and_import(
-    name: str, keep: Callable[[Files], None], on_bytes: OnBytes, on_note: OnNote, text: bool
+    name: str, import_files: Callable[[Files], None], on_bytes: OnBytes, on_note: OnNote, text: bool
 ) -> None:
     public = PUBLIC[name]
     main, *extras = public.downloads
@@ -122,15 +126,15 @@ def _download_and_import(
     try:
         files = _wanted_files([arrived(main)], IMPORTERS[name].wanted)
     except download.DownloadFailed as error:
-        raise MccfError(_cannot_download(name, str(error), text)) from error
+        raise _cannot_download(name, str(error), text) from error
     try:
-        keep(chain(files, *map(extra_files, extras)))
+        import_files(chain(files, *map(extra_files, extras)))
     except MccfError as error:
         if isinstance(error.__cause__, OSError):  # the disk is at fault, and not the file
             raise
         download.forget(main)
-        cause = f"what arrived can't be read ({str(error).rstrip('.')})"
-        raise MccfError(_cannot_download(name, cause, text)) from error
+        cause = f"what arrived can't be read ({worded(error, offered=()).rstrip('.')})"
+        raise _cannot_download(name, cause, text) from error
     if failures and not (datasets_dir() / name / "items.csv").exists():
         on_note(
             f"{name} is here without {public.extras}: {failures[0]}. "
@@ -141,21 +145,24 @@ def _download_and_import(
             download.forget(source)  # it holds the authors' real names
 
 
-def _cannot_download(name: str, cause: str, text: bool) -> str:
+def _cannot_download(name: str, cause: str, text: bool) -> MccfError:
+    message = f"Can't download {name}: {cause}."
+    if bytes_here(name):
+        message += f" The {bytes_here(name) / 1e6:,.1f} MB that arrived is kept for the next try."
     downloads = PUBLIC[name].downloads
-    kept = f" The {bytes_here(name) / 1e6:,.1f} MB that arrived is kept for the next try." if bytes_here(name) else ""
-    return (
-        f"Can't download {name}: {cause}.{kept} Try again, or fetch {' and '.join(d.url for d in downloads)} by hand, "
-        f"then run: mccf data get {name}{' --text' * text}{' --from FILE' * len(downloads)}"
-    )
+    urls = " and ".join(source.url for source in downloads)
+    flags = ["--text"] if text else []
+    flags += ["--from FILE"] * len(downloads)
+    return MccfError(message, f"Try again, or fetch {urls} by hand, then run: mccf data get {name} {' '.join(flags)}")
 
 
 def _import(name: str, files: Files, text: bool, on_note: OnNote, on_file: Callable[[int], object]) -> None:
+    """Convert the source's files, check that they read, and move them into the cache."""
     tables = IMPORTERS[name].convert(_counted(files, on_file))
     target = datasets_dir() / name
     column = PUBLIC[name].optional_text
-    had_none = PUBLIC[name].lacks_text(target / "ratings.csv")
-    if had_none and not text:
+    lacked_text = PUBLIC[name].lacks_text(target / "ratings.csv")
+    if lacked_text and not text:
         del tables["ratings.csv"][column]
     target.parent.mkdir(parents=True, exist_ok=True)
     make_private(cache_dir())
@@ -164,7 +171,7 @@ def _import(name: str, files: Files, text: bool, on_note: OnNote, on_file: Calla
         for file, table in tables.items():
             _write(table, scratch / file)
         compared = {file: scratch / file for file in tables}
-        if had_none and text:  # a copy that only gains the text loses nothing
+        if lacked_text and text:  # a copy that only gains the text loses nothing
             compared["ratings.csv"] = _write(tables["ratings.csv"].drop(columns=column), scratch / "bare.csv")
         del tables  # or the text would be held twice
         if "ratings.csv" in compared:
@@ -201,7 +208,7 @@ def _move_tables(source: Path, target: Path) -> None:
 
 
 def _wanted_files(paths: Sequence[Path], pattern: str) -> Iterator[tuple[str, bytes]]:
-    """Archives are read in memory and never unpacked, so their members' paths can't reach the disk."""
+    """Yield the matching files' names and bytes. Archives are read in memory, so no member's path reaches the disk."""
     total = 0
     for path in _with_archives(paths):
         try:
@@ -215,28 +222,32 @@ def _wanted_files(paths: Sequence[Path], pattern: str) -> Iterator[tuple[str, by
 
 
 def _with_archives(paths: Sequence[Path]) -> Iterator[Path]:
-    """A folder may hold the source's archives as they were downloaded, beside others that are none of our business."""
+    """Yield the paths, and the sources' own archives that lie in any folder among them."""
     repositories = {source.repository.split("/")[1] for public in PUBLIC.values() for source in public.downloads}
     for path in paths:
         yield path
         if path.is_dir():
-            yield from (zipped for zipped in sorted(path.glob("*.zip")) if zipped.name.startswith(tuple(repositories)))
+            for archive in sorted(path.glob("*.zip")):
+                if archive.name.startswith(tuple(repositories)):
+                    yield archive
 
 
 def _members(path: Path) -> Iterator[tuple[str | None, int, Callable[[], bytes]]]:
-    """Each file's path, size and reader. A lone file has no path to match: it is taken as it is."""
+    """Yield each file's path, size and reader. A lone file has no path to match, and is taken as it is."""
     if path.is_dir():
-        yield from ((f.as_posix(), f.stat().st_size, f.read_bytes) for f in sorted(path.rglob("*")) if f.is_file())
+        for inside in sorted(path.rglob("*")):
+            if inside.is_file():
+                yield inside.as_posix(), inside.stat().st_size, inside.read_bytes
         return
     with path.open("rb") as file:
-        mark = file.read(256)
-    if download.is_web_page(mark):
+        first_bytes = file.read(256)
+    if download.is_web_page(first_bytes):
         raise MccfError(f"{path.name} is a web page. Save the raw file or the archive instead.")
-    if mark.startswith(b"PK"):
+    if first_bytes.startswith(b"PK"):
         with zipfile.ZipFile(path) as archive:
             for entry in archive.infolist():
                 yield (PureWindowsPath(entry.filename).as_posix(), entry.file_size, partial(archive.read, entry))
-    elif mark.startswith(b"\x1f\x8b") or tarfile.is_tarfile(path):
+    elif first_bytes.startswith(b"\x1f\x8b") or tarfile.is_tarfile(path):
         with tarfile.open(path) as tar:
             for member in tar:
                 limits.check_size(member.offset_data + member.size)

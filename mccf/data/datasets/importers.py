@@ -24,11 +24,14 @@ _PRICE = re.compile(r"<Avg\. Price>\$([\d,]+)")
 
 @dataclass(frozen=True)
 class Importer:
+    """Which of a source's files to read, and how to turn them into our tables."""
+
     wanted: str  # a pattern for the ends of the paths of the files that it reads
     convert: Callable[[Files], Tables]
 
 
 def _all_reviews(files: Files) -> Tables:
+    """Convert TripAdvisor's files into a table of every review, and one of the hotels."""
     reviews = {}
     hotels = {}
     for name, content in files:
@@ -49,18 +52,22 @@ def _all_reviews(files: Files) -> Tables:
     frame[scores.columns] = scores.where(scores > 0).astype("Int64")  # -1 and 0 mark unrated
     frame["date"] = pd.to_datetime(frame["date"], format="%b %d, %Y", errors="coerce")
     frame["user"] = _pseudonyms(frame["user"])
-    items = [(hotel, *hotels[hotel]) for hotel in sorted(hotels.keys() & reviews.keys()) if any(hotels[hotel])]
-    tables = {"items.csv": pd.DataFrame(items, columns=["hotel", "name", "place", "price_usd"])} if items else {}
-    return tables | {"ratings.csv": frame}
+
+    reviewed = sorted(hotels.keys() & reviews.keys())
+    items = [(hotel, *hotels[hotel]) for hotel in reviewed if any(hotels[hotel])]
+    if not items:
+        return {"ratings.csv": frame}
+    return {"items.csv": pd.DataFrame(items, columns=["hotel", "name", "place", "price_usd"]), "ratings.csv": frame}
 
 
 def _pseudonyms(authors: pd.Series) -> pd.Series:
-    """Numbered in the order of a hash, so that a number says nothing of the name or of where it first wrote."""
+    """Number the authors in the order of a hash, which says nothing of a name or of where it first wrote."""
     named = sorted(set(authors) - set(_ANONYMOUS), key=lambda author: hashlib.sha256(author.encode()).digest())
     return authors.map({author: f"u{number:06}" for number, author in enumerate(named, 1)})
 
 
 def _reviews(name: str, hotel: str, text: str) -> Iterable[list[object]]:
+    """Yield a row for each review in one hotel's file."""
     fields: dict[str, str] = {}
     for tag, value in _FIELD.findall(text):
         fields[tag] = value.strip()
@@ -73,14 +80,16 @@ def _reviews(name: str, hotel: str, text: str) -> Iterable[list[object]]:
 
 
 def _hotel(head: str) -> tuple[str, str, str]:
+    """Return a hotel's name, place and price from the head of its file."""
     link = _NAME_AND_PLACE.search(head)
     price = _PRICE.search(head)
-    name, place = (part.replace("_", " ") for part in (link.groups() if link else ("", "")))
-    return name, place, price[1].replace(",", "") if price else ""
+    name, place = link.groups() if link else ("", "")
+    dollars = price[1].replace(",", "") if price else ""
+    return name.replace("_", " "), place.replace("_", " "), dollars
 
 
 def _complete_reviews(files: Files) -> Tables:
-    """The paper's data: named authors, all criteria, and the latest where an author reviewed a hotel twice."""
+    """Keep the paper's data: named authors, all criteria, and the latest of an author's reviews of a hotel."""
     tables = _all_reviews(files)
     complete = tables["ratings.csv"].dropna(subset=["user", "overall", *_CRITERIA])
     newest_first = complete.sort_values("date", ascending=False, kind="stable")
@@ -113,12 +122,14 @@ def _lounges(files: Files) -> Tables:
 
 
 def _ednet(files: Files) -> Tables:
-    """A student has four lines, each a JSON list: length, skills, questions, outcomes."""
+    """Convert EdNet, where a student has four lines, each a JSON list: length, skills, questions, outcomes."""
     name, content = next(iter(files), ("The source", b""))
     try:
         lists = [json.loads(line) for line in content.splitlines() if line.strip()]
         students = zip(lists[1::4], lists[2::4], lists[3::4], strict=True)
-        rows = [(user, q, s, o) for user, own in enumerate(students) for s, q, o in zip(*own, strict=True)]
+        rows = []
+        for user, (skills, questions, outcomes) in enumerate(students):
+            rows += [(user, *answer) for answer in zip(questions, skills, outcomes, strict=True)]
     except (ValueError, TypeError) as error:
         raise MccfError(f"{name} does not have four JSON lists for each student.") from error
     if not rows:

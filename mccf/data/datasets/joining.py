@@ -18,6 +18,7 @@ from mccf.data.reading.reread import Rows, read_rows
 from mccf.data.recipe import KEY_ROLES, LIST_ROLES, RATING_ROLES, UNDECIDED, ColumnRecipe, Recipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, check_choice, counted, listing
+from mccf.messages import Message, Text
 
 _EXAMPLES = 3
 _CELLS_SHOWN = 4
@@ -35,7 +36,7 @@ class Decisions:
 
     def __post_init__(self) -> None:
         if self.overlap + self.keep_both + self.all_new > 1:
-            raise MccfError("Give only one of `overlap=`, `keep_both=` and `all_new=`.")
+            raise MccfError(Text("Give only one of {overlap}, {keep_both} and {all_new}."))
         if self.other_scale is not None:
             check_choice("way with another scale", self.other_scale, OTHER_SCALE_ANSWERS)
 
@@ -119,10 +120,11 @@ def _clashing_ids(stack: Stack, by_id: np.ndarray) -> np.ndarray:
 def _questions(stack: Stack, matches: Matches, clashing: np.ndarray) -> list[Question]:
     questions = []
     if len(clashing):
-        text = (
-            f"The file has {counted(len(clashing), 'row')} with the id of a response in the data set, but other "
-            "answers. Give `overlap=` if they are corrections. If the ids only count each file's rows, set "
-            f"`response_id=` to {NO_COLUMN}."
+        rows = counted(len(clashing), "row")
+        text = Message(
+            f"The file has {rows} with the id of a response in the data set, but other answers.",
+            Text("Give {overlap} if they are corrections."),
+            Text("If the ids only count each file's rows, set {response_id} to none."),
         )
         answers = (
             Answer("They are corrections", {"overlap": True}),
@@ -139,9 +141,10 @@ def _questions(stack: Stack, matches: Matches, clashing: np.ndarray) -> list[Que
     if len(matches.near):
         causes.append(f"{counted(len(matches.near), 'row')} that the data set has with small differences")
     if causes:
-        text = (
-            f"The file has {', and '.join(causes)}. Give `overlap=` if these are the same responses, which then take "
-            "the file's values, or `keep_both=` if they are different ones."
+        text = Message(
+            f"The file has {', and '.join(causes)}.",
+            Text("Give {overlap} if these are the same responses, which then take the file's values."),
+            Text("Give {keep_both} if they are different ones."),
         )
         answers = (
             Answer("They are the same responses", {"overlap": True}),

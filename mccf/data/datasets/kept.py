@@ -25,6 +25,8 @@ _LONGEST_NAME = 80
 
 @dataclass(frozen=True)
 class Kept:
+    """What is recorded about a data set that the user added."""
+
     name: str
     changed: float  # when it was kept or last appended to, in Unix time
     options: dict[str, Any] = field(default_factory=dict)  # that its latest file was read with
@@ -35,7 +37,7 @@ class Kept:
 
     @classmethod
     def load(cls, folder: Path) -> "Kept":
-        """An upload of 0.2.0 has no record. It goes by its folder's name, as does one whose record is damaged."""
+        """Read a folder's record. Without a sound one, the data set goes by its folder's name."""
         with suppress(DamagedFile):
             record = read_record(folder / RECORD_FILE, cls)
             if record is not None:
@@ -49,9 +51,10 @@ class Kept:
 
 def _refuse_newer(path: Path) -> None:
     with suppress(DamagedFile):
-        found = (read_record(path, dict[str, Any]) or {}).get("format")
-        if isinstance(found, int) and found > _FORMAT:
-            raise MccfError(f"{path} was written by a newer mccf (format {found}). Upgrade to change this data set.")
+        record = read_record(path, dict[str, Any]) or {}
+        version = record.get("format")
+        if isinstance(version, int) and version > _FORMAT:
+            raise MccfError(f"{path} was written by a newer mccf (format {version}). Upgrade to change this data set.")
 
 
 def datasets_dir() -> Path:
@@ -60,19 +63,20 @@ def datasets_dir() -> Path:
 
 @contextmanager
 def changing_data_sets() -> Iterator[None]:
-    """One change at a time, across tabs and processes. Readers need no lock, since each file is replaced whole."""
+    """Hold the lock on all data sets. Readers need none, since each file is replaced whole."""
     lock = datasets_dir() / ".keep.lock"
     with writing(lock), FileLock(lock):
         yield
 
 
 def modified(path: Path) -> float:
+    """Return when a file was last written, in Unix time, or 0 if it is absent."""
     nanoseconds, _ = file_version(path) or (0, 0)
     return nanoseconds / 1e9
 
 
 def as_date(seconds: float) -> str:
-    """The local day, or nothing for a time that the calendar lacks."""
+    """Return the local day of a Unix time, or nothing for one that the calendar lacks."""
     try:
         return datetime.fromtimestamp(seconds, UTC).astimezone().date().isoformat()
     except (OverflowError, ValueError, OSError):
@@ -80,7 +84,8 @@ def as_date(seconds: float) -> str:
 
 
 def tidy_name(name: str) -> str:
-    """
+    """Normalise a data set's name, or refuse one that can't be used.
+
     >>> tidy_name("  Guests,   spring ")
     'Guests, spring'
     """

@@ -26,6 +26,8 @@ class Download:
 
 @dataclass(frozen=True)
 class PublicData:
+    """A public data set's description, source and reading options."""
+
     summary: str
     credit: str
     user_noun: str
@@ -38,17 +40,22 @@ class PublicData:
     as_published: str = ""  # the source's own file, if that can be read as it is
     is_log: bool = False  # of events, and not ratings
 
+    @property
+    def has_text(self) -> bool:
+        return bool(self.optional_text or self.options.get("text"))
+
     def lacks_text(self, path: Path | None) -> bool:
         """Whether review text can be had on request, and the copy at `path`, if any, is without it."""
         return bool(self.optional_text) and (path is None or self.optional_text not in _columns(path))
 
     def options_for(self, path: Path) -> dict[str, Any]:
+        """Return the reading options for the copy at `path`."""
         has_optional_text = self.optional_text and not self.lacks_text(path)
         return self.options | {"text": [self.optional_text]} if has_optional_text else self.options
 
 
 def _columns(path: Path) -> list[str]:
-    """Of a table that we wrote, whose column names need no quotes."""
+    """Read the headings of a table that we wrote, which need no quotes."""
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             return file.readline(10_000).strip().split(",")

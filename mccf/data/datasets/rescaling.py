@@ -11,6 +11,7 @@ from mccf.data.reading.reread import Rows
 from mccf.data.recipe import RATING_ROLES, ColumnRecipe, levels_in_words
 from mccf.data.scale import Scale, usual_scale
 from mccf.errors import MccfError
+from mccf.messages import Message, Text
 
 OTHER_SCALE_ANSWERS = {
     "rescale": "Stretch the narrower scale onto the wider",
@@ -116,9 +117,13 @@ class Rescaling:
         can_separate = self.old.name("overall") not in differing
         choices = [choice for choice in OTHER_SCALE_ANSWERS if can_separate or choice != "separate"]
         last_way = ", or to separate to store the file's answers as a new column" if can_separate else ""
+        remedy = Text(
+            "Set {other_scale} to rescale to stretch the narrower scale onto the wider, "
+            "or to keep if the scale has not changed{last_way}.",
+            last_way=last_way,
+        )
         return Question(
-            "The file seems to be on another scale than the data set. Set `other_scale=` to rescale to stretch the "
-            f"narrower scale onto the wider, or to keep if the scale has not changed{last_way}.",
+            Message("The file seems to be on another scale than the data set.", remedy),
             tuple(Answer(OTHER_SCALE_ANSWERS[choice], {"other_scale": choice}) for choice in choices),
             tuple(examples),
         )
@@ -135,7 +140,7 @@ class Rescaling:
     def _separate(self, name: str, new_scale: Scale) -> None:
         recipe = self.new.recipes.pop(name)
         if recipe.role == "overall":
-            raise MccfError("There can be only one overall rating. Set `other_scale=` to rescale or keep.")
+            raise MccfError("There can be only one overall rating.", Text("Set {other_scale} to rescale or keep."))
         label = f"{name} ({new_scale})"
         if label not in self.old.recipes:  # or else an earlier export began this column
             (label,) = names_apart([label], self.new.recipes, "file")

@@ -16,6 +16,7 @@ from mccf.data.recipe import UNDECIDED
 from mccf.data.reshape import dense_core
 from mccf.data.side_storage import FOR_APPENDING, pack_frame, unpack_frame
 from mccf.errors import MccfError
+from mccf.messages import Text
 from mccf.storage.files import read_arrays, write_arrays
 
 _LINES = f"{FOR_APPENDING}lines"
@@ -50,7 +51,7 @@ class Responses:
             try:
                 check_ids(table, column)
             except MccfError as error:
-                raise MccfError(f"{error} To do without these ids, set `response_id=` to none.") from None
+                raise MccfError(error.message, Text("To do without these ids, set {response_id} to none.")) from None
             ids = column.take(rows).texts().mask(column.rows_with(column.is_unanswered)[rows])
         undecided = {known.heading: columns[known.heading].take(rows).texts() for known in recipe.having(UNDECIDED)}
         return cls(reading.ratings, table.lines[rows], ids, pd.DataFrame(undecided))

@@ -13,6 +13,7 @@ from mccf.data.reading.reread import Rows
 from mccf.data.reading.roles import ROLE_NAMES
 from mccf.data.recipe import IGNORED, KEY_ROLES, RATING_ROLES, UNDECIDED, ColumnRecipe
 from mccf.errors import MccfError
+from mccf.messages import Text
 
 _NUMERIC_ROLES = (*RATING_ROLES, "outcomes")
 
@@ -100,7 +101,8 @@ def _settle_undecided(old: Rows, new: Rows, export: Responses) -> None:
             if after.role != IGNORED:
                 raise MccfError(
                     f"Column {before.heading!r} has the role {_role_name(before)} in the data set, and "
-                    f"{_role_name(after)} in the file. Read it alike, or leave it out with `ignore=`."
+                    f"{_role_name(after)} in the file.",
+                    Text("Read it alike, or leave it out with {ignore}."),
                 )
         elif after.role in (IGNORED, *KEY_ROLES):
             del old.recipes[name], old.frame[name]

@@ -8,7 +8,7 @@ from mccf.report.figures.style import BLUE, figure, texts
 
 
 def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
-    """A row for the overall rating and each criterion, and a column a level."""
+    """Draw the share of each level (columns), for the overall rating and each criterion (rows)."""
     heat = {
         "type": "heatmap",
         "z": shares.T.to_numpy().tolist(),
@@ -23,6 +23,7 @@ def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
 
 
 def correlation_heat_map(correlations: pd.DataFrame) -> go.Figure:
+    """Draw how the ratings correlate with each other."""
     names = texts(map(criterion_label, correlations.columns))
     heat = {
         "type": "heatmap",
@@ -46,6 +47,7 @@ def _heat_map(heat: dict[str, object], x: dict[str, str], rows: int) -> go.Figur
 
 
 def count_bars(counts: pd.Series, rows_title: str, counts_title: str) -> go.Figure:
+    """Draw a horizontal bar for each count."""
     bars = {"type": "bar", "orientation": "h", "x": counts.tolist(), "y": texts(counts.index)}
     style = {"marker": {"color": BLUE}, "texttemplate": "%{x:,}", "textangle": 0, "hoverinfo": "skip"}
     rows = {"title": rows_title, "type": "category", "autorange": "reversed"}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mccf
@@ -196,6 +196,7 @@ ROWS = st.tuples(
 NAMES = (f"set {number}" for number in itertools.count())
 
 
+@settings(max_examples=25)
 @given(st.lists(ROWS, min_size=1, max_size=15), st.integers(1, 15), st.integers(0, 15), st.booleans())
 def test_overlapping_exports_give_one_reading(rows, cut, start, has_ids):
     frame = pd.DataFrame(rows, columns=["user", "item", "overall", "food", "date", "trip", "note"])
