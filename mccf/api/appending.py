@@ -12,7 +12,7 @@ from mccf.data.datasets import catalogue, versions
 from mccf.data.datasets.exports import check_key_roles, check_related, shares_items
 from mccf.data.datasets.joining import Decisions, join
 from mccf.data.datasets.kept import RATINGS_FILE, Kept, changing_data_sets
-from mccf.data.datasets.matching import Matcher
+from mccf.data.datasets.matching import find_matches
 from mccf.data.datasets.responses import Responses
 from mccf.data.datasets.stacking import Stack
 from mccf.data.ratings import SIDE_DATA, Ratings
@@ -128,7 +128,7 @@ def _repeated_rows(old: Responses, new: Responses) -> int | None:
         stack = Stack.of(old, new, "keep")
     except MccfError:
         return None
-    matches = Matcher(stack.rows, stack.shared, stack.first_new, stack.ids).matches()
+    matches = find_matches(stack)
     return len(matches.by_id) + len(matches.sure) + len(matches.alike) + len(matches.near)
 
 

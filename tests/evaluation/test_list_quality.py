@@ -159,11 +159,11 @@ def test_the_printed_command_makes_the_same_lists(tmp_path):
     expected = found.list_quality(k=3)
     words = shlex.split(repeat_command(found, found.config(k=3)))[1:]
 
-    without, row = json.loads(command(*words, "--format", "json").communicate()[0])
+    without, row = json.loads(run_command(*words, "--format", "json").stdout)
     assert without["hit_rate"] is None and without["returning"]["hit_rate"] is None
     for people, figures in (("everyone", row), ("returning", row["returning"])):
         assert [figures[name] for name in NAMES] == pytest.approx(expected.loc[people, "a,b"][NAMES].tolist())
-    sheet = pd.read_csv(io.StringIO(command(*words, "--list-quality", "--format", "csv").communicate()[0]))
+    sheet = pd.read_csv(io.StringIO(run_command(*words, "--list-quality", "--format", "csv").stdout))
     np.testing.assert_allclose(sheet[NAMES], expected[NAMES])
     assert "Returning users" in run_command(*words).stdout
     assert "but not both" in run_command(*words, "--top-n").stderr

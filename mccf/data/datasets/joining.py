@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.columns import name_key
-from mccf.data.datasets.matching import Matcher, Matches, loose_spelling
+from mccf.data.datasets.matching import Matches, find_matches, loose_spelling
 from mccf.data.datasets.rescaling import OTHER_SCALE_ANSWERS
 from mccf.data.datasets.responses import Responses
 from mccf.data.datasets.stacking import Stack
@@ -96,7 +96,7 @@ def _same_responses(stack: Stack, decisions: Decisions) -> np.ndarray:
     """Pairs of an old row and the new row that repeats it."""
     if decisions.all_new:
         return np.empty((0, 2), np.intp)
-    matches = Matcher(stack.rows, stack.shared, stack.first_new, stack.ids).matches()
+    matches = find_matches(stack)
     clashing = _clashing_ids(stack, matches.by_id)
     if decisions.overlap:
         return np.concatenate([matches.by_id, matches.sure, matches.alike, matches.near])

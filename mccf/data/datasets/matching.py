@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mccf.data.datasets.stacking import Stack
 from mccf.data.reading.reread import Rows
 from mccf.data.recipe import RATING_ROLES, UNDECIDED
 
@@ -30,7 +31,37 @@ class Matches:
     near: np.ndarray  # equal but for a few cells
 
 
-class Matcher:
+def find_matches(stack: Stack) -> Matches:
+    """Pair the export's rows with the data set's rows that they repeat."""
+    rows = _candidate_rows(stack)
+    first_new = int(np.searchsorted(rows, stack.first_new))
+    if not first_new:
+        return Matches(_joined([]), _joined([]), _joined([]), _joined([]))
+    candidates = Rows(stack.rows.frame.take(rows).reset_index(drop=True), stack.rows.recipes)
+    matches = _Matcher(candidates, stack.shared, first_new, stack.ids.take(rows)).matches()
+    return Matches(rows[matches.by_id], rows[matches.sure], rows[matches.alike], rows[matches.near])
+
+
+def _candidate_rows(stack: Stack) -> np.ndarray:
+    """Return the rows that could match. Only an id or a long text ties a row to one of a far-off date."""
+    frame = stack.rows.frame
+    name = stack.rows.name("time")
+    if name not in stack.shared or frame[name][stack.first_new :].hasnans:
+        return np.arange(len(frame))
+    exported = frame[name][stack.first_new :]
+    margin = pd.Timedelta(days=2)
+    is_far = (frame[name] < exported.min() - margin) | (frame[name] > exported.max() + margin)
+    return np.flatnonzero(~is_far | stack.ids.notna() | _has_long_text(stack.rows))
+
+
+def _has_long_text(rows: Rows) -> np.ndarray:
+    has_long_text = np.zeros(len(rows.frame), bool)
+    for name in rows.names("text"):
+        has_long_text |= (rows.frame[name].str.len() > _LONG_TEXT).to_numpy()
+    return has_long_text
+
+
+class _Matcher:
     """`stacked` has the data set's rows and then the export's. Only the `shared` columns are compared."""
 
     def __init__(self, stacked: Rows, shared: list[str], first_new: int, ids: pd.Series) -> None:
@@ -214,10 +245,7 @@ class Matcher:
 
     @cached_property
     def _has_long_text(self) -> np.ndarray:
-        has_long_text = np.zeros(len(self.frame), bool)
-        for name in self.columns.names("text"):
-            has_long_text |= (self.frame[name].str.len() > _LONG_TEXT).to_numpy()
-        return has_long_text
+        return _has_long_text(self.columns)
 
 
 def _longest_overlap(first: np.ndarray, second: np.ndarray) -> int:

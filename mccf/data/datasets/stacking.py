@@ -67,7 +67,7 @@ def _in_file_order(responses: Responses) -> tuple[Rows, pd.Series]:
             rows.recipes[name] = column
 
     for name in rows.names("segments", "text", UNDECIDED):  # categories differ from file to file
-        rows.frame[name] = rows.frame[name].astype("str").replace("", np.nan)
+        rows.frame[name] = _as_strings(rows.frame[name])
     if responses.ratings.old_spellings:
         for name in rows.names("user", "item"):
             rows.frame[name] = without_marks(pd.Index(rows.frame[name]))
@@ -78,6 +78,14 @@ def _in_file_order(responses: Responses) -> tuple[Rows, pd.Series]:
     frame = rows.frame[names].take(order).reset_index(drop=True)
     ids = pd.Series(np.nan, frame.index, "str") if responses.ids is None else responses.ids.take(order)
     return Rows(frame, {name: rows.recipes[name] for name in names}), ids
+
+
+def _as_strings(cells: pd.Series) -> pd.Series:
+    """Return the cells as plain text, with NaN for every blank."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):  # far quicker than `astype`
+        categories = cells.cat.categories.astype("str").array
+        cells = pd.Series(categories.take(cells.cat.codes.to_numpy(), allow_fill=True))
+    return cells.astype("str").replace("", np.nan)
 
 
 def _renamed(new: Rows, old: Rows) -> Rows:
