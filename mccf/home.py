@@ -1,4 +1,4 @@
-"""Where the dashboard's scripts lie."""
+"""The location of the dashboard's scripts."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""Where things are kept, and how they are written safely."""
+"""Where files are kept, and how they are written safely."""

@@ -1,4 +1,4 @@
-"""Deleting and renaming, which Windows refuses for as long as another process has the file open."""
+"""Delete and rename files, with retries, since Windows refuses both while another process has the file open."""
 
 import os
 import time
@@ -15,8 +15,8 @@ Result = TypeVar("Result")
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)  # seconds; our own readers let go within the first few
 
 
-def patiently(action: Callable[[], Result]) -> Result:
-    """Try again for about a second while permission is refused."""
+def retry_while_locked(action: Callable[[], Result]) -> Result:
+    """Call the action, and try again for about a second while permission is refused."""
     for pause in _PAUSES:
         try:
             return action()
@@ -26,16 +26,21 @@ def patiently(action: Callable[[], Result]) -> Result:
 
 
 def rename(source: Path, target: Path) -> None:
-    patiently(lambda: source.replace(target))
+    """Rename a file or folder, replacing any file of the new name."""
+    retry_while_locked(lambda: source.replace(target))
 
 
 def delete(path: Path, wait: bool = True) -> None:
+    """Delete a file if it exists. Without `wait`, a locked file is not tried again."""
     unlink = partial(path.unlink, missing_ok=True)
-    return patiently(unlink) if wait else unlink()
+    if wait:
+        retry_while_locked(unlink)
+    else:
+        unlink()
 
 
 def discard(path: Path, wait: bool = True) -> None:
-    """Delete a file that does no harm if it has to stay."""
+    """Delete a file that does no harm if it has to stay, ignoring any failure."""
     with suppress(OSError):
         delete(path, wait)
 

@@ -1,7 +1,7 @@
-"""Where things are kept, and the one file format that holds them.
+"""The cache's location, atomic writing, and the one file format of data sets, models and results.
 
-A stored thing is an `.npz`: named arrays, and a JSON header with its kind and format
-version. Nothing is pickled, so opening one runs no code.
+A stored file is an `.npz` archive of named arrays, and a JSON header with its kind and format version. Nothing is
+pickled, so opening one runs no code.
 """
 
 import json
@@ -45,7 +45,7 @@ class DamagedFile(MccfError):
 
 
 def cache_dir() -> Path:
-    """The cache, which may not exist yet. One that was left open to others is closed on the way."""
+    """Return the cache's folder, which may not exist yet. If others can read it, make it private."""
     root = _cache_location()
     make_private(root)
     return root
@@ -56,6 +56,7 @@ def _cache_location() -> Path:
 
 
 def file_version(path: Path) -> tuple[int, int] | None:
+    """Return a file's modification time and size, which tell when it has changed, or None if it is absent."""
     try:
         stat = path.stat()
     except OSError:
@@ -65,7 +66,7 @@ def file_version(path: Path) -> tuple[int, int] | None:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Make the file's folder, which is private if it is the cache's, and put any failure into words."""
+    """Make the file's folder, which is private if it is the cache's, and turn an OSError into an MccfError."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         root = _cache_location()
@@ -89,32 +90,38 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: Arrays, compress: bool = False) -> None:
-    text = json.dumps({"kind": kind, "format": FORMAT_VERSIONS[kind], **header})
+    """Write a header and named arrays as a stored file of this kind, atomically."""
+    header_text = json.dumps({"kind": kind, "format": FORMAT_VERSIONS[kind], **header})
+    header_array = np.frombuffer(header_text.encode(), np.uint8)
+    save = np.savez_compressed if compress else np.savez
     with replacing(Path(path)) as draft, draft.open("wb") as file:
-        save = np.savez_compressed if compress else np.savez
-        save(file, allow_pickle=False, **arrays, **{_HEADER: np.frombuffer(text.encode(), np.uint8)})
+        save(file, allow_pickle=False, **arrays, **{_HEADER: header_array})
 
 
 def read_arrays(
     path: PathLike, kind: str, header_only: bool = False, wanted: Callable[[str], bool] = lambda name: True
 ) -> tuple[dict[str, Any], Arrays]:
-    """The header, and the arrays whose names are wanted. The others are not read from the disk."""
+    """Return a stored file's header, and the arrays whose names are wanted. The others are not read from disk."""
     try:
         with Path(path).open("rb") as file, zipfile.ZipFile(file) as archive:
             header = json.loads(_read_array(archive, _HEADER).tobytes())
-            found = header["kind"]
-            newer = header["format"] > FORMAT_VERSIONS[kind]
-            names = [] if header_only else [name.removesuffix(".npy") for name in archive.namelist()]
-            arrays = {name: _read_array(archive, name) for name in names if name != _HEADER and wanted(name)}
+            stored_kind = header["kind"]
+            is_newer = header["format"] > FORMAT_VERSIONS[kind]
+            arrays = {} if header_only else _read_wanted_arrays(archive, wanted)
     except OSError as error:
         raise DamagedFile(f"Can't open {path}: {error.strerror or error}.") from error
     except (*_BAD_ARCHIVE, *_BAD_ARRAY, *_BAD_HEADER) as error:
         raise DamagedFile(f"{path} is damaged, or is not an mccf {kind} file.") from error
-    if found != kind:
-        raise DamagedFile(f"{path} is an mccf {found} file, not a {kind} file.")
-    if newer:
+    if stored_kind != kind:
+        raise DamagedFile(f"{path} is an mccf {stored_kind} file, not a {kind} file.")
+    if is_newer:
         raise MccfError(f"{path} was written by a newer mccf (format {header['format']}). Upgrade to open it.")
     return header, arrays
+
+
+def _read_wanted_arrays(archive: zipfile.ZipFile, wanted: Callable[[str], bool]) -> Arrays:
+    names = [entry.removesuffix(".npy") for entry in archive.namelist()]
+    return {name: _read_array(archive, name) for name in names if name != _HEADER and wanted(name)}
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -1,7 +1,7 @@
-"""No output may overwrite an input.
+"""Keep any output from overwriting an input.
 
 The tables that this process has read are remembered, since what came of them may be saved much later.
-`storage.replacing` checks every file that we write, and a command checks its outputs before it starts work.
+`files.replacing` checks every file that we write, and a command checks its outputs before it starts work.
 """
 
 import os
@@ -15,16 +15,17 @@ _protected: set[Path] = set()
 
 
 def protect(*sources: object) -> None:
-    """Remember those of the sources that are files on disk."""
+    """Protect those of the sources that are files on disk from being overwritten."""
     _protected.update(_existing_files(sources))
 
 
 def release(path: Path) -> None:
-    """For a file of our own that was read, and that the user now asks us to change."""
+    """Stop protecting a file of ours that was read, and that the user now asks us to change."""
     _protected.discard(Path(os.path.realpath(path)))
 
 
 def forget_inputs() -> None:
+    """Stop protecting all the files that were read so far."""
     _protected.clear()
 
 

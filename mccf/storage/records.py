@@ -1,55 +1,42 @@
-"""Small JSON files of bookkeeping, read back as dataclasses. A damaged one is never taken at its word."""
+"""Small JSON files of bookkeeping, which are checked against a dataclass when they are read."""
 
 import json
-import sys
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
 
-from mccf.storage.disk import patiently
+import msgspec
+
+from mccf.storage.disk import retry_while_locked
 from mccf.storage.files import DamagedFile, replacing
 
 Record = TypeVar("Record")
 
 
 def write_json(path: Path, content: Any) -> None:
+    """Write plain values as JSON, atomically."""
     with replacing(path) as draft:
         draft.write_text(json.dumps(content), encoding="utf-8")
 
 
-def read_record(path: Path, shape: type[Record]) -> Record | None:
-    """None if the file can't be opened. It is damaged unless it fits the dataclass's annotations."""
+def read_record(path: Path, record_type: type[Record]) -> Record | None:
+    """Return the file's record, or None if the file can't be opened. Raise DamagedFile if it doesn't fit the type."""
     try:
-        return _shaped(json.loads(patiently(path.read_bytes)), shape)
+        # Python's parser, unlike msgspec's, takes the NaN that a diverged fit may report.
+        content = json.loads(retry_while_locked(path.read_bytes))
+        record = msgspec.convert(content, record_type)
     except OSError:
         return None
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+    except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
         raise DamagedFile(f"{path} is damaged.") from error
+    if _has_unknown_keys(content, record):
+        raise DamagedFile(f"{path} is damaged.")
+    return record
 
 
-def _shaped(value: Any, shape: Any) -> Any:
-    if is_dataclass(shape) and isinstance(shape, type) and isinstance(value, dict):
-        shapes = {field.name: field.type for field in fields(shape)}
-        return shape(**{name: _shaped(entry, shapes[name]) for name, entry in value.items()})
-    if not _fits(value, shape):
-        raise TypeError(f"Expected {shape}.")
-    return value
-
-
-def _fits(value: Any, shape: Any) -> bool:
-    """
-    >>> _fits({"a": [1, 2.5]}, dict[str, list[float]] | None), _fits(["1"], list[int]), _fits(float("nan"), float)
-    (True, False, False)
-    """
-    container = get_origin(shape)
-    parts = get_args(shape)
-    if container is UnionType:
-        return any(_fits(value, part) for part in parts)
-    if container is list:
-        return isinstance(value, list) and all(_fits(entry, parts[0]) for entry in value)
-    if container is dict:
-        return isinstance(value, dict) and all(_fits(entry, parts[1]) for entry in value.values())
-    if shape is float:
-        return type(value) in (int, float) and abs(value) <= sys.float_info.max
-    return shape is Any or type(value) is shape
+def _has_unknown_keys(content: Any, record: Any) -> bool:
+    """Tell whether msgspec dropped a key, as it does for a dataclass. A damaged key would give way to a default."""
+    if not is_dataclass(record):
+        return False
+    names = {field.name for field in fields(record)}
+    return any(key not in names or _has_unknown_keys(value, getattr(record, key)) for key, value in content.items())

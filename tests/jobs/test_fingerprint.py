@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 
 import mccf
 from mccf.experiments.methods import method_specs
+from mccf.jobs.fingerprint import Fingerprint
 from tests.helpers import ROOT, small_ratings, written
 
 RATINGS = small_ratings()
@@ -105,6 +107,25 @@ def test_helper_modules_count_for_what_is_used_of_them(folder):
     patched = key_of(NOTEBOOK)
     written(folder, "LIFT = 2", "late_lifts.py")
     assert len({before, patched, key_of(NOTEBOOK)}) == 3
+
+
+def test_comments_and_docstrings_change_no_key(folder):
+    source = NOTEBOOK + "def nested():\n    class Inner:\n        size = 3\n    return Inner\nMine.nested = nested"
+    before = key_of(source)
+    documented = re.sub(r"(?m)^( *)(def|class) .*:$", r'\g<0>\n\1    """Documented."""\n\1    # Why.', source)
+    written(folder, '"""Lifts."""\nLIFT = (1)  # a comment', "late_lifts.py")
+    assert documented.count("Documented") == 13 and key_of(documented) == before
+    assert key_of(documented.replace("size = 3", "size = 4")) != before
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("x + 1", "x - 1"), ("x + 1", "x + 1.0"), ("x.real", "x.imag"), ("key=", "default="), ("min(", "max(")],
+)
+def test_an_edit_of_one_instruction_changes_the_fingerprint(old, new):
+    source = "def f(x):\n    return min([x + 1, x.real], key=abs)"
+    first, second = (Fingerprint(run_cell(text)["f"]).digest for text in (source, source.replace(old, new)))
+    assert first != second
 
 
 def test_a_script_has_the_same_key_on_every_run(folder):
