@@ -1,4 +1,4 @@
-"""How a fit talks to whoever started it, without knowing who that is."""
+"""The callbacks through which a fit reports progress and reuses work, whoever started it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,11 +7,13 @@ from typing import Any
 from mccf.storage.files import Arrays
 
 Curves = dict[str, list[tuple[float, float]]]  # network -> (training loss, validation loss) for each epoch
-Artifact = tuple[dict[str, Any], Arrays]
+Artifact = tuple[dict[str, Any], Arrays]  # the header and the arrays of a stored file
 
 
 @dataclass(frozen=True)
 class Progress:
+    """A report of how far a fit has come."""
+
     fraction: float
     stage: str = ""
     curves: Curves = field(default_factory=dict)
@@ -21,11 +23,17 @@ class Progress:
 
 @dataclass(frozen=True)
 class Context:
-    """`report` may raise, to cancel the fit.
+    """The link from a fit to its caller. The default ignores progress and reuses nothing.
 
-    `reuse(description, compute)` may answer with a part that another fit on the same rows has
-    computed from the same description. `is_screened` says that attributes which are made from ratings have
-    been removed already.
+    Attributes
+    ----------
+    report
+        Receives the fit's progress. It may raise, to cancel the fit.
+    reuse
+        `reuse(description, compute)` returns `compute()`, or else the part that another fit on the same rows has
+        computed from the same description.
+    is_screened
+        Whether the attributes that are made from ratings have been removed already.
     """
 
     report: Callable[[Progress], None] = lambda progress: None

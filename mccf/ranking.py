@@ -1,51 +1,75 @@
-"""The best k of each row of scores, with ties broken the same way every time."""
+"""Rank items by their scores, with ties broken the same way every time.
+
+`scores` has a row for each user and a column for each item. Of two items with equal scores, the one with the lower
+`tie_rank` comes first.
+"""
 
 import numpy as np
 
+LIST_LENGTH = 100  # of the whole-catalogue list that a top-N job keeps for each user
+UNRANKED = np.iinfo(np.int32).max  # an item that was not in the training rows can't be recommended
+
 _GROUPS_PER_PLACE = 16
+_SCORES_AT_ONCE = 2**19
 
 
 def top_k(scores: np.ndarray, k: int, tie_rank: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Columns row, rank (from 1), item and score. Items scored -inf are left out."""
-    k = min(k, scores.shape[1])
-    chosen = scores >= _kth_best(_group_bests(scores, k), k)
-    if np.count_nonzero(chosen) > 4 * k * len(scores):
-        cut = _kth_best(scores, k)
-        chosen = scores >= cut
-        # A wide tie at the cut: only its first k items can make the list, so don't sort the rest.
-        places = np.where(scores == cut, tie_rank.astype(np.int32), np.int32(len(tie_rank)))
-        chosen = (scores > cut) | (chosen & (places <= np.partition(places, k - 1, axis=1)[:, k - 1, None]))
-    rows, items = np.divmod(np.flatnonzero(chosen), scores.shape[1])
+    """Return each row's best k items as four columns: row, rank (from 1), item and score. -inf is left out."""
+    n_rows, n_items = scores.shape
+    k = min(k, n_items)
+    is_candidate = scores >= _kth_best(_group_maxima(scores, k), k)
+    if np.count_nonzero(is_candidate) > 4 * k * n_rows:
+        is_candidate = _candidates_in_wide_ties(scores, k, tie_rank)
+
+    rows, items = np.divmod(np.flatnonzero(is_candidate), n_items)
     values = scores[rows, items]
     order = np.lexsort((tie_rank[items], -values, rows))
-    rank = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
-    kept = rank <= k
-    return rows[kept], rank[kept], items[order][kept], values[order][kept]
-
-
-def _kth_best(scores: np.ndarray, k: int) -> np.ndarray:
-    return np.maximum(np.partition(scores, -k, axis=1)[:, -k, None], np.finfo(scores.dtype).min)
-
-
-def _group_bests(scores: np.ndarray, k: int) -> np.ndarray:
-    """The best of each of many groups of items. Their k-th best is quick to find, and just below the row's own."""
-    groups = _GROUPS_PER_PLACE * k
-    size = scores.shape[1] // groups
-    return scores if size < 2 else scores[:, : size * groups].reshape(len(scores), size, groups).max(axis=1)
+    row_starts = np.searchsorted(rows, rows)
+    ranks = np.arange(len(rows)) - row_starts + 1
+    is_listed = ranks <= k
+    listed = order[is_listed]
+    return rows[is_listed], ranks[is_listed], items[listed], values[listed]
 
 
 def ranks_of(scores: np.ndarray, rows: np.ndarray, items: np.ndarray, tie_rank: np.ndarray) -> np.ndarray:
-    """Where each item stands in its row, from 1, in the order that `top_k` gives."""
-    cells, inverse = np.unique(rows * scores.shape[1] + items, return_inverse=True)
+    """Return the rank of each item in its row, from 1, in the order that `top_k` gives."""
+    n_items = scores.shape[1]
+    cells, inverse = np.unique(rows * n_items + items, return_inverse=True)
     ranks = np.empty(len(cells), int)
-    for chunk in np.array_split(np.arange(len(cells)), 1 + len(cells) * scores.shape[1] // 2**19):
-        row, item = np.divmod(cells[chunk], scores.shape[1])
-        others = scores[row]
-        own = scores[row, item, None]
-        ahead = (others > own) | ((others == own) & (tie_rank < tie_rank[item, None]))
-        ranks[chunk] = 1 + np.count_nonzero(ahead, axis=1)
+    n_chunks = 1 + len(cells) * n_items // _SCORES_AT_ONCE
+    for chunk in np.array_split(np.arange(len(cells)), n_chunks):
+        row, item = np.divmod(cells[chunk], n_items)
+        row_scores = scores[row]
+        item_score = scores[row, item, None]
+        wins_tie = (row_scores == item_score) & (tie_rank < tie_rank[item, None])
+        is_ahead = (row_scores > item_score) | wins_tie
+        ranks[chunk] = 1 + np.count_nonzero(is_ahead, axis=1)
     return ranks[inverse]
 
 
-LIST_LENGTH = 100  # of the whole-catalogue list that a top-N job keeps for each user
-UNRANKED = np.iinfo(np.int32).max  # an item that was not in the training rows can't be recommended
+def _kth_best(scores: np.ndarray, k: int) -> np.ndarray:
+    """Return each row's k-th best score as a column, raised to a finite number so that -inf never reaches it."""
+    kth_best = np.partition(scores, -k, axis=1)[:, -k, None]
+    return np.maximum(kth_best, np.finfo(scores.dtype).min)
+
+
+def _group_maxima(scores: np.ndarray, k: int) -> np.ndarray:
+    """Return the best score in each of many groups of items.
+
+    Their k-th best is quick to find, and lies just below that of the whole row.
+    """
+    n_groups = _GROUPS_PER_PLACE * k
+    group_size = scores.shape[1] // n_groups
+    if group_size < 2:
+        return scores
+    grouped = scores[:, : group_size * n_groups].reshape(len(scores), group_size, n_groups)
+    return grouped.max(axis=1)
+
+
+def _candidates_in_wide_ties(scores: np.ndarray, k: int, tie_rank: np.ndarray) -> np.ndarray:
+    """Mark the items above each row's cut and only the first k at it, so that a wide tie needn't be sorted."""
+    cut = _kth_best(scores, k)
+    is_at_cut = scores == cut
+    places = np.where(is_at_cut, tie_rank.astype(np.int32), np.int32(len(tie_rank)))
+    last_place = np.partition(places, k - 1, axis=1)[:, k - 1, None]
+    return (scores > cut) | (is_at_cut & (places <= last_place))

@@ -16,6 +16,7 @@ from mccf.evaluation.metrics import METRICS
 from mccf.experiments.plan import Plan
 from mccf.jobs.job import Job
 from mccf.jobs.store import State, default_store
+from mccf.messages import worded
 from mccf.online.results import Replay
 from mccf.storage.files import DamagedFile, read_arrays, write_arrays
 from tests.helpers import FIXTURES
@@ -90,6 +91,26 @@ def test_an_upload_with_side_data():
     assert ratings.segments["trip"].cat.codes.tolist() == [1, 0, -1]
     assert ratings.outcomes["back"].tolist() == pytest.approx([1, 0, float("nan")], nan_ok=True)
     assert ratings.texts["review"].tolist() == ["Très bien", "Cold,\nand late", ""]
+
+
+def test_the_prose_of_format_2_becomes_causes_and_remedies(tmp_path):
+    note = "The text was read as cp1252. If names look garbled, give `encoding=`."
+    reason = "its values don't look like ratings; name it in `criteria=` if they are"
+    header, arrays = read_arrays(FIXTURES / "format-2" / "ratings.npz", "ratings")
+    header["about"] |= {"notes": [note], "ignored": {"age": reason, "id": "named in `ignore=`"}}
+    write_arrays(tmp_path / "ratings.npz", "ratings", header, arrays)
+    ratings = mccf.Ratings.load(tmp_path / "ratings.npz")
+    about = ratings.about
+    assert about.notes == [note] and about.ignored["age"] == reason
+    assert worded(about.notes[0], offered=[]) == "The text was read as cp1252."
+    assert worded(ratings.recipe.having("ignore")[0].reason, offered=[]) == "its values don't look like ratings"
+    assert worded(about.ignored["id"], option=str.upper, offered=[]) == "named in IGNORE"
+
+
+def test_a_kept_data_set_of_format_2_gets_the_options_in_its_record():
+    old, new = (mccf.Ratings.load(FIXTURES / name / "kept" / "ratings.npz").recipe for name in ("format-2", "format-3"))
+    assert old.file_options == new.file_options == {"missing": ["0"]}
+    assert [(column.missing, column.reverse) for column in old.having("criteria")] == [(["0"], False), (["0"], True)]
 
 
 def test_a_replay_and_the_learners_state():

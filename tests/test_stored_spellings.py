@@ -10,10 +10,12 @@ import pytest
 import mccf
 from mccf.data.attributes import item_table, matching
 from mccf.data.datasets import catalogue
-from mccf.data.old_ids import new_spellings, number_spellings, respelled
+from mccf.data.ids import unpack_ids
 from mccf.data.reshape import with_test_rows
+from mccf.migrations.ids import id_changes, normalised_ids, number_aliases
+from mccf.storage.files import read_arrays, write_arrays
 from tests.data.appending import append
-from tests.helpers import FIXTURES
+from tests.helpers import FIXTURES, QUICK
 
 FOLDER = FIXTURES / "format-1" / "spellings"
 EXPORT = FOLDER / "export.csv"
@@ -25,6 +27,13 @@ METHODS = ["baseline", "criteria-svd"]
 @pytest.fixture
 def stored():
     return mccf.Ratings.load(FOLDER / "ratings.npz")
+
+
+def mark_as_format_2(path, kind):
+    header, arrays = read_arrays(path, kind)
+    if kind == "ratings":
+        header["about"]["notes"] = []
+    write_arrays(path, kind, header | {"format": 2}, arrays)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -56,6 +65,11 @@ def test_files_of_format_2_may_hold_the_old_spellings_too(tmp_path):
     old = replace(ratings, item_ids=ids, item_info=prices)
     old.save(tmp_path / "ratings.npz")
     mccf.make_model("item-median").fit(old).save(tmp_path / "model.mccf")
+    # Today's files are taken as they are.
+    assert mccf.Ratings.load(tmp_path / "ratings.npz").item_ids.equals(ids)
+    assert mccf.load_model(tmp_path / "model.mccf").trainset.item_ids.equals(ids)
+    mark_as_format_2(tmp_path / "ratings.npz", "ratings")
+    mark_as_format_2(tmp_path / "model.mccf", "model")
 
     opened = mccf.Ratings.load(tmp_path / "ratings.npz")
     assert opened.item_info["price"].to_dict() == {"Inn": 10, "The Ox": 20, "Le Coq": 30}
@@ -63,8 +77,20 @@ def test_files_of_format_2_may_hold_the_old_spellings_too(tmp_path):
     assert mccf.load_model(tmp_path / "model.mccf").predict("al", opened.item_ids)["overall"].tolist() == [1, 5]
 
 
+def test_ordinals_priors_find_an_unrated_item_of_format_2(tmp_path):
+    ratings = mccf.read_ratings("demo")
+    ratings = ratings.take(ratings.items != 0)
+    unrated = ratings.item_info.index.difference(ratings.item_ids)[0]
+    old = replace(ratings, item_info=ratings.item_info.rename(index={unrated: "The\u00a0Ox"}))
+    model = mccf.make_model("ordinal", **QUICK["ordinal"]).fit(old.take(old.users % 4 == 0))
+    model.save(tmp_path / "model.mccf")
+    mark_as_format_2(tmp_path / "model.mccf", "model")
+    priors = mccf.load_model(tmp_path / "model.mccf").arrays["priors"]
+    assert "The Ox" in unpack_ids("ids", priors)
+
+
 def test_an_unrated_item_gives_way_to_a_rated_one():
-    spellings = new_spellings(pd.Index(["a\u00a0b"]), pd.Index(["a b", "c"]))
+    spellings = id_changes(pd.Index(["a\u00a0b"]), pd.Index(["a b", "c"]))
     assert spellings == {"a\u00a0b": "a b", "a b": "a b (other spelling)"}
 
 
@@ -125,9 +151,9 @@ def test_decimals_and_large_floats_find_their_ids(tmp_path):
 
 
 def test_text_that_no_number_gave_has_no_other_spelling():
-    assert number_spellings(pd.Index(["1.10", "1.2", "100000000000000001"])) == {}
+    assert number_aliases(pd.Index(["1.10", "1.2", "100000000000000001"])) == {}
 
 
 def test_any_number_of_spellings_stay_apart():
-    ids = respelled(pd.Index(["a\u00a0b", "a\u2007b", "a\u202fb"]))
+    ids = normalised_ids(pd.Index(["a\u00a0b", "a\u2007b", "a\u202fb"]))
     assert ids.tolist() == ["a b", "a b (other spelling)", "a b (other spelling 2)"]

@@ -1,9 +1,9 @@
-"""The one table type."""
+"""`Ratings`, the table that all of mccf works on, with its digests and its stored form."""
 
 import hashlib
 import json
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,7 @@ import pandas as pd
 
 from mccf.data.about import About
 from mccf.data.columns import names_apart
-from mccf.data.ids import pack_ids, unpack_ids
-from mccf.data.migrations import upgrade_ratings
-from mccf.data.old_ids import new_spellings
+from mccf.data.ids import as_text, pack_ids, renamed_ids, unpack_ids
 from mccf.data.recipe import Recipe
 from mccf.data.scale import Scale
 from mccf.data.side_roles import SIDE_ROLES
@@ -22,6 +20,7 @@ from mccf.data.side_storage import is_read_on_opening, pack_frame, pack_side, un
 from mccf.data.side_tables import SideTable, Snapshot
 from mccf.data.spec import DataSpec
 from mccf.errors import MccfError, check_choice, counted
+from mccf.migrations.ratings import upgrade_ratings
 from mccf.storage.files import Arrays, PathLike, read_arrays, write_arrays
 
 SIDE_DATA = ("attributes", *SIDE_ROLES)
@@ -61,9 +60,9 @@ class Ratings:
         Each decision in reading the file, which a later export and a second reading follow.
     spec
         The file and the options that were given. A stored file doesn't hold this.
-    old_spellings
-        Under "user_ids" and "item_ids", how 0.2.0 stored any id that is now spelled otherwise. The digests go by
-        those spellings, so that the runs and models of that release are still found.
+    original_ids
+        Under "user_ids" and "item_ids", the original form of each id that was renamed when its file was opened. The
+        digests use the originals, so that a renaming loses no finished runs or saved models.
 
     Examples
     --------
@@ -92,7 +91,7 @@ class Ratings:
     about: About = field(default_factory=About)
     recipe: Recipe = field(default_factory=Recipe)
     spec: DataSpec = field(default_factory=DataSpec)
-    old_spellings: dict[str, dict[str, str]] = field(default_factory=dict)
+    original_ids: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         side = {}
@@ -111,18 +110,23 @@ class Ratings:
         return f"<Ratings {self.about.title}: {self.sizes}, {criteria}, scale {self.scale}>"
 
     @property
+    def old_spellings(self) -> dict[str, dict[str, str]]:
+        """To be deleted once `datasets/stacking.py` uses `duplicate_ids`."""
+        return self.original_ids
+
+    @property
     def sizes(self) -> str:
-        """How many ratings, users and items there are, in words."""
+        """The numbers of ratings, users and items, in words."""
         return f"{counted(len(self), 'rating')}, {counted(self.n_users, 'user')}, {counted(self.n_items, 'item')}"
 
     @property
     def n_users(self) -> int:
-        """How many users there are. Each anonymous rating counts as one."""
+        """The number of users. Each anonymous rating counts as one."""
         return len(self.user_ids)
 
     @property
     def n_items(self) -> int:
-        """How many items are rated."""
+        """The number of rated items."""
         return len(self.item_ids)
 
     @cached_property
@@ -145,7 +149,7 @@ class Ratings:
 
     @property
     def outcomes(self) -> pd.DataFrame:
-        """What came of each rating, as floats, in the order of `to_frame`. Yes is 1, no is 0 and blanks are NaN.
+        """The outcomes of each rating, as floats, in the order of `to_frame`. Yes is 1, no is 0 and blanks are NaN.
 
         Examples
         --------
@@ -176,14 +180,16 @@ class Ratings:
 
     @cached_property
     def user_starts(self) -> np.ndarray:
-        """User u's rows run from `user_starts[u]` up to `user_starts[u + 1]`."""
-        return np.concatenate([[0], np.cumsum(np.bincount(self.users, minlength=self.n_users))])
+        """The first row of each user. User u's rows run from `user_starts[u]` up to `user_starts[u + 1]`."""
+        counts = np.bincount(self.users, minlength=self.n_users)
+        return np.concatenate([[0], np.cumsum(counts)])
 
     @cached_property
     def is_repeat(self) -> np.ndarray:
         """Whether each row is a further rating of an item by the same user."""
         is_repeat = np.zeros(len(self), bool)
-        is_repeat[1:] = (self.users[1:] == self.users[:-1]) & (self.items[1:] == self.items[:-1])
+        is_repeat[1:] = self.users[1:] == self.users[:-1]
+        is_repeat[1:] &= self.items[1:] == self.items[:-1]
         return is_repeat
 
     @cached_property
@@ -191,15 +197,16 @@ class Ratings:
         """A hash of the ids, ratings, scales, times and test rows. `side_digest` covers the side data."""
         digest = hashlib.sha256(json.dumps(self._schema()).encode())
         arrays = self._arrays()
-        for name, spellings in self.old_spellings.items():
-            arrays |= pack_ids(name, _renamed(getattr(self, name), spellings))
+        for name, originals in self.original_ids.items():
+            arrays |= pack_ids(name, renamed_ids(getattr(self, name), originals))
         for name, array in arrays.items():
             digest.update(f"{name}{array.shape}".encode())
-            digest.update(np.ascontiguousarray(array).data.cast("B") if array.size else b"")
+            if array.size:
+                digest.update(np.ascontiguousarray(array).data.cast("B"))
         return digest.hexdigest()[:32]
 
     def side_digest(self, parts: Collection[str]) -> str:
-        """A hash of these parts of the side data: their column names and every cell.
+        """Return a hash of these parts of the side data: their column names and every cell.
 
         It follows changes made in place, is the same after `save` and `load`, and reads no stored text.
 
@@ -227,13 +234,13 @@ class Ratings:
         _check_parts(parts)
         digests = {role: snapshot.digest for role, snapshot in self.side_snapshots(parts).items()}
         if "attributes" in parts and not self.item_info.empty:
-            digests["attributes"] = self._attributes_as_stored().digest
+            digests["attributes"] = self._attributes_snapshot().digest
         if not digests:
             return ""
         return hashlib.sha256(json.dumps(digests, sort_keys=True).encode()).hexdigest()[:16]
 
     def side_columns(self) -> dict[str, list[str]]:
-        """The column names of each part of the side data. No stored text is read.
+        """Return the column names of each part of the side data. No stored text is read.
 
         Examples
         --------
@@ -246,12 +253,12 @@ class Ratings:
         return {"attributes": [str(name) for name in self.item_info.columns], **columns}
 
     def side_snapshots(self, parts: Collection[str] = SIDE_DATA) -> dict[str, Snapshot]:
-        """The tables with a row a rating that have any columns, by role, for code that builds other ratings."""
+        """Return the non-empty side tables that have one row per rating, by role, for building other ratings."""
         snapshots = {role: table.aligned() for role, table in self.side.items() if role in parts}
         return {role: snapshot for role, snapshot in snapshots.items() if snapshot.columns}
 
     def keeping(self, parts: Collection[str]) -> "Ratings":
-        """The same ratings with only these parts of the side data.
+        """Return the same ratings with only these parts of the side data.
 
         Parameters
         ----------
@@ -283,13 +290,13 @@ class Ratings:
             item_info=self.item_info if "attributes" in parts else pd.DataFrame(),
             side={role: table for role, table in self.side.items() if role in parts},
         )
-        # What was worked out from the numbers still holds.
+        # The cached properties depend only on the numbers, so they still hold.
         for name in vars(self).keys() & {"digest", "user_starts", "is_repeat"}:
             vars(kept)[name] = vars(self)[name]
         return kept
 
     def take(self, rows: np.ndarray) -> "Ratings":
-        """Some of the rows, with their side data, and without the ids and categories that they don't use.
+        """Return some of the rows, with their side data, and without the ids and categories that they don't use.
 
         Parameters
         ----------
@@ -313,6 +320,7 @@ class Ratings:
             rows = np.sort(np.where(positions < 0, positions + len(self), positions))
         users, user_ids = _recode(self.users[rows], self.user_ids)
         items, item_ids = _recode(self.items[rows], self.item_ids)
+        side = {role: SideTable(snapshot.take(rows)) for role, snapshot in self.side_snapshots().items()}
         return replace(
             self,
             users=users,
@@ -323,12 +331,12 @@ class Ratings:
             criteria_values=self.criteria_values[rows],
             times=None if self.times is None else self.times[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
-            side={role: SideTable(snapshot.take(rows)) for role, snapshot in self.side_snapshots().items()},
+            side=side,
             spec=DataSpec(),
         )
 
     def with_criteria(self, columns: list[int]) -> "Ratings":
-        """The same rows with only some of the criteria.
+        """Return the same rows with only some of the criteria.
 
         Parameters
         ----------
@@ -355,11 +363,11 @@ class Ratings:
 
     @property
     def time_column(self) -> str:
-        """What `to_frame` calls the dates. A criterion keeps its own name, which is part of the digest."""
+        """The name of `to_frame`'s date column. A criterion keeps its own name, which is part of the digest."""
         return names_apart(["time"], self.criteria, "date")[0]
 
     def to_frame(self, times: bool = False) -> pd.DataFrame:
-        """The ids and numbers as a DataFrame. `segments`, `outcomes` and `texts` have the same index.
+        """Return the ids and numbers as a DataFrame. `segments`, `outcomes` and `texts` have the same index.
 
         Parameters
         ----------
@@ -434,8 +442,8 @@ class Ratings:
         20000
         """
         header, arrays = read_arrays(path, "ratings", wanted=is_read_on_opening)
-        header = upgrade_ratings(header)
-        ratings = cls(
+        header, arrays = upgrade_ratings(header, arrays, path)
+        return cls(
             users=arrays["users"],
             items=arrays["items"],
             user_ids=unpack_ids("user_ids", arrays),
@@ -449,19 +457,20 @@ class Ratings:
             held_out=arrays.get("held_out"),
             item_info=unpack_frame(arrays["item_info"]),
             side=unpack_side(header["side"], arrays, path),
-            about=About(**header["about"]),
+            about=About.from_json(header["about"]),
             recipe=Recipe.from_json(header["recipe"]),
-            old_spellings=header.get("old_spellings", {}),
+            original_ids=header.get("original_ids", {}),
         )
-        return _with_respelled_ids(ratings)
 
     @cached_property
     def _attributes(self) -> SideTable:
         return SideTable(Snapshot.of(self.item_info), self.item_info)
 
-    def _attributes_as_stored(self) -> Snapshot:
-        if spellings := self.old_spellings.get("item_ids"):
-            return Snapshot.of(self.item_info.rename(index=spellings))
+    def _attributes_snapshot(self) -> Snapshot:
+        """Return `item_info` as its digest reads it, under the items' original ids."""
+        originals = self.original_ids.get("item_ids")
+        if originals:
+            return Snapshot.of(self.item_info.rename(index=originals))
         return self._attributes.snapshot()
 
     def _schema(self) -> dict[str, Any]:
@@ -488,12 +497,22 @@ def pack_ratings(ratings: Ratings) -> tuple[dict[str, Any], Arrays]:
     side, side_arrays = pack_side(ratings.side_snapshots())
     header = {
         **ratings._schema(),
-        "about": asdict(ratings.about),
-        "recipe": asdict(ratings.recipe),
+        "about": ratings.about.to_json(),
+        "recipe": ratings.recipe.to_json(),
         "side": side,
-        "old_spellings": ratings.old_spellings,
     }
-    return header, {**ratings._arrays(), "item_info": pack_frame(ratings.item_info), **side_arrays}
+    if ratings.original_ids:
+        header["original_ids"] = ratings.original_ids
+    arrays = ratings._arrays()
+    arrays["item_info"] = pack_frame(ratings.item_info)
+    return header, arrays | side_arrays
+
+
+def duplicate_ids(ratings: Ratings, role: str) -> dict[str, str]:
+    """Map each renamed "user" or "item" id that duplicates another id to the id that reading its file would give."""
+    originals = ratings.original_ids.get(f"{role}_ids", {})
+    as_read = {renamed: as_text(original) for renamed, original in originals.items()}
+    return {renamed: text for renamed, text in as_read.items() if renamed != text}
 
 
 def _check_parts(parts: Collection[str]) -> None:
@@ -503,32 +522,12 @@ def _check_parts(parts: Collection[str]) -> None:
         check_choice("part of the side data", part, SIDE_DATA)
 
 
-def _with_respelled_ids(ratings: Ratings) -> Ratings:
-    info = ratings.item_info
-    users = new_spellings(ratings.user_ids, ratings.user_ids[:0])
-    items = new_spellings(ratings.item_ids, info.index[~info.index.isin(ratings.item_ids)])
-    if not users and not items:
-        return ratings
-    return replace(
-        ratings,
-        user_ids=_renamed(ratings.user_ids, users),
-        item_ids=_renamed(ratings.item_ids, items),
-        item_info=info.rename(index=items),
-        old_spellings={
-            "user_ids": {new: old for old, new in users.items()},
-            "item_ids": {new: old for old, new in items.items()},
-        },
-    )
-
-
-def _renamed(ids: pd.Index, spellings: dict[str, str]) -> pd.Index:
-    return pd.Index([spellings.get(text, text) for text in ids], dtype="str") if spellings else ids
-
-
 def _recode(codes: np.ndarray, ids: pd.Index) -> tuple[np.ndarray, pd.Index]:
+    """Drop the ids that no code refers to, and return the renumbered codes with the remaining ids."""
     if len(codes) < len(ids) // 100:  # a few rows of a large table
         kept, codes = np.unique(codes, return_inverse=True)
         return codes.astype(np.int32), ids.take(kept)
     used = np.zeros(len(ids), bool)
     used[codes] = True
-    return (np.cumsum(used, dtype=np.int32) - 1)[codes], ids[used]
+    new_codes = np.cumsum(used, dtype=np.int32) - 1
+    return new_codes[codes], ids[used]

@@ -1,4 +1,4 @@
-"""Side tables in a stored file.
+"""Pack side tables into a stored file of ratings, and unpack them again.
 
 The header's "side" has each table's columns and digest, by role. The array ROLE_table holds its cells as Parquet,
 and ROLE_hashes a hash of each row, from which any choice of rows gets its digest without the cells.
@@ -23,15 +23,18 @@ _BULKY_ARRAYS = {f"{name}_table" for name, role in SIDE_ROLES.items() if role.is
 
 
 def is_read_on_opening(array: str) -> bool:
+    """Tell whether `Ratings.load` reads the array of this name. The others stay on disk until they are needed."""
     return array not in _BULKY_ARRAYS and not array.startswith(FOR_APPENDING)
 
 
 def pack_frame(frame: pd.DataFrame) -> np.ndarray:
+    """Return a DataFrame as an array of Parquet bytes."""
     with refusing_mixed_columns():
         return np.frombuffer(frame.to_parquet(), np.uint8)
 
 
 def unpack_frame(packed: np.ndarray) -> pd.DataFrame:
+    """Return the DataFrame that `pack_frame` packed."""
     try:
         return pd.read_parquet(io.BytesIO(packed.tobytes()))
     except (pa.ArrowException, OSError) as error:
@@ -39,7 +42,7 @@ def unpack_frame(packed: np.ndarray) -> pd.DataFrame:
 
 
 def pack_side(snapshots: dict[str, Snapshot]) -> tuple[dict[str, Any], Arrays]:
-    """The header's entry, and the arrays."""
+    """Return the header's "side" entry and the arrays that store these tables."""
     entries = {}
     arrays = {}
     for role, snapshot in snapshots.items():
@@ -50,18 +53,20 @@ def pack_side(snapshots: dict[str, Snapshot]) -> tuple[dict[str, Any], Arrays]:
 
 
 def unpack_side(entries: dict[str, Any], arrays: Arrays, path: PathLike) -> dict[str, SideTable]:
+    """Return the stored tables by role. Cells that are not among `arrays` are read from `path` on first use."""
     tables = {}
     for role, entry in entries.items():
         if f"{role}_table" in arrays:
             read = partial(unpack_frame, arrays[f"{role}_table"])
         else:
-            read = partial(_read_later, Path(path).resolve(), role, entry)
+            read = partial(_read_table, Path(path).resolve(), role, entry)
         row_hashes = arrays[f"{role}_hashes"]
-        tables[role] = SideTable(Snapshot(entry["columns"], len(row_hashes), read, row_hashes))
+        snapshot = Snapshot(entry["columns"], len(row_hashes), read, row_hashes)
+        tables[role] = SideTable(snapshot)
     return tables
 
 
-def _read_later(path: Path, role: str, entry: dict[str, Any]) -> pd.DataFrame:
+def _read_table(path: Path, role: str, entry: dict[str, Any]) -> pd.DataFrame:
     # The file is opened anew, since Windows couldn't delete or replace one that we held open.
     header, arrays = read_arrays(path, "ratings", wanted=lambda array: array == f"{role}_table")
     if header.get("side", {}).get(role) != entry:

@@ -1,4 +1,8 @@
-"""The model contract. Public methods check arguments and map ids; a method supplies only the mathematics."""
+"""`Model`, the class that every method subclasses.
+
+Its public methods check arguments and map ids to codes. A method supplies only the mathematics, by overriding the
+methods of `Estimator` in `estimates.py`.
+"""
 
 import copy
 import random
@@ -14,23 +18,20 @@ from mccf.context import Context
 from mccf.data.ids import as_ids, as_text
 from mccf.data.order import criteria_order
 from mccf.data.ratings import SIDE_DATA, Ratings
-from mccf.data.splits import MAX_SEED
-from mccf.errors import MccfError, NotFittedError, whole_number
+from mccf.errors import MccfError, whole_number
+from mccf.models.artifact import to_artifact
 from mccf.models.cost import check_suits
-from mccf.models.estimates import Estimates, Pairs, distribution, estimate_all, predictions
+from mccf.models.estimates import Estimator, Pairs, about_model, distribution, predictions
+from mccf.models.estimates import State as State
 from mccf.models.leaks import leaky_attributes, say_what_is_withheld, without_attributes
-from mccf.models.list_table import list_table
-from mccf.models.scoring import allowed_items, ranked_by, with_users
-from mccf.models.trainset import Trainset
+from mccf.models.scoring import allowed_items, list_table, ranked_by, with_users
+from mccf.models.trainset import STRANGER
 from mccf.models.updating import trainset_for, updated
 from mccf.ranking import top_k
-from mccf.settings import Settings
-from mccf.storage.files import PathLike
-
-State = dict[str, Any]  # arrays, tensors, numbers and fitted models, in dicts and lists of any depth
+from mccf.storage.files import PathLike, write_arrays
 
 
-class Model:
+class Model(Estimator):
     """A recommender. A subclass implements `learn` and `estimate`, and sets the flags that differ.
 
     Parameters
@@ -60,6 +61,7 @@ class Model:
 
     Examples
     --------
+    >>> from mccf import Estimates
     >>> class Mean(Model):
     ...     def learn(self, ratings, context):
     ...         return {"mean": ratings.overall.mean()}
@@ -69,65 +71,6 @@ class Model:
     >>> Mean().fit("demo").predict("g0001", "h001")["overall"].round(1).item()
     4.1
     """
-
-    name: ClassVar[str] = ""
-    label: ClassVar[str] = ""
-    Options: ClassVar[type[Settings]] = Settings
-    version: ClassVar[object] = None
-    reads: ClassVar[tuple[str, ...]] = SIDE_DATA
-    needs_criteria: ClassVar[bool] = False
-    predicts_ratings: ClassVar[bool] = True
-    predicts_probabilities: ClassVar[bool] = False  # then it has `_distribution`
-    clips_before_ranking: ClassVar[bool] = False  # test items are then ranked by the clipped rating, as Surprise's are
-    takes_new_users: ClassVar[bool] = False  # then it has `_learn_users`, or reads all it needs from `trainset`
-    takes_new_ratings: ClassVar[bool] = False  # then it has `_update`, or reads all it needs from `trainset`
-    ranks_by_chance: ClassVar[bool] = False  # its lists' scores are chances, and `_by_rating` gives the other order
-
-    seed: int
-    settings: Any
-    arrays: State
-    diagnostics: dict[str, Any]
-    _trainset: Trainset | None
-    _arguments: tuple[tuple[Any, ...], dict[str, Any]]
-
-    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
-        """A subclass may have any constructor. Its arguments are kept, so that a saved model can be made again."""
-        model = super().__new__(cls)
-        model._arguments = (arguments, keywords)
-        model.seed = 0
-        model.settings = Settings()
-        model.arrays = {}
-        model.diagnostics = {}
-        model._trainset = None
-        return model
-
-    def __init__(self, seed: int = 0, **settings: Any) -> None:
-        self.seed = whole_number("seed", seed, 0, MAX_SEED)
-        self.settings = self.Options.parse(str(self), settings)
-
-    def __str__(self) -> str:
-        return vars(type(self)).get("name") or type(self).__name__  # an inherited name is another method's
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {'fitted' if self._trainset else 'unfitted'} {self.settings.changed()}>"
-
-    def learn(self, ratings: Ratings, context: Context) -> State:
-        """Return all that is learned, which becomes `self.arrays` and is what `save` writes.
-
-        `ratings.users` and `ratings.items` are codes from 0. Criteria come sorted by name.
-        """
-        raise NotImplementedError(f"{self} needs a method learn(self, ratings, context).")
-
-    def estimate(self, pairs: Pairs) -> Estimates:
-        """Predictions for `pairs.users` and `pairs.items`, in which -1 is one that `learn` never saw."""
-        raise NotImplementedError(f"{self} needs a method estimate(self, pairs).")
-
-    @property
-    def trainset(self) -> Trainset:
-        """The ids, the scales and who rated what, as they were at the fit."""
-        if self._trainset is None:
-            raise NotFittedError("This model is not fitted yet. Call fit(ratings) first.")
-        return self._trainset
 
     def fit(self, ratings: Any, context: Context | None = None) -> Self:
         """Learn in this process, with no cache. A fit that fails leaves the model as it was.
@@ -139,7 +82,7 @@ class Model:
         ratings
             Ratings, or anything that `read_ratings` takes.
         context
-            Hears of the progress.
+            Receives the progress.
 
         Returns
         -------
@@ -152,24 +95,26 @@ class Model:
         """
         ratings = _as_ratings(ratings)
         check_suits(self, ratings)
-        ratings = ratings.keeping(self.reads)
         context = context or Context()
-        withheld = {} if context.is_screened else leaky_attributes(ratings)
-        say_what_is_withheld(withheld)
-        ratings = without_attributes(ratings, withheld)
+        ratings = ratings.keeping(self.reads)
+        if not context.is_screened:
+            withheld = leaky_attributes(ratings)
+            say_what_is_withheld(withheld)
+            ratings = without_attributes(ratings, withheld)
+
         fitted = copy.copy(self)
         fitted._trainset = trainset_for(self, ratings)
         fitted.arrays = {}
         fitted.diagnostics = {}
-        given = ratings.with_criteria(criteria_order(ratings.criteria))
+        sorted_ratings = ratings.with_criteria(criteria_order(ratings.criteria))
         with nullcontext() if is_built_in(self) else _global_seed(self.seed):
-            learned = fitted.learn(given, replace(context, is_screened=True))
+            learned = fitted.learn(sorted_ratings, replace(context, is_screened=True))
             if not isinstance(learned, dict | None):
                 raise MccfError(f"{self}.learn must return a dict of what it learned, not {type(learned).__name__}.")
             fitted.arrays = dict(learned or fitted.arrays)
             fitted._rebuild()
         if is_built_in(self) and not _is_finite(fitted.arrays):
-            raise MccfError(f"{self} diverged: its weights are not numbers. Lower its learning rate.")
+            raise MccfError(about_model(self, "diverged: its weights are not numbers."), "Lower its learning rate.")
         vars(self).update(vars(fitted))
         return self
 
@@ -194,19 +139,19 @@ class Model:
         """
         pairs = self._pairs(users, items, times)
         if not self.predicts_ratings:
-            raise MccfError(f"{self} ranks items but predicts no ratings. Use recommend.")
+            raise MccfError(about_model(self, "ranks items but predicts no ratings."), "Use recommend.")
         columns = predictions(self, pairs)
         return pd.DataFrame({"user": pairs.user_ids, "item": pairs.item_ids, **columns})
 
     def probabilities(self, users: Any, items: Any, times: Any = None) -> pd.DataFrame:
-        """As `predict`, but with a column for each level of the overall rating. It needs `predicts_probabilities`."""
+        """Return each pair's probability of each level of the overall rating. It needs `predicts_probabilities`."""
         levels, probabilities = distribution(self, self._pairs(users, items, times))
         return pd.DataFrame(probabilities, columns=levels)
 
     def recommend(
         self, users: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None
     ) -> pd.DataFrame:
-        """Each user's best unrated items. Ties go to the item with more ratings, then the lower id.
+        """List each user's best unrated items. Ties go to the item with more ratings, then the lower id.
 
         Parameters
         ----------
@@ -233,23 +178,25 @@ class Model:
         """
         ranker = ranked_by(self, rank_by)
         k = whole_number("k", k, 1)
-        return list_table(self, ranker, as_ids(users).unique(), k, allowed_items(self, among), include_rated)
+        user_ids = as_ids(users).unique()
+        return list_table(self, ranker, user_ids, k, allowed_items(self, among), include_rated)
 
     def recommend_for(
         self, ratings: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None
     ) -> pd.DataFrame:
-        """As `recommend`, for people who were not in the training data. It needs `takes_new_users`.
+        """List items, as `recommend` does, for people who were not in the training data. It needs `takes_new_users`.
 
         `ratings` are theirs, as a DataFrame, a dict of columns or a file. With no user column they are one person's.
         Ratings of items that the model has never seen are skipped.
         """
-        from mccf.models.newcomers import read_newcomers
+        from mccf.models.newcomers import read_newcomers  # the file reader is slow to load
 
-        people, new, _ = read_newcomers(ratings, self.trainset)
-        return with_users(self, new).recommend(people, k, among, include_rated, rank_by)
+        newcomers = read_newcomers(ratings, self.trainset)
+        model = with_users(self, newcomers.ratings)
+        return model.recommend(newcomers.ids, k, among, include_rated, rank_by)
 
     def similar(self, item: Any, k: int = 10) -> pd.DataFrame:
-        """The items that are most often chosen by the same people as this one. `hybrid` also weighs attributes.
+        """List the items that are most often chosen by the same people as this one. `hybrid` also weighs attributes.
 
         Parameters
         ----------
@@ -269,14 +216,15 @@ class Model:
         """
         trainset = self.trainset
         (code,) = trainset.item_codes(as_ids([item]))
-        if code < 0:
+        if code == STRANGER:
             raise MccfError(f"The model knows no item {as_text(item)!r}.")
         scores = self._similarities(code)
         scores[code] = 0
         scores[trainset.removed_items] = 0
         scores[scores <= 0] = -np.inf
-        _, _, items, best = top_k(scores[None], whole_number("k", k, 1), trainset.tie_rank)
-        return pd.DataFrame({"item": trainset.item_ids.take(items), "score": best})
+        k = whole_number("k", k, 1)
+        _, _, items, best_scores = top_k(scores[None], k, trainset.tie_rank)
+        return pd.DataFrame({"item": trainset.item_ids.take(items), "score": best_scores})
 
     def update(self, ratings: Any) -> Self:
         """Take in new ratings, people and items without a refit. This model stays as it is.
@@ -309,72 +257,10 @@ class Model:
         MccfError
             If the file would not give this model back, or would overwrite an input.
         """
-        from mccf.models.saving import save_model
-
-        save_model(self, path)
-
-    # A subclass may override the rest.
-
-    def _rebuild(self) -> None:
-        """Make what `estimate` needs from `self.arrays`, such as a torch module. It runs after a fit and a load."""
-
-    def _score_items(self, users: np.ndarray) -> np.ndarray:
-        """A score for every item, a row a user, where there is a faster way than pair by pair."""
-        items = np.arange(self.trainset.n_items)
-        pairs = Pairs(np.repeat(users, len(items)), np.tile(items, len(users)))
-        return estimate_all(self, pairs).expected.reshape(len(users), -1)
-
-    def _rating_details(self) -> list[np.ndarray] | None:
-        """If it knows people by their ratings alone: what it reads of each, beside the item and the overall rating."""
-        return None
-
-    def _learn_users(self, ratings: Ratings) -> State:
-        """The entries of `self.arrays` that describe these people in place of the training users."""
-        return {}
-
-    def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
-        """The entries of `self.arrays` that change with these ratings. `previous` has each item's old code, or -1."""
-        return {}
-
-    def _by_rating(self) -> "Model":
-        """The model whose lists are in the order of this one's predicted ratings."""
-        return self
-
-    def _similarities(self, item: int) -> np.ndarray:
-        """How like this item each item is, from 0 to 1."""
-        return self.trainset.audience_cosines(item)
-
-    def _distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        """The rating levels, and each pair's probability of each."""
-        raise NotImplementedError(f"{self} needs a method _distribution(self, pairs).")
-
-    @property
-    def _answers_in_threads(self) -> bool:
-        """Whether several threads may ask it at once. A user's code is not known to allow that."""
-        return is_built_in(self)
-
-    @property
-    def _uses_attributes(self) -> bool:
-        """Whether the fit is known to rest on item attributes, so that an update must not go without them."""
-        return False
-
-    def _memory(self, ratings: Ratings) -> float:
-        """Roughly the most bytes that a fit holds. It decides refusals and the number of workers."""
-        return len(ratings) * (150 + 40 * len(ratings.criteria))
-
-    def _seconds(self, ratings: Ratings) -> float:
-        """Roughly how long a fit takes, if that grows faster than the ratings do."""
-        return 0.0
-
-    def _why_slow(self, ratings: Ratings) -> str:
-        """What makes `_seconds` large, and the way on, in whole sentences."""
-        return ""
-
-    def _warm_up(self) -> None:
-        """Load what a fit needs."""
-        import torch  # noqa: F401
+        write_arrays(path, "model", *to_artifact(self))
 
     def _pairs(self, users: Any, items: Any, times: Any) -> Pairs:
+        """Pair up the arguments of `predict`, and look up their codes."""
         user_ids = as_ids(users)
         item_ids = as_ids(items)
         if len(user_ids) == 1:
@@ -384,12 +270,10 @@ class Model:
         elif len(user_ids) != len(item_ids):
             raise MccfError(f"Give users and items in pairs, not {len(user_ids)} users and {len(item_ids)} items.")
         if times is not None:
-            try:
-                dates = pd.to_datetime(pd.Series(times), format="ISO8601", utc=True).dt.tz_localize(None)
-                times = np.broadcast_to(dates.to_numpy("datetime64[s]"), len(user_ids))
-            except (ValueError, TypeError) as error:
-                raise MccfError("times must be one date, such as 2026-05-01, or a date for each pair.") from error
-        return Pairs(self.trainset.user_codes(user_ids), self.trainset.item_codes(item_ids), times, user_ids, item_ids)
+            times = _as_times(times, len(user_ids))
+        user_codes = self.trainset.user_codes(user_ids)
+        item_codes = self.trainset.item_codes(item_ids)
+        return Pairs(user_codes, item_codes, times, user_ids, item_ids)
 
 
 class BuiltIn(Model):
@@ -399,26 +283,47 @@ class BuiltIn(Model):
     clips_before_ranking: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
-        if not cls.__module__.startswith("mccf.") and "reads" not in vars(cls):
+        if _is_in_mccf(cls):
+            return
+        declared = vars(cls)
+        if "reads" not in declared:
             cls.reads = SIDE_DATA  # a user's subclass may read more than we do
-        if not cls.__module__.startswith("mccf.") and "learn" in vars(cls) and "takes_new_ratings" not in vars(cls):
+        if "learn" in declared and "takes_new_ratings" not in declared:
             cls.takes_new_ratings = False  # our `_update` doesn't know what it learns
+
+    @property
+    def _is_built_in(self) -> bool:
+        return _is_in_mccf(type(self))
 
     def _warm_up(self) -> None:
         pass
 
 
+def is_built_in(model: Estimator) -> bool:
+    """Tell whether a model is one of mccf's own methods. A user's subclass of one is not."""
+    return model._is_built_in
+
+
+def _is_in_mccf(cls: type) -> bool:
+    return cls.__module__.startswith("mccf.")
+
+
 def _as_ratings(source: Any) -> Ratings:
     if isinstance(source, Ratings):
         return source
-    from mccf.data.datasets.catalogue import read_ratings
+    from mccf.data.datasets.catalogue import read_ratings  # the file reader is slow to load
 
     return read_ratings(source)
 
 
-def is_built_in(model: Model) -> bool:
-    """A user's subclass of one of our methods is theirs."""
-    return isinstance(model, BuiltIn) and type(model).__module__.startswith("mccf.")
+def _as_times(times: Any, n_pairs: int) -> np.ndarray:
+    """Return one date or many as a datetime64 in UTC for each pair."""
+    try:
+        dates = pd.to_datetime(pd.Series(times), format="ISO8601", utc=True)
+        seconds = dates.dt.tz_localize(None).to_numpy("datetime64[s]")
+        return np.broadcast_to(seconds, n_pairs)
+    except (ValueError, TypeError) as error:
+        raise MccfError("times must be one date, such as 2026-05-01, or a date for each pair.") from error
 
 
 @contextmanager
@@ -442,4 +347,6 @@ def _global_seed(seed: int) -> Iterator[None]:
 def _is_finite(state: Any) -> bool:
     if isinstance(state, dict):
         return all(_is_finite(value) for value in state.values())
-    return not isinstance(state, np.ndarray) or state.dtype.kind != "f" or bool(np.isfinite(state).all())
+    if isinstance(state, np.ndarray) and state.dtype.kind == "f":
+        return bool(np.isfinite(state).all())
+    return True

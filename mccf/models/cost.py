@@ -1,6 +1,6 @@
-"""What a fit will cost, and whether it can run at all. Both are known before any work is done."""
+"""Estimate the memory and time of a fit, and refuse one that can't run, before any work is done."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,41 +8,45 @@ from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.machine import LONG_FIT_SECONDS, check_memory, check_time, rough_time
-
-if TYPE_CHECKING:
-    from mccf.models.base import Model
+from mccf.messages import Message, method_name
+from mccf.models.estimates import Estimator, about_model
 
 
 class Cost(NamedTuple):
+    """The estimated cost of one fit."""
+
     memory: float  # the most bytes that a fit holds
     seconds: float  # of the work that grows faster than the ratings do
 
 
-def cost_of(model: "Model", ratings: Ratings) -> Cost:
+def cost_of(model: Estimator, ratings: Ratings) -> Cost:
+    """Estimate the cost of fitting a model on these ratings."""
     return Cost(model._memory(ratings), model._seconds(ratings))
 
 
-def check_suits(model: "Model", ratings: Ratings) -> None:
+def check_suits(model: Estimator, ratings: Ratings) -> None:
     """Refuse data that the method can't learn from, or not on this machine."""
     if not len(ratings):
         raise MccfError("There are no ratings to learn from.")
     check_overall(ratings, "Training")
     if model.needs_criteria and np.isnan(ratings.criteria_values).all():
-        raise MccfError(f"{model} learns from criteria ratings, and this data has none.")
+        raise MccfError(about_model(model, "learns from criteria ratings, and this data has none."))
     cost = cost_of(model, ratings)
-    check_memory(cost.memory, f"On {ratings.n_users:,} users and {ratings.n_items:,} items, {model}")
+    name = method_name(str(model))
+    check_memory(cost.memory, f"On {ratings.n_users:,} users and {ratings.n_items:,} items, " + name)
     if cost.seconds:
-        check_time(cost.seconds, f"A fit of {model}", model._why_slow(ratings))
+        check_time(cost.seconds, "A fit of " + name, model._why_slow(ratings))
 
 
-def caution(model: "Model", ratings: Ratings, name: str) -> str:
-    """What to say before training if a fit will take long, and otherwise nothing."""
+def caution(model: Estimator, ratings: Ratings, name: str) -> str:
+    """Return a warning to show before a fit that will take long, or "" for a quick one."""
     seconds = cost_of(model, ratings).seconds
     if seconds <= LONG_FIT_SECONDS:
         return ""
-    return f"A fit of {name} on all these ratings takes about {rough_time(seconds)}. {model._why_slow(ratings)}".strip()
+    cause = "A fit of " + method_name(name) + f" on all these ratings takes about {rough_time(seconds)}."
+    return Message(cause, model._why_slow(ratings))
 
 
-def warm_up(model: "Model") -> None:
+def warm_up(model: Estimator) -> None:
     """Pay for imports and compilation now, so that a fit's clock leaves them out."""
     model._warm_up()

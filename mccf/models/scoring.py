@@ -1,8 +1,8 @@
-"""A fitted model's scores for the whole catalogue, and the lists that follow from them."""
+"""Score the whole catalogue with a fitted model, and make recommendation lists from the scores."""
 
 import copy
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,151 +11,215 @@ from mccf.data.ids import as_ids
 from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice, listing
-from mccf.models.estimates import Pairs, spread
-from mccf.models.trainset import STRANGER
+from mccf.messages import Text
+from mccf.models.estimates import AnyModel, Estimator, Pairs, about_model, map_parts, predictions
+from mccf.models.trainset import STRANGER, rows_of_groups
 from mccf.ranking import top_k
 
-if TYPE_CHECKING:
-    from mccf.models.base import Model
+Columns = tuple[np.ndarray, ...]
 
-AnyModel = TypeVar("AnyModel", bound="Model")
+RANKINGS = ("chance", "rating")
 _SCORES_AT_ONCE = 2**19
 _BLOCKS_IN_A_PART = 2
-RANKINGS = ("chance", "rating")
 
 
-def score_items(model: "Model", users: np.ndarray) -> np.ndarray:
-    """A row a user and a column an item, rated or not."""
-    return _in_own_precision(model, users).astype(float, copy=False)
-
-
-def _in_own_precision(model: "Model", users: np.ndarray) -> np.ndarray:
-    """32-bit scores stay so, since ranking them takes half the time."""
-    scores = np.asarray(model._score_items(users))
-    return np.require(scores, np.float32 if scores.dtype == np.float32 else float, ["W", "O"])
-
-
-def ranked_by(model: "Model", rank_by: str | None) -> "Model":
-    """The model whose scores give this order. None is the method's own."""
+def ranked_by(model: Estimator, rank_by: str | None) -> Any:
+    """Return the model whose scores give the order that `rank_by` names. None keeps the method's own order."""
     if rank_by is None:
         return model
     check_choice("ranking", rank_by, RANKINGS)
     if rank_by == "chance":
         if not model.ranks_by_chance:
-            raise MccfError(f"{model} can't rank by the chance of picking and liking an item. hybrid can.")
+            cause = about_model(model, "can't rank by the chance of picking and liking an item.")
+            raise MccfError(cause, "hybrid can.")
         return model
     if not model.predicts_ratings:
-        raise MccfError(f"{model} predicts no ratings, so it can't rank by them.")
+        raise MccfError(about_model(model, "predicts no ratings, so it can't rank by them."))
     return model._by_rating()
 
 
-def allowed_items(model: "Model", among: Any) -> np.ndarray | None:
-    """A mask of these items. One that the model has never seen can't be scored, and is skipped."""
+def allowed_items(model: Estimator, among: Any) -> np.ndarray | None:
+    """Return a mask of the model's items that are among these ids, or None if all are allowed."""
     if among is None:
         return None
     ids = as_ids(among)
     allowed = model.trainset.item_ids.isin(ids)
     if len(ids) and not allowed.any():
-        raise MccfError(f"The model knows none of the items in `among=`: {listing(ids, most=5)}.")
+        raise MccfError(Text("The model knows none of the items in {among}: {ids}.", ids=listing(ids, most=5)))
     return allowed
 
 
-def newly_rated(model: "Model", user_id: str) -> np.ndarray:
-    """The codes of the items that this person has rated since the fit of a model that can't learn from them."""
-    later = model.trainset.rated_since
-    return np.empty(0, int) if later is None else later.by(as_ids(user_id))[1]
+def newly_rated(model: Estimator, user_id: str) -> np.ndarray:
+    """Return the codes of the items that a user has rated since the fit of a model that can't learn from them."""
+    rated_since = model.trainset.rated_since
+    if rated_since is None:
+        return np.empty(0, int)
+    _, items = rated_since.of_users(as_ids(user_id))
+    return items
+
+
+def with_users(model: AnyModel, ratings: Ratings | None) -> AnyModel:
+    """Return a copy of the model whose users are those of these ratings, which must have its item codes."""
+    folded_in = copy.copy(model)
+    folded_in._trainset = model.trainset.with_users(ratings)
+    if ratings is None:
+        return folded_in
+    if not model.takes_new_users:
+        raise MccfError(about_model(model, "can't take in new people without retraining."), "hybrid and ordinal can.")
+    sorted_ratings = ratings.with_criteria(criteria_order(ratings.criteria))
+    folded_in.arrays = model.arrays | model._learn_users(sorted_ratings)
+    folded_in._rebuild()
+    return folded_in
 
 
 def score_blocks(
-    model: "Model",
+    model: Estimator,
     users: np.ndarray,
     include_rated: bool = False,
     user_ids: pd.Index | None = None,
     include_removed: bool = False,
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Scores for a block of users at a time, with its start. An item that the user has rated, or that is gone, is -inf.
+    """Yield every item's score for a block of users at a time, after the block's start in `users`.
 
-    With `user_ids`, that also holds for what strangers have rated since the fit.
+    An item that the user has rated, or that has been removed, scores -inf. With `user_ids`, that also holds for what
+    cold users have rated since the fit.
     """
     trainset = model.trainset
     if trainset.rated_since and user_ids is None:
         user_ids = trainset.user_ids.take(users).where(users != STRANGER)
-    size = _block_size(model)
-    of_strangers = score_items(model, np.array([STRANGER])) if (users == STRANGER).any() else None
-    for start in range(0, len(users), size):
-        block = users[start : start + size]
-        is_known = block != STRANGER
-        if of_strangers is None or is_known.all():
-            scores = _in_own_precision(model, block)
-        else:
-            scores = np.repeat(of_strangers, len(block), axis=0)
-            if is_known.any():
-                scores[is_known] = score_items(model, block[is_known])
+    cold_scores = None
+    if (users == STRANGER).any():
+        cold_scores = _item_scores(model, np.array([STRANGER])).astype(float, copy=False)
+
+    block_size = _block_size(model)
+    for start in range(0, len(users), block_size):
+        block = slice(start, start + block_size)
+        scores = _block_scores(model, users[block], cold_scores)
         if not include_rated:
-            owner, rows = trainset.history(block)
-            scores[owner, trainset.rated_items[rows]] = -np.inf
+            positions, rows = trainset.history(users[block])
+            scores[positions, trainset.rated_items[rows]] = -np.inf
             if trainset.rated_since and user_ids is not None:
-                scores[trainset.rated_since.by(user_ids[start : start + size])] = -np.inf
+                scores[trainset.rated_since.of_users(user_ids[block])] = -np.inf
         if not include_removed:
             scores[:, trainset.removed_items] = -np.inf
         yield start, scores
 
 
+def scores_of_pairs(model: Estimator, pairs: Pairs) -> np.ndarray:
+    """Return the pairs' scores, for a method that can only score whole catalogues. A cold item gets 0."""
+    users, user_positions = np.unique(pairs.users, return_inverse=True)
+    known = np.flatnonzero(pairs.items != STRANGER)
+    known = known[np.argsort(user_positions[known], kind="stable")]
+    sorted_positions = user_positions[known]
+    scores = np.zeros(len(pairs))
+    for start, block in score_blocks(model, users, include_rated=True, include_removed=True):
+        first, end = np.searchsorted(sorted_positions, [start, start + len(block)])
+        in_block = known[first:end]
+        scores[in_block] = block[user_positions[in_block] - start, pairs.items[in_block]]
+    return scores
+
+
 def top_lists(
-    model: "Model",
+    model: Estimator,
     users: np.ndarray,
     k: int,
     allowed: np.ndarray | None = None,
     include_rated: bool = False,
     user_ids: pd.Index | None = None,
-) -> tuple[np.ndarray, ...]:
-    """The lists as four columns: the user's position in `users`, rank, item code and score."""
+) -> Columns:
+    """Return each user's best k items as four columns: the user's position in `users`, rank, item code and score."""
     trainset = model.trainset
-    order = trainset.alike_together(users)
 
-    def lists_of(positions: np.ndarray) -> list[tuple[np.ndarray, ...]]:
-        lists = []
-        ids = None if user_ids is None or not trainset.rated_since else user_ids.take(positions)
+    def lists_of(positions: np.ndarray) -> list[Columns]:
+        ids = None
+        if trainset.rated_since and user_ids is not None:
+            ids = user_ids.take(positions)
+        blocks: list[Columns] = []
         for start, scores in score_blocks(model, users[positions], include_rated, ids):
             if allowed is not None:
                 scores[:, ~allowed] = -np.inf
-            owner, *rest = top_k(scores, k, trainset.tie_rank)
-            lists.append((positions[owner + start], *rest))
-        return lists
+            rows, ranks, items, best_scores = top_k(scores, k, trainset.tie_rank)
+            blocks.append((positions[start + rows], ranks, items, best_scores))
+        return blocks
 
-    size = _BLOCKS_IN_A_PART * _block_size(model)
-    parts = spread(model, lists_of, [order[start : start + size] for start in range(0, len(users), size)])
+    order = trainset.scoring_order(users)
+    part_size = _BLOCKS_IN_A_PART * _block_size(model)
+    parts = [order[start : start + part_size] for start in range(0, len(users), part_size)]
     no_codes = np.empty(0, int)
-    lists = [(no_codes, no_codes, no_codes, np.empty(0)), *(block for part in parts for block in part)]
-    columns = [np.concatenate(column) for column in zip(*lists, strict=True)]
-    as_asked = np.argsort(columns[0], kind="stable")
-    return tuple(column[as_asked] for column in columns)
+    blocks: list[Columns] = [(no_codes, no_codes, no_codes, np.empty(0))]  # in case there are no users
+    for part_blocks in map_parts(model, lists_of, parts):
+        blocks += part_blocks
+
+    columns = [np.concatenate(column) for column in zip(*blocks, strict=True)]
+    in_given_order = np.argsort(columns[0], kind="stable")
+    return tuple(column[in_given_order] for column in columns)
 
 
-def scores_of_pairs(model: "Model", pairs: Pairs) -> np.ndarray:
-    """For a method that scores whole catalogues and no single pairs. An unknown item gets 0."""
-    users, position = np.unique(pairs.users, return_inverse=True)
-    known = np.flatnonzero(pairs.items != STRANGER)
-    known = known[np.argsort(position[known], kind="stable")]
-    scores = np.zeros(len(pairs))
-    for start, block in score_blocks(model, users, include_rated=True, include_removed=True):
-        chosen = known[slice(*np.searchsorted(position[known], [start, start + len(block)]))]
-        scores[chosen] = block[position[chosen] - start, pairs.items[chosen]]
-    return scores
+def list_table(
+    model: Estimator, ranker: Estimator, user_ids: pd.Index, k: int, allowed: np.ndarray | None, include_rated: bool
+) -> pd.DataFrame:
+    """Return the table of `Model.recommend`, in the order of `ranker`'s scores, with `model`'s predicted ratings.
+
+    Users whom the model can't tell apart get their list from one computation.
+    """
+    trainset = model.trainset
+    users = trainset.user_codes(user_ids)
+    distinct, list_of_user = np.unique(_first_equivalents(model, users), return_inverse=True)
+    users = users[distinct]
+    distinct_ids = user_ids.take(distinct)
+
+    positions, ranks, items, scores = top_lists(ranker, users, k, allowed, include_rated, distinct_ids)
+    pairs = Pairs(users[positions], items, None, distinct_ids.take(positions), trainset.item_ids.take(items))
+    columns = {"user": pairs.user_ids, "rank": ranks, "item": pairs.item_ids, "score": scores}
+    if model.predicts_ratings:
+        columns |= predictions(model, pairs)
+    table = pd.DataFrame(columns, copy=False)
+    if len(distinct) == len(user_ids):
+        return table
+
+    list_starts = np.searchsorted(positions, np.arange(len(distinct) + 1))
+    user_positions, rows = rows_of_groups(list_starts, list_of_user)
+    table = table.take(rows).reset_index(drop=True)
+    return table.assign(user=user_ids.take(user_positions))
 
 
-def _block_size(model: "Model") -> int:
+def _first_equivalents(model: Estimator, users: np.ndarray) -> np.ndarray:
+    """Return, for each user, the position of the first who has the very same single rating, or else their own."""
+    trainset = model.trainset
+    equivalents = np.arange(len(users))
+    details = model._rating_details()
+    if details is None:
+        return equivalents
+    singles = np.flatnonzero(trainset.history_sizes(users) == 1)
+    if len(singles) < 2:
+        return equivalents
+
+    rows = trainset.user_starts[users[singles]]
+    columns = [trainset.rated_items, trainset.rated_overall, *details]
+    keys = np.column_stack([column[rows] for column in columns])
+    key_bytes = np.ascontiguousarray(keys).view(f"V{keys[0].nbytes}")[:, 0]
+    _, firsts, inverse = np.unique(key_bytes, return_index=True, return_inverse=True)
+    equivalents[singles] = singles[firsts[inverse]]
+    return equivalents
+
+
+def _block_size(model: Estimator) -> int:
     return max(16, _SCORES_AT_ONCE // model.trainset.n_items)
 
 
-def with_users(model: AnyModel, ratings: Ratings | None) -> AnyModel:
-    """A copy of the model whose users are the people in these ratings, which have its item codes."""
-    other = copy.copy(model)
-    other._trainset = model.trainset.with_users(ratings)
-    if ratings is None:
-        return other
-    if not model.takes_new_users:
-        raise MccfError(f"{model} can't take in new people without retraining. hybrid and ordinal can.")
-    other.arrays = model.arrays | model._learn_users(ratings.with_criteria(criteria_order(ratings.criteria)))
-    other._rebuild()
-    return other
+def _block_scores(model: Estimator, users: np.ndarray, cold_scores: np.ndarray | None) -> np.ndarray:
+    """Return these users' scores. All cold users get `cold_scores`, which are computed only once."""
+    is_known = users != STRANGER
+    if cold_scores is None or is_known.all():
+        return _item_scores(model, users)
+    scores = np.repeat(cold_scores, len(users), axis=0)
+    if is_known.any():
+        scores[is_known] = _item_scores(model, users[is_known])
+    return scores
+
+
+def _item_scores(model: Estimator, users: np.ndarray) -> np.ndarray:
+    """Return every item's score in an array that may be overwritten. 32-bit scores stay so, and rank twice as fast."""
+    scores = np.asarray(model._score_items(users))
+    dtype = np.float32 if scores.dtype == np.float32 else float
+    return np.require(scores, dtype, ["WRITEABLE", "OWNDATA"])

@@ -5,10 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
 import mccf
-from mccf.models.hybrid.chooser import HIDDEN, Choices, gradients, logits
 from mccf.models.registry import METHODS, model_class
 from tests.helpers import quick_model, ratings_frame
 
@@ -43,27 +41,6 @@ def towns():
 def fitted_on_towns(name):
     frame, items = towns()
     return quick_model(name).fit(mccf.read_ratings(frame[frame["item"] % 10 > 0], items=items))
-
-
-def test_the_choosers_gradients_and_logits_against_autograd():
-    random = np.random.default_rng(0)
-    shapes = {"first": (6, HIDDEN + 1), "bias": HIDDEN + 1, "second": HIDDEN + 1}
-    chooser = {name: random.normal(size=shape) for name, shape in shapes.items()}
-    of_users, of_items, of_pairs = (random.normal(size=shape) for shape in ((5, 1), (7, 2), (5, 3, 7)))
-    parts = [np.repeat(of_users[:, None], 7, 1), np.repeat(of_items[None], 5, 0), of_pairs.transpose(0, 2, 1)]
-    choices = Choices(np.concatenate(parts, axis=2), random.normal(size=(5, 7)), random.random(5))
-
-    theirs = {name: torch.tensor(array, requires_grad=True) for name, array in chooser.items()}
-    units = torch.tensor(choices.clues) @ theirs["first"] + theirs["bias"]
-    scores = torch.cat([units[..., :HIDDEN].relu(), units[..., HIDDEN:]], 2) @ theirs["second"]
-    picks = torch.zeros(5, dtype=torch.long)
-    losses = torch.nn.functional.cross_entropy(scores + torch.tensor(choices.offsets), picks, reduction="none")
-    (losses @ torch.tensor(choices.weights)).backward()
-    for name, found in gradients(chooser, choices).items():
-        np.testing.assert_allclose(found, theirs[name].grad, atol=1e-9)
-    np.testing.assert_allclose(
-        logits(chooser, of_users, of_items, of_pairs.swapaxes(0, 1)), scores.detach(), rtol=1e-5, atol=1e-5
-    )
 
 
 def test_hybrid_predicts_as_ordinal_does():

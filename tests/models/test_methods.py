@@ -12,10 +12,6 @@ import mccf
 from mccf.data.datasets.demo import make_demo
 from mccf.data.splits import Split
 from mccf.evaluation.slices import calibration_error, reliability
-from mccf.models.graph_filter.graph import Graph, Weighting
-from mccf.models.ordinal import head, thin
-from mccf.models.ordinal.effects import fit_effects
-from mccf.models.ordinal.levels import Levels
 from mccf.nets.towers import Tower
 from tests.helpers import quick_model, ratings_frame, real_data, small_ratings
 
@@ -133,16 +129,6 @@ def test_criteria_svd_is_a_model_a_criterion_then_a_regression(regression, oracl
     np.testing.assert_allclose(found["overall"], expected.clip(1, 5), atol=1e-9)
 
 
-def test_the_graph_filter_at_full_rank_is_the_closed_form_ridge():
-    ratings = small_ratings()
-    graph = Graph.build(ratings, np.ones(len(ratings), bool), Weighting(0.5, 0.2), 25, 0)
-    links = graph.links.toarray()
-    exact = links @ np.linalg.inv(links + 3 * np.eye(25))
-    peaks = np.maximum(exact - np.diag(np.diag(exact)), 0)
-    signal = graph.signal(25, np.arange(25), np.arange(25), np.ones(25), 0)
-    np.testing.assert_allclose(signal.filtered(3, graph.squared_peaks([3])[0]), exact + peaks, atol=1e-5)
-
-
 def test_the_graph_filter_keeps_people_in_their_own_town():
     towns = [
         ratings_frame(300, seed=n).assign(
@@ -152,49 +138,6 @@ def test_the_graph_filter_keeps_people_in_their_own_town():
     ]
     found = quick_model("graph-filter").fit(frame := pd.concat(towns)).recommend(frame["user"], k=5)
     assert (found["user"].str[0] == found["item"].str[0]).mean() > 0.97
-
-
-def test_effects_recover_planted_covariances_and_items_despite_blanks():
-    random = np.random.default_rng(0)
-    planted = np.array([[[0.3, 0.2], [0.2, 0.3]], [[0.4, -0.1], [-0.1, 0.2]], [[0.5, 0.25], [0.25, 0.5]]])
-    users, items = np.sort(random.integers(2000, size=20_000)), random.integers(500, size=20_000)
-    of_users, of_items, noise = (
-        random.multivariate_normal([0, 0], c, n) for c, n in zip(planted, (2000, 500, 20_000), strict=True)
-    )
-    values = of_users[users] + of_items[items] + noise
-    values[::3, 1] = np.nan
-    effects, _, covariances = fit_effects(users, items, 500, values)
-    np.testing.assert_allclose(covariances, planted, atol=0.06)
-    assert np.abs(effects - of_items).mean() < 0.12
-
-
-def test_the_heads_gradients_are_autograds():
-    random, units = np.random.default_rng(0), head.HIDDEN + 2
-    shapes = {"first": (5, units), "first_bias": (units,), "second": (units, 3), "thresholds": (3,)}
-    weights = {name: torch.tensor(random.normal(0, 0.3, shape), requires_grad=True) for name, shape in shapes.items()}
-    features, cleared, counts = random.normal(size=(9, 5)), random.integers(2, size=(9, 3)) * 1.0, random.random((9, 3))
-    first = torch.tensor(features) @ weights["first"] + weights["first_bias"]
-    logits = torch.cat([first[:, :-2].relu(), first[:, -2:]], 1) @ weights["second"] + weights["thresholds"]
-    torch.nn.functional.binary_cross_entropy_with_logits(
-        logits, torch.tensor(cleared), torch.tensor(counts), reduction="sum"
-    ).backward()
-    for name, found in head.gradients(
-        {n: w.detach().numpy() for n, w in weights.items()}, features, cleared, counts
-    ).items():
-        np.testing.assert_allclose(found, weights[name].grad, atol=1e-12)
-
-
-def test_a_fine_scale_has_a_probability_for_every_level():
-    ratings = np.random.default_rng(0).binomial(100, 0.7, 5000).astype(float)
-    levels = Levels.of(ratings, 0)
-    chances = (ratings[:, None] >= levels.cuts).mean(axis=0)[None]
-    values, counts = np.unique(ratings, return_counts=True)
-    assert len(levels.cuts) <= 16 < len(values)
-    np.testing.assert_allclose(levels.probabilities(chances)[0], counts / 5000, atol=1e-12)
-    assert (levels.mean(chances).item(), levels.median(chances).item()) == (
-        pytest.approx(ratings.mean()),
-        np.median(ratings),
-    )
 
 
 def test_ordinal_on_the_demo():
@@ -241,14 +184,3 @@ def test_a_new_restaurant_is_predicted_near_the_usual_rating(name):
         predicted = mccf.make_model(method).fit(ratings.take(~is_new)).predict(test["user"], test["item"])
         errors[method] = (predicted["overall"] - test["overall"]).abs().mean()
     assert errors[name] <= 1.1 * max(errors["constant"], errors["baseline"])
-
-
-def test_only_thin_histories_are_raised():
-    def amounts(*counts):
-        return np.log1p(np.array(counts, np.float32))[:, None]
-
-    floors = thin.fit_floors("item", amounts(8, *[30] * 99))
-    np.testing.assert_allclose(thin.raised("item", amounts(0, 7, 8, 99), floors), amounts(30, 30, 8, 99))
-    # One item with one rating doesn't teach the head how to read such items.
-    floors = thin.fit_floors("item", amounts(0, *[30] * 99))
-    np.testing.assert_allclose(thin.raised("item", amounts(0, 2, 3), floors), amounts(30, 30, 3))

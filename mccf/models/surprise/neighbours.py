@@ -141,4 +141,4 @@ class Knn(BiasedFactors):
 
 def _histories(trainset: Trainset, pairs: Pairs) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Groups of known pairs whose users have equally long histories, with those histories' rows as a matrix."""
-    return trainset.history_groups(np.where(pairs.items == STRANGER, STRANGER, pairs.users))
+    return trainset.history_batches(np.where(pairs.items == STRANGER, STRANGER, pairs.users))
