@@ -1,4 +1,4 @@
-"""Data may cause an overall rating. Whatever needs one says so in the same words."""
+"""Data may lack an overall rating. Whatever needs one says so in the same words."""
 
 from mccf.data.ratings import Ratings
 from mccf.errors import NoOverallRating

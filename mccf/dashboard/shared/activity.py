@@ -6,7 +6,7 @@ import streamlit as st
 
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import folded_warning, in_page_words, methods_in_brief, problem, with_label
+from mccf.dashboard.shared.text import folded_warning, in_page_words, methods_in_brief, problem, with_page_labels
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.errors import MccfError, counted
 from mccf.experiments.comparison import Comparison
@@ -72,8 +72,8 @@ def show_cautions(experiment: Experiment, statuses: list[Status]) -> None:
     if slow:
         with folded_warning(f"{methods_in_brief([spec.label for spec in slow])} will take long", "hourglass_top"):
             for spec in slow:
-                caution = with_label(experiment.cautions[spec.name], spec)
-                st.warning(in_page_words(caution), icon=":material/hourglass_top:")
+                caution = in_page_words(experiment.cautions[spec.name])
+                st.warning(caution, icon=":material/hourglass_top:")
 
 
 def show_failures(experiment: Experiment, reasons: dict[str, str], with_link: bool = False) -> None:
@@ -84,8 +84,10 @@ def show_failures(experiment: Experiment, reasons: dict[str, str], with_link: bo
     outcome = "can't run on this data" if reasons.keys() <= experiment.refusals.keys() else "did not finish"
     with folded_warning(f"{methods_in_brief([spec.label for spec in specs])} {outcome}"):
         for spec in specs:
-            reason = with_label(reasons[spec.name], spec)
-            problem(reason if reason.startswith(spec.label) else f"{spec.label}: {reason}", as_warning=True)
+            reason = reasons[spec.name]
+            if not with_page_labels(reason).startswith(spec.label):
+                reason = f"{spec.label}: " + reason
+            problem(reason, as_warning=True)
         if with_link:
             link("train", "Change the methods or their settings")
 

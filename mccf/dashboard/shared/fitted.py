@@ -4,7 +4,7 @@ import streamlit as st
 
 from mccf.dashboard.shared.activity import progress_with_cancel, watch
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import folded_warning, in_page_words, plain, problem, with_label
+from mccf.dashboard.shared.text import folded_warning, in_page_words, plain, problem
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
@@ -27,7 +27,7 @@ def advisor_or_button(space: Workspace, spec: MethodSpec, purpose: str = "A list
     try:
         check_suits(spec.model, space.ratings)
     except MccfError as error:
-        problem(with_label(str(error), spec))
+        problem(error)
         return None
     (status,) = watch([space.fit_job(spec)], progress_with_cancel)
     if status.state not in (State.DONE, *ACTIVE):
@@ -48,7 +48,7 @@ def _offer_to_fit(space: Workspace, spec: MethodSpec, status: Status, purpose: s
         clicked = st.button(f"Fit {label} on all the ratings", type="secondary" if status.path else "primary")
         if status.state == State.FAILED:
             with folded_warning(f"{spec.label} did not finish"):
-                problem(f"{spec.label} failed: {with_label(status.detail, spec)}")
+                problem(f"{spec.label} failed: " + status.detail)
                 link("train", "Change its settings")
         elif slow := caution(spec.model, space.ratings, spec.label):
             with folded_warning(f"{spec.label} will take long", "hourglass_top"):

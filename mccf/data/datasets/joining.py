@@ -11,7 +11,7 @@ from mccf.data.datasets.rescaling import OTHER_SCALE_ANSWERS
 from mccf.data.datasets.responses import Responses
 from mccf.data.datasets.stacking import Stack
 from mccf.data.ids import as_text
-from mccf.data.old_ids import without_marks
+from mccf.data.ratings import duplicate_ids
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.questions import Answer, Question, Questions
 from mccf.data.reading.reread import Rows, read_rows
@@ -221,7 +221,8 @@ def _read_as_one(rows: Rows, ids: pd.Series, old: Responses, new: Responses) -> 
     # Which rows were set aside twice can't be told, so each file has its own count.
     set_aside = {f"{reason}, in {export.about.name}": count for reason, count in export.about.set_aside.items()}
     about = replace(ratings.about, set_aside=kept.about.set_aside | set_aside)
-    info = _latest_attributes([ratings.item_info, kept.item_info, export.item_info])
+    kept_info = kept.item_info.drop(index=list(duplicate_ids(kept, "item")), errors="ignore")
+    info = _latest_attributes([ratings.item_info, kept_info, export.item_info])
     ratings = replace(ratings, about=about, item_info=info)
 
     order = reading.rows
@@ -254,7 +255,6 @@ def _latest_attributes(versions: list[pd.DataFrame]) -> pd.DataFrame:
     frames = []
     for info in versions:
         if not info.empty:
-            info = info[info.index == without_marks(info.index.astype("str"))]
             frames.append(info.rename(columns=lambda name: spellings.setdefault(name_key(name), name)))
     if len(frames) < 2:
         return frames[0] if frames else pd.DataFrame()

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.datasets.kept import Kept
 from mccf.data.ratings import Ratings, pack_ratings
 from mccf.data.reading.key_columns import check_ids
-from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import Reading
 from mccf.data.recipe import UNDECIDED
 from mccf.data.reshape import dense_core
@@ -59,9 +57,7 @@ class Responses:
     @classmethod
     def load(cls, path: Path) -> "Responses":
         ratings = Ratings.load(path)
-        header, arrays = read_arrays(path, "ratings", wanted=lambda name: name.startswith(FOR_APPENDING))
-        if header["format"] < 3:
-            return cls.of_ratings(_with_recorded_options(ratings, Kept.load(path.parent)))
+        _, arrays = read_arrays(path, "ratings", wanted=lambda name: name.startswith(FOR_APPENDING))
         ids = unpack_frame(arrays[_IDS])["id"] if _IDS in arrays else None
         undecided = unpack_frame(arrays[_UNDECIDED]) if _UNDECIDED in arrays else pd.DataFrame()
         return cls(ratings, arrays.get(_LINES, np.arange(len(ratings))), ids, undecided)
@@ -83,14 +79,3 @@ class Responses:
     def shown(self) -> Ratings:
         """The ratings that the data set opens with."""
         return dense_core(self.ratings, self.ratings.recipe.min_ratings)
-
-
-def _with_recorded_options(ratings: Ratings, record: Kept) -> Ratings:
-    """Before format 3, the options that a data set was read with stood only in its record."""
-    options = ReadOptions.of(record.options)
-    missing = list(options.missing or ())
-    columns = [replace(column, missing=missing) for column in ratings.recipe.columns]
-    recipe = replace(
-        ratings.recipe, columns=columns, closed_roles=options.closed_roles, file_options=options.file_options()
-    )
-    return replace(ratings, recipe=recipe)

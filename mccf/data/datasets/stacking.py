@@ -8,7 +8,7 @@ import pandas as pd
 from mccf.data.columns import name_key, names_apart
 from mccf.data.datasets.rescaling import Rescaling
 from mccf.data.datasets.responses import Responses
-from mccf.data.old_ids import without_marks
+from mccf.data.ratings import duplicate_ids
 from mccf.data.reading.reread import Rows
 from mccf.data.reading.roles import ROLE_NAMES
 from mccf.data.recipe import IGNORED, KEY_ROLES, RATING_ROLES, UNDECIDED, ColumnRecipe
@@ -68,9 +68,10 @@ def _in_file_order(responses: Responses) -> tuple[Rows, pd.Series]:
 
     for name in rows.names("segments", "text", UNDECIDED):  # categories differ from file to file
         rows.frame[name] = _as_strings(rows.frame[name])
-    if responses.ratings.old_spellings:
-        for name in rows.names("user", "item"):
-            rows.frame[name] = without_marks(pd.Index(rows.frame[name]))
+    for name in rows.names("user", "item"):
+        duplicates = duplicate_ids(responses.ratings, rows.recipes[name].role)
+        if duplicates:
+            rows.frame[name] = rows.frame[name].replace(duplicates)
 
     places = {column.heading: place for place, column in enumerate(recipe.columns)}
     names = sorted(rows.recipes, key=lambda name: places.get(rows.recipes[name].heading, len(places)))
