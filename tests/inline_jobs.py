@@ -8,11 +8,11 @@ from contextlib import contextmanager
 import pytest
 
 from mccf.jobs import client, runner
-from mccf.jobs.backends.local import Local, work
+from mccf.jobs.backends.local import LocalBackend, run_in_worker
 from mccf.jobs.client import ensure_runner
 
 
-class Inline:
+class InlineBackend:
     """A back end that takes one job at a time, since thread limits hold for the whole process."""
 
     workers = 1
@@ -24,7 +24,7 @@ class Inline:
         return not running
 
     def run(self, job, pickled_model):
-        work(self.store.root, job, pickled_model)
+        run_in_worker(self.store.root, job, pickled_model)
 
     def close(self):
         pass
@@ -37,12 +37,12 @@ def drain_inline(store, workers=None):
 
 
 def run_jobs_inline(patch):
-    patch.setattr(runner, "Local", Inline)
+    patch.setattr(runner, "LocalBackend", InlineBackend)
     patch.setattr(client, "ensure_runner", drain_inline)
 
 
 def run_jobs_in_processes(patch):
-    patch.setattr(runner, "Local", Local)
+    patch.setattr(runner, "LocalBackend", LocalBackend)
     patch.setattr(client, "ensure_runner", ensure_runner)
 
 

@@ -1,5 +1,6 @@
-"""mccf app"""
+"""The `mccf app` command, which starts the dashboard."""
 
+import runpy
 import sys
 
 import click
@@ -16,8 +17,6 @@ from mccf.home import APP_FOLDER
 @click.argument("streamlit_options", nargs=-1, type=click.UNPROCESSED)
 def app(port: int | None, methods: tuple[str, ...], cluster: str | None, streamlit_options: tuple[str, ...]) -> None:
     """Start the dashboard. Further options go to `streamlit run`."""
-    import runpy
-
     # Streamlit reads the settings that lie beside the script, so they hold from any folder.
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *streamlit_options]
     if port:
@@ -26,19 +25,19 @@ def app(port: int | None, methods: tuple[str, ...], cluster: str | None, streaml
     if cluster:
         sys.argv.append(f"--cluster={cluster}")
     if methods:
-        _check(methods)
+        _check_classes(methods)
     try:
         runpy.run_module("streamlit", run_name="__main__")
     finally:
         if methods:
-            from mccf.jobs.own_runner import own_runner
+            from mccf.jobs.thread_runner import thread_runner
             from mccf.storage.files import cache_dir
 
-            own_runner(cache_dir()).withdraw_all()  # or the exit would wait for them
+            thread_runner(cache_dir()).withdraw_all()  # or the exit would wait for them
 
 
-def _check(methods: tuple[str, ...]) -> None:
-    """A mistake shows here, on the terminal, before any server starts."""
+def _check_classes(methods: tuple[str, ...]) -> None:
+    """Load the users' classes, so that a mistake shows on the terminal before any server starts."""
     from mccf.experiments.methods import import_classes, method_specs
 
     names, classes = import_classes(methods)

@@ -1,1 +1,1 @@
-"""What a job is, where its result is stored, and the background runner."""
+"""Jobs: what they compute, the store of their tickets and results, and the runner that executes them."""

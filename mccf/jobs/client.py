@@ -12,22 +12,27 @@ from typing import Any
 
 from mccf.errors import MccfError, whole_number
 from mccf.jobs.job import FOLD, REPLAY, TOP_N, Job, OwnJob
-from mccf.jobs.own_runner import THIS_PROCESS, own_runner
 from mccf.jobs.store import ACTIVE, State, Status, Store, default_store, queue_order
+from mccf.jobs.thread_runner import THIS_PROCESS, thread_runner
 
-_runners: dict[Path, subprocess.Popen[bytes]] = {}
-_starting = threading.Lock()
+_MOST_WORKERS = 1024
 _MOST_RUNNER_FAILURES = 3
-_runner_failures: dict[Path, int] = {}
+_MOST_SUBMISSIONS_PER_JOB = 5
+_SECONDS_BETWEEN_POLLS = 0.1
 _SHARE_OF_TIME_FOR_POLLS = 0.2  # a poll grows with the jobs, so many jobs are polled less often
 _DETACHED: dict[str, Any] = {"start_new_session": True}
 if sys.platform == "win32":
     _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
+# By the cache's folder: the runner that this process last started, and how many in a row have crashed.
+_runners: dict[Path, subprocess.Popen[bytes]] = {}
+_runner_failures: dict[Path, int] = {}
+_runners_lock = threading.Lock()
+
 
 @dataclass(frozen=True)
 class Queue:
-    """A store's jobs, and where those that are asked for here are to run."""
+    """Submits jobs to a store and follows them. The jobs run on this machine, or on `cluster`."""
 
     store: Store
     cluster: str = ""  # a Dask scheduler's address
@@ -36,55 +41,63 @@ class Queue:
     def submit(self, jobs: Sequence[Job], data: Any) -> list[Job]:
         """Queue the jobs that are neither done nor queued, and return those. `data` is Ratings or a log."""
         statuses = self.store.statuses(jobs)
-        wanted = {s.job.key: s.job for s in statuses if s.state not in (State.DONE, *ACTIVE)}
-        new = _in_ticket_order(list(wanted.values()))
-        for job in {job.input_name: job for job in new}.values():
+        wanted = {status.job.key: status.job for status in statuses if status.state not in (State.DONE, *ACTIVE)}
+        new_jobs = _in_ticket_order(list(wanted.values()))
+        one_job_per_input = {job.input_name: job for job in new_jobs}
+        for job in one_job_per_input.values():
             self._save_input(job, data)
-        if own := [job for job in new if isinstance(job, OwnJob)]:
-            own_runner(self.store.root).take_on(own)
-        for job in new:
+
+        user_model_jobs = [job for job in new_jobs if isinstance(job, OwnJob)]
+        if user_model_jobs:
+            thread_runner(self.store.root).register(user_model_jobs)
+        for job in new_jobs:
             owner = THIS_PROCESS if isinstance(job, OwnJob) else ""
-            self.store.enqueue(replace(job, owner=owner, cluster=self.cluster if job.traits.fits_a_model else ""))
-        if own:
-            own_runner(self.store.root).start(self.workers)
+            cluster = self.cluster if job.traits.fits_a_model else ""
+            self.store.enqueue(replace(job, owner=owner, cluster=cluster))
+
+        if user_model_jobs:
+            thread_runner(self.store.root).start(self.workers)
         self._keep_running([status.job for status in statuses if status.state != State.DONE])
-        return new
+        return new_jobs
 
     def poll(self, jobs: Sequence[Job]) -> list[Status]:
-        """The jobs' states. If the runner has died with work left, this starts another."""
+        """Return the jobs' statuses. If the runner has died with work left, start another."""
         statuses = self.store.statuses(jobs)
         self._keep_running([status.job for status in statuses if status.state in ACTIVE])
         return statuses
 
     def cancel(self, jobs: Sequence[Job]) -> None:
+        """Stop the jobs that are queued or running, and mark them as cancelled."""
         for job in jobs:
             self.store.stop(job, State.CANCELLED)
         self.store.discard_stale_progress()
 
     def wait(self, jobs: Sequence[Job], data: Any, show: Callable[[list[Status]], None]) -> list[Status]:
         """Run the jobs to their end. Ctrl-C withdraws the ones that this call queued, and keeps what is done."""
-        ours: list[Job] = []
+        submitted: list[Job] = []
         has_waited = False
         try:
-            ours += self.submit(jobs, data)
+            submitted += self.submit(jobs, data)
             while True:
                 started = time.monotonic()
                 statuses = self.poll(jobs)
                 # Another program withdrew these, or the cache was deleted.
                 lost = [status.job for status in statuses if status.state in (State.MISSING, State.EARLIER)]
-                is_over = not lost and not any(status.state in ACTIVE for status in statuses)
+                is_active = any(status.state in ACTIVE for status in statuses)
+                is_over = not lost and not is_active
                 if has_waited or not is_over:
                     show(statuses)
                 if is_over:
                     return statuses
-                if lost and len(ours) > 5 * len(jobs):
+                if lost and len(submitted) > _MOST_SUBMISSIONS_PER_JOB * len(jobs):
                     raise MccfError(f"Results keep vanishing from {self.store.root}. Is the disk full?")
                 if lost:
-                    ours += self.submit(lost, data)
+                    submitted += self.submit(lost, data)
                 has_waited = True
-                time.sleep(max(0.1, (time.monotonic() - started) / _SHARE_OF_TIME_FOR_POLLS))
+                poll_seconds = time.monotonic() - started
+                time.sleep(max(_SECONDS_BETWEEN_POLLS, poll_seconds / _SHARE_OF_TIME_FOR_POLLS))
         except KeyboardInterrupt:
-            for job in ours:
+            for job in submitted:
                 self.store.withdraw(job)
             raise
 
@@ -96,14 +109,15 @@ class Queue:
             data.keeping(job.reads).save(path)
 
     def _keep_running(self, unfinished: list[Job]) -> None:
+        """Make sure of the cache's runner if any of the jobs needs it. Users' models don't."""
         if any(not isinstance(job, OwnJob) and not job.owner for job in unfinished):
             ensure_runner(self.store, self.workers)
 
 
 def _in_ticket_order(jobs: list[Job]) -> list[Job]:
-    """A runner that is up takes tickets as they come.
+    """Return the jobs in the order in which to write their tickets, as a live runner takes them when they come.
 
-    So top-N jobs follow the others, but for the fold jobs that they serve, which would otherwise fit again.
+    Top-N jobs are slow, so they follow the others. The fold jobs that they serve come last, or each would fit again.
     """
     jobs = sorted(jobs, key=queue_order)
     top_n = [job for job in jobs if job.kind == TOP_N]
@@ -114,39 +128,46 @@ def _in_ticket_order(jobs: list[Job]) -> list[Job]:
 
 
 def default_queue(cluster: str | None = None, workers: int | None = None) -> Queue:
-    """The user's cache, with their cluster unless one is given. Only here does the environment decide either."""
+    """Return the queue of the user's cache, with the cluster in MCCF_CLUSTER unless one is given."""
     if workers is not None:
-        whole_number("jobs", workers, 1, 1024)
-    return Queue(default_store(), cluster or os.environ.get("MCCF_CLUSTER", ""), workers)
+        whole_number("jobs", workers, 1, _MOST_WORKERS)
+    cluster = cluster or os.environ.get("MCCF_CLUSTER", "")
+    return Queue(default_store(), cluster, workers)
 
 
 def ensure_runner(store: Store, workers: int | None = None) -> None:
-    with _starting:
-        last = _runners.get(store.root)
-        if (last is not None and last.poll() is None) or store.runner_is_alive():
+    """Start the cache's runner unless one is alive. If it keeps crashing, fail its jobs instead."""
+    with _runners_lock:
+        previous = _runners.get(store.root)
+        is_starting_or_alive = previous is not None and previous.poll() is None
+        if is_starting_or_alive or store.runner_is_alive():
             return
-        log = store.root / "queue" / "runner.log"
         _runners.pop(store.root, None)  # so that its end counts once
-        has_failed = last is not None and last.returncode > 0
-        _runner_failures[store.root] = _runner_failures.get(store.root, 0) + 1 if has_failed else 0
-        if _runner_failures[store.root] == _MOST_RUNNER_FAILURES:
-            for job in store.queued():
-                if not job.owner:
-                    store.stop(job, State.FAILED, f"The runner crashed. Its log is {log}.")
+        has_crashed = previous is not None and previous.returncode > 0
+        failures = _runner_failures.get(store.root, 0) + 1 if has_crashed else 0
+        _runner_failures[store.root] = failures
+
+        log = store.root / "queue" / "runner.log"
+        if failures < _MOST_RUNNER_FAILURES:
+            _start_runner(store.root, workers, log)
             return
-        # -P keeps the current folder's files from standing in for libraries; the path names this very mccf.
-        paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-        try:
-            with log.open("wb") as output:
-                _runners[store.root] = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "mccf.jobs.runner", str(store.root), str(workers or 0)],
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
-                    **_DETACHED,
-                )
-        except FileNotFoundError:
-            return  # the cache was deleted just now, and the queue with it
-        except OSError as error:
-            raise MccfError(f"Can't start the runner in {store.root}: {error.strerror}.") from error
+        for job in store.queued():
+            if not job.owner:
+                store.stop(job, State.FAILED, f"The runner crashed. Its log is {log}.")
+
+
+def _start_runner(root: Path, workers: int | None, log: Path) -> None:
+    """Start a runner in a process that outlives this one."""
+    # -P keeps the current folder's files from standing in for libraries, and the path names this very mccf.
+    command = [sys.executable, "-P", "-m", "mccf.jobs.runner", str(root), str(workers or 0)]
+    import_paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, import_paths))}
+    try:
+        with log.open("wb") as output:
+            _runners[root] = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment, **_DETACHED
+            )
+    except FileNotFoundError:
+        return  # the cache was deleted just now, and the queue with it
+    except OSError as error:
+        raise MccfError(f"Can't start the runner in {root}: {error.strerror}.") from error

@@ -1,4 +1,4 @@
-"""What each kind of job computes. Nothing here knows where results are kept."""
+"""Fit a model for a job, and compute its predictions and lists. Nothing here knows where results are kept."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,11 +12,11 @@ from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.jobs.job import FIT, FOLD, TOP_N, Job
+from mccf.models.artifact import to_artifact
 from mccf.models.base import Model
 from mccf.models.cost import warm_up
 from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
 from mccf.models.leaks import without_leaks
-from mccf.models.saving import to_artifact
 from mccf.models.scoring import score_blocks
 from mccf.models.trainset import codes_within
 from mccf.ranking import LIST_LENGTH, UNRANKED, ranks_of, top_k
@@ -35,47 +35,66 @@ def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Itera
             seconds = _timed_fit(model, ratings, context)
             header, arrays = to_artifact(model)
             yield job, (header | {"fit_seconds": seconds}, arrays)
-            return
+        else:
+            yield from _evaluate_fold(job, model, ratings, context)
 
-        assert job.split is not None and job.fold is not None
-        train, test = Split(**job.split).masks(ratings, job.fold)
-        model.seed = int(np.random.SeedSequence([job.seed, job.fold]).generate_state(1)[0])
-        header = {
-            "fit_seconds": _timed_fit(model, ratings.take(train), context),
-            "diagnostics": model.diagnostics,
-            "criteria": ratings.criteria,
-            "scale": ratings.scale,
-            "n_items": ratings.n_items,
-        }
-        rows = held_out_rows(ratings, train, test)
-        pairs = Pairs(
-            codes_within(ratings.users[train], ratings.n_users)[rows["users"]],
-            codes_within(ratings.items[train], ratings.n_items)[rows["items"]],
-            None if ratings.times is None else ratings.times[test],
-            ratings.user_ids.take(rows["users"]),
-            ratings.item_ids.take(rows["items"]),
-        )
-        yield job.of_kind(FOLD), (header, rows | _predict(model, pairs, ratings.criteria_values[test]))
-        if job.kind == TOP_N:
-            lists = _rank_catalogue(model, pairs, rows, np.unique(ratings.items[train]), context)
-            yield job, (header, lists | {"item_share": _item_shares(ratings, train)})
+
+def _evaluate_fold(job: Job, model: Model, ratings: Ratings, context: Context) -> Iterator[tuple[Job, Artifact]]:
+    """Fit on the fold's training rows. Yield the predictions of its test rows, and for a top-N job its lists."""
+    assert job.split is not None and job.fold is not None
+    train, test = Split(**job.split).masks(ratings, job.fold)
+    (fold_seed,) = np.random.SeedSequence([job.seed, job.fold]).generate_state(1)
+    model.seed = int(fold_seed)
+    header = {
+        "fit_seconds": _timed_fit(model, ratings.take(train), context),
+        "diagnostics": model.diagnostics,
+        "criteria": ratings.criteria,
+        "scale": ratings.scale,
+        "n_items": ratings.n_items,
+    }
+
+    rows = held_out_rows(ratings, train, test)
+    pairs = _test_pairs(ratings, train, test, rows)
+    predictions = _predict(model, pairs, ratings.criteria_values[test])
+    yield job.of_kind(FOLD), (header, rows | predictions)
+
+    if job.kind == TOP_N:
+        catalogue = np.unique(ratings.items[train])
+        lists = _rank_catalogue(model, pairs, rows, catalogue, context)
+        lists["item_share"] = _item_shares(ratings, train)
+        yield job, (header, lists)
 
 
 def held_out_rows(ratings: Ratings, train: np.ndarray, test: np.ndarray) -> Arrays:
+    """Return the test rows' positions, users, items and ratings, and their users' and items' training counts."""
     users = ratings.users[test]
     items = ratings.items[test]
+    user_counts = np.bincount(ratings.users[train], minlength=ratings.n_users).astype(np.int32)
+    item_counts = np.bincount(ratings.items[train], minlength=ratings.n_items).astype(np.int32)
     return {
         "rows": np.flatnonzero(test).astype(np.int32),
         "users": users,
         "items": items,
         "truth": ratings.overall[test],
-        "user_history": np.bincount(ratings.users[train], minlength=ratings.n_users).astype(np.int32)[users],
-        "item_history": np.bincount(ratings.items[train], minlength=ratings.n_items).astype(np.int32)[items],
+        "user_history": user_counts[users],
+        "item_history": item_counts[items],
     }
 
 
+def _test_pairs(ratings: Ratings, train: np.ndarray, test: np.ndarray, rows: Arrays) -> Pairs:
+    """Return the test pairs in the fitted model's codes, which number only the users and items of its training."""
+    user_codes = codes_within(ratings.users[train], ratings.n_users)
+    item_codes = codes_within(ratings.items[train], ratings.n_items)
+    users = rows["users"]
+    items = rows["items"]
+    times = None if ratings.times is None else ratings.times[test]
+    user_ids = ratings.user_ids.take(users)
+    item_ids = ratings.item_ids.take(items)
+    return Pairs(user_codes[users], item_codes[items], times, user_ids, item_ids)
+
+
 def _item_shares(ratings: Ratings, train: np.ndarray) -> np.ndarray:
-    """For each item, the share of the training users who rated it. A repeat rating adds no user."""
+    """Return for each item the share of the training users who rated it. A repeat rating adds no user."""
     users = ratings.users[train].astype(np.int64)
     distinct_pairs = np.unique(users * ratings.n_items + ratings.items[train])
     raters = np.bincount(distinct_pairs % ratings.n_items, minlength=ratings.n_items)
@@ -83,7 +102,7 @@ def _item_shares(ratings: Ratings, train: np.ndarray) -> np.ndarray:
 
 
 def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
-    """The seconds that the fit takes alone: a part from another job counts with the time that it took there."""
+    """Fit the model, and return the seconds it would take alone: a reused part counts with its original time."""
     adjustment = 0.0
 
     def reuse(description: dict[str, Any], compute_part: Callable[[], Artifact]) -> Artifact:
@@ -94,9 +113,10 @@ def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
 
         nonlocal adjustment
         asked = time.perf_counter()
-        part = context.reuse(description, timed)
-        adjustment += part[0]["seconds"] - (time.perf_counter() - asked)
-        return part
+        header, arrays = context.reuse(description, timed)
+        waited = time.perf_counter() - asked
+        adjustment += header["seconds"] - waited
+        return header, arrays
 
     start = time.perf_counter()
     model.fit(ratings, replace(context, reuse=reuse, is_screened=True))
@@ -104,37 +124,52 @@ def _timed_fit(model: Model, ratings: Ratings, context: Context) -> float:
 
 
 def _predict(model: Model, pairs: Pairs, criteria_truth: np.ndarray) -> Arrays:
+    """Return the arrays of a run that hold the model's predictions for the pairs."""
     estimates = estimate_all(model, pairs)
     if not model.predicts_ratings:
         return {"expected": estimates.expected}
     columns = on_scales(model, estimates)
     arrays = {name: columns.pop(name) for name in ("overall", "expected")}
     if not model.clips_before_ranking and not np.array_equal(estimates.expected, arrays["expected"]):
-        arrays["score"] = estimates.expected
+        arrays["score"] = estimates.expected  # unclipped, for ranking
     if columns:
-        arrays |= {"criteria": np.column_stack(list(columns.values())), "criteria_truth": criteria_truth}
+        arrays["criteria"] = np.column_stack(list(columns.values()))
+        arrays["criteria_truth"] = criteria_truth
     if model.predicts_probabilities:
         levels, probabilities = distribution(model, pairs)
-        arrays |= {"levels": levels, "probabilities": probabilities.astype(np.float32)}
+        arrays["levels"] = levels
+        arrays["probabilities"] = probabilities.astype(np.float32)
     return arrays
 
 
-def _rank_catalogue(model: Model, pairs: Pairs, rows: Arrays, item_codes: np.ndarray, context: Context) -> Arrays:
-    """The test items' ranks and the users' top lists. All users without history share one list."""
-    latest = np.append((np.diff(rows["users"]) != 0) | (np.diff(rows["items"]) != 0), True)
-    pairs = pairs[latest]
-    rows = {name: rows[name][latest] for name in ("rows", "users", "items", "truth", "user_history")}
+def _rank_catalogue(model: Model, pairs: Pairs, rows: Arrays, catalogue: np.ndarray, context: Context) -> Arrays:
+    """Return the test items' ranks and the test users' top lists. All cold users share one list."""
+    # Repeat ratings of a pair are adjacent, and only the latest counts.
+    pair_changes = (np.diff(rows["users"]) != 0) | (np.diff(rows["items"]) != 0)
+    is_latest = np.append(pair_changes, True)
+    pairs = pairs[is_latest]
+    rows = {name: rows[name][is_latest] for name in ("rows", "users", "items", "truth", "user_history")}
+
+    # A cold item gets no rank. The other pairs are sorted by list, so that each block of users has a slice of them.
     users, list_of_pair = np.unique(pairs.users, return_inverse=True)
-    by_list = np.flatnonzero(pairs.items >= 0)
-    by_list = by_list[np.argsort(list_of_pair[by_list], kind="stable")]
-    sorted_lists = list_of_pair[by_list]
+    rankable = np.flatnonzero(pairs.items >= 0)
+    rankable = rankable[np.argsort(list_of_pair[rankable], kind="stable")]
+    list_of_rankable = list_of_pair[rankable]
+
+    tie_rank = model.trainset.tie_rank
     ranks = np.full(len(pairs), UNRANKED, np.int32)
-    lists = np.full((len(users), min(LIST_LENGTH, len(item_codes))), -1, np.int32)
+    list_length = min(LIST_LENGTH, len(catalogue))
+    lists = np.full((len(users), list_length), -1, np.int32)
     for start, scores in score_blocks(model, users):
         context.report(Progress(start / len(users), "ranking"))
-        owner, rank, items, _ = top_k(scores, LIST_LENGTH, model.trainset.tie_rank)
-        lists[start + owner, rank - 1] = item_codes[items]
-        chosen = by_list[slice(*np.searchsorted(sorted_lists, [start, start + len(scores)]))]
-        cells = list_of_pair[chosen] - start, pairs.items[chosen]
-        ranks[chosen] = np.where(scores[cells] > -np.inf, ranks_of(scores, *cells, model.trainset.tie_rank), UNRANKED)
+        top_rows, top_ranks, top_items, _ = top_k(scores, LIST_LENGTH, tie_rank)
+        lists[start + top_rows, top_ranks - 1] = catalogue[top_items]
+
+        first, end = np.searchsorted(list_of_rankable, [start, start + len(scores)])
+        block_pairs = rankable[first:end]
+        score_rows = list_of_pair[block_pairs] - start
+        items = pairs.items[block_pairs]
+        is_candidate = scores[score_rows, items] > -np.inf
+        block_ranks = ranks_of(scores, score_rows, items, tie_rank)
+        ranks[block_pairs] = np.where(is_candidate, block_ranks, UNRANKED)
     return rows | {"ranks": ranks, "lists": lists, "list_of_pair": list_of_pair.astype(np.int32)}

@@ -1,4 +1,4 @@
-"""Jobs know their data only by its digest. This finds the digests that some ratings go by."""
+"""Find the dense cores that `min_ratings` has made of a data set, whose jobs know them only by their digests."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,21 +11,21 @@ from mccf.storage.files import read_arrays
 
 
 def cuts_in_use(store: Store) -> list[int]:
-    """Each `min_ratings` that any job's data was cut with."""
-    found = set()
+    """Return each `min_ratings` above 1 with which any job's data was filtered, in rising order."""
+    minimums = set()
     for path in store.inputs():
         with suppress(MccfError):  # an event log's, or damaged
             header, _ = read_arrays(path, "ratings", header_only=True)
-            found.add(header["about"].get("min_ratings", 1))
-    return sorted(found - {1})
+            minimums.add(header["about"].get("min_ratings", 1))
+    return sorted(minimums - {1})
 
 
-def with_cuts(ratings: Ratings, cuts: list[int]) -> Iterator[Ratings]:
-    """The ratings, and then what each of the rising `min_ratings` leaves of them."""
+def with_cuts(ratings: Ratings, minimums: list[int]) -> Iterator[Ratings]:
+    """Yield the ratings, and then the dense core that each of the rising `minimums` leaves of them."""
     yield ratings
-    for least in cuts:
+    for min_ratings in minimums:
         try:
-            ratings = dense_core(ratings, least)
+            ratings = dense_core(ratings, min_ratings)
         except MccfError:  # nothing is left
             return
         yield ratings

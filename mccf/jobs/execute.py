@@ -1,92 +1,59 @@
-"""The one way in which a job runs. A back end only decides where, and gives it a `Link` to the store."""
+"""Execute one job. Every back end comes through here, and differs only in the `Link` that it provides."""
 
 import math
 import pickle
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
 
 from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.jobs.compute import compute
-from mccf.jobs.job import CORPUS, REPLAY, TRIAL, Job, digest
+from mccf.jobs.job import CORPUS, REPLAY, TRIAL, Job
+from mccf.jobs.links import JobWithdrawn, Link
 from mccf.jobs.stamp import current_stamp
-from mccf.jobs.store import State, Store
+from mccf.jobs.store import JobProgress
 from mccf.models.base import Model
 from mccf.models.registry import make_model
 from mccf.online.registry import named_learners
 from mccf.online.source import EventSource
-from mccf.storage.disk import discard
-from mccf.storage.files import DamagedFile, read_arrays, write_arrays, writing
-from mccf.storage.records import write_json
 
 _SECONDS_BETWEEN_REPORTS = 0.3
 _OUR_FOLDER = Path(__file__).parents[1]
 
 
-class Unwanted(Exception):
-    """The job's ticket is gone."""
-
-
-class Link:
-    """How a running job gets its data and reaches whoever wants it. Any of these may raise Unwanted."""
-
-    def load(self) -> Any:
-        raise NotImplementedError
-
-    def report(self, progress: dict[str, Any]) -> None:
-        """`progress` holds a Status's fields."""
-
-    def deliver(self, job: Job, result: Artifact) -> None:
-        raise NotImplementedError
-
-    def reuse(self, description: dict[str, Any], make: Callable[[], Artifact]) -> Artifact:
-        return make()
-
-
 def execute(job: Job, link: Link, model: Model | None = None) -> None:
-    """`model` is for a user's own, and is fitted in place. Ours are made from the job's description."""
-    context = Context(_throttled(link.report, job), link.reuse)
+    """Compute the job and deliver its results. A user's `model` is fitted in place; ours are made from the job."""
+    context = Context(_progress_reporter(job, link), link.reuse)
     context.report(Progress(0))
-    if job.stamp != current_stamp(job.code, job.method):
+    if job.stamp != current_stamp(job.stamp_kind, job.method):
         raise MccfError(
-            "The worker runs another version of mccf or its libraries than the program that asked. "
-            "Restart that program, or give the cluster the same versions."
+            "The worker runs another version of mccf or its libraries than the program that asked.",
+            "Restart that program, or give the cluster the same versions.",
         )
-    if job.kind in _WITHOUT_A_MODEL:
-        results: Any = [(job, _WITHOUT_A_MODEL[job.kind](job, link.load(), context))]
-    else:
-        model = make_model(job.method, **job.settings) if model is None else model
-        if job.chosen:
-            model.settings = model.Options.parse(str(model), model.settings.changed() | job.chosen)
-        work = _trial if job.kind == TRIAL else compute
-        results = work(job, model, link.load(), context)
-    for done, (header, arrays) in results:
-        link.deliver(done, (header | {"job": done.stored()}, arrays))
+    for finished_job, (header, arrays) in _results(job, link, model, context):
+        link.deliver(finished_job, (header | {"job": finished_job.stored()}, arrays))
 
 
 def attempt(job: Job, link: Link, pickled_model: bytes | None) -> str | None:
-    """Whatever goes wrong becomes this job's reason for failing, and no other's. None if it is done or unwanted."""
+    """Execute the job, and return why it failed, or None if it is done or withdrawn. No error reaches other jobs."""
     try:
-        execute(job, link, pickle.loads(pickled_model) if pickled_model else None)
-    except Unwanted:
+        model = pickle.loads(pickled_model) if pickled_model else None
+        execute(job, link, model)
+    except JobWithdrawn:
         return None
     except (Exception, SystemExit) as error:
-        return describe(error, with_traceback=pickled_model is not None)
+        return failure_message(error, with_traceback=pickled_model is not None)
     return None
 
 
-def describe(error: BaseException, with_traceback: bool = False) -> str:
+def failure_message(error: BaseException, with_traceback: bool = False) -> str:
+    """Return what to tell the user of an error. The traceback shows their own code, if it went through any."""
     if isinstance(error, MccfError):
-        return str(error)
+        return error.message
     if isinstance(error, MemoryError):
         return "It ran out of memory."
     summary = f"{type(error).__name__}: {error}"
@@ -94,72 +61,35 @@ def describe(error: BaseException, with_traceback: bool = False) -> str:
         traceback.print_exception(error)  # into the runner's log
         return summary
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not Path(frame.filename).is_relative_to(_OUR_FOLDER)]
-    return "".join(
-        [f"{summary}\nTraceback (most recent call last):\n", *traceback.format_list(theirs or frames)]
-    ).strip()
+    user_frames = [frame for frame in frames if not Path(frame.filename).is_relative_to(_OUR_FOLDER)]
+    lines = "".join(traceback.format_list(user_frames or frames))
+    return f"{summary}\nTraceback (most recent call last):\n{lines}".strip()
 
 
-class StoreLink(Link):
-    """For a queued job, in any process that can reach the store."""
+def _results(job: Job, link: Link, model: Model | None, context: Context) -> Iterable[tuple[Job, Artifact]]:
+    """Do the work of the job's kind. A kind whose modules are slow to load imports them for itself."""
+    if job.kind == REPLAY:
+        return [(job, _replay(job, link.load(), context))]
+    if job.kind == CORPUS:
+        return [(job, _corpus(job, link.load(), context))]
 
-    def __init__(self, store: Store, job: Job) -> None:
-        self.store = store
-        self.job = job
+    if model is None:
+        model = make_model(job.method, **job.settings)
+    if job.chosen:
+        model.settings = model.Options.parse(str(model), model.settings.changed() | job.chosen)
+    if job.kind == TRIAL:
+        from mccf.jobs.trial import run_trial
 
-    def load(self) -> Any:
-        path = self.store.input_path(self.job)
-        try:
-            return EventSource.load(path, self.job.settings["columns"]) if self.job.kind == REPLAY else _ratings(path)
-        except DamagedFile:
-            # Whoever waits for this job finds it gone, and asks again with a fresh copy of the data.
-            discard(path)
-            self.store.withdraw(self.job)
-            raise Unwanted from None
-
-    def report(self, progress: dict[str, Any]) -> None:
-        self._check_wanted()
-        with suppress(MccfError):  # the next report will do
-            write_json(self.store.progress_path(self.job), progress)
-
-    def deliver(self, job: Job, result: Artifact) -> None:
-        self._check_wanted()
-        self.store.finish(job, result)
-
-    def reuse(self, description: dict[str, Any], make: Callable[[], Artifact]) -> Artifact:
-        job = self.job
-        if job.owner:
-            return make()  # the stamp doesn't cover a user's code
-        key = digest([job.side_data, job.split, job.fold, job.stamp, description])
-        path = self.store.root / "parts" / f"{job.data}-{key}.npz"
-        with writing(path), FileLock(path.with_suffix(".lock")):
-            with suppress(DamagedFile):
-                return read_arrays(path, "part")
-            part = make()
-            write_arrays(path, "part", *part)
-            return part
-
-    def conclude(self, failure: str | None) -> None:
-        if failure is not None:
-            self.store.stop(self.job, State.FAILED, failure)
-        discard(self.store.progress_path(self.job))
-
-    def _check_wanted(self) -> None:
-        if not self.store.is_wanted(self.job):
-            raise Unwanted
-
-
-def _trial(job: Job, model: Model, ratings: Ratings, context: Context) -> Iterator[tuple[Job, Artifact]]:
-    from mccf.jobs.trial import run_trial
-
-    yield job, run_trial(job, model, ratings, context)
+        return [(job, run_trial(job, model, link.load(), context))]
+    return compute(job, model, link.load(), context)
 
 
 def _replay(job: Job, source: EventSource, context: Context) -> Artifact:
     from mccf.online.replay import replay_log
     from mccf.online.session import Session
 
-    return replay_log(source, Session(named_learners(job.method)), job.settings["batch"], context)
+    session = Session(named_learners(job.method))
+    return replay_log(source, session, job.settings["batch"], context)
 
 
 def _corpus(job: Job, ratings: Ratings, context: Context) -> Artifact:
@@ -167,35 +97,31 @@ def _corpus(job: Job, ratings: Ratings, context: Context) -> Artifact:
 
     started = time.perf_counter()
     # The stored copy of the data serves every data set with these ratings, whatever each calls its items.
-    ratings = replace(ratings, about=replace(ratings.about, item_noun=job.settings["item_noun"]))
+    about = replace(ratings.about, item_noun=job.settings["item_noun"])
+    ratings = replace(ratings, about=about)
     corpus = read_corpus(ratings, lambda fraction: context.report(Progress(fraction, "reading the reviews")))
     header, arrays = corpus.stored()
     return header | {"fit_seconds": time.perf_counter() - started, "diagnostics": {}}, arrays
 
 
-_WITHOUT_A_MODEL: dict[str, Callable[[Job, Any, Context], Artifact]] = {REPLAY: _replay, CORPUS: _corpus}
+def _progress_reporter(job: Job, link: Link) -> Callable[[Progress], None]:
+    """Return a function that passes a fit's progress to the link, a few times a second at most.
 
-
-def _throttled(send: Callable[[dict[str, Any]], None], job: Job) -> Callable[[Progress], None]:
-    """Pass a fit's progress on, a few times a second at most. Any search before it counts as work done."""
+    The trials of any search before the fit count as work done.
+    """
+    trials_done = len(job.trials)
     started = time.monotonic() - sum(trial["seconds"] for trial in job.trials)
-    searched = len(job.trials)
-    last = -math.inf
+    last_report = -math.inf
 
     def report(progress: Progress) -> None:
-        nonlocal last
-        if time.monotonic() - last > _SECONDS_BETWEEN_REPORTS:
-            last = time.monotonic()
-            send(
-                {
-                    "fraction": (searched + min(float(progress.fraction), 1.0)) / (searched + 1),
-                    "seconds": last - started,
-                    "detail": progress.stage,
-                    "diagnostics": {"curves": progress.curves, "restarts": progress.restarts, **progress.extra},
-                }
-            )
+        nonlocal last_report
+        now = time.monotonic()
+        if now - last_report <= _SECONDS_BETWEEN_REPORTS:
+            return
+        last_report = now
+        fit_fraction = min(float(progress.fraction), 1.0)
+        fraction = (trials_done + fit_fraction) / (trials_done + 1)
+        diagnostics = {"curves": progress.curves, "restarts": progress.restarts, **progress.extra}
+        link.report(JobProgress(fraction, now - started, progress.stage, diagnostics))
 
     return report
-
-
-_ratings = lru_cache(1)(Ratings.load)  # a worker's jobs are mostly on the same data

@@ -1,27 +1,37 @@
-"""How far some jobs have come, and how long the rest will take."""
+"""Estimate how far some jobs have come, and how long the rest will take."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from mccf.jobs.store import ACTIVE, State, Status
 
-_FAR_ENOUGH_TO_TIME = 0.15
+_FAR_ENOUGH_TO_TIME = 0.15  # the fraction of a job after which its pace is trusted
 
 
 def seconds_left(statuses: Sequence[Status]) -> float:
-    """A guess from each job's usual effort, corrected by the time that its method's other jobs took."""
+    """Estimate the time left from each job's usual effort, corrected by the time that its method's other jobs took."""
     paces = _paces(statuses)
-    left = [paces.get(s.job.method, 1) * s.job.effort * (1 - s.fraction) for s in statuses if s.state in ACTIVE]
-    return max(sum(left) / _workers(statuses), max(left, default=0))
+    remaining = []
+    for status in statuses:
+        if status.state in ACTIVE:
+            pace = paces.get(status.job.method, 1)
+            remaining.append(pace * status.job.effort * (1 - status.fraction))
+    longest = max(remaining, default=0)
+    return max(sum(remaining) / _workers(statuses), longest)
 
 
 def overall_fraction(statuses: Sequence[Status]) -> float:
-    done = sum(s.job.effort * (s.fraction if s.state in ACTIVE else 1) for s in statuses)
-    return min(1.0, done / (sum(status.job.effort for status in statuses) or 1))
+    """Return the share of the jobs' effort that is behind them. A job that has stopped counts in full."""
+    effort_done = 0.0
+    for status in statuses:
+        fraction = status.fraction if status.state in ACTIVE else 1
+        effort_done += status.job.effort * fraction
+    total_effort = sum(status.job.effort for status in statuses)
+    return min(1.0, effort_done / (total_effort or 1))
 
 
 def _paces(statuses: Sequence[Status]) -> dict[str, float]:
-    """By method, the seconds that a unit of effort takes here. A tuned job has many times a plain one's effort."""
+    """Return the seconds that a unit of effort takes on this machine, by method."""
     seconds: dict[str, float] = defaultdict(float)
     efforts: dict[str, float] = defaultdict(float)
     for status in statuses:
@@ -32,7 +42,7 @@ def _paces(statuses: Sequence[Status]) -> dict[str, float]:
 
 
 def _workers(statuses: Sequence[Status]) -> int:
-    """One for each running job. But all searches run at once, and their trials share the cores."""
+    """Guess the number of workers: one per running job, or the cores if searches run, as they all start at once."""
     running = [status.job for status in statuses if status.state == State.RUNNING]
     if running and not any(job.tuning for job in running):
         return len(running)

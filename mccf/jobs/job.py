@@ -1,4 +1,4 @@
-"""A job is known by everything that decides its result."""
+"""The description of a job, and the key that follows from everything that decides its result."""
 
 import hashlib
 import json
@@ -6,35 +6,39 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-FOLD = "fold"
-TOP_N = "top-n"
-FIT = "fit"
-REPLAY = "replay"
-CORPUS = "corpus"
-TRIAL = "trial"
+FOLD = "fold"  # predict a fold's test ratings
+TOP_N = "top-n"  # rank the whole catalogue for a fold's test users
+FIT = "fit"  # fit a model on all the ratings
+REPLAY = "replay"  # run online learners over an event log
+CORPUS = "corpus"  # index the reviews' text
+TRIAL = "trial"  # score one choice of settings, for tuning
 
 
 @dataclass(frozen=True)
-class Kind:
+class KindTraits:
+    """How one kind of job stores its results, and whether it fits a model."""
+
     folder: str  # of the cache, for its results
     suffix: str
     format: str  # of those files
     fits_a_model: bool  # only such a job has a method's settings, and may go to a cluster
 
 
-_RUN = Kind("runs", ".npz", "run", fits_a_model=True)
+_RUN = KindTraits("runs", ".npz", "run", fits_a_model=True)
 KINDS = {
     FOLD: _RUN,
     TOP_N: _RUN,
-    FIT: Kind("models", ".mccf", "model", fits_a_model=True),
-    TRIAL: Kind("trials", ".npz", "trial", fits_a_model=True),
-    REPLAY: Kind("replays", ".npz", "replay", fits_a_model=False),
-    CORPUS: Kind("corpora", ".npz", "corpus", fits_a_model=False),
+    FIT: KindTraits("models", ".mccf", "model", fits_a_model=True),
+    TRIAL: KindTraits("trials", ".npz", "trial", fits_a_model=True),
+    REPLAY: KindTraits("replays", ".npz", "replay", fits_a_model=False),
+    CORPUS: KindTraits("corpora", ".npz", "corpus", fits_a_model=False),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """One unit of work, such as a method on a fold. It holds only plain values, so that a ticket can store it."""
+
     kind: str
     data: str  # the digest of the ratings or the log
     method: str
@@ -57,46 +61,54 @@ class Job:
 
     @cached_property
     def identity(self) -> str:
+        """A hash of all that decides the result, apart from the version of the code."""
         decisive: list[Any] = [self.kind, self.data, self.method, self.settings, self.seed, self.split, self.fold]
         if self.side_data:
             decisive.append(self.side_data)
         if self.tuning:
-            decisive += [self.tuning, self.chosen if self.kind == TRIAL else None]
+            tried_settings = self.chosen if self.kind == TRIAL else None
+            decisive += [self.tuning, tried_settings]
         return digest(decisive)
 
     @property
-    def code(self) -> str:
-        """The kind of job whose code its stamp covers."""
+    def stamp_kind(self) -> str:
+        """The kind of job whose code this job's stamp covers."""
         return TRIAL if self.tuning else self.kind
 
     @property
     def needs_search(self) -> bool:
+        """Whether this is a tuned job whose settings are still to be chosen."""
         return self.tuning is not None and self.kind != TRIAL and not self.trials
 
     @property
     def key(self) -> str:
+        """The name of the job's files: its identity and its stamp."""
         return f"{self.identity}-{self.stamp}"
 
     @property
-    def traits(self) -> Kind:
+    def traits(self) -> KindTraits:
+        """The traits of the job's kind."""
         return KINDS.get(self.kind, _RUN)  # a newer release may have left jobs of other kinds
 
     @property
     def input_name(self) -> str:
+        """The name under which the job's data is stored for the workers."""
         return f"{self.data}-{self.side_data}" if self.side_data else self.data
 
     @property
     def part(self) -> str:
-        """Which part of its method's work this is, for people."""
+        """A label for the job among its method's jobs, such as "fold 2"."""
         if self.kind == FIT:
             return "all data"
         return self.kind if self.fold is None else f"{self.kind} {self.fold + 1}"
 
     def of_kind(self, kind: str) -> "Job":
+        """Return the same job as another kind, such as the fold job that a top-N job also serves."""
         return replace(self, kind=kind)
 
     def stored(self) -> dict[str, Any]:
-        return {spec.name: getattr(self, spec.name) for spec in fields(Job)}
+        """Return the job as a dict, for a ticket or a result's header."""
+        return {job_field.name: getattr(self, job_field.name) for job_field in fields(Job)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,4 +119,6 @@ class OwnJob(Job):
 
 
 def digest(content: Any, length: int = 20) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True, default=repr).encode()).hexdigest()[:length]
+    """Return a hash of plain values, whatever the order of their keys."""
+    text = json.dumps(content, sort_keys=True, default=repr)
+    return hashlib.sha256(text.encode()).hexdigest()[:length]

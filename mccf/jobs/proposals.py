@@ -1,4 +1,7 @@
-"""Which settings to try, from Optuna's TPE sampler through ask and tell."""
+"""Propose the settings that a search tries, with Optuna's TPE sampler.
+
+A tuned job's stamp covers this file. It stands apart from `search.py`, so that the stamp need not cover the store.
+"""
 
 from collections.abc import Generator
 from typing import Any
@@ -7,7 +10,7 @@ import numpy as np
 
 _FIRST_ROUND = 8  # the defaults, and settings drawn at random
 _LATER_ROUND = 2
-_LOG_SCALE_FROM = 10
+_LOG_SCALE_FROM = 10  # the ratio of a range's ends
 
 
 def propose(tuning: dict[str, Any], seed: int) -> Generator[list[dict[str, Any]], list[float | None], None]:
@@ -16,25 +19,26 @@ def propose(tuning: dict[str, Any], seed: int) -> Generator[list[dict[str, Any]]
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     space = tuning["space"]
-    distributions = {name: _distribution(own) for name, own in space.items()}
+    distributions = {name: _distribution(search) for name, search in space.items()}
     # The last two are spelled out because Optuna's defaults for them have changed between releases.
     sampler = optuna.samplers.TPESampler(
         seed=seed, n_startup_trials=_FIRST_ROUND - 1, multivariate=True, constant_liar=True
     )
-    study = optuna.create_study(sampler=sampler, direction="minimize" if tuning["lower_is_better"] else "maximize")
-    worst = np.inf if tuning["lower_is_better"] else -np.inf
+    lower_is_better = tuning["lower_is_better"]
+    study = optuna.create_study(sampler=sampler, direction="minimize" if lower_is_better else "maximize")
+    worst = np.inf if lower_is_better else -np.inf
 
     defaults: list[dict[str, Any]] = [{}]
-    left = tuning["trials"]
-    while left:
-        size = min(left, _FIRST_ROUND if defaults else _LATER_ROUND)
+    trials_left = tuning["trials"]
+    while trials_left:
+        size = min(trials_left, _FIRST_ROUND if defaults else _LATER_ROUND)
         asked = [study.ask(distributions) for _ in range(size - len(defaults))]
-        proposals = [{name: _value(space[name], own) for name, own in trial.params.items()} for trial in asked]
+        proposals = [_settings(space, trial.params) for trial in asked]
         scores = yield [*defaults, *proposals]
         for trial, score in zip(asked, scores[len(defaults) :], strict=True):
             study.tell(trial, worst if score is None else score)
         defaults = []
-        left -= size
+        trials_left -= size
     yield []
 
 
@@ -43,14 +47,21 @@ def _distribution(search: dict[str, Any]) -> Any:
 
     if "choices" in search:
         return CategoricalDistribution(range(len(search["choices"])))  # Optuna takes no tuple of layers as a choice
-    kind = IntDistribution if isinstance(search["low"], int) else FloatDistribution
-    return kind(search["low"], search["high"], log=0 < _LOG_SCALE_FROM * search["low"] <= search["high"])
+    low = search["low"]
+    high = search["high"]
+    distribution = IntDistribution if isinstance(low, int) else FloatDistribution
+    return distribution(low, high, log=0 < _LOG_SCALE_FROM * low <= high)
+
+
+def _settings(space: dict[str, Any], parameters: dict[str, Any]) -> dict[str, Any]:
+    return {name: _value(space[name], proposed) for name, proposed in parameters.items()}
 
 
 def _value(search: dict[str, Any], proposed: Any) -> Any:
-    """Three digits are enough to tell settings apart, and can be printed in a paper as they were used."""
+    """Return a setting's value. Three digits tell settings apart, and can be printed in a paper as they were used."""
     if "choices" in search:
         return search["choices"][proposed]
     if isinstance(proposed, int):
         return proposed
-    return min(max(float(f"{proposed:.3g}"), search["low"]), search["high"])
+    rounded = float(f"{proposed:.3g}")
+    return min(max(rounded, search["low"]), search["high"])

@@ -5,25 +5,23 @@ started again proposes the same settings, finds them done, and goes on where it 
 """
 
 from collections.abc import Container
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mccf.errors import MccfError
+from mccf import messages
 from mccf.jobs.job import TRIAL, Job
 from mccf.jobs.proposals import propose
-from mccf.jobs.store import State, Store
+from mccf.jobs.store import JobProgress, State, Store
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile, read_arrays
-from mccf.storage.records import write_json
 
 Outcome = dict[str, Any]  # settings, score, reason and seconds
 
 
 class Search:
-    """The runner calls `advance` until it gives the job back with its settings chosen."""
+    """The search for one tuned job's settings. The runner calls `advance` until it is over, and then `conclude`."""
 
     def __init__(self, store: Store, job: Job) -> None:
         assert job.tuning is not None
@@ -31,7 +29,8 @@ class Search:
         self.job = job
         self.tuning = job.tuning
         self.outcomes: list[Outcome] = []
-        self._rounds = propose(job.tuning, int(np.random.SeedSequence([job.seed, job.fold or 0]).generate_state(1)[0]))
+        (seed,) = np.random.SeedSequence([job.seed, job.fold or 0]).generate_state(1)
+        self._rounds = propose(job.tuning, int(seed))
         self._trials = self._trials_of(next(self._rounds))
         self._round_was_queued = False
         self._report()
@@ -41,53 +40,59 @@ class Search:
         while self._trials and not any(trial.key in taken for trial in self._trials):
             outcomes = [self._outcome(trial) for trial in self._trials]
             if None in outcomes:
-                lacking = {trial.key: trial for trial, own in zip(self._trials, outcomes, strict=True) if own is None}
-                return self._queue(list(lacking.values()))
+                paired = zip(self._trials, outcomes, strict=True)
+                missing = {trial.key: trial for trial, outcome in paired if outcome is None}
+                return self._queue(list(missing.values()))
             finished = list(filter(None, outcomes))
             self.outcomes += finished
-            self._trials = self._trials_of(self._rounds.send([own["score"] for own in finished]))
+            scores = [outcome["score"] for outcome in finished]
+            self._trials = self._trials_of(self._rounds.send(scores))
             self._round_was_queued = False
             self._report()
         return []
 
     @property
     def is_over(self) -> bool:
+        """Whether all the trials have been run."""
         return not self._trials
 
-    def settled(self) -> Job | None:
-        """The job with the best settings, or None if it has failed because no trial had a score."""
-        scored = [own for own in self.outcomes if own["score"] is not None]
+    def conclude(self) -> Job | None:
+        """Return the job with the best settings. If no trial had a score, fail the job and return None."""
+        scored = [outcome for outcome in self.outcomes if outcome["score"] is not None]
         if not scored:
-            self.store.stop(self.job, State.FAILED, f"No trial gave a score. {self.outcomes[0]['reason']}")
+            self.store.stop(self.job, State.FAILED, "No trial gave a score. " + self.outcomes[0]["reason"])
             return None
         sign = 1 if self.tuning["lower_is_better"] else -1
-        best = min(scored, key=lambda own: sign * own["score"])
+        best = min(scored, key=lambda outcome: sign * outcome["score"])
         return replace(self.job, chosen=best["settings"], trials=self.outcomes)
 
     def abandon(self) -> None:
+        """Withdraw the trials, when the tuned job is no longer wanted."""
         for trial in self._trials:
             self.store.withdraw(trial)
         discard(self.store.progress_path(self.job))
 
     def _trials_of(self, proposals: list[dict[str, Any]]) -> list[Job]:
-        """A trial is known by its metric and settings, so a larger budget reuses a smaller one's."""
+        """Return a job for each proposal. Its key holds no budget, so a larger search reuses a smaller one's."""
         effort = self.job.effort / (self.tuning["trials"] + 1)
         tuning = {"metric": self.tuning["metric"]}
-        return [replace(self.job, kind=TRIAL, tuning=tuning, chosen=own, effort=effort) for own in proposals]
+        return [replace(self.job, kind=TRIAL, tuning=tuning, chosen=settings, effort=effort) for settings in proposals]
 
     def _outcome(self, trial: Job) -> Outcome | None:
+        """Return the trial's outcome, or None if it has no result that can be read."""
         path = self.store.result_path(trial)
         try:
-            header = read_arrays(path, trial.traits.format, header_only=True)[0]
+            header, _ = read_arrays(path, trial.traits.format, header_only=True)
         except DamagedFile:
             discard(path)
             return None
-        figures = {"score": header["score"], "reason": header["reason"], "seconds": header["fit_seconds"]}
-        return {"settings": trial.chosen} | figures
+        reason = messages.from_json(header.get("message", header["reason"]))
+        return {"settings": trial.chosen, "score": header["score"], "reason": reason, "seconds": header["fit_seconds"]}
 
     def _queue(self, trials: list[Job]) -> list[Job]:
-        """A trial that this search has seen fail or be cancelled stops the search with it."""
-        for status in self.store.statuses(trials) if self._round_was_queued else []:
+        """Queue the trials. If one that this search queued has failed or been cancelled, stop the search too."""
+        statuses = self.store.statuses(trials) if self._round_was_queued else []
+        for status in statuses:
             if status.state in (State.FAILED, State.CANCELLED):
                 self.store.stop(self.job, status.state, status.detail)
                 return []
@@ -101,11 +106,11 @@ class Search:
 
     def _report(self) -> None:
         budget = self.tuning["trials"]
-        progress = {
-            "fraction": len(self.outcomes) / (budget + 1),
-            "seconds": sum(own["seconds"] for own in self.outcomes),
-            "detail": f"trial {min(len(self.outcomes) + 1, budget)} of {budget}",
-            "diagnostics": {},
-        }
-        with suppress(MccfError):  # the next report will do
-            write_json(self.store.progress_path(self.job), progress)
+        trials_done = len(self.outcomes)
+        progress = JobProgress(
+            fraction=trials_done / (budget + 1),  # the final fit counts as one more
+            seconds=sum(outcome["seconds"] for outcome in self.outcomes),
+            detail=f"trial {min(trials_done + 1, budget)} of {budget}",
+            diagnostics={},
+        )
+        self.store.write_progress(self.job, progress)

@@ -39,6 +39,7 @@ _OUTSIDE_EVERY_STAMP = (
 )
 # A fit gets Ratings and reads no file. A replay does, and a corpus interprets the columns' names.
 _OUTSIDE_A_FITS_STAMP = (*_OUTSIDE_EVERY_STAMP, "mccf.data.reading")
+_NEVER_LEFT_OUT = ("mccf.data.reading", "mccf.data.reading.options")  # the roles of the side data are declared there
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ def _with_imports(modules: tuple[str, ...], excluded: tuple[str, ...]) -> frozen
     unvisited = list(modules)
     while unvisited:
         module = unvisited.pop()
-        if module == "mccf" or module in covered or f"{module}.".startswith(excluded_prefixes):
+        is_excluded = f"{module}.".startswith(excluded_prefixes) and module not in _NEVER_LEFT_OUT
+        if is_excluded or module == "mccf" or module in covered:
             continue
         covered.add(module)
         package = module.rpartition(".")[0]

@@ -12,6 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from mccf import messages
 from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
@@ -29,41 +30,52 @@ _INNER_FOLDS = 5
 
 
 def run_trial(job: Job, model: Model, ratings: Ratings, context: Context) -> Artifact:
-    """Settings with which the model can't be fitted get no score, and a reason."""
+    """Return the model's mean validation score. Settings with which it can't be fitted get no score, and a reason."""
     assert job.tuning is not None
     started = time.perf_counter()
     metric = find_metric(job.tuning["metric"])
     config = EvalConfig(threshold=ratings.scale.default_threshold)
-    training, split, parts = validation(ratings, Split(**job.split or {"seed": job.seed}), job.fold)
+    outer_split = Split(**job.split) if job.split else Split(seed=job.seed)
+    training, split, n_folds = validation(ratings, outer_split, job.fold)
+    kind = TOP_N if metric.needs_catalogue else FOLD
+
     scores = []
-    reason = ""
-    for part in range(parts):
-        inner = replace(job, kind=TOP_N if metric.needs_catalogue else FOLD, split=split.stored(), fold=part)
-        scaled = Context(lambda progress, part=part: context.report(Progress((part + progress.fraction) / parts)))  # type: ignore[misc]
-        try:
-            *_, (_, result) = compute(inner, copy.deepcopy(model), training, replace(scaled, is_screened=True))
+    reason = f"{metric.name} is undefined on the validation rows."
+    try:
+        for fold in range(n_folds):
+            inner_job = replace(job, kind=kind, split=split.stored(), fold=fold)
+            results = list(compute(inner_job, copy.deepcopy(model), training, _fold_context(context, fold, n_folds)))
+            _, result = results[-1]
             scores.append(Run(*result).scorer.measure(metric, config).value)
-        except MccfError as error:
-            scores = []
-            reason = str(error)
-            break
-    defined = [score for score in scores if math.isfinite(score)]
-    header: dict[str, object] = {
-        "score": float(np.mean(defined)) if defined else None,
-        "reason": reason or ("" if defined else f"{metric.name} is undefined on the validation rows."),
-        "fit_seconds": time.perf_counter() - started,
-        "diagnostics": {},
-    }
-    return header, {}
+    except MccfError as error:
+        scores = []
+        reason = error.message
+
+    finite_scores = [score for score in scores if math.isfinite(score)]
+    header: dict[str, object] = {"fit_seconds": time.perf_counter() - started, "diagnostics": {}}
+    if finite_scores:
+        return header | {"score": float(np.mean(finite_scores)), "reason": ""}, {}
+    return header | {"score": None, "reason": reason, "message": messages.to_json(reason)}, {}
+
+
+def _fold_context(context: Context, fold: int, n_folds: int) -> Context:
+    """Return the context for one inner fold, which reports its progress as a share of the whole trial."""
+
+    def report(progress: Progress) -> None:
+        context.report(Progress((fold + progress.fraction) / n_folds))
+
+    return Context(report, is_screened=True)
 
 
 @lru_cache(1)  # a worker's next trial is mostly of the same fold
 def validation(ratings: Ratings, outer: Split, fold: int | None) -> tuple[Ratings, Split, int]:
-    """A fold's training rows, the split that cuts them again, and how many of its folds a trial takes."""
+    """Return a fold's training rows, the inner split of those rows, and how many of its folds a trial uses."""
     ratings = without_leaks(ratings)
-    training = ratings if fold is None else ratings.take(outer.masks(ratings, fold)[0])
-    training = replace(training, held_out=None)
-    parts = math.ceil(_ENOUGH_TO_VALIDATE * _INNER_FOLDS / len(training))
-    split = outer.inner(1 if parts == 1 else _INNER_FOLDS)
+    if fold is not None:
+        train, _ = outer.masks(ratings, fold)
+        ratings = ratings.take(train)
+    training = replace(ratings, held_out=None)
+    folds_needed = math.ceil(_ENOUGH_TO_VALIDATE * _INNER_FOLDS / len(training))
+    split = outer.inner(1 if folds_needed == 1 else _INNER_FOLDS)
     split.check(training)
-    return training, split, min(parts, split.folds)
+    return training, split, min(folds_needed, split.folds)

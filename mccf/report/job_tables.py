@@ -1,6 +1,8 @@
-"""The cache's jobs as a table, in which a search's many trials take one row."""
+"""The table of the cache's jobs, in which a search's many trials can take one row."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -8,35 +10,49 @@ from mccf.errors import counted
 from mccf.jobs.inventory import job_table
 from mccf.jobs.job import TRIAL
 from mccf.jobs.store import State, Status
+from mccf.report.answer import Table
 
-_MOST_PRESSING = (State.RUNNING, State.QUEUED, State.FAILED, State.CANCELLED, State.DONE)
+_STATES_BY_URGENCY = (State.RUNNING, State.QUEUED, State.FAILED, State.CANCELLED, State.DONE)
 
 
-def folded_jobs(statuses: list[Status]) -> pd.DataFrame:
-    """As `job_table`, with a row for all the trials of a method on a data set."""
-    groups: dict[object, list[int]] = {}
-    for index, status in enumerate(statuses):
+def job_list(statuses: list[Status], word: Callable[[str], str] = str, fold_trials: bool = True) -> Table:
+    """Describe the jobs as a table. `word` puts the reason for a failure into an interface's words."""
+    worded_statuses = [replace(status, detail=word(status.detail)) for status in statuses]
+    frame = job_table(worded_statuses)
+    if fold_trials:
+        frame = _with_trials_folded(frame, statuses)
+    return Table.of(frame, digits=1).without("bytes", "path")
+
+
+def _with_trials_folded(frame: pd.DataFrame, statuses: list[Status]) -> pd.DataFrame:
+    """Replace all the trials of a method on a data set with one row."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for position, status in enumerate(statuses):
         job = status.job
-        groups.setdefault((job.data, job.method) if job.kind == TRIAL else index, []).append(index)
-    table = job_table(statuses)
-    rows = table.to_dict("records")
-    folded = []
-    for indices in groups.values():
-        row = rows[indices[0]]
-        if statuses[indices[0]].job.kind == TRIAL:
-            row |= _summary(table.iloc[indices])
-        folded.append(row)
-    return pd.DataFrame(folded, columns=table.columns)
+        group = (job.data, job.method) if job.kind == TRIAL else position
+        groups[group].append(position)
+
+    rows = frame.to_dict("records")
+    folded_rows = []
+    for positions in groups.values():
+        first = positions[0]
+        row = rows[first]
+        if statuses[first].job.kind == TRIAL:
+            row |= _trials_summary(frame.iloc[positions])
+        folded_rows.append(row)
+    return pd.DataFrame(folded_rows, columns=frame.columns)
 
 
-def _summary(trials: pd.DataFrame) -> dict[str, object]:
-    states = Counter(trials["state"])
+def _trials_summary(trials: pd.DataFrame) -> dict[str, object]:
+    counts = Counter(trials["state"])
+    most_urgent = next(state for state in (*_STATES_BY_URGENCY, *counts) if state in counts)
+    breakdown = ", ".join(f"{count:,} {state}" for state, count in counts.items())
     return {
         "id": "",
         "job": counted(len(trials), "trial"),
         "settings": "",
-        "state": next(state for state in (*_MOST_PRESSING, *states) if state in states),
-        "detail": ", ".join(f"{count:,} {state}" for state, count in states.items()) if len(states) > 1 else "",
+        "state": most_urgent,
+        "detail": breakdown if len(counts) > 1 else "",
         "seconds": trials["seconds"].sum(),
         "bytes": trials["bytes"].sum(),
         "path": "",

@@ -17,7 +17,7 @@ from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import method_specs
 from mccf.experiments.plan import Plan
 from mccf.jobs import client
-from mccf.jobs.backends.local import work
+from mccf.jobs.backends.local import run_in_worker
 from mccf.jobs.store import State, default_store
 from mccf.storage import disk
 from tests.helpers import ROOT, small_ratings, written
@@ -39,11 +39,15 @@ TICKETS = GARBAGE + altered(
     JOB.stored(),
     *({"fold": 1}, {"stamp": "x"}, {"settings": []}, {"data_name": None}, {"cluster": 5}, {"more": 1}),
     *({"owner": "0" * 32}, {"owner": "../x"}, {"model": "os.system"}),
-    *({"effort": "1"}, {"effort": 10**400}, {"memory": float("nan")}, {"memory": -6e8}),
+    *({"effort": "1"}, {"effort": 10**400}, {"memory": float("nan")}, {"memory": -6e8}, {"effort": float("inf")}),
 )
 STOPPED = GARBAGE + altered(
     {"job": JOB.stored(), "state": State.CANCELLED, "reason": ""},
     *({"job": 1}, {"job": {}}, {"job": OTHER_JOB.stored()}, {"state": "running"}, {"state": "done"}, {"reason": []}),
+    *(
+        {"reason": reason}
+        for reason in (7, [1], [{"remedy": 1}], [{"option": 1}], [{"option": []}], [{"method": []}, 1])
+    ),
 )
 PROGRESS = GARBAGE + altered(
     {"fraction": 0.5, "seconds": 1, "detail": "", "diagnostics": {}},
@@ -70,7 +74,7 @@ def test_whoever_waits_for_a_damaged_ticket_queues_it_again(monkeypatch):
         if (content := next(damage, None)) is not None:
             store.ticket_path(JOB).write_bytes(content)
         for job in store.queued():
-            work(store.root, job)
+            run_in_worker(store.root, job)
 
     monkeypatch.setattr(client, "ensure_runner", runner)
     assert client.Queue(store).wait([JOB], RATINGS, lambda _: None)[0].state == State.DONE
@@ -133,7 +137,7 @@ def cancel_and_then_run(store):
     client.Queue(store).cancel([JOB])
     assert state(store) == State.CANCELLED
     store.enqueue(JOB)
-    work(store.root, JOB)
+    run_in_worker(store.root, JOB)
     assert state(store) == State.DONE and not store.queued()
 
 

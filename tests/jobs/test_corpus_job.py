@@ -14,7 +14,7 @@ from mccf.data.datasets import catalogue
 from mccf.experiments.plan import Plan
 from mccf.insight.text.corpus import read_corpus
 from mccf.jobs import client, stamp
-from mccf.jobs.backends.local import work
+from mccf.jobs.backends.local import run_in_worker
 from mccf.jobs.client import default_queue
 from mccf.jobs.job import CORPUS, FIT, FOLD
 from mccf.jobs.store import State, default_store
@@ -34,7 +34,7 @@ def no_runner(monkeypatch):
 def finished(ratings):
     job = corpus_job(ratings)
     default_queue().submit([job], ratings)
-    work(default_store().root, job)
+    run_in_worker(default_store().root, job)
     return job
 
 
@@ -87,7 +87,7 @@ def test_it_can_be_cancelled_resumed_listed_and_cleared(reviews, no_runner, cach
     fit = Plan().method_spec("baseline", {}).job(reviews, FIT, 0)
     default_queue().submit([job, fit], reviews)
     CliRunner().invoke(cli, ["jobs", "cancel", "--method", "themes"])
-    work(cache, job)
+    run_in_worker(cache, job)
     assert state(job) == State.CANCELLED
     finished(reviews)
     assert "themes,corpus,seed=0 item_noun=hotel,done" in CliRunner().invoke(cli, ["jobs", "--format", "csv"]).output

@@ -16,7 +16,7 @@ from mccf.experiments.collect import collect
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import MethodSpec, method_specs
 from mccf.jobs import client
-from mccf.jobs.backends.local import Local
+from mccf.jobs.backends.local import LocalBackend
 from mccf.jobs.compute import compute
 from mccf.jobs.job import FOLD, TOP_N
 from mccf.jobs.runner import Backlog, Runner
@@ -188,7 +188,7 @@ def test_the_store_is_read_a_bounded_number_of_times_a_job(monkeypatch):
     reads = []
     read = Store._read_ticket
     monkeypatch.setattr(Store, "_read_ticket", lambda *arguments: reads.append(1) or read(*arguments))
-    monkeypatch.setattr(Local, "run", lambda self, job, model: store.withdraw(job))
+    monkeypatch.setattr(LocalBackend, "run", lambda self, job, model: store.withdraw(job))
     Runner(store, 2).drain()
     assert len(jobs) <= len(reads) <= 4 * len(jobs) and not store.queued()
 

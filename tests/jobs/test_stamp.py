@@ -30,8 +30,8 @@ for name, settings in eval(sys.argv[2]).items():
 """
 
 
-def migrations(modules):
-    return {module for module in modules if module.startswith("mccf.migrations")}
+# The last is loaded by the migrations alone.
+DECIDES_NO_RESULT = ("mccf.models.registry", "mccf.messages", "mccf.migrations", "mccf.storage.records")
 
 
 def test_it_covers_each_module_that_a_fit_loads(tmp_path):
@@ -41,10 +41,8 @@ def test_it_covers_each_module_that_a_fit_loads(tmp_path):
     lines = subprocess.check_output(words, text=True, cwd=ROOT).splitlines()
     assert len(lines) == len(METHODS)
     for name, *loaded in map(str.split, lines):
-        assert set(loaded) - stamp.covered_modules(FOLD, name) <= {
-            "mccf.models.registry",
-            "mccf.messages",
-        } | migrations(loaded), name
+        uncovered = set(loaded) - stamp.covered_modules(FOLD, name)
+        assert not [module for module in uncovered if not module.startswith(DECIDES_NO_RESULT)], name
 
 
 def test_it_leaves_out_metrics_reports_and_other_methods():
@@ -109,7 +107,7 @@ def test_a_module_that_has_moved_is_an_error(package):
         stamps()
 
 
-@pytest.mark.parametrize("module", sorted({*stamp._OUTSIDE_A_FITS_STAMP} - {"mccf.migrations"}))
+@pytest.mark.parametrize("module", [*stamp._OUTSIDE_A_FITS_STAMP, *stamp._NEVER_LEFT_OUT])
 def test_what_is_left_out_still_exists(module):
     assert stamp._source(module)
 

@@ -1,22 +1,23 @@
-"""Where a job runs: in a worker process, on a Dask cluster, or in the calling process."""
+"""Back ends, which decide where a job runs: in a worker process, on a Dask cluster, or in the calling process."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from mccf.jobs.job import Job
 
-PATIENCE_WITH_CANCELLED = 2.0  # seconds that a cancelled job gets to stop by itself
-
 
 class Backend(Protocol):
     """What the runner hands queued jobs to."""
 
     @property
-    def workers(self) -> int: ...
+    def workers(self) -> int:
+        """How many jobs can run at once."""
 
-    def has_room(self, job: Job, running: Sequence[Job]) -> bool: ...
+    def has_room(self, job: Job, running: Sequence[Job]) -> bool:
+        """Tell whether the job can start beside those that are running."""
 
     def run(self, job: Job, pickled_model: bytes | None) -> None:
-        """Return when the job is done, has failed, is unwanted, or is to be tried again. Threads call this at once."""
+        """Run the job until it is done, fails, is withdrawn, or is to be tried again. Many threads call this."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the workers."""

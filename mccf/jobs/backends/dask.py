@@ -1,4 +1,4 @@
-"""Jobs on a Dask cluster. Workers need no shared disk.
+"""Run jobs on a Dask cluster. Workers need no shared disk.
 
 The data is sent to each worker once. Progress comes back as Dask events, and results as return values.
 """
@@ -12,28 +12,33 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from mccf import messages
 from mccf.context import Artifact
 from mccf.errors import MccfError
-from mccf.jobs.execute import Link, StoreLink, Unwanted, attempt, describe
+from mccf.jobs.execute import attempt, failure_message
 from mccf.jobs.job import Job
-from mccf.jobs.store import Store
+from mccf.jobs.links import JobWithdrawn, Link, StoreLink
+from mccf.jobs.store import JobProgress, Store
 
-_PATIENCE = 20  # seconds, for the scheduler to answer or for a worker to be there
+_TIMEOUT = 20  # seconds, for the scheduler to answer or for a worker to be there
 _ATTEMPTS = 3
-_OUTAGE_HOLDS = 2  # seconds, so that the jobs behind one that found no cluster don't each wait for it
+_OUTAGE_SECONDS = 2  # so that the jobs behind one that found no cluster don't each wait for it
 # Thread limits hold for a whole process, so jobs in one worker take turns, and give the numbers of a local run.
-_turn = threading.Lock()
+_one_job_at_a_time = threading.Lock()
 
 
-class Cluster:
+class DaskBackend:
+    """The back end that sends jobs to the Dask scheduler at an address, and stores what comes back."""
+
     def __init__(self, store: Store, address: str) -> None:
         self.store = store
         self.address = address
         self.workers = 1  # until the scheduler has said
         self._client: Any = None
-        self._sent: dict[str, Any] = {}  # the data on the workers, by its name
-        self._losses: Counter[str] = Counter()
-        self._outage = (0.0, "")  # until when, and why
+        self._scattered: dict[str, Any] = {}  # the data on the workers, by its name
+        self._failures: Counter[str] = Counter()
+        self._outage_end = 0.0
+        self._outage_reason = ""
         self._lock = threading.Lock()
 
     def has_room(self, job: Job, running: Sequence[Job]) -> bool:
@@ -43,17 +48,18 @@ class Cluster:
         link = StoreLink(self.store, job)
         try:
             failure, results = self._run_remotely(link, pickled_model)
-            for done, result in results:
-                link.deliver(done, result)
-        except Unwanted:
+            for finished_job, result in results:
+                link.deliver(finished_job, result)
+        except JobWithdrawn:
             failure = None
         except MccfError as error:
-            failure = str(error)
+            failure = error.message
         except Exception as error:  # its data is lost if every worker that held it dies
-            self._sent.pop(job.input_name, None)
-            self._losses[job.key] += 1
-            gives_up = self._losses[job.key] % _ATTEMPTS == 0
-            failure = f"The Dask cluster at {self.address} failed: {describe(error)}" if gives_up else None
+            self._scattered.pop(job.input_name, None)
+            self._failures[job.key] += 1
+            failure = None  # the job keeps its ticket, and so runs again
+            if self._failures[job.key] % _ATTEMPTS == 0:
+                failure = f"The Dask cluster at {self.address} failed: " + failure_message(error)
         link.conclude(failure)
 
     def close(self) -> None:
@@ -61,63 +67,73 @@ class Cluster:
             self._client.close()
 
     def _run_remotely(self, link: StoreLink, pickled_model: bytes | None) -> Any:
+        """Return the reason for any failure, and the results. An event tells the worker if the job is withdrawn."""
         client, data = self._connect(link)
         from distributed import Event
 
         def on_progress(event: tuple[float, Any]) -> None:
-            with suppress(Unwanted):
-                link.report(event[1][0])
+            _, (progress,) = event
+            with suppress(JobWithdrawn):
+                link.report(JobProgress(**progress))
 
         topic = f"mccf-{uuid.uuid4().hex}"
         client.subscribe_topic(topic, on_progress)
-        future = client.submit(_work, link.job, data, pickled_model, topic, pure=False)
+        future = client.submit(_run_on_worker, link.job, data, pickled_model, topic, pure=False)
         try:
             while not future.done():
                 with suppress(TimeoutError):
                     future.exception(timeout=0.5)
                 if not self.store.is_wanted(link.job):
                     Event(topic, client).set()
-                    raise Unwanted
+                    raise JobWithdrawn
                 self._count_workers()
-            return future.result()
+            failure, results = future.result()
+            return None if failure is None else messages.from_json(failure), results
         finally:
             future.cancel()
             client.unsubscribe_topic(topic)
 
     def _connect(self, link: StoreLink) -> tuple[Any, Any]:
+        """Return the Dask client, and a handle to the job's data on the workers."""
         with self._lock:
-            until, reason = self._outage
-            if time.monotonic() < until:
-                raise self._out(reason)
+            if time.monotonic() < self._outage_end:
+                raise self._start_outage(self._outage_reason)
             try:
                 from distributed import Client
 
                 if self._client is None or self._client.status != "running":
-                    self._client = Client(self.address, timeout=_PATIENCE, set_as_default=False)
-                    self._sent.clear()
+                    self._client = Client(self.address, timeout=_TIMEOUT, set_as_default=False)
+                    self._scattered.clear()
             except ImportError:
-                raise self._out('A cluster needs Dask. Install it with: pip install "dask[distributed]"') from None
+                raise self._start_outage(
+                    'A cluster needs Dask. Install it with: pip install "dask[distributed]"'
+                ) from None
             except (OSError, ValueError) as error:
-                raise self._out(f"The Dask cluster at {self.address} failed: {error}") from error
+                raise self._start_outage(f"The Dask cluster at {self.address} failed: {error}") from error
             self._count_workers()
-            if link.job.input_name not in self._sent:
-                self._sent[link.job.input_name] = self._client.scatter(link.load(), broadcast=True, hash=False)
-            return self._client, self._sent[link.job.input_name]
+            name = link.job.input_name
+            if name not in self._scattered:
+                self._scattered[name] = self._client.scatter(link.load(), broadcast=True, hash=False)
+            return self._client, self._scattered[name]
 
     def _count_workers(self) -> None:
         try:
-            self._client.wait_for_workers(1, _PATIENCE)
+            self._client.wait_for_workers(1, _TIMEOUT)
         except TimeoutError as error:
-            raise self._out(f"The Dask cluster at {self.address} has no workers.") from error
+            raise self._start_outage(f"The Dask cluster at {self.address} has no workers.") from error
         self.workers = max(len(self._client.nthreads()), 1)
 
-    def _out(self, reason: str) -> MccfError:
-        self._outage = (time.monotonic() + _OUTAGE_HOLDS, reason)
+    def _start_outage(self, reason: str) -> MccfError:
+        """Return the error to raise, which the next jobs also get for a short while."""
+        self._outage_end = time.monotonic() + _OUTAGE_SECONDS
+        self._outage_reason = reason
         return MccfError(reason)
 
 
 @dataclass
 class _WorkerLink(Link):
+    """The link of a job on a Dask worker, which can't reach the store."""
+
     data: Any
     topic: str
     results: list[tuple[Job, Artifact]] = field(default_factory=list)
@@ -125,19 +141,20 @@ class _WorkerLink(Link):
     def load(self) -> Any:
         return self.data
 
-    def report(self, progress: dict[str, Any]) -> None:
+    def report(self, progress: JobProgress) -> None:
         from distributed import Event, get_worker
 
         if Event(self.topic).is_set():
-            raise Unwanted
-        get_worker().log_event(self.topic, [progress])  # Dask would add a key to a bare dict
+            raise JobWithdrawn
+        get_worker().log_event(self.topic, [vars(progress)])  # Dask would add a key to a bare dict
 
     def deliver(self, job: Job, result: Artifact) -> None:
         self.results.append((job, result))
 
 
-def _work(job: Job, data: Any, pickled_model: bytes | None, topic: str) -> Any:
-    """On a worker: the reason for any failure, and the results."""
+def _run_on_worker(job: Job, data: Any, pickled_model: bytes | None, topic: str) -> Any:
+    """Execute the job, and return the reason for any failure in its JSON form, and the results."""
     link = _WorkerLink(data, topic)
-    with _turn:
-        return attempt(job, link, pickled_model), link.results
+    with _one_job_at_a_time:
+        failure = attempt(job, link, pickled_model)
+    return None if failure is None else messages.to_json(failure), link.results
