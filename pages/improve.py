@@ -1,26 +1,22 @@
-from dataclasses import replace
-from functools import partial
+"""The Improve page: what a subject should fix first, and the questions that follow."""
 
 import streamlit as st
 
+from mccf.dashboard.improve.controls import draw_controls, find_improvements
+from mccf.dashboard.improve.custom_themes import undo_on_failure
 from mccf.dashboard.improve.opening import opening
-from mccf.dashboard.improve.own_themes import undo_on_failure
-from mccf.dashboard.improve.questions import answer, ask, split_asked
-from mccf.dashboard.improve.tabs import TABS, titles
-from mccf.dashboard.improve.take_away import documents
-from mccf.dashboard.shared import widgets
+from mccf.dashboard.improve.tabs import download_menu, question_tabs
 from mccf.dashboard.shared.navigation import page
 from mccf.dashboard.shared.workspace import workspace
 
 with page("What should we improve first?"):
     space = workspace()
     row = st.container(horizontal=True, vertical_alignment="center", key="improve-controls")
-    question = ask(space, row, st.container())
-    with undo_on_failure(question.words):
-        found = space.remember(answer, question)
+    query = draw_controls(space, row, st.container())
+    with undo_on_failure(query.words):
+        findings = space.remember(find_improvements, query)
         with row:
-            with_split = replace(question, by=split_asked(space, question))
-            documents(found.file_stem, partial(answer, space.ratings, with_split))
-        opening(space, found)
-    if not found.is_hidden:
-        widgets.tabs("tab", {title: partial(TABS[title], space, question, found) for title in titles(found)})
+            download_menu(space, query, findings.file_stem)
+        opening(space, findings)
+    if not findings.is_hidden:
+        question_tabs(space, query, findings)

@@ -1,3 +1,5 @@
+"""The Start page: what the data holds, and a first answer to each of the three main questions."""
+
 import streamlit as st
 
 from mccf.dashboard.shared.navigation import link, page
@@ -34,9 +36,9 @@ with page("What can multi-criteria ratings tell you?"):
     # The frame comes first, since large results and models take a while to load.
     for column, title in zip(columns, cards, strict=True):
         column.subheader(title, anchor=False)
-    for column, fill in zip(columns, cards.values(), strict=True):
+    for column, draw_card in zip(columns, cards.values(), strict=True):
         with column:
             try:
-                fill(space)
+                draw_card(space)
             except MccfError as error:
                 problem(error)

@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 import streamlit as st
 from click.testing import CliRunner
+from mccf.report.improvement_frames import TABLES
+from mccf.report.improvement_report import report_html
+from mccf.report.improvement_workbook import workbook_bytes
 
 import mccf
 from mccf.cli.main import cli
 from mccf.data.datasets import catalogue
-from mccf.report.improvement_frames import TABLES
-from mccf.report.improvement_report import report_html
-from mccf.report.improvement_workbook import workbook_bytes
 from tests.dashboard.test_pages import opened, text_of
 
 CASE = Path(__file__).parent / "cases" / "advice" / "small-groups.csv"

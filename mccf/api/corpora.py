@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from mccf.insight.text.corpus import Corpus
 
 _MOST_IN_PLACE = 20_000  # reviews; starting a runner would take longer than reading them
-_READS = ("attributes", "text")
-_REVIEWS_A_SECOND = 10_000
-_BYTES_A_REVIEW = 3_000  # at the job's peak, with 1,000 characters each
+_SIDE_TABLES_READ = ("attributes", "text")
+_REVIEWS_PER_SECOND = 10_000
+_BYTES_PER_REVIEW = 3_000  # at the job's peak, with 1,000 characters each
 
 
 def corpus_job(ratings: Ratings) -> Job | None:
-    """None if there is no text, or so little that it is read in place."""
+    """Return the job that indexes the text, or None if there is no text, or so little that it is read in place."""
     if len(ratings) <= _MOST_IN_PLACE or not ratings.side_columns()["text"]:
         return None
     return Job(
@@ -34,16 +34,16 @@ def corpus_job(ratings: Ratings) -> Job | None:
         split=None,
         fold=None,
         stamp=current_stamp(CORPUS, ""),
-        side_data=ratings.side_digest(_READS),
+        side_data=ratings.side_digest(_SIDE_TABLES_READ),
         data_name=ratings.about.title,
-        reads=list(_READS),
-        effort=len(ratings) / _REVIEWS_A_SECOND,
-        memory=len(ratings) * _BYTES_A_REVIEW,
+        reads=list(_SIDE_TABLES_READ),
+        effort=len(ratings) / _REVIEWS_PER_SECOND,
+        memory=len(ratings) * _BYTES_PER_REVIEW,
     )
 
 
 def corpus_for(ratings: Ratings, progress: bool = True) -> "Corpus":
-    """Run the job or wait for it, if there is one. The last few results stay in memory."""
+    """Return the indexed text, after running its job or waiting for it. The last few results stay in memory."""
     from mccf.insight.text.corpus import corpus_of
 
     job = corpus_job(ratings)

@@ -1,4 +1,4 @@
-"""mccf.improve, and its answer."""
+"""`mccf.improve` and `mccf.themes`, which say what to fix first and what the reviews are about."""
 
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from mccf.storage.files import PathLike
 
 
 class Improvement(Findings):
-    """What `improve` found. `advice` is the answer in words, and docs/improve.md describes the tables."""
+    """The findings of `improve`. `advice` is the answer in words, and docs/improve.md describes the tables."""
 
     def _corpus(self) -> Corpus:
         return corpus_for(self.ratings)
@@ -32,7 +32,7 @@ class Improvement(Findings):
         MccfError
             If the file can't be written, or is one that ratings were read from.
         """
-        from mccf.report.improvement_report import write_report
+        from mccf.report.improve.exports import write_report
 
         return write_report(path, self)
 
@@ -44,7 +44,7 @@ class Improvement(Findings):
         MccfError
             If the file can't be written, or is one that ratings were read from.
         """
-        from mccf.report.improvement_workbook import write_workbook
+        from mccf.report.improve.exports import write_workbook
 
         return write_workbook(path, self)
 
@@ -64,7 +64,7 @@ def improve(
     words: Words | None = None,
     min_people: int = MIN_PEOPLE,
 ) -> Improvement:
-    """What to fix first, what that would gain, for whom, whether it is getting better, and against whom.
+    """Find what to fix first, what that would gain, for whom, whether it is getting better, and against whom.
 
     The criterion that comes first lags its peers most, weighted by its importance to the overall rating. That is an
     association, not a cause. No model is trained. Data with no criteria or no overall rating gets the answers that
@@ -112,15 +112,16 @@ def improve(
 
     Examples
     --------
-    >>> found = improve("demo", "h001")
-    >>> found.table.columns.tolist()[:3]
+    >>> findings = improve("demo", "h001")
+    >>> findings.table.columns.tolist()[:3]
     ['criterion', 'score', 'score_low']
-    >>> 0.7 < found.explained < 0.9
+    >>> 0.7 < findings.explained < 0.9
     True
     """
     ratings = read_ratings(ratings)
     subject = find_subject(ratings, item, where, peers, rivals, since, until, min_people)
-    return Improvement(subject, find_measures(ratings, subject.gate, target, without), by, words)
+    measures = find_measures(ratings, subject.gate, target, without)
+    return Improvement(subject, measures, by, words)
 
 
 def themes(
@@ -136,7 +137,7 @@ def themes(
     words: Words | None = None,
     min_people: int = MIN_PEOPLE,
 ) -> pd.DataFrame:
-    """What the reviews say: themes found in their own text, with how often each is raised and how it is rated.
+    """Find the themes in the reviews' text, with how often each is raised and how it is rated.
 
     Large data is read once, as a cached job. `improve(...).said` also has the shares over time, and whole reviews.
 
@@ -166,7 +167,7 @@ def themes(
          theme  share                quotes
     0  waiting    0.5  [We waited an hour.]
     """
-    said = theme_findings(
+    findings = theme_findings(
         ratings,
         item,
         where,
@@ -177,10 +178,10 @@ def themes(
         target=target,
         words=words,
         min_people=min_people,
-    ).said
-    if said.lack:
-        raise MccfError(said.lack)
-    return said.table
+    )
+    if findings.said.lack:
+        raise MccfError(findings.said.lack)
+    return findings.said.table
 
 
 def theme_findings(
@@ -191,8 +192,13 @@ def theme_findings(
     *,
     target: str | None = None,
     words: Words | None = None,
-    **subject: Any,
+    **choices: Any,
 ) -> Improvement:
+    """Return findings about all the reviews that pass the filters, even if the ratings have changed.
+
+    `choices` are the further arguments of `find_subject`.
+    """
     ratings = read_ratings(ratings)
-    scope = find_subject(ratings, item, where, peers, **subject)
-    return Improvement(scope, find_measures(ratings, scope.gate, target), words=words, pools_dates=True)
+    subject = find_subject(ratings, item, where, peers, **choices)
+    measures = find_measures(ratings, subject.gate, target)
+    return Improvement(subject, measures, words=words, pools_dates=True)

@@ -66,9 +66,17 @@ def print_blocks(blocks: Iterable[Block], err: bool = False) -> None:
             case Code():
                 show_text(block.text, err)
             case Quotes():
-                show_wrapped([block.heading], err)
-                one_line_quotes = [" ".join(quote.split()) for quote in block.quotes]
-                show_wrapped([f"“{quote}”" for quote in one_line_quotes], err, indent="  ")
+                _print_quotes(block, err)
+
+
+def _print_quotes(block: Quotes, err: bool) -> None:
+    click.echo(err=err)
+    if block.heading:
+        click.secho(printable(block.heading), bold=True, err=err)
+    lines = [block.detail] if block.detail else []
+    for quote in block.quotes:
+        lines += quote.splitlines() if block.are_whole else [f"“{quote}”"]
+    show_wrapped(lines, err, indent="  ")
 
 
 def emit_table(table: Table, output_format: str, as_json: Any = None) -> None:

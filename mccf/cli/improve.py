@@ -1,48 +1,52 @@
-"""mccf improve"""
+"""The command `mccf improve`, which says what to fix first.
 
-from functools import partial
+The analysis and its tables are imported inside the functions, so that other commands start quickly.
+"""
+
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options, subject
-from mccf.cli.output import emit, print_grid, say, tell
+from mccf.cli.output import say, tell
 from mccf.errors import MccfError
+from mccf.messages import Text, joined
 from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
     from mccf.insight.findings import Findings
-    from mccf.report.grid import Grid
+    from mccf.report.answer import Table
 
-# The keys of `improvement_frames.TABLES`, which is too slow to load for --help.
-TABLE_NAMES = (
-    "criteria",
-    "gains",
-    "outcomes",
-    "segments",
-    "segment-criteria",
-    "trend",
-    "history",
-    "rivals",
-    "league",
-    "themes",
-    "quotes",
-    "complaints",
-    "theme-history",
-)
+_ALL = "all"
+_ONE_TABLE_FORMATS = ("csv", "json")
+
+
+def _table_names() -> list[str]:
+    from mccf.report.improve.outline import table_parts
+
+    return list(table_parts())
+
+
+class _ShowOption(click.Option):
+    """The option --show, whose choices are looked up only when it is used or its help is printed."""
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        if value:
+            self.type = click.Choice([*_table_names(), _ALL])
+        return super().type_cast_value(ctx, value)
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        self.help = f"Print this table in place of the usual ones: {', '.join(_table_names())} or {_ALL}."
+        return super().get_help_record(ctx)
 
 
 @click.command()
 @click.argument("data")
-@subject.choosing
+@subject.subject_options
 @click.option("--by", metavar="NAME", help="Split by this segment or item attribute.")
 @click.option("--without", metavar="A,B", multiple=True, help="Leave out these criteria.")
 @click.option(
-    "--show",
-    metavar="TABLE",
-    type=click.Choice([*TABLE_NAMES, "all"]),
-    multiple=True,
-    help=f"Print this table in place of the usual ones: {', '.join(TABLE_NAMES)} or all.",
+    "--show", cls=_ShowOption, metavar="TABLE", multiple=True, help="Print this table in place of the usual ones."
 )
 @click.option("--over-time", is_flag=True, help="Print each criterion's score by period.")
 @click.option(
@@ -67,145 +71,113 @@ def improve(
 ) -> None:
     """What to fix first, what it would gain, for whom, since when and against whom."""
     from mccf.api import improvement
+    from mccf.cli.answer import print_blocks
 
     if show and over_time:
         raise MccfError("Choose one of --show and --over-time.")
-    if output_format in ("csv", "json") and (len(set(show)) > 1 or "all" in show):
-        raise MccfError(f"--format {output_format} holds one table. Give --show once, or --excel for them all.")
-    found = subject.findings(improvement.improve, data, given, by=by, without=options.comma_lists(without))
-    if over_time and found.over_time.empty:
-        _refuse_if_hidden(found)
-        raise MccfError("There are too few dated reviews to show scores over time.")
-    tables = _tables_asked_for(found, show)
-    written = _write_files(found, report, excel)
+    asks_for_several = len(set(show)) > 1 or _ALL in show
+    if asks_for_several and output_format in _ONE_TABLE_FORMATS:
+        raise MccfError(f"--format {output_format} holds one table.", "Give --show once, or --excel for them all.")
 
+    findings = subject.analyse(improvement.improve, data, given, by=by, without=options.comma_lists(without))
     is_for_people = output_format == "table"
+    tables = [_over_time_table(findings)] if over_time else _chosen_tables(findings, show, is_for_people)
+    written = _write_files(findings, report, excel)
+
     if is_for_people:
-        tell(_answer(found))
-    if over_time:
-        _print_over_time(found, output_format)
-    elif is_for_people:
-        _print_tables(found, tables)
+        tell(_opening_lines(findings))
+        print_blocks(tables)
     else:
-        _emit_tables(found, tables or ["criteria"], output_format)
-    if not is_for_people:
-        tell(_answer(found), err=True)
-    tell(_remarks(found), err=not is_for_people)
+        subject.emit_tables(tables, output_format)
+        tell(_opening_lines(findings), err=True)
+    tell(_closing_lines(findings), err=not is_for_people)
     for path in written:
         say(f"Wrote {path}")
 
 
-def _tables_asked_for(found: "Findings", show: tuple[str, ...]) -> list[str]:
-    from mccf.report.improvement_frames import TABLES
+def _chosen_tables(findings: "Findings", names: tuple[str, ...], is_for_people: bool) -> list["Table"]:
+    """Return the tables that --show names. Without any, people get the usual ones, and programs the criteria."""
+    from mccf.report.improve.outline import table_parts
 
-    if "all" in show:
-        return [name for name, table in TABLES.items() if len(table.frame(found))]
-    for name in show:
-        if not len(TABLES[name].frame(found)):
-            _refuse_if_hidden(found)
-            raise MccfError(f"There is no {name} table here. It needs {TABLES[name].needs}.")
-    return list(dict.fromkeys(show))
+    parts = table_parts(findings)
+    if _ALL in names:
+        tables = [part.table(findings) for part in parts.values()]
+        tables = [table for table in tables if len(table.frame)]
+    else:
+        tables = [parts[name].table(findings) for name in dict.fromkeys(names)]
+    for table in tables:
+        if table.frame.empty:
+            _refuse_if_hidden(findings)
+            cause = Text(
+                "There is no {name} table here. It needs {needs}.", name=table.name, needs=parts[table.name].needs
+            )
+            raise MccfError(cause)
+
+    if not is_for_people:
+        return tables or [parts["criteria"].table(findings)]
+    if not tables:
+        usual = [part for part in parts.values() if part.usual and part.usual(findings)]
+        tables = [part.table(findings, "terminal") for part in usual]
+    return [table for table in tables if not table.is_blank]
 
 
-def _refuse_if_hidden(found: "Findings") -> None:
-    """A hidden subject lacks every table for that reason, whatever else the table needs."""
-    if found.is_hidden:
-        raise MccfError(found.advice)
+def _over_time_table(findings: "Findings") -> "Table":
+    from mccf.report.improve.trends import over_time_table
+
+    if findings.over_time.empty:
+        _refuse_if_hidden(findings)
+        raise MccfError("There are too few dated reviews to show scores over time.")
+    return over_time_table(findings)
 
 
-def _write_files(found: "Findings", report: str | None, excel: str | None) -> list[str]:
-    """Both names are checked before either file is written."""
+def _refuse_if_hidden(findings: "Findings") -> None:
+    """Raise if the subject has too few people, which is then why any table is missing."""
+    if findings.is_hidden:
+        raise MccfError(findings.advice)
+
+
+def _write_files(findings: "Findings", report: str | None, excel: str | None) -> list[str]:
+    """Write the report and the workbook, and return their paths. Both names are checked before either is written."""
+    if not report and not excel:
+        return []
     from mccf.report.files import check_html_name, named_in_folder
+    from mccf.report.improve.exports import write_report, write_workbook
 
-    report_path = report and named_in_folder(report, f"{found.file_stem}.html")
-    excel_path = excel and named_in_folder(excel, f"{found.file_stem}.xlsx")
+    report_path = report and named_in_folder(report, f"{findings.file_stem}.html")
+    excel_path = excel and named_in_folder(excel, f"{findings.file_stem}.xlsx")
     check_outputs([report_path, excel_path])
     if report_path:
         check_html_name(report_path)
     if excel_path:  # first, since it refuses a name with another ending
-        from mccf.report.improvement_workbook import write_workbook
-
-        write_workbook(excel_path, found)
+        write_workbook(excel_path, findings)
     if report_path:
-        from mccf.report.improvement_report import write_report  # Plotly is slow to load
-
-        write_report(report_path, found)
+        write_report(report_path, findings)
     return [str(path) for path in (report_path, excel_path) if path]
 
 
-def _answer(found: "Findings") -> list[str]:
-    from mccf.report.improvement_tables import label_line
-    from mccf.report.improvement_words import key_figures, theme_summary
+def _opening_lines(findings: "Findings") -> list[str]:
+    """Return the advice, what the reviews say, the key figures, and what it is all about."""
+    from mccf.report.improve.summary import key_figures, subject_line, theme_summary
 
-    figures = [f"{figure.name}: {figure.in_full}." for figure in key_figures(found)]
-    said = [" ".join(sentences), ""] if (sentences := theme_summary(found)) else []
-    return [found.advice, *_change_in_words(found)[1:], "", *said, *figures, label_line(found), ""]
+    lines = [findings.advice, *_change_sentences(findings)[1:], ""]
+    if theme_sentences := theme_summary(findings):
+        lines += [joined(theme_sentences), ""]
+    lines += [f"{figure.name}: {figure.in_full}." for figure in key_figures(findings)]
+    return [*lines, subject_line(findings), ""]
 
 
-def _remarks(found: "Findings") -> list[str]:
-    if not found.reviews:
+def _closing_lines(findings: "Findings") -> list[str]:
+    """Return how the groups differ, the trend unless the opening gave it, and the notes."""
+    if not findings.reviews:
         return []
-    no_change = "" if _change_in_words(found) else found.trend_summary
-    return [sentence for sentence in (*found.differences, no_change, *found.notes) if sentence]
+    trend = "" if _change_sentences(findings) else findings.trend_summary
+    lines = [*findings.differences, trend, *findings.notes]
+    return [line for line in lines if line]
 
 
-def _change_in_words(found: "Findings") -> list[str]:
-    """If the ratings have changed, the advice ends in the first of these sentences."""
+def _change_sentences(findings: "Findings") -> list[str]:
+    """Return the sentences on how the ratings have changed, if they have. The advice ends in the first of them."""
     from mccf.insight.sentences import trend
 
-    return trend(found) if found.course is not None and found.course.changes else []
-
-
-def _print_tables(found: "Findings", asked: list[str]) -> None:
-    from mccf.report.improvement_frames import TABLES
-
-    grids = {name: TABLES[name].grid(found) for name in asked} or _usual_grids(found)
-    for name, grid in grids.items():
-        if grid.rows and len(grid.header) > 1:
-            click.secho(TABLES[name].title, bold=True)
-            print_grid(grid)
-            click.echo()
-
-
-def _usual_grids(found: "Findings") -> dict[str, "Grid"]:
-    """Without the counts, which --show gives, these fit in 100 columns."""
-    from mccf.report import improvement_tables as tables
-    from mccf.report.theme_tables import complaint_grid, narrow_theme_grid
-
-    usual = {
-        "criteria": tables.criteria_grid(found).without("Reviews"),
-        "segments": tables.segment_grid(found),
-        "rivals": tables.rival_grid(found).without("Reviews"),
-    }
-    if found.needs_text:
-        usual["themes"] = narrow_theme_grid(found)
-    elif found.has_text:
-        usual["complaints"] = complaint_grid(found)
-    if found.table.empty:
-        usual |= {"outcomes": tables.outcome_grid(found), "league": tables.league_grid(found)}
-    return usual
-
-
-def _emit_tables(found: "Findings", names: list[str], output_format: str) -> None:
-    from mccf.report.improvement_frames import TABLES
-    from mccf.report.improvement_tables import labelled_grid
-
-    for position, name in enumerate(names):
-        if position:
-            click.echo()
-        emit(output_format, TABLES[name].frame(found), partial(labelled_grid, found, TABLES[name].grid(found)))
-
-
-def _print_over_time(found: "Findings", output_format: str) -> None:
-    from mccf.data.columns import names_apart
-    from mccf.report.grid import Grid
-    from mccf.report.improvement_tables import labelled_grid
-
-    (period,) = names_apart(["period"], list(found.over_time.columns), "date")
-    frame = found.over_time.rename_axis(period).reset_index()
-    grid = Grid.of(frame, digits=2)
-    if output_format == "table":
-        print_grid(grid)
-        click.echo()
-    else:
-        emit(output_format, frame, lambda: labelled_grid(found, grid))
+    has_changed = findings.course is not None and findings.course.changes
+    return trend(findings) if has_changed else []

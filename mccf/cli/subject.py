@@ -1,4 +1,4 @@
-"""The options that choose whose reviews `mccf improve` and `mccf themes` are about."""
+"""What `mccf improve` and `mccf themes` share: the options that choose whose reviews they are about."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -10,8 +10,9 @@ from mccf.errors import MccfError
 
 if TYPE_CHECKING:
     from mccf.insight.findings import Findings
+    from mccf.report.answer import Table
 
-choosing = options.together(
+subject_options = options.together(
     click.option("--item", help="An item's id or name. With neither this nor --where, all the data."),
     click.option(
         "--where",
@@ -44,8 +45,8 @@ choosing = options.together(
 )
 
 
-def findings(find: Callable[..., "Findings"], data: str, given: dict[str, Any], **more: Any) -> "Findings":
-    """Read the data, and call `find` on the chosen subject."""
+def analyse(find: Callable[..., "Findings"], data: str, given: dict[str, Any], **more: Any) -> "Findings":
+    """Read the data, and return what `find` finds about the subject that the `given` options choose."""
     arguments = _arguments(data, given)
     try:
         return find(**arguments, **more)
@@ -55,7 +56,7 @@ def findings(find: Callable[..., "Findings"], data: str, given: dict[str, Any], 
 
 
 def _arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
-    """`given` holds the `choosing` and the `reading` options. The result is as `improve` and `themes` take them."""
+    """Return the arguments of `improve` and `themes`, from the subject's options and the reading options."""
     from mccf.data.attributes import parse_filters
     from mccf.insight.gate import MIN_PEOPLE
     from mccf.insight.text.lexicon import parse_words
@@ -67,3 +68,13 @@ def _arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
     chosen["min_people"] = given["min_people"] or MIN_PEOPLE
     reading = {name: value for name, value in given.items() if name not in chosen}
     return {"ratings": options.load(data, reading), **chosen}
+
+
+def emit_tables(tables: list["Table"], output_format: str) -> None:
+    """Write the tables in the format that --format names, with an empty line between them."""
+    from mccf.cli.answer import emit_table
+
+    for position, table in enumerate(tables):
+        if position:
+            click.echo()
+        emit_table(table, output_format)

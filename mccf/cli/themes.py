@@ -1,24 +1,27 @@
-"""mccf themes"""
+"""The command `mccf themes`, which says what the reviews are about.
 
+The analysis and its tables are imported inside the functions, so that other commands start quickly.
+"""
+
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options, subject
-from mccf.cli.output import emit, print_grid, show_wrapped, tell
+from mccf.cli.output import tell
 from mccf.errors import MccfError, counted
-from mccf.report.terminal import printable
+from mccf.messages import joined
 
 if TYPE_CHECKING:
     from mccf.insight.findings import Findings
 
-_QUOTED = 5  # themes, besides the user's own
-_INDENT = "  "
+_QUOTED_THEMES = 5  # besides those that the user defined
 
 
 @click.command()
 @click.argument("data")
-@subject.choosing
+@subject.subject_options
 @click.option("--read", metavar="THEME", help="Print the reviews that raise this theme, the lowest rated first.")
 @click.option("--over-time", is_flag=True, help="Print each theme's share by period.")
 @options.formats("markdown", "latex")
@@ -30,73 +33,70 @@ def themes(data: str, read: str | None, over_time: bool, output_format: str, **g
 
     if read is not None and over_time:
         raise MccfError("Choose one of --read and --over-time.")
-    found = subject.findings(theme_findings, data, given)
-    if found.said.lack:
-        raise MccfError(found.said.lack)
+    findings = subject.analyse(theme_findings, data, given)
+    if findings.said.lack:
+        raise MccfError(findings.said.lack)
     if read is not None:
-        _print_reviews(found, read, output_format)
+        _print_reviews(findings, read, output_format)
     elif over_time:
-        _print_history(found, output_format)
+        _print_history(findings, output_format)
     elif output_format == "table":
-        _print_themes(found)
+        _print_themes(findings)
     else:
-        _emit_themes(found, output_format)
-    tell(unrecorded_notes(found, [found.target]), err=True)
+        _emit_themes(findings, output_format)
+    tell(unrecorded_notes(findings, [findings.target]), err=True)
 
 
-def _print_themes(found: "Findings") -> None:
-    from mccf.report.improvement_tables import label_line
-    from mccf.report.theme_tables import narrow_theme_grid
+def _print_themes(findings: "Findings") -> None:
+    from mccf.cli.answer import print_blocks, print_table
+    from mccf.report.improve.summary import subject_line
+    from mccf.report.improve.themes import theme_quotes, themes_table
 
-    table = found.said.table
-    tell([" ".join(found.said.summary), "", label_line(found), ""])
-    print_grid(narrow_theme_grid(found))
-    for theme in table[table["is_own"] | (table.index < _QUOTED)].itertuples():
-        _print_quotes(theme.theme, [f"Its words: {', '.join(theme.words)}", *(f"“{own}”" for own in theme.quotes)])
+    tell([joined(findings.said.summary), "", subject_line(findings), ""])
+    print_table(themes_table.table(findings, "terminal"))
+    all_themes = findings.said.table
+    quoted = all_themes[all_themes["is_own"] | (all_themes.index < _QUOTED_THEMES)]
+    print_blocks(map(theme_quotes, quoted.itertuples()))
     tell(["", "--read THEME prints a theme's reviews, and --format markdown every theme's quotes."])
 
 
-def _emit_themes(found: "Findings", output_format: str) -> None:
-    from mccf.report.improvement_tables import labelled_grid
-    from mccf.report.theme_tables import quote_grid, theme_frame, theme_grid
+def _emit_themes(findings: "Findings", output_format: str) -> None:
+    """Write the themes with their quotes: in a column for programs, and in a second table for a document."""
+    from mccf.cli.answer import emit_table
+    from mccf.report.improve.themes import quotes_table, themes_table
 
-    table = found.said.table
-    frame = theme_frame(found).assign(quotes=table["quotes"].map("\n".join))
-    emit(output_format, frame, lambda: labelled_grid(found, theme_grid(found)), as_json=table)
+    table = themes_table.table(findings)
     if output_format in ("markdown", "latex"):
-        click.echo()
-        emit(output_format, None, lambda: quote_grid(found))
-    tell(found.said.summary, err=True)
+        quotes = replace(quotes_table.table(findings), labels={})
+        subject.emit_tables([table, quotes], output_format)
+    else:
+        frame = table.frame.assign(quotes=findings.said.table["quotes"].map("\n".join))
+        emit_table(replace(table, frame=frame), output_format, as_json=findings.said.table)
+    tell(findings.said.summary, err=True)
 
 
-def _print_history(found: "Findings", output_format: str) -> None:
-    from mccf.report.improvement_tables import labelled_grid
-    from mccf.report.theme_tables import theme_history_grid
+def _print_history(findings: "Findings", output_format: str) -> None:
+    from mccf.cli.answer import emit_table
+    from mccf.report.improve.themes import theme_history_table
 
-    if found.said.history.empty:
+    if findings.said.history.empty:
         raise MccfError("There are too few dated reviews with text to show themes over time.")
-    emit(output_format, found.said.history, lambda: labelled_grid(found, theme_history_grid(found)))
+    table = theme_history_table.table(findings)
+    emit_table(table.with_labels_in_caption(), output_format)
 
 
-def _print_reviews(found: "Findings", theme: str, output_format: str) -> None:
-    from mccf.report.improvement_tables import label_line, labelled_grid
-    from mccf.report.theme_tables import bylines, review_grid, unread_note
+def _print_reviews(findings: "Findings", theme: str, output_format: str) -> None:
+    from mccf.cli.answer import emit_table, print_blocks
+    from mccf.report.improve.summary import subject_line
+    from mccf.report.improve.themes import review_quotes, reviews_table, unreadable_note
 
-    reviews = found.said.matching(theme)
-    note = unread_note(found, theme)
-    if output_format != "table":
-        emit(output_format, reviews, lambda: labelled_grid(found, review_grid(found, theme, reviews)))
+    reviews = findings.said.matching(theme)
+    note = unreadable_note(findings, theme)
+    if output_format == "table":
+        count = counted(len(reviews), "review") if len(reviews) else "no review raises it"
+        tell([f"{theme}: {count}. {note}".strip(), subject_line(findings)])
+        print_blocks(review_quotes(findings, reviews))
+    else:
+        emit_table(reviews_table(findings, theme, reviews), output_format)
         if note:
             tell([note], err=True)
-        return
-    count = counted(len(reviews), "review") if len(reviews) else "no review raises it"
-    tell([f"{theme}: {count}. {note}".strip(), label_line(found)])
-    for byline, text in zip(bylines(found, reviews), reviews["text"], strict=True):
-        _print_quotes(byline, text.splitlines())
-
-
-def _print_quotes(heading: str, lines: list[str]) -> None:
-    click.echo()
-    if heading:
-        click.secho(printable(heading), bold=True)
-    show_wrapped(lines, indent=_INDENT)

@@ -92,9 +92,18 @@ class Table:
 
     def caption_text(self, mark: str = IN_BOLD, word: Callable[[str], str] = str) -> str:
         """Return the caption in an interface's words."""
-        sentences = [self.caption] if isinstance(self.caption, str) else self.caption
-        texts = [sentence.worded(mark) if isinstance(sentence, MarkKey) else word(sentence) for sentence in sentences]
+        texts = []
+        for sentence in self._sentences:
+            texts.append(sentence.worded(mark) if isinstance(sentence, MarkKey) else word(sentence))
         return " ".join(text for text in texts if text)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether people would see no rows, or nothing but the column that names them."""
+        if self.frame.empty:
+            return True
+        grid = self.grid()
+        return not grid.rows or len(grid.header) < 2
 
     def without(self, *headings: str) -> "Table":
         """Return the table with these columns off the screen, for a narrow terminal or sheet of paper."""
@@ -109,15 +118,19 @@ class Table:
 
     def markdown(self, word: Callable[[str], str] = str) -> str:
         """Return the table as Markdown."""
-        return self._labelled_grid(word).markdown()
+        return self.with_labels_in_caption().grid(word=word).markdown()
 
     def latex(self, word: Callable[[str], str] = str) -> str:
         """Return the table as LaTeX."""
-        return self._labelled_grid(word).latex()
+        return self.with_labels_in_caption().grid(word=word).latex()
 
-    def _labelled_grid(self, word: Callable[[str], str]) -> Grid:
-        grid = self.grid(word=word)
-        return replace(grid, caption=f"{label_line(self.labels)} {grid.caption}".strip())
+    def with_labels_in_caption(self) -> "Table":
+        """Return the table with its `labels` at the start of its caption, so that it can stand alone."""
+        return replace(self, caption=[label_line(self.labels), *self._sentences], labels={})
+
+    @property
+    def _sentences(self) -> Sequence[str | MarkKey]:
+        return [self.caption] if isinstance(self.caption, str) else self.caption
 
     def _group_headings(self, frame: pd.DataFrame) -> dict[int, str]:
         """Return each group's name, by the position of the row at which the group starts."""
@@ -207,6 +220,7 @@ class Quotes:
     heading: str
     quotes: Sequence[str]
     detail: str = ""
+    are_whole: bool = False  # whole texts keep their lines on a terminal, and get no quotation marks
 
 
 @dataclass(frozen=True)
@@ -243,6 +257,7 @@ class Answer:
     title: str
     sections: Sequence[Section]
     opening: Callable[[], Iterable[Block]] = tuple
+    labels: Mapping[str, str] = field(default_factory=dict)  # what it is about, which heads every sheet of its workbook
 
     def blocks(self) -> Iterator[Block]:
         """Yield every block in order, building each section when its turn comes."""

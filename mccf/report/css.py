@@ -58,6 +58,30 @@ dt { font-weight: 600; }
 dd { margin: 0; }
 """
 
+# For a report to print. Its text is as wide on a screen as on A4 or Letter, so a chart is printed as it was drawn.
+PAPER = """
+@page { size: A4; margin: 14mm; }
+body { max-width: 180mm; font-size: 0.9rem; line-height: 1.4; overflow-wrap: break-word; print-color-adjust: exact; }
+h1 { font-size: 1.6rem; line-height: 1.2; margin-bottom: 0.3rem; }
+h2 { font-size: 1.2rem; margin: 1.8rem 0 0.5rem; padding-bottom: 0.2rem; border-bottom: 1px solid #8886; }
+h3 { font-size: 1rem; margin: 1.2rem 0 0.4rem; }
+h2, h3, .lead { break-after: avoid; }
+figure, tr, li, .tiles, .mccf-quotes { break-inside: avoid; }
+figure.long { break-inside: auto; }
+li { margin-bottom: 0.25rem; }
+.charts { display: block; }
+.mccf-grid table { font-size: 0.74rem; }
+.mccf-grid th, .mccf-grid td { padding: 0.2rem 0.4rem; }
+.mccf-grid .number + :not(.number) { padding-left: 0.8rem; }
+.mccf-caption { font-size: 0.78rem; margin-top: 0.3rem; break-before: avoid; }
+@media print {
+  body { margin: 0 auto; padding: 0; }
+  .mccf-grid { overflow: visible; }
+  .mccf-grid::before, .modebar-container { display: none !important; }
+  .mccf-grid td:not(.number), .mccf-grid th:first-child { overflow-wrap: anywhere; min-width: 4.2rem; }
+}
+"""
+
 DASHBOARD = """
 .st-key-roles [data-testid="stButtonGroup"] button { padding-inline: .5rem; }
 [data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }

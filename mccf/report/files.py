@@ -1,4 +1,4 @@
-"""Frames as CSV, Parquet and JSON."""
+"""Frames as CSV, Parquet and JSON, and the checks on the names of output files."""
 
 import csv
 import io
@@ -25,23 +25,29 @@ _PLAIN_NUMBER = r"-\d+(\.\d+)?"
 def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay numbers."""
 
-    def defuse(texts: pd.Series) -> pd.Series:
-        if texts.dtype.kind in "fiubM":
-            return texts
-        texts = texts.astype("str")
-        risky = texts.str.contains(_FORMULA)
-        return texts.mask(risky & ~texts.str.fullmatch(_PLAIN_NUMBER), "'" + texts) if risky.any() else texts
+    safe = pd.concat([_without_formulas(column) for _, column in frame.items()], axis=1)
+    names = _without_formulas(pd.Series(frame.columns, dtype="str"))
+    return safe.set_axis(names, axis=1)
 
-    safe = pd.concat([defuse(column) for _, column in frame.items()], axis=1)
-    return safe.set_axis(defuse(pd.Series(frame.columns, dtype="str")), axis=1)
+
+def _without_formulas(values: pd.Series) -> pd.Series:
+    if values.dtype.kind in "fiubM":
+        return values
+    texts = values.astype("str")
+    looks_like_formula = texts.str.contains(_FORMULA)
+    if not looks_like_formula.any():
+        return texts
+    is_number = texts.str.fullmatch(_PLAIN_NUMBER)
+    return texts.mask(looks_like_formula & ~is_number, "'" + texts)
 
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
+    """Return the frame as CSV that is safe to open in a spreadsheet."""
     return exact_csv(spreadsheet_safe(frame), header)
 
 
 def exact_csv(frame: pd.DataFrame, header: bool = True) -> str:
-    """For programs: with no guard against spreadsheets."""
+    """Return the frame as CSV for programs, with no guard against a spreadsheet's formulas."""
     write = partial(frame.to_csv, index=False, header=header, lineterminator="\n")
     text = write()
     # Some versions of Python leave a carriage return unquoted, and readers would end the row there.
@@ -49,39 +55,43 @@ def exact_csv(frame: pd.DataFrame, header: bool = True) -> str:
 
 
 def to_json(content: Any) -> str:
-    """An undefined figure or a missing date becomes null."""
+    """Return frames, dicts and lists as JSON. An undefined figure or a missing date becomes null."""
+    return json.dumps(_json_value(content), indent=2, default=str)
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, pd.DataFrame):
-            return plain(value.to_dict("records"))
-        if isinstance(value, dict):
-            return {key: plain(entry) for key, entry in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(entry) for entry in value]
-        value = value.item() if isinstance(value, np.generic) else value
-        is_undefined = isinstance(value, float) and not math.isfinite(value)
-        return None if is_undefined or value is pd.NaT or value is pd.NA else value
 
-    return json.dumps(plain(content), indent=2, default=str)
+def _json_value(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        return _json_value(value.to_dict("records"))
+    if isinstance(value, dict):
+        return {key: _json_value(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_value(entry) for entry in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    is_undefined = isinstance(value, float) and not math.isfinite(value)
+    is_missing = value is pd.NaT or value is pd.NA
+    return None if is_undefined or is_missing else value
 
 
 def stream_json(frames: Iterable[pd.DataFrame]) -> Iterator[str]:
-    """The frames' rows as one JSON list, in pieces."""
+    """Yield the frames' rows as one JSON list, in pieces."""
     yield "["
-    for index, frame in enumerate(frame for frame in frames if len(frame)):
+    filled = (frame for frame in frames if len(frame))
+    for index, frame in enumerate(filled):
         if index:
             yield ","
-        yield frame.to_json(orient="records", double_precision=15)[1:-1]
+        yield frame.to_json(orient="records", double_precision=15)[1:-1]  # without its brackets
     yield "]\n"
 
 
 def named_in_folder(path: PathLike, name: str) -> Path:
-    """The path, or if it is a folder or ends in a slash, the file of this name in it."""
+    """Return the path, or if it is a folder or ends in a slash, the file of this name in it."""
     is_folder = os.path.isdir(path) or str(path).endswith(("/", os.sep))  # noqa: PTH112  Path's raises for a long name
     return Path(path, name) if is_folder else Path(path)
 
 
 def table_kind(path: PathLike) -> str:
+    """Return "csv" or "parquet" by the ending of the name, and refuse any other."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in ("csv", "parquet"):
         raise MccfError(f"{path} must end in .csv or .parquet.")
@@ -89,11 +99,13 @@ def table_kind(path: PathLike) -> str:
 
 
 def check_html_name(path: PathLike, remedy: str = "A browser can then print it to PDF.") -> None:
+    """Refuse a name that a browser would not open as HTML."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise MccfError(f"{path} must end in .html. {remedy}")
+        raise MccfError(f"{path} must end in .html.", remedy)
 
 
 def write_frames(path: PathLike, frames: Iterable[pd.DataFrame]) -> None:
+    """Write the frames one after another to a CSV or Parquet file."""
     with frame_writer(path) as write:
         for frame in frames:
             write(frame)
@@ -101,7 +113,7 @@ def write_frames(path: PathLike, frames: Iterable[pd.DataFrame]) -> None:
 
 @contextmanager
 def frame_writer(path: PathLike | None) -> Iterator[Callable[[pd.DataFrame], None]]:
-    """Take frames one after another, so that only one is in memory. The name's ending picks the format."""
+    """Yield a function that appends a frame to the file, so that only one is in memory. No path writes nothing."""
     if path is None:
         yield lambda frame: None
         return
@@ -111,7 +123,9 @@ def frame_writer(path: PathLike | None) -> Iterator[Callable[[pd.DataFrame], Non
 
 
 def frames_as_bytes(frames: Iterable[pd.DataFrame], kind: str) -> bytes:
-    with _writer(file := io.BytesIO(), kind) as write:
+    """Return the frames as the content of one file, whose `kind` is "csv" or "parquet"."""
+    file = io.BytesIO()
+    with _writer(file, kind) as write:
         for frame in frames:
             write(frame)
     return file.getvalue()
@@ -119,15 +133,18 @@ def frames_as_bytes(frames: Iterable[pd.DataFrame], kind: str) -> bytes:
 
 @contextmanager
 def _writer(file: IO[bytes], kind: str) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Yield a function that appends a frame to an open file. The first frame fixes the columns and their types."""
     from pyarrow.csv import CSVWriter, WriteOptions
     from pyarrow.parquet import ParquetWriter
 
     writer = None
     schema = None
+    stack = ExitStack()
 
     def write(frame: pd.DataFrame) -> None:
         nonlocal writer, schema
-        table = pa.Table.from_pandas(spreadsheet_safe(frame) if kind == "csv" else frame, schema, preserve_index=False)
+        rows = spreadsheet_safe(frame) if kind == "csv" else frame
+        table = pa.Table.from_pandas(rows, schema, preserve_index=False)
         if writer is None:
             schema = table.schema
             if kind == "csv":
@@ -138,5 +155,5 @@ def _writer(file: IO[bytes], kind: str) -> Iterator[Callable[[pd.DataFrame], Non
             stack.enter_context(writer)
         writer.write_table(table)
 
-    with ExitStack() as stack:
+    with stack:
         yield write

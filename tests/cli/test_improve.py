@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from mccf.report.improvement_frames import TABLES
 
 import mccf
 from mccf.cli.improve import TABLE_NAMES
 from mccf.cli.main import cli
-from mccf.report.improvement_frames import TABLES
 from tests.report.surveys import commented, survey
 
 SURVEY = commented(survey())

@@ -6,13 +6,13 @@ import re
 import openpyxl
 import pandas as pd
 import pytest
+from mccf.report.improvement_frames import TABLES
+from mccf.report.improvement_report import report_html
+from mccf.report.improvement_workbook import workbook_bytes
 
 import mccf
 from mccf.report import improvement_tables as grids
 from mccf.report.grid import Grid
-from mccf.report.improvement_frames import TABLES
-from mccf.report.improvement_report import report_html
-from mccf.report.improvement_workbook import workbook_bytes
 from tests.browser import chromium_page
 from tests.helpers import AWKWARD_NAMES
 from tests.report.surveys import commented, survey

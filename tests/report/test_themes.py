@@ -6,12 +6,12 @@ from html import escape
 import openpyxl
 import pandas as pd
 import pytest
+from mccf.report.improvement_report import report_html
+from mccf.report.improvement_workbook import workbook_bytes
 
 import mccf
 from mccf.report.figures import themes as figures
 from mccf.report.grid import Grid
-from mccf.report.improvement_report import report_html
-from mccf.report.improvement_workbook import workbook_bytes
 from mccf.report.workbook import Sheet, workbook
 from tests.helpers import AWKWARD_NAMES
 from tests.report.surveys import commented, survey

@@ -1,110 +1,94 @@
-"""The top of the Improve page: where the subject stands, the answer, and a picture of it."""
+"""The top of the Improve page: the key figures, and then the advice beside a picture of it."""
 
 import re
-from collections.abc import Callable
 from html import escape
 
 import pandas as pd
 import streamlit as st
 
-from mccf.dashboard.improve.reading import is_read, reading_progress
-from mccf.dashboard.improve.take_away import picture
+from mccf.dashboard.answer import show_blocks
+from mccf.dashboard.improve.text_job import is_text_ready, show_text_job
 from mccf.dashboard.shared import url
 from mccf.dashboard.shared.text import in_page_words, plain, tiles, with_page_labels
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.insight.findings import Findings
-from mccf.report.figures import improvement as figures
-from mccf.report.figures import themes as theme_figures
-from mccf.report.improvement_words import key_figures
-from mccf.report.quotes import brief_complaints_html, quotes_html
+from mccf.messages import joined
+from mccf.report.answer import Quotes
+from mccf.report.improve.summary import key_figures, opening_chart
+from mccf.report.improve.themes import complaint_quotes
+from mccf.report.terminal import printable
 
-# The controls show the subject and the data set, but fold these away.
-_FOLDED_AWAY = ("Filters", "Period", "Peers", "Target", "Left out")
+# The controls show the subject and the data set, but fold these choices away.
+_FOLDED_CHOICES = ("Filters", "Period", "Peers", "Target", "Left out")
 # Notes that hold nothing but what the tiles and their button say. One that goes on to draw a conclusion stays.
 _IN_THE_TILES = re.compile(
     r"(The peers are|The criteria explain|There are no peers) (?:(?!\. ).)*|The ratings have changed, .*"
 )
-_MOST_THEMES = 8
 
 
-def opening(space: Workspace, found: Findings) -> None:
+def opening(space: Workspace, findings: Findings) -> None:
+    """Draw as much of the advice as can be had without waiting for the reviews' text to be read."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        tiles(key_figures(found))
-        if found.now is not None:
-            _pooling_button(found)
-    is_waiting = not is_read(space)
-    has_answer = not (is_waiting and found.needs_text)
-    draw = _picture_for(found, is_waiting)
-    widths = [11, 9] if found.has_text and not found.needs_text else [9, 11]
-    words, drawing = st.columns(widths, gap="medium") if draw else (st.container(), st.container())
-    with words, st.container(key="answer", gap="xsmall"):
-        if has_answer:
-            _answer(found)
-        if is_waiting:
-            reading_progress(space)
-        elif found.has_text:
-            _what_they_say(found)
-        if has_answer:
-            _small_print(found)
-    if draw:
-        with drawing:
-            draw(found)
+        tiles(key_figures(findings))
+        if findings.now is not None:
+            _earlier_reviews_button(findings)
+
+    has_themes = is_text_ready(space)
+    has_advice = has_themes or not findings.needs_text
+    chart = opening_chart(findings, has_themes)
+    if chart is None:
+        text_area = chart_area = st.container()
+    else:
+        has_more_text = findings.has_text and not findings.needs_text
+        text_area, chart_area = st.columns([11, 9] if has_more_text else [9, 11], gap="medium")
+
+    with text_area, st.container(key="answer", gap="xsmall"):
+        if has_advice:
+            st.markdown(
+                f"**{plain(findings.headline)}** {plain(findings.advice.removeprefix(findings.headline).strip())}"
+            )
+        if not has_themes:
+            show_text_job(space)
+        elif findings.has_text and not findings.is_hidden:
+            _themes_in_brief(findings)
+        if has_advice:
+            _small_print(findings)
+    if chart is not None:
+        with chart_area:
+            show_blocks([chart], findings.file_stem)
 
 
-def _pooling_button(found: Findings) -> None:
-    pooled = {"since": [f"{pd.Series(found.ratings.times).min():%Y-%m-%d}"]}
-    label = "Use the earlier reviews too"
-    why = f"The ratings have changed, so the advice is about the latest {len(found.rows):,} of {found.reviews:,}."
-    st.button(label, help=why, type="tertiary", icon=":material/history:", on_click=url.update, args=(pooled,))
+def _earlier_reviews_button(findings: Findings) -> None:
+    first_day = pd.Series(findings.ratings.times).min()
+    latest = f"the latest {len(findings.rows):,} of {findings.reviews:,}"
+    st.button(
+        "Use the earlier reviews too",
+        help=f"The ratings have changed, so the advice is about {latest}.",
+        type="tertiary",
+        icon=":material/history:",
+        on_click=url.update,
+        args=({"since": [f"{first_day:%Y-%m-%d}"]},),
+    )
 
 
-def _answer(found: Findings) -> None:
-    st.markdown(f"**{plain(found.headline)}** {plain(found.advice.removeprefix(found.headline).strip())}")
-
-
-def _what_they_say(found: Findings) -> None:
-    said = found.said
-    if found.is_hidden:
+def _themes_in_brief(findings: Findings) -> None:
+    """Quote the worst theme if it is the advice. Otherwise name it, and quote one low scorer."""
+    if findings.needs_text:
+        themes = findings.said.table
+        worst = themes[themes["flagged"]].head(1)
+        show_blocks(Quotes(f"On {theme.theme}", theme.quotes[:2]) for theme in worst.itertuples())
         return
-    if found.needs_text:
-        for worst in said.table[said.table["flagged"]].head(1).itertuples():
-            st.html(quotes_html(f"On {worst.theme}", worst.quotes[:2]))
-        return
-    st.markdown(f":material/chat: {in_page_words(' '.join(said.summary[:2]))}")
-    if complaints := brief_complaints_html(found):
-        st.html(complaints)
+    st.markdown(f":material/chat: {in_page_words(joined(findings.said.summary[:2]))}")
+    for complaint in complaint_quotes(findings)[:1]:
+        line = f"<b>{escape(complaint.heading)}:</b> “{escape(printable(complaint.quotes[0]))}”"
+        st.html(f'<div class="mccf-quotes"><blockquote>{line}</blockquote></div>')
 
 
-def _small_print(found: Findings) -> None:
-    if notes := [note for note in found.notes if not _IN_THE_TILES.fullmatch(note)]:
-        st.html(f'<p class="mccf-notes">{escape(with_page_labels(" ".join(notes)))}</p>')
-    choices = [f"{name}: {text}" for name, text in found.described.items() if name in _FOLDED_AWAY and text != "None"]
+def _small_print(findings: Findings) -> None:
+    if notes := [note for note in findings.notes if not _IN_THE_TILES.fullmatch(note)]:
+        st.html(f'<p class="mccf-notes">{escape(with_page_labels(joined(notes)))}</p>')
+    choices = []
+    for name, choice in findings.described.items():
+        if name in _FOLDED_CHOICES and choice != "None":
+            choices.append(f"{name}: {choice}")
     st.caption(plain(" · ".join(choices)))
-
-
-def _picture_for(found: Findings, is_waiting: bool) -> Callable[[Findings], None] | None:
-    if found.table["score"].notna().any():
-        return _criteria_picture
-    return _theme_picture if found.needs_text and not is_waiting and not found.said.lack else None
-
-
-def _theme_picture(found: Findings) -> None:
-    if found.said.table["effect"].notna().any():
-        picture(found, theme_figures.effect_chart(found, _MOST_THEMES), "worst-themes")
-        st.caption(theme_figures.EFFECT_KEY)
-    else:
-        picture(found, theme_figures.share_chart(found, _MOST_THEMES), "commonest-themes")
-
-
-def _criteria_picture(found: Findings) -> None:
-    if found.table["importance"].count() > 1:
-        picture(found, figures.importance_chart(found), "importance")
-        key = ["Lines are 95% intervals."]
-        if found.first:
-            key.append("◆ comes first.")
-        if found.table["peers"].notna().any():
-            key.append("○ is the peers' score.")
-        st.caption(" ".join(key))
-    else:
-        picture(found, figures.score_chart(found), "scores")
-        st.caption("Lines are 95% intervals.")

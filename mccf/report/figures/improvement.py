@@ -1,6 +1,6 @@
 """Figures of what to improve. Lines are 95% intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,169 +30,197 @@ from mccf.report.figures.style import GREY, PALETTE, SYMBOLS, faint, figure, rul
 MOST_LABELS = 12
 MOST_LINES = 5
 _LONGEST_LABEL = 24
+_NEIGHBOURS = 3  # on each side of a subject that is far down the league
 _IMPORTANCE_HEIGHT = 320
 
 
-def importance_chart(found: Findings) -> go.Figure:
-    """Importance against score. A diamond comes first, and a hollow marker on the same line is the peers' score."""
-    table = found.table.dropna(subset=["importance", "score"])
-    table = table.assign(is_first=table["criterion"].isin(found.first))
+def importance_chart(findings: Findings) -> go.Figure:
+    """Chart each criterion's importance against its score. A diamond comes first, and a hollow marker is the peers'."""
+    table = findings.table.dropna(subset=["importance", "score"])
+    table = table.assign(is_first=table["criterion"].isin(findings.first))
     table = table.sort_values(["is_first", "importance"], ascending=False)
-    table, score_axis = _on_one_scale(found, table)
+    table, score_axis = _on_one_scale(findings, table)
     if table.empty:
         return figure([], score_axis, "Importance", _IMPORTANCE_HEIGHT)
 
-    named, others = table.iloc[:MOST_LABELS], table.iloc[MOST_LABELS:]
-    x_range = _padded(pd.concat([table["score"], named["score_low"], named["score_high"], named["peers"]]), 0.12)
-    y_range = _padded(pd.concat([table["importance"], named["importance_low"], named["importance_high"]]), 0.08)
+    named = table.iloc[:MOST_LABELS]
+    others = table.iloc[MOST_LABELS:]
+    x_range = _padded_range([table["score"], named["score_low"], named["score_high"], named["peers"]], 0.12)
+    y_range = _padded_range([table["importance"], named["importance_low"], named["importance_high"]], 0.08)
     traces = [
         _peer_marks(named.dropna(subset="peers")),
-        _importance_points(found, others, LEVEL | {"size": 5, "opacity": 0.6}, with_intervals=False),
-        _importance_points(found, named[~named["is_first"]], PLAIN),
-        _importance_points(found, named[named["is_first"]], MARKED),
+        _importance_points(findings, others, LEVEL | {"size": 5, "opacity": 0.6}, with_intervals=False),
+        _importance_points(findings, named[~named["is_first"]], PLAIN),
+        _importance_points(findings, named[named["is_first"]], MARKED),
     ]
     return figure(
         traces,
         score_axis | {"range": x_range, "zeroline": False},
         {"title": "Importance", "tickformat": ".0%", "range": y_range, "zeroline": False},
         _IMPORTANCE_HEIGHT,
-        annotations=_point_labels(found, named, x_range, y_range),
+        annotations=_point_labels(findings, named, x_range, y_range),
         showlegend=False,
     )
 
 
-def score_chart(found: Findings, most: int = MOST_ROWS) -> go.Figure:
-    """The lowest scores first: the picture for data that can't tell what matters."""
-    table, axis = _on_one_scale(found, found.table.dropna(subset="score"))
+def score_chart(findings: Findings, most: int = MOST_ROWS) -> go.Figure:
+    """Chart the criteria's scores, the lowest first, for data that can't tell what matters."""
+    table, axis = _on_one_scale(findings, findings.table.dropna(subset="score"))
     table = table.sort_values("score").head(most)
-    rows = interval_rows(
-        _labels(found, table["criterion"]), table[["score", "score_low", "score_high"]], table["standing"]
-    )
-    return interval_chart(rows, axis)
+    return interval_chart(_criterion_rows(findings, table, "score", table["standing"]), axis)
 
 
-def gap_chart(found: Findings, most: int = MOST_ROWS) -> go.Figure:
-    """Each criterion's score minus the peers', from the weakest to the strongest."""
-    table = furthest_from_zero(found.table, "gap").sort_values("gap").head(most)
-    rows = interval_rows(_labels(found, table["criterion"]), table[["gap", "gap_low", "gap_high"]], table["standing"])
+def gap_chart(findings: Findings, most: int = MOST_ROWS) -> go.Figure:
+    """Chart each criterion's score minus the peers', from the weakest to the strongest."""
+    table = furthest_from_zero(findings.table, "gap").sort_values("gap").head(most)
+    rows = _criterion_rows(findings, table, "gap", table["standing"])
     return interval_chart(rows, {"title": "Score minus the peers'"}, reference=0)
 
 
-def gain_chart(found: Findings) -> go.Figure:
-    """The change in the target that goes with one point more on each criterion. A diamond comes first."""
-    table = furthest_from_zero(found.table, "gain").sort_values("gain", ascending=False)
-    kinds = np.where(table["criterion"].isin(found.first), "marked", "")
-    rows = interval_rows(_labels(found, table["criterion"]), table[["gain", "gain_low", "gain_high"]], kinds)
-    return interval_chart(rows, {"title": f"{found.target_label}, for one point more"}, reference=0)
+def gain_chart(findings: Findings) -> go.Figure:
+    """Chart the change in the target that goes with one point more on each criterion. A diamond comes first."""
+    table = furthest_from_zero(findings.table, "gain").sort_values("gain", ascending=False)
+    kinds = np.where(table["criterion"].isin(findings.first), "marked", "")
+    rows = _criterion_rows(findings, table, "gain", kinds)
+    return interval_chart(rows, {"title": f"{findings.target_label}, for one point more"}, reference=0)
 
 
-def history_chart(found: Findings, measures: Sequence[str] | None = None) -> go.Figure:
-    """Scores by period, each in the band of its interval. A dotted line marks where the advice's period starts."""
-    history = found.history
+def _criterion_rows(findings: Findings, table: pd.DataFrame, column: str, kinds: Any) -> pd.DataFrame:
+    """Return a row of an interval chart for each criterion, from this column and the two that hold its interval."""
+    estimates = table[[column, f"{column}_low", f"{column}_high"]]
+    return interval_rows(_labels(findings, table["criterion"]), estimates, kinds)
+
+
+def history_chart(findings: Findings, measures: Sequence[str] | None = None) -> go.Figure:
+    """Chart these measures' scores by period, each in the band of its interval."""
+    history = findings.history
+    if measures is None:
+        measures = default_measures(findings)
     traces = []
-    for index, measure in enumerate(telling_measures(found) if measures is None else measures):
-        own = history[history["measure"] == measure].dropna(subset="score")
-        name = shortened(found.label(measure), LONGEST_ROW_NAME)
-        traces += banded_line(own, "score", name, index, width=3 if measure == found.target else 1.5)
-    shapes = [] if found.now is None else [rule("x", f"{found.now:%Y-%m-%d}")]
-    return figure(traces, period_axis(history), "Mean score", 340, shapes=shapes, showlegend=True)
+    for index, measure in enumerate(measures):
+        periods = history[history["measure"] == measure].dropna(subset="score")
+        name = shortened(findings.label(measure), LONGEST_ROW_NAME)
+        traces += banded_line(periods, "score", name, index, width=3 if measure == findings.target else 1.5)
+    return figure(traces, period_axis(history), "Mean score", shapes=change_date_lines(findings), showlegend=True)
 
 
-def telling_measures(found: Findings) -> list[str]:
-    """The few that a history shows unasked: the target, and what has changed most or else what comes first."""
-    present = list(dict.fromkeys(found.history["measure"]))
-    trend = found.trend
-    changed = trend.loc[trend["verdict"].isin(["rising", "falling"]), "change"].astype(float)
-    most_changed = list(changed.abs().nlargest(2).index)
-    wanted = dict.fromkeys([found.target, *(most_changed or found.first[:2])])
-    return [str(measure) for measure in wanted if measure in present] or present[:MOST_LINES]
+def change_date_lines(findings: Findings) -> list[dict[str, Any]]:
+    """Return a dotted line at the date from which the advice counts reviews, or none if it counts them all."""
+    return [] if findings.now is None else [rule("x", f"{findings.now:%Y-%m-%d}")]
 
 
-def contribution_chart(found: Findings) -> go.Figure:
-    """The part of the target's change that goes with each criterion, and the remainder.
+def default_measures(findings: Findings) -> list[str]:
+    """Return the measures that a history shows unasked: the target, and what has changed most or comes first."""
+    present = list(dict.fromkeys(findings.history["measure"]))
+    trend = findings.trend
+    has_changed = trend["verdict"].isin(["rising", "falling"])
+    change_sizes = trend.loc[has_changed, "change"].astype(float).abs()
+    most_changed = list(change_sizes.nlargest(2).index)
+    wanted = dict.fromkeys([findings.target, *(most_changed or findings.first[:2])])
+    chosen = [str(measure) for measure in wanted if measure in present]
+    return chosen or present[:MOST_LINES]
 
-    A line is the interval of the criterion's own change, at the same rate.
+
+def contribution_chart(findings: Findings) -> go.Figure:
+    """Chart the part of the target's change that goes with each criterion, and the remainder.
+
+    A line is the interval of the criterion's own change, times its gain for one point.
     """
-    trend = found.trend
-    parts = furthest_from_zero(trend[trend.index != found.target], "contribution").sort_values("contribution")
-    rate = parts["contribution"] / parts["change"].where(parts["change"] != 0)
-    ends = parts[["low", "high"]].mul(rate, axis=0)
+    trend = findings.trend
+    criteria = trend[trend.index != findings.target]
+    parts = furthest_from_zero(criteria, "contribution").sort_values("contribution")
+    nonzero_changes = parts["change"].where(parts["change"] != 0)
+    gains = parts["contribution"] / nonzero_changes
+    ends = parts[["low", "high"]].mul(gains, axis=0)
     estimates = pd.concat([parts["contribution"], ends.min(axis=1), ends.max(axis=1)], axis=1)
-    rows = interval_rows(_labels(found, parts.index), estimates, parts["verdict"])
-    if found.target in trend.index and len(rows):
+    rows = interval_rows(_labels(findings, parts.index), estimates, parts["verdict"])
+    if findings.target in trend.index and len(rows):
         rest = trend["contribution"].sum() - parts["contribution"].sum()
         rows.loc[len(rows)] = ["All else", rest, np.nan, np.nan, "level", ""]
-    return interval_chart(rows, {"title": f"{found.target_label}: part of the change"}, reference=0)
+    return interval_chart(rows, {"title": f"{findings.target_label}: part of the change"}, reference=0)
 
 
-def segment_chart(found: Findings) -> go.Figure:
-    """The target in each group. A triangle really differs from the other groups."""
-    groups = found.segments.dropna(subset="overall").sort_values("reviews", ascending=False).head(MOST_ROWS)
-    groups = groups.sort_values("overall", ascending=False)
-    rows = interval_rows([str(name) for name in groups.index], groups[["overall", "low", "high"]], groups["standing"])
-    return interval_chart(rows, {"title": found.target_label})
+def segment_chart(findings: Findings) -> go.Figure:
+    """Chart the target in each of the largest groups. A triangle really differs from the other groups."""
+    scored = findings.segments.dropna(subset="overall")
+    largest = scored.sort_values("reviews", ascending=False).head(MOST_ROWS)
+    groups = largest.sort_values("overall", ascending=False)
+    names = [str(name) for name in groups.index]
+    rows = interval_rows(names, groups[["overall", "low", "high"]], groups["standing"])
+    return interval_chart(rows, {"title": findings.target_label})
 
 
-def segment_gain_chart(found: Findings) -> go.Figure:
-    """What one point more on each criterion goes with, in each of the largest groups."""
-    gains = found.segment_criteria.dropna(subset="gain")
-    criteria = list(gains.groupby("criterion")["gain"].max().nlargest(MOST_LABELS).index)
-    groups = found.segments.sort_values("reviews", ascending=False).index[:MOST_LINES]
+def segment_gain_chart(findings: Findings) -> go.Figure:
+    """Chart the gain from one point more on each criterion, in each of the largest groups."""
+    gains = findings.segment_criteria.dropna(subset="gain")
+    largest_gains = gains.groupby("criterion")["gain"].max()
+    criteria = list(largest_gains.nlargest(MOST_LABELS).index)
+    gains = gains[gains["criterion"].isin(criteria)]
+    groups = findings.segments.sort_values("reviews", ascending=False).index[:MOST_LINES]
     traces = []
     for index, group in enumerate(groups):
-        own = gains[(gains["segment"] == group) & gains["criterion"].isin(criteria)]
-        names = [f"{label}, {group}" for label in _labels(found, own["criterion"])]
-        rows = interval_rows(names, own[["gain", "gain_low", "gain_high"]], own["gain_standing"])
-        offset = 0.7 * ((index + 0.5) / len(groups) - 0.5)
-        rows = rows.set_axis([criteria.index(name) + offset for name in own["criterion"]])
+        group_gains = gains[gains["segment"] == group]
+        names = [f"{label}, {group}" for label in _labels(findings, group_gains["criterion"])]
+        rows = interval_rows(names, group_gains[["gain", "gain_low", "gain_high"]], group_gains["gain_standing"])
+        offset = 0.7 * ((index + 0.5) / len(groups) - 0.5)  # the groups share each criterion's row
+        rows = rows.set_axis([criteria.index(name) + offset for name in group_gains["criterion"]])
         marker = {"color": PALETTE[index], "symbol": SYMBOLS[index], "size": 8}
-        traces.append(interval_trace(rows, marker) | {"name": text(shortened(str(group), LONGEST_ROW_NAME))})
+        legend_name = text(shortened(str(group), LONGEST_ROW_NAME))
+        traces.append(interval_trace(rows, marker) | {"name": legend_name})
     return figure(
         traces,
-        {"title": f"{found.target_label}, for one point more", "zeroline": False},
-        row_axis(_labels(found, criteria)),
+        {"title": f"{findings.target_label}, for one point more", "zeroline": False},
+        row_axis(_labels(findings, criteria)),
         MARGINS + 30 + len(criteria) * (14 + 9 * len(groups)),
         shapes=[rule("x", 0)],
     )
 
 
-def league_chart(found: Findings) -> go.Figure:
-    """The top of the league, and the subject among its neighbours. A diamond is the subject."""
-    league = found.league.dropna(subset="overall")
+def league_chart(findings: Findings) -> go.Figure:
+    """Chart the top of the league, and the subject among its neighbours. A diamond is the subject."""
+    league = findings.league.dropna(subset="overall")
     subject = np.flatnonzero(league["is_subject"])
     if len(subject) == 1 and subject[0] >= MOST_ROWS:
-        shown = pd.concat([league.head(MOST_ROWS // 2), league.iloc[subject[0] - 3 : subject[0] + 4]])
+        neighbours = league.iloc[subject[0] - _NEIGHBOURS : subject[0] + _NEIGHBOURS + 1]
+        shown = pd.concat([league.head(MOST_ROWS // 2), neighbours])
     else:
         shown = league.head(MOST_ROWS)
     names = [f"{rank:,}. {name}" for rank, name in zip(shown["rank"], shown["name"], strict=True)]
-    rows = interval_rows(names, shown[["overall", "low", "high"]], np.where(shown["is_subject"], "marked", ""))
+    kinds = np.where(shown["is_subject"], "marked", "")
+    rows = interval_rows(names, shown[["overall", "low", "high"]], kinds)
     return interval_chart(rows, {"title": "Mean rating"})
 
 
-def _on_one_scale(found: Findings, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Scores on different scales can share an axis only as parts of their scales."""
+def _on_one_scale(findings: Findings, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Return the table and its axis. Scores on different scales become shares of their scales, to share one axis."""
     criteria = table["criterion"].tolist()
-    if len(set(map(found.measures.scale, criteria))) <= 1:
+    if len(set(map(findings.measures.scale, criteria))) <= 1:
         return table, {"title": "Score"}
-    low, high = found.measures.ends(criteria)
-    shares = {name: (table[name] - low) / (high - low) for name in ("score", "score_low", "score_high", "peers")}
+    low, high = findings.measures.ends(criteria)
+    shares = {}
+    for column in ("score", "score_low", "score_high", "peers"):
+        shares[column] = (table[column] - low) / (high - low)
     return table.assign(**shares), {"title": "Score, as a part of its scale", "tickformat": ".0%"}
 
 
-def _padded(values: pd.Series, share: float) -> list[float]:
-    room = share * (values.max() - values.min()) or 0.5
-    return [float(values.min() - room), float(values.max() + room)]
+def _padded_range(columns: list[pd.Series], padding: float) -> list[float]:
+    """Return an axis range that holds all the values, with this share of their span to spare at each end."""
+    values = pd.concat(columns)
+    lowest = float(values.min())
+    highest = float(values.max())
+    margin = padding * (highest - lowest) or 0.5
+    return [lowest - margin, highest + margin]
 
 
 def _importance_points(
-    found: Findings, table: pd.DataFrame, marker: dict[str, Any], with_intervals: bool = True
+    findings: Findings, table: pd.DataFrame, marker: dict[str, Any], with_intervals: bool = True
 ) -> dict[str, Any]:
     trace = {
         "type": "scatter",
         "mode": "markers",
         "x": table["score"].tolist(),
         "y": table["importance"].tolist(),
-        "text": [text(label) for label in _labels(found, table["criterion"])],
+        "text": [text(label) for label in _labels(findings, table["criterion"])],
         "hovertemplate": "%{text}<br>Score %{x:.2f}<br>Importance %{y:.0%}<extra></extra>",
         "marker": marker,
     }
@@ -204,12 +232,17 @@ def _importance_points(
 
 
 def _peer_marks(table: pd.DataFrame) -> dict[str, Any]:
-    """A dotted line ties each to its criterion's point."""
+    """Return a hollow marker at each of the peers' scores, with a dotted line to its criterion's point."""
+    x = []
+    y = []
+    for row in table.itertuples():
+        x += [row.score, row.peers, None]  # None lifts the pen
+        y += [row.importance, row.importance, None]
     return {
         "type": "scatter",
         "mode": "lines+markers",
-        "x": [x for row in table.itertuples() for x in (row.score, row.peers, None)],
-        "y": [y for row in table.itertuples() for y in (row.importance, row.importance, None)],
+        "x": x,
+        "y": y,
         "marker": {"color": GREY, "symbol": "circle-open", "size": [0, 8, 0] * len(table), "opacity": 1},
         "line": {"color": faint(GREY, 0.6), "width": 1, "dash": "dot"},
         "hoverinfo": "skip",
@@ -217,18 +250,20 @@ def _peer_marks(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _point_labels(
-    found: Findings, table: pd.DataFrame, x_range: list[float], y_range: list[float]
+    findings: Findings, table: pd.DataFrame, x_range: list[float], y_range: list[float]
 ) -> list[dict[str, Any]]:
     height = _IMPORTANCE_HEIGHT - MARGINS
     across = np.interp(table["score"], x_range, [0, 1])
     up = np.interp(table["importance"], y_range, [0, height])
-    labels = [shortened(label, _LONGEST_LABEL) for label in _labels(found, table["criterion"])]
-    places = place_labels(list(zip(across, up, strict=True)), [len(label) for label in labels], height)
-    return [
-        annotation(place, row.score, row.importance, f"<b>{text(label)}</b>" if row.is_first else text(label))
-        for place, label, row in zip(places, labels, table.itertuples(), strict=True)
-    ]
+    labels = [shortened(label, _LONGEST_LABEL) for label in _labels(findings, table["criterion"])]
+    points = list(zip(across, up, strict=True))
+    places = place_labels(points, [len(label) for label in labels], height)
+    annotations = []
+    for place, label, row in zip(places, labels, table.itertuples(), strict=True):
+        markup = f"<b>{text(label)}</b>" if row.is_first else text(label)
+        annotations.append(annotation(place, row.score, row.importance, markup))
+    return annotations
 
 
-def _labels(found: Findings, measures: Any) -> list[str]:
-    return [found.label(measure) for measure in measures]
+def _labels(findings: Findings, measures: Iterable[str]) -> list[str]:
+    return [findings.label(measure) for measure in measures]

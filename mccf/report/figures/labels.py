@@ -1,6 +1,7 @@
 """Labels beside a chart's points, placed so that they cover neither each other nor a point."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from mccf.report.figures.style import GREY
@@ -12,19 +13,26 @@ _LINE_HEIGHT = 15
 _POINT_RADIUS = 6
 _INDENT = 7
 _NEAREST_RISE = 10
-_RISES = [sign * (_NEAREST_RISE + 8 * step) for step in range(20) for sign in (1, -1)]
+_RISE_STEP = 8
+_RISE_STEPS = 20
 
 
 class Box(NamedTuple):
+    """A rectangle, in pixels from the plot's lower left corner."""
+
     left: float
     right: float
     bottom: float
     top: float
 
     def overlaps(self, other: "Box") -> bool:
-        return (
-            self.left < other.right and other.left < self.right and self.bottom < other.top and other.bottom < self.top
-        )
+        """Say whether the two share any area."""
+        overlaps_across = self.left < other.right and other.left < self.right
+        return overlaps_across and self.bottom < other.top and other.bottom < self.top
+
+    def is_within(self, width: float, height: float) -> bool:
+        """Say whether it lies inside a plot of this size."""
+        return self.left >= 0 and self.right <= width and self.bottom >= 0 and self.top <= height
 
 
 class Place(NamedTuple):
@@ -37,6 +45,7 @@ class Place(NamedTuple):
     rise: float  # in pixels above the point
 
     def box(self, width: float) -> Box:
+        """Return the area that the label covers in a plot of this width."""
         near = self.across * width + self.side * _INDENT
         far = near + self.side * self.letters * _LETTER_WIDTH
         middle = self.up + self.rise
@@ -44,32 +53,43 @@ class Place(NamedTuple):
 
 
 def place_labels(points: Sequence[tuple[float, float]], lengths: Sequence[int], height: float) -> list[Place]:
-    """A place for a label of each length, beside the point at the same position. Earlier labels choose first.
+    """Return a place for a label of each length, beside the point at the same position. Earlier labels choose first.
 
-    Points are (across, up) as in `Place`. Those beyond the last length get no label.
+    Points are (across, up) as in `Place`.
     """
-    taken = {width: [_point_box(across * width, up) for across, up in points[: len(lengths)]] for width in _WIDTHS}
+    occupied = {}
+    for width in _WIDTHS:
+        occupied[width] = [_point_box(across * width, up) for across, up in points]
 
-    def faults(place: Place) -> int:
+    def collisions(place: Place) -> int:
         count = 0
-        for width, others in taken.items():
+        for width, boxes in occupied.items():
             box = place.box(width)
-            count += box.left < 0 or box.right > width or box.bottom < 0 or box.top > height
-            count += sum(box.overlaps(other) for other in others)
+            count += not box.is_within(width, height)
+            count += sum(box.overlaps(other) for other in boxes)
         return count
 
     places = []
-    for (across, up), letters in zip(points, lengths, strict=False):
-        choices = [Place(across, up, letters, side, rise) for rise in _RISES for side in (1, -1)]
-        best = next((place for place in choices if not faults(place)), None) or min(choices, key=faults)
+    for (across, up), letters in zip(points, lengths, strict=True):
+        candidates = list(_candidates(across, up, letters))
+        free = (place for place in candidates if not collisions(place))
+        best = next(free, None) or min(candidates, key=collisions)
         places.append(best)
-        for width, others in taken.items():
-            others.append(best.box(width))
+        for width, boxes in occupied.items():
+            boxes.append(best.box(width))
     return places
 
 
+def _candidates(across: float, up: float, letters: int) -> Iterator[Place]:
+    """Yield the places that a label could take, the nearest first."""
+    for step in range(_RISE_STEPS):
+        distance = _NEAREST_RISE + _RISE_STEP * step
+        for rise, side in product((distance, -distance), (1, -1)):
+            yield Place(across, up, letters, side, rise)
+
+
 def annotation(place: Place, x: float, y: float, markup: str) -> dict[str, Any]:
-    """Plotly's label for the point at (x, y). A line ties the two."""
+    """Return Plotly's label for the point at (x, y), with a line that ties the two."""
     return {
         "x": x,
         "y": y,

@@ -8,9 +8,6 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from mccf.models.registry import METHODS
-from mccf.online.registry import LEARNERS
-
 # From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. Markers differ too.
 BLUE = "#0072B2"
 ORANGE = "#E69F00"
@@ -37,29 +34,38 @@ SYMBOLS = (
 
 
 def text(value: object) -> str:
-    """Plotly reads a few HTML tags in any label."""
+    """Escape a value for a label, since Plotly reads a few HTML tags in any label."""
     return html.escape(str(value), quote=False)
 
 
 def texts(values: Iterable[object], wrap: int = 0) -> list[str]:
+    """Escape each value for a label. With `wrap`, lines break after that many characters."""
     if not wrap:
         return [text(value) for value in values]
-    return ["<br>".join(map(text, textwrap.wrap(str(value), wrap, break_on_hyphens=False))) for value in values]
+    return [_wrapped(str(value), wrap) for value in values]
+
+
+def _wrapped(label: str, width: int) -> str:
+    lines = textwrap.wrap(label, width, break_on_hyphens=False)
+    return "<br>".join(map(text, lines))
 
 
 def shortened(name: str, most: int) -> str:
-    """Cut in the middle, since a survey's long questions often differ only at the end.
+    """Cut a name to `most` characters in its middle, since long survey questions often differ only at the end.
 
     >>> shortened("How would you rate the food", 16)
     'How wou…the food'
     """
     if len(name) <= most:
         return name
-    return f"{name[: (most - 1) // 2]}…{name[-(most // 2) :]}"
+    start = name[: (most - 1) // 2]
+    end = name[-(most // 2) :]
+    return f"{start}…{end}"
 
 
 def faint(colour: str, opacity: float) -> str:
-    """
+    """Return a hex colour with this opacity.
+
     >>> faint(BLUE, 0.5)
     'rgba(0,114,178,0.5)'
     """
@@ -68,7 +74,11 @@ def faint(colour: str, opacity: float) -> str:
 
 
 def marker(method: str, **more: Any) -> dict[str, Any]:
-    """A method keeps one colour and one symbol everywhere."""
+    """Return a method's marker, whose colour and symbol are the same in every figure."""
+    # Imported here, since they are slow to load, and charts without methods don't need them.
+    from mccf.models.registry import METHODS
+    from mccf.online.registry import LEARNERS
+
     if method in METHODS:
         index = list(METHODS).index(method)
         colour = METHODS[method].colour
@@ -82,13 +92,14 @@ def marker(method: str, **more: Any) -> dict[str, Any]:
 
 
 def line(method: str, label: str, x: Any, y: Any, **more: Any) -> dict[str, Any]:
+    """Return a trace of points joined by a line, in a method's colour and symbol."""
     style = marker(method, size=7)
     trace = {"type": "scatter", "mode": "lines+markers", "name": text(label), "x": list(x), "y": list(y)}
     return trace | {"marker": style, "line": {"color": style["color"]}, **more}
 
 
 def rule(axis: str, at: float | str) -> dict[str, Any]:
-    """A dotted line across the plot, at this value of the axis."""
+    """Return the shape of a dotted line across the plot, at this value of the axis."""
     other = "y" if axis == "x" else "x"
     ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
     return {"type": "line", "line": {"color": GREY, "dash": "dot", "width": 1.5}, **ends}
@@ -101,17 +112,21 @@ def figure(
     height: int = 340,
     **layout: Any,
 ) -> go.Figure:
-    """An axis is its title, or Plotly's settings with a "title".
+    """Return a figure in the common style. An axis is its title, or Plotly's settings with a "title".
 
     Validation is skipped: it would be most of a redraw.
     """
-    axes = {}
-    for name, axis in (("xaxis", x), ("yaxis", y)):
-        settings = {"title": axis} if isinstance(axis, str) else dict(axis)
-        axes[name] = {**settings, "title": {"text": text(settings.get("title", ""))}, "automargin": True}
     common = {
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
         "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+        "xaxis": _axis(x),
+        "yaxis": _axis(y),
     }
-    return go.Figure({"data": traces, "layout": common | axes | layout}, _validate=False)
+    return go.Figure({"data": traces, "layout": common | layout}, _validate=False)
+
+
+def _axis(axis: str | Mapping[str, Any]) -> dict[str, Any]:
+    settings = {"title": axis} if isinstance(axis, str) else dict(axis)
+    title = text(settings.get("title", ""))
+    return settings | {"title": {"text": title}, "automargin": True}

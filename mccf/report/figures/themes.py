@@ -7,61 +7,69 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mccf.insight.findings import Findings
-from mccf.report.cell_columns import SHARE, signed
+from mccf.report.columns import SHARE
 from mccf.report.figures import intervals
-from mccf.report.figures.style import BLUE, ORANGE, faint, figure, rule, shortened, text, texts
-from mccf.report.improvement_tables import spelling_of
+from mccf.report.figures.improvement import change_date_lines
+from mccf.report.figures.style import BLUE, ORANGE, faint, figure, shortened, text, texts
+from mccf.report.improve.wording import target_change_format
 
-EFFECT_KEY = "In brackets is the share of reviews. A triangle really hurts or helps. Lines are 95% intervals."
-SHARE_KEY = "The share of reviews with text that raise each theme."
-HISTORY_KEY = "The share of each period's reviews with text. Bands are 95% intervals."
-_MOST_THEMES = 12  # fill half a printed page
+MOST_THEMES = 12  # fill half a printed page
 _MOST_LINES = 3
 _LONGEST_NAME = 36
 _HOVER_WIDTH = 60
+_SHARE_AXIS = {"title": "Share of reviews", "tickformat": SHARE, "rangemode": "tozero"}
 
 
-def effect_chart(found: Findings, most: int = _MOST_THEMES) -> go.Figure:
-    """The most harmful themes first, each with its gap in the target. Pointing at one shows a quote."""
-    table = found.said.table.dropna(subset="effect").head(most).reset_index(drop=True)
+def effect_chart(findings: Findings, most: int = MOST_THEMES) -> go.Figure:
+    """Chart each theme's gap in the target, the most harmful first. Pointing at a theme shows a quote."""
+    table = findings.said.table.dropna(subset="effect").head(most).reset_index(drop=True)
     names = [f"{shortened(row.theme, _LONGEST_NAME)} ({row.share:{SHARE}})" for row in table.itertuples()]
-    rows = intervals.interval_rows(names, table[["effect", "low", "high"]], table["verdict"].replace("", "level"))
-    rows["remark"] = ["".join(f"<br>{line}" for line in texts(quotes[:1], _HOVER_WIDTH)) for quotes in table["quotes"]]
-    axis = {"title": f"{found.target_label}: gap when it is raised"}
-    spelling = signed(spelling_of(found, found.target))
-    return intervals.interval_chart(rows, axis, 0, spelling, longest=max(map(len, names), default=0))
+    verdicts = table["verdict"].replace("", "level")
+    rows = intervals.interval_rows(names, table[["effect", "low", "high"]], verdicts)
+    rows["remark"] = [_hover_quote(quotes) for quotes in table["quotes"]]
+    axis = {"title": f"{findings.target_label}: gap when it is raised"}
+    longest = max(map(len, names), default=0)
+    return intervals.interval_chart(rows, axis, 0, target_change_format(findings), longest=longest)
 
 
-def share_chart(found: Findings, most: int = _MOST_THEMES) -> go.Figure:
-    """The commonest themes first. A diamond is the peers' share."""
-    table = found.said.table.sort_values("share", ascending=False).head(most).reset_index(drop=True)
-    traces = [_shares(table, "share", found.subject) | {"type": "bar", "marker": {"color": faint(BLUE, 0.4)}}]
+def _hover_quote(quotes: Sequence[str]) -> str:
+    if not quotes:
+        return ""
+    (wrapped,) = texts(quotes[:1], _HOVER_WIDTH)
+    return f"<br>{wrapped}"
+
+
+def share_chart(findings: Findings, most: int = MOST_THEMES) -> go.Figure:
+    """Chart how often each theme is raised, the commonest first. A diamond is the peers' share."""
+    table = findings.said.table.sort_values("share", ascending=False).head(most).reset_index(drop=True)
+    bars = {"type": "bar", "marker": {"color": faint(BLUE, 0.4)}}
+    traces = [_share_trace(table, "share", findings.subject) | bars]
     if table["peers"].notna().any():
-        marker = {"color": ORANGE, "symbol": "diamond", "size": 10}
-        traces.append(_shares(table, "peers", "Peers") | {"type": "scatter", "mode": "markers", "marker": marker})
+        diamonds = {"type": "scatter", "mode": "markers", "marker": {"color": ORANGE, "symbol": "diamond", "size": 10}}
+        traces.append(_share_trace(table, "peers", "Peers") | diamonds)
     return figure(
         traces,
-        {"title": "Share of reviews", "tickformat": SHARE, "rangemode": "tozero", "showgrid": True},
+        _SHARE_AXIS | {"showgrid": True},
         intervals.row_axis(table["theme"].tolist(), _LONGEST_NAME),
         intervals.MARGINS + 30 + 24 * len(table),
         showlegend=len(traces) > 1,
     )
 
 
-def theme_history_chart(found: Findings, themes: Sequence[str] | None = None) -> go.Figure:
-    """Shares by period, by default of the most harmful themes. A dotted line marks where the advice's period starts."""
-    history = found.said.history
+def theme_history_chart(findings: Findings, themes: Sequence[str] | None = None) -> go.Figure:
+    """Chart these themes' shares by period, by default those of the most harmful themes."""
+    history = findings.said.history
+    charted = findings.said.table["theme"].head(_MOST_LINES) if themes is None else themes
     traces = []
-    for index, theme in enumerate(found.said.table["theme"].head(_MOST_LINES) if themes is None else themes):
-        own = history[history["theme"] == theme].dropna(subset="share")
-        traces += intervals.banded_line(own, "share", shortened(theme, _LONGEST_NAME), index, spelling=SHARE)
-    shapes = [] if found.now is None else [rule("x", f"{found.now:%Y-%m-%d}")]
-    share_axis = {"title": "Share of reviews", "tickformat": SHARE, "rangemode": "tozero"}
-    return figure(traces, intervals.period_axis(history), share_axis, 300, shapes=shapes, showlegend=themes is None)
+    for index, theme in enumerate(charted):
+        periods = history[history["theme"] == theme].dropna(subset="share")
+        traces += intervals.banded_line(periods, "share", shortened(theme, _LONGEST_NAME), index, spelling=SHARE)
+    time_axis = intervals.period_axis(history)
+    return figure(traces, time_axis, _SHARE_AXIS, 300, shapes=change_date_lines(findings), showlegend=themes is None)
 
 
-def _shares(table: pd.DataFrame, column: str, whose: str) -> dict[str, Any]:
-    name = text(shortened(whose, _LONGEST_NAME))
+def _share_trace(table: pd.DataFrame, column: str, label: str) -> dict[str, Any]:
+    name = text(shortened(label, _LONGEST_NAME))
     pairs = zip(table["theme"], table[column], strict=True)
     return {
         "name": name,

@@ -1,4 +1,4 @@
-"""The frame of a chart whose numbers are still to come."""
+"""A placeholder for a chart whose numbers are still to come."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,15 @@ from mccf.report.figures.style import GREY, faint, figure
 
 
 def waiting_rows(names: Sequence[str], title: str) -> go.Figure:
-    rows = list(range(len(names)))
-    tracks = {"type": "bar", "orientation": "h", "x": [1] * len(rows), "y": rows, "width": 0.3, "hoverinfo": "skip"}
+    """Return a chart with an empty grey bar for each name."""
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": [1] * len(names),
+        "y": list(range(len(names))),
+        "width": 0.3,
+        "marker": {"color": faint(GREY, 0.18)},
+        "hoverinfo": "skip",
+    }
     axis = {"title": title, "showticklabels": False, "showgrid": False}
-    return figure([tracks | {"marker": {"color": faint(GREY, 0.18)}}], axis, row_axis(list(names)))
+    return figure([bars], axis, row_axis(list(names)))

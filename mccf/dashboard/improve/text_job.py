@@ -9,21 +9,22 @@ from mccf.dashboard.shared.activity import progress_with_cancel, watch
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.text import problem
 from mccf.dashboard.shared.workspace import Workspace
+from mccf.jobs.job import Job
 from mccf.jobs.store import State
 
 
-def is_read(space: Workspace) -> bool:
-    """Whether the themes can be had without waiting for a job."""
+def is_text_ready(space: Workspace) -> bool:
+    """Say whether the themes can be had without waiting for a job."""
     job = corpus_job(space.ratings)
-    return job is None or queue().poll([job])[0].state == State.DONE
+    return job is None or _state(job) == State.DONE
 
 
-def reading_progress(space: Workspace) -> None:
-    """A job that failed or was cancelled waits to be asked for again."""
+def show_text_job(space: Workspace) -> None:
+    """Start the job if need be, and show its progress. One that failed or was cancelled waits to be asked for again."""
     job = corpus_job(space.ratings)
     if job is None:
         return
-    if queue().poll([job])[0].state in (State.MISSING, State.EARLIER):
+    if _state(job) in (State.MISSING, State.EARLIER):
         queue().submit([job], space.ratings)
     (status,) = watch([job], partial(progress_with_cancel, doing="Reading what the reviews say"))
     if status.state == State.DONE:
@@ -37,3 +38,8 @@ def reading_progress(space: Workspace) -> None:
     if st.button("Read the text again", icon=":material/refresh:"):
         queue().submit([job], space.ratings)
         st.rerun()
+
+
+def _state(job: Job) -> State:
+    (status,) = queue().poll([job])
+    return status.state

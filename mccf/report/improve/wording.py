@@ -1,0 +1,49 @@
+"""The labels and number formats that Improve's tables, charts and sentences share."""
+
+from collections.abc import Hashable
+
+import pandas as pd
+
+from mccf.insight.findings import Findings
+from mccf.insight.measures import in_a_sentence
+from mccf.report.columns import SCORE, signed
+
+_DOWNLOAD_LABELS = ("Subject", "Filters", "Period", "Data set")
+_YES_SHARE = ".1%"
+
+
+def download_labels(findings: Findings) -> dict[str, str]:
+    """Return the subject, filters, period and data set, which every download names."""
+    labels = {name: findings.described[name] for name in _DOWNLOAD_LABELS}
+    if findings.now is not None:
+        whole_period = findings.scope.described(None)["Period"]
+        labels["Period"] += f" (trend and history: {whole_period})"
+    return labels
+
+
+def score_format(findings: Findings, measure: Hashable) -> str:
+    """Return the format of a measure's scores. That of a yes/no outcome is the share who said yes."""
+    outcomes = findings.outcomes
+    is_share = measure in outcomes.index and outcomes.loc[measure, "is_share"]
+    return _YES_SHARE if is_share else SCORE
+
+
+def score_formats(findings: Findings, measures: pd.Series) -> pd.Series:
+    """Return the format of each row, in a table whose rows are about these measures."""
+    formats = {measure: score_format(findings, measure) for measure in measures.unique()}
+    return measures.map(formats).astype(object)
+
+
+def target_format(findings: Findings) -> str:
+    """Return the format of the target's scores."""
+    return score_format(findings, findings.target)
+
+
+def target_change_format(findings: Findings) -> str:
+    """Return the format of a change or a gap in the target."""
+    return signed(target_format(findings))
+
+
+def target_phrase(findings: Findings) -> str:
+    """Return the target's name as it stands inside a sentence, such as "the overall rating"."""
+    return findings.target_label if findings.target is None else in_a_sentence(findings.target)
