@@ -34,13 +34,13 @@ def test_the_summaries_leave_the_overall_rating_out():
 
 
 def test_improve_gives_scores_peers_and_trends_and_says_why_there_are_no_importances():
-    found = mccf.improve(SURVEY, "100")
-    scores = found.table.set_index("criterion")
+    findings = mccf.improve(SURVEY, "100")
+    scores = findings.table.set_index("criterion")
     for criterion in SURVEY.criteria:
         assert scores.loc[criterion, "score"] == pytest.approx(FRAME[criterion][FRAME["item"] == "100"].mean())
         assert scores.loc[criterion, "peers"] == pytest.approx(FRAME[criterion][FRAME["item"] != "100"].mean())
-    assert scores["importance"].isna().all() and "no importances" in found.notes[0]
-    assert len(found.over_time) > 1
+    assert scores["importance"].isna().all() and "no importances" in findings.notes[0]
+    assert len(findings.over_time) > 1
     lowest = FRAME[SURVEY.criteria].mean().idxmin()
     assert f"{lowest.capitalize()} has the most room to rise" in mccf.improve(SURVEY).advice
 

@@ -10,13 +10,12 @@ import pandas as pd
 import pytest
 import streamlit as st
 from click.testing import CliRunner
-from mccf.report.improvement_frames import TABLES
-from mccf.report.improvement_report import report_html
-from mccf.report.improvement_workbook import workbook_bytes
 
 import mccf
 from mccf.cli.main import cli
 from mccf.data.datasets import catalogue
+from mccf.report.improve.exports import report_html, workbook_bytes
+from mccf.report.improve.outline import table_parts
 from tests.dashboard.test_pages import opened, text_of
 
 CASE = Path(__file__).parent / "cases" / "advice" / "small-groups.csv"
@@ -72,25 +71,25 @@ def without_library(html):
 
 @pytest.mark.parametrize("question", QUESTIONS, ids=str)
 def test_no_table_report_or_workbook_holds_one_persons_answers(ratings, question):
-    found = mccf.improve(ratings, **question, words={"desk": ["receptionist"]})
-    frames = [table.frame(found) for table in TABLES.values()]
-    if not found.said.lack:
-        frames.append(found.said.matching("desk"))
+    findings = mccf.improve(ratings, **question, words={"desk": ["receptionist"]})
+    frames = [part.table(findings).frame for part in table_parts().values()]
+    if not findings.said.lack:
+        frames.append(findings.said.matching("desk"))
     for frame in frames:
         assert not np.isclose(frame.select_dtypes("number").to_numpy(float), SCORE, atol=1e-6).any()
-    sheets = pd.read_excel(io.BytesIO(workbook_bytes(found)), None, header=None, engine="openpyxl").values()
+    sheets = pd.read_excel(io.BytesIO(workbook_bytes(findings)), None, header=None, engine="openpyxl").values()
     texts = [frame.to_csv(float_format="%.6f") for frame in [*frames, *sheets]]
-    for text in [*texts, found.advice, *found.notes, *found.differences, found.file_stem]:
+    for text in [*texts, findings.advice, *findings.notes, *findings.differences, findings.file_stem]:
         assert_private(text)
-    report = without_library(report_html(found))
+    report = without_library(report_html(findings))
     assert "What this is about" in report and 'class="answer"' in report
     assert_private(report.replace("NaN", ""))
 
 
 def test_the_planted_answers_do_show_with_the_gate_open(ratings):
-    found = mccf.improve(ratings, "Solo", min_people=1, words={"desk": ["receptionist"]})
-    assert found.outcomes.loc["overall", "score"] == pytest.approx(SCORE)
-    assert WORD in found.said.table.set_index("theme").loc["desk", "quotes"][0]
+    findings = mccf.improve(ratings, "Solo", min_people=1, words={"desk": ["receptionist"]})
+    assert findings.outcomes.loc["overall", "score"] == pytest.approx(SCORE)
+    assert WORD in findings.said.table.set_index("theme").loc["desk", "quotes"][0]
 
 
 @pytest.mark.parametrize(
@@ -152,11 +151,11 @@ def test_no_page_shows_one_persons_answers(ratings, page, query, monkeypatch):
 
 def test_the_league_and_the_peers_leave_out_a_lone_guest():
     frame = pd.read_csv(CASE)
-    found = mccf.improve(CASE, "Alder")
+    findings = mccf.improve(CASE, "Alder")
     others = frame[~frame["hotel"].isin(["Alder", "Solo"])]
-    assert found.outcomes.loc["overall", "peers"] == pytest.approx(others["overall"].mean())
+    assert findings.outcomes.loc["overall", "peers"] == pytest.approx(others["overall"].mean())
     means = frame.groupby("hotel")["overall"].mean().drop("Solo")
-    assert found.league.set_index("name")["overall"].to_dict() == pytest.approx(means.to_dict())
+    assert findings.league.set_index("name")["overall"].to_dict() == pytest.approx(means.to_dict())
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -167,19 +166,19 @@ def test_no_total_less_its_shown_groups_leaves_a_few_people(seed):
     frame = pd.DataFrame({"item": [f"i{code}" for code in group], "cabin": [f"c{code}" for code in group]})
     frame["date"] = [f"{2020 + code}-06-01" for code in group]
     frame[["overall", "food"]] = random.integers(1, 6, (len(frame), 2))
-    found = mccf.improve(mccf.read_ratings(frame, segments=["cabin"]), by="cabin", since="2020")
-    history = found.history[found.history["measure"] == "overall"].rename(columns={"score": "overall"})
-    for table in (found.league, found.segments, history):
+    findings = mccf.improve(mccf.read_ratings(frame, segments=["cabin"]), by="cabin", since="2020")
+    history = findings.history[findings.history["measure"] == "overall"].rename(columns={"score": "overall"})
+    for table in (findings.league, findings.segments, history):
         shown = table.dropna(subset="overall")
         assert len(frame) - shown["reviews"].sum() >= 5 and shown["reviews"].min() >= 5
-    assert found.segments["overall"].count() == (3 if sum(sizes[3:]) >= 5 else 2)
+    assert findings.segments["overall"].count() == (3 if sum(sizes[3:]) >= 5 else 2)
 
 
 def test_min_people_raises_the_bar_for_every_group():
-    found = mccf.improve(CASE, "Cedar", rivals=["Alder", "Harbour"], by="trip", min_people=100)
-    assert found.league["name"].tolist().count("Alder") == 0 and len(found.league) == 2
-    assert found.segments.empty and found.history.empty and found.trend["before"].isna().all()
-    assert set(found.rivals.loc[found.rivals["name"] == "Alder", "standing"]) == {"under 100, not shown"}
+    findings = mccf.improve(CASE, "Cedar", rivals=["Alder", "Harbour"], by="trip", min_people=100)
+    assert findings.league["name"].tolist().count("Alder") == 0 and len(findings.league) == 2
+    assert findings.segments.empty and findings.history.empty and findings.trend["before"].isna().all()
+    assert set(findings.rivals.loc[findings.rivals["name"] == "Alder", "standing"]) == {"under 100, not shown"}
     with pytest.raises(mccf.MccfError, match="under 100, not shown"):
         mccf.themes(CASE, "Alder", min_people=100)
     with pytest.raises(mccf.MccfError, match="min_people"):
@@ -198,8 +197,8 @@ def test_addresses_in_segment_values_are_masked():
     frame = pd.read_csv(CASE)
     frame["trip"] = frame["trip"].replace({"Family": "Via al@example.org", "Couple": "555‑010‑4477"})
     frame.loc[:9, "trip"] = "Via bo@example.org"
-    found = mccf.improve(mccf.read_ratings(frame, segments=["trip"]), by="trip")
-    assert set(found.segments.index) == {"Via [e-mail]", "Via [e-mail] 2", "[phone]", "Business"}
+    findings = mccf.improve(mccf.read_ratings(frame, segments=["trip"]), by="trip")
+    assert set(findings.segments.index) == {"Via [e-mail]", "Via [e-mail] 2", "[phone]", "Business"}
 
 
 def listing(scores, **more):
@@ -212,8 +211,8 @@ def test_only_rows_that_are_averages_are_exempt():
     means = random.uniform(1, 5, (40, 3)).round(1)
     counts = random.integers(1, 300, 40)
     for frame in (listing(means), listing(means.round(), number_of_reviews=counts)):
-        found = mccf.improve(mccf.read_ratings(frame, criteria=["staff", "location"]), "h7")
-        assert found.outcomes.loc["overall", "score"] == frame["overall"][7] and len(found.league) == 40
+        findings = mccf.improve(mccf.read_ratings(frame, criteria=["staff", "location"]), "h7")
+        assert findings.outcomes.loc["overall", "score"] == frame["overall"][7] and len(findings.league) == 40
     single_reviews = [
         listing(means.round()),
         listing(means.round()).assign(overall=means[:, 0]),

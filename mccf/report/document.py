@@ -74,8 +74,7 @@ def _block_html(block: Block, widest_table: int | None) -> str:
 
 def _table_html(table: Table, widest_table: int | None) -> str:
     grid = table.grid()
-    is_too_wide = widest_table is not None and len(grid.header) > widest_table
-    parts = grid.in_parts(widest_table) if widest_table and is_too_wide else [grid]
+    parts = grid.in_parts(widest_table) if widest_table else [grid]
     length = "long" if len(grid.rows) > _ROWS_KEPT_TOGETHER else "short"
     return "".join(f'<figure class="{length}">{part.html()}</figure>' for part in parts)
 

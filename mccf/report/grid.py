@@ -1,42 +1,72 @@
-"""A table for people, in each format. Whatever a user's text holds, it stays text in all of them."""
+"""A table's formatted cells, as Markdown, LaTeX and HTML. Whatever a user's text holds, it stays text in all three."""
 
 import html
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': r'\texttt{"}', "[": "{[}", "]": "{]}", "*": "{*}"}
-_LATEX |= {"`": r"\textasciigrave{}", "±": r"$\pm$", "†": r"$\dagger$"} | {c: "\\" + c for c in "&%$#_{}"}
 TIE_MARK = "†"
 UNDEFINED = "n/a"
 LONGEST_UNWRAPPED = 100  # characters in a cell
+
+_LATEX_ESCAPES = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "`": r"\textasciigrave{}",
+    '"': r'\texttt{"}',
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "†": r"$\dagger$",
+    **{character: "\\" + character for character in "&%$#_{}"},
+}
+_LATEX_FIGURE_ESCAPES = str.maketrans({"-": "$-$", "%": r"\%", "<": r"\textless{}"})
 # What LaTeX's article class holds at 12 pt: lines of caption and rows on a page, and letters in a line.
 _PAGE_LINES = 33
 _CAPTION_LETTERS = 65
 _PROSE_LETTERS = 36
 
+_MARKDOWN_SIGNS = re.compile(
+    r"""(
+        [\\`*_{}\[\]<>|\#~$&]
+        | @(?!\d+$)          # an e-mail address, but not the cut-off in "NDCG@10"
+        | :(?=\S)            # a URL or an emoji's code
+        | (?<=[wW]{3})\.     # a link that starts with "www."
+    )""",
+    re.VERBOSE,
+)
+
 
 @dataclass(frozen=True)
 class Cell:
+    """One formatted value, with its marks."""
+
     text: str
     numeric: bool = False
-    spread: str = ""
+    spread: str = ""  # what follows "±"
     best: bool = False
     tied: bool = False  # can't be told from the best
 
     @classmethod
     def of(cls, value: Any, digits: int = 4, sign: str = "") -> "Cell":
-        if value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value)):
-            return cls(UNDEFINED, True)
+        """Format a value by its type: as text, a whole number, or a decimal with this many digits."""
+        if value is None or value is pd.NA:
+            return cls(UNDEFINED, numeric=True)
         if isinstance(value, bool) or not isinstance(value, Real):
             return cls(str(value))
-        return cls(f"{value:,}" if isinstance(value, Integral) else f"{value:{sign}z.{digits}f}", True)
+        if isinstance(value, Integral):
+            return cls(f"{value:,}", numeric=True)
+        return cls(UNDEFINED if math.isnan(value) else f"{value:{sign}z.{digits}f}", numeric=True)
 
     @property
     def is_empty(self) -> bool:
@@ -48,8 +78,9 @@ class Cell:
         """Whether it is marked as the best, or as tied with it."""
         return self.best or self.tied
 
-    def render(self, escape: Any, bold: str, spread: str = " ± {}", tie: str = TIE_MARK) -> str:
-        text = self.text if self.numeric else escape(self.text)
+    def render(self, escape: Callable[[str], str], bold: str, spread: str = " ± {}", tie: str = TIE_MARK) -> str:
+        """Return the escaped text with its marks. `bold` and `spread` are templates with one placeholder."""
+        text = escape(self.text)
         if self.best:
             text = bold.format(text)
         if self.tied:
@@ -61,140 +92,178 @@ class Cell:
 
 @dataclass(frozen=True)
 class Grid:
+    """The cells of a table as people see them. `mccf.report.answer.Table.grid` makes one."""
+
     header: list[str]
     rows: list[list[Cell]]
     caption: str = ""
-    help: dict[str, str] = field(default_factory=dict)  # by header
+    help: dict[str, str] = field(default_factory=dict)  # by heading
     label: str = ""  # for LaTeX's \ref, after "tab:"
     sections: dict[int, str] = field(default_factory=dict)  # in HTML, a heading above the row of this number
 
     @classmethod
     def of(cls, frame: pd.DataFrame, caption: str = "", digits: int = 4) -> "Grid":
-        rows = [[Cell.of(value, digits) for value in row] for row in frame.itertuples(index=False)]
+        """Format each of a frame's values by its type."""
+        rows = []
+        for values in frame.itertuples(index=False):
+            rows.append([Cell.of(value, digits) for value in values])
         return cls([str(name) for name in frame.columns], rows, caption)
 
     @property
     def numeric(self) -> list[bool]:
-        return [all(row[i].numeric or not row[i].text for row in self.rows) for i in range(len(self.header))]
+        """For each column, whether it holds only figures, and so is aligned to the right."""
+        return [_are_figures(self.column(index)) for index in range(len(self.header))]
 
     def column(self, index: int) -> list[Cell]:
         """Return the cells of one column."""
         return [row[index] for row in self.rows]
 
     def in_parts(self, most: int) -> list["Grid"]:
-        """Grids of at most this many columns. Each repeats the first column, and the last has the caption."""
+        """Split it evenly into grids of at most this many columns. Each has the first, and the last has the caption."""
+        if len(self.header) <= most:
+            return [self]
         others = range(1, len(self.header))
         count = math.ceil(len(others) / (most - 1))
         parts = []
         for part in range(count):
-            columns = [0, *others[part * len(others) // count : (part + 1) * len(others) // count]]
-            parts.append(replace(self._with_columns(columns), caption=self.caption if part == count - 1 else ""))
+            start = part * len(others) // count
+            end = (part + 1) * len(others) // count
+            caption = self.caption if part == count - 1 else ""
+            parts.append(replace(self._with_columns([0, *others[start:end]]), caption=caption))
         return parts
 
-    def without(self, name: str) -> "Grid":
-        return self._with_columns([i for i, heading in enumerate(self.header) if heading != name])
-
-    def _with_columns(self, columns: list[int]) -> "Grid":
-        rows = [[row[i] for i in columns] for row in self.rows]
-        return replace(self, header=[self.header[i] for i in columns], rows=rows)
+    def _with_columns(self, indexes: list[int]) -> "Grid":
+        columns = [self.column(index) for index in indexes]
+        rows = [list(row) for row in zip(*columns, strict=True)]
+        return replace(self, header=[self.header[index] for index in indexes], rows=rows)
 
     def markdown(self) -> str:
-        lines = [[escape_markdown(name) for name in self.header], ["---:" if n else "---" for n in self.numeric]]
-        lines += [[cell.render(escape_markdown, "**{}**") for cell in row] for row in self.rows]
+        """Return the table as Markdown, with its caption below."""
+        lines = [
+            [escape_markdown(heading) for heading in self.header],
+            ["---:" if is_numeric else "---" for is_numeric in self.numeric],
+        ]
+        for row in self.rows:
+            lines.append([cell.render(str if cell.numeric else escape_markdown, "**{}**") for cell in row])
         table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         return f"{table}\n\n{escape_markdown(self.caption)}".rstrip() + "\n"
 
     def latex(self) -> str:
-        """A table that is too tall for a page goes on in further floats of the same number."""
-        pages = self._latex_pages()
-        opening = [rf"\caption{{{escape_latex(self.caption)}}}"] if self.caption else []
+        """Return the table as a LaTeX float. One that is too tall for a page goes on in floats of the same number."""
+        opening = []
+        continuation = []
+        if self.caption:
+            opening.append(rf"\caption{{{escape_latex(self.caption)}}}")
+            continuation = [r"\addtocounter{table}{-1}", r"\caption[]{Continued.}"]
         if self.label:
             opening.append(rf"\label{{tab:{self.label}}}")
-        continued = [r"\addtocounter{table}{-1}", r"\caption[]{Continued.}"] if self.caption else []
+
+        first_page, *later_pages = self._latex_pages()
         lines = [r"% Needs \usepackage{booktabs}. Names in other scripts need XeLaTeX or LuaLaTeX."]
-        for rows in pages:
-            lines += self._latex_float(rows, opening if rows is pages[0] else continued)
+        lines += self._latex_float(first_page, opening)
+        for rows in later_pages:
+            lines += self._latex_float(rows, continuation)
         return "\n".join(lines) + "\n"
 
     def _latex_pages(self) -> list[list[list[Cell]]]:
+        """Return the rows of each page, judging their heights by the length of their prose."""
+        prose_columns = [index for index in range(len(self.header)) if self._is_prose(index)]
         pages: list[list[list[Cell]]] = [[]]
-        used = math.ceil(len(self.caption) / _CAPTION_LETTERS)
-        prose = [column for column in range(len(self.header)) if self._is_prose(column)]
+        lines_used = math.ceil(len(self.caption) / _CAPTION_LETTERS)
         for row in self.rows:
-            lines = max([1, *(math.ceil(len(row[column].text) / _PROSE_LETTERS) for column in prose)])
-            if pages[-1] and used + lines > _PAGE_LINES:
+            longest = max((len(row[index].text) for index in prose_columns), default=0)
+            lines = max(math.ceil(longest / _PROSE_LETTERS), 1)
+            if pages[-1] and lines_used + lines > _PAGE_LINES:
                 pages.append([])
-                used = 1
+                lines_used = 1
             pages[-1].append(row)
-            used += lines
+            lines_used += lines
         return pages
 
     def _latex_float(self, rows: list[list[Cell]], opening: list[str]) -> list[str]:
-        def render(cell: Cell) -> str:
-            text = cell.render(escape_latex, r"\textbf{{{}}}", r" {{\scriptsize$\pm${}}}", r"$^\dagger$")
-            return text.replace("-", "$-$").replace("%", r"\%").replace("<", r"\textless{}") if cell.numeric else text
-
-        head, *body = (" & ".join(map(render, row)) + r" \\" for row in [list(map(Cell, self.header)), *rows])
-        columns = "".join(map(self._latex_column, range(len(self.header))))
+        alignments = "".join(map(self._latex_alignment, range(len(self.header))))
         return [
             r"\begin{table}",
             r"\centering",
             *opening,
             r"% With \usepackage{graphicx}, a table that is too wide shrinks to fit.",
-            rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
-            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+            rf"\sbox0{{\begin{{tabular}}{{{alignments}}}",
+            r"\toprule",
+            _latex_row([Cell(heading) for heading in self.header]),
+            r"\midrule",
+            *map(_latex_row, rows),
+            r"\bottomrule",
             r"\end{tabular}}",
             r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
             r"\usebox0",
             r"\end{table}",
         ]
 
-    def _is_prose(self, column: int) -> bool:
-        return any(len(row[column].text) > LONGEST_UNWRAPPED for row in self.rows)
+    def _is_prose(self, index: int) -> bool:
+        return any(len(cell.text) > LONGEST_UNWRAPPED for cell in self.column(index))
 
-    def _latex_column(self, column: int) -> str:
-        if self.numeric[column]:
+    def _latex_alignment(self, index: int) -> str:
+        if _are_figures(self.column(index)):
             return "r"
-        return r"p{0.6\linewidth}" if self._is_prose(column) else "l"
+        return r"p{0.6\linewidth}" if self._is_prose(index) else "l"
 
     def html(self, orders: Mapping[int, str] | None = None) -> str:
-        """The columns in `orders` get a button to sort by. Each is "ascending", "descending" or "none" now."""
-        aligns = [' class="number"' if numeric else "" for numeric in self.numeric]
-        head = "".join(self._html_heading(column, align, orders or {}) for column, align in enumerate(aligns))
+        """Return the table as HTML, with its caption below.
+
+        The columns in `orders` get a button to sort by. Each is "ascending", "descending" or "none" now.
+        """
+        classes = [' class="number"' if is_numeric else "" for is_numeric in self.numeric]
+        head = ""
+        for index, css_class in enumerate(classes):
+            head += self._html_heading(index, css_class, orders or {})
         body = ""
         for number, row in enumerate(self.rows):
             if number in self.sections:
                 body += f'<tr class="section"><th colspan="{len(row)}">{html.escape(self.sections[number])}</th></tr>'
-            texts = (_as_text(cell).render(html.escape, "<b>{}</b>", " <small>± {}</small>") for cell in row)
-            cells = "".join(f"<td{align}>{text}</td>" for text, align in zip(texts, aligns, strict=True))
-            body += f"<tr>{cells}</tr>"
+            body += f"<tr>{''.join(map(_html_cell, row, classes))}</tr>"
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         caption = f'<p class="mccf-caption">{html.escape(self.caption)}</p>' if self.caption else ""
-        return (
-            f'<div class="mccf-grid"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>{caption}'
-        )
+        return f'<div class="mccf-grid">{table}</div>{caption}'
 
-    def _html_heading(self, column: int, align: str, orders: Mapping[int, str]) -> str:
-        name = self.header[column]
-        attributes = f'{align} title="{html.escape(self.help.get(name, ""))}"'
-        if column not in orders:
-            return f"<th{attributes}>{html.escape(name)}</th>"
-        button = f'<button data-column="{column}">{html.escape(name)}</button>'
-        return f'<th{attributes} aria-sort="{orders[column]}">{button}</th>'
+    def _html_heading(self, index: int, css_class: str, orders: Mapping[int, str]) -> str:
+        heading = self.header[index]
+        attributes = f'{css_class} title="{html.escape(self.help.get(heading, ""))}"'
+        if index not in orders:
+            return f"<th{attributes}>{html.escape(heading)}</th>"
+        button = f'<button data-column="{index}">{html.escape(heading)}</button>'
+        return f'<th{attributes} aria-sort="{orders[index]}">{button}</th>'
 
 
-def _as_text(cell: Cell) -> Cell:
-    """Return the cell so that it is escaped even if it is a figure, which may start with "<"."""
-    return replace(cell, numeric=False) if "<" in cell.text else cell
+def _are_figures(cells: list[Cell]) -> bool:
+    return all(cell.numeric or not cell.text for cell in cells)
+
+
+def _html_cell(cell: Cell, css_class: str) -> str:
+    text = cell.render(html.escape, "<b>{}</b>", " <small>± {}</small>")
+    return f"<td{css_class}>{text}</td>"
+
+
+def _latex_row(cells: list[Cell]) -> str:
+    return " & ".join(map(_latex_cell, cells)) + r" \\"
+
+
+def _latex_cell(cell: Cell) -> str:
+    escape = str if cell.numeric else escape_latex
+    text = cell.render(escape, r"\textbf{{{}}}", r" {{\scriptsize$\pm${}}}", r"$^\dagger$")
+    return text.translate(_LATEX_FIGURE_ESCAPES) if cell.numeric else text
 
 
 def escape_markdown(text: str) -> str:
-    r"""
+    r"""Return the text on one line, escaped so that Markdown shows it as it is.
+
     >>> print(escape_markdown("**A** | $5"))
     \*\*A\*\* \| \$5
     """
-    return re.sub(r"([\\`*_{}\[\]<>|#~$&]|@(?!\d+$)|:(?=\S)|(?<=[wW]{3})\.)", r"\\\1", " ".join(text.splitlines()))
+    return _MARKDOWN_SIGNS.sub(r"\\\1", " ".join(text.splitlines()))
 
 
 def escape_latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(c, c if c.isprintable() else " ") for c in text)
+    """Return the text escaped so that LaTeX shows it as it is. What can't be printed becomes a space."""
+    printable = (character if character.isprintable() else " " for character in text)
+    escaped = "".join(_LATEX_ESCAPES.get(character, character) for character in printable)
     return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # or two of these would merge into one sign

@@ -5,15 +5,18 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from mccf.report.improvement_frames import TABLES
 
 import mccf
-from mccf.cli.improve import TABLE_NAMES
 from mccf.cli.main import cli
+from mccf.report.improve.outline import table_parts
 from tests.report.surveys import commented, survey
 
 SURVEY = commented(survey())
 EVERYTHING = "--item Ox --rivals Elk,Yak --by cabin --since 2022"
+TABLE_NAMES = [
+    *("criteria", "gains", "outcomes", "segments", "segment-criteria", "trend", "history", "rivals", "league"),
+    *("themes", "quotes", "complaints", "theme-history"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -43,8 +46,8 @@ def test_nothing_is_said_twice_or_about_no_reviews():
 def test_the_filters_reach_the_rows():
     text = "--item Ox --where cabin=Economy --since 2022-06 --until 2023 --without service --format json"
     rows = {row["criterion"]: row for row in json.loads(invoke(text).stdout)}
-    own = SURVEY.query("item == 'Ox' and cabin == 'Economy' and '2022-06-01' <= date < '2024-01-01'")
-    assert (rows["food"]["reviews"], rows["food"]["score"]) == (len(own), pytest.approx(own["food"].mean()))
+    expected = SURVEY.query("item == 'Ox' and cabin == 'Economy' and '2022-06-01' <= date < '2024-01-01'")
+    assert (rows["food"]["reviews"], rows["food"]["score"]) == (len(expected), pytest.approx(expected["food"].mean()))
     assert rows["food"]["importance"] == pytest.approx(1)
 
 
@@ -57,14 +60,19 @@ def test_an_outcome_can_be_the_target():
 
 
 def test_every_table_prints_in_every_format():
-    assert tuple(TABLES) == TABLE_NAMES
+    assert set(table_parts()) == set(TABLE_NAMES)
     for name in TABLE_NAMES:
         rows = json.loads(invoke(f"{EVERYTHING} --show {name} --format json").stdout)
         frame = pd.read_csv(io.StringIO(invoke(f"{EVERYTHING} --show {name} --format csv").stdout))
         assert list(frame.columns) == list(rows[0]) and len(frame) == len(rows)
     for form in ("markdown", "latex"):
-        assert invoke(f"{EVERYTHING} --show all --format {form}").stdout.count("Subject: Ox") == len(TABLES)
+        assert invoke(f"{EVERYTHING} --show all --format {form}").stdout.count("Subject: Ox") == len(TABLE_NAMES)
     assert list(json.loads(invoke("--over-time --format json").stdout)[0]) == ["period", "food", "service"]
+
+
+def test_an_unknown_table_is_answered_with_the_choices():
+    result = invoke("--show leage")
+    assert result.exit_code == 2 and "'league'" in result.stderr
 
 
 def test_files_in_a_folder_are_named_after_their_subject():

@@ -9,11 +9,11 @@ import pytest
 import streamlit as st
 
 import mccf
-from mccf.dashboard.improve.tabs import TABS
 from mccf.data.datasets import catalogue
 from mccf.insight.stories import telling_item
 from mccf.report.figures.improvement import MOST_LABELS, importance_chart
 from mccf.report.figures.labels import place_labels
+from mccf.report.improve.outline import QUESTIONS
 from tests.dashboard.test_pages import RATINGS, labelled, opened, ran, text_of
 from tests.helpers import ratings_frame
 
@@ -37,12 +37,12 @@ def point_labels(app):
 
 
 def test_it_opens_on_a_hotel_with_something_to_fix():
-    found = mccf.improve("demo", telling_item(mccf.read_ratings("demo")))
+    findings = mccf.improve("demo", telling_item(mccf.read_ratings("demo")))
     app = on_demo()
-    assert found.first and found.headline in words(app)
-    assert f"<b>{found.outcomes.loc['overall', 'score']:.2f}</b>" in words(app)
-    assert f"<b>{found.rank} of 240</b>" in words(app) and "Trend" in words(app)
-    assert f"<b>{found.label(found.first[0])}</b>" in point_labels(app)
+    assert findings.first and findings.headline in words(app)
+    assert f"<b>{findings.outcomes.loc['overall', 'score']:.2f}</b>" in words(app)
+    assert f"<b>{findings.rank} of 240</b>" in words(app) and "Trend" in words(app)
+    assert f"<b>{findings.label(findings.first[0])}</b>" in point_labels(app)
 
 
 def test_the_address_holds_every_choice():
@@ -54,7 +54,7 @@ def test_the_address_holds_every_choice():
         "until": "2025-06",
     }
     app = on_demo(**query, target="likelihood_to_recommend", without="value")
-    found = mccf.improve(
+    findings = mccf.improve(
         "demo",
         "h007",
         {"loyalty": ["Not a member"]},
@@ -64,8 +64,8 @@ def test_the_address_holds_every_choice():
         target="likelihood_to_recommend",
         without=["value"],
     )
-    assert not app.warning and found.headline in words(app)
-    assert all(found.described[name] in words(app) for name in ("Filters", "Period", "Peers", "Target", "Left out"))
+    assert not app.warning and findings.headline in words(app)
+    assert all(findings.described[name] in words(app) for name in ("Filters", "Period", "Peers", "Target", "Left out"))
 
 
 def test_one_click_leaves_a_criterion_out():
@@ -123,7 +123,7 @@ SPARSE = {
 @pytest.mark.parametrize("kind", SPARSE)
 def test_data_gets_the_answers_that_it_supports(kind):
     name = catalogue.keep(SPARSE[kind](ratings_frame()))
-    for tab in TABS:
+    for tab in [question.title for question in QUESTIONS]:
         app = opened("improve", data=name, tab=tab)
         assert not app.error and not app.warning and labelled(app.tabs, tab).children
 

@@ -40,11 +40,11 @@ def markup(app):
 
 
 def test_the_opening_has_the_worst_theme_and_a_quote_and_repeats_no_tile():
-    found = mccf.improve(read(SURVEY), "Ox", since="2022")
+    findings = mccf.improve(read(SURVEY), "Ox", since="2022")
     shown = words(on(SURVEY))
-    assert found.headline in shown and found.said.summary[0] in shown and found.complaints["food"][0] in shown
+    assert findings.headline in shown and findings.said.summary[0] in shown and findings.complaints["food"][0] in shown
     for repeat in ("The peers are", "The criteria explain"):
-        assert repeat in " ".join(found.notes) and repeat not in shown
+        assert repeat in " ".join(findings.notes) and repeat not in shown
 
 
 def test_with_no_criteria_the_themes_are_the_answer_and_the_picture():

@@ -8,7 +8,7 @@ import pytest
 
 import mccf
 from mccf.report import tables
-from mccf.report.grid import Grid
+from mccf.report.answer import Table
 from tests.helpers import ratings_frame, tool
 
 
@@ -24,7 +24,7 @@ def test_long_tables_fit_the_page(size, tmp_path):
     pairs = pd.DataFrame({"A": [f"row{number}x" for number in range(153)], "B": "Baseline estimates, tuned", "p": 0.5})
     prose = pd.DataFrame({"Fold": range(40), "Settings": "learning_rate=0.00123, " * 8})
     caption = "All that these figures depend on. " * 20
-    text = "".join(Grid.of(frame, caption).latex() for frame in (pairs, prose))
+    text = "".join(Table.of(frame, caption).latex() for frame in (pairs, prose))
     (tmp_path / "t.tex").write_text(
         rf"\documentclass[{size}]{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}"
         f"\n{text}\\clearpage\\typeout{{tables: \\thetable}}\\end{{document}}"

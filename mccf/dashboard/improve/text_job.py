@@ -30,7 +30,7 @@ def show_text_job(space: Workspace) -> None:
     if status.state == State.DONE:
         st.rerun()  # it ended while the page was being drawn
     if status.state == State.FAILED:
-        problem(f"The reviews' text could not be read: {status.detail}", as_warning=True)
+        problem("The reviews' text could not be read: " + status.detail, as_warning=True)
     elif status.state == State.CANCELLED:
         st.info("Reading the reviews' text was cancelled, so there are no themes or quotes.")
     else:

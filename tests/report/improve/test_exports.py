@@ -6,13 +6,13 @@ import re
 import openpyxl
 import pandas as pd
 import pytest
-from mccf.report.improvement_frames import TABLES
-from mccf.report.improvement_report import report_html
-from mccf.report.improvement_workbook import workbook_bytes
 
 import mccf
-from mccf.report import improvement_tables as grids
-from mccf.report.grid import Grid
+from mccf.report.answer import Table
+from mccf.report.improve import gains, ranking, trends
+from mccf.report.improve.exports import report_html, workbook_bytes
+from mccf.report.improve.outline import table_parts
+from mccf.report.improve.wording import download_labels
 from tests.browser import chromium_page
 from tests.helpers import AWKWARD_NAMES
 from tests.report.surveys import commented, survey
@@ -23,7 +23,7 @@ HEADER_ROW = 6
 
 
 @pytest.fixture(scope="module")
-def found():
+def findings():
     return mccf.improve(commented(SURVEY), "Ox", rivals=["Elk"], by="cabin", since="2022")
 
 
@@ -34,8 +34,8 @@ def awkward():
     return mccf.improve(ratings, AWKWARD_NAMES[2], rivals=AWKWARD_NAMES[:2] + AWKWARD_NAMES[3:], by="cabin")
 
 
-def opened(found):
-    return openpyxl.load_workbook(io.BytesIO(workbook_bytes(found)))
+def opened(findings):
+    return openpyxl.load_workbook(io.BytesIO(workbook_bytes(findings)))
 
 
 def cell_at(sheet, row_name, heading):
@@ -43,12 +43,12 @@ def cell_at(sheet, row_name, heading):
     return next(row[column] for row in sheet.iter_rows(HEADER_ROW + 1) if row[0].value == row_name)
 
 
-def headings(found):
-    return re.findall("<h2>(.*?)</h2>", report_html(found).partition("</head><body>")[2])
+def headings(findings):
+    return re.findall("<h2>(.*?)</h2>", report_html(findings).partition("</head><body>")[2])
 
 
-def test_a_grid_shows_the_plain_means(found):
-    grid = grids.criteria_grid(found)
+def test_a_grid_shows_the_plain_means(findings):
+    grid = gains.criteria_table.table(findings).grid()
     food = dict(zip(grid.header, (cell.text for cell in grid.rows[0]), strict=True))
     means = SURVEY.groupby("item")["food"].mean()
     assert (food["Criterion"], food["Standing"]) == ("Food", "behind")
@@ -57,39 +57,42 @@ def test_a_grid_shows_the_plain_means(found):
 
 def test_columns_that_the_data_cannot_fill_are_dropped():
     alone = mccf.improve(SURVEY[["overall", "food", "service"]])
-    assert not {"Peers", "Standing"} & set(grids.criteria_grid(alone).header)
-    assert "Matching peers" not in grids.gain_grid(alone).header and "NPS" not in grids.outcome_grid(alone).header
+    assert not {"Peers", "Standing"} & set(gains.criteria_table.table(alone).grid().header)
+    assert "Matching peers" not in gains.gains_table.table(alone).grid().header
+    assert "NPS" not in gains.outcomes_table.table(alone).grid().header
 
 
-def test_a_short_league_still_holds_the_subject(found):
-    rows = grids.league_grid(mccf.improve(SURVEY, "Ox"), most=1).rows
+def test_a_short_league_still_holds_the_subject(monkeypatch):
+    monkeypatch.setattr(ranking, "LEAGUE_EXCERPT", 1)
+    rows = ranking.league_table.table(mccf.improve(SURVEY, "Ox"), "page").grid().rows
     assert len(rows) == 2 and (rows[1][0].text, rows[1][0].best, rows[1][1].text) == ("Ox", True, "3")
 
 
-def test_a_download_says_what_it_is_about(found):
-    frame = grids.labelled(found, pd.DataFrame({"period": ["2024"]}))
-    assert frame.iloc[0].tolist() == ["2024", *grids.labels(found).values()]
-    assert "Subject: Ox" in grids.labelled_grid(found, grids.trend_grid(found)).latex()
+def test_a_download_says_what_it_is_about(findings):
+    history = trends.history_table.table(findings)
+    first_row = history.labelled_frame().iloc[0]
+    assert first_row["period"] == "2022Q1" and first_row.tolist()[-4:] == list(download_labels(findings).values())
+    assert "Subject: Ox" in history.latex()
 
 
 def test_the_period_is_also_the_trends_when_advice_is_about_now():
-    now, whole = grids.labels(mccf.improve(SURVEY, "Ox"))["Period"].split("trend and history: ")
+    now, whole = download_labels(mccf.improve(SURVEY, "Ox"))["Period"].split("trend and history: ")
     assert now.startswith("2024-01") and whole.startswith("2022-01")
 
 
 def test_a_wide_grid_is_split_with_its_first_column_repeated():
-    parts = Grid.of(pd.DataFrame([range(6)], columns=list("abcdef")), "All").in_parts(4)
+    parts = Table.of(pd.DataFrame([range(6)], columns=list("abcdef")), "All").grid().in_parts(4)
     assert [("".join(part.header), part.caption) for part in parts] == [("abc", ""), ("adef", "All")]
 
 
-def test_the_workbook_holds_numbers_under_its_labels(found):
-    book = opened(found)
-    titles = [table.title.replace("History", "History table") for table in TABLES.values()]
+def test_the_workbook_holds_numbers_under_its_labels(findings):
+    book = opened(findings)
+    titles = [table.title.replace("History", "History table") for table in table_parts().values()]
     assert book.sheetnames == ["Summary", *titles]
     for sheet in book:
-        assert set(grids.labels(found).items()) <= set(sheet.iter_rows(max_col=2, values_only=True))
+        assert set(download_labels(findings).items()) <= set(sheet.iter_rows(max_col=2, values_only=True))
         assert sheet.freeze_panes == (None if sheet.title == "Summary" else f"B{HEADER_ROW + 1}")
-    assert book["Summary"]["B3"].value == found.advice
+    assert book["Summary"]["B3"].value == findings.advice
 
     own = SURVEY[SURVEY["item"] == "Ox"]
     score = cell_at(book["Criteria"], "Food", "Score")
@@ -120,7 +123,7 @@ def test_the_report_opens_offline_and_fits_the_paper(awkward, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 688
         assert page.inner_text(".answer") == awkward.advice
         assert set(AWKWARD_NAMES) <= set(page.locator("td").all_text_contents())
-        assert page.locator("h2").all_text_contents()[1:5] == QUESTIONS
+        assert page.locator("h2").all_text_contents()[:4] == QUESTIONS
     assert requests == [path.as_uri()] and not problems
 
 
@@ -133,6 +136,6 @@ def test_the_report_opens_offline_and_fits_the_paper(awkward, tmp_path):
     ],
 )
 def test_only_the_questions_that_the_data_can_answer_are_asked(dropped, asked):
-    found = mccf.improve(SURVEY.drop(columns=dropped))
-    assert [heading for heading in headings(found) if heading in QUESTIONS] == asked
-    assert ("Criteria" in opened(found).sheetnames) == ("food" not in dropped)
+    findings = mccf.improve(SURVEY.drop(columns=dropped))
+    assert [heading for heading in headings(findings) if heading in QUESTIONS] == asked
+    assert ("Criteria" in opened(findings).sheetnames) == ("food" not in dropped)

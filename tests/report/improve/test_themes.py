@@ -6,12 +6,11 @@ from html import escape
 import openpyxl
 import pandas as pd
 import pytest
-from mccf.report.improvement_report import report_html
-from mccf.report.improvement_workbook import workbook_bytes
 
 import mccf
+from mccf.report.answer import Table
 from mccf.report.figures import themes as figures
-from mccf.report.grid import Grid
+from mccf.report.improve.exports import report_html, workbook_bytes
 from mccf.report.workbook import Sheet, workbook
 from tests.helpers import AWKWARD_NAMES
 from tests.report.surveys import commented, survey
@@ -20,15 +19,15 @@ FORMULA, _, TAGS = AWKWARD_NAMES[:3]
 
 
 @pytest.fixture(scope="module")
-def found():
+def findings():
     ratings = mccf.read_ratings(commented(survey(), f" {TAGS}"), text=["comment"])
     return mccf.improve(ratings, "Ox", since="2022", words={FORMULA: ["refund", "voucher", "claim"]})
 
 
-def test_the_report_quotes_themes_and_low_scorers_as_text(found):
-    body = report_html(found).partition("</head><body>")[2]
+def test_the_report_quotes_themes_and_low_scorers_as_text(findings):
+    body = report_html(findings).partition("</head><body>")[2]
     assert "<h2>What do they say?</h2>" in body and "Low scorers on Food" in body
-    assert all(escape(quote) in body for quote in found.said.table["quotes"][0])
+    assert all(escape(quote) in body for quote in findings.said.table["quotes"][0])
     assert escape(TAGS) in body and "<script>down" not in body
 
 
@@ -36,16 +35,16 @@ def test_a_report_without_text_has_no_themes():
     assert "What do they say?" not in report_html(mccf.improve(survey(), "Ox"))
 
 
-def test_the_chart_shows_each_gap_and_a_quote_as_text(found):
-    traces = figures.effect_chart(found).to_dict()["data"]
+def test_the_chart_shows_each_gap_and_a_quote_as_text(findings):
+    traces = figures.effect_chart(findings).to_dict()["data"]
     by_row = sorted(pair for trace in traces for pair in zip(trace["y"], trace["x"], strict=True))
-    assert [gap for _, gap in by_row] == found.said.table["effect"].tolist()
+    assert [gap for _, gap in by_row] == findings.said.table["effect"].tolist()
     hover = " ".join(text for trace in traces for text in trace["text"])
     assert "&lt;script&gt;" in hover and "<script>" not in hover
 
 
-def test_the_workbook_has_shares_as_percentages_and_no_formula(found):
-    book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(found)))
+def test_the_workbook_has_shares_as_percentages_and_no_formula(findings):
+    book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(findings)))
     assert {"Themes", "Quotes", "Complaints", "Themes by period"} <= set(book.sheetnames)
     header, worst = book["Themes"][6], book["Themes"][7]
     cells = {heading.value: cell for heading, cell in zip(header, worst, strict=True)}
@@ -61,4 +60,4 @@ def test_text_too_long_for_a_cell_is_cut_and_says_so():
 
 
 def test_latex_wraps_a_column_of_prose():
-    assert "{lp{" in Grid.of(pd.DataFrame({"theme": ["pool"], "quote": ["word " * 50]})).latex()
+    assert "{lp{" in Table.of(pd.DataFrame({"theme": ["pool"], "quote": ["word " * 50]})).latex()
