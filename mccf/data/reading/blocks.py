@@ -1,4 +1,4 @@
-"""A file of any size as a series of tables, so that memory doesn't follow its length."""
+"""Read a file of any size as a series of tables, so that memory doesn't grow with its length."""
 
 import gzip
 import zlib
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from mccf.data.reading.decoding import Transcoder
 from mccf.data.reading.delimited import parse_block, split_blocks
-from mccf.data.reading.files import GZIP_MARK
+from mccf.data.reading.files import GZIP_MARK, PARQUET_MARK
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.parquet import parquet_blocks
 from mccf.data.reading.records import is_json
@@ -22,7 +22,7 @@ Wanted = Callable[[], Mapping[str, bool]]  # as `parse_block` takes it
 
 
 def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iterator[tuple[Table, float]]:
-    """Each table, with the share of the file that has been read.
+    """Yield each table, with the share of the file that has been read.
 
     `wanted` may name the columns that later tables need.
     """
@@ -31,13 +31,14 @@ def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iter
             raise MccfError("It is a folder, not a file.")
         with path.open("rb") as file:
             size = path.stat().st_size
-            packed = file.peek(2).startswith(GZIP_MARK)
-            stream = gzip.GzipFile(fileobj=file) if packed else file
+            is_gzipped = file.peek(2).startswith(GZIP_MARK)
+            stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
             start = stream.read(BLOCK_BYTES)
             stream.seek(0)
-            if start.startswith(b"PAR1") and not packed:
+            is_binary = start.startswith((b"PK", PARQUET_MARK, b"\xd0\xcf"))  # a zip, Parquet or an old workbook
+            if start.startswith(PARQUET_MARK) and not is_gzipped:
                 yield from parquet_blocks(path)
-            elif len(start) < BLOCK_BYTES or start.startswith((b"PK", b"PAR1", b"\xd0\xcf")) or is_json(start):
+            elif len(start) < BLOCK_BYTES or is_binary or is_json(start):
                 yield open_table(path, options), 1.0
             else:
                 pieces = Transcoder(options.encoding).pieces(stream, BLOCK_BYTES)

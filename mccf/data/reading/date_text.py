@@ -1,4 +1,4 @@
-"""One written date, taken apart by explicit rules. What isn't written is never filled in from today's date."""
+"""Parse one written date by explicit rules. What isn't written is never filled in from today's date."""
 
 import re
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from functools import lru_cache
 
 from mccf.data.reading.options import DAY_FIRST, MONTH_FIRST, WRITTEN_DATE_ORDERS, YEAR_FIRST
 
-ORDERS = WRITTEN_DATE_ORDERS
-
 Day = tuple[int, int, int]  # year, month, day
 
 _MONTH_NAMES = ["january", "february", "march", "april", "may", "june", "july", "august"]
 _MONTH_NAMES += ["september", "october", "november", "december"]
-_MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, len(name))}
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
+_MONTHS |= {name[:3]: number for name, number in _MONTHS.items()}
+_MONTHS |= {name[:4]: number for name, number in _MONTHS.items()}
 # Hours ahead of UTC. CST, IST and BST are absent, since each is in wide use for several zones.
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 _ZONES |= {"msk": 3, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
@@ -42,11 +42,18 @@ _LAST_SHORT_YEAR = 68  # as in POSIX, 69 is 1969
 
 @dataclass(frozen=True)
 class WrittenDate:
+    """A date whose order of day, month and year may still be open."""
+
     days: dict[str, Day]  # what it means in each order that can read it
     unusual: frozenset[str] = frozenset()  # orders that nobody writes this way, such as month-first with dots
     clock: timedelta = timedelta()  # since that day's midnight in UTC
 
+    def is_ambiguous(self, orders: list[str]) -> bool:
+        """Tell whether these orders read it as different days."""
+        return len({self.days.get(order) for order in orders}) > 1
+
     def time(self, order: str) -> datetime | None:
+        """Return the time that it means in this order, or None if that is no real date."""
         try:
             return datetime(*self.days[order]) + self.clock
         except (KeyError, ValueError, OverflowError):
@@ -54,7 +61,8 @@ class WrittenDate:
 
 
 def parse_date(text: str) -> WrittenDate:
-    """
+    """Parse a date with any time of day and zone, in every order that can read it.
+
     >>> parse_date("25/03/2024 9:30 PM GMT+9").time(DAY_FIRST).isoformat()
     '2024-03-25T12:30:00'
     >>> list(parse_date("24-01-15").days), list(parse_date("10:30").days)
@@ -67,18 +75,21 @@ def parse_date(text: str) -> WrittenDate:
     clock = _since_midnight(match)
     if clock is None:
         return WrittenDate({})
-    day = _parse_day(f"{text[: match.start()]} {text[match.end() :]}", has_clock=True)
+    without_clock = f"{text[: match.start()]} {text[match.end() :]}"
+    day = _parse_day(without_clock, has_clock=True)
     return WrittenDate(day.days, day.unusual, clock)
 
 
 def _since_midnight(clock: re.Match[str]) -> timedelta | None:
+    """Return the time since midnight in UTC, or None for an hour that no clock shows."""
     hour = int(clock["hour"])
     if hour > (12 if clock["half"] else 23):
         return None
     if clock["half"]:
         hour = hour % 12 + (12 if clock["half"] == "p" else 0)
     seconds = float((clock["second"] or "0").replace(",", "."))
-    local = timedelta(hours=hour, minutes=int(clock["minute"] or 0), seconds=seconds)
+    minutes = int(clock["minute"] or 0)
+    local = timedelta(hours=hour, minutes=minutes, seconds=seconds)
     if not clock["sign"]:
         return local - timedelta(hours=_ZONES.get(clock["zone"], 0))
     offset = timedelta(hours=int(clock["zone_hours"]), minutes=int(clock["zone_minutes"] or 0))
@@ -111,7 +122,7 @@ def _parse_day(text: str, has_clock: bool) -> WrittenDate:
 
 
 def _whole_month(text: str, first: str, second: str) -> Day | None:
-    """A month stands for its first day. "March 24" and "03/24" may be days with no year, so they are not read."""
+    """Read a month as its first day. "March 24" and "03/24" may be days with no year, so they are not read."""
     if first.isdecimal() and len(first) == 4:
         return _day(first, second, "1")
     if len(second) == 4 or _MONTH_AND_SHORT_YEAR.fullmatch(text):
@@ -120,16 +131,17 @@ def _whole_month(text: str, first: str, second: str) -> Day | None:
 
 
 def _in_any_order(day: Day | None) -> WrittenDate:
-    return WrittenDate(dict.fromkeys(ORDERS, day) if day else {})
+    return WrittenDate(dict.fromkeys(WRITTEN_DATE_ORDERS, day) if day else {})
 
 
 def _day(year: str, month: str, day: str) -> Day | None:
-    """31 February passes here, so that one mistyped day can't change the order in which a whole column is read."""
+    """Return a day if its parts are in range. 31 February passes, so that a typo can't change a column's order."""
     month = str(_MONTHS.get(month, month))
     if not re.fullmatch(r"(\d\d){1,2} \d\d? \d\d?", f"{year} {month} {day}"):
         return None
     if not (1 <= int(month) <= 12 and 1 <= int(day) <= 31):
         return None
     if len(year) == 2:
-        year = ("20" if int(year) <= _LAST_SHORT_YEAR else "19") + year
+        century = "20" if int(year) <= _LAST_SHORT_YEAR else "19"
+        year = century + year
     return int(year), int(month), int(day)

@@ -1,4 +1,4 @@
-"""A column's distinct texts, in the order of their first rows, and each row's position among them."""
+"""Dictionary-encode a column of text, by whichever of three ways is fastest for it."""
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +10,13 @@ from mccf.data.text_keys import hashes
 
 _MANY_ROWS = 2**18
 _SAMPLE_ROWS = 2**13
-_GLANCE_ROWS = 64
+_SMALL_SAMPLE_ROWS = 64
 _BLANK = 0xFF  # a byte that UTF-8 never holds
 _LONGEST_ID = 80  # in bytes, on average
 
 
 def distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Return the distinct texts, in the order of their first rows, and each row's position among them."""
     if len(texts) > _MANY_ROWS and texts.nbytes < _LONGEST_ID * len(texts) and seldom_repeat(texts):
         return _by_sorting(texts)
     if len(texts) > _SAMPLE_ROWS and pc.max(pc.binary_length(texts)).as_py() == 1:
@@ -24,8 +25,8 @@ def distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 
 def seldom_repeat(texts: pa.Array) -> bool:
-    """A glance settles it for a column of ratings."""
-    return _few_repeats(texts[:_GLANCE_ROWS], 0.5) and _few_repeats(texts[:_SAMPLE_ROWS], 0.025)
+    """Tell from a sample whether nearly all the texts differ. A few rows settle it for a column of ratings."""
+    return _few_repeats(texts[:_SMALL_SAMPLE_ROWS], 0.5) and _few_repeats(texts[:_SAMPLE_ROWS], 0.025)
 
 
 def _few_repeats(sample: pa.Array, share: float) -> bool:
@@ -38,45 +39,50 @@ def _by_hash_table(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 
 def _by_byte(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The same for texts of one character or none, as most ratings are. They need no hashing."""
+    """Encode texts of one character or none, as most ratings are. They need no hashing."""
     offsets, utf8 = text_buffers(texts)
     characters = utf8[offsets[0] : offsets[-1]]
     if len(characters) < len(texts):
-        characters = np.where(offsets[1:] == offsets[:-1], _BLANK, utf8.take(offsets[:-1], mode="clip"))
+        is_blank = offsets[1:] == offsets[:-1]
+        characters = np.where(is_blank, _BLANK, utf8.take(offsets[:-1], mode="clip"))
     row_bytes = characters.tobytes()
-    found = bytes(sorted((byte for byte in [*range(128), _BLANK] if byte in row_bytes), key=row_bytes.find))
-    codes = np.frombuffer(row_bytes.translate(bytes.maketrans(found, bytes(range(len(found))))), np.uint8)
-    values = pa.array(["" if byte == _BLANK else chr(byte) for byte in found], texts.type)
+    present = [byte for byte in [*range(128), _BLANK] if byte in row_bytes]
+    present.sort(key=row_bytes.find)
+    byte_to_code = bytes.maketrans(bytes(present), bytes(range(len(present))))
+    codes = np.frombuffer(row_bytes.translate(byte_to_code), np.uint8)
+    values = pa.array(["" if byte == _BLANK else chr(byte) for byte in present], texts.type)
     return values, _narrowed(codes, values)
 
 
 def _narrowed(codes: np.ndarray, values: pa.Array) -> np.ndarray:
-    """A column of ratings needs only a byte a row."""
+    """Return the codes in a narrow type, since a column of ratings needs only a byte a row."""
     return codes.astype(np.int8 if len(values) < 100 else np.int32)
 
 
 def _by_sorting(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The same for millions of ids, whose hash table would be far larger than the cache."""
-    firsts = _first_rows_by_hash(texts)
-    is_repeat = firsts != np.arange(len(texts), dtype=np.int32)
-    is_mistaken = np.asarray(pc.not_equal(texts.filter(is_repeat), texts.take(firsts[is_repeat])))
+    """Encode millions of ids, whose hash table would be far larger than the processor's cache."""
+    first_rows = _first_rows_by_hash(texts)
+    is_repeat = first_rows != np.arange(len(texts), dtype=np.int32)
+    is_collision = np.asarray(pc.not_equal(texts.filter(is_repeat), texts.take(first_rows[is_repeat])))
     # Where different texts share a hash, those that are unlike the first are matched among themselves.
-    mistaken = np.flatnonzero(is_repeat)[is_mistaken]
-    _, codes = _by_hash_table(texts.take(mistaken))
-    new = mistaken[np.unique(codes, return_index=True)[1]]
-    firsts[mistaken] = new[codes]
-    is_repeat[new] = False
-    return texts.filter(~is_repeat), taken(np.cumsum(~is_repeat, dtype=np.int32) - 1, firsts)
+    collisions = np.flatnonzero(is_repeat)[is_collision]
+    _, codes = _by_hash_table(texts.take(collisions))
+    new_rows = collisions[np.unique(codes, return_index=True)[1]]
+    first_rows[collisions] = new_rows[codes]
+    is_repeat[new_rows] = False
+    code_of_first_row = np.cumsum(~is_repeat, dtype=np.int32) - 1
+    return texts.filter(~is_repeat), taken(code_of_first_row, first_rows)
 
 
 def _first_rows_by_hash(texts: pa.Array) -> np.ndarray:
+    """For each row, return the first row whose text has the same hash."""
     keys = hashes(texts)
-    keys >>= len(texts).bit_length()
+    keys >>= len(texts).bit_length()  # makes room for the row's number
     keys, rows = sorted_with_rows(keys)
     repeats = np.flatnonzero(keys[1:] == keys[:-1]) + 1
     del keys
     opens_run = np.diff(repeats, prepend=-1) > 1
     run_starts = np.maximum.accumulate((repeats - 1) * opens_run)
-    firsts = np.arange(len(texts), dtype=np.int32)
-    firsts[rows[repeats]] = rows[run_starts]
-    return firsts
+    first_rows = np.arange(len(texts), dtype=np.int32)
+    first_rows[rows[repeats]] = rows[run_starts]
+    return first_rows

@@ -1,16 +1,18 @@
-"""What a file's first rows say about its columns: one header row, a survey tool's several, or none."""
+"""Find the column names in a file's first rows: one header row, a survey tool's several, or none."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TypeAlias
 
 from mccf.data.ids import as_text
 from mccf.data.reading import names
 from mccf.data.reading.limits import check_shape
-from mccf.data.reading.table import Table, is_number, is_word, usual_width
+from mccf.data.reading.table import Table, is_filled, is_number, is_word, usual_width
 from mccf.errors import MccfError, listing
+from mccf.messages import Message, Text
 
 HEADER_SEARCH_ROWS = 100
 _Rows: TypeAlias = list[list[str]]
@@ -29,12 +31,14 @@ _AMAZON_REVIEWER = re.compile(r"A[0-9A-Z]{8,}")
 
 @dataclass(frozen=True)
 class Header:
+    """A file's column names, and where its data starts."""
+
     names: list[str]
     end: int  # how many rows come before the data
     notes: list[str] = field(default_factory=list)
 
     def applied(self, table: Table) -> Table:
-        """The table with these notes, and with RecBole's name:type taken apart."""
+        """Return the table with this header's notes, and with RecBole's name:type headings taken apart."""
         columns = []
         for column in table.columns:
             typed = _RECBOLE_FIELD.fullmatch(column.name)
@@ -43,70 +47,81 @@ class Header:
 
 
 def bare_name(heading: str) -> str:
-    """Without RecBole's type."""
+    """Return a heading without RecBole's type."""
     typed = _RECBOLE_FIELD.fullmatch(heading)
     return typed[1] if typed else heading
 
 
 def find_header(head: Sequence[Sequence[str]], has_header: bool | None = None) -> Header:
-    """`head` is the file's first rows. `has_header` is the user's word, if any."""
+    """Find the header among `head`, the file's first rows. `has_header` is the user's word, if any."""
     width = usual_width(head)
     if not width:
         raise MccfError("It is empty.")
     check_shape(columns=max(map(len, head)))
-    positions = [position for position, row in enumerate(head) if any(cell.strip() for cell in row)]
-    rows = [[as_text(cell) for cell in head[position]] for position in positions]
+    positions = [position for position, row in enumerate(head) if is_filled(row)]
+    rows = [list(map(as_text, head[position])) for position in positions]
     padded = [row + [""] * (width - len(row)) for row in rows]
     if has_header is False:
         return Header(_names_by_shape(padded), 0)
 
-    # A title has fewer words than the header, and data rows hold numbers.
-    top = max(range(len(rows)), key=lambda row: (sum(map(is_word, rows[row][:width])), len(rows[row]) == width))
+    header_row = _wordiest_row(rows, width)
     # The upper of two tiers has gaps, so a row below it may have more words.
-    for upper in range(min(top + 1, len(rows) - 1)):
+    for upper in range(min(header_row + 1, len(rows) - 1)):
         if _has_two_tiers(padded[upper:]):
             return Header(_names_from_tiers(padded[upper:]), positions[upper + 1] + 1)
     if has_header is None and _is_counting(rows[0]):
-        return _guessed(padded[1:] or padded, positions[0] + 1)
-    if has_header is None and _starts_with_data(padded, top):
-        return _guessed(padded, 0)
-    if has_header and _starts_with_data(padded, top):
-        top = 0
+        return _guessed_header(padded[1:] or padded, positions[0] + 1)
+    if _starts_with_data(padded, header_row):
+        if has_header is None:
+            return _guessed_header(padded, 0)
+        header_row = 0
 
-    found = rows[top]
-    if _has_question_row(padded[top:]):
-        found = _names_from_questions(padded[top], padded[top + 1])
-        top += 1
-    if top + 1 < len(rows) and _holds_import_ids(rows[top + 1]):
-        top += 1
-    return Header(found, positions[top] + 1)
+    headings = rows[header_row]
+    last_row = header_row
+    if _has_question_row(padded[header_row:]):
+        headings = _names_from_questions(padded[header_row], padded[header_row + 1])
+        last_row += 1
+    if last_row + 1 < len(rows) and _holds_import_ids(rows[last_row + 1]):
+        last_row += 1
+    return Header(headings, positions[last_row] + 1)
 
 
-def _guessed(rows: _Rows, end: int) -> Header:
-    found = _names_by_shape(rows)
-    note = (
-        f"It has no header row, so its columns were called {listing(filter(None, found))}. "
-        "If they hold something else, give `user=`, `item=` or `overall=`, or add a header."
+def _wordiest_row(rows: _Rows, width: int) -> int:
+    """Return the likeliest header: a title has fewer words than it, and data rows hold numbers."""
+    scores = [(sum(map(is_word, row[:width])), len(row) == width) for row in rows]
+    return scores.index(max(scores))
+
+
+def _guessed_header(rows: _Rows, end: int) -> Header:
+    headings = _names_by_shape(rows)
+    note = Message(
+        f"It has no header row, so its columns were called {listing(filter(None, headings))}.",
+        Text("If they hold something else, give {user}, {item} or {overall}, or add a header."),
     )
-    return Header(found, end, [note])
+    return Header(headings, end, [note])
 
 
 def _is_counting(row: list[str]) -> bool:
-    """pandas heads unnamed columns 0, 1, 2. A rating of 2 by user 0 for item 1 looks the same, so three are too few."""
+    """Tell whether a row is 0, 1, 2 and so on, as pandas heads unnamed columns.
+
+    A rating of 2 by user 0 for item 1 looks the same, so three cells are too few.
+    """
     return len(row) > 3 and row == [str(position) for position in range(len(row))]
 
 
 def _numeric_positions(rows: _Rows) -> list[int]:
-    return [
-        position
-        for position, cells in enumerate(zip(*rows, strict=False))
-        if sum(map(is_number, cells)) > 2 * sum(map(is_word, cells))
-    ]
+    """Return the positions of the columns that hold mostly numbers."""
+    positions = []
+    for position, cells in enumerate(zip(*rows, strict=False)):
+        if sum(map(is_number, cells)) > 2 * sum(map(is_word, cells)):
+            positions.append(position)
+    return positions
 
 
 def _starts_with_data(rows: _Rows, wordiest: int) -> bool:
+    """Tell whether the first row is data already, so that there is no header."""
     short_cells = [cell for cell in rows[wordiest] if len(cell.split()) <= 3]
-    if any(names.claim(role, cell) for cell in short_cells for role in ("user", "item", "overall")):
+    if any(map(_names_a_key_column, short_cells)):
         return False
     numeric = _numeric_positions(rows)
 
@@ -114,25 +129,36 @@ def _starts_with_data(rows: _Rows, wordiest: int) -> bool:
         cells = [row[position] for position in numeric]
         return sum(map(is_number, cells)) > sum(map(is_word, cells))
 
+    if not is_data(rows[0]):
+        return False
     # A typo among the numbers makes its row the wordiest.
-    return is_data(rows[0]) and (is_data(rows[wordiest]) or (wordiest > 1 and all(map(is_data, rows[:wordiest]))))
+    is_a_typo = wordiest > 1 and all(map(is_data, rows[:wordiest]))
+    return is_data(rows[wordiest]) or is_a_typo
+
+
+def _names_a_key_column(cell: str) -> bool:
+    return any(names.claim(role, cell) for role in ("user", "item", "overall"))
 
 
 def _names_by_shape(rows: _Rows) -> list[str]:
+    """Name the columns of a file with no header: by a usual layout if it has one, or else by number."""
     columns = list(zip(*rows, strict=False))
     filled = [position for position, cells in enumerate(columns) if any(cells)]
-    usual = dict(zip(filled, _usual_names([columns[position] for position in filled]), strict=False))
-    return [usual.get(position, "" if usual else f"column {position + 1}") for position in range(len(columns))]
+    usual_names = _usual_names([columns[position] for position in filled])
+    if not usual_names:
+        return [f"column {position + 1}" for position in range(len(columns))]
+    by_position = dict(zip(filled, usual_names, strict=False))
+    return [by_position.get(position, "") for position in range(len(columns))]
 
 
 def _usual_names(columns: list[tuple[str, ...]]) -> list[str]:
-    """The names of MovieLens' and Surprise's layout, if the columns fit it."""
+    """Return the names of MovieLens' and Surprise's layout, if the columns fit it."""
     if len(columns) not in (3, 4):
         return []
     first, second, ratings, *times = columns
     numbers = [float(cell.replace(",", ".")) for cell in ratings if is_number(cell)]
     has_ratings = 2 * len(numbers) > len(ratings) and max(map(abs, numbers)) <= 100
-    has_times = all(_TIMESTAMP.fullmatch(cell) for cells in times for cell in cells if cell)
+    has_times = all(_TIMESTAMP.fullmatch(cell) for cell in chain(*times) if cell)
     # Columns of answers would repeat their pairs, as ids seldom do.
     has_ids = len(set(zip(first, second, strict=True))) >= 0.8 * len(first)
     if not (has_ratings and has_times and has_ids):
@@ -143,7 +169,7 @@ def _usual_names(columns: list[tuple[str, ...]]) -> list[str]:
     return ["user", "item", "rating", "timestamp"]
 
 
-def _squeezed(cell: str) -> str:
+def _joined_words(cell: str) -> str:
     return "".join(names.words(cell))
 
 
@@ -152,7 +178,7 @@ def _holds_import_ids(row: list[str]) -> bool:
 
 
 def _has_question_row(rows: _Rows) -> bool:
-    """Whether the first row has codes and the second their questions, as in Qualtrics' exports."""
+    """Tell whether the first row has codes and the second their questions, as in Qualtrics' exports."""
     if len(rows) < 2 or _holds_import_ids(rows[1]):
         return False
     codes, questions, *below = rows
@@ -160,7 +186,7 @@ def _has_question_row(rows: _Rows) -> bool:
         return True
     if codes == questions or any(map(is_number, questions)):
         return False
-    if _QUALTRICS_FIELDS.intersection(map(_squeezed, questions)):
+    if _QUALTRICS_FIELDS.intersection(map(_joined_words, questions)):
         return True
     numeric = _numeric_positions(below)
     is_coded = sum(bool(_QUALTRICS_CODE.fullmatch(code)) for code in codes) > 1
@@ -170,43 +196,51 @@ def _has_question_row(rows: _Rows) -> bool:
 def _names_from_questions(codes: list[str], questions: list[str]) -> list[str]:
     texts = [" ".join(question.split()).removesuffix(_QUALTRICS_SUFFIX) for question in questions]
     uses = Counter(texts)
-    return [
-        f"{text} ({code})" if text and uses[text] > 1 else text or code
-        for code, text in zip(codes, texts, strict=False)
-    ]
+    headings = []
+    for code, text in zip(codes, texts, strict=False):
+        if not text:
+            headings.append(code)
+        elif uses[text] > 1:
+            headings.append(f"{text} ({code})")
+        else:
+            headings.append(text)
+    return headings
 
 
 def _has_two_tiers(rows: _Rows) -> bool:
-    """Whether the first row has questions and the second their parts, as in SurveyMonkey's exports."""
+    """Tell whether the first row has questions and the second their parts, as in SurveyMonkey's exports."""
     upper, lower, *below = rows
-    if not upper[0] or lower[0] or sum(map(is_word, upper)) < 2 or any(map(is_number, upper)):
+    if not upper[0] or lower[0]:
+        return False
+    if sum(map(is_word, upper)) < 2 or any(map(is_number, upper)):
         return False
     if _SURVEYMONKEY_FILLERS.intersection(lower):
         return True
     parts = [part for question, part in zip(upper, lower, strict=False) if part and not question]
-    if _squeezed(upper[0]) in _SURVEYMONKEY_FIELDS:
+    if _joined_words(upper[0]) in _SURVEYMONKEY_FIELDS:
         return bool(parts) and any(map(is_word, parts))
     # A title over a header has no column of its own, and here the first column has no other name.
-    is_title = names.claim("user", upper[0]) + names.claim("item", upper[0]) == 0 and _squeezed(upper[0]) != "id"
-    return bool(parts and below) and not is_title and not any(map(is_number, lower))
+    first = upper[0]
+    names_an_id = names.claim("user", first) or names.claim("item", first) or _joined_words(first) == "id"
+    return bool(parts and below and names_an_id) and not any(map(is_number, lower))
 
 
 def _names_from_tiers(rows: _Rows) -> list[str]:
-    """A grid's part is its own name, unless another has that name or it is a box to tick."""
+    """Name the columns under two tiers. A grid's part names its column, unless it is repeated or a box to tick."""
     upper, lower, *below = rows
     uses = Counter([*upper, *lower])
-    found = []
+    headings = []
     question = ""
     for position, (above, part) in enumerate(zip(upper, lower, strict=False)):
         question = " ".join(above.split()) or question
         is_in_grid = not above or upper[position + 1 : position + 2] == [""]
         is_tick_box = any(row[position] == part for row in below)
         if not part:
-            found.append(question if above else "")
+            headings.append(question if above else "")
         elif part in _SURVEYMONKEY_FILLERS:
-            found.append(question)
+            headings.append(question)
         elif is_in_grid and uses[part] == 1 and is_word(part) and not is_tick_box:
-            found.append(part)
+            headings.append(part)
         else:
-            found.append(f"{question} - {part}")
-    return found
+            headings.append(f"{question} - {part}")
+    return headings

@@ -7,15 +7,16 @@ from hashlib import blake2b
 import numpy as np
 import pyarrow as pa
 
-from mccf.data.blockwise import in_threads, text_buffers
+from mccf.data.blockwise import text_buffers
 from mccf.data.reading import limits
 from mccf.data.reading.table import Column, Table, is_prose
+from mccf.machine import parallel_map
 
 _MOST_LEVELS = 200
 
 
 def join_tables(blocks: Iterable[Table]) -> Table:
-    """The blocks all have the same columns."""
+    """Concatenate the rows of tables that have the same columns."""
     parts: list[list[Column]] = []
     lines = []
     notes: list[str] = []
@@ -28,51 +29,55 @@ def join_tables(blocks: Iterable[Table]) -> Table:
         limits.check_rows_so_far(sum(map(len, lines)))
         if any(is_prose(column.values) for column in block.columns):
             pa.default_memory_pool().release_unused()
-    columns = list(in_threads(_joined, parts))
+    columns = list(parallel_map(_join_column, parts))
     pa.default_memory_pool().release_unused()
     return Table(columns, np.concatenate(lines), notes=notes)
 
 
-def _joined(parts: list[Column]) -> Column:
-    """This empties `parts`."""
-    if not any(is_prose(part.values) for part in parts):
-        column = Column.joined(parts)
-        parts.clear()
-        if len(column.values) <= _MOST_LEVELS:
-            _ = column.counts  # those of ratings are needed soon, and here each column has a thread
-        return column
+def _join_column(parts: list[Column]) -> Column:
+    """Concatenate a column's parts. This empties `parts`, so that their memory is freed early."""
+    if any(is_prose(part.values) for part in parts):
+        return _join_prose(parts)
+    column = Column.joined(parts)
+    parts.clear()
+    if len(column.values) <= _MOST_LEVELS:
+        _ = column.counts  # those of ratings are needed soon, and here each column has a thread
+    return column
+
+
+def _join_prose(parts: list[Column]) -> Column:
     starts = np.cumsum([0, *(len(part.values) for part in parts)])
-    codes = np.concatenate(
-        [part.codes + np.int32(start) for part, start in zip(parts, starts, strict=False)], dtype=np.int32
-    )
+    shifted_codes = (part.codes + np.int32(start) for part, start in zip(parts, starts, strict=False))
+    codes = np.concatenate(list(shifted_codes), dtype=np.int32)
     chunks = [part.values.cast(pa.large_string()) for part in parts]
     column = replace(parts[0], values=pa.array([], pa.large_string()), codes=codes)
     parts.clear()
-    firsts = _first_copies(chunks)
-    is_first = firsts == np.arange(len(firsts), dtype=np.int32)
-    positions = (np.cumsum(is_first, dtype=np.int32) - 1)[firsts]
-    return replace(column, values=_moved(chunks, np.split(is_first, starts[1:-1])), codes=positions[codes])
+
+    first_copies = _first_copies(chunks)
+    is_first = first_copies == np.arange(len(first_copies), dtype=np.int32)
+    positions = (np.cumsum(is_first, dtype=np.int32) - 1)[first_copies]
+    values = _move_texts(chunks, np.split(is_first, starts[1:-1]))
+    return replace(column, values=values, codes=positions[codes])
 
 
 def _first_copies(chunks: list[pa.Array]) -> np.ndarray:
-    """Where each text first occurs, by its digest. Arrow's own search would make two more copies of the texts."""
+    """Return where each text first occurs, by its digest. Arrow's own search would copy the texts twice more."""
     digests = np.concatenate([_digests(chunk) for chunk in chunks])
     order = np.argsort(digests, kind="stable").astype(np.int32)
     digests.sort()
     is_new = np.append(True, digests[1:] != digests[:-1])
-    firsts = np.empty_like(order)
-    firsts[order] = order[is_new][np.cumsum(is_new, dtype=np.int32) - 1]
-    return firsts
+    first_copies = np.empty_like(order)
+    first_copies[order] = order[is_new][np.cumsum(is_new, dtype=np.int32) - 1]
+    return first_copies
 
 
 def _digests(texts: pa.Array) -> np.ndarray:
-    return np.array(
-        [blake2b(text, digest_size=16).digest() for text in texts.cast(pa.large_binary()).to_pylist()], "S16"
-    )
+    encoded = texts.cast(pa.large_binary()).to_pylist()
+    return np.array([blake2b(text, digest_size=16).digest() for text in encoded], "S16")
 
 
-def _moved(chunks: list[pa.Array], kept: list[np.ndarray]) -> pa.Array:
-    """The kept texts as one array. Each chunk is let go once it is copied, and pages take no memory until written."""
+def _move_texts(chunks: list[pa.Array], kept: list[np.ndarray]) -> pa.Array:
+    """Move the kept texts into one array. Each chunk is freed once copied, and unwritten pages take no memory."""
     utf8 = np.empty(sum(chunk.nbytes for chunk in chunks), np.uint8)
     offsets = [np.zeros(1, np.int64)]
     size = 0

@@ -1,21 +1,21 @@
-"""What a column's name says about it."""
+"""Guess what a column holds from the words of its name."""
 
 import re
 import unicodedata
 
-from mccf.data.reading import vocabulary as known
+from mccf.data.reading import vocabulary
 
 # For each role, the names that mean it, and then those that only do when there is nothing better.
 _STEMS = {
-    "user": ({"user", "uid", "author", "rater", "person", *known.USER_NOUNS}, {"profile"}),
+    "user": ({"user", "uid", "author", "rater", "person", *vocabulary.USER_NOUNS}, {"profile"}),
     "skill": ({"skill", "tag", "tags", "concept", "kc", "topic"}, set()),
     "outcome": (
         {"answeredcorrectly", "correct", "iscorrect", "outcome", "success"},
         {"label", "result", "clicked", "y"},
     ),
     "item": (
-        {"item", "iid", "asin", "isbn", "offering", *known.ITEM_NOUNS},
-        {"place", "property", "title", "content", "question", "problem", "exercise", *known.LESSER_ITEM_NOUNS},
+        {"item", "iid", "asin", "isbn", "offering", *vocabulary.ITEM_NOUNS},
+        {"place", "property", "title", "content", "question", "problem", "exercise", *vocabulary.LESSER_ITEM_NOUNS},
     ),
 }
 _OVERALL = re.compile(
@@ -40,7 +40,8 @@ _SENTENCE_WORDS = 4
 
 
 def words(name: str) -> list[str]:
-    """
+    """Split a name into lower-case words without accents, leaving out any part in brackets.
+
     >>> words("UserID"), words("Overall rating (1-5)"), words("HÔTEL_name")
     (['user', 'id'], ['overall', 'rating'], ['hotel', 'name'])
     """
@@ -48,7 +49,7 @@ def words(name: str) -> list[str]:
 
 
 def all_words(name: str) -> list[str]:
-    """With those in brackets, where a form puts the row of a grid."""
+    """Split a name into words, with those in brackets, where a form puts the row of a grid."""
     return _split(name)
 
 
@@ -58,43 +59,46 @@ def _split(text: str) -> list[str]:
 
 
 def is_sentence(name: str) -> bool:
+    """Tell whether a name is a question or a sentence."""
     return len(words(name)) >= _SENTENCE_WORDS or name.endswith("?")
 
 
 def asks_for_a_fact(name: str) -> bool:
-    """
+    """Tell whether a question asks for a fact, and not for an opinion.
+
     >>> [asks_for_a_fact(name) for name in ("Which team are you in?", "What did you think of the food?")]
     [True, False]
     """
-    own = words(name)
-    is_an_opinion = bool(known.ASPECTS.intersection(own) or {"think", "opinion", "extent", "feel"}.intersection(own))
-    return bool(_FACT_QUESTION.match(" ".join(own))) and not is_an_opinion
+    name_words = words(name)
+    is_an_opinion = bool(vocabulary.ASPECTS.intersection(name_words) or {"think", "opinion", "extent", "feel"}.intersection(name_words))
+    return bool(_FACT_QUESTION.match(" ".join(name_words))) and not is_an_opinion
 
 
 def is_about(name: str, nouns: frozenset[str]) -> bool:
-    """Whether one of the nouns is the name's subject.
+    """Tell whether one of the nouns is the name's subject.
 
-    >>> [is_about(name, known.COUNT_WORDS) for name in ("helpful_votes", "Days of stay", "Service for children")]
+    >>> [is_about(name, vocabulary.COUNT_WORDS) for name in ("helpful_votes", "Days of stay", "Service for children")]
     [True, True, False]
     """
-    own = [word for word in words(name) if not word.isdigit()]
-    head = next((own[:place] for place, word in enumerate(own) if place and word in known.PREPOSITIONS), own)
+    name_words = [word for word in words(name) if not word.isdigit()]
+    head = next((name_words[:place] for place, word in enumerate(name_words) if place and word in vocabulary.PREPOSITIONS), name_words)
     return bool(head) and head[-1] in nouns
 
 
 def names_an_outcome(name: str) -> bool:
-    """
+    """Tell whether a name is that of an outcome, such as would recommend.
+
     >>> names_an_outcome("likelihood_to_recommend"), names_an_outcome("return policy")
     (True, False)
     """
-    own = set(words(name))
-    if "policy" in own or (known.ASPECTS & own and not is_sentence(name)):
+    name_words = set(words(name))
+    if "policy" in name_words or (vocabulary.ASPECTS & name_words and not is_sentence(name)):
         return False
-    return not known.OUTCOME_WORDS.isdisjoint(all_words(name))
+    return not vocabulary.OUTCOME_WORDS.isdisjoint(all_words(name))
 
 
 def split_suffix(name: str) -> tuple[str, str]:
-    """A name as its stem and what it holds: "id", "name" or "".
+    """Split a name into its stem and what the column holds: "id", "name" or "".
 
     >>> split_suffix("beer_beerid"), split_suffix("review/profileName")
     (('beer', 'id'), ('profile', 'name'))
@@ -111,24 +115,24 @@ def split_suffix(name: str) -> tuple[str, str]:
 
 
 def claim(role: str, name: str) -> int:
-    """How surely the name means the role: 0 not at all, 1 if nothing better does, and more if it surely does."""
+    """Score how surely a name means a role: 0 not at all, 1 if nothing better does, and more if it surely does."""
     if role == "overall":
         return _claim_to_overall(name)
     if role == "time":
         return _claim_to_time(name)
     stem, suffix = split_suffix(name)
     sure_stems, weak_stems = _STEMS[role]
-    if stem in sure_stems or (stem in weak_stems - known.LESSER_ITEM_NOUNS and suffix == "id"):
+    if stem in sure_stems or (stem in weak_stems - vocabulary.LESSER_ITEM_NOUNS and suffix == "id"):
         return 2
     return int(stem in weak_stems)
 
 
 def _claim_to_overall(name: str) -> int:
-    own = words(name)
-    aspects = known.ASPECTS | known.OUTCOME_WORDS
+    name_words = words(name)
+    aspects = vocabulary.ASPECTS | vocabulary.OUTCOME_WORDS
     if aspects.intersection(_split(" ".join(re.findall(r"\[(.*?)\]", name)))):
         return 0
-    if _OVERALL.fullmatch("".join(own)):
+    if _OVERALL.fullmatch("".join(name_words)):
         return 3
     everything = " ".join(all_words(name))
     if _OF_THE_WHOLE.search(everything):
@@ -137,38 +141,39 @@ def _claim_to_overall(name: str) -> int:
         if not named:
             return 2
         return int(is_sentence(name) and named <= {"service", "services"})
-    return int(bool(_WEAK_OVERALL.fullmatch("".join(own)) or _HOW_WAS_IT.search(everything)))
+    return int(bool(_WEAK_OVERALL.fullmatch("".join(name_words)) or _HOW_WAS_IT.search(everything)))
 
 
 def _claim_to_time(name: str) -> int:
-    own = words(name)
-    if _REVIEW_DATE.fullmatch("".join(own)):
+    name_words = words(name)
+    if _REVIEW_DATE.fullmatch("".join(name_words)):
         return 4
-    if _WEAK_TIME.fullmatch("".join(own)):
-        return 1 if own in (["time"], ["ts"], ["when"], ["at"]) else 3
-    if known.CONTACT_WORDS.intersection(own):  # a date of birth
+    if _WEAK_TIME.fullmatch("".join(name_words)):
+        return 1 if name_words in (["time"], ["ts"], ["when"], ["at"]) else 3
+    if vocabulary.CONTACT_WORDS.intersection(name_words):  # a date of birth
         return 0
-    return 2 if _DATE_WORDS.intersection(own) or own == ["staydate"] else 0
+    return 2 if _DATE_WORDS.intersection(name_words) or name_words == ["staydate"] else 0
 
 
 def is_a_persons_name(name: str) -> bool:
-    """
+    """Tell whether a column is named for people's names.
+
     >>> [is_a_persons_name(name) for name in ("RecipientLastName", "What is your name?", "host_name", "hotel_name")]
     [True, True, True, False]
     """
-    own = words(name)
-    joined = "".join(own)
+    name_words = words(name)
+    joined = "".join(name_words)
     if not joined.endswith(("name", "names")):
         return False
-    qualifiers = "|".join(known.PEOPLE | known.NAME_PARTS | {"review", "reviews", "and", "s"})
+    qualifiers = "|".join(vocabulary.PEOPLE | vocabulary.NAME_PARTS | {"review", "reviews", "and", "s"})
     return re.fullmatch(f"({qualifiers})*names?", joined) is not None
 
 
 def nouns(user_column: str, item_column: str) -> tuple[str, str]:
-    """The words that the pages use for this data's users and items."""
+    """Return the words that the pages use for this data's users and items."""
     user = split_suffix(user_column)[0]
     item = split_suffix(item_column)[0]
-    if user not in known.USER_NOUNS:
+    if user not in vocabulary.USER_NOUNS:
         user = {"hotel": "guest", "restaurant": "diner", "movie": "viewer", "film": "viewer"}.get(item, "user")
     takes_a_plain_s = not item.endswith(("s", "y", "h"))
-    return user, item if item in known.ITEM_NOUNS | known.LESSER_ITEM_NOUNS and takes_a_plain_s else "item"
+    return user, item if item in vocabulary.ITEM_NOUNS | vocabulary.LESSER_ITEM_NOUNS and takes_a_plain_s else "item"

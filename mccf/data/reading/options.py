@@ -8,7 +8,7 @@ The command imports this module on starting, so NumPy and pandas are imported on
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import InitVar, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from mccf.errors import MccfError
@@ -214,12 +214,6 @@ class ReadOptions(Options):
     )
 
     recipe: "Recipe | None" = None  # not an option, so no interface offers it
-    side: InitVar[Mapping[str, Sequence[str]] | None] = None
-
-    def __post_init__(self, side: Mapping[str, Sequence[str]] | None) -> None:
-        for role, columns in (side or {}).items():
-            object.__setattr__(self, role, columns)
-        super().__post_init__()
 
     @classmethod
     def keywords(cls) -> list[str]:

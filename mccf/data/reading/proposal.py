@@ -1,28 +1,42 @@
-"""Write down what the reader decided about a table, as a recipe."""
+"""Record what the reader decided about a table, as a recipe.
 
-from mccf.data.columns import names_apart
+That includes the response id: the column by which a later export's rows are matched with this one's.
+"""
+
+import re
+
+import numpy as np
+
+from mccf.data.reading import names
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.roles import Roles
-from mccf.data.reading.rules import PASSING_REASONS
-from mccf.data.reading.scales import Scales
-from mccf.data.reading.table import Column
-from mccf.data.recipe import IGNORED, KEY_ROLES, UNDECIDED, ColumnRecipe, Recipe
+from mccf.data.reading.roles import Roles, column_named
+from mccf.data.reading.rules import PROVISIONAL_REASONS
+from mccf.data.reading.scales import ScaleResolver
+from mccf.data.reading.side_data import attribute_labels
+from mccf.data.reading.table import UNNAMED, Column, Table
+from mccf.data.recipe import IGNORED, UNDECIDED, ColumnRecipe, Recipe
 
-RESPONSE_ID = "the response id, which only appending uses"
+_RESPONSE_ID_REASON = "the response id, which only appending uses"
+_RESPONSE = "response|submission|review|rating|record|entry|case|survey|ticket|feedback|answer|comment|interview|unique"
+_ID = "id|uuid|guid|token|key|ref|reference|number|no|nr"
+_RESPONSE_ID = re.compile(f"({_RESPONSE})({_ID})|({_ID})({_RESPONSE})|id|uuid|guid")
+_LEAST_SHARE_DISTINCT = 0.9  # some rows may have been pasted twice
 
 
-def recipe_for(
+def propose_recipe(
+    table: Table,
     roles: Roles,
-    settled: Scales,
+    resolved: ScaleResolver,
     criteria_labels: list[str],
     options: ReadOptions,
-    response_id: Column | None,
     date_order: str | None,
 ) -> Recipe:
+    """Return the recipe by which this table was read."""
+    response_id = _find_response_id(table, roles, options)
     rated = [*roles.having("overall"), *roles.having("criteria")]
-    scales = dict(zip(rated, settled.scales, strict=True))
-    is_reversed = dict(zip(rated, settled.is_reversed, strict=True))
-    labels = {column: role for column, role in roles.assigned.items() if role in KEY_ROLES}
+    scales = dict(zip(rated, resolved.scales, strict=True))
+    is_reversed = dict(zip(rated, resolved.is_reversed, strict=True))
+    labels = {column: role for role, column in roles.key_columns.items()}
     labels |= dict(zip(roles.having("criteria"), criteria_labels, strict=True))
     labels |= attribute_labels(roles)
 
@@ -31,13 +45,13 @@ def recipe_for(
         label = labels.get(column, column.name)
         contents = roles.contents[column]
         if role == IGNORED and column is response_id:
-            columns.append(ColumnRecipe(column.name, label, IGNORED, RESPONSE_ID))
+            recipe = ColumnRecipe(column.name, label, IGNORED, _RESPONSE_ID_REASON)
         elif role == IGNORED:
             reason = roles.ignored[column]
-            is_undecided = column.name and contents.kinds <= 1 and reason in PASSING_REASONS
-            columns.append(ColumnRecipe(column.name, label, UNDECIDED if is_undecided else IGNORED, reason))
+            is_undecided = column.name and contents.n_distinct <= 1 and reason in PROVISIONAL_REASONS
+            recipe = ColumnRecipe(column.name, label, UNDECIDED if is_undecided else IGNORED, reason)
         elif column in scales or role == "outcomes":
-            numbers = ColumnRecipe(
+            recipe = ColumnRecipe(
                 column.name,
                 label,
                 role,
@@ -46,17 +60,40 @@ def recipe_for(
                 missing=contents.missing,
                 reverse=is_reversed.get(column, False),
             )
-            columns.append(numbers)
         else:
-            columns.append(ColumnRecipe(column.name, label, role))
+            recipe = ColumnRecipe(column.name, label, role)
+        columns.append(recipe)
 
-    file_options = options.file_options() | ({"dates": date_order} if date_order else {})
+    file_options = options.file_options()
+    if date_order:
+        file_options["dates"] = date_order
     return Recipe(columns, options.closed_roles, file_options, response_id.name if response_id else None)
 
 
-def attribute_labels(roles: Roles) -> dict[Column, str]:
-    """Name each attribute as `item_info` does, with the items' names first."""
-    item_names = {roles.item_names: "name"} if roles.item_names else {}
-    others = [column for column in roles.having("attributes") if column not in item_names]
-    labels = names_apart((column.name for column in others), item_names.values(), "attribute")
-    return item_names | dict(zip(others, labels, strict=True))
+def ignored_columns(recipe: Recipe) -> dict[str, str]:
+    """Return the reason why each unused column is ignored, by its heading."""
+    return {column.heading or UNNAMED: column.reason for column in recipe.columns if not column.is_used}
+
+
+def _find_response_id(table: Table, roles: Roles, options: ReadOptions) -> Column | None:
+    """Return the column that the options or the recipe name, or else an unused one that looks like a response id."""
+    if "response_id" in options.closed_roles:
+        return None
+    if options.response_id is not None:
+        return column_named(table, options.response_id, "response_id")
+
+    for column, recipe in roles.recipes.items():
+        if options.recipe and recipe.heading == options.recipe.response_id:
+            return column
+    candidates = [column for column in roles.ignored if _looks_like_response_ids(column)]
+    # `response_id` says more than a bare `id`.
+    return max(candidates, key=lambda column: len(column.name), default=None)
+
+
+def _looks_like_response_ids(column: Column) -> bool:
+    if not _RESPONSE_ID.fullmatch("".join(names.words(column.name))):
+        return False
+    is_answered = ~column.is_unanswered
+    answered_rows = column.counts[is_answered].sum()
+    distinct_ids = np.count_nonzero(is_answered)
+    return bool(answered_rows > 0 and distinct_ids >= _LEAST_SHARE_DISTINCT * answered_rows)

@@ -1,41 +1,46 @@
-"""Where a file can be read in several ways, the reader asks. It asks everything at once."""
+"""The questions that the reader asks where a file can be read in several ways. It asks them all at once."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from mccf.errors import MccfError
+from mccf.messages import joined
 
 
 @dataclass(frozen=True)
 class Answer:
+    """One way to settle a question."""
+
     label: str  # for a button
     options: dict[str, Any]  # keywords of `read_ratings`
 
 
 @dataclass(frozen=True)
 class Question:
-    text: str  # the cause, the place and the ways on
+    """A doubt about a file. A page shows a button for each answer, in place of the remedies that name options."""
+
+    text: str  # a `Message`: the cause and its place, and then the remedies
     answers: tuple[Answer, ...] = ()
     examples: tuple[str, ...] = ()  # a line each
 
 
 class Questions(MccfError):
-    """The read has stopped until these are answered."""
+    """The error that stops a read until these questions are answered. `source` is the file's name."""
 
     def __init__(self, *questions: Question, source: str = "") -> None:
         self.questions = questions
         self.source = source
-        texts = ["\n  ".join([question.text, *question.examples]) for question in questions]
-        if len(texts) > 1:
-            texts = [
-                f"There are {len(texts)} questions.",
-                *(f"{number}. {text}" for number, text in enumerate(texts, 1)),
-            ]
-        super().__init__((f"{source}: " if source else "") + "\n".join(texts))
+        lines: list[str] = [joined([question.text, *question.examples], "\n  ") for question in questions]
+        if len(lines) > 1:
+            numbered = [f"{number}. " + line for number, line in enumerate(lines, 1)]
+            lines = [f"There are {len(lines)} questions.", *numbered]
+        opening = f"{source}: " if source else ""
+        super().__init__(opening + joined(lines, "\n"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MccfError, (str(self),)
+        return MccfError, (self.message,)
 
 
 def ask(text: str, *answers: Answer) -> Questions:
+    """Return the error that asks one question."""
     return Questions(Question(text, answers))

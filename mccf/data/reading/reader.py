@@ -17,27 +17,26 @@ from mccf.data.columns import names_apart
 from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
-from mccf.data.reading.contents import commonest_rows
 from mccf.data.reading.dates import RatingTimes, rating_times
 from mccf.data.reading.files import Source, source_name
-from mccf.data.reading.items import attribute_values, read_items
 from mccf.data.reading.key_columns import check_ids
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.proposal import attribute_labels, recipe_for
+from mccf.data.reading.proposal import ignored_columns, propose_recipe
 from mccf.data.reading.questions import Question, Questions
 from mccf.data.reading.rating_column import RatingColumn
-from mccf.data.reading.response_ids import find_response_id
 from mccf.data.reading.roles import Roles, find_roles
-from mccf.data.reading.scales import Scales
+from mccf.data.reading.scales import ScaleResolver
 from mccf.data.reading.sheets import open_table
-from mccf.data.reading.side_columns import read_side_columns
+from mccf.data.reading.side_data import read_item_columns, read_items, read_side_columns
 from mccf.data.reading.table import Column, Table
 from mccf.data.reading.vocabulary import PRICE_WORDS
+from mccf.data.recipe import Recipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import SideTable, Snapshot
 from mccf.errors import MccfError, listing
+from mccf.messages import Message, Text
 
-ANONYMOUS = "(anonymous) "
+ANONYMOUS = "(anonymous) "  # starts the id that a row with no user is given
 ONLY_ITEM = "all"  # the id of the one item of a file that names none
 _LINES_SHOWN = 5
 _RESERVED = {"user", "item", "overall", "expected", "rank", "score"}  # our own columns in predictions and lists
@@ -60,16 +59,17 @@ class Reading:
 
 @contextmanager
 def naming(source: Source) -> Iterator[None]:
-    """Open each message with the name of the file that it is about."""
+    """Open the message of any error in this block with the name of the file that it is about."""
     try:
         yield
     except Questions as asked:
         raise Questions(*asked.questions, source=source_name(source)) from None
     except MccfError as error:
-        raise MccfError(f"{source_name(source)}: {error}") from None
+        raise MccfError(Text("{file}: {error}", file=source_name(source), error=error.message)) from None
 
 
 def read_source(source: Source, options: ReadOptions, items: Source | None = None) -> Ratings:
+    """Read the ratings in a file or DataFrame, and any items file."""
     with naming(source):
         table = open_table(source, options)
         ratings = read_table(table, options, source_name(source)).ratings
@@ -79,199 +79,246 @@ def read_source(source: Source, options: ReadOptions, items: Source | None = Non
 
 
 def with_items(ratings: Ratings, items: Source, options: ReadOptions) -> Ratings:
+    """Return the ratings with an items file's names and attributes, which win over those that they have."""
+    item_heading = ratings.about.roles.get("item", "")
     with naming(items):
-        info = read_items(items, ratings.about.roles.get("item", ""), ratings.item_ids, options.encoding)
-    return replace(ratings, item_info=info if ratings.item_info.empty else info.combine_first(ratings.item_info))
+        info = read_items(items, item_heading, ratings.item_ids, options.encoding)
+    if not ratings.item_info.empty:
+        info = info.combine_first(ratings.item_info)
+    return replace(ratings, item_info=info)
 
 
 def read_table(table: Table, options: ReadOptions, name: str, carried: Mapping[str, Snapshot] | None = None) -> Reading:
-    """`carried` is side data that was read before, by role, with a row for each of the table's."""
+    """Build ratings from a table, or raise every question that it poses.
+
+    `carried` is side data that was read before, by role, with a row for each of the table's.
+    """
     if not len(table):
         raise MccfError("It has a header but no rows." if table.columns else "It is empty.")
     roles = find_roles(table, options)
-    keys = roles.columns
+    keys = roles.key_columns
     for role in ("user", "item"):
         if role in keys:
             check_ids(table, keys[role])
-    item = keys.get("item") or _constant_column(len(table), ONLY_ITEM)
-    has_item = ~item.rows_with(item.is_empty)
-    settled, dates = _settle(table, roles, has_item, options)
+    item_column = keys.get("item") or _constant_column(len(table), ONLY_ITEM)
+    # A total or a footnote below the data has no item, and its cells are nobody's ratings.
+    has_item = ~item_column.rows_with(item_column.is_empty)
+    resolved, dates = _parse_ratings_and_times(table, roles, has_item, options)
+
+    # Keep the rows that have an item and a rating.
+    is_rated = _is_rated(resolved)
+    is_kept = has_item.copy()
+    is_kept[has_item] = is_rated
+    unrated_reason = "no overall rating" if resolved.has_overall else "no ratings"
+    set_aside = table.set_aside | {"no item": table.lines[~has_item], unrated_reason: table.lines[has_item][~is_rated]}
+    users, user_ids = _sorted_ids(keys.get("user") or _constant_column(len(table), ""), is_kept)
+    items, item_ids = _sorted_ids(item_column, is_kept)
     times = None if dates is None else dates.times
-    answers = settled.columns
-    deciding = answers[:1] if settled.has_overall else answers
-    is_rated = ~np.all([answer.column.rows_with(np.isnan(answer.numbers)) for answer in deciding], axis=0)
-    if not is_rated.any():
-        raise MccfError(f"No row has both an item and {'an overall' if settled.has_overall else 'a'} rating.")
-    kept = has_item.copy()
-    kept[has_item] = is_rated
-    unrated = "no overall rating" if settled.has_overall else "no ratings"
-    set_aside = table.set_aside | {"no item": table.lines[~has_item], unrated: table.lines[has_item][~is_rated]}
-    users, user_ids = _sorted_ids(keys.get("user") or _constant_column(len(table), ""), kept)
-    items, item_ids = _sorted_ids(item, kept)
+    rating_columns = resolved.columns
     if not is_rated.all():
         times = None if times is None else times[is_rated]
-        answers = [answer.take(is_rated) for answer in answers]
-    overall = answers[0] if settled.has_overall else None
-    criteria = answers[1:] if overall else answers
-    criteria_names = names_apart((column.name for column in criteria), _RESERVED, "criterion")
-    side = {role: snapshot.take(kept) for role, snapshot in (carried or {}).items()}
-    for role in SIDE_ROLES:
-        if columns := roles.having(role):
-            side[role] = read_side_columns(replace(table, columns=columns), kept, role, roles.contents)
+        rating_columns = [column.take(is_rated) for column in rating_columns]
+    first_criterion = int(resolved.has_overall)
+    overall = rating_columns[:first_criterion]
+    criteria = rating_columns[first_criterion:]
+    criteria_names = names_apart([column.name for column in criteria], _RESERVED, "criterion")
+    side = _side_data(table, roles, is_kept, carried or {})
 
-    by_name = [criteria[column] for column in criteria_order(criteria_names)]
-    if overall:
-        by_name.insert(0, overall)
-
-    def tie_breakers(rows: np.ndarray) -> list[np.ndarray]:
-        keys = [] if times is None else [times.view(np.int64)[rows]]
-        keys += [column.rows(rows) for column in by_name]
-        # Last, so that side data never moves a number.
-        keys += [side[role].take(rows).row_hashes() for role in sorted(side)]
-        return keys
-
-    order = row_order(users, items, tie_breakers)
+    # Sort them into the one order that doesn't depend on the file's.
+    criteria_by_name = [criteria[position] for position in criteria_order(criteria_names)]
+    order = _canonical_order(users, items, times, overall + criteria_by_name, side)
     anonymous = int((users == len(user_ids)).sum())
     users = taken(users, order)
     items = taken(items, order)
     times = None if times is None else taken(times, order)
-    users[len(users) - anonymous :] += np.arange(anonymous, dtype=np.int32)
+    if anonymous:  # these rows sort last, and each gets a user of its own
+        users[-anonymous:] += np.arange(anonymous, dtype=np.int32)
+        user_ids = user_ids.append(_anonymous_ids(anonymous, user_ids))
 
     pa.default_memory_pool().release_unused()  # before the ratings, which take the most memory
-    role_names = {role: column.name for role, column in roles.columns.items()}
-    user_noun, item_noun = names.nouns(role_names.get("user", ""), role_names.get("item", ""))
-    response_id = find_response_id(table, roles, options)
-    recipe = recipe_for(roles, settled, criteria_names, options, response_id, dates.order if dates else None)
-    about = About(
-        name=name,
-        user_noun=user_noun,
-        item_noun=item_noun,
-        roles=role_names,
-        ignored={column.heading or "(unnamed)": column.reason for column in recipe.columns if not column.is_used},
-        set_aside={reason: len(lines) for reason, lines in set_aside.items() if len(lines)},
-        first_lines={reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items() if len(lines)},
-        anonymous=anonymous,
-        notes=table.notes + recipe.assumptions() + _doubtful_prices(roles, options) + settled.notes,
-    )
+    recipe = propose_recipe(table, roles, resolved, criteria_names, options, dates.order if dates else None)
+    date_notes = dates.notes if dates else []
+    notes = table.notes + recipe.assumptions() + _price_notes(roles, options) + date_notes + resolved.notes
     ratings = Ratings(
         users=users,
         items=items,
-        user_ids=user_ids.append(_one_off_ids(anonymous, user_ids)) if anonymous else user_ids,
+        user_ids=user_ids,
         item_ids=item_ids,
-        overall=_values([overall], order)[:, 0] if overall else np.full(len(order), np.nan),
-        scale=settled.scales[0],
+        overall=_rating_matrix(overall, order)[:, 0] if overall else np.full(len(order), np.nan),
+        scale=resolved.scales[0],
         criteria=criteria_names,
-        criteria_values=_values(criteria, order),
-        criteria_scales=settled.scales[1:] if overall else settled.scales,
+        criteria_values=_rating_matrix(criteria, order),
+        criteria_scales=resolved.scales[first_criterion:],
         times=times,
-        item_info=_item_info(roles, item),
+        item_info=read_item_columns(roles, item_column),
         side={role: SideTable(snapshot.take(order)) for role, snapshot in side.items()},
-        about=about,
+        about=_about(name, roles, recipe, set_aside, anonymous, notes),
         recipe=recipe,
     )
-    return Reading(ratings, table, kept, order)
+    return Reading(ratings, table, is_kept, order)
 
 
-def _settle(
+def _parse_ratings_and_times(
     table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptions
-) -> tuple[Scales, RatingTimes | None]:
-    """The ratings and times of the rows that have an item, or else every question that the file raises.
-
-    A total or a footnote below the data has no item, and its cells are nobody's ratings.
-    """
-    questions = list(roles.questions)
-    columns = [*roles.having("overall"), *roles.having("criteria")]
-    if not columns:
-        shown = listing(column.name for column in table.columns)
-        raise Questions(
-            *questions
-            or [Question(f"No column seems to hold ratings. The columns are {shown}. Name one in `overall=`.")]
-        )
-    folded = [column.name.casefold() for column in roles.having("criteria")]
-    if repeated := [column.name for column in roles.having("criteria") if folded.count(column.name.casefold()) > 1]:
-        raise MccfError(f"Two columns are called {repeated[0]!r}. Rename or remove one.")
-
+) -> tuple[ScaleResolver, RatingTimes | None]:
+    """Return the ratings and times of the rows that have an item, or else raise every question about the file."""
+    _check_rating_columns(table, roles)
+    keys = roles.key_columns
     dates = None
-    if "time" in roles.columns:
-        dated = replace(table, columns=[roles.columns["time"]]).take(has_item)
-        supposing = options
-        while dates is None:
-            try:
-                dates = rating_times(dated, dated.columns[0], supposing)
-            except Questions as asked:  # go on with one answer, to find the questions behind this one
-                questions += asked.questions
-                supposing = replace(supposing, **asked.questions[0].answers[0].options)
-    answers = []
+    date_questions: list[Question] = []
+    if "time" in keys:
+        dates, date_questions = _parse_times(replace(table, columns=[keys["time"]]).take(has_item), options)
+
+    columns = [*roles.having("overall"), *roles.having("criteria")]
+    parsed = []
     for column in columns:
         contents = roles.contents[column]
         cells = column if has_item.all() else column.take(has_item)
-        answers.append(RatingColumn.parse(cells, contents.missing, contents.worded))
-    settled = Scales(
-        replace(table, lines=table.lines[has_item]),
-        answers,
-        "overall" in roles.columns,
-        options,
-        [roles.recipes.get(column) for column in columns],
-        notes=dates.notes if dates else [],
-    )
-    settled.settle(dates.times if dates else None)
-    if questions := questions + settled.questions:
+        parsed.append(RatingColumn.parse(cells, contents.missing, contents.worded))
+    recipes = [roles.recipes.get(column) for column in columns]
+    with_item_lines = replace(table, lines=table.lines[has_item])
+    resolver = ScaleResolver(with_item_lines, parsed, "overall" in keys, options, recipes)
+    resolver.resolve(dates.times if dates else None)
+
+    questions = roles.questions + date_questions + resolver.questions
+    if questions:
         raise Questions(*questions)
-    return settled, dates
+    return resolver, dates
 
 
-def _values(columns: list[RatingColumn], order: np.ndarray) -> np.ndarray:
-    """Their ratings side by side, with the rows in this order."""
+def _check_rating_columns(table: Table, roles: Roles) -> None:
+    criteria = [column.name for column in roles.having("criteria")]
+    if not criteria and not roles.having("overall"):
+        if roles.questions:
+            raise Questions(*roles.questions)
+        cause = f"No column seems to hold ratings. The columns are {listing(table.headings)}."
+        raise Questions(Question(Message(cause, Text("Name one in {overall}."))))
+    folded = [name.casefold() for name in criteria]
+    for name in criteria:
+        if folded.count(name.casefold()) > 1:
+            raise MccfError(f"Two columns are called {name!r}.", "Rename or remove one.")
+
+
+def _parse_times(dated: Table, options: ReadOptions) -> tuple[RatingTimes, list[Question]]:
+    """Parse a table's one column as times. Each question's first answer is assumed, to find those behind it."""
+    questions: list[Question] = []
+    while True:
+        try:
+            return rating_times(dated, dated.columns[0], options), questions
+        except Questions as asked:
+            questions += asked.questions
+            first_answer = asked.questions[0].answers[0]
+            options = replace(options, **first_answer.options)
+
+
+def _is_rated(resolved: ScaleResolver) -> np.ndarray:
+    """Return a mask of the rows that have an overall rating, or where there is no such column, any rating."""
+    deciding = resolved.columns[:1] if resolved.has_overall else resolved.columns
+    is_blank = [ratings.column.rows_with(np.isnan(ratings.numbers)) for ratings in deciding]
+    is_rated = ~np.all(is_blank, axis=0)
+    if not is_rated.any():
+        rating = "an overall rating" if resolved.has_overall else "a rating"
+        raise MccfError(f"No row has both an item and {rating}.")
+    return is_rated
+
+
+def _side_data(table: Table, roles: Roles, is_kept: np.ndarray, carried: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+    side = {role: snapshot.take(is_kept) for role, snapshot in carried.items()}
+    for role in SIDE_ROLES:
+        if roles.having(role):
+            side[role] = read_side_columns(table, roles, role, is_kept)
+    return side
+
+
+def _canonical_order(
+    users: np.ndarray,
+    items: np.ndarray,
+    times: np.ndarray | None,
+    rating_columns: list[RatingColumn],
+    side: dict[str, Snapshot],
+) -> np.ndarray:
+    """Order the rows by user and item, and then by time, ratings and side data."""
+
+    def tie_breakers(rows: np.ndarray) -> list[np.ndarray]:
+        keys = [] if times is None else [times.view(np.int64)[rows]]
+        keys += [column.rows(rows) for column in rating_columns]
+        # Last, so that side data never moves a number.
+        keys += [side[role].take(rows).row_hashes() for role in sorted(side)]
+        return keys
+
+    return row_order(users, items, tie_breakers)
+
+
+def _about(
+    name: str, roles: Roles, recipe: Recipe, set_aside: dict[str, np.ndarray], anonymous: int, notes: list[str]
+) -> About:
+    headings = {role: column.name for role, column in roles.key_columns.items()}
+    user_noun, item_noun = names.nouns(headings.get("user", ""), headings.get("item", ""))
+    set_aside = {reason: lines for reason, lines in set_aside.items() if len(lines)}
+    return About(
+        name=name,
+        user_noun=user_noun,
+        item_noun=item_noun,
+        roles=headings,
+        ignored=ignored_columns(recipe),
+        set_aside={reason: len(lines) for reason, lines in set_aside.items()},
+        first_lines={reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items()},
+        anonymous=anonymous,
+        notes=notes,
+    )
+
+
+def _rating_matrix(columns: list[RatingColumn], order: np.ndarray) -> np.ndarray:
+    """Return the columns' ratings side by side, with the rows in this order."""
     if not columns:
         return np.empty((len(order), 0))
     # With each row's codes side by side, fetching a row misses the cache once, and not once a column.
-    numbers = np.concatenate([column.numbers for column in columns])
-    starts = np.cumsum([0, *(len(column.numbers) for column in columns[:-1])])
+    numbers = np.concatenate([ratings.numbers for ratings in columns])
+    starts = np.cumsum([0, *(len(ratings.numbers) for ratings in columns[:-1])])
     codes = np.empty((len(order), len(columns)), np.min_scalar_type(len(numbers)))
-    for own, column, start in zip(codes.T, columns, starts, strict=True):
-        np.add(column.column.codes, start, out=own, dtype=codes.dtype, casting="unsafe")
-    return filled(codes.shape, float, lambda rows: numbers.take(codes.take(order[rows], axis=0)))
+    for column_codes, ratings, start in zip(codes.T, columns, starts, strict=True):
+        np.add(ratings.column.codes, start, out=column_codes, dtype=codes.dtype, casting="unsafe")
+
+    def ratings_of(rows: slice) -> np.ndarray:
+        return numbers.take(codes.take(order[rows], axis=0))
+
+    return filled(codes.shape, float, ratings_of)
 
 
 def _constant_column(rows: int, text: str) -> Column:
     return Column("", pa.array([text]), np.zeros(rows, np.int32))
 
 
-def _sorted_ids(column: Column, rows: np.ndarray) -> tuple[np.ndarray, pd.Index]:
-    """The masked rows' codes into the sorted ids. An empty cell gets the code past the last id."""
-    if not rows.all():
-        column = column.take(rows)
+def _sorted_ids(column: Column, is_kept: np.ndarray) -> tuple[np.ndarray, pd.Index]:
+    """Return the kept rows' codes, and the sorted ids that they index. An empty cell gets the code past the last."""
+    if not is_kept.all():
+        column = column.take(is_kept)
     order = text_order(column.values)
     order = order[~column.is_empty[order]]
     rank = np.full(len(column.values), len(order), np.int32)
     rank[order] = np.arange(len(order), dtype=np.int32)
-    return taken(rank, column.codes), pd.Index(pd.array(texts_taken(column.values, order), dtype="str"))
+    codes = taken(rank, column.codes)
+    ids = pd.array(texts_taken(column.values, order), dtype="str")
+    return codes, pd.Index(ids)
 
 
-def _one_off_ids(count: int, taken: pd.Index) -> pd.Index:
+def _anonymous_ids(count: int, user_ids: pd.Index) -> pd.Index:
+    """Return numbered ids for the rows with no user, which no real user has."""
     prefix = ANONYMOUS
-    while taken.str.startswith(prefix).any():
+    while user_ids.str.startswith(prefix).any():
         prefix += "+"
-    return prefix + pd.Index(pd.array(pa.array(np.arange(1, count + 1)).cast(pa.string()), dtype="str"))
+    numbers = pa.array(np.arange(1, count + 1)).cast(pa.string())
+    return prefix + pd.Index(pd.array(numbers, dtype="str"))
 
 
-def _item_info(roles: Roles, item: Column) -> pd.DataFrame:
-    """The names and attributes that the ratings file itself holds. An item gets its commonest value of each."""
-    info = {}
-    for column, label in attribute_labels(roles).items():
-        items, rows = commonest_rows(column, item)
-        values = column.take(rows).texts() if column is roles.item_names else attribute_values(column.take(rows))
-        info[label] = values.set_axis(pd.Index(pd.array(item.values.take(items), dtype="str"), name="item"))
-    return pd.DataFrame(info).sort_index() if info else pd.DataFrame()
-
-
-def _doubtful_prices(roles: Roles, options: ReadOptions) -> list[str]:
-    """Note each criterion that the reader chose, and that may be an amount of money."""
+def _price_notes(roles: Roles, options: ReadOptions) -> list[str]:
+    """Return a note on each criterion that the reader chose, and that may be an amount of money."""
     if options.criteria is not None:
         return []
-    guessed = [column for column in roles.having("criteria") if column not in roles.recipes]
-    return [
-        f"{column.name!r} was read as a criterion. If it is an amount, leave it out of `criteria=`."
-        for column in guessed
-        if names.is_about(column.name, PRICE_WORDS) and not roles.contents[column].worded
-    ]
+    remedy = Text("If it is an amount, leave it out of {criteria}.")
+    notes: list[str] = []
+    for column in roles.having("criteria"):
+        is_guessed = column not in roles.recipes
+        if is_guessed and names.is_about(column.name, PRICE_WORDS) and not roles.contents[column].worded:
+            notes.append(Message(f"{column.name!r} was read as a criterion.", remedy))
+    return notes

@@ -1,4 +1,4 @@
-"""JSON Lines and JSON arrays of objects, with a column for each leaf of a nested object."""
+"""Read JSON Lines and JSON arrays of objects, with a column for each leaf of a nested object."""
 
 import io
 import json
@@ -22,11 +22,12 @@ _VAGUE_KEYS |= {"answer", "text", "comment", "$oid", "$date"}
 
 
 def is_json(start: bytes) -> bool:
+    """Tell from a file's first bytes whether it is JSON or JSON Lines."""
     return _START.match(start) is not None
 
 
 def read_json(utf8: bytes) -> dict[str, Table]:
-    """An object that wraps lists of records gives a table for each, by its key."""
+    """Return a JSON file's tables. An object that wraps lists of records gives one for each, by its key."""
     try:
         return _tables(utf8)
     except RecursionError as error:
@@ -35,7 +36,7 @@ def read_json(utf8: bytes) -> dict[str, Table]:
 
 def _tables(utf8: bytes) -> dict[str, Table]:
     try:
-        document = json.loads(utf8) if not _has_second_record(utf8) else None
+        document = None if _has_second_record(utf8) else json.loads(utf8)
     except ValueError as error:
         raise MccfError(f"On line {getattr(error, 'lineno', 1)}, it is not valid JSON or JSON Lines.") from error
     if document is None:
@@ -44,11 +45,12 @@ def _tables(utf8: bytes) -> dict[str, Table]:
     if isinstance(document, list):
         return {"": _table(enumerate(document, 1), "record")}
     lists = {key: value for key, value in document.items() if _holds_objects(value) and not _as_object(value)}
-    return {key: _table(enumerate(value, 1), "record") for key, value in (lists or {"": [document]}).items()}
+    lists = lists or {"": [document]}
+    return {key: _table(enumerate(records, 1), "record") for key, records in lists.items()}
 
 
 def _has_second_record(utf8: bytes) -> bool:
-    """Whether a line holds a whole object and more follows, as in JSON Lines."""
+    """Tell whether a line holds a whole object and more follows, as in JSON Lines."""
     return re.match(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*[^\s,\]}]", utf8) is not None
 
 
@@ -74,15 +76,27 @@ def _table(records: Iterable[tuple[int, Any]], line_word: str) -> Table:
             column.append(value)
         lines.append(line)
         limits.check_shape(len(lines), len(cells))
-    # An object that is null in some records is no column of its own.
-    parents = {path[:depth] for path in cells for depth in range(len(path))}
-    paths = [path for path in cells if path not in parents or any(value is not None for value in cells[path])]
+
+    paths = _column_paths(cells)
     frame = pd.DataFrame({position: pd.Series(cells.pop(path), dtype=object) for position, path in enumerate(paths)})
     frame = frame.reindex(pd.RangeIndex(len(lines))).set_axis(_leaf_names(paths), axis="columns")
     return Table(table_from_frame(frame).columns, np.array(lines, np.int32), line_word)
 
 
+def _column_paths(cells: dict[_Path, list[Any]]) -> list[_Path]:
+    """Return the paths that become columns. An object that is null in some records is no column of its own."""
+    parents: set[_Path] = set()
+    for path in cells:
+        parents.update(path[:depth] for depth in range(len(path)))
+    paths = []
+    for path, values in cells.items():
+        if path not in parents or any(value is not None for value in values):
+            paths.append(path)
+    return paths
+
+
 def _leaves(record: dict[str, Any], path: _Path) -> Iterator[tuple[_Path, Any]]:
+    """Yield each value of a nested record with the path of keys that leads to it."""
     for key, value in record.items():
         if isinstance(value, list):
             value = _as_object(value) or value or None
@@ -97,7 +111,7 @@ def _holds_objects(value: Any) -> bool:
 
 
 def _as_object(entries: list[Any]) -> dict[str, Any]:
-    """A list of named numbers as one object. Any other list gives an empty one.
+    """Convert a list of named numbers to one object. Any other list gives an empty one.
 
     >>> _as_object([{"aspect": "food", "score": 4}, {"score": 2, "aspect": "staff"}])
     {'food': 4, 'staff': 2}
@@ -115,16 +129,25 @@ def _as_object(entries: list[Any]) -> dict[str, Any]:
 
 
 def _leaf_names(paths: list[_Path]) -> list[str]:
-    """
+    """Name each column by the shortest end of its path that is clear and unique.
+
     >>> _leaf_names([("user", "id"), ("ratings", "food"), ("ratings", "wifi"), ("has", "wifi")])
     ['user.id', 'food', 'ratings.wifi', 'has.wifi']
     """
-    short = [".".join(path[-2:]) if _is_vague(path) else path[-1] for path in paths]
-    uses = Counter(name.casefold() for name in short)
-    return [name if uses[name.casefold()] == 1 else ".".join(path) for name, path in zip(short, paths, strict=True)]
+    short_names = [".".join(path[-2:]) if _is_vague(path) else path[-1] for path in paths]
+    uses = Counter(name.casefold() for name in short_names)
+    names = []
+    for name, path in zip(short_names, paths, strict=True):
+        is_unique = uses[name.casefold()] == 1
+        names.append(name if is_unique else ".".join(path))
+    return names
 
 
 def _is_vague(path: _Path) -> bool:
+    """Tell whether a path's last key says nothing without its parent's."""
+    key = path[-1].casefold()
+    parent = path[-2].casefold() if len(path) > 1 else ""
     # Among ratings, "value" is value for money.
-    is_rated = len(path) > 1 and path[-1].casefold() == "value" and path[-2].casefold().endswith(("ratings", "scores"))
-    return (path[-1].casefold() in _VAGUE_KEYS or path[-1].isdigit()) and not is_rated
+    if key == "value" and parent.endswith(("ratings", "scores")):
+        return False
+    return key in _VAGUE_KEYS or key.isdigit()

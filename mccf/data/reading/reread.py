@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source
 from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.proposal import ignored_columns
 from mccf.data.reading.reader import ANONYMOUS, ONLY_ITEM, Reading, naming, read_table, with_items
 from mccf.data.reading.roles import not_named_in
 from mccf.data.reading.table import table_from_frame
@@ -29,27 +31,35 @@ class Rows:
 
     @classmethod
     def of(cls, ratings: Ratings, side_roles: Collection[str] = tuple(SIDE_ROLES)) -> "Rows":
-        """The ratings say which columns there are, since they may have been changed after they were read."""
-        values = {("criteria", name): ratings.criteria_values[:, i] for i, name in enumerate(ratings.criteria)}
+        """Flatten ratings. They, not their recipe, say which columns there are, since they may have been changed."""
+        # Each dict is by role and label.
+        values: dict[tuple[str, str], Any] = {}
+        scales = {("overall", "overall"): ratings.scale}
+        for position, criterion in enumerate(ratings.criteria):
+            values["criteria", criterion] = ratings.criteria_values[:, position]
+            scales["criteria", criterion] = ratings.criteria_scales[position]
         for role, snapshot in ratings.side_snapshots(side_roles).items():
-            values |= {(role, str(name)): cells.array for name, cells in snapshot.frame().items()}
-        values |= {(role, role): cells for role, cells in _key_columns(ratings).items()}
+            for side_column, cells in snapshot.frame().items():
+                values[role, str(side_column)] = cells.array
+        for role, key_cells in _key_columns(ratings).items():
+            values[role, role] = key_cells
+        remembered = {(column.role, column.label): column for column in ratings.recipe.columns}
 
         labels = [ratings.time_column if role == "time" else as_text(label) for role, label in values]
-        names = names_apart(labels, (), "column")
-        scales = {("criteria", name): ratings.criteria_scales[i] for i, name in enumerate(ratings.criteria)}
-        scales["overall", "overall"] = ratings.scale
-        known = {(column.role, column.label): column for column in ratings.recipe.columns}
+        columns = {}
         recipes = {}
-        for name, (role, label) in zip(names, values, strict=True):
-            recipe = known.get((role, label), ColumnRecipe(label, label, role))
+        for name, (role, label) in zip(names_apart(labels, (), "column"), values, strict=True):
+            columns[name] = values[role, label]
+            recipe = remembered.get((role, label), ColumnRecipe(label, label, role))
             recipes[name] = replace(recipe, scale=scales.get((role, label)))
-        return cls(pd.DataFrame(dict(zip(names, values.values(), strict=True))), recipes)
+        return cls(pd.DataFrame(columns), recipes)
 
     def names(self, *roles: str) -> list[str]:
+        """Return the frame's columns that have any of these roles."""
         return [name for name, recipe in self.recipes.items() if recipe.role in roles]
 
     def name(self, key_role: str) -> str | None:
+        """Return the frame's column that has this key role, if there is one."""
         return next(iter(self.names(key_role)), None)
 
 
@@ -73,94 +83,108 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
     """Apply options to ratings as if to their file. What the options leave open stays as it is."""
     if not options.given() and items is None:
         return ratings
-    options = _without_own_headings(options, ratings)
-    named = [name_key(column) for column in _named_columns(options)]
-    carried = {}  # tables that stay as they are, and so need not be read
-    dropped = []
-    for role, snapshot in ratings.side_snapshots().items():
-        is_touched = any(name_key(column).startswith(tuple(named)) for column in snapshot.columns)
-        if not is_touched and role in options.side_columns():
-            dropped.append(role)
-        elif not is_touched:
-            carried[role] = snapshot
+    options = _without_redundant_options(options, ratings)
+    carried, dropped = _unnamed_side_data(ratings, options)
     rows = Rows.of(ratings, SIDE_ROLES.keys() - {*carried, *dropped})
 
-    others = []
+    unread_columns = []
     for column in ratings.recipe.columns:
         if column.role in dropped:
-            others.append(replace(column, role=IGNORED, reason=not_named_in(column.role)))
+            unread_columns.append(replace(column, role=IGNORED, reason=not_named_in(column.role)))
         elif not column.is_used or column.role in ("attributes", *carried):
-            others.append(column)
+            unread_columns.append(column)
     with naming(name):
-        reading = read_rows(rows, ratings, replace(ratings.recipe, columns=others), options, carried)
+        reading = read_rows(rows, ratings, replace(ratings.recipe, columns=unread_columns), options, carried)
 
-    again = reading.ratings
-    set_aside = Counter(ratings.about.set_aside) + Counter(again.about.set_aside)
-    again = replace(
-        again,
-        about=replace(again.about, set_aside=dict(set_aside), first_lines=ratings.about.first_lines),
+    new_ratings = reading.ratings
+    set_aside = Counter(ratings.about.set_aside) + Counter(new_ratings.about.set_aside)
+    new_ratings = replace(
+        new_ratings,
+        about=replace(new_ratings.about, set_aside=dict(set_aside), first_lines=ratings.about.first_lines),
         held_out=None if ratings.held_out is None else ratings.held_out[reading.rows],
     )
     if items is not None:
-        return with_items(again, items, options)
-    info = ratings.item_info.combine_first(again.item_info) if options.attributes else ratings.item_info
-    return replace(again, item_info=info)
+        return with_items(new_ratings, items, options)
+    if options.attributes:
+        return replace(new_ratings, item_info=ratings.item_info.combine_first(new_ratings.item_info))
+    return replace(new_ratings, item_info=ratings.item_info)
 
 
-def _without_own_headings(options: ReadOptions, ratings: Ratings) -> ReadOptions:
+def _unnamed_side_data(ratings: Ratings, options: ReadOptions) -> tuple[dict[str, Snapshot], list[str]]:
+    """Sort out the side tables of which the options name no column, and which therefore need not be read again.
+
+    Return those that stay as they are, by role, and the roles that the options give to other columns.
+    """
+    prefixes = tuple(map(name_key, _named_columns(options)))
+    carried = {}
+    dropped = []
+    for role, snapshot in ratings.side_snapshots().items():
+        if any(name_key(column).startswith(prefixes) for column in snapshot.columns):
+            continue
+        if role in options.side_columns():
+            dropped.append(role)
+        else:
+            carried[role] = snapshot
+    return carried, dropped
+
+
+def _without_redundant_options(options: ReadOptions, ratings: Ratings) -> ReadOptions:
     """Drop an option such as `user="Gast"` that only says again how the file was read."""
-    given = options.given()
-    return ReadOptions.of({name: given[name] for name in given if given[name] != ratings.about.roles.get(name)})
+    headings = ratings.about.roles
+    return ReadOptions.of({name: value for name, value in options.given().items() if value != headings.get(name)})
 
 
 def _named_columns(options: ReadOptions) -> list[str]:
-    keys = [getattr(options, role) for role in KEY_ROLES if getattr(options, role)]
-    return keys + [column for columns in options.lists().values() for column in columns]
+    named = [getattr(options, role) for role in KEY_ROLES if getattr(options, role)]
+    for columns in options.lists().values():
+        named += columns
+    return named
 
 
 def read_rows(
-    rows: Rows, source: Ratings, rest: Recipe, options: ReadOptions, carried: Mapping[str, Snapshot] | None = None
+    rows: Rows, source: Ratings, base_recipe: Recipe, options: ReadOptions, carried: Mapping[str, Snapshot] | None = None
 ) -> Reading:
     """Build ratings from rows, which take their name and notes from the source.
 
-    `rest` is their recipe without the rows' columns. The result's `set_aside` tells only of this reading.
+    `base_recipe` is their recipe without the rows' columns. The result's `set_aside` tells only of this reading.
     """
     cells = {}
     columns = []
-    for name, known in rows.recipes.items():
-        levels = known.levels if _speaks_of_words(options, known) else {}
-        cells[name] = _as_in_the_file(rows.frame[name], known, levels)
-        columns.append(replace(known, heading=name, levels=levels, missing=[]))
+    for name, column_recipe in rows.recipes.items():
+        levels = column_recipe.levels if _names_a_level(options, column_recipe) else {}
+        cells[name] = _as_in_the_file(rows.frame[name], column_recipe, levels)
+        columns.append(replace(column_recipe, heading=name, levels=levels, missing=[]))
     has_undecided = bool(rows.names(UNDECIDED))
-    closed_roles = [*KEY_ROLES, "response_id", *(rest.closed_roles if has_undecided else LIST_ROLES)]
+    closed_roles = [*KEY_ROLES, "response_id", *(base_recipe.closed_roles if has_undecided else LIST_ROLES)]
     # The files were checked for a change of scale when they were first read.
-    file_options = {"missing": rest.file_options.get("missing", []), "scale_change": "keep"}
+    file_options = {"missing": base_recipe.file_options.get("missing", []), "scale_change": "keep"}
     following = options.following(Recipe(columns, closed_roles, file_options))
-    reading = read_table(table_from_frame(pd.DataFrame(cells)), following, source.about.name, carried)
+    table = table_from_frame(pd.DataFrame(cells))
+    reading = read_table(table, following, source.about.name, carried)
 
-    again = reading.ratings
-    read = [_under_its_heading(column, rows.recipes[column.heading]) for column in again.recipe.columns]
-    given = options.following(rest)
+    new_ratings = reading.ratings
+    read_columns = [_with_original_heading(column, rows.recipes[column.heading]) for column in new_ratings.recipe.columns]
+    given = options.following(base_recipe)
     recipe = replace(
-        rest, columns=read + rest.columns, closed_roles=given.closed_roles, file_options=given.file_options()
+        base_recipe, columns=read_columns + base_recipe.columns, closed_roles=given.closed_roles, file_options=given.file_options()
     )
-    outdated = source.recipe.assumptions() + again.recipe.assumptions()
-    notes = [note for note in source.about.notes + again.about.notes if note not in outdated]
-    ignored = {column.heading or "(unnamed)": column.reason for column in recipe.columns if not column.is_used}
+    outdated = source.recipe.assumptions() + new_ratings.recipe.assumptions()
+    notes = [note for note in source.about.notes + new_ratings.about.notes if note not in outdated]
     about = replace(
         source.about,
         roles={column.role: column.heading for column in recipe.having(*KEY_ROLES)},
-        ignored=ignored,
-        set_aside=again.about.set_aside,
-        anonymous=again.about.anonymous,
+        ignored=ignored_columns(recipe),
+        set_aside=new_ratings.about.set_aside,
+        anonymous=new_ratings.about.anonymous,
         notes=list(dict.fromkeys(recipe.assumptions() + notes)),
     )
-    return replace(reading, ratings=replace(again, about=about, recipe=recipe))
+    return replace(reading, ratings=replace(new_ratings, about=about, recipe=recipe))
 
 
-def _speaks_of_words(options: ReadOptions, recipe: ColumnRecipe) -> bool:
-    """Whether an option names one of the column's worded answers."""
-    return any(word.lower() in recipe.levels for word in [*(options.levels or ()), *(options.missing or ())])
+def _names_a_level(options: ReadOptions, recipe: ColumnRecipe) -> bool:
+    """Tell whether an option names one of the column's worded answers."""
+    words = [*(options.levels or ()), *(options.missing or ())]
+    return any(word.lower() in recipe.levels for word in words)
 
 
 def _as_in_the_file(values: pd.Series, recipe: ColumnRecipe, levels: dict[str, int]) -> pd.Series:
@@ -173,6 +197,7 @@ def _as_in_the_file(values: pd.Series, recipe: ColumnRecipe, levels: dict[str, i
     return words.astype(object).fillna(values)
 
 
-def _under_its_heading(read: ColumnRecipe, original: ColumnRecipe) -> ColumnRecipe:
-    missing = list(dict.fromkeys(original.missing + read.missing))
-    return replace(read, heading=original.heading, levels=read.levels or original.levels, missing=missing)
+def _with_original_heading(new_recipe: ColumnRecipe, original: ColumnRecipe) -> ColumnRecipe:
+    """Return a column's new recipe under the heading that it has in the file, with what was known of it before."""
+    missing = list(dict.fromkeys(original.missing + new_recipe.missing))
+    return replace(new_recipe, heading=original.heading, levels=new_recipe.levels or original.levels, missing=missing)

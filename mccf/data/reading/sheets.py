@@ -1,45 +1,66 @@
-"""Which of a file's tables holds the ratings, and that table with a row a response."""
+"""Choose the table that holds the ratings, and give it a row for each response.
+
+A workbook may also have a key sheet, which explains the responses: a key to worded answers, or a list of the questions.
+"""
 
 from dataclasses import replace
+from itertools import permutations
 
+import numpy as np
+import pandas as pd
+
+from mccf.data.reading import names
 from mccf.data.reading.files import Source, open_tables
 from mccf.data.reading.footers import without_footer
 from mccf.data.reading.key_columns import candidates
-from mccf.data.reading.keys import is_key, key_levels
-from mccf.data.reading.long_format import widened
+from mccf.data.reading.long_format import pivot_if_long
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, ask
-from mccf.data.reading.table import Table
+from mccf.data.reading.table import Column, Table
 from mccf.errors import MccfError, listing
+from mccf.messages import Message, Text
+
+_MOST_KEY_ROWS = 500
+_MOST_KEY_COLUMNS = 8
+_MOST_LEVELS = 11
+_KEY_WORDS = {"key", "legend", "codebook", "codes", "coding", "dictionary", "lookup", "labels", "variables"}
+_KEY_WORDS |= {"readme", "instructions", "metadata"}
+_SCALE_WORDS = {"rating", "ratings", "score", "scores", "scale", "stars", "points", "likert"}
 
 
 def open_table(source: Source, options: ReadOptions | None = None) -> Table:
+    """Open a file, and return the table that holds its ratings."""
     options = options or ReadOptions()
     return choose_sheet(open_sheets(source, options), options)
 
 
 def open_sheets(source: Source, options: ReadOptions) -> dict[str, Table]:
+    """Open a file, and return all its tables by name. Only the options tagged PARSING bear on this step."""
     header = options.given_or_remembered("header")
     usual_encoding = options.given_or_remembered("encoding")
     return open_tables(source, options.encoding, header, options.sheet, usual_encoding)
 
 
 def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:
+    """Return the table of ratings, without a footer, pivoted if it is long, and with the levels of any key sheet."""
     chosen = _find_sheet(tables, options) if options.sheet is None else _named_sheet(tables, str(options.sheet))
-    table = widened(without_footer(tables[chosen]), _with_remembered_overall(options, tables[chosen]))
+    table = without_footer(tables[chosen])
+    table = pivot_if_long(table, _with_remembered_overall(options, table))
     levels: dict[str, list[str]] = {}
     for sheet, other in tables.items():
         if sheet != chosen:
-            levels |= key_levels(sheet, other, table)
+            levels |= _key_levels(sheet, other, table)
     return replace(table, levels=levels)
 
 
 def _with_remembered_overall(options: ReadOptions, table: Table) -> ReadOptions:
-    """Naming the column of answers stops a long table from being pivoted, and so does a recipe that has it."""
+    """Name the recipe's overall column in the options, since that stops a long table from being pivoted."""
     if options.overall is not None or options.recipe is None:
         return options
-    known = options.recipe.for_headings([column.name for column in table.columns])
-    return replace(options, overall=next((name for name in known if known[name].role == "overall"), None))
+    for heading, recipe in options.recipe.for_headings(table.headings).items():
+        if recipe.role == "overall":
+            return replace(options, overall=heading)
+    return options
 
 
 def _named_sheet(tables: dict[str, Table], name: str) -> str:
@@ -47,29 +68,113 @@ def _named_sheet(tables: dict[str, Table], name: str) -> str:
         if sheet.casefold() == name.casefold():
             return sheet
     sheets = "It has no sheets." if "" in tables else f"Its sheets with data are {listing(tables)}."
-    raise MccfError(f"`sheet=` names {name!r}. {sheets}")
+    raise MccfError(Text("{sheet} names {name!r}.", name=name), sheets)
 
 
 def _find_sheet(tables: dict[str, Table], options: ReadOptions) -> str:
+    """Return the name of the one sheet that could hold the ratings, or else ask which it is."""
     if len(tables) == 1:
         return next(iter(tables))
-    if (remembered := options.given_or_remembered("sheet")) in tables:
+    remembered = options.given_or_remembered("sheet")
+    if remembered in tables:
         return remembered
-    sheets = [
-        sheet
-        for sheet, table in tables.items()
-        if not is_key(sheet, table, [other for other in tables.values() if other is not table])
-    ]
-    rated = [sheet for sheet in sheets if _has_overall(tables[sheet], options)] or sheets or list(tables)
-    if len(rated) > 1:
-        raise ask(
-            f"Any of the sheets {listing(rated)} could hold the ratings. Choose one with `sheet=`.",
-            *(Answer(sheet, {"sheet": sheet}) for sheet in rated),
-        )
-    return rated[0]
+    data_sheets = [sheet for sheet in tables if not _is_key_sheet(sheet, tables)]
+    rated_sheets = [sheet for sheet in data_sheets if _has_overall(tables[sheet], options)]
+    sheets = rated_sheets or data_sheets or list(tables)
+    if len(sheets) > 1:
+        cause = f"Any of the sheets {listing(sheets)} could hold the ratings."
+        answers = [Answer(sheet, {"sheet": sheet}) for sheet in sheets]
+        raise ask(Message(cause, Text("Choose one with {sheet}.")), *answers)
+    return sheets[0]
 
 
 def _has_overall(table: Table, options: ReadOptions) -> bool:
     if options.overall is None:
         return bool(len(table) and candidates(table.columns, "overall"))
-    return any(column.name.casefold() == str(options.overall).casefold() for column in table.columns)
+    return str(options.overall).casefold() in map(str.casefold, table.headings)
+
+
+def _is_key_sheet(sheet: str, tables: dict[str, Table]) -> bool:
+    table = tables[sheet]
+    if not _is_small(table):
+        return False
+    holds_ratings = _has_heading_for(table, "item") and _has_heading_for(table, "overall")
+    if _KEY_WORDS.intersection(names.words(sheet)) and not holds_ratings:
+        return True
+    others = [other for other in tables.values() if other is not table]
+    return any(_key_levels(sheet, table, other) or _lists_columns(table, other) for other in others)
+
+
+def _is_small(table: Table) -> bool:
+    return len(table) <= _MOST_KEY_ROWS and len(table.columns) <= _MOST_KEY_COLUMNS
+
+
+def _has_heading_for(table: Table, role: str) -> bool:
+    return any(names.claim(role, heading) for heading in table.headings)
+
+
+def _lists_columns(table: Table, other: Table) -> bool:
+    """Tell whether a table has a row for most of the other's columns. Answers in long format have many for each."""
+    headings = {heading.casefold() for heading in other.headings if heading}
+    if len(table) > 2 * len(headings):
+        return False
+    for column in table.columns:
+        listed = headings.intersection(map(str.casefold, column.values.to_pylist()))
+        if len(listed) > max(len(headings) / 2, 1):
+            return True
+    return False
+
+
+def _key_levels(sheet: str, key: Table, responses: Table) -> dict[str, list[str]]:
+    """Return a key's words, from its lowest number up, for each column of the responses that uses them."""
+    if not _is_small(key):
+        return {}
+    titles = " ".join([sheet, *key.headings])
+    is_of_ratings = bool(_SCALE_WORDS.intersection(names.words(titles)))
+    levels: dict[str, list[str]] = {}
+    for words, numbers in permutations(key.columns, 2):
+        for scale in _key_scales(words, numbers):
+            worded = [column.name for column in responses.columns if _uses_scale(column, scale)]
+            # Codes that only one column uses may be of categories, which have no order.
+            if is_of_ratings or len(worded) > 1:
+                levels |= dict.fromkeys(worded, scale)
+    return levels
+
+
+def _key_scales(words: Column, numbers: Column) -> list[list[str]]:
+    """Return the words of each run of rows whose numbers step by one. A key may have several, one below another."""
+    only_counts_rows = names.split_suffix(numbers.name) in (("id", ""), ("no", ""))
+    if only_counts_rows or not np.isnan(words.numbers).all():
+        return []
+    pairs = pd.DataFrame({"word": words.texts(), "number": numbers.numbers[numbers.codes]})
+    pairs = pairs[(pairs["word"] != "") & pairs["number"].notna()]
+    if pairs["number"].is_unique:
+        pairs = pairs.sort_values("number")
+
+    runs: list[dict[float, str]] = []
+    previous = np.nan
+    for word, number in zip(pairs["word"], pairs["number"], strict=True):
+        if abs(number - previous) != 1 or number in runs[-1]:
+            runs.append({})
+        runs[-1][number] = word
+        previous = number
+
+    scales = []
+    for run in runs:
+        scale = [run[number] for number in sorted(run)]
+        has_no_repeats = len(set(map(str.casefold, scale))) == len(scale)
+        if has_no_repeats and 2 < len(scale) <= _MOST_LEVELS:
+            scales.append(scale)
+    return scales
+
+
+def _uses_scale(column: Column, scale: list[str]) -> bool:
+    if len(column.values) > 3 * _MOST_LEVELS:
+        return False
+    if any(names.claim(role, column.name) == 2 for role in ("user", "item")):
+        return False
+    levels = set(map(str.casefold, scale))
+    is_level = np.array([value.casefold() in levels for value in column.values.to_pylist()], bool)
+    answers = column.counts[~column.is_unanswered].sum()
+    # Most cells, not all: a typo should be reported, and not cost the column its scale.
+    return bool(column.counts[is_level].sum() > 0.75 * answers)

@@ -21,15 +21,20 @@ from mccf.data.reading.distinct import distinct
 from mccf.data.reading.limits import check_shape
 from mccf.errors import MccfError
 
+UNNAMED = "(unnamed)"  # what a column with no heading is called
 _LONGEST_NUMBER = 40  # in bytes
 _PROSE_BYTES = 80  # a value, on average
 _BULKY_BYTES = 2**25
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?$"
+_INVISIBLE_CHARACTERS = "\u200b\ufeff"  # a zero-width space and a byte-order mark
+_BATCH_ROWS = 20_000
 _NO_ANSWER = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"]
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A column of text, stored as its distinct values and a code for each row."""
+
     name: str
     values: pa.Array  # distinct and trimmed. Each is on some row, except in bulky prose
     codes: np.ndarray  # each row's position in `values`
@@ -38,49 +43,65 @@ class Column:
 
     @classmethod
     def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray, repeating: bool = True) -> "Column":
-        if texts.nbytes >= 2**31:  # past what 32-bit offsets reach
+        """Build a column from its cells. With `repeating` off, equal cells are not looked for."""
+        if texts.nbytes >= 2**31:  # too large for 32-bit offsets
             texts = texts.cast(pa.large_string())
-        if not repeating:  # timestamps, say: finding the few repeats would cost more than it saves
-            return cls(name, pa.chunked_array(texts).combine_chunks(), np.arange(len(texts), dtype=np.int32)).cleaned()
-        return cls(name, *distinct(pa.chunked_array(texts).fill_null("").combine_chunks())).cleaned()
+        chunks = pa.chunked_array(texts)
+        if repeating:
+            values, codes = distinct(chunks.fill_null("").combine_chunks())
+        else:  # timestamps, say: finding the few repeats would cost more than it saves
+            values = chunks.combine_chunks()
+            codes = np.arange(len(texts), dtype=np.int32)
+        return cls(name, values, codes).cleaned()
 
     @classmethod
     def joined(cls, parts: Sequence["Column"]) -> "Column":
-        """The parts' rows, one part after another."""
-        values, positions = distinct(pa.concat_arrays([part.values.cast(pa.large_string()) for part in parts]))
-        own_positions = np.split(positions, np.cumsum([len(part.values) for part in parts[:-1]], dtype=int))
-        codes = np.concatenate([own.take(part.codes) for own, part in zip(own_positions, parts, strict=True)])
-        return replace(parts[0], values=values, codes=codes)
+        """Concatenate the rows of several columns."""
+        all_values = pa.concat_arrays([part.values.cast(pa.large_string()) for part in parts])
+        values, positions = distinct(all_values)
+        codes = []
+        start = 0
+        for part in parts:
+            end = start + len(part.values)
+            codes.append(positions[start:end].take(part.codes))
+            start = end
+        return replace(parts[0], values=values, codes=np.concatenate(codes))
 
     def cleaned(self) -> "Column":
+        """Return the column with its values trimmed and their Unicode normalised."""
         utf8 = np.frombuffer(self.values.buffers()[2] or b"", np.int8)
         if utf8.min(initial=127) > ord(" "):  # ASCII with no spaces, since other bytes are negative
             return self
-        values = pc.utf8_trim(pc.utf8_trim_whitespace(self.values), "\u200b\ufeff")
-        if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        values = pc.utf8_trim_whitespace(self.values)
+        values = pc.utf8_trim(values, _INVISIBLE_CHARACTERS)
+        is_ascii = pc.all(pc.string_is_ascii(values), min_count=0).as_py()
+        if not is_ascii:
             values = pa.array([as_text(value) for value in values.to_pylist()], values.type)
         return self if values.equals(self.values) else self.merged(values)
 
     def merged(self, values: pa.Array) -> "Column":
-        """The column with other spellings of its values, of which some may now be the same."""
+        """Return the column with its values replaced, one for one, merging those that become equal."""
         encoded = values.dictionary_encode()
-        return replace(self, values=encoded.dictionary, codes=encoded.indices.to_numpy()[self.codes])
+        new_codes = encoded.indices.to_numpy()
+        return replace(self, values=encoded.dictionary, codes=new_codes[self.codes])
 
     def take(self, rows: np.ndarray) -> "Column":
+        """Return the column with only these rows, which are given as positions or as a mask."""
         codes = self.codes[rows]
-        taken = replace(self, codes=codes, lines=None if self.lines is None else self.lines[rows])
-        used = code_counts(codes, len(self.values)) > 0
-        if used.all() or self.is_bulky:
-            return taken
-        return replace(taken, values=self.values.filter(used), codes=(np.cumsum(used, dtype=np.int32) - 1)[codes])
+        lines = None if self.lines is None else self.lines[rows]
+        is_used = code_counts(codes, len(self.values)) > 0
+        if is_used.all() or self.is_bulky:
+            return replace(self, codes=codes, lines=lines)
+        new_codes = np.cumsum(is_used, dtype=np.int32) - 1
+        return replace(self, values=self.values.filter(is_used), codes=new_codes[codes], lines=lines)
 
     @property
     def is_bulky(self) -> bool:
-        """Whether it is so much prose that it shouldn't be copied."""
+        """Whether the column holds so much prose that it shouldn't be copied."""
         return self.values.nbytes > _BULKY_BYTES and is_prose(self.values)
 
     def _short_values(self) -> pa.Array:
-        """The values, with a stand-in for each of bulky prose that is too long to be a number or a marker."""
+        """Return the values, with a stand-in for bulky prose that is too long to be a number or a marker."""
         if not self.is_bulky:
             return self.values
         is_short = pc.less_equal(pc.binary_length(self.values), _LONGEST_NUMBER)
@@ -88,12 +109,13 @@ class Column:
         return self.values.take(positions).fill_null("text")
 
     def rows_with(self, flagged: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        """Which rows hold a flagged value. Usually no value is flagged, and then no row is looked at."""
+        """Return a mask of the rows that hold a flagged value. If no value is flagged, no row is looked at."""
         codes = self.codes[rows]
         return flagged.take(codes) if flagged.any() else np.zeros(len(codes), bool)
 
     @cached_property
     def counts(self) -> np.ndarray:
+        """For each value, how many rows hold it."""
         return code_counts(self.codes, len(self.values))
 
     @cached_property
@@ -104,7 +126,8 @@ class Column:
     @cached_property
     def is_unanswered(self) -> np.ndarray:
         """For each value, whether it is empty or a usual way to write that, such as N/A."""
-        return np.asarray(pc.is_in(pc.utf8_lower(self._short_values()), pa.array(_NO_ANSWER, self.values.type)))
+        lower_case = pc.utf8_lower(self._short_values())
+        return np.asarray(pc.is_in(lower_case, pa.array(_NO_ANSWER, self.values.type)))
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -119,11 +142,14 @@ class Column:
         return numbers.to_numpy(zero_copy_only=False) + 0.0  # -0 becomes 0
 
     def texts(self) -> pd.Series:
+        """Return each row's cell."""
         return pd.Series(pd.array(self.values.take(self.codes), dtype="str"))
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """A file's cells as columns of text, with the line that each row came from."""
+
     columns: list[Column]
     lines: np.ndarray  # each row's number in the source, for messages
     line_word: str = "line"
@@ -134,21 +160,28 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def headings(self) -> list[str]:
+        """The columns' names."""
+        return [column.name for column in self.columns]
+
     def take(self, rows: np.ndarray) -> "Table":
+        """Return the table with only these rows, which are given as positions or as a mask."""
         if rows.dtype == bool and rows.all():
             return self
         return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
 
     def without_filler(self) -> "Table":
         """Drop empty rows, repeats of the header (from pasting files together) and empty unnamed columns."""
-        empty = np.ones(len(self), bool)
-        header = np.ones(len(self), bool)
+        is_empty = np.ones(len(self), bool)
+        is_header = np.ones(len(self), bool)
         for column in self.columns:
-            if empty.any():
-                empty &= column.rows_with(column.is_empty)
-            if header.any():
-                header &= column.rows_with(np.asarray(pc.equal(column.values, column.name)))
-        table = self.take(~(empty | header))
+            if is_empty.any():
+                is_empty &= column.rows_with(column.is_empty)
+            if is_header.any():
+                is_heading = np.asarray(pc.equal(column.values, column.name))
+                is_header &= column.rows_with(is_heading)
+        table = self.take(~(is_empty | is_header))
         columns = [column for column in table.columns if column.name or not column.is_empty.all()]
         return replace(table, columns=columns)
 
@@ -160,28 +193,37 @@ class Table:
         return f"On {self.line_word} {lines[row]}, column {column.name!r} has {value[:60]!r}"
 
     def preview(self, rows: int = 8) -> pd.DataFrame:
+        """Return the first rows as a frame of text."""
         head = self.take(np.arange(min(rows, len(self))))
-        names = names_apart((column.name or "(unnamed)" for column in head.columns), (), "repeat")
-        return pd.DataFrame(dict(zip(names, (column.texts() for column in head.columns), strict=True)))
+        headings = [column.name or UNNAMED for column in head.columns]
+        names = names_apart(headings, (), "repeat")
+        return pd.DataFrame({name: column.texts() for name, column in zip(names, head.columns, strict=True)})
 
 
 def is_prose(values: pa.Array) -> bool:
-    """Whether the values are long and have spaces, as no id does."""
+    """Tell whether the values are long and have spaces, as no id does."""
     is_long = values.nbytes > _PROSE_BYTES * len(values) > 0
     return is_long and pc.mean(pc.count_substring(values[:1000], " ")).as_py() > 5
 
 
 def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number, with a decimal point or comma."""
     return re.match(_NUMBER, cell) is not None
 
 
 def is_word(cell: str) -> bool:
-    """Whether the cell holds anything but a number or a way to write "no answer"."""
+    """Tell whether a cell holds anything but a number or a way to write "no answer"."""
     return cell.lower() not in _NO_ANSWER and not is_number(cell)
 
 
+def is_filled(row: Sequence[str]) -> bool:
+    """Tell whether any of a row's cells holds more than spaces."""
+    return any(cell.strip() for cell in row)
+
+
 def usual_width(rows: Iterable[Sequence[str]]) -> int:
-    widths = Counter(len(row) for row in rows if any(cell.strip() for cell in row))
+    """Return the commonest number of cells in a row that is not empty. A tie goes to the wider."""
+    widths = Counter(len(row) for row in rows if is_filled(row))
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
@@ -191,25 +233,28 @@ def table_from_rows(names: Sequence[str], rows: Iterable[tuple[int, Sequence[str
     remaining = iter(rows)
     chunks: list[list[pa.Array]] = [[] for _ in names]
     lines: list[np.ndarray] = [np.empty(0, np.int32)]
-    while batch := list(islice(remaining, 20_000)):
+    while batch := list(islice(remaining, _BATCH_ROWS)):
         for line, cells in batch:
-            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+            if len(cells) > width and is_filled(cells[width:]):
                 raise MccfError(
-                    f"On {line_word} {line} there are {len(cells)} cells, but the header has {width}. "
-                    "A value with the separator in it needs quotes around it."
+                    f"On {line_word} {line} there are {len(cells)} cells, but the header has {width}.",
+                    "A value with the separator in it needs quotes around it.",
                 )
         lines.append(np.array([line for line, _ in batch], np.int32))
+        # The names go first, so that there is a column for each even if every row is short.
         transposed = zip_longest(names, *(cells for _, cells in batch), fillvalue="")
         for column_chunks, texts in zip(chunks, transposed, strict=False):
             column_chunks.append(pa.array(texts[1:], pa.large_string()))
-    columns = [
-        Column.from_texts(as_text(name), pa.chunked_array(column_chunks, pa.large_string()))
-        for name, column_chunks in zip(names, chunks, strict=True)
-    ]
+
+    columns = []
+    for name, column_chunks in zip(names, chunks, strict=True):
+        column_texts = pa.chunked_array(column_chunks, pa.large_string())
+        columns.append(Column.from_texts(as_text(name), column_texts))
     return Table(columns, np.concatenate(lines), line_word)
 
 
 def table_from_frame(frame: pd.DataFrame) -> Table:
+    """Convert a DataFrame's cells to text. A named index becomes columns."""
     check_shape(*frame.shape)
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -220,8 +265,8 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
 def _column_from_series(name: str, series: pd.Series) -> Column:
     if isinstance(series.dtype, pd.CategoricalDtype):  # as an array, a blank would turn its integers into floats
         labels = _column_from_series(name, series.cat.categories.to_series())
-        spellings = pa.array([*labels.texts(), ""], pa.large_string())  # a blank's code is -1
-        column = Column(name, spellings, series.cat.codes.to_numpy()).merged(spellings)
+        categories = pa.array([*labels.texts(), ""], pa.large_string())  # a blank's code is -1
+        column = Column(name, categories, series.cat.codes.to_numpy()).merged(categories)
         return column.take(np.arange(len(series)))  # without the categories that no row has
     if isinstance(series.dtype, pd.StringDtype):
         return Column.from_texts(name, pa.array(series))
