@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mccf
-from mccf.data.reading.quotes import last_row_end
+from mccf.data.reading.delimited import last_row_end
 from mccf.data.reading.sheets import open_table
 from tests.helpers import real_data
 

@@ -3,8 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from mccf.data.reading import names
-from mccf.data.reading import vocabulary
+from mccf.data.reading import names, vocabulary
 from mccf.data.reading.contents import Contents, is_constant_within, is_fixed_by
 from mccf.data.reading.options import NO_COLUMN
 from mccf.data.reading.questions import Answer, Question
@@ -16,8 +15,20 @@ _ROUNDED_NUMBER = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
 _MOST_ANSWERS = 12
 _WHAT = {"user": "who rated", "item": "what was rated", "overall": "the overall rating"}
 _WITHOUT = {"user": "Each row is another person", "item": "All rows are about one thing", "overall": "There is none"}
-_FAMILIAR = vocabulary.SEGMENT_WORDS | vocabulary.PLACE_WORDS | vocabulary.TEXT_WORDS | vocabulary.PRICE_WORDS | vocabulary.OUTCOME_WORDS
-_FAMILIAR |= vocabulary.COUNT_WORDS | vocabulary.ASPECTS | vocabulary.CONTACT_WORDS | vocabulary.RATING_WORDS | (vocabulary.OTHER_WORDS - {"id"})
+_FAMILIAR = (
+    vocabulary.SEGMENT_WORDS
+    | vocabulary.PLACE_WORDS
+    | vocabulary.TEXT_WORDS
+    | vocabulary.PRICE_WORDS
+    | vocabulary.OUTCOME_WORDS
+)
+_FAMILIAR |= (
+    vocabulary.COUNT_WORDS
+    | vocabulary.ASPECTS
+    | vocabulary.CONTACT_WORDS
+    | vocabulary.RATING_WORDS
+    | (vocabulary.OTHER_WORDS - {"id"})
+)
 
 
 def candidates(columns: list[Column], role: str) -> list[Column]:
@@ -47,7 +58,11 @@ def likely(role: str, free: list[Contents], user: Column | None) -> list[Column]
 def _suits(role: str, contents: Contents, user: Column | None) -> bool:
     claim = names.claim(role, contents.name)
     if role == "overall":
-        return claim > 2 or contents.is_numeric or (claim == 1 and len(contents.words) == 1 and not contents.holds_sentences)
+        return (
+            claim > 2
+            or contents.is_numeric
+            or (claim == 1 and len(contents.words) == 1 and not contents.holds_sentences)
+        )
     if role == "time":
         return not contents.is_blank and not contents.worded and not contents.is_yes_or_no
     if contents.worded:
@@ -66,29 +81,53 @@ def _suits(role: str, contents: Contents, user: Column | None) -> bool:
 def could_be(role: str, contents: Contents, present_role: str, user: Column | None, overall: Contents | None) -> bool:
     """Tell whether a column with no usual name might hold this role, given the one that it has at present."""
     if role == "overall":
-        return present_role == "criteria" and not names.is_sentence(contents.name) and not contents.words & vocabulary.ASPECTS
-    is_named_like_one = contents.words in ({"name"}, {"title"}) and role == "item" and 3 * contents.n_distinct <= contents.n_filled
+        return (
+            present_role == "criteria"
+            and not names.is_sentence(contents.name)
+            and not contents.words & vocabulary.ASPECTS
+        )
+    is_named_like_one = (
+        contents.words in ({"name"}, {"title"}) and role == "item" and 3 * contents.n_distinct <= contents.n_filled
+    )
     if is_named_like_one:
         return contents.n_distinct > 1
     is_too_short_to_tell = 0 < contents.n_filled <= 3 and not contents.is_numeric
     # Small numbers that have nothing to do with the overall rating may be ids.
     is_unrelated = (
-        overall is not None and present_role == "criteria" and contents.n_filled >= 200 and abs(contents.correlation(overall)) < 0.15
+        overall is not None
+        and present_role == "criteria"
+        and contents.n_filled >= 200
+        and abs(contents.correlation(overall)) < 0.15
     )
     if not (present_role in ("segments", "ignore") or is_unrelated):
         return False
     if not contents.name or not (1 < contents.n_distinct < contents.n_filled or is_too_short_to_tell):
         return False
-    if contents.words & _FAMILIAR or contents.words & vocabulary.PEOPLE or names.is_sentence(contents.name) or contents.is_yes_or_no:
+    if (
+        contents.words & _FAMILIAR
+        or contents.words & vocabulary.PEOPLE
+        or names.is_sentence(contents.name)
+        or contents.is_yes_or_no
+    ):
         return False
-    if contents.holds_dates or contents.holds_links or contents.holds_addresses or contents.holds_lists or contents.words == {"name"}:
+    if (
+        contents.holds_dates
+        or contents.holds_links
+        or contents.holds_addresses
+        or contents.holds_lists
+        or contents.words == {"name"}
+    ):
         return False
     if contents.is_numeric and ((contents.ratings.distinct % 1).any() or contents.name.lower().endswith("code")):
         return False
     if is_fixed_by(contents.column, user, 3):  # such as where they live
         return False
     # People are many, and each rates few.
-    return role == "item" or (contents.n_distinct > 2 and contents.n_distinct**2 >= contents.n_filled and 20 * contents.n_distinct < 19 * contents.n_filled)
+    return role == "item" or (
+        contents.n_distinct > 2
+        and contents.n_distinct**2 >= contents.n_filled
+        and 20 * contents.n_distinct < 19 * contents.n_filled
+    )
 
 
 def which_column(role: str, columns: list[Column], are_named: bool) -> Question:

@@ -173,7 +173,9 @@ def _doubt(question: Column, answer: Column, problem: str, correction: str) -> Q
     return ask(Message(cause, remedy), Answer("Read each row as a rating", {"overall": answer.name}))
 
 
-def _answer_columns(table: Table, question: Column, answer: Column, responses: np.ndarray, lines: np.ndarray) -> list[Column]:
+def _answer_columns(
+    table: Table, question: Column, answer: Column, responses: np.ndarray, lines: np.ndarray
+) -> list[Column]:
     """Return a column for each question. `lines` has each response's first line, which a missing answer gets."""
     with_blank = pa.concat_arrays([answer.values, pa.array([""], answer.values.type)])
     answer = answer.merged(with_blank)

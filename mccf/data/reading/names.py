@@ -70,7 +70,9 @@ def asks_for_a_fact(name: str) -> bool:
     [True, False]
     """
     name_words = words(name)
-    is_an_opinion = bool(vocabulary.ASPECTS.intersection(name_words) or {"think", "opinion", "extent", "feel"}.intersection(name_words))
+    is_an_opinion = bool(
+        vocabulary.ASPECTS.intersection(name_words) or {"think", "opinion", "extent", "feel"}.intersection(name_words)
+    )
     return bool(_FACT_QUESTION.match(" ".join(name_words))) and not is_an_opinion
 
 
@@ -81,7 +83,10 @@ def is_about(name: str, nouns: frozenset[str]) -> bool:
     [True, True, False]
     """
     name_words = [word for word in words(name) if not word.isdigit()]
-    head = next((name_words[:place] for place, word in enumerate(name_words) if place and word in vocabulary.PREPOSITIONS), name_words)
+    head = next(
+        (name_words[:place] for place, word in enumerate(name_words) if place and word in vocabulary.PREPOSITIONS),
+        name_words,
+    )
     return bool(head) and head[-1] in nouns
 
 

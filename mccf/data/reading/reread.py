@@ -142,7 +142,11 @@ def _named_columns(options: ReadOptions) -> list[str]:
 
 
 def read_rows(
-    rows: Rows, source: Ratings, base_recipe: Recipe, options: ReadOptions, carried: Mapping[str, Snapshot] | None = None
+    rows: Rows,
+    source: Ratings,
+    base_recipe: Recipe,
+    options: ReadOptions,
+    carried: Mapping[str, Snapshot] | None = None,
 ) -> Reading:
     """Build ratings from rows, which take their name and notes from the source.
 
@@ -163,10 +167,15 @@ def read_rows(
     reading = read_table(table, following, source.about.name, carried)
 
     new_ratings = reading.ratings
-    read_columns = [_with_original_heading(column, rows.recipes[column.heading]) for column in new_ratings.recipe.columns]
+    read_columns = [
+        _with_original_heading(column, rows.recipes[column.heading]) for column in new_ratings.recipe.columns
+    ]
     given = options.following(base_recipe)
     recipe = replace(
-        base_recipe, columns=read_columns + base_recipe.columns, closed_roles=given.closed_roles, file_options=given.file_options()
+        base_recipe,
+        columns=read_columns + base_recipe.columns,
+        closed_roles=given.closed_roles,
+        file_options=given.file_options(),
     )
     outdated = source.recipe.assumptions() + new_ratings.recipe.assumptions()
     notes = [note for note in source.about.notes + new_ratings.about.notes if note not in outdated]

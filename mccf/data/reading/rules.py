@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mccf.data.reading import names
-from mccf.data.reading import vocabulary
+from mccf.data.reading import names, vocabulary
 from mccf.data.reading.contents import Contents, is_constant_within, is_fixed_by
 from mccf.data.reading.table import Column
 from mccf.messages import Message, Text
@@ -61,7 +60,9 @@ class Case:
         """Whether each item has one value in it."""
         contents = self.contents
         if not contents.is_numeric:
-            return is_fixed_by(contents.column, self.item, 3 if contents.is_about(vocabulary.PLACE_WORDS) else _ENOUGH_ROWS)
+            return is_fixed_by(
+                contents.column, self.item, 3 if contents.is_about(vocabulary.PLACE_WORDS) else _ENOUGH_ROWS
+            )
         return self._is_fixed_though_ratings_vary(self.item)
 
     @property
@@ -75,13 +76,19 @@ class Case:
         contents = self.contents
         if not names.names_an_outcome(contents.name) or contents.is_about(vocabulary.COUNT_WORDS):
             return False
-        return contents.is_yes_or_no or (contents.is_numeric and not contents.ratings.unreadable.any() and self._largest <= 100)
+        return contents.is_yes_or_no or (
+            contents.is_numeric and not contents.ratings.unreadable.any() and self._largest <= 100
+        )
 
     @property
     def is_yes_or_no(self) -> bool:
         """Whether it holds yes and no that are not ratings."""
         overall_is_too = self.overall is not None and self.overall.is_numeric and self.overall.is_yes_or_no
-        return self.contents.is_yes_or_no and not overall_is_too and not (self.is_called_a_rating and self.contents.is_numeric)
+        return (
+            self.contents.is_yes_or_no
+            and not overall_is_too
+            and not (self.is_called_a_rating and self.contents.is_numeric)
+        )
 
     @property
     def is_text(self) -> bool:
@@ -90,7 +97,9 @@ class Case:
         if contents.is_numeric or contents.is_about(frozenset({"name"})):
             return False
         is_named = bool(contents.words & vocabulary.TEXT_WORDS) and not contents.words & {"job", "type", "id"}
-        return contents.holds_sentences or (is_named and (2 * contents.n_distinct > contents.n_filled or contents.n_distinct > _FEW_VALUES))
+        return contents.holds_sentences or (
+            is_named and (2 * contents.n_distinct > contents.n_filled or contents.n_distinct > _FEW_VALUES)
+        )
 
     @property
     def has_few_values(self) -> bool:
@@ -103,7 +112,10 @@ class Case:
     @property
     def is_called_a_rating(self) -> bool:
         """Whether its name has a word such as "rating" or "score"."""
-        return bool(self.contents.words & vocabulary.RATING_WORDS) and not self.contents.words & {"response", "acceptance"}
+        return bool(self.contents.words & vocabulary.RATING_WORDS) and not self.contents.words & {
+            "response",
+            "acceptance",
+        }
 
     @property
     def is_called_a_segment(self) -> bool:
@@ -116,7 +128,9 @@ class Case:
         contents = self.contents
         if contents.column.declared.startswith("token"):
             return True
-        is_named = self.is_called_a_segment and not contents.words & (vocabulary.ASPECTS | {"experience", "stay", "visit", "time"})
+        is_named = self.is_called_a_segment and not contents.words & (
+            vocabulary.ASPECTS | {"experience", "stay", "visit", "time"}
+        )
         is_named = is_named or names.asks_for_a_fact(contents.name)
         return is_named and not self.is_called_a_rating and not contents.worded and not self._acts_like_a_rating
 
@@ -126,7 +140,9 @@ class Case:
         words = names.words(self.contents.name)
         is_named = words[0] in vocabulary.COUNT_PREFIXES or words[:2] in (["how", "many"], ["no", "of"])
         is_named = is_named or (self.contents.is_about(vocabulary.COUNT_WORDS) and not self._is_an_opinion_by_name)
-        return is_named and not self.contents.worded and (words[-1] in ("count", "votes") or not self._acts_like_a_rating)
+        return (
+            is_named and not self.contents.worded and (words[-1] in ("count", "votes") or not self._acts_like_a_rating)
+        )
 
     @property
     def is_a_code_or_measure(self) -> bool:
@@ -147,16 +163,26 @@ class Case:
     @property
     def is_outside_the_family(self) -> bool:
         """Whether it lacks the word that marks the file's other ratings."""
-        is_marked = self.family in self.contents.words or bool(self.contents.words & vocabulary.ASPECTS) or self.is_called_a_rating
+        is_marked = (
+            self.family in self.contents.words
+            or bool(self.contents.words & vocabulary.ASPECTS)
+            or self.is_called_a_rating
+        )
         return bool(self.family) and not is_marked and not self._acts_like_a_rating
 
     @property
     def looks_like_ratings(self) -> bool:
         """Whether its values could be ratings."""
         contents = self.contents
-        is_finer = self.overall is not None and contents.n_distinct > 30 and contents.n_distinct > 3 * self.overall.n_distinct
+        is_finer = (
+            self.overall is not None and contents.n_distinct > 30 and contents.n_distinct > 3 * self.overall.n_distinct
+        )
         is_in_range = self.is_on_the_scale or self._largest <= 10
-        if contents.worded or contents.ratings.top or (is_in_range and (not is_finer or contents.words & vocabulary.ASPECTS)):
+        if (
+            contents.worded
+            or contents.ratings.top
+            or (is_in_range and (not is_finer or contents.words & vocabulary.ASPECTS))
+        ):
             return True
         return self._largest <= 100 and (self.is_called_a_rating or self._correlates_with_overall)
 
@@ -220,7 +246,9 @@ RULES = [
     Rule(lambda case: case.describes_items, "attributes"),
     Rule(lambda case: case.contents.holds_dates, "ignore", ANOTHER_DATE),
     Rule(lambda case: case.is_outcome, "outcomes"),
-    Rule(lambda case: case.contents.n_distinct == 1 and not case.contents.is_numeric, "ignore", "the same on every row"),
+    Rule(
+        lambda case: case.contents.n_distinct == 1 and not case.contents.is_numeric, "ignore", "the same on every row"
+    ),
     Rule(lambda case: case.contents.is_numeric and case.is_a_count, "ignore", _unless_a_rating("a count")),
     Rule(lambda case: case.is_yes_or_no, "segments"),
     Rule(lambda case: case.contents.holds_lists, "ignore", "lists"),
