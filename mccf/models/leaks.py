@@ -6,8 +6,9 @@ more closely than a fact such as a price does, or by its name. The screening onl
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -16,14 +17,14 @@ import pandas as pd
 
 from mccf.data.ratings import Ratings
 
-_FEWEST_ITEMS = 5
-_MOST_LEVELS = 13  # of a rating in words. Text with more values, such as a town, is no summary
-_ITEMS_FOR_A_TERM = 6
+_MIN_ITEMS = 5
+_MAX_LEVELS = 13  # of a rating in words. Text with more values, such as a town, is no summary
+_ITEMS_PER_TERM = 6
 _ENOUGH_ITEMS = 500
 _ENOUGH_RATINGS = 500_000
-_FEWEST_UNUSUAL_ITEMS = 10  # or one odd item, such as the only one with a bad review, could match by chance
-_PAIRS = 20_000
-_EVIDENCE = 24  # of a likelihood-ratio statistic, which chance passes about once in 100,000 times
+_MIN_UNUSUAL_ITEMS = 10  # or one odd item, such as the only one with a bad review, could match by chance
+_SAMPLED_PAIRS = 20_000
+_MIN_EVIDENCE = 24  # of a likelihood-ratio statistic, which chance passes about once in 100,000 times
 _SHARE_OF_A_SUMMARY = 0.75  # of the real differences between items. Hotels' prices explain about a quarter
 _SHARE_UNDER_A_RATINGS_NAME = 0.3
 _NEARLY_ALL = 0.95
@@ -43,12 +44,12 @@ _NAME_OF_A_FACT = re.compile(r"\b(price|cost|fee|year|town|city|place|region|cou
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 
 _log = logging.getLogger("mccf")
-_screened: "WeakKeyDictionary[Ratings, tuple[str, dict[Any, str]]]" = WeakKeyDictionary()
+_verdicts: "WeakKeyDictionary[Ratings, tuple[str, dict[Any, str]]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class _Summary:
-    """A figure for each item, made from its ratings."""
+    """A statistic of each item's ratings, which an attribute might be a copy of."""
 
     description: str
     values: np.ndarray  # NaN for an item that has none
@@ -56,48 +57,56 @@ class _Summary:
     is_main: bool = True  # the others are many, and their noise is poorly known, so only a near copy counts
 
 
-class _Fit(NamedTuple):
-    """How well a column explains a summary."""
+class _Regression(NamedTuple):
+    """How well an attribute explains a summary."""
 
-    is_beyond_chance: bool
+    is_significant: bool
     share: float  # of all the variance between items
     share_of_real: float  # a low estimate of its share of the variance that is not noise
 
 
+_NO_RELATION = _Regression(False, 0, 0)
+
+
 def leaky_attributes(ratings: Ratings) -> dict[Any, str]:
-    """The attributes that are made from ratings, each with how that shows."""
-    info = ratings.item_info.drop(columns="name", errors="ignore")
-    if not len(info.columns) or not len(ratings):
+    """Return the names of the attributes that are made from ratings, each with the reason for that verdict."""
+    attributes = ratings.item_info.drop(columns="name", errors="ignore")
+    if not len(attributes.columns) or not len(ratings):
         return {}
-    sample = _some_items(ratings.keeping([]))
-    table = info[~info.index.duplicated()].reindex(sample.item_ids)
-    attributes = list(table.items())
+    sample = _sample_of_items(ratings.keeping([]))
+    attributes = attributes[~attributes.index.duplicated()].reindex(sample.item_ids)
     summaries = _summaries(sample)
-    groupings = [np.zeros(len(table), int)]
-    groupings += [pd.factorize(column.astype("str"))[0] for _, column in attributes if column.dtype.kind == "O"]
-    reasons = {name: _reason(_in_words(name), column, summaries, groupings) for name, column in attributes}
+    groupings = _groupings(attributes)
+    reasons = {}
+    for name, column in attributes.items():
+        reasons[name] = _leak_reason(_name_as_words(name), column, summaries, groupings)
     return {name: reason for name, reason in reasons.items() if reason}
 
 
+def withheld_attributes(ratings: Ratings) -> dict[Any, str]:
+    """Return `leaky_attributes`, cached until the attributes change, for a page that asks on every click."""
+    digest = ratings.side_digest(["attributes"])
+    cached_digest, withheld = _verdicts.get(ratings, (None, {}))
+    if cached_digest != digest:
+        withheld = leaky_attributes(ratings)
+        _verdicts[ratings] = digest, withheld
+    return dict(withheld)
+
+
 def without_leaks(ratings: Ratings) -> Ratings:
-    """The ratings as a model may see them. They are these very ones if no attribute leaks."""
+    """Return the ratings as a model may see them. They are these very ones if no attribute leaks."""
     return without_attributes(ratings, leaky_attributes(ratings))
 
 
-def without_attributes(ratings: Ratings, names: dict[Any, str]) -> Ratings:
-    return replace(ratings, item_info=ratings.item_info.drop(columns=list(names))) if names else ratings
-
-
-def withheld_attributes(ratings: Ratings) -> dict[Any, str]:
-    """As `leaky_attributes`, but remembered until the attributes change, for a page that asks on every click."""
-    digest = ratings.side_digest(["attributes"])
-    if ratings not in _screened or _screened[ratings][0] != digest:
-        _screened[ratings] = digest, leaky_attributes(ratings)
-    return dict(_screened[ratings][1])
+def without_attributes(ratings: Ratings, names: Collection[Any]) -> Ratings:
+    """Return the ratings without these attributes."""
+    if not names:
+        return ratings
+    return replace(ratings, item_info=ratings.item_info.drop(columns=list(names)))
 
 
 def leak_notice(withheld: dict[Any, str]) -> str:
-    """A sentence on the attributes that models don't get, or nothing if there are none."""
+    """Return a sentence on the attributes that models don't get, or "" if there are none."""
     if not withheld:
         return ""
     columns = ", ".join(f"{name} ({reason})" for name, reason in withheld.items())
@@ -105,12 +114,13 @@ def leak_notice(withheld: dict[Any, str]) -> str:
 
 
 def say_what_is_withheld(withheld: dict[Any, str]) -> None:
+    """Log a warning that names the attributes that models don't get, if there are any."""
     if withheld:
         _log.warning("%s Filters and lists still have them.", leak_notice(withheld))
 
 
-def _some_items(ratings: Ratings) -> Ratings:
-    """All the ratings of as many items as a verdict needs."""
+def _sample_of_items(ratings: Ratings) -> Ratings:
+    """Return all the ratings of as many items as a verdict needs."""
     if len(ratings) <= _ENOUGH_RATINGS:
         return ratings
     share = max(_ENOUGH_RATINGS / len(ratings), _ENOUGH_ITEMS / ratings.n_items)
@@ -118,165 +128,213 @@ def _some_items(ratings: Ratings) -> Ratings:
     return ratings.take(is_chosen[ratings.items])
 
 
-def _in_words(name: Any) -> str:
-    """
-    >>> _in_words("hotel_avgRating")
+def _groupings(attributes: pd.DataFrame) -> list[np.ndarray]:
+    """Return the groups of items inside which a column might be a rank: all items, and each text attribute's values."""
+    groupings = [np.zeros(len(attributes), int)]
+    for _, column in attributes.items():
+        if column.dtype.kind == "O":
+            codes, _ = pd.factorize(column.astype("str"))
+            groupings.append(codes)
+    return groupings
+
+
+def _name_as_words(name: Any) -> str:
+    """Split a column's name into lower-case words.
+
+    >>> _name_as_words("hotel_avgRating")
     'hotel avg rating'
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
-def _reason(name: str, column: pd.Series, summaries: list[_Summary], groupings: list[np.ndarray]) -> str:
-    """Why the column counts as made from ratings, or nothing. Its name decides how closely it must follow them."""
-    closest = (0.0, "")
-    for cells in _readings(column):
-        for summary in summaries:
-            fit = _fit(cells, summary)
-            if fit.is_beyond_chance and fit.share > closest[0] and _follows(name, cells, summary, fit):
-                closest = (fit.share, f"it follows {summary.description}")
-    if closest[1]:
-        return closest[1]
+def _leak_reason(name: str, column: pd.Series, summaries: list[_Summary], groupings: list[np.ndarray]) -> str:
+    """Return why the column counts as made from ratings, or "" if it doesn't."""
+    encodings = list(_encodings(column))
+    closest = None
+    closest_share = 0.0
+    for cells, summary in product(encodings, summaries):
+        regression = _regress(cells, summary)
+        is_closer = regression.is_significant and regression.share > closest_share
+        if is_closer and _follows(name, cells, summary, regression):
+            closest = summary
+            closest_share = regression.share
+    if closest is not None:
+        return f"it follows {closest.description}"
+
     if _NAME_OF_A_SUMMARY.search(name):
         return "by its name"
-    for cells in _readings(column):
-        for summary in summaries[:2]:
-            if cells.dtype.kind == "f" and any(_ranks_within(groups, cells, summary) for groups in groupings):
-                return f"it ranks items by {summary.description}"
+
+    mean_and_count = summaries[:2]
+    for cells, summary, groups in product(encodings, mean_and_count, groupings):
+        if _are_numbers(cells) and _is_rank_within(groups, cells, summary):
+            return f"it ranks items by {summary.description}"
     return ""
 
 
-def _follows(name: str, cells: np.ndarray, summary: _Summary, fit: _Fit) -> bool:
+def _follows(name: str, cells: np.ndarray, summary: _Summary, regression: _Regression) -> bool:
+    """Tell whether a column follows a summary too closely to be a fact. Its name decides how close that is."""
     if not summary.is_main:
-        return fit.share > _NEARLY_ALL or _agreement_in_order(cells, summary) == 1
+        return regression.share > _NEARLY_ALL or _rank_agreement(cells, summary) == 1
     if _NAME_OF_A_RATING.search(name) and not _NAME_OF_A_CLASS.search(name):
-        least_share = _SHARE_UNDER_A_RATINGS_NAME
+        min_share = _SHARE_UNDER_A_RATINGS_NAME
     elif _NAME_OF_A_FACT.search(name):
-        return cells.dtype.kind == "f" and fit.share > _NEARLY_ALL
+        return _are_numbers(cells) and regression.share > _NEARLY_ALL
     else:
-        least_share = _SHARE_OF_A_SUMMARY
+        min_share = _SHARE_OF_A_SUMMARY
     # Coarse rounding loses much of the variance, but never puts two items in the wrong order.
-    return fit.share_of_real > least_share or _agreement_in_order(cells, summary) > _NEARLY_ALL
+    return regression.share_of_real > min_share or _rank_agreement(cells, summary) > _NEARLY_ALL
 
 
-def _readings(column: pd.Series) -> Iterator[np.ndarray]:
-    """The cells as floats, with NaN for a blank, and as integer codes of a few levels, with -1 for a blank."""
+def _encodings(column: pd.Series) -> Iterator[np.ndarray]:
+    """Yield each way to read the cells: as floats, with NaN for a blank, or as codes of levels, with -1 for a blank."""
     if column.dtype.kind in "fiub":
         numbers = column.to_numpy(float, na_value=np.nan)
         yield np.where(np.isfinite(numbers), numbers, np.nan)
         return
     texts = column.astype("str").str.strip().str.lower().replace("", None)
     codes, levels = pd.factorize(texts)
-    if 2 <= len(levels) <= _MOST_LEVELS:
+    if 2 <= len(levels) <= _MAX_LEVELS:
         yield codes
-    # As in "4,5 of 5", "1,234 reviews" and "#3 of 120".
-    parts = texts.str.replace(r"(\d)[,\s](\d{3})\b", r"\1\2", regex=True).str.extract(rf"{_NUMBER}(?:\D+{_NUMBER})?")
-    first, second = (pd.to_numeric(parts[part].str.replace(",", "."), errors="coerce") for part in (0, 1))
-    for reading in (first, first / second.where(second > 0)):
-        if 2 * reading.count() > texts.count():
-            yield reading.to_numpy(float, na_value=np.nan)
+
+    # Numbers inside text, as in "4,5 of 5", "1,234 reviews" and "#3 of 120".
+    without_separators = texts.str.replace(r"(\d)[,\s](\d{3})\b", r"\1\2", regex=True)
+    parts = without_separators.str.extract(rf"{_NUMBER}(?:\D+{_NUMBER})?")
+    first = pd.to_numeric(parts[0].str.replace(",", "."), errors="coerce")
+    second = pd.to_numeric(parts[1].str.replace(",", "."), errors="coerce")
+    ratio = first / second.where(second > 0)
+    for parsed in (first, ratio):
+        if 2 * parsed.count() > texts.count():
+            yield parsed.to_numpy(float, na_value=np.nan)
+
+
+def _are_numbers(cells: np.ndarray) -> bool:
+    """Tell an encoding as numbers from one as codes of levels."""
+    return cells.dtype.kind == "f"
 
 
 def _summaries(ratings: Ratings) -> list[_Summary]:
-    """The mean rating and the number of ratings come first."""
-    overall = ratings.overall
-    summaries = [_mean("the mean rating", ratings, overall), _count("the number of ratings", ratings.items, ratings)]
+    """Return every summary that an attribute might copy. The mean rating and the number of ratings come first."""
+    mean = _mean_summary("the mean rating", ratings, ratings.overall)
+    summaries = [mean, _count_summary("the number of ratings", ratings, ratings.items)]
     for criterion, values in zip(ratings.criteria, ratings.criteria_values.T, strict=True):
-        summaries.append(_mean(f"the mean rating of {criterion}", ratings, values))
-    deviations = overall - summaries[0].values[ratings.items]
-    others = [_mean("the spread of the ratings", ratings, deviations**2)]
-    for name, values in pd.Series(overall).groupby(ratings.items).agg(["median", "min", "max"]).items():
-        others.append(_Summary(f"the {name} rating", values.to_numpy(), np.zeros(ratings.n_items)))
+        summaries.append(_mean_summary(f"the mean rating of {criterion}", ratings, values))
+    for summary in _minor_summaries(ratings, mean.values):
+        if _varies_widely(summary):
+            summaries.append(replace(summary, is_main=False))
+    return summaries
+
+
+def _minor_summaries(ratings: Ratings, item_means: np.ndarray) -> Iterator[_Summary]:
+    """Yield the spread, the median and the extremes of each item's ratings, and the share and count of each level."""
+    overall = ratings.overall
+    deviations = overall - item_means[ratings.items]
+    yield _mean_summary("the spread of the ratings", ratings, deviations**2)
+    statistics = pd.Series(overall).groupby(ratings.items).agg(["median", "min", "max"])
+    for name, values in statistics.items():
+        yield _Summary(f"the {name} rating", values.to_numpy(), np.zeros(ratings.n_items))
+
     levels = np.sort(pd.unique(overall))
-    if len(levels) > _MOST_LEVELS:
-        levels = np.unique(np.quantile(overall, np.arange(_MOST_LEVELS) / _MOST_LEVELS, method="lower"))
+    if len(levels) > _MAX_LEVELS:
+        shares = np.arange(_MAX_LEVELS) / _MAX_LEVELS
+        levels = np.unique(np.quantile(overall, shares, method="lower"))
     for level in levels:
         is_level = overall == level
-        others += [
-            _mean(f"the share of ratings of {level:g} or more", ratings, overall >= level),
-            _mean(f"the share of ratings of {level:g}", ratings, is_level),
-            _count(f"the number of ratings of {level:g}", ratings.items[is_level], ratings),
-        ]
-    return summaries + [replace(summary, is_main=False) for summary in others if _varies_widely(summary)]
+        yield _mean_summary(f"the share of ratings of {level:g} or more", ratings, overall >= level)
+        yield _mean_summary(f"the share of ratings of {level:g}", ratings, is_level)
+        yield _count_summary(f"the number of ratings of {level:g}", ratings, ratings.items[is_level])
 
 
 def _varies_widely(summary: _Summary) -> bool:
     _, counts = np.unique(summary.values, return_counts=True)
-    return counts.sum() - counts.max() >= _FEWEST_UNUSUAL_ITEMS
+    return counts.sum() - counts.max() >= _MIN_UNUSUAL_ITEMS
 
 
-def _mean(description: str, ratings: Ratings, values: np.ndarray) -> _Summary:
+def _mean_summary(description: str, ratings: Ratings, values: np.ndarray) -> _Summary:
+    """Return each item's mean of these values, with its squared standard error as the noise."""
     is_rated = ~np.isnan(values)
     items = ratings.items[is_rated]
     values = values[is_rated].astype(float)
     counts = np.bincount(items, minlength=ratings.n_items)
     divisors = np.where(counts > 0, counts, np.nan)
     means = np.bincount(items, values, ratings.n_items) / divisors
-    within_items = np.sum((values - means[items]) ** 2) / max(len(values) - np.count_nonzero(counts), 1)
-    return _Summary(description, means, within_items / divisors)
+    degrees_of_freedom = max(len(values) - np.count_nonzero(counts), 1)
+    variance_within_items = np.sum((values - means[items]) ** 2) / degrees_of_freedom
+    return _Summary(description, means, variance_within_items / divisors)
 
 
-def _count(description: str, items: np.ndarray, ratings: Ratings) -> _Summary:
-    """In logs, so that a few huge items don't decide. The noise is about that of a Poisson count."""
+def _count_summary(description: str, ratings: Ratings, items: np.ndarray) -> _Summary:
+    """Return how often each item occurs in `items`, in logs so that a few huge items don't decide."""
     counts = np.bincount(items, minlength=ratings.n_items)
-    return _Summary(description, np.log1p(counts), np.full(ratings.n_items, np.mean(counts / (counts + 2) ** 2)))
+    poisson_noise = np.mean(counts / (counts + 2) ** 2)  # roughly, for the log of a Poisson count
+    return _Summary(description, np.log1p(counts), np.full(ratings.n_items, poisson_noise))
 
 
 def _both_known(cells: np.ndarray, summary: _Summary) -> np.ndarray:
-    is_filled = ~np.isnan(cells) if cells.dtype.kind == "f" else cells >= 0
+    is_filled = ~np.isnan(cells) if _are_numbers(cells) else cells >= 0
     return is_filled & ~np.isnan(summary.values)
 
 
-def _fit(cells: np.ndarray, summary: _Summary) -> _Fit:
-    """Regress the summary on the column. An item counts for less the noisier its value is."""
-    known = _both_known(cells, summary)
-    values = summary.values[known]
-    if len(values) < _FEWEST_ITEMS or np.ptp(values) < 1e-9:
-        return _Fit(False, 0, 0)
-    noise = summary.noise[known]
-    weights = 1 / (noise + max(values.var() - noise.mean(), 0.1 * values.var()))
-    roots = np.sqrt(weights)
-    design = _design(cells[known]) * roots[:, None]
-    target = (values - np.average(values, weights=weights)) * roots
-    coefficients, _, terms, _ = np.linalg.lstsq(design, target, rcond=1e-9)
-    freedom = len(values) - terms
-    if terms < 2 or freedom < 3:
-        return _Fit(False, 0, 0)
-    total = target @ target / (len(values) - 1)
-    residual = max(np.sum((target - design @ coefficients) ** 2) / freedom, 1e-12 * total)
-    explained = max(total - residual, 0)
-    doubt = 2 * residual * np.sqrt(2 / freedom)
-    unexplained = max(residual - np.mean(weights * noise), 0) + doubt
-    is_beyond_chance = freedom * np.log(total / residual) > _EVIDENCE + terms
-    return _Fit(bool(is_beyond_chance), explained / total, explained / (explained + unexplained))
+def _regress(cells: np.ndarray, summary: _Summary) -> _Regression:
+    """Regress the summary on the column by weighted least squares, in which a noisier item counts for less."""
+    is_known = _both_known(cells, summary)
+    values = summary.values[is_known]
+    if len(values) < _MIN_ITEMS or np.ptp(values) < 1e-9:
+        return _NO_RELATION
+    noise = summary.noise[is_known]
+    real_variance = max(values.var() - noise.mean(), 0.1 * values.var())
+    weights = 1 / (noise + real_variance)
+    root_weights = np.sqrt(weights)
+    design = _design_matrix(cells[is_known]) * root_weights[:, None]
+    target = (values - np.average(values, weights=weights)) * root_weights
+    coefficients, _, n_terms, _ = np.linalg.lstsq(design, target, rcond=1e-9)
+    degrees_of_freedom = len(values) - n_terms
+    if n_terms < 2 or degrees_of_freedom < 3:
+        return _NO_RELATION
+
+    total_variance = target @ target / (len(values) - 1)
+    residuals = target - design @ coefficients
+    residual_variance = max(np.sum(residuals**2) / degrees_of_freedom, 1e-12 * total_variance)
+    explained = max(total_variance - residual_variance, 0)
+    margin = 2 * residual_variance * np.sqrt(2 / degrees_of_freedom)  # two standard errors
+    unexplained = max(residual_variance - np.mean(weights * noise), 0) + margin
+    evidence = degrees_of_freedom * np.log(total_variance / residual_variance)
+    return _Regression(
+        is_significant=bool(evidence > _MIN_EVIDENCE + n_terms),
+        share=explained / total_variance,
+        share_of_real=explained / (explained + unexplained),
+    )
 
 
-def _design(cells: np.ndarray) -> np.ndarray:
-    """A column for each level of words. Numbers get a curve, with fewer terms if there are few items."""
-    if cells.dtype.kind != "f":
+def _design_matrix(cells: np.ndarray) -> np.ndarray:
+    """Return a one-hot column for each level, or for numbers the terms of a curve, fewer if there are few items."""
+    if not _are_numbers(cells):
         return (cells[:, None] == np.unique(cells)).astype(float)
     scaled = (cells - cells.min()) / (np.ptp(cells) or 1)
-    places = pd.Series(cells).rank(pct=True).to_numpy()
-    terms = [np.ones(len(cells)), scaled, np.sqrt(scaled), places, places**2, places**3]
-    return np.column_stack(terms[: 2 + len(cells) // _ITEMS_FOR_A_TERM])
+    quantiles = pd.Series(cells).rank(pct=True).to_numpy()
+    terms = [np.ones(len(cells)), scaled, np.sqrt(scaled), quantiles, quantiles**2, quantiles**3]
+    n_terms = 2 + len(cells) // _ITEMS_PER_TERM
+    return np.column_stack(terms[:n_terms])
 
 
-def _agreement_in_order(cells: np.ndarray, summary: _Summary) -> float:
-    """The size of Goodman and Kruskal's gamma, on a sample of pairs. It is 1 if no pair is out of order."""
-    known = _both_known(cells, summary)
-    cells = cells[known]
-    values = summary.values[known]
-    if cells.dtype.kind != "f":
+def _rank_agreement(cells: np.ndarray, summary: _Summary) -> float:
+    """Return the size of Goodman and Kruskal's gamma on a sample of pairs. It is 1 if no pair is out of order."""
+    is_known = _both_known(cells, summary)
+    cells = cells[is_known]
+    values = summary.values[is_known]
+    if not _are_numbers(cells):
         cells = pd.Series(values).groupby(cells).transform("mean").to_numpy()
-    first, second = np.random.default_rng(0).integers(len(values), size=(2, _PAIRS))
-    signs = np.sign(cells[first] - cells[second]) * np.sign(np.round(values[first] - values[second], 9))
-    return abs(signs.sum()) / max(np.count_nonzero(signs), 1)
+    first, second = np.random.default_rng(0).integers(len(values), size=(2, _SAMPLED_PAIRS))
+    cell_order = np.sign(cells[first] - cells[second])
+    value_order = np.sign(np.round(values[first] - values[second], 9))
+    agreement = cell_order * value_order
+    return abs(agreement.sum()) / max(np.count_nonzero(agreement), 1)
 
 
-def _ranks_within(groups: np.ndarray, cells: np.ndarray, summary: _Summary) -> bool:
-    """Whether the column is a rank inside each group, such as a hotel's in its town."""
-    known = _both_known(cells, summary) & (groups >= 0)
-    frame = pd.DataFrame({"group": groups, "cell": cells, "value": summary.values})[known]
+def _is_rank_within(groups: np.ndarray, cells: np.ndarray, summary: _Summary) -> bool:
+    """Tell whether the column is a rank inside each group, such as a hotel's in its town."""
+    is_known = _both_known(cells, summary) & (groups >= 0)
+    frame = pd.DataFrame({"group": groups, "cell": cells, "value": summary.values})[is_known]
     if not (frame["cell"] % 1 == 0).all():
         return False
     ordered = frame.sort_values(["group", "cell"], kind="stable")
@@ -284,5 +342,6 @@ def _ranks_within(groups: np.ndarray, cells: np.ndarray, summary: _Summary) -> b
     is_step = (changes["group"] == 0) & (changes["value"] != 0)
     directions = np.sign(changes["value"] * changes["cell"])[is_step]
     # By chance, a group's n items are in order once in n! times.
-    evidence = 2 * np.log(ordered[is_step].groupby("group").cumcount() + 2).sum()
-    return bool(evidence > _EVIDENCE and abs(directions.mean()) > _NEARLY_ALL)
+    places_in_group = ordered[is_step].groupby("group").cumcount() + 2
+    evidence = 2 * np.log(places_in_group).sum()
+    return bool(evidence > _MIN_EVIDENCE and abs(directions.mean()) > _NEARLY_ALL)

@@ -10,6 +10,8 @@ from mccf.models.base import Model
 
 @dataclass(frozen=True)
 class Method:
+    """Where a method's class is, and what mccf needs to know of it before importing it."""
+
     path: str  # module:class, under mccf.models
     colour: str
     effort: float  # rough seconds for 100,000 ratings, to run quick jobs first and guess the time left
@@ -18,7 +20,8 @@ class Method:
 
     @property
     def module(self) -> str:
-        return f"mccf.models.{self.path.split(':')[0]}"
+        """The full name of the class's module."""
+        return "mccf.models." + self.path.partition(":")[0]
 
 
 METHODS = {
@@ -47,12 +50,15 @@ YARDSTICKS = ("constant", "item-median")
 
 
 def model_class(name: str) -> type[Model]:
+    """Import and return the class of the method with this name."""
     check_choice("method", name, METHODS)
-    return getattr(import_module(METHODS[name].module), METHODS[name].path.split(":")[1])
+    method = METHODS[name]
+    class_name = method.path.partition(":")[2]
+    return getattr(import_module(method.module), class_name)
 
 
 def make_model(name: str, seed: int = 0, **settings: Any) -> Model:
-    """One of mccf's methods, unfitted.
+    """Make one of mccf's methods, unfitted.
 
     Parameters
     ----------
@@ -61,7 +67,7 @@ def make_model(name: str, seed: int = 0, **settings: Any) -> Model:
     seed
         Fixes the result of a fit.
     **settings
-        The method's own.
+        Values for the method's settings.
 
     Returns
     -------

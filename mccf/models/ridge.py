@@ -1,4 +1,4 @@
-"""Many small ridge regressions at once."""
+"""Solve many small ridge regressions at once."""
 
 import numpy as np
 
@@ -8,15 +8,22 @@ from mccf.models.trainset import equal_sized_groups
 def ridge_by_group(
     starts: np.ndarray, vectors: np.ndarray, others: np.ndarray, targets: np.ndarray, penalty: float
 ) -> np.ndarray:
-    """For each run of rows, the ridge regression of `targets` on `vectors[others]`."""
-    width = vectors.shape[1]
-    solutions = np.zeros((len(starts) - 1, width))
+    """Return, for each group of rows, the coefficients of the ridge regression of `targets` on `vectors[others]`.
+
+    Group g's rows run from `starts[g]` up to `starts[g + 1]`.
+    """
+    n_features = vectors.shape[1]
+    coefficients = np.zeros((len(starts) - 1, n_features))
     for groups, rows in equal_sized_groups(starts[:-1], np.diff(starts)):
         x = vectors.take(others[rows], axis=0)
         y = targets[rows][..., None]
-        across = x.transpose(0, 2, 1)
-        if rows.shape[1] < width:  # the dual form solves the smaller system
-            solutions[groups] = (across @ np.linalg.solve(x @ across + penalty * np.eye(rows.shape[1]), y))[..., 0]
+        x_transposed = x.transpose(0, 2, 1)
+        n_rows = rows.shape[1]
+        if n_rows < n_features:  # the dual form solves the smaller system
+            kernel = x @ x_transposed + penalty * np.eye(n_rows)
+            solution = x_transposed @ np.linalg.solve(kernel, y)
         else:
-            solutions[groups] = np.linalg.solve(across @ x + penalty * np.eye(width), across @ y)[..., 0]
-    return solutions
+            gram = x_transposed @ x + penalty * np.eye(n_features)
+            solution = np.linalg.solve(gram, x_transposed @ y)
+        coefficients[groups] = solution[..., 0]
+    return coefficients

@@ -1,4 +1,4 @@
-"""The paper's single-rating network."""
+"""The paper's single-rating baseline: one network from ids to the overall rating."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ from mccf.settings import setting
 
 @dataclass(frozen=True)
 class SingleDnnSettings(Schedule):
+    """The settings of `single-dnn`."""
+
     embedding_size: int = setting(256, "The length of each user's and item's vector", 1, 4_096, search=(4, 256))
     layers: tuple[int, ...] = setting(
         (512, 256, 128, 64, 32, 16, 8),
@@ -43,7 +45,8 @@ class SingleDnn(Network):
         overall = ratings.overall[:, None]
         stars = to_stars(overall, ratings.scale)
         weights = self.train_on_ids("Single network", ratings, self.settings.layers, stars, context, (0, 1))
-        return weights | constant_columns("overall", overall)
+        return {"ids": weights} | constant_columns("overall", overall)
 
-    def chain(self, outputs: np.ndarray) -> Estimates:
-        return Estimates(self.on_own_scales("overall", outputs, [self.trainset.scale])[:, 0])
+    def estimates_from(self, outputs: np.ndarray) -> Estimates:
+        overall = self.to_ratings("overall", outputs, [self.trainset.scale])
+        return Estimates(overall[:, 0])

@@ -1,1 +1,1 @@
-"""Methods from the literature that a reviewer would ask for. They run only when named."""
+"""Methods from the literature that a comparison is expected to include. They run only when named."""

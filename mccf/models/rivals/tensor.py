@@ -1,4 +1,4 @@
-"""The ratings as a cube of users, items and criteria, factorised."""
+"""CP factorisation of the ratings as a tensor of users, items and criteria."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
+from mccf.messages import Message
 from mccf.models.base import BuiltIn, State
 from mccf.models.estimates import Estimates, Pairs
-from mccf.models.rivals.biases import refit_biases
-from mccf.models.rivals.centring import as_estimates, as_overall, centred, centring_of, slice_shares
+from mccf.models.rivals.centring import as_estimates, as_overall, centred, centring_of, refit_biases, slice_shares
 from mccf.models.trainset import with_stranger
 from mccf.settings import Settings, setting
 
@@ -18,6 +18,8 @@ _SECONDS_PER_STEP = 5e-9  # one factor's sweep over one cell
 
 @dataclass(frozen=True)
 class TensorSettings(Settings):
+    """The settings of `tensor`."""
+
     n_factors: int = setting(12, "The length of each vector", 1, 1_000, label="Factors", search=(2, 24))
     penalty: float = setting(12.0, "Shrinks the users' and items' vectors", 1e-6, search=(4.0, 40.0))
     user_penalty: float = setting(3.0, "Shrinks the users' biases", 1e-6, search=(0.5, 30.0))
@@ -55,75 +57,85 @@ class Tensor(BuiltIn):
         return _SECONDS_PER_STEP * cells * self.settings.n_factors * self.settings.sweeps
 
     def _why_slow(self, ratings: Ratings) -> str:
-        return "Each sweep visits every rating once for each factor. Lower n_factors or sweeps."
+        return Message("Each sweep visits every rating once for each factor.", "Lower n_factors or sweeps.")
 
     def learn(self, ratings: Ratings, context: Context) -> State:
         settings = self.settings
         centring = centring_of(ratings)
         table = centred(ratings, centring)
-        slices = table.shape[1]
-        cube = _Cube(
-            ratings.users.astype(np.intp),
-            ratings.items.astype(np.intp),
-            np.asfortranarray(np.nan_to_num(table)),
-            np.asfortranarray(~np.isnan(table), float),
-            slice_shares(ratings, settings.criteria_share),
+        n_slices = table.shape[1]
+        cells = _Cells(
+            users=ratings.users.astype(np.intp),
+            items=ratings.items.astype(np.intp),
+            residuals=np.asfortranarray(np.nan_to_num(table)),
+            is_rated=np.asfortranarray(~np.isnan(table), float),
+            shares=slice_shares(ratings, settings.criteria_share),
         )
-        user_biases = np.zeros((ratings.n_users, slices))
-        item_biases = np.zeros((ratings.n_items, slices))
-        p = np.zeros((settings.n_factors, ratings.n_users))
-        q = np.random.default_rng(self.seed).normal(0, 0.3, (settings.n_factors, ratings.n_items))
-        w = np.ones((settings.n_factors, slices))
+        user_biases = np.zeros((ratings.n_users, n_slices))
+        item_biases = np.zeros((ratings.n_items, n_slices))
+        user_factors = np.zeros((settings.n_factors, ratings.n_users))
+        item_factors = np.random.default_rng(self.seed).normal(0, 0.3, (settings.n_factors, ratings.n_items))
+        slice_factors = np.ones((settings.n_factors, n_slices))
         for sweep in range(settings.sweeps):
             context.report(Progress(sweep / settings.sweeps, f"sweep {sweep + 1}"))
-            refit_biases(item_biases, cube.items, cube.errors, cube.rated, settings.item_penalty)
-            refit_biases(user_biases, cube.users, cube.errors, cube.rated, settings.user_penalty)
-            for factor in range(settings.n_factors):
-                cube.refit_factor(p[factor], q[factor], w[factor], settings.penalty)
+            refit_biases(item_biases, cells.items, cells.residuals, cells.is_rated, settings.item_penalty)
+            refit_biases(user_biases, cells.users, cells.residuals, cells.is_rated, settings.user_penalty)
+            for p, q, w in zip(user_factors, item_factors, slice_factors, strict=True):
+                cells.refit_factor(p, q, w, settings.penalty)
         return {
             "centring": centring,
             "user_biases": with_stranger(user_biases),
             "item_biases": with_stranger(item_biases),
-            "user_factors": with_stranger(p.T),
-            "item_factors": with_stranger(q.T),
-            "slice_factors": w.T,
+            "user_factors": with_stranger(user_factors.T),
+            "item_factors": with_stranger(item_factors.T),
+            "slice_factors": slice_factors.T,
         }
 
     def estimate(self, pairs: Pairs) -> Estimates:
-        a = self.arrays
-        products = (a["user_factors"][pairs.users] * a["item_factors"][pairs.items]) @ a["slice_factors"].T
-        return as_estimates(a["user_biases"][pairs.users] + a["item_biases"][pairs.items] + products, a["centring"])
+        arrays = self.arrays
+        biases = arrays["user_biases"][pairs.users] + arrays["item_biases"][pairs.items]
+        products = arrays["user_factors"][pairs.users] * arrays["item_factors"][pairs.items]
+        return as_estimates(biases + products @ arrays["slice_factors"].T, arrays["centring"])
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        a = self.arrays
-        products = (a["user_factors"][users] * a["slice_factors"][0]) @ a["item_factors"][:-1].T
-        return as_overall(a["user_biases"][users, :1] + a["item_biases"][:-1, 0] + products, a["centring"])
+        arrays = self.arrays
+        scores = arrays["user_biases"][users, :1] + arrays["item_biases"][:-1, 0]
+        overall_factors = arrays["user_factors"][users] * arrays["slice_factors"][0]
+        scores += overall_factors @ arrays["item_factors"][:-1].T
+        return as_overall(scores, arrays["centring"])
 
 
 @dataclass(frozen=True)
-class _Cube:
-    """A row for each rated pair, and a column for each slice."""
+class _Cells:
+    """The tensor's cells during a fit, with a row for each rating and a column for each slice."""
 
     users: np.ndarray
     items: np.ndarray
-    errors: np.ndarray  # what the model leaves unexplained, and 0 in a blank
-    rated: np.ndarray
+    residuals: np.ndarray  # 0 in a blank
+    is_rated: np.ndarray
     shares: np.ndarray  # each slice's share of the loss
 
     def refit_factor(self, p: np.ndarray, q: np.ndarray, w: np.ndarray, penalty: float) -> None:
-        """The best p, then q, then w of one factor while all else is held, in place."""
-        self._add(p[self.users] * q[self.items], w)
-        pull = self.errors @ (self.shares * w)
-        weight = self.rated @ (self.shares * w**2)
-        for own, groups, other, others in ((p, self.users, q, self.items), (q, self.items, p, self.users)):
-            x = other[others]
-            own[:] = np.bincount(groups, pull * x, len(own)) / (np.bincount(groups, weight * x**2, len(own)) + penalty)
-        products = p[self.users] * q[self.items]
-        slopes = products @ self.errors / (products**2 @ self.rated + 1e-12)
-        if (length := np.sqrt(self.shares @ slopes**2)) > 1e-9:  # or else the ridge has shrunk this factor away
-            w[:] = slopes / length
-        self._add(products, -w)
+        """Solve in place for one factor's user values p, then its item values q, then its slice values w."""
+        self._add_to_residuals(p[self.users] * q[self.items], w)
+        targets = self.residuals @ (self.shares * w)
+        weights = self.is_rated @ (self.shares * w**2)
 
-    def _add(self, products: np.ndarray, w: np.ndarray) -> None:
+        def ridge_slopes(groups: np.ndarray, x: np.ndarray, n_groups: int) -> np.ndarray:
+            numerators = np.bincount(groups, targets * x, n_groups)
+            denominators = np.bincount(groups, weights * x**2, n_groups)
+            return numerators / (denominators + penalty)
+
+        p[:] = ridge_slopes(self.users, q[self.items], len(p))
+        q[:] = ridge_slopes(self.items, p[self.users], len(q))
+
+        products = p[self.users] * q[self.items]
+        slopes = products @ self.residuals / (products**2 @ self.is_rated + 1e-12)
+        length = np.sqrt(self.shares @ slopes**2)
+        if length > 1e-9:  # or else the ridge has shrunk this factor away
+            w[:] = slopes / length
+        self._add_to_residuals(products, -w)
+
+    def _add_to_residuals(self, products: np.ndarray, w: np.ndarray) -> None:
         for column, slope in enumerate(w):
-            self.errors[:, column] += slope * products * self.rated[:, column]
+            self.residuals[:, column] += slope * products * self.is_rated[:, column]

@@ -1,4 +1,4 @@
-"""Any Surprise algorithm as a Model, so that it can join a comparison."""
+"""Wrap any Surprise algorithm as a `Model`, so that it can join a comparison."""
 
 import copy
 from typing import Any
@@ -16,7 +16,7 @@ from mccf.models.trainset import STRANGER
 
 
 class SurpriseAlgorithm(Model):
-    """It sees the ratings on their own scale and under their own ids, and predicts pair by pair."""
+    """A user's Surprise algorithm. It sees the data's own scale and ids, and predicts pair by pair."""
 
     reads = ()
     clips_before_ranking = True
@@ -49,5 +49,8 @@ class SurpriseAlgorithm(Model):
         return Estimates(np.array(estimates, float))
 
 
-def _raw_ids(codes: np.ndarray, given: pd.Index | None, known: pd.Index) -> list[str]:
-    return (known.take(codes).where(codes != STRANGER, "") if given is None else given).tolist()
+def _raw_ids(codes: np.ndarray, given_ids: pd.Index | None, known_ids: pd.Index) -> list[str]:
+    """Return the ids behind these codes. A cold one whose id was not given becomes "", which Surprise doesn't know."""
+    if given_ids is not None:
+        return given_ids.tolist()
+    return known_ids.take(codes).where(codes != STRANGER, "").tolist()

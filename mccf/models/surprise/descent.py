@@ -10,7 +10,7 @@ _START_DEVIATION = 0.1
 
 
 class Factors(NamedTuple):
-    """Under Surprise's names."""
+    """The user and item biases, and the user and item vectors, under Surprise's names."""
 
     bu: np.ndarray
     bi: np.ndarray
@@ -18,21 +18,23 @@ class Factors(NamedTuple):
     qi: np.ndarray
 
     @classmethod
-    def start(cls, users: int, items: int, size: int, seed: int) -> "Factors":
+    def start(cls, n_users: int, n_items: int, n_factors: int, seed: int) -> "Factors":
+        """Return zero biases and random vectors, drawn as Surprise draws them."""
         random = np.random.RandomState(seed)
-        vectors = [random.normal(0, _START_DEVIATION, (count, size)) for count in (users, items)]
-        return cls(np.zeros(users), np.zeros(items), *vectors)
+        user_vectors = random.normal(0, _START_DEVIATION, (n_users, n_factors))
+        item_vectors = random.normal(0, _START_DEVIATION, (n_items, n_factors))
+        return cls(np.zeros(n_users), np.zeros(n_items), user_vectors, item_vectors)
 
-    def descend(self, users: np.ndarray, items: np.ndarray, surprises: np.ndarray, rate: float, penalty: float) -> None:
-        """One epoch. `surprises` are the ratings less their mean."""
-        _epoch(users.astype(np.int32), items.astype(np.int32), surprises, *self, float(rate), float(penalty))
+    def descend(self, users: np.ndarray, items: np.ndarray, residuals: np.ndarray, rate: float, penalty: float) -> None:
+        """Run one epoch in place. `residuals` are the ratings less their mean."""
+        _epoch(users.astype(np.int32), items.astype(np.int32), residuals, *self, float(rate), float(penalty))
 
 
 @kernel
 def _epoch(
     users: np.ndarray,
     items: np.ndarray,
-    surprises: np.ndarray,
+    residuals: np.ndarray,
     user_biases: np.ndarray,
     item_biases: np.ndarray,
     user_vectors: np.ndarray,
@@ -40,24 +42,25 @@ def _epoch(
     rate: float,
     penalty: float,
 ) -> None:
-    kept = 1 - rate * penalty
+    decay = 1 - rate * penalty
     for row in range(len(users)):
         user = users[row]
         item = items[row]
         p = user_vectors[user]
         q = item_vectors[item]
-        step = rate * (surprises[row] - user_biases[user] - item_biases[item] - _dot(p, q))
-        user_biases[user] = kept * user_biases[user] + step
-        item_biases[item] = kept * item_biases[item] + step
+        error = residuals[row] - user_biases[user] - item_biases[item] - _dot(p, q)
+        step = rate * error
+        user_biases[user] = decay * user_biases[user] + step
+        item_biases[item] = decay * item_biases[item] + step
         for factor in range(len(p)):
-            before = p[factor]
-            p[factor] = multiply_add(step, q[factor], kept * before)
-            q[factor] = multiply_add(step, before, kept * q[factor])
+            old_p = p[factor]
+            p[factor] = multiply_add(step, q[factor], decay * old_p)
+            q[factor] = multiply_add(step, old_p, decay * q[factor])
 
 
 @inner
 def _dot(p: np.ndarray, q: np.ndarray) -> float:
-    """Four running sums, since one would wait for each addition in turn."""
+    """Return the dot product by four running sums, since a single sum would wait for each addition in turn."""
     first = second = third = fourth = 0.0
     for quarter in range(len(p) // 4):
         at = 4 * quarter

@@ -22,17 +22,22 @@ _SECONDS_PER_FACTOR_STEP = 1.3e-9
 
 @dataclass(frozen=True)
 class BaselineSettings(Settings):
+    """The settings of `baseline`."""
+
     n_epochs: int = setting(10, "Rounds of alternating least squares for the biases", 1, 10_000, label="Epochs")
     reg_u: float = setting(15.0, "Shrinks user biases toward 0", label="User penalty", search=(0.3, 100))
     reg_i: float = setting(10.0, "Shrinks item biases toward 0", label="Item penalty", search=(0.3, 100))
 
     @property
     def bsl_options(self) -> dict[str, float]:
+        """These settings as Surprise takes them."""
         return {"n_epochs": self.n_epochs, "reg_u": self.reg_u, "reg_i": self.reg_i}
 
 
 @dataclass(frozen=True)
 class SvdSettings(Settings):
+    """The settings of `svd`."""
+
     n_factors: int = setting(
         100, "The length of each user's and item's vector", 1, 4_096, label="Factors", search=(2, 200)
     )
@@ -43,6 +48,8 @@ class SvdSettings(Settings):
 
 @dataclass(frozen=True)
 class SvdPlusPlusSettings(SvdSettings):
+    """The settings of `svdpp`, which has defaults of its own."""
+
     n_factors: int = setting(
         20, "The length of each user's and item's vector", 1, 4_096, label="Factors", search=(2, 40)
     )
@@ -50,29 +57,39 @@ class SvdPlusPlusSettings(SvdSettings):
 
 
 class BiasedFactors(SurpriseModel):
-    """What these methods share: r = mu + b_u + b_i + p_u . q_i, with vectors of any length, or none."""
+    """The base of the methods that predict r = mu + b_u + b_i + p_u . q_i, with vectors of any length, or none."""
 
     def algorithm(self) -> Any:
+        """Return the unfitted Surprise algorithm."""
         raise NotImplementedError
 
-    def fitted(self, ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
-        """Something with Surprise's `bu` and `bi`, learned from these values in place of the overall ratings."""
+    def fit_algorithm(self, ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
+        """Fit on these values in place of the overall ratings, and return an object with Surprise's `bu` and `bi`."""
         return self.algorithm().fit(to_surprise(ratings, values, scale))
 
     def user_penalty(self) -> float:
-        """The ridge that a new user's bias and vector get."""
+        """Return the ridge penalty on a new user's bias and vector."""
         raise NotImplementedError
 
+    def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
+        """Return the users' and the items' vectors from the fitted algorithm."""
+        return np.empty((ratings.n_users, 0)), np.empty((ratings.n_items, 0))
+
+    def extra_arrays(self, fitted: Any) -> Arrays:
+        """Return any other arrays that the method keeps from the fitted algorithm."""
+        return {}
+
     def _memory(self, ratings: Ratings) -> float:
-        vectors = (ratings.n_users + ratings.n_items) * getattr(self.settings, "n_factors", 0)
-        return super()._memory(ratings) + 16 * vectors
+        n_weights = (ratings.n_users + ratings.n_items) * getattr(self.settings, "n_factors", 0)
+        return super()._memory(ratings) + 16 * n_weights
 
     def learn(self, ratings: Ratings, context: Context) -> State:
         # From equal ratings, Surprise would keep its random start and its rounding, or divide by zero.
-        effects = self.fit_effects(ratings) if varies(ratings.overall) else self.no_effects(ratings)
+        effects = self.fit_effects(ratings) if varies(ratings.overall) else self.zero_effects(ratings)
         return {"mean": exact_mean(ratings.overall)} | effects
 
-    def no_effects(self, ratings: Ratings) -> Arrays:
+    def zero_effects(self, ratings: Ratings) -> Arrays:
+        """Return biases and vectors with which every prediction is the mean."""
         return {
             "user_bias": np.zeros(ratings.n_users + 1),
             "item_bias": np.zeros(ratings.n_items + 1),
@@ -81,45 +98,45 @@ class BiasedFactors(SurpriseModel):
         }
 
     def fit_effects(self, ratings: Ratings) -> Arrays:
-        working = working_scale(ratings.scale)
-        values = rescale(ratings.overall, ratings.scale, working)
-        fitted = self.fitted(ratings, values, working)
-        stretch = ratings.scale.span / working.span
+        """Fit the biases and vectors on the working scale, and return them on the ratings' own."""
+        scale = working_scale(ratings.scale)
+        values = rescale(ratings.overall, ratings.scale, scale)
+        fitted = self.fit_algorithm(ratings, values, scale)
+        stretch = ratings.scale.span / scale.span
         user_vectors, item_vectors = self.vectors(fitted, ratings)
         return {
             "user_bias": with_stranger(stretch * np.asarray(fitted.bu)),
             "item_bias": with_stranger(stretch * np.asarray(fitted.bi)),
             "user_vectors": with_stranger(user_vectors),
             "item_vectors": with_stranger(stretch * item_vectors),
-        } | self.extras(fitted)
+            **self.extra_arrays(fitted),
+        }
 
     def _learn_users(self, ratings: Ratings) -> Arrays:
-        """The ridge regression of their ratings on the fixed items: for the biases alone, Surprise's own last step."""
-        a = self.arrays
+        """Regress each user's residuals on the fixed items. For the biases alone, that is Surprise's own last step."""
         stretch = ratings.scale.span / working_scale(ratings.scale).span
-        surprises = (ratings.overall - a["mean"] - a["item_bias"][ratings.items]) / stretch
-        items = np.column_stack([np.ones(len(a["item_vectors"])), a["item_vectors"] / stretch])
-        solved = with_stranger(
-            ridge_by_group(ratings.user_starts, items, ratings.items, surprises, self.user_penalty() + 1e-9)
-        )
-        return {"user_bias": stretch * solved[:, 0], "user_vectors": solved[:, 1:]}
+        item_biases = self.arrays["item_bias"][ratings.items]
+        residuals = (ratings.overall - self.arrays["mean"] - item_biases) / stretch
+        item_vectors = self.arrays["item_vectors"] / stretch
+        features = np.column_stack([np.ones(len(item_vectors)), item_vectors])
+        penalty = self.user_penalty() + 1e-9
+        coefficients = with_stranger(ridge_by_group(ratings.user_starts, features, ratings.items, residuals, penalty))
+        return {"user_bias": stretch * coefficients[:, 0], "user_vectors": coefficients[:, 1:]}
 
-    def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
-        return np.empty((ratings.n_users, 0)), np.empty((ratings.n_items, 0))
-
-    def extras(self, fitted: Any) -> Arrays:
-        return {}
+    def baselines(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """Return mu + b_u + b_i for these codes."""
+        return self.arrays["mean"] + self.arrays["user_bias"][users] + self.arrays["item_bias"][items]
 
     def estimate(self, pairs: Pairs) -> Estimates:
-        a = self.arrays
-        taste = np.einsum("ij,ij->i", a["user_vectors"][pairs.users], a["item_vectors"][pairs.items])
-        return Estimates(a["mean"] + a["user_bias"][pairs.users] + a["item_bias"][pairs.items] + taste)
+        user_vectors = self.arrays["user_vectors"][pairs.users]
+        item_vectors = self.arrays["item_vectors"][pairs.items]
+        interactions = np.einsum("ij,ij->i", user_vectors, item_vectors)
+        return Estimates(self.baselines(pairs.users, pairs.items) + interactions)
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        a = self.arrays
-        scores = a["user_vectors"][users] @ a["item_vectors"][:-1].T
-        scores += a["item_bias"][:-1]
-        scores += a["mean"] + a["user_bias"][users, None]
+        scores = self.arrays["user_vectors"][users] @ self.arrays["item_vectors"][:-1].T
+        scores += self.arrays["item_bias"][:-1]
+        scores += self.arrays["mean"] + self.arrays["user_bias"][users, None]
         return scores
 
 
@@ -165,17 +182,17 @@ class Svd(BiasedFactors):
 
         Factors.start(1, 1, 1, 0).descend(np.zeros(1), np.zeros(1), np.zeros(1), 0, 0)
 
-    def fitted(self, ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
+    def fit_algorithm(self, ratings: Ratings, values: np.ndarray, scale: Scale) -> Any:
         from mccf.models.surprise.descent import Factors  # Numba is slow to load
 
         factors = Factors.start(ratings.n_users, ratings.n_items, self.settings.n_factors, self.seed)
-        surprises = values.astype(float) - values.mean()
+        residuals = values.astype(float) - values.mean()
         for _ in range(self.settings.n_epochs):
-            factors.descend(ratings.users, ratings.items, surprises, self.settings.lr_all, self.settings.reg_all)
+            factors.descend(ratings.users, ratings.items, residuals, self.settings.lr_all, self.settings.reg_all)
         return factors
 
     def user_penalty(self) -> float:
-        """Stopping SGD early shrinks a user about as this ridge does."""
+        # Stopping SGD early shrinks a user about as this ridge does.
         return 1 / max(self.settings.lr_all * self.settings.n_epochs, 1e-9)
 
     def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
@@ -194,7 +211,7 @@ class SvdPlusPlus(BiasedFactors):
     name = "svdpp"
     label = "SVD++"
     Options = SvdPlusPlusSettings
-    way_to_speed_up = "Keep fewer ratings of the busiest users, give it fewer epochs or factors, or use svd."
+    speed_remedy = "Keep fewer ratings of the busiest users, give it fewer epochs or factors, or use svd."
 
     def seconds_per_pair(self) -> float:
         # Each rating's step moves a vector for every item that its user rated. The loop itself costs two factors.
@@ -206,5 +223,6 @@ class SvdPlusPlus(BiasedFactors):
         return SVDpp(**vars(self.settings), cache_ratings=True, random_state=self.seed)
 
     def vectors(self, fitted: Any, ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
-        implicit = np.add.reduceat(fitted.yj[ratings.items], ratings.user_starts[:-1])
-        return fitted.pu + implicit / np.sqrt(np.diff(ratings.user_starts))[:, None], fitted.qi
+        implicit_sums = np.add.reduceat(fitted.yj[ratings.items], ratings.user_starts[:-1])
+        history_sizes = np.diff(ratings.user_starts)
+        return fitted.pu + implicit_sums / np.sqrt(history_sizes)[:, None], fitted.qi

@@ -10,6 +10,7 @@ from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
 from mccf.errors import MccfError
+from mccf.messages import method_name
 from mccf.models.base import Model, State
 from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import exact_mean
@@ -24,6 +25,8 @@ _SECONDS_PER_PAIR = 2e-8  # where the matrix of items is too large for the proce
 
 @dataclass(frozen=True)
 class KnnSettings(BaselineSettings):
+    """The settings of `knn`."""
+
     k: int = setting(40, "The most neighbours in one prediction", 1, label="Most neighbours", search=(5, 200))
     min_k: int = setting(
         1, "With fewer neighbours than this, predict the baseline", 1, label="Fewest neighbours", search=(1, 20)
@@ -54,26 +57,28 @@ class SlopeOne(SurpriseModel):
         import surprise
 
         # Surprise casts ratings to C ints and so drops half stars. The method is linear, so magnify them.
-        zoom = 2.0 ** np.floor(np.log2(2**30 / ratings.scale.span))
-        values = np.round((ratings.overall - ratings.scale.low) * zoom)
-        fitted = surprise.SlopeOne().fit(to_surprise(ratings, values, Scale(0, ratings.scale.span * zoom)))
+        magnification = 2.0 ** np.floor(np.log2(2**30 / ratings.scale.span))
+        values = np.round((ratings.overall - ratings.scale.low) * magnification)
+        scale = Scale(0, ratings.scale.span * magnification)
+        fitted = surprise.SlopeOne().fit(to_surprise(ratings, values, scale))
         linked = fitted.freq > 0
         fitted.dev[~linked] = 0
-        fitted.dev /= zoom
+        fitted.dev /= magnification
         return {"mean": exact_mean(ratings.overall), "linked": linked, "deviation": fitted.dev}
 
     def estimate(self, pairs: Pairs) -> Estimates:
         expected = np.full(len(pairs), self.arrays["mean"])
-        for chosen, rows in _histories(self.trainset, pairs):
-            cells = pairs.items[chosen, None], self.trainset.rated_items[rows]
-            links = np.maximum(self.arrays["linked"][cells].sum(axis=1), 1)
+        for batch, rows in _history_batches(self.trainset, pairs):
+            cells = pairs.items[batch, None], self.trainset.rated_items[rows]
+            n_linked = np.maximum(self.arrays["linked"][cells].sum(axis=1), 1)
+            mean_deviations = self.arrays["deviation"][cells].sum(axis=1) / n_linked
             user_means = exact_mean(self.trainset.rated_overall[rows], axis=1)
-            expected[chosen] = user_means + self.arrays["deviation"][cells].sum(axis=1) / links
+            expected[batch] = user_means + mean_deviations
         return Estimates(expected)
 
 
 class Knn(BiasedFactors):
-    """The baseline, plus the user's surprise at the k most similar items that they rated.
+    """The baseline, plus the user's residuals on the k most similar items that they rated.
 
     r = b_ui + sum_j s_ij (r_uj - b_uj) / sum_j s_ij, with s the shrunk correlation of residuals.
     Koren, "Factor in the neighbors", TKDD 2010. Fitted by Surprise's item-based `KNNBaseline`.
@@ -105,40 +110,41 @@ class Knn(BiasedFactors):
         similarity = {"name": "pearson_baseline", "user_based": False, "shrinkage": self.settings.shrinkage}
         return KNNBaseline(sim_options=similarity, bsl_options=self.settings.bsl_options, verbose=False)
 
-    def no_effects(self, ratings: Ratings) -> Arrays:
-        return super().no_effects(ratings) | {"similarity": np.zeros((ratings.n_items, ratings.n_items))}
+    def zero_effects(self, ratings: Ratings) -> Arrays:
+        return super().zero_effects(ratings) | {"similarity": np.zeros((ratings.n_items, ratings.n_items))}
 
     def fit_effects(self, ratings: Ratings) -> Arrays:
         try:
             return super().fit_effects(ratings)
         except ZeroDivisionError as error:
             raise MccfError(
-                "knn can't correlate two items whose common users all gave exactly the baseline's estimate. "
+                method_name("knn")
+                + " can't correlate two items whose common users all gave exactly the baseline's estimate.",
                 "Use baseline or slope-one."
             ) from error
 
-    def extras(self, fitted: Any) -> Arrays:
+    def extra_arrays(self, fitted: Any) -> Arrays:
         return {"similarity": np.fmax(fitted.sim, 0, out=fitted.sim)}  # only similar items count
 
     def estimate(self, pairs: Pairs) -> Estimates:
-        a = self.arrays
         trainset = self.trainset
         expected = super().estimate(pairs).expected
-        for chosen, rows in _histories(trainset, pairs):
-            weights = a["similarity"][pairs.items[chosen, None], trainset.rated_items[rows]]
+        for batch, rows in _history_batches(trainset, pairs):
+            weights = self.arrays["similarity"][pairs.items[batch, None], trainset.rated_items[rows]]
             if rows.shape[1] > self.settings.k:
                 nearest = np.argsort(-weights, axis=1, kind="stable")[:, : self.settings.k]
                 weights = np.take_along_axis(weights, nearest, 1)
                 rows = np.take_along_axis(rows, nearest, 1)
-            baselines = (
-                a["mean"] + a["user_bias"][pairs.users[chosen], None] + a["item_bias"][trainset.rated_items[rows]]
-            )
-            enough = np.count_nonzero(weights, axis=1) >= self.settings.min_k
-            lift = (weights * (trainset.rated_overall[rows] - baselines)).sum(axis=1)
-            expected[chosen[enough]] += lift[enough] / weights.sum(axis=1)[enough]
+            baselines = self.baselines(pairs.users[batch, None], trainset.rated_items[rows])
+            residuals = trainset.rated_overall[rows] - baselines
+            weighted_sums = (weights * residuals).sum(axis=1)
+            total_weights = weights.sum(axis=1)
+            has_enough = np.count_nonzero(weights, axis=1) >= self.settings.min_k
+            expected[batch[has_enough]] += weighted_sums[has_enough] / total_weights[has_enough]
         return Estimates(expected)
 
 
-def _histories(trainset: Trainset, pairs: Pairs) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Groups of known pairs whose users have equally long histories, with those histories' rows as a matrix."""
-    return trainset.history_batches(np.where(pairs.items == STRANGER, STRANGER, pairs.users))
+def _history_batches(trainset: Trainset, pairs: Pairs) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the known pairs in batches whose users have equally long histories, with those histories' rows."""
+    users = np.where(pairs.items == STRANGER, STRANGER, pairs.users)
+    return trainset.history_batches(users)
