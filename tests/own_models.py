@@ -26,8 +26,8 @@ class Factors(mccf.Model):
         mean = ratings.overall.mean()
         for _ in range(60):
             optimiser.zero_grad()
-            lift = self._lift(net, ratings.users, ratings.items)
-            (lift - torch.tensor(ratings.overall - mean)).square().mean().backward()
+            interaction = self._interaction(net, ratings.users, ratings.items)
+            (interaction - torch.tensor(ratings.overall - mean)).square().mean().backward()
             optimiser.step()
         return {"net": net.state_dict(), "mean": mean}
 
@@ -36,13 +36,13 @@ class Factors(mccf.Model):
         self.net.load_state_dict(self.arrays["net"])
 
     def estimate(self, pairs):
-        return mccf.Estimates(self.arrays["mean"] + self._lift(self.net, pairs.users, pairs.items))
+        return mccf.Estimates(self.arrays["mean"] + self._interaction(self.net, pairs.users, pairs.items))
 
     def _net(self):
         counts = [len(self.trainset.user_ids), len(self.trainset.item_ids)]
         return torch.nn.ModuleList(torch.nn.Embedding(count + 1, self.settings.size, 0) for count in counts)
 
-    def _lift(self, net, users, items):
+    def _interaction(self, net, users, items):
         return (net[0](torch.tensor(users) + 1) * net[1](torch.tensor(items) + 1)).mean(1)
 
 

@@ -1,4 +1,4 @@
-"""Ratings by people whom a fitted model has never seen, put into that model's terms."""
+"""Read the ratings of users whom a fitted model has never seen, with that model's items, criteria and scales."""
 
 import os
 from dataclasses import replace
@@ -16,36 +16,54 @@ from mccf.data.reading.reader import naming, read_table
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Table
 from mccf.errors import MccfError, listing
-from mccf.models.trainset import Trainset
+from mccf.models.trainset import STRANGER, Trainset
 
-NEWCOMER = "you"
+NEWCOMER = "you"  # the id of the one user in ratings that have no user column
 
 
 class Newcomers(NamedTuple):
+    """New users, and what they have rated."""
+
     ids: pd.Index
-    ratings: Ratings | None  # with the model's item codes
+    ratings: Ratings | None  # with the model's item codes, or None if there are none
     unknown_items: list[str]  # whose ratings are left out
 
 
 def read_newcomers(source: Any, trainset: Trainset) -> Newcomers:
-    """With no user column, all rows are one person's."""
+    """Read new users' ratings from a file, a DataFrame or a dict. With no user column, all rows are one user's."""
     source = _as_source(source)
     if isinstance(source, pd.DataFrame) and source.empty:
         return Newcomers(pd.Index([NEWCOMER], dtype="str"), None, [])
     with naming(source):
         table = open_table(source)
-        present = {name_key(column.name) for column in table.columns}
-        columns = [column for column, name in enumerate(trainset.criteria) if name_key(name) in present]
-        new = read_table(table, _options(table, trainset, columns), source_name(source)).ratings
-    if "user" not in new.about.roles:
-        new = replace(new, users=np.zeros_like(new.users), user_ids=pd.Index([NEWCOMER], dtype="str"))
-    codes = trainset.item_codes(new.item_ids)
-    if (codes < 0).all():
-        raise MccfError(f"The model knows none of these items: {listing(new.item_ids, most=5)}.")
-    values = np.full((len(new), len(trainset.criteria)), np.nan)
-    values[:, columns] = new.criteria_values
-    new = replace(new, criteria=trainset.criteria, criteria_scales=trainset.criteria_scales, criteria_values=values)
-    return Newcomers(new.user_ids, in_model_terms(new, trainset), new.item_ids[codes < 0].tolist())
+        headings = {name_key(column.name) for column in table.columns}
+        given_criteria = [position for position, name in enumerate(trainset.criteria) if name_key(name) in headings]
+        options = _read_options(table, trainset, given_criteria)
+        ratings = read_table(table, options, source_name(source)).ratings
+    if "user" not in ratings.about.roles:
+        ratings = replace(ratings, users=np.zeros_like(ratings.users), user_ids=pd.Index([NEWCOMER], dtype="str"))
+    is_cold = trainset.item_codes(ratings.item_ids) == STRANGER
+    if is_cold.all():
+        raise MccfError(f"The model knows none of these items: {listing(ratings.item_ids, most=5)}.")
+
+    values = np.full((len(ratings), len(trainset.criteria)), np.nan)
+    values[:, given_criteria] = ratings.criteria_values
+    ratings = replace(
+        ratings, criteria=trainset.criteria, criteria_scales=trainset.criteria_scales, criteria_values=values
+    )
+    return Newcomers(ratings.user_ids, in_model_terms(ratings, trainset), ratings.item_ids[is_cold].tolist())
+
+
+def in_model_terms(ratings: Ratings, trainset: Trainset) -> Ratings | None:
+    """Return the ratings with the model's item codes, or None if it knows none of their items.
+
+    Ratings of cold items are dropped, since they say nothing about the items that the model can recommend.
+    """
+    items = trainset.item_codes(ratings.item_ids)[ratings.items]
+    is_known = items != STRANGER
+    if not is_known.any():
+        return None
+    return replace(ratings.take(is_known), items=items[is_known], item_ids=trainset.item_ids)
 
 
 def _as_source(given: Any) -> Source:
@@ -62,19 +80,12 @@ def _as_source(given: Any) -> Source:
         ) from error
 
 
-def _options(table: Table, trainset: Trainset, columns: list[int]) -> ReadOptions:
-    """Only the items and the ratings matter here, so nothing else is asked about."""
-    lacking = [role for role in ("item", "overall") if not candidates(table.columns, role)]
-    if lacking:
-        raise MccfError(f"It needs a column called {' and one called '.join(map(repr, lacking))}.")
+def _read_options(table: Table, trainset: Trainset, criteria: list[int]) -> ReadOptions:
+    """Return options that read only the users, items and ratings, so that the reader asks about nothing else."""
+    missing_roles = [role for role in ("item", "overall") if not candidates(table.columns, role)]
+    if missing_roles:
+        names = " and one called ".join(map(repr, missing_roles))
+        raise MccfError(f"It needs a column called {names}.")
     user = None if candidates(table.columns, "user") else NO_COLUMN
-    scales = {trainset.criteria[column]: trainset.criteria_scales[column] for column in columns}
+    scales = {trainset.criteria[position]: trainset.criteria_scales[position] for position in criteria}
     return ReadOptions(user=user, criteria=list(scales), scale=scales | {"": trainset.scale})
-
-
-def in_model_terms(ratings: Ratings, trainset: Trainset) -> Ratings | None:
-    """With the model's item codes. An item that it has never seen says nothing about the ones that it can recommend."""
-    ratings = ratings.take(trainset.item_codes(ratings.item_ids)[ratings.items] >= 0)
-    if not len(ratings):
-        return None
-    return replace(ratings, items=trainset.item_codes(ratings.item_ids)[ratings.items], item_ids=trainset.item_ids)

@@ -7,14 +7,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
 import mccf
 from mccf.models.checks import sample_ratings
 from mccf.models.registry import METHODS, model_class
-from mccf.ranking import ranks_of, top_k
 from tests.helpers import quick_model, ratings_frame, small_ratings, written
 
 FRAME = ratings_frame()
@@ -66,10 +62,10 @@ def test_a_list_holds_unrated_items_once_and_best_first(name):
 @rating_methods
 def test_predictions(name):
     model = fitted(name)
-    found = model.predict([7, "7", 7.0, "new", "newer", "7"], [103, "103", 103, "103", "103", "unknown"])
-    assert found.columns[:4].tolist() == ["user", "item", "overall", "expected"]
-    assert found.columns[4:].tolist() in ([], ["rooms", "food"]) and found["user"][0] == "7"
-    values = found.iloc[:, 2:].to_numpy()
+    predicted = model.predict([7, "7", 7.0, "new", "newer", "7"], [103, "103", 103, "103", "103", "unknown"])
+    assert predicted.columns[:4].tolist() == ["user", "item", "overall", "expected"]
+    assert predicted.columns[4:].tolist() in ([], ["rooms", "food"]) and predicted["user"][0] == "7"
+    values = predicted.iloc[:, 2:].to_numpy()
     np.testing.assert_allclose(values[[0, 0, 3]], values[[1, 2, 4]], atol=1e-12)
     assert ((values >= 1) & (values <= 5)).all() and model.predict([], []).empty
 
@@ -115,8 +111,8 @@ AWKWARD = {
 @pytest.mark.parametrize("data", AWKWARD)
 def test_awkward_data_gives_finite_answers(name, data):
     ratings = mccf.read_ratings(AWKWARD[data]())
-    found = quick_model(name).fit(ratings).recommend([ratings.user_ids[0], "stranger"], k=3)
-    assert len(found) and np.isfinite(found.select_dtypes("number")).all().all()
+    listed = quick_model(name).fit(ratings).recommend([ratings.user_ids[0], "stranger"], k=3)
+    assert len(listed) and np.isfinite(listed.select_dtypes("number")).all().all()
 
 
 @pytest.mark.parametrize(("rating", "scale"), [(4, (1, 5)), (3.7, (1, 5)), (80, (0, 100))])
@@ -133,8 +129,8 @@ def test_equal_ratings_give_exactly_that_rating(name, settings, rating, scale, t
     ratings = mccf.read_ratings(FRAME.assign(overall=rating, rooms=rating, food=rating), scale=scale)
     quick_model(name, **settings).fit(ratings).save(tmp_path / "model.mccf")
     model = mccf.load_model(tmp_path / "model.mccf")
-    found = model.predict([*FRAME["user"], "new", "7", "new"], [*FRAME["item"], "103", "new", "new"])
-    assert (found.iloc[:, 2:] == rating).all().all()
+    predicted = model.predict([*FRAME["user"], "new", "7", "new"], [*FRAME["item"], "103", "new", "new"])
+    assert (predicted.iloc[:, 2:] == rating).all().all()
     assert (model.recommend(["7", "new"], rank_by="rating")["score"] == rating).all()
 
 
@@ -150,13 +146,14 @@ def test_without_criteria_a_method_runs_or_says_why_not(name):
 
 @every_method
 def test_a_newcomer_is_served_or_refused_in_words(name):
-    model, own = fitted(name), FRAME[FRAME["user"] == "7"]
+    model = fitted(name)
+    history = FRAME[FRAME["user"] == "7"]
     assert model.recommend_for([], k=4)["item"].tolist() == model.recommend("stranger", k=4)["item"].tolist()
     if not model.takes_new_users:
         with pytest.raises(mccf.MccfError, match="new people"):
-            model.recommend_for(own)
+            model.recommend_for(history)
         return
-    new, known = model.recommend_for(own.drop(columns="user"), k=99), model.recommend("7", k=99)
+    new, known = model.recommend_for(history.drop(columns="user"), k=99), model.recommend("7", k=99)
     assert set(new["user"]) == {"you"} and set(new["item"]) == set(known["item"])
     np.testing.assert_allclose(new["score"], known["score"], atol=0.25 if name == "svd" else 0.01)
 
@@ -209,32 +206,3 @@ def test_a_model_file_that_is_cut_pickled_or_newer_is_refused(tmp_path):
     with pytest.raises(mccf.MccfError, match="newer"):
         mccf.load_model(tmp_path / "newer.npz")
     assert all(name.endswith(".npy") for name in zipfile.ZipFile(path).namelist())
-
-
-@given(
-    arrays(float, (4, 30), elements=st.sampled_from([-np.inf, 0, 1, 1, 1, 2.5])),
-    st.integers(1, 35),
-    st.permutations(range(30)),
-)
-def test_top_k_against_a_full_sort(scores, k, tie_rank):
-    tie_rank = np.array(tie_rank)
-    expected = [
-        (row, rank, item)
-        for row in range(4)
-        for rank, item in enumerate(sorted(range(30), key=lambda i: (-scores[row, i], tie_rank[i]))[:k], 1)
-        if scores[row, item] > -np.inf
-    ]
-    rows, ranks, items, _ = top_k(scores, k, tie_rank)
-    assert list(zip(rows, ranks, items, strict=True)) == expected
-    assert (ranks_of(scores, rows, items, tie_rank) == ranks).all()
-
-
-@pytest.mark.parametrize("levels", [2, 30, 10**6])
-def test_top_k_of_wide_rows_against_a_full_sort(levels):
-    random = np.random.default_rng(0)
-    scores = random.integers(0, levels, (20, 700)).astype(np.float32)
-    scores[0, 2:] = -np.inf
-    tie_rank = random.permutation(700)
-    rows, _, items, _ = top_k(scores, 5, tie_rank)
-    for row, own in enumerate(scores):
-        assert items[rows == row].tolist() == [item for item in np.lexsort([tie_rank, -own])[:5] if own[item] > -np.inf]

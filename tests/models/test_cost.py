@@ -1,7 +1,6 @@
 """A fit whose time grows with the square of a user's ratings is announced past a minute, and refused past an hour."""
 
-import subprocess
-import sys
+import logging
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ from mccf import machine
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import method_specs
 from mccf.jobs import client
-from mccf.models.cost import check_suits, cost_of
-from tests.helpers import ratings_frame, small_ratings, written
+from mccf.messages import worded
+from mccf.models.cost import caution, check_suits, cost_of
+from tests.helpers import ratings_frame, run_command, small_ratings, written
 
 
 def histories(*sizes, items=None):
@@ -47,7 +47,7 @@ def test_the_estimate_follows_the_settings_and_the_rated_criteria():
 @pytest.mark.parametrize(
     ("name", "settings"), [("svdpp", {}), ("criteria-svd", {"base": "svdpp"}), ("knn", {}), ("slope-one", {})]
 )
-def test_past_an_hour_a_fit_is_refused_with_the_cause_and_the_way_on(name, settings, monkeypatch):
+def test_past_an_hour_a_fit_is_refused_with_the_cause_and_a_remedy(name, settings, monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 10**15)
     ratings = mccf.read_ratings(histories(9, 500_000))
     with pytest.raises(mccf.MccfError, match=r"limit is an hour.*user 'u1' has 500,000.*Keep fewer.* svd\.$"):
@@ -88,13 +88,22 @@ def test_a_caution_comes_before_the_wait_unless_all_is_cached(call, monkeypatch,
     assert "A fit of svdpp" in caplog.messages[0]
 
 
-def test_the_command_says_it_on_standard_error(tmp_path):
-    script = (
-        "from mccf.cli.main import main; from mccf.models.surprise import factors; "
-        "factors._SECONDS_PER_FACTOR_STEP = 1e-4; main()"
-    )
+def test_the_command_says_it_on_standard_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("mccf.models.surprise.factors._SECONDS_PER_FACTOR_STEP", 1e-4)
+    # With no handler of pytest's, logging writes to standard error, as it does in the command's own process.
+    monkeypatch.setattr(logging.getLogger(), "handlers", [])
     path = written(tmp_path, ratings_frame().to_csv(index=False))
-    arguments = ["compare", path, "--methods", "svdpp", "--folds", "2", "--format", "csv"]
-    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
-    assert done.stderr.startswith("A fit of svdpp on all these ratings takes about 5 min.")
-    assert "A fit of" not in done.stdout
+    result = run_command("compare", path, "--methods", "svdpp", "--folds", "2", "--format", "csv")
+    assert result.exit_code == 0
+    assert result.stderr.startswith("A fit of svdpp on all these ratings takes about 5 min.")
+    assert "A fit of" not in result.stdout
+
+
+def test_the_pages_can_show_a_methods_label_in_a_caution_or_refusal(monkeypatch):
+    monkeypatch.setattr(machine, "memory", lambda: 10**15)
+    model = mccf.make_model("svdpp")
+    slow = caution(model, mccf.read_ratings(histories(20_000)), "svdpp")
+    assert worded(slow, method=str.upper).startswith("A fit of SVDPP on")
+    with pytest.raises(mccf.MccfError) as refusal:
+        check_suits(mccf.make_model("dmccf"), small_ratings().with_criteria([]))
+    assert worded(refusal.value, method=str.upper).startswith("DMCCF learns")

@@ -111,7 +111,7 @@ def test_no_route_brings_a_leak_to_a_fit_and_lists_still_filter_by_it(route, cap
     assert advisor.model is model and advisor.advise("1", where={"x": (None, 3)}).items["x"].max() <= 3
 
 
-def test_a_comparison_keeps_leaks_from_a_users_model_and_says_so_once(inline_jobs, caplog):
+def test_a_comparison_keeps_leaks_from_a_users_model_and_says_so_once(caplog):
     class Peeks(mccf.Model):
         def learn(self, ratings, context):
             self.diagnostics["columns"] = list(ratings.item_info)
@@ -121,7 +121,7 @@ def test_a_comparison_keeps_leaks_from_a_users_model_and_says_so_once(inline_job
             return mccf.Estimates(np.full(len(pairs), 3.0))
 
     results = mccf.compare(SCRAPED, [Peeks()], folds=2, split="item", progress=False)
-    assert [run.diagnostics["columns"] for run in results.runs["Peeks"]] == [list(FACTS)] * 2
+    assert [run.diagnostics["columns"] for run in results._comparison.runs["Peeks"]] == [list(FACTS)] * 2
     assert list(results.withheld) == ["x", "y"] and caplog.text.count("no model gets") == 1
     assert "Kept from the models, as made from ratings: x, y." in results.to_markdown()
     assert mccf.fit(SCRAPED, Peeks(), progress=False).diagnostics["columns"] == list(FACTS)

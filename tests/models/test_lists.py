@@ -46,22 +46,22 @@ def fitted_on_towns(name):
 def test_hybrid_predicts_as_ordinal_does():
     hybrid, ordinal = (mccf.make_model(name, inner_folds=3).fit(FRAME) for name in ("hybrid", "ordinal"))
     for ask in ("predict", "probabilities"):
-        found, expected = (getattr(model, ask)(FRAME["user"], "103") for model in (hybrid, ordinal))
-        pd.testing.assert_frame_equal(found, expected, check_exact=True)
+        predicted, expected = (getattr(model, ask)(FRAME["user"], "103") for model in (hybrid, ordinal))
+        pd.testing.assert_frame_equal(predicted, expected, check_exact=True)
     pd.testing.assert_frame_equal(hybrid.recommend(["7", "new"], rank_by="rating"), ordinal.recommend(["7", "new"]))
 
 
 @pytest.mark.parametrize("user", ["7", "new"])
 def test_hybrids_score_is_a_chance_of_picking_times_one_of_liking(user):
-    found = fitted("hybrid").recommend(user, k=99)
-    liking = fitted("hybrid").probabilities(user, found["item"])[[4, 5]].sum(axis=1)
-    assert (found["score"] / liking).sum() == pytest.approx(1, abs=0.01)
+    listed = fitted("hybrid").recommend(user, k=99)
+    liking = fitted("hybrid").probabilities(user, listed["item"])[[4, 5]].sum(axis=1)
+    assert (listed["score"] / liking).sum() == pytest.approx(1, abs=0.01)
 
 
 def test_hybrid_follows_a_new_guest_to_their_town_and_prefers_its_good_hotels():
     price = towns()[1]["price"]
-    found = fitted_on_towns("hybrid").recommend_for({"item": [41], "overall": [5]}, k=8)["item"].astype(int)
-    assert (found // 20 == 2).all() and price[found].mean() > price[40:60].mean() + 30
+    listed = fitted_on_towns("hybrid").recommend_for({"item": [41], "overall": [5]}, k=8)["item"].astype(int)
+    assert (listed // 20 == 2).all() and price[listed].mean() > price[40:60].mean() + 30
 
 
 def test_hybrids_similar_items_share_the_town():
@@ -72,19 +72,19 @@ def test_ordinal_predicts_a_new_item_from_its_attributes(tmp_path):
     frame, items = towns()
     test = frame[frame["item"] % 10 == 0]
     fitted_on_towns("ordinal").save(tmp_path / "model.mccf")
-    found = mccf.load_model(tmp_path / "model.mccf").predict(test["user"], test["item"])["expected"]
+    predicted = mccf.load_model(tmp_path / "model.mccf").predict(test["user"], test["item"])["expected"]
     truth = 2 + items["price"][test["item"]].to_numpy() / 130
-    assert np.abs(found - truth).mean() < 0.2 < np.abs(truth - truth.mean()).mean() / 3
+    assert np.abs(predicted - truth).mean() < 0.2 < np.abs(truth - truth.mean()).mean() / 3
 
 
 def test_attributes_that_tell_nothing_change_nothing():
     frame, items = towns()
     noise = items.assign(price=np.random.default_rng(1).permutation(items["price"]))[["item", "price"]]
-    found, expected = (
+    predicted, expected = (
         quick_model("ordinal").fit(ratings).predict(frame["user"], frame["item"])
         for ratings in (mccf.read_ratings(frame, items=noise), frame)
     )
-    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+    pd.testing.assert_frame_equal(predicted, expected, check_exact=True)
 
 
 @every_method
@@ -102,10 +102,12 @@ def test_among_keeps_the_order_and_include_rated_adds_the_rated(name):
 
 def test_similar_items_against_sets():
     raters = FRAME.groupby("item")["user"].agg(set)
-    cosines = raters.map(lambda own: len(own & raters["103"]) / np.sqrt((len(own) + 5) * (len(raters["103"]) + 5)))
-    found = fitted("svd").similar(103, k=5).set_index("item")["score"]
-    np.testing.assert_allclose(found, cosines[found.index])
-    np.testing.assert_allclose(found, cosines.drop("103").nlargest(5))
+    cosines = raters.map(
+        lambda users: len(users & raters["103"]) / np.sqrt((len(users) + 5) * (len(raters["103"]) + 5))
+    )
+    actual = fitted("svd").similar(103, k=5).set_index("item")["score"]
+    np.testing.assert_allclose(actual, cosines[actual.index])
+    np.testing.assert_allclose(actual, cosines.drop("103").nlargest(5))
 
 
 @every_method
@@ -128,11 +130,11 @@ def test_an_update_takes_in_new_people_and_items_and_lets_go_of_removed_ones(nam
     fans = FRAME.loc[FRAME["item"] == "103", "user"]
     now = with_rows(FRAME[FRAME["item"] != "110"], *((fan, "0 first", 5) for fan in fans), ("new", "103", 5))
     newer, refitted = fitted(name).update(now), quick_model(name).fit(now)
-    found, expected = (model.recommend("new", k=99).set_index("item")["score"] for model in (newer, refitted))
-    assert set(found.index) == set(expected.index) == set(now["item"]) - {"103"}
-    assert found.corr(expected) > 0.7 and newer.similar("103", k=1)["item"].item() == "0 first"
+    listed, expected = (model.recommend("new", k=99).set_index("item")["score"] for model in (newer, refitted))
+    assert set(listed.index) == set(expected.index) == set(now["item"]) - {"103"}
+    assert listed.corr(expected) > 0.7 and newer.similar("103", k=1)["item"].item() == "0 first"
     if name != "popular":
-        assert "0 first" in found.index[:8]
+        assert "0 first" in listed.index[:8]
 
 
 @pytest.mark.parametrize("name", ["hybrid", "ordinal"])
@@ -206,7 +208,7 @@ def test_only_people_with_the_very_same_rating_share_a_list():
     alike = {"overall": 4, "rooms": 4, "food": 4}
     people = {"ann": alike, "bob": alike | {"food": 1}, "cat": alike, "dan": alike | {"food": None}, "eve": alike}
     frame = ratings_frame(rows=400, users=100, items=8)
-    added = pd.DataFrame([{"user": user, **own} for user, own in people.items()]).assign(item=frame["item"][0])
+    added = pd.DataFrame([{"user": user, **stars} for user, stars in people.items()]).assign(item=frame["item"][0])
     model = quick_model("ordinal").fit(pd.concat([frame, added]))
     users = ["eve", "nobody", "bob", "ann", "dan", "cat"]
     together = model.recommend(users, 3)

@@ -12,7 +12,7 @@ import torch
 
 import mccf
 from mccf.jobs.store import default_store
-from tests.helpers import OWN_MODELS, command, ratings_frame, small_ratings, written
+from tests.helpers import OWN_MODELS, ratings_frame, run_command, small_ratings, written
 from tests.own_models import Always, Blend, ByPrice, Counts, Factors, Fatal, Faulty, KeepsItsNet
 
 RATINGS = small_ratings()
@@ -65,8 +65,8 @@ def test_a_change_of_attributes_retrains_only_what_reads_them(cache):
 
 def test_scores_beyond_the_scale_keep_their_order():
     results = compare([Counts(), "popular"])
-    own = results.predictions("popular").drop(columns=["prediction", "score"], errors="ignore")
-    outside = {name: own.rename(columns={"expected": name}) for name in ("score", "prediction")}
+    popular = results.predictions("popular").drop(columns=["prediction", "score"], errors="ignore")
+    outside = {name: popular.rename(columns={"expected": name}) for name in ("score", "prediction")}
     table = pd.concat([results.table(), compare([], predictions=outside).table()])
     assert len(table) == 4 and table["FCP"].nunique() == table["NDCG"].nunique() == 1 and table["FCP"].iloc[0] != 0.5
 
@@ -76,6 +76,7 @@ def test_top_n_fits_once_a_fold(tmp_path):
     assert (tmp_path / "fits").read_text() == ".." and results.table()[["MAE", "coverage"]].notna().all(axis=None)
 
 
+@pytest.mark.processes
 def test_an_error_keeps_its_traceback_and_a_killed_worker_costs_one_row():
     results = compare([Faulty(), Fatal(), Always()])
     assert list(results.table().index) == ["Always"] and "killed each time" in results.failures["Fatal"]
@@ -89,8 +90,8 @@ def test_a_surprise_algorithm_sees_the_real_ids():
         def estimate(self, user, item):
             return int(self.trainset.to_raw_iid(item) if self.trainset.knows_item(item) else item[5:]) / 50
 
-    found = mccf.fit(RATINGS, Digits(), progress=False).predict("1", ["110", "200"])
-    assert found["expected"].tolist() == [2.2, 4]
+    predicted = mccf.fit(RATINGS, Digits(), progress=False).predict("1", ["110", "200"])
+    assert predicted["expected"].tolist() == [2.2, 4]
 
 
 def test_the_checks_name_what_is_wrong():
@@ -100,12 +101,13 @@ def test_the_checks_name_what_is_wrong():
             mccf.check_model(model)
 
 
-def test_the_command_takes_a_class_from_a_file_and_notices_an_edit(tmp_path):
+def test_the_command_takes_a_class_from_a_file_and_notices_an_edit(tmp_path, monkeypatch):
     def run(text):
-        output, messages = (process := command(*text.split(), "--format", "json", cwd=tmp_path)).communicate()
-        assert process.returncode == 0, messages
-        return json.loads(output)
+        result = run_command(*text.split(), "--format", "json")
+        assert result.exit_code == 0, result.stderr
+        return json.loads(result.stdout)
 
+    monkeypatch.chdir(tmp_path)
     written(tmp_path, ratings_frame().to_csv(index=False), "r.csv")
     file = shutil.copy(OWN_MODELS, tmp_path / "my_models.py")
     words = "compare r.csv --folds 2 --methods mine=my_models.py:Factors,my_models.py:Always --set Always.answer=2"
@@ -121,7 +123,7 @@ def test_only_the_command_line_loads_code(tmp_path):
     file = written(tmp_path, "raise SystemError('it ran')", "mine.py")
     with pytest.raises(mccf.MccfError, match="Unknown method"):
         compare([f"{file}:Model"])
-    messages = command("compare", "demo", "--methods", f"{file}:Model").communicate()[1]
+    messages = run_command("compare", "demo", "--methods", f"{file}:Model").stderr
     assert "can't be loaded" in messages and 'mine.py", line 1' in messages
 
 

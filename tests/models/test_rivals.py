@@ -52,11 +52,11 @@ def test_they_find_tastes_that_the_baseline_cannot(name):
 def test_ease_against_a_ridge_regression_for_each_item(power):
     x = (FRAME.pivot(index="user", columns="item", values="overall") / 5).map(lambda v: v**power if v > 0 else 0.0)
     model = mccf.make_model("ease", ridge=7, rating_power=power).fit(FRAME)
-    found = model.recommend(x.index, k=99, include_rated=True).pivot(index="user", columns="item", values="score")
+    listed = model.recommend(x.index, k=99, include_rated=True).pivot(index="user", columns="item", values="score")
     for item in x:
         others = x.drop(columns=item)
         expected = Ridge(alpha=7, fit_intercept=False).fit(others, x[item]).predict(others)
-        np.testing.assert_allclose(found.loc[x.index, item], expected, atol=1e-5)
+        np.testing.assert_allclose(listed.loc[x.index, item], expected, atol=1e-5)
 
 
 def test_ease_counts_a_repeat_once_and_gives_strangers_the_popular_items():
@@ -107,8 +107,8 @@ def test_criteria_knn_against_brute_force(distance, centred, k):
         expected = {}
         for item, rows in frame.set_index("user").groupby("item"):
             nearest = similarities[rows.index].nlargest(k)
-            surprises = (rows["overall"] - mean - of_users - of_items[item])[nearest.index]
-            expected[item] = mean + of_users[user] + of_items[item] + nearest @ surprises / (0.1 + nearest.sum())
+            residuals = (rows["overall"] - mean - of_users - of_items[item])[nearest.index]
+            expected[item] = mean + of_users[user] + of_items[item] + nearest @ residuals / (0.1 + nearest.sum())
         listed = model.recommend(user, k=99, include_rated=True).set_index("item").loc[list(expected)]
         for way in ("score", "expected"):
             np.testing.assert_allclose(listed[way], list(expected.values()), atol=1e-4)
@@ -134,14 +134,14 @@ def test_tensor_ends_where_autograd_finds_no_slope(frame):
     if frame is FRAME:  # the only slope left in w is the one that would lengthen it
         cosines = torch.cosine_similarity(w.grad, shares[:, None] * w, dim=0)
         np.testing.assert_allclose(cosines.detach(), -1, atol=1e-6)
-    found = model.predict(rows["user"], rows["item"])[COLUMNS]
-    np.testing.assert_allclose(found, predicted.detach().clip(1, 5), atol=1e-6)
+    actual = model.predict(rows["user"], rows["item"])[COLUMNS]
+    np.testing.assert_allclose(actual, predicted.detach().clip(1, 5), atol=1e-6)
 
 
 @pytest.mark.parametrize("layers", [(8,), ()])
 def test_multi_task_lists_by_its_predictions_at_any_depth(layers):
-    found = mccf.make_model("multi-task", layers=layers, max_epochs=3).fit(WITH_BLANKS).recommend(["3", "new"])
-    np.testing.assert_allclose(found["score"].clip(1, 5), found["expected"], atol=1e-5)
+    listed = mccf.make_model("multi-task", layers=layers, max_epochs=3).fit(WITH_BLANKS).recommend(["3", "new"])
+    np.testing.assert_allclose(listed["score"].clip(1, 5), listed["expected"], atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,8 @@ class Dmccf(Network):
         schedule = {field.name: getattr(self.settings, field.name) for field in fields(Schedule)}
         description = {"part": title, "widths": widths, "seed": self.seed, **schedule, "lazy_embeddings": False}
         outcome, weights = context.reuse(
-            description, lambda: self.train_tower(title, widths, [], inputs, targets, context, (_CRITERIA_SHARE_OF_FIT, 1))
+            description,
+            lambda: self.train_tower(title, widths, [], inputs, targets, context, (_CRITERIA_SHARE_OF_FIT, 1)),
         )
         self.record_outcome(title, outcome)
         return weights

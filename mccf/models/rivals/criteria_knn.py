@@ -151,7 +151,7 @@ class CriteriaKnn(BuiltIn):
     def _rebuild(self) -> None:
         # Neighbours are always the training users. The users who are asked about may be newcomers instead.
         raters = self.arrays["raters"]
-        queried = self.arrays.get("newcomers", raters)
+        queried = self.arrays.get("newcomers") or raters
         self._user_biases = queried["biases"]
         self._queries = _Rows.restore(queried["rows"])
         self._by_user = _Rows.restore(raters["rows"])

@@ -52,7 +52,9 @@ class Ease(BuiltIn):
         return _SECONDS_PER_CUBED_ITEM * ratings.n_items**3
 
     def _why_slow(self, ratings: Ratings) -> str:
-        return Message(f"It inverts a matrix of all {ratings.n_items:,} items.", "Keep fewer items, or use graph-filter.")
+        return Message(
+            f"It inverts a matrix of all {ratings.n_items:,} items.", "Keep fewer items, or use graph-filter."
+        )
 
     def _warm_up(self) -> None:
         import scipy.linalg

@@ -85,7 +85,7 @@ class CriteriaSvd(BuiltIn):
         state: State = {}
         is_rated = ~np.isnan(ratings.criteria_values)
         means = np.mean(ratings.criteria_scales, axis=1)  # a criterion that nobody rated keeps its scale's middle
-        for column in np.flatnonzero(is_rated.any(axis=0)):
+        for column in np.flatnonzero(is_rated.any(axis=0)).tolist():
             context.report(Progress(column / len(means), f"criterion {column + 1}"))
             rows = is_rated[:, column]
             state[str(column)] = self._fit_criterion(ratings, column, rows)

@@ -120,7 +120,7 @@ class Knn(BiasedFactors):
             raise MccfError(
                 method_name("knn")
                 + " can't correlate two items whose common users all gave exactly the baseline's estimate.",
-                "Use baseline or slope-one."
+                "Use baseline or slope-one.",
             ) from error
 
     def extra_arrays(self, fitted: Any) -> Arrays:

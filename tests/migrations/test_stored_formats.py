@@ -38,9 +38,9 @@ LISTS = {
     ids=lambda value: getattr(value, "name", value),
 )
 def test_a_saved_model(folder, method):
-    found = mccf.load_model(folder / f"{method}.mccf").recommend(["1", "new"], k=2)
+    listed = mccf.load_model(folder / f"{method}.mccf").recommend(["1", "new"], k=2)
     items, scores = zip(*LISTS[folder][method], strict=True)
-    assert tuple(found["item"]) == items and tuple(found["score"]) == pytest.approx(scores, abs=1e-4)
+    assert tuple(listed["item"]) == items and tuple(listed["score"]) == pytest.approx(scores, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", EXPECTED["lists"])
