@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
 from pathlib import Path
@@ -57,10 +57,6 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def on_all_cores(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
-    return list(parallel_map(work, parts))
-
-
 @cache
 def memory() -> int:
     """Return the bytes of memory that this process may use: the machine's, or its container's limit if that is less."""
@@ -76,7 +72,7 @@ def check_memory(needed: float, what: str) -> None:
     """Refuse work that needs over half of the memory. The rest is left to other workers and programs."""
     if needed > memory() / 2:
         raise MccfError(
-            f"{what} needs about {needed / 1e9:,.0f} GB of memory, "
+            what + f" needs about {needed / 1e9:,.0f} GB of memory, "
             f"and the limit is half of this machine's {memory() / 1e9:,.0f} GB."
         )
 
@@ -84,7 +80,7 @@ def check_memory(needed: float, what: str) -> None:
 def check_time(seconds: float, what: str, why: str) -> None:
     """Refuse work that would take over an hour. `why` gives the cause and the remedy."""
     if seconds > _MAX_FIT_SECONDS:
-        raise MccfError(f"{what} would take about {rough_time(seconds)}, and the limit is an hour. {why}".strip())
+        raise MccfError(what + f" would take about {rough_time(seconds)}, and the limit is an hour.", why)
 
 
 def rough_time(seconds: float) -> str:

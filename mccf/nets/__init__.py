@@ -1,1 +1,1 @@
-"""Networks, their fast training path and their fast scoring. Most modules here load torch or Numba."""
+"""Neural networks: their training loops, optimisers and fast scoring. Most modules here load torch or Numba."""

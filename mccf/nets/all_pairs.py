@@ -3,6 +3,7 @@
 A few dozen pairs at a time go through all the layers, so no array of pairs by units is ever made.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ _GROUP = 4  # units that are summed side by side, so that each input is loaded o
 def on_all_pairs(
     layers: Sequence[Layer], user_parts: np.ndarray, item_parts: np.ndarray, inputs: np.ndarray | None = None
 ) -> np.ndarray:
-    """The last layer's units, as units x users x items.
+    """Return the last layer's outputs for every pair, as units x users x items.
 
     The first layer reads each pair's `inputs`, and adds the user's part and the item's to its sums.
     Their shapes are inputs x users x items, users x units, and units x items.
@@ -27,8 +28,8 @@ def on_all_pairs(
     units, items = item_parts.shape
     inputs = np.empty((0, users, items)) if inputs is None else inputs
     shapes = np.array([layer.weights.shape for layer in layers])
-    reads = [len(inputs), *shapes[:-1, 0]]
-    if list(shapes[:, 1]) != reads or shapes[0, 0] != units or inputs.shape[1:] != (users, items):
+    layers_connect = list(shapes[:, 1]) == [len(inputs), *shapes[:-1, 0]]
+    if not layers_connect or shapes[0, 0] != units or inputs.shape[1:] != (users, items):
         raise ValueError("The layers don't fit their inputs.")  # the compiled loop would read past an array's end
 
     width = max(items, LANES)
@@ -39,9 +40,9 @@ def on_all_pairs(
         np.concatenate([_in_groups(layer.weights) for layer in layers]),
         np.concatenate([_in_groups(layer.biases[:, None]) for layer in layers]),
         np.concatenate([_in_groups(layer.floors[:, None]) for layer in layers]),
-        _widened(user_parts + layers[0].biases, units + -units % _GROUP),
-        _in_runs(_widened(item_parts, width)),
-        _widened(inputs, width),
+        _padded(user_parts + layers[0].biases, _whole_groups(units)),
+        _in_runs(_padded(item_parts, width)),
+        _padded(inputs, width),
         aligned_zeros((2, (shapes.max() + _GROUP) * LANES), np.dtype(np.float32)),
         outputs,
     )
@@ -49,11 +50,17 @@ def on_all_pairs(
 
 
 def warm_up() -> None:
+    """Compile the kernel, or load it from its cache."""
     on_all_pairs([Layer.of_parts(np.zeros(1))], np.ones((1, 1)), np.ones((1, 1)))
 
 
-def _widened(array: np.ndarray, width: int) -> np.ndarray:
-    """With zeros at the end of its last axis."""
+def _whole_groups(units: int) -> int:
+    """Round a number of units up to a multiple of the group's size."""
+    return units + -units % _GROUP
+
+
+def _padded(array: np.ndarray, width: int) -> np.ndarray:
+    """Return the array as float32, with its last axis padded with zeros to this width."""
     if array.shape[-1] == width:
         return np.require(array, np.float32, ["C", "W"])
     wide = np.zeros((*array.shape[:-1], width), np.float32)
@@ -62,19 +69,22 @@ def _widened(array: np.ndarray, width: int) -> np.ndarray:
 
 
 def _in_groups(weights: np.ndarray) -> np.ndarray:
-    """Flat, in the order in which they are read: by group of units, then by input, then by unit."""
+    """Flatten weights in the order in which they are read: by group of units, then by input, then by unit."""
     units, inputs = weights.shape
-    groups = -(-units // _GROUP)
-    return _widened(weights.T, groups * _GROUP).reshape(inputs, groups, _GROUP).swapaxes(0, 1).ravel()
+    n_groups = math.ceil(units / _GROUP)
+    by_input = _padded(weights.T, n_groups * _GROUP).reshape(inputs, n_groups, _GROUP)
+    return by_input.swapaxes(0, 1).ravel()
 
 
 def _in_runs(item_parts: np.ndarray) -> np.ndarray:
-    """In the order in which they are read: by run of items, then by unit. The last run overlaps the one before it."""
+    """Arrange the items' parts as they are read: by run of items, then by unit. The last two runs may overlap."""
     units, items = item_parts.shape
-    whole = items // LANES
-    runs = aligned_zeros((-(-items // LANES), units + -units % _GROUP, LANES), item_parts.dtype)
+    n_runs = math.ceil(items / LANES)
+    n_whole = items // LANES
+    whole_runs = item_parts[:, : n_whole * LANES].reshape(units, n_whole, LANES)
+    runs = aligned_zeros((n_runs, _whole_groups(units), LANES), item_parts.dtype)
     runs[-1, :units] = item_parts[:, -LANES:]
-    runs[:whole, :units] = item_parts[:, : whole * LANES].reshape(units, whole, LANES).swapaxes(0, 1)
+    runs[:n_whole, :units] = whole_runs.swapaxes(0, 1)
     return runs
 
 
@@ -91,12 +101,13 @@ def _run(
     scratch: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
+    """Fill `outputs`. For a run of items, `below` holds a layer's inputs, and `a` to `d` a group of its sums."""
     last_units, users, items = outputs.shape
     for first_item in range(0, items, _ITEMS_IN_CACHE):
         for user in range(users):
-            for wanted in range(first_item, min(first_item + _ITEMS_IN_CACHE, items), LANES):
-                item = min(wanted, items - LANES)
-                run = item_parts[wanted // LANES]
+            for run_start in range(first_item, min(first_item + _ITEMS_IN_CACHE, items), LANES):
+                item = min(run_start, items - LANES)
+                run = item_parts[run_start // LANES]
                 below = scratch[0]
                 above = scratch[1]
                 for source in range(len(inputs)):
@@ -106,11 +117,11 @@ def _run(
                 for layer in range(len(shapes)):
                     for unit in range(0, shapes[layer, 0], _GROUP):
                         if layer == 0:
-                            own = user_parts[user, unit:]
-                            a = add(repeated(own[0]), load(run, unit * LANES))
-                            b = add(repeated(own[1]), load(run, (unit + 1) * LANES))
-                            c = add(repeated(own[2]), load(run, (unit + 2) * LANES))
-                            d = add(repeated(own[3]), load(run, (unit + 3) * LANES))
+                            user_part = user_parts[user, unit:]
+                            a = add(repeated(user_part[0]), load(run, unit * LANES))
+                            b = add(repeated(user_part[1]), load(run, (unit + 1) * LANES))
+                            c = add(repeated(user_part[2]), load(run, (unit + 2) * LANES))
+                            d = add(repeated(user_part[3]), load(run, (unit + 3) * LANES))
                         else:
                             a = repeated(biases[bias])
                             b = repeated(biases[bias + 1])

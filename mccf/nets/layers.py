@@ -7,24 +7,26 @@ import numpy as np
 
 
 class Layer(NamedTuple):
-    weights: np.ndarray  # a row a unit
+    """A dense layer and its activation."""
+
+    weights: np.ndarray  # units x inputs
     biases: np.ndarray
     is_rectified: np.ndarray | bool = True  # for all units, or for each
     is_logistic: bool = False  # a sigmoid follows
 
     @classmethod
     def of_parts(cls, biases: np.ndarray) -> "Layer":
-        """A first layer that reads nothing but the user's part and the item's."""
+        """Make a first layer for `on_all_pairs` that only adds the user's part to the item's."""
         return cls(np.empty((len(biases), 0)), biases)
 
     @property
     def floors(self) -> np.ndarray:
-        """The least value of each unit."""
+        """The least value of each unit: 0 after a ReLU, and otherwise minus infinity."""
         return np.where(self.is_rectified, np.zeros_like(self.biases), -np.inf)
 
 
 def forward(layers: Iterable[Layer], values: np.ndarray) -> np.ndarray:
-    """`values` and the result have a row a case."""
+    """Run the layers on `values`, which has a row for each example."""
     for layer in layers:
         values = values @ layer.weights.T.astype(values.dtype)
         values += layer.biases
@@ -35,8 +37,9 @@ def forward(layers: Iterable[Layer], values: np.ndarray) -> np.ndarray:
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
-    chances = logits / 2
-    np.tanh(chances, out=chances)
-    chances += 1
-    chances /= 2
-    return chances
+    """Return the logistic function of the logits, by way of tanh, which never overflows."""
+    probabilities = logits / 2
+    np.tanh(probabilities, out=probabilities)
+    probabilities += 1
+    probabilities /= 2
+    return probabilities

@@ -1,5 +1,6 @@
-"""How a network is trained. This module loads neither torch nor Numba."""
+"""The settings of a network's training, and the rule that stops it. This module loads neither torch nor Numba."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ OPTIMIZERS = {"adadelta": 1.0, "adagrad": 0.01, "adam": 0.001, "adamax": 0.002, 
 
 @dataclass(frozen=True)
 class Schedule(Settings):
+    """The settings for training one of the paper's networks."""
+
     optimizer: str = setting("adam", "The update rule, with Keras 2.2's defaults", choices=tuple(OPTIMIZERS))
     learning_rate: float = setting(
         0.0, "0 takes the optimiser's own default, 0.001 for Adam", 0, 1e6, search=(0.0003, 0.01)
@@ -26,4 +29,28 @@ class Schedule(Settings):
     lazy_embeddings: bool = setting(False, "Skip the steps that an idle embedding misses, as SparseAdam does")
 
     def in_effect(self) -> dict[str, Any]:
-        return super().in_effect() | {"learning_rate": self.learning_rate or OPTIMIZERS[self.optimizer]}
+        """Return the settings, with the optimiser's default in place of a learning rate of 0."""
+        learning_rate = self.learning_rate or OPTIMIZERS[self.optimizer]
+        return super().in_effect() | {"learning_rate": learning_rate}
+
+
+@dataclass
+class EarlyStopping:
+    """Keeps the epoch with the lowest validation loss, and says when too many have passed without a gain."""
+
+    patience: int
+    min_gain: float = 0.0
+    best_epoch: int = 0
+    best_loss: float = math.inf
+
+    def record(self, epoch: int, loss: float) -> bool:
+        """Take note of an epoch's validation loss, and return whether it is the new best."""
+        is_best = loss < self.best_loss - self.min_gain
+        if is_best:
+            self.best_epoch = epoch
+            self.best_loss = loss
+        return is_best
+
+    def should_stop(self, epoch: int) -> bool:
+        """Return whether the patience has run out by the end of this epoch."""
+        return epoch - self.best_epoch >= self.patience

@@ -13,7 +13,7 @@ INITIAL_DEVIATION = 0.05
 
 
 class Tower(nn.Module):
-    """`widths` runs from the input to the output. Every layer, the last too, ends in a ReLU.
+    """A multilayer perceptron. `widths` runs from the input to the output, and even the last layer ends in a ReLU.
 
     With `probability` it is a classifier: the last layer ends in a sigmoid, and weights start as He et al.'s.
     With `table_sizes`, the input is a column of ids for each table, and the tables share the first width.
@@ -30,38 +30,42 @@ class Tower(nn.Module):
     ) -> None:
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
+        numpy_dtype = torch.empty(0, dtype=dtype).numpy().dtype
 
         def draw(*shape: int) -> torch.Tensor:
-            memory = aligned_zeros(shape, torch.empty(0, dtype=dtype).numpy().dtype)  # NumPy's is in huge pages
+            memory = aligned_zeros(shape, numpy_dtype)  # NumPy's is in huge pages
             return torch.from_numpy(memory).normal_(0, INITIAL_DEVIATION, generator=generator)
 
         self.widths = list(widths)
         self.probability = probability
-        self.tables = nn.ModuleList(
-            nn.Embedding.from_pretrained(draw(size, widths[0] // len(table_sizes)), freeze=False)
-            for size in table_sizes
-        )
-        self.flat = draw(sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths)))
+        self.tables = nn.ModuleList()
+        for size in table_sizes:
+            vectors = draw(size, widths[0] // len(table_sizes))
+            self.tables.append(nn.Embedding.from_pretrained(vectors, freeze=False))
+
+        layer_sizes = [(inputs + 1) * outputs for inputs, outputs in pairwise(widths)]
+        self.flat = draw(sum(layer_sizes))
         self.layers = nn.ModuleList()
-        start = 0
-        for inputs, outputs in pairwise(widths):
+        for (inputs, outputs), parameters in zip(pairwise(widths), self.flat.split(layer_sizes), strict=True):
             layer = nn.Linear(inputs, outputs, device="meta")
-            weight, bias = self.flat[start : start + (inputs + 1) * outputs].split([inputs * outputs, outputs])
+            weight, bias = parameters.split([inputs * outputs, outputs])
             if probability:
                 weight *= (2 / inputs) ** 0.5 / INITIAL_DEVIATION
             layer.weight = nn.Parameter(weight.view(outputs, inputs))
             layer.bias = nn.Parameter(bias.zero_())
             self.layers.append(layer)
-            start += (inputs + 1) * outputs
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Return the outputs as torch computes them, which is what the compiled passes are tested against."""
         if self.tables:
-            inputs = torch.cat([table(inputs[:, column]) for column, table in enumerate(self.tables)], dim=1)
+            embeddings = [table(inputs[:, column]) for column, table in enumerate(self.tables)]
+            inputs = torch.cat(embeddings, dim=1)
         *hidden, last = self.layers
         for layer in hidden:
             inputs = torch.relu(layer(inputs))
-        return torch.sigmoid(last(inputs)) if self.probability else torch.relu(last(inputs))
+        activation = torch.sigmoid if self.probability else torch.relu
+        return activation(last(inputs))
 
     def arrays(self) -> Arrays:
-        """The parameters by name, sharing their memory."""
+        """Return the parameters by name, sharing their memory."""
         return {name: parameter.detach().numpy() for name, parameter in self.named_parameters()}

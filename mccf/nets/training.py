@@ -1,4 +1,4 @@
-"""The one training loop: shuffled batches, early stopping, and restarts of a dead network."""
+"""The training of the paper's towers: shuffled batches, early stopping, and restarts of a dead network."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from mccf.errors import MccfError
 from mccf.nets.optimisers import RULES
-from mccf.nets.schedule import Schedule
+from mccf.nets.schedule import EarlyStopping, Schedule
 from mccf.nets.stepper import Stepper
 from mccf.nets.towers import Tower
 from mccf.storage.files import Arrays
@@ -24,6 +24,8 @@ _PROBE_ROWS = 1024
 
 @dataclass(frozen=True)
 class Examples:
+    """The rows that a tower learns from."""
+
     inputs: np.ndarray  # ids for a tower with tables, features for one without
     targets: np.ndarray  # NaN where unrated
     validation: np.ndarray  # a mask of the rows that only decide when to stop
@@ -31,7 +33,7 @@ class Examples:
 
 @dataclass
 class Training:
-    """A run so far. `weights` are the best epoch's."""
+    """The state of a training run so far. `weights` are the best epoch's."""
 
     restarts: int = 0
     curve: list[tuple[float, float]] = field(default_factory=list)
@@ -74,74 +76,81 @@ def _epochs(
     tower: Tower, examples: Examples, schedule: Schedule, random: np.random.Generator, training: Training
 ) -> Iterator[None]:
     """Train until the validation loss stalls, keeping `training` up to date and pausing now and then."""
-    held_out = np.flatnonzero(examples.validation)
-    rows = np.flatnonzero(~examples.validation)
-    if not len(held_out):
-        held_out = rows
-    batch_size = min(schedule.batch_size, len(rows))
+    train_rows = np.flatnonzero(~examples.validation)
+    validation_rows = np.flatnonzero(examples.validation)
+    if not len(validation_rows):
+        validation_rows = train_rows
+    batch_size = min(schedule.batch_size, len(train_rows))
+    batch_starts = range(0, len(train_rows), batch_size)
     rule = RULES[schedule.optimizer]
     rule = replace(rule, rate=schedule.learning_rate or rule.rate)
-    stepper = Stepper(tower, rule, batch_size, schedule.lazy_embeddings, 2 * math.ceil(len(rows) / batch_size))
-    trained = [
+    stepper = Stepper(tower, rule, batch_size, schedule.lazy_embeddings, longest_idle=2 * len(batch_starts))
+    stopping = EarlyStopping(schedule.patience, schedule.min_gain)
+    trained_masks = [
         np.bincount(ids, minlength=len(table.weights)) > 0
-        for table, ids in zip(stepper.tables, examples.inputs[rows].T, strict=False)
+        for table, ids in zip(stepper.tables, examples.inputs[train_rows].T, strict=False)
     ]
-    has_targets = ~np.isnan(examples.targets[rows]).all(axis=0)
+    has_targets = ~np.isnan(examples.targets[train_rows]).all(axis=0)
 
-    best_loss = math.inf
-    best_epoch = 0
-
-    def is_dead(inputs: np.ndarray) -> bool:
-        return bool((has_targets & ~stepper.outputs(inputs[:_PROBE_ROWS]).any(axis=0)).any())
+    def has_dead_output(inputs: np.ndarray) -> bool:
+        ever_fires = stepper.outputs(inputs[:_PROBE_ROWS]).any(axis=0)
+        return bool((has_targets & ~ever_fires).any())
 
     for epoch in range(schedule.max_epochs):
-        order = random.permutation(rows)
-        total = 0.0
+        order = random.permutation(train_rows)
         inputs = examples.inputs.take(order, axis=0)
         targets = examples.targets.take(order, axis=0)
-        for step, start in enumerate(range(0, len(order), batch_size)):
+        total_loss = 0.0
+        for step, start in enumerate(batch_starts):
             batch = slice(start, start + batch_size)
-            total += stepper.step(inputs[batch], targets[batch]) * len(targets[batch])
-            if (epoch, step) == (0, _STEPS_TO_COME_ALIVE):
-                training.dead = is_dead(inputs)
+            batch_loss = stepper.step(inputs[batch], targets[batch])
+            total_loss += batch_loss * len(targets[batch])
+            if epoch == 0 and step == _STEPS_TO_COME_ALIVE:
+                training.dead = has_dead_output(inputs)
             if step % _STEPS_BETWEEN_REPORTS == 0:
-                likely_epochs = min(schedule.max_epochs, best_epoch + schedule.patience + 1)
+                likely_epochs = min(schedule.max_epochs, stopping.best_epoch + schedule.patience + 1)
                 training.fraction = (epoch + start / len(order)) / likely_epochs
                 yield
 
-        # Validation rows have strangers too, and must meet them as predictions will.
+        # Validation rows have cold users and items too, and must treat them as predictions will.
         stepper.catch_up()
-        for table, is_trained in zip(stepper.tables, trained, strict=True):
-            _stand_in_for_strangers(table.weights, is_trained)
-        outputs = stepper.outputs(examples.inputs[held_out])
-        truth = examples.targets[held_out]
-        loss = float(np.abs(outputs - truth)[~np.isnan(truth)].mean(dtype=np.float64))
-        if not math.isfinite(loss + total):
+        for table, is_trained in zip(stepper.tables, trained_masks, strict=True):
+            _fill_cold_rows(table.weights, is_trained)
+        outputs = stepper.outputs(examples.inputs[validation_rows])
+        validation_loss = _mean_absolute_error(outputs, examples.targets[validation_rows])
+        if not math.isfinite(validation_loss + total_loss):
             raise MccfError(
                 f"Training diverged in epoch {epoch + 1}: the loss is not a number. Lower the learning rate."
             )
-        training.curve.append((total / len(order), loss))
-        if loss < best_loss - schedule.min_gain:
-            best_loss = loss
-            best_epoch = epoch
+
+        training.curve.append((total_loss / len(order), validation_loss))
+        if stopping.record(epoch, validation_loss):
             for name, array in tower.arrays().items():
-                np.copyto(training.weights.setdefault(name, np.empty_like(array)), array)
-            training.dead = is_dead(inputs)
+                best_array = training.weights.setdefault(name, np.empty_like(array))
+                np.copyto(best_array, array)
+            training.dead = has_dead_output(inputs)
         yield
-        if epoch - best_epoch >= schedule.patience:
+        if stopping.should_stop(epoch):
             return
 
 
-def _stand_in_for_strangers(vectors: np.ndarray, is_trained: np.ndarray) -> None:
+def _mean_absolute_error(outputs: np.ndarray, targets: np.ndarray) -> float:
+    errors = np.abs(outputs - targets)
+    is_rated = ~np.isnan(targets)
+    return float(errors[is_rated].mean(dtype=np.float64))
+
+
+def _fill_cold_rows(vectors: np.ndarray, is_trained: np.ndarray) -> None:
     """Give untrained rows the mean trained vector. Trained vectors drift together, so zero is far from them all."""
-    vectors[~is_trained] = is_trained.astype(vectors.dtype) @ vectors / np.count_nonzero(is_trained)
+    total = is_trained.astype(vectors.dtype) @ vectors
+    vectors[~is_trained] = total / np.count_nonzero(is_trained)
 
 
 @contextmanager
 def one_thread_without_denormals() -> Iterator[None]:
-    """One thread makes results the same for any number of workers.
+    """Limit torch and BLAS to one thread, and round denormal numbers to zero.
 
-    Denormals are slow, and idle state decays into them.
+    One thread makes results the same for any number of workers. Denormals are slow, and idle state decays into them.
     """
     import scipy.linalg.cython_blas  # noqa: F401 (Numba's BLAS must be loaded before it can be limited)
 

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from mccf.compiled import inner, kernel, prefetch
 from mccf.data.ids import pack_ids, unpack_ids
-from mccf.data.old_ids import respelled
 from mccf.online.events import grown
 from mccf.storage.files import Arrays
 
@@ -52,7 +51,7 @@ class Numbering:
 
     @classmethod
     def restore(cls, name: str, arrays: Arrays) -> "Numbering":
-        ids = respelled(unpack_ids(name, arrays))
+        ids = unpack_ids(name, arrays)
         numbering = cls()
         numbering.codes(pa.array(ids), np.arange(len(ids)))
         return numbering

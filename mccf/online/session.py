@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mccf.errors import MccfError, listing
+from mccf.migrations.learners import upgrade_learners
 from mccf.online.events import Events, Log, grown
 from mccf.online.learner import NO_ENDS, BuiltIn, Learner
 from mccf.online.numbering import Numbering
@@ -88,7 +89,7 @@ class Session:
         write_arrays(path, "learners", {"learners": list(ours)}, arrays, compress=True)
 
     def resume(self, path: PathLike) -> None:
-        header, arrays = read_arrays(path, "learners")
+        header, arrays = upgrade_learners(*read_arrays(path, "learners"))
 
         def group(name: str) -> dict[str, np.ndarray]:
             return {key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")}

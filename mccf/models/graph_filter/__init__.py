@@ -1,1 +1,1 @@
-"""A training-free item-item model for top-N lists."""
+"""The graph filter: an item-item model for top-N lists, in closed form."""

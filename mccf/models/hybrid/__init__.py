@@ -1,1 +1,1 @@
-"""Lists by the chance that a person picks an item and likes it."""
+"""The hybrid model, which lists items by the probability that a user picks one and likes it."""

@@ -1,4 +1,4 @@
-"""Picks for the chooser to learn from. Each is judged by clues that were gathered without it."""
+"""Training examples for the hybrid model's ranker: held-out picks, with features that were computed without them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,109 +6,142 @@ from dataclasses import replace
 import numpy as np
 
 from mccf.models.base import State
-from mccf.models.hybrid.chooser import Choices
-from mccf.models.hybrid.clues import gather_clues
-from mccf.models.hybrid.histories import Histories
+from mccf.models.hybrid.features import Histories, user_and_pair_features
+from mccf.models.hybrid.ranker import Choices
 
 _FOLDS = 6
-_FOLDS_OF_SMALL_DATA = 12  # where folds are cheap, and every rating left in the clues counts
+_FOLDS_OF_SMALL_DATA = 12  # where folds are cheap, and every rating left in the features counts
 _SMALL_DATA = 20_000
 _ENOUGH_PICKS = 16_000
-_MOST_PICKS_OF_ONE = 4  # in a fold
-_MOST_STRANGERS = 600  # in a fold: they all have the same clues, so few are needed
-_MOST_SCORES = 150_000_000
+_MAX_PICKS_PER_USER = 4  # in a fold
+_MAX_COLD_USERS = 600  # in a fold: they all have the same features, so few are needed
+_MAX_SCORES = 150_000_000
 _SCORES_AT_ONCE = 2**19
-_PASSED_OVER = 48
+_NEGATIVES = 48
 _UNDATED_SHARE = 0.2
 _SHORTENED_SHARE = 0.1
 
 
 def held_out_choices(
-    everyone: Histories,
+    histories: Histories,
     n_items: int,
-    describe: Callable[[np.ndarray], State],
+    fit_items: Callable[[np.ndarray], State],
     random: np.random.Generator,
     report: Callable[[float], None],
 ) -> Choices:
-    """`describe` gives the items' side from a mask of the rows of `everyone`, which holds no repeats."""
-    folds = _FOLDS_OF_SMALL_DATA if len(everyone.items) < _SMALL_DATA else _FOLDS
-    fold_of = random.permutation(len(everyone.items)) % folds
-    most_people = max(2_000, _MOST_SCORES // n_items)
+    """Hold out one fold of the ratings after another as picks, until there are enough.
+
+    `fit_items` gives the items' state from a mask of the rows of `histories`.
+    """
+    n_ratings = len(histories.items)
+    n_folds = _FOLDS_OF_SMALL_DATA if n_ratings < _SMALL_DATA else _FOLDS
+    fold_of_row = random.permutation(n_ratings) % n_folds
+    max_users = max(2_000, _MAX_SCORES // n_items)
+    block_size = max(1, _SCORES_AT_ONCE // n_items)
     parts = []
-    people = 0
-    picks = 0
-    for fold in range(min(folds, len(fold_of))):
-        report(max(fold / folds, people / most_people, picks / _ENOUGH_PICKS))
-        is_held = fold_of == fold
-        kept = everyone[~is_held]
-        held = everyone[random.permutation(np.flatnonzero(is_held))]
-        users = random.permutation(np.unique(held.owner))
-        is_stranger = kept.lengths[users] == 0
-        returning = users[~is_stranger][: min(most_people - people, _ENOUGH_PICKS - picks)]
-        side = describe(~is_held)
-        at_once = max(1, _SCORES_AT_ONCE // n_items)
-        for start in range(0, len(returning), at_once):
-            block = np.sort(returning[start : start + at_once])
-            parts.append(_choices(_only(kept, block), _only(held, block), side, random))
-        # Where nobody is a stranger, those with the least history stand in, or a stranger's list would be a guess.
-        newest = users[np.argsort(kept.lengths[users], kind="stable")]
-        strangers = min(max(is_stranger.sum(), 1 + len(users) // 10), _MOST_STRANGERS)
-        firsts = _only(held, np.sort(newest[:strangers]))
-        as_one = replace(firsts, size=1, owner=np.zeros_like(firsts.owner))
-        parts.append(_choices(as_one[np.empty(0, int)], as_one, side, random, are_strangers=True))
-        people += len(returning)
-        picks = sum(len(part.weights) for part in parts)
-        if people >= most_people or picks >= _ENOUGH_PICKS:
+    n_users = 0
+    n_picks = 0
+    for fold in range(min(n_folds, n_ratings)):
+        report(max(fold / n_folds, n_users / max_users, n_picks / _ENOUGH_PICKS))
+        is_held = fold_of_row == fold
+        kept = histories[~is_held]
+        held = histories[random.permutation(np.flatnonzero(is_held))]
+        users = random.permutation(np.unique(held.users))
+        history_lengths = kept.lengths[users]
+        item_state = fit_items(~is_held)
+
+        users_wanted = min(max_users - n_users, _ENOUGH_PICKS - n_picks)
+        warm_users = users[history_lengths > 0][:users_wanted]
+        for start in range(0, len(warm_users), block_size):
+            block = np.sort(warm_users[start : start + block_size])
+            parts.append(_warm_choices(_of_users(kept, block), _of_users(held, block), item_state, random))
+        cold_users = _cold_users(users, history_lengths)
+        parts.append(_cold_choices(_of_users(held, cold_users), item_state, random))
+
+        n_users += len(warm_users)
+        n_picks = sum(map(len, parts))
+        if n_users >= max_users or n_picks >= _ENOUGH_PICKS:
             break
-    return Choices(*(np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True)))
+    return Choices.concatenate(parts)
 
 
-def _only(histories: Histories, users: np.ndarray) -> Histories:
-    """The histories of these users, which are in ascending order."""
-    theirs = histories[np.isin(histories.owner, users)]
-    return replace(theirs, size=len(users), owner=np.searchsorted(users, theirs.owner))
+def _cold_users(users: np.ndarray, history_lengths: np.ndarray) -> np.ndarray:
+    """Return the users with no history. Where they are few, those with the least stand in for them.
+
+    Otherwise a cold user's list would be a guess.
+    """
+    n_wanted = max(np.count_nonzero(history_lengths == 0), 1 + len(users) // 10)
+    shortest_first = users[np.argsort(history_lengths, kind="stable")]
+    return np.sort(shortest_first[: min(n_wanted, _MAX_COLD_USERS)])
 
 
-def _as_newcomers_come(people: Histories, random: np.random.Generator) -> Histories:
-    """Some lose their dates, and some all but a few ratings: the chooser must serve such people on any data."""
-    is_undated = random.random(people.size) < _UNDATED_SHARE
-    people = replace(people, periods=np.where(is_undated[people.owner], -1, people.periods))
-    most = np.where(random.random(people.size) < _SHORTENED_SHARE, random.integers(1, 4, people.size), np.inf)
-    return _at_most(people[random.permutation(len(people.items))], most)
+def _warm_choices(histories: Histories, picks: Histories, item_state: State, random: np.random.Generator) -> Choices:
+    """Make examples of users who have a history. One with many picks counts for less in each."""
+    picks = _truncated(picks, np.full(picks.n_users, _MAX_PICKS_PER_USER))
+    weights = picks.lengths[picks.users] ** -0.5
+    return _with_negatives(histories, picks, weights, item_state, random)
 
 
-def _at_most(histories: Histories, most: np.ndarray) -> Histories:
-    """Each user's first rows."""
-    histories = histories[np.argsort(histories.owner, kind="stable")]
-    turn = np.arange(len(histories.owner)) - np.searchsorted(histories.owner, histories.owner)
-    return histories[turn < most[histories.owner]]
+def _cold_choices(picks: Histories, item_state: State, random: np.random.Generator) -> Choices:
+    """Make examples of cold users. Their features are all alike, so they count as one user without ratings."""
+    picks = replace(picks, n_users=1, users=np.zeros_like(picks.users))
+    no_history = picks[np.empty(0, int)]
+    return _with_negatives(no_history, picks, np.ones(len(picks.items)), item_state, random)
 
 
-def _choices(
-    people: Histories, picks: Histories, side: State, random: np.random.Generator, are_strangers: bool = False
+def _with_negatives(
+    histories: Histories, picks: Histories, weights: np.ndarray, item_state: State, random: np.random.Generator
 ) -> Choices:
-    of_users, of_pairs = gather_clues(_as_newcomers_come(people, random), side)
+    """Sample negatives for each pick, and gather the features of all the candidates."""
+    user_features, pair_features = user_and_pair_features(_with_dropout(histories, random), item_state)
+    item_features = item_state["clues"]
 
-    # Likely rivals teach the most, so they are drawn more often, and the offsets make up for that.
-    appeal = np.exp(0.7 * side["clues"][:, 0] + of_pairs[0].clip(0), dtype=float)
-    appeal[people.owner, people.items] = 1e-9
-    appeal /= appeal.sum(axis=1, keepdims=True)
+    # Likely negatives teach the most, so they are drawn more often, and the offsets make up for that.
+    log_popularity = item_features[:, 0]
+    graph_scores = pair_features[0]
+    proposal = np.exp(0.7 * log_popularity + graph_scores.clip(0), dtype=float)
+    proposal[histories.users, histories.items] = 1e-9
+    proposal /= proposal.sum(axis=1, keepdims=True)
 
-    weights = np.ones(len(picks.items))
-    if not are_strangers:
-        picks = _at_most(picks, np.full(picks.size, _MOST_PICKS_OF_ONE))
-        weights = picks.lengths[picks.owner] ** -0.5
-    owner = picks.owner[:, None]
-    draws = (np.arange(_PASSED_OVER) + random.random((len(owner), 1))) / _PASSED_OVER
-    n_items = appeal.shape[1]
-    rivals = np.clip(np.searchsorted(appeal.cumsum(), owner + draws) - owner * n_items, 0, n_items - 1)
-    items = np.column_stack([picks.items, rivals])
-    offsets = -np.log(_PASSED_OVER * appeal[owner, items])
-    offsets[items == items[:, :1]] = -np.inf
+    # Systematic sampling. Each user's row sums to 1, so in the flat running sum user u's part lies from u to u + 1.
+    users = picks.users[:, None]
+    n_items = len(item_features)
+    draws = (np.arange(_NEGATIVES) + random.random((len(users), 1))) / _NEGATIVES
+    cells = np.searchsorted(proposal.cumsum(), users + draws)
+    negatives = np.clip(cells - users * n_items, 0, n_items - 1)
+    candidates = np.column_stack([picks.items, negatives])
+
+    offsets = -np.log(_NEGATIVES * proposal[users, candidates])
+    offsets[candidates == candidates[:, :1]] = -np.inf  # the pick is no negative for itself
     offsets[:, 0] = 0
-    clues = [
-        np.repeat(of_users[owner], items.shape[1], axis=1),
-        side["clues"][items],
-        of_pairs[:, owner, items].transpose(1, 2, 0),
+    features = [
+        np.repeat(user_features[users], candidates.shape[1], axis=1),
+        item_features[candidates],
+        pair_features[:, users, candidates].transpose(1, 2, 0),
     ]
-    return Choices(np.concatenate(clues, axis=2), offsets.astype(np.float32), weights)
+    return Choices(np.concatenate(features, axis=2), offsets.astype(np.float32), weights)
+
+
+def _with_dropout(histories: Histories, random: np.random.Generator) -> Histories:
+    """Take away some users' dates, and all but a few of some users' ratings, since new users often come like that."""
+    n_users = histories.n_users
+    is_undated = random.random(n_users) < _UNDATED_SHARE
+    periods = np.where(is_undated[histories.users], -1, histories.periods)
+    is_shortened = random.random(n_users) < _SHORTENED_SHARE
+    limits = np.where(is_shortened, random.integers(1, 4, n_users), np.inf)
+    shuffled = replace(histories, periods=periods)[random.permutation(len(periods))]
+    return _truncated(shuffled, limits)
+
+
+def _of_users(histories: Histories, users: np.ndarray) -> Histories:
+    """Return the histories of these users, who must be in ascending order, with new codes from 0."""
+    selected = histories[np.isin(histories.users, users)]
+    return replace(selected, n_users=len(users), users=np.searchsorted(users, selected.users))
+
+
+def _truncated(histories: Histories, limits: np.ndarray) -> Histories:
+    """Keep each user's first ratings, up to that user's limit."""
+    histories = histories[np.argsort(histories.users, kind="stable")]
+    users = histories.users
+    position_in_history = np.arange(len(users)) - np.searchsorted(users, users)
+    return histories[position_in_history < limits[users]]

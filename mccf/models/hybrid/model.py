@@ -1,4 +1,4 @@
-"""The hybrid model."""
+"""The hybrid model as a method. It imports its features inside functions, because SciPy is slow to load."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -11,18 +11,22 @@ from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
 from mccf.models.base import BuiltIn, Model, State
 from mccf.models.estimates import Estimates, Pairs
-from mccf.models.hybrid.chooser import fit_chooser, logits
+from mccf.models.graph_filter.model import graph_memory
+from mccf.models.hybrid.attributes import Attributes, choose_columns
+from mccf.models.hybrid.ranker import fit_ranker, logits, softmax
 from mccf.models.ordinal.features import periods_of
 from mccf.models.ordinal.model import Ordinal
 from mccf.models.trainset import PRIOR_RATERS
 from mccf.settings import Settings, setting
 
 if TYPE_CHECKING:
-    from mccf.models.hybrid.histories import Histories
+    from mccf.models.hybrid.features import Histories
 
 
 @dataclass(frozen=True)
 class HybridSettings(Settings):
+    """The settings of `hybrid`."""
+
     rank: int = setting(128, "The eigenvectors of the item graph that are filtered exactly", 1, 2_000, search=(16, 256))
     inner_folds: int = setting(12, "Of the ordinal model, which predicts the ratings", 2, 50)
 
@@ -31,9 +35,9 @@ class Hybrid(BuiltIn):
     """Ranks items by the chance that a person picks one next and likes it. Its predicted ratings are `ordinal`'s.
 
     score = P(pick) P(rating >= the scale's default threshold). The second factor is `ordinal`'s. The first is a
-    softmax over the person's unrated items, from a small network. Its clues are the graph filter's scores, popularity,
-    how an item's attributes match the person's history, and whether it was in fashion when they were rating. It
-    learns from training rows that are held back from the clues, a fold at a time.
+    softmax over the person's unrated items, from a small network. Its features are the graph filter's scores,
+    popularity, how an item's attributes match the person's history, and whether it was in fashion when they were
+    rating. It learns from training rows that are held back from the features, a fold at a time.
 
     >>> scores = Hybrid(inner_folds=2).fit("demo").recommend("g0001", k=999)["score"]
     >>> bool(0 < scores.sum() < 1)
@@ -50,75 +54,68 @@ class Hybrid(BuiltIn):
     takes_new_ratings = True
 
     def _memory(self, ratings: Ratings) -> float:
-        from mccf.models.graph_filter.model import graph_memory
-
         return Ordinal()._memory(ratings) + 1.5 * graph_memory(ratings.n_items, self.settings.rank) + 3e8
 
     def _warm_up(self) -> None:
         Ordinal()._warm_up()
 
     def learn(self, ratings: Ratings, context: Context) -> State:
-        from mccf.models.hybrid.clues import describe_items
+        """Fit the ordinal model, then the ranker on held-out picks, then the items' state on all rows."""
         from mccf.models.hybrid.examples import held_out_choices
-        from mccf.models.hybrid.histories import Histories
-        from mccf.models.hybrid.links import fit_links
-        from mccf.models.hybrid.traits import Traits, choose_columns
+        from mccf.models.hybrid.features import Histories, fit_graphs, fit_items
+
+        def report_ratings(progress: Progress) -> None:
+            context.report(Progress(0.4 * progress.fraction, "ratings"))
+
+        def report_picks(fraction: float) -> None:
+            context.report(Progress(0.4 + 0.4 * fraction, "picks"))
 
         ordinal = Ordinal(self.seed, inner_folds=self.settings.inner_folds)
         ordinal._trainset = self.trainset
-        scaled = replace(context, report=lambda progress: context.report(Progress(0.4 * progress.fraction, "ratings")))
-        ordinal.arrays = ordinal.learn(ratings, scaled)
+        ordinal.arrays = ordinal.learn(ratings, replace(context, report=report_ratings))
+
         periods = _periods(ratings, ordinal)
-
-        columns = choose_columns(ratings)
-        traits = Traits.of(ratings, columns)
-        distinct = np.flatnonzero(~ratings.is_repeat)
-        everyone = Histories.of(ratings, periods)[distinct]
         is_dated = bool((periods >= 0).any())
+        columns = choose_columns(ratings)
+        attributes = Attributes.encode(ratings, columns)
+        histories = Histories.of(ratings, periods)
 
-        def describe(kept: np.ndarray) -> State:
+        def fit_items_on(is_kept: np.ndarray) -> State:
             rows = np.zeros(len(ratings), bool)
-            rows[distinct[kept]] = True
-            links = fit_links(ratings, rows, self.settings.rank, self.seed)
-            return describe_items(everyone[kept], ratings.n_items, links, traits, is_dated)
+            rows[~ratings.is_repeat] = is_kept
+            graphs = fit_graphs(ratings, rows, self.settings.rank, self.seed)
+            return fit_items(histories[is_kept], ratings.n_items, graphs, attributes, is_dated)
 
-        choices = held_out_choices(
-            everyone,
-            ratings.n_items,
-            describe,
-            np.random.default_rng(self.seed),
-            lambda fraction: context.report(Progress(0.4 + 0.4 * fraction, "picks")),
-        )
+        random = np.random.default_rng(self.seed)
+        choices = held_out_choices(histories, ratings.n_items, fit_items_on, random, report_picks)
         context.report(Progress(0.8, "chooser"))
         return {
             "ordinal": ordinal,
             "periods": periods,
             "columns": columns,
-            "chooser": fit_chooser(choices, self.seed),
-            "items": describe(np.ones(len(distinct), bool)),
+            "chooser": fit_ranker(choices, self.seed),
+            "items": fit_items_on(np.ones(len(histories.items), bool)),
         }
 
     def _learn_users(self, ratings: Ratings) -> State:
-        ordinal = _changed(self._ordinal, self._ordinal._learn_users(ratings))
+        ordinal = _with_arrays(self._ordinal, self._ordinal._learn_users(ratings))
         return {"ordinal": ordinal, "periods": _periods(ratings, ordinal)}
 
     def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
-        from mccf.models.hybrid.clues import describe_items
-        from mccf.models.hybrid.histories import Histories
-        from mccf.models.hybrid.links import extend_links
-        from mccf.models.hybrid.traits import Traits
+        """Compute the items' state again, and extend the graphs to new items. The ranker stays as it is."""
+        from mccf.models.hybrid.features import Histories, extend_graphs, fit_items
 
-        ordinal = _changed(self._ordinal, self._ordinal._update(ratings, previous))
+        ordinal = _with_arrays(self._ordinal, self._ordinal._update(ratings, previous))
         periods = _periods(ratings, ordinal)
-        before = self.arrays["items"]
-        side = describe_items(
-            Histories.of(ratings, periods)[~ratings.is_repeat],
+        old_items = self.arrays["items"]
+        item_state = fit_items(
+            Histories.of(ratings, periods),
             ratings.n_items,
-            extend_links(before["links"], ratings, previous),
-            Traits.of(ratings, self.arrays["columns"]),
-            is_dated=before["seasons"].size > 0,
+            extend_graphs(old_items["links"], ratings, previous),
+            Attributes.encode(ratings, self.arrays["columns"]),
+            is_dated=old_items["seasons"].size > 0,
         )
-        return {"ordinal": ordinal, "periods": periods, "items": side}
+        return {"ordinal": ordinal, "periods": periods, "items": item_state}
 
     @property
     def _uses_attributes(self) -> bool:
@@ -128,6 +125,7 @@ class Hybrid(BuiltIn):
         self._ordinal._trainset = self.trainset
 
     def estimate(self, pairs: Pairs) -> Estimates:
+        """Return the ordinal model's predictions."""
         return self._ordinal.estimate(pairs)
 
     def _distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
@@ -137,51 +135,53 @@ class Hybrid(BuiltIn):
         return self._ordinal
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        from mccf.models.hybrid.histories import Histories
+        from mccf.models.hybrid.features import Histories
 
         trainset = self.trainset
-        threshold = trainset.scale.default_threshold
-        owner, rows = trainset.history(users)
+        user_of_row, rows = trainset.history(users)
         items = trainset.rated_items[rows]
         overall = trainset.rated_overall[rows]
-        people = Histories(len(users), owner, items, to_stars(overall, trainset.scale), self.arrays["periods"][rows])
-        liking = self._ordinal.chances_of_at_least(users, threshold)
-        liking[owner, items] = overall >= threshold  # of a rated item it is known
-        return self._picking(people) * liking
+        stars = to_stars(overall, trainset.scale)
+        histories = Histories(len(users), user_of_row, items, stars, self.arrays["periods"][rows])
+
+        threshold = trainset.scale.default_threshold
+        like_probabilities = self._ordinal.probabilities_of_at_least(users, threshold)
+        like_probabilities[user_of_row, items] = overall >= threshold  # of a rated item it is known
+        return self._pick_probabilities(histories) * like_probabilities
 
     def _similarities(self, item: int) -> np.ndarray:
-        """The mean of two cosines of audiences, P(i, j) / sqrt(P(i) P(j)): as counted, and as the chooser expects.
+        """Average two cosines of audiences, P(i, j) / sqrt(P(i) P(j)): as counted, and as the ranker expects.
 
         Items that the same people choose may complement each other, so unlike attributes count against them.
         """
-        from mccf.models.hybrid.clues import resemblance
-        from mccf.models.hybrid.histories import Histories
+        from mccf.models.hybrid.features import Histories, attribute_similarity
 
-        fan = Histories(1, owner=np.array([0]), items=np.array([item]), stars=np.array([5.0]), periods=np.array([-1]))
-        sizes = self.trainset.item_counts + PRIOR_RATERS
-        expected = np.minimum(self._picking(fan)[0] * np.sqrt(sizes[item] / sizes), 1)
-        return (expected + self.trainset.audience_cosines(item)) / 2 * resemblance(self.arrays["items"], item)
+        fan = Histories(1, users=np.array([0]), items=np.array([item]), stars=np.array([5.0]), periods=np.array([-1]))
+        (next_picks,) = self._pick_probabilities(fan)
+        audiences = self.trainset.item_counts + PRIOR_RATERS
+        expected = np.minimum(next_picks * np.sqrt(audiences[item] / audiences), 1)
+        counted = self.trainset.audience_cosines(item)
+        return (expected + counted) / 2 * attribute_similarity(self.arrays["items"], item)
 
-    def _picking(self, people: "Histories") -> np.ndarray:
-        """Chances that sum to 1 over each person's unrated items. A rated item is as likely as the best of them."""
-        from mccf.models.hybrid.clues import gather_clues
+    def _pick_probabilities(self, histories: "Histories") -> np.ndarray:
+        """Return probabilities that sum to 1 over each user's unrated items. A rated one gets the highest of them."""
+        from mccf.models.hybrid.features import user_and_pair_features
 
-        side = self.arrays["items"]
-        of_users, of_pairs = gather_clues(people, side)
-        scores = logits(self.arrays["chooser"], of_users, side["clues"], of_pairs)
-        scores[people.owner, people.items] = -1e9
-        scores -= scores.max(axis=1, keepdims=True)
-        chances = np.exp(scores, out=scores)
-        chances /= chances.sum(axis=1, keepdims=True)
-        chances[people.owner, people.items] = chances.max(axis=1)[people.owner]
-        return chances
+        item_state = self.arrays["items"]
+        user_features, pair_features = user_and_pair_features(histories, item_state)
+        scores = logits(self.arrays["chooser"], user_features, item_state["clues"], pair_features)
+        rated = histories.users, histories.items
+        scores[rated] = -1e9
+        probabilities = softmax(scores)
+        probabilities[rated] = probabilities.max(axis=1)[histories.users]
+        return probabilities
 
     @property
     def _ordinal(self) -> Ordinal:
         return self.arrays["ordinal"]
 
 
-def _changed(ordinal: Ordinal, changes: State) -> Ordinal:
+def _with_arrays(ordinal: Ordinal, changes: State) -> Ordinal:
     changed = copy.copy(ordinal)
     changed.arrays = ordinal.arrays | changes
     return changed

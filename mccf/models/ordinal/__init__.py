@@ -1,1 +1,1 @@
-"""The flagship: effects and tastes make features, and a head turns them into a probability for each level."""
+"""The ordinal model: user and item effects make features, and a head turns them into a probability for each level."""

@@ -1,7 +1,16 @@
-"""What the head sees of a user, of an item, and of the two together.
+"""The features that the ordinal model's head reads: the user's, the item's, and those of the pair.
 
-Only the items' side is stored. A user's side is computed from their ratings when it is needed, so a
-newcomer is served exactly as a known user is.
+Only the items' arrays are stored. A user's features are computed from their ratings when they are needed, so a
+new user is served exactly as a known one is. Each item array has a last row for an unknown item:
+
+    effects        the item's effect on the overall rating and on each criterion
+    shapes         how its ratings are distributed, beyond their means
+    crowd          its activity: two measures of its number of ratings, and how active its raters are
+    styles, audiences, factors, habit_styles
+                   taste vectors, each of which is multiplied with a user's vector of the same name
+    drift          its mean residual near each period; "fashion" is the same over all items
+
+`shared` holds the few numbers that are the same for all users and items.
 """
 
 from dataclasses import dataclass
@@ -9,20 +18,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from mccf.data.grouping import group_sums
-from mccf.models.ordinal import tastes, thin
-from mccf.models.ordinal.effects import Shrinkage, fill_blanks, fit_effects
+from mccf.models.ordinal.effects import (
+    EMBEDDING_PENALTY,
+    EMBEDDING_SIZE,
+    USER_FACTOR_PENALTY,
+    Shrinkage,
+    embed_histories,
+    fit_effects,
+    fit_taste_vectors,
+    impute_blanks,
+)
 from mccf.models.ridge import ridge_by_group
 from mccf.models.trainset import STRANGER, with_stranger
 from mccf.storage.files import Arrays
 
+# The parts of the design that the setting `without` can leave out.
 PARTS = ("criteria", "distributions", "tastes", "dates", "attributes", "hidden-layer")
 TASTES = ("styles", "audiences", "factors", "habit_styles")
+PERIODS = 48
+
+# A mean is shrunk as if it had this many more ratings, all of them average.
 ITEM_PRIOR = 15
 _USER_PRIOR = 2
-_PERIOD_PRIOR = 15  # in ratings
-PERIODS = 48
-_TRUST = {"criteria": 0.6, "distributions": 0.6, "tastes": 0.3}
-_ROWS_FOR_FULL_TRUST = 1_000
+_ITEM_PERIOD_PRIOR = 15
+_PERIOD_PRIOR = 200
+
+_TYPICAL_RESIDUAL = 0.6
+_TOLERANCE = 1e-4  # for comparing z-scores that were rounded to float32
+_SCALE_BY_PART = {"criteria": 0.6, "distributions": 0.6, "tastes": 0.3}
+_ROWS_FOR_FULL_SCALE = 1_000
+_SHORT_HISTORY = 3  # a history with fewer ratings is always short
+_FLOOR_QUANTILE = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,179 +65,240 @@ class Observations:
 
 
 @dataclass(frozen=True)
-class People:
-    """The users' side, a row a user. Without history, all of it is 0."""
+class UserProfiles:
+    """Some users' features and taste vectors, with a row for each user."""
 
     features: np.ndarray
-    vectors: dict[str, np.ndarray]  # to multiply with the items' of the same name
+    tastes: Arrays
 
 
 def period_edges(times: np.ndarray | None) -> np.ndarray:
-    seconds = np.empty(0) if times is None else times[~np.isnat(times)].view(np.int64)
-    return np.linspace(np.quantile(seconds, 0.01), seconds.max(), PERIODS + 1)[1:-1] if len(seconds) else np.empty(0)
+    """Return the edges, in seconds, that cut the span of the dates into equal periods. Without dates there are none."""
+    if times is None or np.isnat(times).all():
+        return np.empty(0)
+    seconds = times[~np.isnat(times)].view(np.int64)
+    start = np.quantile(seconds, 0.01)
+    return np.linspace(start, seconds.max(), PERIODS + 1)[1:-1]
 
 
-def periods_of(times: np.ndarray | None, edges: np.ndarray, rows: int) -> np.ndarray:
+def periods_of(times: np.ndarray | None, edges: np.ndarray, n_rows: int) -> np.ndarray:
+    """Return the period of each date, or -1 where there is none."""
     if times is None or not len(edges):
-        return np.full(rows, -1)
-    return np.where(np.isnat(times), -1, np.searchsorted(edges, times.view(np.int64)))
+        return np.full(n_rows, -1)
+    periods = np.searchsorted(edges, times.view(np.int64))
+    return np.where(np.isnat(times), -1, periods)
 
 
-def fit_items(rows: Observations, n_items: int, shared: Arrays, seed: int, vectors: Arrays | None = None) -> Arrays:
-    """The items' side. Each array's last row is for an unknown item. Taste vectors that are not given are fitted."""
-    values = rows.values.astype(float)
-    effects, noise, _ = fit_effects(rows.users, rows.items, n_items, values, shared["covariances"])
-    counts = np.bincount(rows.items, minlength=n_items)
-    shapes = group_sums(_shapes(values, shared), rows.items, n_items) / (counts[:, None] + ITEM_PRIOR)
-    regulars = np.bincount(rows.items, np.log(np.bincount(rows.users)[rows.users]), n_items) / (counts + 1)
-    side = {"effects": effects, "shapes": shapes, "crowd": np.column_stack([*_amounts(counts), regulars])}
-    surprises = _surprises(noise)
-    side |= vectors or tastes.fit_item_vectors(rows.users, rows.items, n_items, surprises, seed)
-    side["habit_styles"] = side["styles"]
-    side["drift"], side["fashion"] = _drift(rows, n_items, surprises)
-    side = {name: with_stranger(array) for name, array in side.items()}
-    side["crowd"] = thin.raised("item", side["crowd"], shared)
-    return side
+def fit_shared(observed: Observations, n_items: int, overall_cuts: np.ndarray) -> Arrays:
+    """Fit the few numbers that are the same for all users and items."""
+    values = observed.values.astype(float)
+    shared = {"cuts": overall_cuts, "tops": np.fmax.reduce(values, initial=-9)}
+    indicators = _level_indicators(values, shared)
+    n_rated = (~np.isnan(indicators)).sum(axis=0)
+    shared["usual_shapes"] = np.nansum(indicators, axis=0) / np.maximum(n_rated, 1)
+    item_counts = np.bincount(observed.items)[observed.items]
+    shared["usual_crowd"] = np.log1p(item_counts).mean(keepdims=True)
+    _, _, shared["covariances"] = fit_effects(observed.users, observed.items, n_items, values)
+    return shared
 
 
-def describe_people(rows: Observations, n_users: int, side: Arrays, shared: Arrays) -> People:
-    """`rows` are all the ratings of users 0 to n_users - 1, some of whom may have none."""
-    counts = np.bincount(rows.users, minlength=n_users)
-    values = rows.values.astype(float)
-    (of_users, _, of_noise) = shared["covariances"]
-    blank = np.isnan(values)
-    leftover = np.where(blank, 0, values - side["effects"].take(rows.items, axis=0))
-    fill_blanks(leftover, blank, of_users + of_noise, 4)
-    effects = Shrinkage.between(of_users, of_noise).effects(group_sums(leftover, rows.users, n_users), counts)
-    surprises = _surprises(leftover - effects.take(rows.users, axis=0))
-    shapes = _shapes(values, shared) - side["shapes"].take(rows.items, axis=0)
-    choices = [
-        side["effects"][rows.items, 0],
-        side["crowd"][rows.items, 0] - shared["usual_crowd"],
-        np.abs(surprises) - 0.6,
-    ]
-    means = group_sums(np.column_stack([shapes, *choices]), rows.users, n_users) / (counts[:, None] + _USER_PRIOR)
+def fit_items(observed: Observations, n_items: int, shared: Arrays, seed: int, tastes: Arrays | None = None) -> Arrays:
+    """Fit the items' arrays. Taste vectors are fitted only if they are not given."""
+    users = observed.users
+    items = observed.items
+    values = observed.values.astype(float)
+    counts = np.bincount(items, minlength=n_items)
+    effects, residuals, _ = fit_effects(users, items, n_items, values, shared["covariances"])
+    residuals = _pool_residuals(residuals)
+    indicator_sums = group_sums(_centred_indicators(values, shared), items, n_items)
+    log_history_sizes = np.log(np.bincount(users)[users])
+    rater_activity = np.bincount(items, log_history_sizes, n_items) / (counts + 1)
 
-    starts = np.append(0, counts.cumsum())
-    habits = np.zeros((n_users, tastes.STYLE_SIZE))
-    if len(rows.users):
-        habits[counts > 0] = tastes.habits(np.unique(starts), side["styles"], rows.items)
-    vectors = {
-        "styles": ridge_by_group(starts, side["styles"], rows.items, surprises, tastes.STYLE_PENALTY),
-        "audiences": habits,
-        "factors": ridge_by_group(starts, side["factors"], rows.items, surprises, tastes.USER_PENALTY),
-        "habit_styles": habits / np.sqrt(counts[:, None] + 1),
+    arrays = {
+        "effects": effects,
+        "shapes": indicator_sums / (counts[:, None] + ITEM_PRIOR),
+        "crowd": np.column_stack([*_activity(counts), rater_activity]),
     }
-    amounts = thin.raised("user", np.column_stack(_amounts(counts)), shared)
-    return People(np.column_stack([effects, means, amounts]), vectors)
+    arrays |= tastes or fit_taste_vectors(users, items, n_items, residuals, seed)
+    arrays["habit_styles"] = arrays["styles"]
+    arrays["drift"], arrays["fashion"] = _time_effects(observed, n_items, residuals)
+    arrays = {name: with_stranger(array) for name, array in arrays.items()}
+    arrays["crowd"] = apply_floors("item", arrays["crowd"], shared)
+    return arrays
 
 
-def item_features(side: Arrays, items: np.ndarray) -> np.ndarray:
-    return np.hstack([side[name].take(items, axis=0) for name in ("effects", "shapes", "crowd")])
+def profile_users(observed: Observations, n_users: int, item_arrays: Arrays, shared: Arrays) -> UserProfiles:
+    """Compute the profiles of users 0 to n_users - 1 from all of their ratings. Some may have none."""
+    users = observed.users
+    items = observed.items
+    values = observed.values.astype(float)
+    counts = np.bincount(users, minlength=n_users)
+
+    user_covariance, _, noise_covariance = shared["covariances"]
+    is_blank = np.isnan(values)
+    deviations = np.where(is_blank, 0, values - item_arrays["effects"].take(items, axis=0))
+    impute_blanks(deviations, is_blank, user_covariance + noise_covariance, sweeps=4)
+    shrinkage = Shrinkage.from_covariances(user_covariance, noise_covariance)
+    effects = shrinkage.effects(group_sums(deviations, users, n_users), counts)
+    residuals = _pool_residuals(deviations - effects.take(users, axis=0))
+
+    distribution = _centred_indicators(values, shared) - item_arrays["shapes"].take(items, axis=0)
+    item_quality = item_arrays["effects"][items, 0]
+    item_popularity = item_arrays["crowd"][items, 0] - shared["usual_crowd"]
+    volatility = np.abs(residuals) - _TYPICAL_RESIDUAL
+    per_rating = np.column_stack([distribution, item_quality, item_popularity, volatility])
+    means = group_sums(per_rating, users, n_users) / (counts[:, None] + _USER_PRIOR)
+
+    activity = apply_floors("user", np.column_stack(_activity(counts)), shared)
+    features = np.column_stack([effects, means, activity])
+    return UserProfiles(features, _user_tastes(items, counts, residuals, item_arrays))
+
+
+def _user_tastes(items: np.ndarray, counts: np.ndarray, residuals: np.ndarray, item_arrays: Arrays) -> Arrays:
+    starts = np.append(0, counts.cumsum())
+    embeddings = item_arrays["styles"]
+    histories = np.zeros((len(counts), EMBEDDING_SIZE))
+    if len(items):
+        histories[counts > 0] = embed_histories(np.unique(starts), embeddings, items)
+    return {
+        "styles": ridge_by_group(starts, embeddings, items, residuals, EMBEDDING_PENALTY),
+        "audiences": histories,
+        "factors": ridge_by_group(starts, item_arrays["factors"], items, residuals, USER_FACTOR_PENALTY),
+        "habit_styles": histories / np.sqrt(counts[:, None] + 1),
+    }
+
+
+def item_features(item_arrays: Arrays, items: np.ndarray) -> np.ndarray:
+    """Return the features of these items, with a row for each."""
+    columns = [item_arrays[name].take(items, axis=0) for name in ("effects", "shapes", "crowd")]
+    return np.hstack(columns)
 
 
 def pair_features(
-    people: People, users: np.ndarray, items: np.ndarray, periods: np.ndarray, side: Arrays
+    profiles: UserProfiles, users: np.ndarray, items: np.ndarray, periods: np.ndarray, item_arrays: Arrays
 ) -> np.ndarray:
-    """The user's, the item's, the tastes', then the date's."""
-    matches = [
-        np.einsum("ij,ij->i", people.vectors[n].take(users, axis=0), side[n].take(items, axis=0)) for n in TASTES
-    ]
-    dated = np.where(periods < 0, 0, [side["drift"][items, periods], side["fashion"][periods]])
-    return np.column_stack([people.features.take(users, axis=0), item_features(side, items), *matches, *dated]).astype(
-        np.float32
-    )
+    """Return a row for each pair: the user's features, the item's, the products of their tastes, then the date's."""
+    columns = [profiles.features.take(users, axis=0), item_features(item_arrays, items)]
+    for name in TASTES:
+        user_vectors = profiles.tastes[name].take(users, axis=0)
+        item_vectors = item_arrays[name].take(items, axis=0)
+        columns.append(np.einsum("ij,ij->i", user_vectors, item_vectors))
+    time_effects = [item_arrays["drift"][items, periods], item_arrays["fashion"][periods]]
+    columns.extend(np.where(periods < 0, 0, time_effects))
+    return np.column_stack(columns).astype(np.float32)
 
 
-def unrated_features(
-    people: People, users: np.ndarray, periods: np.ndarray, side: Arrays, expected: np.ndarray
+def cold_item_features(
+    profiles: UserProfiles, users: np.ndarray, periods: np.ndarray, item_arrays: Arrays, prior_means: np.ndarray
 ) -> np.ndarray:
-    """As `pair_features`, for items without ratings whose attributes predict these effects and shapes."""
-    features = pair_features(people, users, np.full(len(users), STRANGER), periods, side)
-    start = people.features.shape[1]
-    features[:, start : start + expected.shape[1]] = expected
+    """Return `pair_features` for items without ratings, whose attributes predict these effects and shapes."""
+    unknown_items = np.full(len(users), STRANGER)
+    features = pair_features(profiles, users, unknown_items, periods, item_arrays)
+    start = profiles.features.shape[1]
+    features[:, start : start + prior_means.shape[1]] = prior_means
     return features
 
 
-def trust(shared: Arrays, without: str) -> np.ndarray:
-    """A weight for each feature, by the part of the design that it comes from. The many noisy ones get less."""
-    return np.array([0 if part == without else _TRUST.get(part, 1) for part in _parts(shared)])
+def feature_scales(features: np.ndarray, shared: Arrays, without: str) -> np.ndarray:
+    """Return the deviation to which the head scales each feature. Its penalty holds back those with a small one.
 
-
-def support(features: np.ndarray) -> np.ndarray:
-    """A weight below 1 for each feature that few rows have, such as a history where nearly everyone rates once.
-
-    The head scales every feature to one deviation, which would let those few rows escape its penalty.
+    The parts of the design with many noisy features get less, and the part `without` gets 0. So does, by degrees, a
+    feature that few rows have, such as a history where nearly everyone rates once: those rows would escape the penalty.
     """
-    enough = min(_ROWS_FOR_FULL_TRUST, len(features) / 2)
-    return np.minimum(np.count_nonzero(features, axis=0) / enough, 1)
+    parts = _column_parts(shared)
+    scales = np.array([_SCALE_BY_PART.get(part, 1.0) for part in parts])
+    scales[parts == without] = 0
+    enough_rows = min(_ROWS_FOR_FULL_SCALE, len(features) / 2)
+    support = np.minimum(np.count_nonzero(features, axis=0) / enough_rows, 1)
+    return scales * support
 
 
-def fit_floors(features: np.ndarray, shared: Arrays) -> Arrays:
-    """What `shared` needs to serve thin histories, from the features that the head learned from."""
-    parts = np.array(_parts(shared))
-    of_users = thin.fit_floors("user", features[:, parts == "user amounts"])
-    of_items = thin.fit_floors("item", features[:, parts == "item amounts"])
-    return of_users | of_items
+def activity_columns(side: str, features: np.ndarray, shared: Arrays) -> np.ndarray:
+    """Return the columns of `pair_features` that hold the activity of the "user" or of the "item"."""
+    return features[:, _column_parts(shared) == f"{side} activity"]
 
 
-def new_item_amounts(features: np.ndarray, shared: Arrays) -> np.ndarray:
-    """The amounts of history that a new item is given: the mean of those that the head learned from.
+def fit_floors(side: str, activity: np.ndarray) -> Arrays:
+    """From the activity that the head learned from, decide which histories are too short and what they are given.
 
-    In training, an item with few ratings is one that people pass over, and the head learns that those are rated
-    lower. A new item has none only because it is new, which says nothing of how popular it will be.
+    With little history, most features shrink to their usual value. Activity doesn't: where every item has dozens of
+    ratings, a new item's lies up to 50 deviations below the rest, and the head's answer there means nothing.
+    So a short history's activity is raised to the least that the head has seen plenty of.
     """
-    return features[:, np.array(_parts(shared)) == "item amounts"].mean(axis=0, dtype=float)
+    fewest_ratings = _counts_from(activity).min()
+    return {
+        f"{side}_thin_below": np.array(max(fewest_ratings, _SHORT_HISTORY)),
+        f"{side}_floors": np.quantile(activity, _FLOOR_QUANTILE, axis=0),
+    }
 
 
-def _parts(shared: Arrays) -> list[str]:
-    """For each column of `pair_features`, the part of the design that it comes from."""
-    effects = ["", *["criteria"] * (len(shared["tops"]) - 1)]
-    shapes = ["distributions"] * len(shared["usual_shapes"])
-    user = [*effects, *shapes, "", "", "distributions", *["user amounts"] * 2]
-    item = [*effects, *shapes, *["item amounts"] * 3]
-    return [*user, *item, *["tastes"] * len(TASTES), "dates", "dates"]
+def apply_floors(side: str, activity: np.ndarray, shared: Arrays) -> np.ndarray:
+    """Raise the activity of short histories to the floors, if `shared` has any. The head is fitted before them."""
+    floors = shared.get(f"{side}_floors")
+    if floors is None:
+        return activity
+    is_short = _counts_from(activity) < shared[f"{side}_thin_below"]
+    return np.where(is_short[:, None], np.maximum(activity, floors), activity)
 
 
-def fit_shared(rows: Observations, n_items: int, overall_cuts: np.ndarray) -> Arrays:
-    """The few numbers that are the same for all users and items."""
-    values = rows.values.astype(float)
-    shared = {"cuts": overall_cuts, "tops": np.fmax.reduce(values, initial=-9)}
-    raw = _raw_shapes(values, shared)
-    shared["usual_shapes"] = np.nansum(raw, axis=0) / np.maximum((~np.isnan(raw)).sum(axis=0), 1)
-    shared["usual_crowd"] = np.log1p(np.bincount(rows.items)[rows.items]).mean(keepdims=True)
-    return shared | {"covariances": fit_effects(rows.users, rows.items, n_items, values)[2]}
-
-
-def _raw_shapes(values: np.ndarray, shared: Arrays) -> np.ndarray:
-    """What a mean misses of a distribution: which cuts the overall rating clears, and which criteria get top marks."""
-    tops = np.where(np.isnan(values), np.nan, values >= shared["tops"] - 1e-4)[:, 1:]
-    return np.hstack([values[:, :1] >= shared["cuts"] - 1e-4, tops])
-
-
-def _shapes(values: np.ndarray, shared: Arrays) -> np.ndarray:
-    shapes = _raw_shapes(values, shared) - shared["usual_shapes"]
-    shapes[np.isnan(shapes)] = 0
-    return shapes
-
-
-def _surprises(noise: np.ndarray) -> np.ndarray:
-    """How much better a stay was than its effects say. The criteria average out some of the overall rating's noise."""
-    return (noise[:, 0] + noise.mean(axis=1)) / 2
-
-
-def _amounts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _activity(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.log1p(counts), counts / (counts + 2)
 
 
-def _drift(rows: Observations, n_items: int, surprises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each period, the surprises near it: each item's own, and everyone's."""
-    dated = rows.periods >= 0
-    if not dated.any():
+def _counts_from(activity: np.ndarray) -> np.ndarray:
+    return np.rint(np.expm1(activity[:, 0]))
+
+
+def _column_parts(shared: Arrays) -> np.ndarray:
+    """Name the part of the design that each column of `pair_features` comes from."""
+    n_criteria = len(shared["tops"]) - 1
+    effects = ["overall"] + ["criteria"] * n_criteria
+    shapes = ["distributions"] * len(shared["usual_shapes"])
+    user = effects + shapes + ["item quality", "item popularity", "distributions"] + ["user activity"] * 2
+    item = effects + shapes + ["item activity"] * 3
+    pair = ["tastes"] * len(TASTES) + ["dates"] * 2
+    return np.array(user + item + pair)
+
+
+def _level_indicators(values: np.ndarray, shared: Arrays) -> np.ndarray:
+    """Mark what a mean misses: which cuts the overall rating clears, and which criteria get top marks."""
+    clears_cut = values[:, :1] >= shared["cuts"] - _TOLERANCE
+    is_top = np.where(np.isnan(values), np.nan, values >= shared["tops"] - _TOLERANCE)
+    return np.hstack([clears_cut, is_top[:, 1:]])
+
+
+def _centred_indicators(values: np.ndarray, shared: Arrays) -> np.ndarray:
+    indicators = _level_indicators(values, shared) - shared["usual_shapes"]
+    indicators[np.isnan(indicators)] = 0
+    return indicators
+
+
+def _pool_residuals(residuals: np.ndarray) -> np.ndarray:
+    """Return one residual for each row. The criteria average out some of the overall rating's noise."""
+    return (residuals[:, 0] + residuals.mean(axis=1)) / 2
+
+
+def _time_effects(observed: Observations, n_items: int, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean residual near each period: for each item, and over all of them."""
+    is_dated = observed.periods >= 0
+    if not is_dated.any():
         return np.zeros((n_items, PERIODS), np.float32), np.zeros(PERIODS)
-    cells = rows.items[dated].astype(np.int64) * PERIODS + rows.periods[dated]
-    nearness = np.exp(-np.abs(np.subtract.outer(*[np.arange(PERIODS)] * 2)) / 4)
-    sums, counts = (
-        np.bincount(cells, w, n_items * PERIODS).reshape(-1, PERIODS) @ nearness for w in (surprises[dated], None)
-    )
-    return (sums / (counts + _PERIOD_PRIOR)).astype(np.float32), sums.sum(axis=0) / (counts.sum(axis=0) + 200)
+    cells = observed.items[is_dated].astype(np.int64) * PERIODS + observed.periods[is_dated]
+    kernel = period_kernel(bandwidth=4)
+
+    def smoothed_sums(weights: np.ndarray | None) -> np.ndarray:
+        sums = np.bincount(cells, weights, n_items * PERIODS)
+        return sums.reshape(n_items, PERIODS) @ kernel
+
+    sums = smoothed_sums(residuals[is_dated])
+    counts = smoothed_sums(None)
+    by_item = sums / (counts + _ITEM_PERIOD_PRIOR)
+    over_all = sums.sum(axis=0) / (counts.sum(axis=0) + _PERIOD_PRIOR)
+    return by_item.astype(np.float32), over_all
+
+
+def period_kernel(bandwidth: float) -> np.ndarray:
+    """Return a weight for each pair of periods, which falls exponentially with their distance."""
+    periods = np.arange(PERIODS)
+    distances = np.abs(periods[:, None] - periods)
+    return np.exp(-distances / bandwidth)

@@ -1,22 +1,36 @@
-"""The ordinal model."""
+"""The ordinal model as a method: how it is fitted and updated, and how it predicts and scores."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mccf.context import Context, Progress
 from mccf.data.ids import pack_ids, unpack_ids
-from mccf.data.old_ids import respelled
 from mccf.data.ratings import Ratings
 from mccf.models.base import BuiltIn, State, is_built_in
 from mccf.models.estimates import Estimates, Pairs
 from mccf.models.exact import exact_mean, varies
-from mccf.models.ordinal import features as design
-from mccf.models.ordinal import thin
-from mccf.models.ordinal.features import Observations, People
-from mccf.models.ordinal.head import HIDDEN, Penalties, fit_head, forward
-from mccf.models.ordinal.levels import Levels
-from mccf.models.ordinal.priors import Priors
+from mccf.models.ordinal.features import (
+    PARTS,
+    TASTES,
+    Observations,
+    UserProfiles,
+    activity_columns,
+    apply_floors,
+    cold_item_features,
+    feature_scales,
+    fit_floors,
+    fit_items,
+    fit_shared,
+    item_features,
+    pair_features,
+    period_edges,
+    periods_of,
+    profile_users,
+)
+from mccf.models.ordinal.head import HIDDEN_UNITS, Levels, Penalties, fit_head, forward
+from mccf.models.ordinal.priors import AttributePriors
 from mccf.models.trainset import STRANGER, with_stranger
 from mccf.nets.layers import Layer
 from mccf.settings import Settings, setting
@@ -29,11 +43,13 @@ _UNDATED_SHARE = 0.2
 
 @dataclass(frozen=True)
 class OrdinalSettings(Settings):
+    """The settings of `ordinal`."""
+
     inner_folds: int = setting(12, "The head learns from features that were computed without the row's own fold", 2, 50)
     linear_penalty: float = setting(250.0, "On the head's linear weights", search=(10, 3_000))
     hidden_penalty: float = setting(20.0, "On the head's hidden layer", search=(2, 200))
     without: str = setting(
-        "nothing", "Leave out one part of the design, to see what it buys", choices=("nothing", *design.PARTS)
+        "nothing", "Leave out one part of the design, to see what it buys", choices=("nothing", *PARTS)
     )
 
 
@@ -68,200 +84,264 @@ class Ordinal(BuiltIn):
         import scipy.linalg
         import scipy.sparse  # noqa: F401
 
-        from mccf.nets import all_pairs
+        from mccf.nets import all_pairs, descent
 
         all_pairs.warm_up()
-        one_row = (np.zeros((1, 1), np.float32), np.zeros((1, 1)), np.zeros(1, int), np.ones(1))
-        fit_head(*one_row, Penalties(1, 1), True, 0, lambda _: None)
+        descent.warm_up()
 
     def learn(self, ratings: Ratings, context: Context) -> State:
+        """Fit the items' arrays on all rows, and the head on features that were computed out of fold."""
         random = np.random.default_rng(self.seed)
-        truth = np.column_stack([ratings.overall, ratings.criteria_values])
-        levels = [
-            Levels.of(column, (s.low + s.high) / 2)
-            for column, s in zip(truth.T, [ratings.scale, *ratings.criteria_scales], strict=True)
-        ]
-        rated = [column[~np.isnan(column)] for column in truth.T]
-        self.arrays = {
-            "centre": np.array([exact_mean(column) if len(column) else 0 for column in rated]),
-            "spread": np.array([column.std() if varies(column) else 1.0 for column in rated]),
-            "period_edges": design.period_edges(ratings.times),
-        }
-        del rated
+        table = _rating_table(ratings)
+        scales = [ratings.scale, *ratings.criteria_scales]
+        midpoints = [(scale.low + scale.high) / 2 for scale in scales]
+        levels = [Levels.of(column, midpoint) for column, midpoint in zip(table.T, midpoints, strict=True)]
+        self.arrays = _standardisation(table) | {"period_edges": period_edges(ratings.times)}
         self.arrays |= self._learn_users(ratings)
-        rows = self._observations(ratings, self.arrays)
-        sample = (random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES)[ratings.users]
-        overall_cuts = (levels[0].cuts - self.arrays["centre"][0]) / self.arrays["spread"][0]
-        shared = design.fit_shared(rows[sample] if sample.any() else rows, ratings.n_items, overall_cuts)
-        side = design.fit_items(rows, ratings.n_items, shared, self.seed)
-        priors = None if self.settings.without == "attributes" else Priors.if_telling(ratings, shared, side)
+        observed = self._observations(ratings, self.arrays)
 
-        chosen, features = self._out_of_fold(ratings, rows, shared, priors, random, context)
-        trust = design.trust(shared, self.settings.without) * design.support(features)
-        rating_of_cut = np.repeat(np.arange(len(levels)), [len(own.cuts) for own in levels])
-        answers = truth[chosen][:, rating_of_cut]
-        cleared = np.where(np.isnan(answers), np.nan, answers >= np.concatenate([own.cuts for own in levels]))
-        head = fit_head(
+        is_user_sampled = random.random(ratings.n_users) * len(ratings) < _ROWS_FOR_COVARIANCES
+        is_sampled = is_user_sampled[ratings.users]
+        overall_cuts = (levels[0].cuts - self.arrays["centre"][0]) / self.arrays["spread"][0]
+        shared = fit_shared(observed[is_sampled] if is_sampled.any() else observed, ratings.n_items, overall_cuts)
+        item_arrays = fit_items(observed, ratings.n_items, shared, self.seed)
+        priors = None
+        if self.settings.without != "attributes":
+            priors = AttributePriors.tuned(ratings, shared, item_arrays)
+
+        rows, features = self._out_of_fold_features(ratings, observed, shared, priors, random, context)
+        head = self._fit_head(features, table[rows], levels, shared, context)
+
+        for side in ("user", "item"):
+            shared |= fit_floors(side, activity_columns(side, features, shared))
+        item_arrays["crowd"] = apply_floors("item", item_arrays["crowd"], shared)
+        # In training, an item with few ratings is one that people pass over, and the head learns that those are rated
+        # lower. A cold item has none only because it is new, so it gets the mean activity that the head has seen.
+        _, first_uses = np.unique(rows, return_index=True)  # some rows come again, as if their item were cold
+        seen_activity = activity_columns("item", features[first_uses], shared)
+        item_arrays["crowd"][STRANGER] = seen_activity.mean(axis=0, dtype=float)
+
+        state = self.arrays | {"shared": shared, "head": head} | _item_state(item_arrays, ratings, priors)
+        for index, column_levels in enumerate(levels):
+            state[f"levels{index}"] = dict(vars(column_levels))
+        return state
+
+    def _fit_head(
+        self, features: np.ndarray, table: np.ndarray, levels: list[Levels], shared: Arrays, context: Context
+    ) -> Arrays:
+        """Train the head to predict the ratings in `table`, which has a row for each row of features."""
+        cuts = [column_levels.cuts for column_levels in levels]
+        rating_of_cut = np.repeat(np.arange(len(levels)), list(map(len, cuts)))
+        by_cut = table[:, rating_of_cut]
+        targets = np.where(np.isnan(by_cut), np.nan, by_cut >= np.concatenate(cuts))
+        return fit_head(
             features,
-            cleared,
+            targets,
             rating_of_cut,
-            trust,
+            feature_scales(features, shared, self.settings.without),
             Penalties(self.settings.linear_penalty, self.settings.hidden_penalty),
-            self.settings.without != "hidden-layer",
-            self.seed,
-            lambda f: context.report(Progress(0.7 + 0.2 * f, "head")),
+            has_hidden_layer=self.settings.without != "hidden-layer",
+            seed=self.seed,
+            report=lambda fraction: context.report(Progress(0.7 + 0.2 * fraction, "head")),
         )
-        shared |= design.fit_floors(features, shared)
-        side["crowd"] = thin.raised("item", side["crowd"], shared)
-        _, firsts = np.unique(chosen, return_index=True)  # some rows come again, as if their item were new
-        side["crowd"][STRANGER] = design.new_item_amounts(features[firsts], shared)
-        groups = {"shared": shared, "head": head} | _with_priors(side, ratings, priors)
-        groups |= {f"levels{index}": dict(vars(own)) for index, own in enumerate(levels)}
-        return self.arrays | groups
+
+    def _out_of_fold_features(
+        self,
+        ratings: Ratings,
+        observed: Observations,
+        shared: Arrays,
+        priors: AttributePriors | None,
+        random: np.random.Generator,
+        context: Context,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return row numbers, and the features that each row would have if its inner fold had never been seen."""
+        n_folds = self.settings.inner_folds
+        pair_of_row = np.cumsum(~ratings.is_repeat) - 1  # a user's repeated ratings of an item share a fold
+        n_pairs = pair_of_row[-1] + 1
+        fold_of_row = (random.permutation(n_pairs) % n_folds)[pair_of_row]
+        fold_of_item = np.random.default_rng(self.seed).permutation(ratings.n_items) % n_folds
+        folds_needed = min(n_folds, n_pairs, math.ceil(_ROWS_FOR_THE_HEAD * n_folds / len(ratings)))
+
+        rows = []
+        features = []
+        for fold in range(folds_needed):
+            context.report(Progress(0.7 * fold / folds_needed, "features"))
+            held_rows = random.permutation(np.flatnonzero(fold_of_row == fold))[:_ROWS_FOR_THE_HEAD]
+            held = observed[held_rows]
+            kept = observed[fold_of_row != fold]
+            item_arrays = fit_items(kept, ratings.n_items, shared, self.seed)
+            if priors:
+                counts = np.bincount(kept.items, minlength=ratings.n_items)
+                prior_means = priors.predict(item_arrays, counts, is_training=fold_of_item != fold)
+                item_arrays = priors.blend(item_arrays, counts, prior_means)
+
+            held_users, users = np.unique(held.users, return_inverse=True)
+            histories = kept[np.isin(kept.users, held_users)]
+            histories = replace(histories, users=np.searchsorted(held_users, histories.users))
+            profiles = profile_users(histories, len(held_users), item_arrays, shared)
+
+            # The head must also do well when nobody gives a date.
+            is_undated = random.random(len(held_rows)) < _UNDATED_SHARE
+            periods = np.where(is_undated, -1, held.periods)
+            rows.append(held_rows)
+            features.append(pair_features(profiles, users, held.items, periods, item_arrays))
+
+            if priors:
+                # Some rows come again as if their item were cold, so that the head learns how far to trust attributes.
+                is_cold = fold_of_item[held.items] == fold
+                cold_means = prior_means[held.items[is_cold]]
+                rows.append(held_rows[is_cold])
+                features.append(cold_item_features(profiles, users[is_cold], periods[is_cold], item_arrays, cold_means))
+        return np.concatenate(rows), np.concatenate(features)
 
     def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
-        """The items' side is counted again, but keeps its tastes. The head stays as it is."""
-        users = self._learn_users(ratings)
+        """Fit the items' arrays again, apart from their taste vectors. The head stays as it is."""
         shared = self.arrays["shared"]
-        vectors = {name: self.arrays["items"][name][previous] for name in design.TASTES}
-        side = design.fit_items(self._observations(ratings, users), ratings.n_items, shared, self.seed, vectors)
-        side["crowd"] = thin.within(side["crowd"], self.arrays["items"]["crowd"])
-        side["crowd"][STRANGER] = self.arrays["items"]["crowd"][STRANGER]
-        earlier = self.arrays.get("priors")
-        return users | _with_priors(side, ratings, Priors.of(ratings, shared, earlier["penalty"]) if earlier else None)
+        old_items = self.arrays["items"]
+        z_scores = self._learn_users(ratings)
+        tastes = {name: old_items[name][previous] for name in TASTES}
+        item_arrays = fit_items(self._observations(ratings, z_scores), ratings.n_items, shared, self.seed, tastes)
+
+        # Activity grows as ratings come in, but the head can read only the range that it has seen.
+        old_activity = old_items["crowd"]
+        item_arrays["crowd"] = item_arrays["crowd"].clip(old_activity.min(axis=0), old_activity.max(axis=0))
+        item_arrays["crowd"][STRANGER] = old_activity[STRANGER]
+
+        priors = None
+        if self._uses_attributes:
+            priors = AttributePriors.with_penalty(ratings, shared, self.arrays["priors"]["penalty"])
+        return z_scores | _item_state(item_arrays, ratings, priors)
 
     @property
     def _uses_attributes(self) -> bool:
         return "priors" in self.arrays
 
-    def _observations(self, ratings: Ratings, users: Arrays) -> Observations:
-        periods = design.periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
-        return Observations(ratings.users, ratings.items, np.where(users["blank"], np.nan, users["values"]), periods)
-
     def _learn_users(self, ratings: Ratings) -> Arrays:
-        truth = np.column_stack([ratings.overall, ratings.criteria_values])
-        values = ((truth - self.arrays["centre"]) / self.arrays["spread"]).astype(np.float32)
+        """Keep the ratings as z-scores, from which a user's profile is computed when it is needed."""
+        z_scores = (_rating_table(ratings) - self.arrays["centre"]) / self.arrays["spread"]
+        z_scores = z_scores.astype(np.float32)
         if self.settings.without == "criteria":
-            values[:, 1:] = np.nan
-        return {"values": np.nan_to_num(values), "blank": np.isnan(values)}
+            z_scores[:, 1:] = np.nan
+        return {"values": np.nan_to_num(z_scores), "blank": np.isnan(z_scores)}
+
+    def _observations(self, ratings: Ratings, z_scores: Arrays) -> Observations:
+        values = np.where(z_scores["blank"], np.nan, z_scores["values"])
+        periods = periods_of(ratings.times, self.arrays["period_edges"], len(ratings))
+        return Observations(ratings.users, ratings.items, values, periods)
 
     def _rating_details(self) -> list[np.ndarray] | None:
         return [self.arrays["values"], self.arrays["blank"]] if is_built_in(self) else None
 
-    def _out_of_fold(
-        self,
-        ratings: Ratings,
-        rows: Observations,
-        shared: Arrays,
-        priors: Priors | None,
-        random: np.random.Generator,
-        context: Context,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Rows, and their features as they would be had the row's inner fold never been seen."""
-        pairs = np.cumsum(~ratings.is_repeat) - 1
-        folds = self.settings.inner_folds
-        fold_of = (random.permutation(pairs[-1] + 1) % folds)[pairs]
-        needed = min(folds, pairs[-1] + 1, -(-_ROWS_FOR_THE_HEAD * folds // len(ratings)))
-        fold_of_item = np.random.default_rng(self.seed).permutation(ratings.n_items) % folds
-        chosen = []
-        features = []
-        for fold in range(needed):
-            context.report(Progress(0.7 * fold / needed, "features"))
-            held = random.permutation(np.flatnonzero(fold_of == fold))[:_ROWS_FOR_THE_HEAD]
-            rest = rows[fold_of != fold]
-            side = design.fit_items(rest, ratings.n_items, shared, self.seed)
-            if priors:
-                counts = np.bincount(rest.items, minlength=ratings.n_items)
-                expected = priors.expected(side, counts, teaching=fold_of_item != fold)
-                side = priors.blended(side, counts, expected)
-            users, position = np.unique(rows.users[held], return_inverse=True)
-            theirs = rest[np.isin(rest.users, users)]
-            people = design.describe_people(
-                replace(theirs, users=np.searchsorted(users, theirs.users)), len(users), side, shared
-            )
-            # The head must also do well when nobody gives a date.
-            periods = np.where(random.random(len(held)) < _UNDATED_SHARE, -1, rows.periods[held])
-            chosen.append(held)
-            features.append(design.pair_features(people, position, rows.items[held], periods, side))
-            if priors:
-                # Some rows come again as if their item were new, so that the head learns how far to trust attributes.
-                again = fold_of_item[rows.items[held]] == fold
-                chosen.append(held[again])
-                theory = expected[rows.items[held[again]]]
-                features.append(design.unrated_features(people, position[again], periods[again], side, theory))
-        return np.concatenate(chosen), np.concatenate(features)
-
     def estimate(self, pairs: Pairs) -> Estimates:
-        by_rating = self._chances(pairs)
-        medians = np.column_stack([levels.median(chances) for levels, chances in by_rating])
-        means = np.column_stack([levels.mean(chances) for levels, chances in by_rating])
+        """Return the median and the mean of the overall rating and of each criterion."""
+        by_rating = self._cut_probabilities(pairs)
+        medians = np.column_stack([levels.median(probabilities) for levels, probabilities in by_rating])
+        means = np.column_stack([levels.mean(probabilities) for levels, probabilities in by_rating])
         return Estimates(means[:, 0], medians[:, 0], medians[:, 1:], means[:, 1:])
 
     def _distribution(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        levels, chances = self._chances(pairs)[0]
-        return levels.values, levels.probabilities(chances)
+        levels, cut_probabilities = self._cut_probabilities(pairs)[0]
+        return levels.values, levels.probabilities(cut_probabilities)
+
+    def _cut_probabilities(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
+        """For the overall rating and each criterion, return its levels and each pair's probability of each cut."""
+        _, probabilities = forward(self.arrays["head"], self._features(pairs))
+        probabilities = np.asfortranarray(probabilities)  # each rating reads its own columns
+        levels = [self._levels(index) for index in range(len(self.arrays["centre"]))]
+        ends = np.cumsum([len(column_levels.cuts) for column_levels in levels])
+        return list(zip(levels, np.hsplit(probabilities, ends[:-1]), strict=True))
+
+    def _features(self, pairs: Pairs) -> np.ndarray:
+        item_arrays = self.arrays["items"]
+        distinct_users, users = np.unique(pairs.users, return_inverse=True)
+        profiles = self._profiles(distinct_users)
+        periods = periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
+        features = pair_features(profiles, users, pairs.items, periods, item_arrays)
+
+        priors = self.arrays.get("priors")
+        cold = np.flatnonzero(pairs.items == STRANGER)
+        if priors and len(cold) and pairs.item_ids is not None:
+            described_ids = unpack_ids("ids", priors)
+            prior_means = priors["expected"][described_ids.get_indexer(pairs.item_ids[cold])]
+            features[cold] = cold_item_features(profiles, users[cold], periods[cold], item_arrays, prior_means)
+        return features
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        return self._weighted_chances(users, *Levels(**self.arrays["levels0"]).mean_weights())
+        intercept, weights = self._levels(0).mean_weights()
+        return self._sum_over_cuts(users, intercept, weights)
 
-    def chances_of_at_least(self, users: np.ndarray, threshold: float) -> np.ndarray:
-        """A row a user and a column an item."""
-        return self._weighted_chances(users, *Levels(**self.arrays["levels0"]).weights_of_at_least(threshold))
+    def probabilities_of_at_least(self, users: np.ndarray, threshold: float) -> np.ndarray:
+        """Return P(overall rating >= threshold), as users x items."""
+        intercept, weights = self._levels(0).weights_of_at_least(threshold)
+        return self._sum_over_cuts(users, intercept, weights)
 
-    def _weighted_chances(self, users: np.ndarray, base: float, weights: np.ndarray) -> np.ndarray:
+    def _sum_over_cuts(self, users: np.ndarray, intercept: float, weights: np.ndarray) -> np.ndarray:
+        """Return the intercept plus the weighted probabilities of the overall rating's cuts, as users x items."""
         from mccf.nets.all_pairs import on_all_pairs  # Numba is slow to load
 
-        # The first layer is a user's part, plus an item's, plus a few tastes.
-        # Only the overall rating's cuts are needed, and of those only the ones with a weight.
+        n_items = self.trainset.n_items
         cuts = np.flatnonzero(weights)
         if not len(cuts):
-            return np.full((len(users), self.trainset.n_items), base)
+            return np.full((len(users), n_items), intercept)
         head = self.arrays["head"]
-        side = self.arrays["items"]
-        people = self._people(users)
-        items = np.arange(self.trainset.n_items)
-        units = HIDDEN + 1
-        of_items = design.item_features(side, items)
-        ends = np.cumsum([people.features.shape[1], of_items.shape[1], len(design.TASTES)])
-        user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :units], ends)
-        matches = np.empty((len(design.TASTES), len(users), len(items)), np.float32)
-        for match, name in zip(matches, design.TASTES, strict=True):
-            np.matmul(people.vectors[name].astype(np.float32), side[name][:-1].T.astype(np.float32), out=match)
-        first = Layer(taste_weights.T, head["first_bias"][:units], is_rectified=np.arange(units) < HIDDEN)
-        second = Layer(head["second"][:units, cuts].T, head["thresholds"][cuts], is_rectified=False, is_logistic=True)
-        layers = [first, second, Layer(weights[None, cuts], np.array([base]), is_rectified=False)]
-        return on_all_pairs(layers, people.features @ user_weights, item_weights.T @ of_items.T, matches)[0]
+        item_arrays = self.arrays["items"]
+        profiles = self._profiles(users)
+        catalogue = item_features(item_arrays, np.arange(n_items))
 
-    def _chances(self, pairs: Pairs) -> list[tuple[Levels, np.ndarray]]:
-        users, position = np.unique(pairs.users, return_inverse=True)
-        periods = design.periods_of(pairs.times, self.arrays["period_edges"], len(pairs))
-        people = self._people(users)
-        features = design.pair_features(people, position, pairs.items, periods, self.arrays["items"])
-        priors = self.arrays.get("priors")
-        new = np.flatnonzero(pairs.items == STRANGER)
-        if priors and len(new) and pairs.item_ids is not None:
-            described = respelled(unpack_ids("ids", priors))
-            expected = priors["expected"][described.get_indexer(pairs.item_ids[new])]
-            features[new] = design.unrated_features(people, position[new], periods[new], self.arrays["items"], expected)
-        levels = [Levels(**self.arrays[f"levels{index}"]) for index in range(len(self.arrays["centre"]))]
-        ends = np.cumsum([len(own.cuts) for own in levels])[:-1]
-        chances = np.asfortranarray(forward(self.arrays["head"], features)[1])  # each rating reads its own columns
-        return list(zip(levels, np.hsplit(chances, ends), strict=True))
+        taste_products = np.empty((len(TASTES), len(users), n_items), np.float32)
+        for product, name in zip(taste_products, TASTES, strict=True):
+            user_vectors = profiles.tastes[name].astype(np.float32)
+            item_vectors = item_arrays[name][:-1].T.astype(np.float32)
+            np.matmul(user_vectors, item_vectors, out=product)
 
-    def _people(self, users: np.ndarray) -> People:
-        owner, rows = self.trainset.history(users)
-        history = Observations(owner, self.trainset.rated_items[rows], self._values(rows), np.full(len(rows), -1))
-        return design.describe_people(history, len(users), self.arrays["items"], self.arrays["shared"])
+        # The first layer is a user's part, plus an item's, plus a few products of tastes.
+        n_units = HIDDEN_UNITS + 1  # of the linear units, only the overall rating's is needed
+        ends = np.cumsum([profiles.features.shape[1], catalogue.shape[1], len(TASTES)])
+        user_weights, item_weights, taste_weights, _ = np.split(head["first"][:, :n_units], ends)
+        user_parts = profiles.features @ user_weights
+        item_parts = item_weights.T @ catalogue.T
+        layers = [
+            Layer(taste_weights.T, head["first_bias"][:n_units], is_rectified=np.arange(n_units) < HIDDEN_UNITS),
+            Layer(head["second"][:n_units, cuts].T, head["thresholds"][cuts], is_rectified=False, is_logistic=True),
+            Layer(weights[None, cuts], np.array([intercept]), is_rectified=False),
+        ]
+        return on_all_pairs(layers, user_parts, item_parts, taste_products)[0]
 
-    def _values(self, rows: np.ndarray) -> np.ndarray:
-        return np.where(self.arrays["blank"][rows], np.nan, self.arrays["values"][rows])
+    def _profiles(self, users: np.ndarray) -> UserProfiles:
+        user_of_row, rows = self.trainset.history(users)
+        values = np.where(self.arrays["blank"][rows], np.nan, self.arrays["values"][rows])
+        no_periods = np.full(len(rows), -1)
+        histories = Observations(user_of_row, self.trainset.rated_items[rows], values, no_periods)
+        return profile_users(histories, len(users), self.arrays["items"], self.arrays["shared"])
+
+    def _levels(self, rating: int) -> Levels:
+        """Return the levels of the overall rating, which is number 0, or of a criterion."""
+        return Levels(**self.arrays[f"levels{rating}"])
 
 
-def _with_priors(side: Arrays, ratings: Ratings, priors: Priors | None) -> State:
-    """The items' side, and what attributes predict for the items that are described but not yet rated."""
+def _rating_table(ratings: Ratings) -> np.ndarray:
+    return np.column_stack([ratings.overall, ratings.criteria_values])
+
+
+def _standardisation(table: np.ndarray) -> Arrays:
+    """Return each column's mean and standard deviation, with stand-ins for a blank or constant one."""
+    means = []
+    deviations = []
+    for column in table.T:
+        rated = column[~np.isnan(column)]
+        means.append(exact_mean(rated) if len(rated) else 0)
+        deviations.append(rated.std() if varies(rated) else 1.0)
+    return {"centre": np.array(means), "spread": np.array(deviations)}
+
+
+def _item_state(item_arrays: Arrays, ratings: Ratings, priors: AttributePriors | None) -> State:
+    """Return the items' arrays blended with their priors, and the priors of items that have only attributes."""
     if priors is None:
-        return {"items": side}
+        return {"items": item_arrays}
     counts = np.bincount(ratings.items)
-    expected = priors.expected(side, counts, teaching=np.ones(len(counts), bool))
-    stored = {"penalty": priors.penalty, "expected": with_stranger(expected[len(counts) :])}
-    return {"items": priors.blended(side, counts, expected), "priors": stored | pack_ids("ids", priors.unrated)}
+    prior_means = priors.predict(item_arrays, counts, is_training=np.ones(len(counts), bool))
+    cold_means = with_stranger(prior_means[len(counts) :])
+    return {
+        "items": priors.blend(item_arrays, counts, prior_means),
+        "priors": {"penalty": priors.penalty, "expected": cold_means} | pack_ids("ids", priors.cold_items),
+    }
