@@ -1,4 +1,4 @@
-"""A method's settings are one frozen dataclass. The page's form, --set and the cache key derive from it."""
+"""Declare a method's settings as one frozen dataclass, from which the form, --set and the cache key follow."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from mccf.errors import MccfError, check_choice, whole_number
 
-_MOST_LAYERS = 20
+_MAX_LAYERS = 20
+_LARGEST_EXACT_INTEGER = 2**53 - 1  # in a browser
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -19,7 +20,7 @@ def setting(
     label: str = "",
     search: tuple[float, float] | list[Any] | None = None,
 ) -> Any:
-    """A field of a `Settings` class. Its type is its default's: bool, int, float, str or a tuple of layer widths.
+    """Declare a field of a `Settings` class. It has its default's type: bool, int, float, str or a tuple of widths.
 
     Parameters
     ----------
@@ -46,8 +47,8 @@ def setting(
     >>> setting(8, "The length of each vector", least=1).default
     8
     """
-    about = {"help": help, "least": least, "most": most, "choices": choices, "label": label, "search": search}
-    return field(default=default, metadata=about)
+    metadata = {"help": help, "least": least, "most": most, "choices": choices, "label": label, "search": search}
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -71,41 +72,43 @@ class Settings:
     @classmethod
     def parse(cls, method: str, given: Mapping[str, Any]) -> Self:
         """Check the values, which may be given as text, and give each its field's type."""
-        known = {spec.name: spec for spec in fields(cls)}
-        if given and not known:
-            raise MccfError(f"{method} has no settings, so {next(iter(given))!r} can't be set.")
+        declared = {one.name: one for one in fields(cls)}
+        if given and not declared:
+            first = next(iter(given))
+            raise MccfError(f"{method} has no settings, so {first!r} can't be set.")
         for name in given:
-            check_choice(f"{method} setting", name, known)
-        return cls(**{name: _convert(f"{method}.{name}", known[name], value) for name, value in given.items()})
+            check_choice(f"{method} setting", name, declared)
+        values = {}
+        for name, value in given.items():
+            values[name] = _convert(f"{method}.{name}", declared[name], value)
+        return cls(**values)
 
     @classmethod
     def search_space(cls, method: str) -> dict[str, dict[str, Any]]:
-        """For each setting that may be tuned, its "choices", or its "low" and "high"."""
-        space: dict[str, dict[str, Any]] = {}
-        for spec in fields(cls):
-            search = spec.metadata.get("search")
-            name = f"{method}.{spec.name}"
-            if isinstance(search, list) and search:
-                space[spec.name] = {"choices": [_convert(name, spec, value) for value in search]}
-            elif search is not None:
-                is_pair = isinstance(search, tuple) and len(search) == 2 and type(spec.default) in (int, float)
-                ends = [_convert(name, spec, end) for end in search] if is_pair else []
-                if not ends or ends[0] >= ends[1]:
-                    raise MccfError(f"The search of {name} must be a (low, high) pair of numbers, or a list of values.")
-                space[spec.name] = {"low": ends[0], "high": ends[1]}
+        """Return the "choices", or the "low" and "high", of each setting that may be tuned."""
+        space = {}
+        for declared in fields(cls):
+            if declared.metadata.get("search") is not None:
+                space[declared.name] = _search_range(f"{method}.{declared.name}", declared)
         return space
 
     def in_effect(self) -> dict[str, Any]:
-        """Every setting, with the real value in place of one that only stands for a default."""
+        """Return every setting, with the real value in place of one that only stands for a default."""
         return dict(vars(self))
 
     def changed(self) -> dict[str, Any]:
-        """The settings that differ from their defaults."""
-        return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
+        """Return the settings that differ from their defaults."""
+        changes = {}
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            if value != declared.default:
+                changes[declared.name] = value
+        return changes
 
 
 def spelled_out(settings: Mapping[str, Any]) -> str:
-    """
+    """Format settings for a label or a caption.
+
     >>> spelled_out({"n_factors": 7, "layers": (16, 8)})
     'n_factors=7, layers=16,8'
     """
@@ -113,48 +116,85 @@ def spelled_out(settings: Mapping[str, Any]) -> str:
 
 
 def as_typed(value: Any) -> str:
-    """A setting's value as --set takes it."""
+    """Format a setting's value as --set takes it."""
     if isinstance(value, tuple | list):
         return ",".join(map(str, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
-def described(spec: Field[Any]) -> Mapping[str, Any]:
-    """A field's help, bounds, choices and label, also if it was not made by `setting`."""
-    return {"help": "", "least": -(2**53) + 1, "most": 2**53 - 1, "choices": (), "label": "", **spec.metadata}
+def field_metadata(declared: Field[Any]) -> Mapping[str, Any]:
+    """Return a field's help, bounds, choices and label, also if it was not made by `setting`."""
+    defaults = {
+        "help": "",
+        "least": -_LARGEST_EXACT_INTEGER,
+        "most": _LARGEST_EXACT_INTEGER,
+        "choices": (),
+        "label": "",
+    }
+    return {**defaults, **declared.metadata}
 
 
-def _convert(name: str, spec: Field[Any], value: Any) -> Any:
-    about = described(spec)
-    least = about["least"]
-    most = about["most"]
-    match spec.default:
+def _search_range(name: str, declared: Field[Any]) -> dict[str, Any]:
+    search = declared.metadata["search"]
+    if isinstance(search, list) and search:
+        return {"choices": [_convert(name, declared, value) for value in search]}
+    is_pair = isinstance(search, tuple) and len(search) == 2
+    if is_pair and type(declared.default) in (int, float):
+        low = _convert(name, declared, search[0])
+        high = _convert(name, declared, search[1])
+        if low < high:
+            return {"low": low, "high": high}
+    raise MccfError(f"The search of {name} must be a (low, high) pair of numbers, or a list of values.")
+
+
+def _convert(name: str, declared: Field[Any], value: Any) -> Any:
+    """Check a value, and give it the type of its field's default."""
+    metadata = field_metadata(declared)
+    least = metadata["least"]
+    most = metadata["most"]
+    match declared.default:
         case bool():
-            check_choice(f"value for {name}", str(value).lower(), _BOOLEANS)
-            return _BOOLEANS[str(value).lower()]
-        case str() if about["choices"]:
-            by_lower_case = {choice.lower(): choice for choice in about["choices"]}
-            check_choice(f"value for {name}", str(value).lower(), by_lower_case)
-            return by_lower_case[str(value).lower()]
+            return _look_up(name, value, _BOOLEANS)
+        case str() if metadata["choices"]:
+            by_lower_case = {choice.lower(): choice for choice in metadata["choices"]}
+            return _look_up(name, value, by_lower_case)
         case str():
             return str(value)
-        case tuple() if all(isinstance(width, int) for width in spec.default):
-            parts = value.strip("()[] ").replace(",", " ").split() if isinstance(value, str) else value
-            parts = list(parts) if hasattr(parts, "__iter__") else [parts]
-            if len(parts) > _MOST_LAYERS:
-                raise MccfError(f"{name} can have at most {_MOST_LAYERS} layers.")
-            return tuple(whole_number(f"Each width in {name}", _number(part), least, most) for part in parts)
+        case tuple() if all(isinstance(width, int) for width in declared.default):
+            return _layer_widths(name, value, least, most)
         case int():
-            return whole_number(name, _number(value), least, most)
+            return whole_number(name, _as_number(value), least, most)
         case float():
-            number = _number(value)
+            number = _as_number(value)
             if not isinstance(number, int | float) or not least <= number <= most:
                 raise MccfError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}.")
             return float(number)
     return value
 
 
-def _number(value: Any) -> Any:
+def _look_up(name: str, value: Any, choices: Mapping[str, Any]) -> Any:
+    word = str(value).lower()
+    check_choice(f"value for {name}", word, choices)
+    return choices[word]
+
+
+def _layer_widths(name: str, value: Any, least: int, most: int) -> tuple[int, ...]:
+    if isinstance(value, str):
+        widths = value.strip("()[] ").replace(",", " ").split()
+    elif hasattr(value, "__iter__"):
+        widths = list(value)
+    else:
+        widths = [value]
+    if len(widths) > _MAX_LAYERS:
+        raise MccfError(f"{name} can have at most {_MAX_LAYERS} layers.")
+    what = f"Each width in {name}"
+    return tuple(whole_number(what, _as_number(width), least, most) for width in widths)
+
+
+def _as_number(value: Any) -> Any:
+    """Return the value as an int or a float. What is no number stays as it is, for the error to quote."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -163,7 +203,7 @@ def _number(value: Any) -> Any:
 
 
 def as_choices(given: Any, default: Iterable[str]) -> Any:
-    """Methods or learners as a user may give them: none, one, names with commas between, or any collection.
+    """Return methods or learners as a collection, given none, one, names with commas between, or a collection.
 
     >>> as_choices(None, ["a"]), as_choices("b, c", ["a"]), as_choices({"mine": "b"}, ["a"])
     (['a'], ['b', 'c'], {'mine': 'b'})

@@ -1,3 +1,5 @@
+"""The Train page: choose what to train, and watch its jobs."""
+
 from functools import partial
 
 import streamlit as st
@@ -8,8 +10,7 @@ from mccf.dashboard.shared.text import in_page_words, problem
 from mccf.dashboard.shared.workspace import workspace
 from mccf.dashboard.train.cache import cache_view
 from mccf.dashboard.train.job_grid import draw_jobs
-from mccf.dashboard.train.plan_form import plan_form
-from mccf.dashboard.train.tuning_form import tuning_cost
+from mccf.dashboard.train.plan_form import draw_tuning_cost, plan_form
 from mccf.data.overall import check_overall
 from mccf.errors import MccfError
 
@@ -23,11 +24,14 @@ with page("How is training going?"):
         plan = plan_form(space, methods, actions)
         experiment = space.experiment_for(plan)
         with st.container():
-            tuning_cost(experiment, space.store)
+            draw_tuning_cost(experiment, space.store)
         with actions:
-            about = "Only what is missing is trained."
             clicked = st.button(
-                "Train", type="primary", icon=":material/play_arrow:", disabled=not plan.methods, help=about
+                "Train",
+                type="primary",
+                icon=":material/play_arrow:",
+                disabled=not plan.methods,
+                help="Only what is missing is trained.",
             )
         with st.container(horizontal=True):
             if experiment.cautions:
@@ -42,9 +46,12 @@ with page("How is training going?"):
         problem(error)
 
     if space.plan.min_ratings > 1:
-        st.caption(in_page_words(space.experiment.ratings.about.notes[-1]))
+        dense_core_note = space.experiment.ratings.about.notes[-1]
+        st.caption(in_page_words(dense_core_note))
     jobs = {job.key: job for job in [*space.store.queued(), *space.all_jobs()]}
     watch(list(jobs.values()), partial(draw_jobs, space, plan), each_result=False)
-    if (section := st.expander("What the cache holds", key="cache", on_change="rerun")).open:
+
+    section = st.expander("What the cache holds", key="cache", on_change="rerun")
+    if section.open:
         with section:
             cache_view(space.store)

@@ -20,7 +20,7 @@ from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment, split_data
 from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
-from mccf.experiments.tuning import FOR_LISTS, usual_metric
+from mccf.experiments.tuning import LIST_OBJECTIVE, default_objective
 from mccf.jobs.client import default_queue
 from mccf.report.sweeps import Curve, check_chart_name, sweep_frame, write_chart
 from mccf.settings import as_typed
@@ -210,8 +210,8 @@ def plan_sweep(
 
 def _metric_for(spec: MethodSpec, metric: MetricLike | None) -> Metric:
     model = spec.model
-    usual = usual_metric(model)
+    usual = default_objective(model)
     (chosen,) = choose_metrics([usual if metric is None else metric], top_n=True)
     if chosen.needs_ratings and not model.predicts_ratings:
-        raise MccfError(f"{spec.method_label} only ranks, so it has no {chosen.name}. Try NDCG or {FOR_LISTS}.")
+        raise MccfError(f"{spec.method_label} only ranks, so it has no {chosen.name}. Try NDCG or {LIST_OBJECTIVE}.")
     return chosen

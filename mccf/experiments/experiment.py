@@ -1,8 +1,9 @@
-"""An experiment: some methods, on some data, under one split. It spells out the jobs that this takes."""
+"""Define an experiment, which is some methods on one data set under one split, and list the jobs that it takes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, product
 
 from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
@@ -10,131 +11,185 @@ from mccf.data.reshape import with_test_rows
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_choice, whole_number
 from mccf.evaluation.choice import find_metric
-from mccf.experiments.methods import MethodSpec
+from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
+from mccf.experiments.spec import MAX_REPEATS, ExperimentSpec
+from mccf.experiments.tuning import tuned
 from mccf.jobs.job import FOLD, TOP_N, Job
+from mccf.messages import Text
 from mccf.models.cost import caution, check_suits
 from mccf.models.leaks import withheld_attributes
+from mccf.settings import as_choices
 
-MAX_REPEATS = 100
 NO_LISTS_FOR_HELD_OUT_ITEMS = (
     "Whole-catalogue lists can find nothing when items are held out whole, since a list holds only items that "
     "have ratings in training. To evaluate lists, choose another split."
 )
 
 
+def methods_of(spec: ExperimentSpec, classes: NamedClasses | None = None) -> list[MethodSpec]:
+    """Return a specification's methods, checked, with their settings and their budget of trials."""
+    methods = method_specs(spec.methods, spec.settings, classes)
+    return tuned(methods, spec.tune, spec.tune_for)
+
+
+def split_of(spec: ExperimentSpec) -> Split:
+    """Return the split that a specification asks for."""
+    if spec.test is None:
+        return Split(spec.split, spec.folds, spec.seed, spec.holdout)
+    if spec.split not in ("random", "given") or spec.holdout is not None:
+        raise MccfError(Text("{test} takes a split as it is, so it can't be combined with {split} or {holdout}."))
+    return Split("given", 1, spec.seed)
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment:
+    """Checked methods, ratings and a split, from which the jobs follow."""
+
     ratings: Ratings
     methods: list[MethodSpec]
     split: Split = field(default_factory=Split)
-    repeats: int = 1
+    repeats: int = ExperimentSpec.repeats
     top_n: bool | Collection[str] = False  # all the methods rank the whole catalogue, or none, or these
+
+    @classmethod
+    def of(
+        cls, spec: ExperimentSpec, methods: list[MethodSpec], ratings: Ratings, test: Ratings | None = None
+    ) -> "Experiment":
+        """Apply a specification to a data set.
+
+        `methods` usually come from `methods_of`, which needs no data and so can refuse a mistake sooner. `test` holds
+        the ratings that `spec.test` names.
+        """
+        split = split_of(spec)
+        if test is not None:
+            check_overall(ratings, "Training")
+            check_overall(test, "Testing")
+            ratings = with_test_rows(ratings, test)
+        return cls(ratings, methods, split, spec.repeats, spec.top_n)
 
     def __post_init__(self) -> None:
         check_overall(self.ratings, "Training")
         whole_number("repeats", self.repeats, 1, MAX_REPEATS)
         self.split.check(self.ratings)
-        if self.with_lists and self.split.kind == "item":
+        holds_out_items = self.split.kind == "item"
+        if self.with_lists and holds_out_items:
             raise MccfError(NO_LISTS_FOR_HELD_OUT_ITEMS)
-        for spec in self.methods:
-            if spec.tuning and self.split.kind == "item" and find_metric(spec.tuning.metric).needs_catalogue:
+        for method in self.methods:
+            if holds_out_items and method.tuning and find_metric(method.tuning.metric).needs_catalogue:
                 raise MccfError(
-                    f"{spec.name} would be tuned for {spec.tuning.metric}, which finds nothing when items are held "
-                    "out whole. Leave it out, or give another metric in `tune_for=`, such as NDCG."
+                    f"{method.name} would be tuned for {method.tuning.metric}, which finds nothing when items are "
+                    "held out whole.",
+                    Text("Leave it out, or give another metric in {tune_for}, such as NDCG."),
                 )
 
     @cached_property
     def with_lists(self) -> list[str]:
         """The names of the methods whose whole-catalogue lists are wanted."""
-        names = [spec.name for spec in self.methods]
-        wanted = self.top_n
-        if isinstance(wanted, str):
-            wanted = [name.strip() for name in wanted.split(",") if name.strip()]
-        if not isinstance(wanted, Collection):
-            return names if wanted else []
+        names = [method.name for method in self.methods]
+        if not isinstance(self.top_n, Collection):
+            return names if self.top_n else []
+        wanted = list(as_choices(self.top_n, default=[]))
         for name in wanted:
             if not isinstance(name, str):
-                raise MccfError(f"`top_n=` takes True, or the names of methods in the comparison, not {name!r}.")
+                template = "{top_n} takes True, or the names of methods in the comparison, not {name!r}."
+                raise MccfError(Text(template, name=name))
             check_choice("method to rank the catalogue for", name, names)
-        return [name for name in names if name in list(wanted)]
+        return [name for name in names if name in wanted]
 
     @cached_property
     def splits(self) -> list[Split]:
-        """Each repeat takes the next seed, for its folds and for its models."""
+        """The split of each repeat. A repeat takes the next seed, for its folds and for its models."""
         return [replace(self.split, seed=self.split.seed + repeat) for repeat in range(self.repeats)]
+
+    @property
+    def folds(self) -> list[tuple[Split, int]]:
+        """Every fold of every repeat, as its split and its number."""
+        return list(product(self.splits, range(self.split.folds)))
 
     @cached_property
     def refusals(self) -> dict[str, str]:
         """The methods that can't run on this data, and why."""
         reasons = {}
-        for spec in self.methods:
+        for method in self.methods:
             try:
-                check_suits(spec.model, self.ratings)
+                check_suits(method.model, self.ratings)
             except MccfError as error:
-                reasons[spec.name] = str(error)
+                reasons[method.name] = error.message
         return reasons
+
+    @property
+    def able(self) -> list[MethodSpec]:
+        """The methods that can run on this data."""
+        return [method for method in self.methods if method.name not in self.refusals]
 
     @cached_property
     def cautions(self) -> dict[str, str]:
         """The methods that can run on this data but will be slow, with how slow and why."""
-        found = {spec.name: caution(spec.model, self.ratings, spec.name) for spec in self.able}
-        return {name: sentence for name, sentence in found.items() if sentence}
+        cautions = {}
+        for method in self.able:
+            sentence = caution(method.model, self.ratings, method.name)
+            if sentence:
+                cautions[method.name] = sentence
+        return cautions
 
     @cached_property
     def withheld(self) -> dict[str, str]:
         """The attributes that a method would have read, but that are made from ratings, and how that shows."""
-        is_read = any("attributes" in spec.model.reads for spec in self.able)
-        return withheld_attributes(self.ratings) if is_read else {}
-
-    @property
-    def able(self) -> list[MethodSpec]:
-        return [spec for spec in self.methods if spec.name not in self.refusals]
+        reads_attributes = any("attributes" in method.model.reads for method in self.able)
+        return withheld_attributes(self.ratings) if reads_attributes else {}
 
     @cached_property
     def jobs(self) -> dict[str, list[Job]]:
-        """Each able method's fold jobs, then its top-N jobs."""
-        folds = [(split.seed, split, fold) for split in self.splits for fold in range(split.folds)]
+        """The fold jobs and then the top-N jobs of each method that can run."""
         jobs = {}
-        for spec in self.able:
-            kinds = (FOLD, TOP_N) if spec.name in self.with_lists else (FOLD,)
-            jobs[spec.name] = spec.jobs(self.ratings, [(kind, *fold) for kind in kinds for fold in folds])
+        for method in self.able:
+            kinds = (FOLD, TOP_N) if method.name in self.with_lists else (FOLD,)
+            parts = []
+            for kind in kinds:
+                parts += [(kind, split.seed, split, fold) for split, fold in self.folds]
+            jobs[method.name] = method.jobs(self.ratings, parts)
         return jobs
 
     @property
     def all_jobs(self) -> list[Job]:
-        """The methods' own, and then those of the tuned methods with their defaults."""
-        own = [job for jobs in self.jobs.values() for job in jobs]
-        return own if self.untuned is None else own + self.untuned.all_jobs
+        """The jobs of all the methods, and then those of the tuned methods with their defaults."""
+        jobs = list(chain.from_iterable(self.jobs.values()))
+        if self.untuned is not None:
+            jobs += self.untuned.all_jobs
+        return jobs
+
+    def jobs_of(self, method: str) -> list[Job]:
+        """Return one method's jobs. If it is tuned, those with its defaults follow."""
+        if self.untuned is None:
+            return list(self.jobs[method])
+        return self.jobs[method] + self.untuned.jobs.get(method, [])
 
     @property
     def tuned(self) -> list[str]:
-        return [spec.name for spec in self.able if spec.tuning]
+        """The names of the methods that search for their settings."""
+        return [method.name for method in self.able if method.tuning]
 
     @cached_property
     def untuned(self) -> "Experiment | None":
-        """The tuned methods with their defaults, to show what tuning buys."""
+        """The experiment of the tuned methods with their defaults, which shows what tuning buys."""
         if not self.tuned:
             return None
-        methods = [replace(spec, tuning=None) for spec in self.able if spec.tuning]
-        return replace(self, methods=methods, top_n=[name for name in self.with_lists if name in self.tuned])
+        methods = [replace(method, tuning=None) for method in self.able if method.tuning]
+        return self._with_methods(methods)
 
     def only(self, names: Collection[str]) -> "Experiment":
         """Return the experiment with these of its methods alone. Their jobs stay the same."""
-        methods = [method for method in self.methods if method.name in names]
-        with_lists = [name for name in self.with_lists if name in names]
-        return replace(self, methods=methods, top_n=with_lists)
+        return self._with_methods([method for method in self.methods if method.name in names])
 
-    def jobs_of(self, method: str) -> list[Job]:
-        return self.jobs[method] + (self.untuned.jobs.get(method, []) if self.untuned else [])
+    def _with_methods(self, methods: list[MethodSpec]) -> "Experiment":
+        with_lists = [method.name for method in methods if method.name in self.with_lists]
+        return replace(self, methods=methods, top_n=with_lists)
 
 
 def split_data(
     ratings: Ratings, test: Ratings | None, kind: str, folds: int, seed: int, holdout: float | None = None
 ) -> tuple[Ratings, Split]:
-    if test is None:
-        return ratings, Split(kind, folds, seed, holdout)
-    if kind not in ("random", "given") or holdout is not None:
-        raise MccfError("`test=` takes a split as it is, so it can't be combined with `split=` or `holdout=`.")
-    check_overall(ratings, "Training")
-    check_overall(test, "Testing")
-    return with_test_rows(ratings, test), Split("given", 1, seed)
+    """Return the ratings with any test rows, and their split."""
+    spec = ExperimentSpec(split=kind, folds=folds, seed=seed, holdout=holdout, test=test)
+    experiment = Experiment.of(spec, [], ratings, test)
+    return experiment.ratings, experiment.split

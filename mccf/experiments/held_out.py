@@ -1,4 +1,4 @@
-"""Was it right? One user's held-out ratings beside the predictions that were made without them."""
+"""Show one user's held-out ratings beside the predictions that were made without them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,22 +18,39 @@ _OUTCOMES = np.array([["rightly left out", "false alarm"], ["missed", "hit"]])
 
 
 def held_out(ratings: Ratings, by_method: Mapping[str, list[Run]], user: Any, config: EvalConfig) -> pd.DataFrame:
-    """A row a method and rating. Tied predictions are listed in the order of item ids."""
-    (code,) = ratings.user_ids.get_indexer([as_text(user)])
-    if code < 0:
-        raise MccfError(f"{as_text(user)!r} is an unknown {ratings.about.user_noun}, with no held-out ratings.")
-    found = []
+    """Return a row for each method and held-out rating of a user, with the prediction and its outcome."""
+    user_id = as_text(user)
+    (user_code,) = ratings.user_ids.get_indexer([user_id])
+    if user_code < 0:
+        raise MccfError(f"{user_id!r} is an unknown {ratings.about.user_noun}, with no held-out ratings.")
+
+    records = []
     for method, runs in by_method.items():
         for run in runs:
-            own = slice(*np.searchsorted(run.arrays["users"], [code, code + 1]))
-            rows, truth, expected = (run.arrays[name][own] for name in ("rows", "truth", "expected"))
-            places = np.argsort(np.argsort(-run.arrays.get("score", run.arrays["expected"])[own], kind="stable"))
-            recommended = (places < config.k) & (expected >= config.threshold)
-            outcomes = _OUTCOMES[(truth >= config.threshold).astype(int), recommended.astype(int)]
-            for values in zip(rows, truth, expected, outcomes.tolist(), strict=True):
-                found.append((method, run.job["fold"] + 1, *values))
-    frame = pd.DataFrame(found, columns=["method", "fold", "row", "truth", "expected", "outcome"])
-    ids = ratings.item_ids.take(ratings.items[frame["row"].to_numpy(int)])
-    frame.insert(3, "item", ids)
-    frame.insert(4, "name", item_table(ratings, ids.unique())["name"].reindex(ids).to_numpy())
+            fold = run.job["fold"] + 1
+            for values in _test_rows(run, user_code, config):
+                records.append((method, fold, *values))
+    frame = pd.DataFrame(records, columns=["method", "fold", "row", "truth", "expected", "outcome"])
+
+    item_codes = ratings.items[frame["row"].to_numpy(int)]
+    item_ids = ratings.item_ids.take(item_codes)
+    names = item_table(ratings, item_ids.unique())["name"]
+    frame.insert(3, "item", item_ids)
+    frame.insert(4, "name", names.reindex(item_ids).to_numpy())
     return frame
+
+
+def _test_rows(run: Run, user_code: int, config: EvalConfig) -> list[tuple[Any, ...]]:
+    """Return the row number, true rating, expected rating and outcome of each of a user's test ratings."""
+    start, stop = np.searchsorted(run.arrays["users"], [user_code, user_code + 1])
+    rows = run.arrays["rows"][start:stop]
+    truth = run.arrays["truth"][start:stop]
+    expected = run.arrays["expected"][start:stop]
+    scores = run.arrays.get("score", run.arrays["expected"])[start:stop]
+
+    best_first = np.argsort(-scores, kind="stable")  # ties stay in the order of item ids
+    positions = np.argsort(best_first)
+    is_recommended = (positions < config.k) & (expected >= config.threshold)
+    is_relevant = truth >= config.threshold
+    outcomes = _OUTCOMES[is_relevant.astype(int), is_recommended.astype(int)]
+    return list(zip(rows, truth, expected, outcomes.tolist(), strict=True))

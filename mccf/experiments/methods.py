@@ -1,12 +1,10 @@
-"""The methods of a comparison, however they were given: by name, as objects, or as classes in a file."""
+"""Turn names, model objects and classes in a user's file into the methods of a comparison, and make their jobs."""
 
 import ast
-import hashlib
 import sys
 import traceback
 import uuid
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +20,8 @@ from mccf.evaluation.choice import find_metric
 from mccf.jobs.fingerprint import Fingerprint
 from mccf.jobs.job import FIT, FOLD, TOP_N, TRIAL, Job, OwnJob
 from mccf.jobs.stamp import current_stamp
+from mccf.jobs.syntax import code_digest
+from mccf.messages import Text
 from mccf.models.base import Model, is_built_in
 from mccf.models.cost import cost_of
 from mccf.models.registry import DEFAULT_METHODS, METHODS, model_class
@@ -29,15 +29,16 @@ from mccf.models.surprise.adapter import SurpriseAlgorithm
 from mccf.settings import as_choices, spelled_out
 
 _EFFORT_BY_KIND = {FOLD: 1, FIT: 1.25, TOP_N: 2}
-_OF_EVERY_MODEL = vars(Model()).keys()
-_stand_ins_for_a_version: "WeakKeyDictionary[type, str]" = WeakKeyDictionary()
+_BASE_ATTRIBUTES = vars(Model()).keys()  # every model has these, so they say nothing of a user's
+# A user's class without a version gets a random one, which lasts as long as the class does.
+_random_versions: "WeakKeyDictionary[type, str]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class NamedClass:
     """A class that the person running mccf named on the command line."""
 
-    kind: type
+    model_class: type
     reference: str  # FILE:CLASS
 
 
@@ -46,13 +47,15 @@ NamedClasses = Mapping[str, NamedClass]
 
 @dataclass(frozen=True)
 class Tuning:
+    """The budget of a search for settings, and the metric that it optimises."""
+
     trials: int
     metric: str
 
 
 @dataclass(frozen=True, eq=False)
 class MethodSpec:
-    """A row of the table: a name, and an unfitted model that holds the settings."""
+    """A row of a comparison: its name, and an unfitted model that holds its settings."""
 
     name: str
     model: Model
@@ -61,53 +64,69 @@ class MethodSpec:
 
     @property
     def is_ours(self) -> bool:
+        """Whether the method is built in, and not a user's."""
         return is_built_in(self.model)
 
     @property
     def method_label(self) -> str:
+        """The method's display name, whatever the row is called. A subclass doesn't inherit one."""
         return vars(type(self.model)).get("label") or str(self.model)
 
     @property
     def has_alias(self) -> bool:
+        """Whether the user gave the row a name other than its method's."""
         return self.name != str(self.model)
 
     @property
     def label(self) -> str:
-        """An alias stays as it is. Any other name shows the settings that were changed."""
+        """The row's display name. An alias stays as it is, and any other name shows the changed settings."""
         label = self.name if self.has_alias else self.method_label
-        remarks = [spelled_out(self.changes)] if self.changes and not self.has_alias else []
+        remarks = []
+        if self.changes and not self.has_alias:
+            remarks.append(spelled_out(self.changes))
         if self.tuning:
             remarks.append("tuned")
         return f"{label} ({', '.join(remarks)})" if remarks else label
 
     @cached_property
     def space(self) -> dict[str, dict[str, Any]]:
-        """What a search may change: the settings with a range, but for those that the user gave."""
-        given = self.model.settings.changed().keys() | self.model._arguments[1].keys()
-        space = type(self.model.settings).search_space(str(self.model))
+        """The search space: the settings with a range, but for those that the user gave."""
+        given = {*self.model.settings.changed(), *self._constructor_keywords}
+        space = self.model.settings.search_space(str(self.model))
         return {name: search for name, search in space.items() if name not in given}
 
     @property
     def changes(self) -> dict[str, Any]:
         """The settings that differ from their defaults, and the plain keywords of a constructor of the user's."""
-        keywords = {} if type(self.model).__init__ is Model.__init__ else self.model._arguments[1]
-        plain = {name: value for name, value in keywords.items() if isinstance(value, int | float | str | tuple)}
-        return plain | self.model.settings.changed()
+        changes = {}
+        if _has_custom_constructor(type(self.model)):
+            for name, value in self._constructor_keywords.items():
+                if isinstance(value, int | float | str | tuple):
+                    changes[name] = value
+        return changes | self.model.settings.changed()
+
+    @property
+    def fixed_settings(self) -> dict[str, Any]:
+        """The changes, and also the settings that the user kept out of the search by giving their defaults."""
+        settings = self.model.settings
+        searchable = settings.search_space(str(self.model))
+        fixed = {name: getattr(settings, name) for name in searchable if name not in self.space}
+        return self.changes | fixed
 
     @property
     def is_cached(self) -> bool:
-        """Only a class's own version counts: a subclass of a versioned class is other code."""
+        """Whether the results stay in the cache, which for a user's model takes a `version`."""
         return self.is_ours or self._version is not None
 
     def job(self, ratings: Ratings, kind: str, seed: int, split: Split | None = None, fold: int | None = None) -> Job:
+        """Make one job of this method."""
         return self.jobs(ratings, [(kind, seed, split, fold)])[0]
 
     def jobs(self, ratings: Ratings, parts: Iterable[tuple[str, int, Split | None, int | None]]) -> list[Job]:
-        """A job for each kind, seed, split and fold."""
+        """Make a job for each of the parts, which are a kind, a seed, a split and a fold."""
         check_overall(ratings, "Training")
         method, settings = self._identity
         cost = cost_of(self.model, ratings)
-        effort = (METHODS[method].effort if self.is_ours else 1) * max(len(ratings), 5_000) / 100_000
         shared: dict[str, Any] = {
             "data": ratings.digest,
             "method": method,
@@ -119,117 +138,166 @@ class MethodSpec:
             "reads": list(self.model.reads),
             "memory": cost.memory,
         }
-        trials = self.tuning.trials if self.tuning else 0
+        job_class = Job if self.is_ours else OwnJob
         if not self.is_ours:
             shared["model"] = self.model
-        return [
-            (Job if self.is_ours else OwnJob)(
-                kind=kind,
-                seed=seed,
-                split=None if split is None else split.stored(),
-                fold=fold,
-                effort=effort * _EFFORT_BY_KIND[kind] + cost.seconds + (effort + cost.seconds) * trials,
-                **shared,
-            )
-            for kind, seed, split, fold in parts
-        ]
+
+        method_effort = METHODS[method].effort if self.is_ours else 1
+        fit_effort = method_effort * max(len(ratings), 5_000) / 100_000
+        trials = self.tuning.trials if self.tuning else 0
+        search_effort = (fit_effort + cost.seconds) * trials
+        jobs = []
+        for kind, seed, split, fold in parts:
+            effort = fit_effort * _EFFORT_BY_KIND[kind] + cost.seconds + search_effort
+            stored_split = None if split is None else split.stored()
+            jobs.append(job_class(kind=kind, seed=seed, split=stored_split, fold=fold, effort=effort, **shared))
+        return jobs
 
     @property
     def _search(self) -> dict[str, Any] | None:
-        """All that the runner needs, so that it loads no model."""
+        """All that the runner needs for the search, so that it loads no model."""
         if self.tuning is None:
             return None
-        return vars(self.tuning) | {
+        defaults = {name: getattr(self.model.settings, name) for name in self.space}
+        return {
+            "trials": self.tuning.trials,
+            "metric": self.tuning.metric,
             "lower_is_better": find_metric(self.tuning.metric).lower_is_better,
             "space": self.space,
-            "defaults": {name: getattr(self.model.settings, name) for name in self.space},
+            "defaults": defaults,
         }
 
     @property
-    def _users_object(self) -> Any:
+    def _constructor_keywords(self) -> dict[str, Any]:
+        _, keywords = self.model._arguments
+        return keywords
+
+    @property
+    def _user_object(self) -> Any:
+        """The object that the user made: a model, or the Surprise algorithm inside our adapter."""
         return self.model.algorithm if isinstance(self.model, SurpriseAlgorithm) else self.model
 
     @property
     def _version(self) -> object:
-        own = self._users_object
-        return vars(own).get("version", vars(type(own)).get("version"))
+        """The version that the user gave. An inherited one doesn't count, since a subclass is other code."""
+        instance = self._user_object
+        class_version = vars(type(instance)).get("version")
+        return vars(instance).get("version", class_version)
 
     @cached_property
     def _identity(self) -> tuple[str, dict[str, Any]]:
-        """The method and the settings of its jobs."""
+        """The method and the settings that go into the keys of its jobs."""
         if self.is_ours:
             return self.model.name, self.model.settings.changed()
-        own = self._users_object
-        attributes = {name: value for name, value in vars(own).items() if name not in _OF_EVERY_MODEL}
-        hashed = Fingerprint(type(own), attributes).digest
-        module, _, source_hash = type(own).__module__.partition(" ")
+        instance = self._user_object
+        user_class = type(instance)
+        attributes = {name: value for name, value in vars(instance).items() if name not in _BASE_ATTRIBUTES}
+        module, _, source_hash = user_class.__module__.partition(" ")  # as `_import_file` names it
         version = self._version
         if version is None:
-            version = _stand_ins_for_a_version.setdefault(type(own), uuid.uuid4().hex[:12])
-        described = {"version": version, "state": hashed, "source": source_hash, **vars(self.model.settings)}
-        return f"{module}.{type(own).__qualname__}", {name: repr(value) for name, value in described.items()}
+            version = _random_versions.setdefault(user_class, uuid.uuid4().hex[:12])
+        identity = {
+            "version": version,
+            "state": Fingerprint(user_class, attributes).digest,
+            "source": source_hash,
+            **vars(self.model.settings),
+        }
+        settings = {name: repr(value) for name, value in identity.items()}
+        return f"{module}.{user_class.__qualname__}", settings
 
 
 def method_specs(
     methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | None = None, classes: NamedClasses | None = None
 ) -> list[MethodSpec]:
-    """Take names, `alias=name`, models and Surprise algorithms, as a list or as a mapping from row names.
+    """Check names, `alias=name`, models and Surprise algorithms, given in a list or in a dict by row name.
 
-    A name is one of ours or one of the `classes`. No text that is given here loads any code.
+    A name is that of a built-in method or of one of the `classes`. No text that is given here loads any code.
     """
-    settings = {} if settings is None else settings
-    check_by_name("`settings=`", settings, "{'svd': {'n_factors': 20}}")
-    methods = as_choices(methods, DEFAULT_METHODS)
-    if not isinstance(methods, Mapping):
-        methods = [one for own in methods for one in (METHODS if isinstance(own, str) and own == "all" else [own])]
-    named = methods.items() if isinstance(methods, Mapping) else [(None, method) for method in methods]
-    found: dict[str, MethodSpec] = {}
-    for name, method in named:
+    if settings is None:
+        settings = {}
+    check_by_name(Text("{settings}"), settings, "{'svd': {'n_factors': 20}}")
+    specs: dict[str, MethodSpec] = {}
+    for name, method in _rows(methods):
         if name is None and isinstance(method, str):
-            alias, _, method = (part.strip() for part in method.rpartition("="))
+            alias, method = _split_alias(method)
             name = alias or method
-            if not alias and name in found:
+            if not alias and name in specs:  # as in "svd,all"
                 continue
-        spec = _spec(name, method, settings.get(str(name), {}), classes or {})
-        if spec.name in found:
-            raise MccfError(f"Two methods are called {spec.name!r}. Name them, as in {{'small': ..., 'large': ...}}.")
-        found[spec.name] = spec
+        spec = _method_spec(name, method, settings.get(str(name), {}), classes or {})
+        if spec.name in specs:
+            raise MccfError(f"Two methods are called {spec.name!r}.", "Name them, as in {'small': ..., 'large': ...}.")
+        specs[spec.name] = spec
     for name in settings:
-        check_choice("method to set", name, found)
-    return list(found.values())
+        check_choice("method to set", name, specs)
+    return list(specs.values())
 
 
-def _spec(name: Any, method: Any, settings: Mapping[str, Any], classes: NamedClasses) -> MethodSpec:
+def _rows(methods: Any) -> list[tuple[Any, Any]]:
+    """Return each method with its row's name, which is None unless the methods came in a dict."""
+    methods = as_choices(methods, DEFAULT_METHODS)
+    if isinstance(methods, Mapping):
+        return list(methods.items())
+    rows = []
+    for method in methods:
+        if isinstance(method, str) and method == "all":
+            rows += [(None, name) for name in METHODS]
+        else:
+            rows.append((None, method))
+    return rows
+
+
+def _split_alias(text: str) -> tuple[str, str]:
+    alias, _, name = text.rpartition("=")
+    return alias.strip(), name.strip()
+
+
+def _method_spec(name: Any, method: Any, settings: Mapping[str, Any], classes: NamedClasses) -> MethodSpec:
     check_by_name(f"The settings of {name}", settings, "{'n_factors': 20}")
     if "seed" in settings:
-        raise MccfError("The seed belongs to the whole comparison. Give it in `seed=`.")
+        raise MccfError("The seed belongs to the whole comparison.", Text("Give it in {seed}."))
     reference = ""
     if isinstance(method, str):
         check_choice("method", method, [*METHODS, *classes])
-        reference = classes[method].reference if method in classes else ""
-        method = classes[method].kind if method in classes else model_class(method)
+        if method in classes:
+            reference = classes[method].reference
+            method = classes[method].model_class
+        else:
+            method = model_class(method)
     if isinstance(method, type):
-        method = _instance(method, settings)
+        method = _instantiate(method, settings)
     elif settings:
         raise MccfError("Give a model object its settings when you make it.")
     model = method if isinstance(method, Model) else SurpriseAlgorithm(method)
-    return MethodSpec(str(name or model), model, model.name if is_built_in(model) else reference)
+    if is_built_in(model):
+        reference = model.name
+    return MethodSpec(str(name or model), model, reference)
 
 
-def _instance(kind: type, settings: Mapping[str, Any]) -> Any:
-    if issubclass(kind, Model) and kind.__init__ is Model.__init__:
-        return kind(**settings)
+def _has_custom_constructor(cls: type) -> bool:
+    return not issubclass(cls, Model) or cls.__init__ is not Model.__init__
+
+
+def _instantiate(cls: type, settings: Mapping[str, Any]) -> Any:
+    if not _has_custom_constructor(cls):
+        return cls(**settings)
+    # A user's constructor says nothing of its types, so the 8 of --set is taken for a number.
+    keywords = {name: _as_literal(value) for name, value in settings.items()}
     try:
-        return kind(**{name: _as_python(value) for name, value in settings.items()})
+        return cls(**keywords)
     except TypeError as error:
-        raise MccfError(f"{kind.__name__} can't be made with these settings: {error}") from error
+        raise MccfError(f"{cls.__name__} can't be made with these settings: {error}") from error
 
 
-def _as_python(value: Any) -> Any:
-    """A constructor of the user's says nothing of its types, so `--set`'s 8 is a number."""
-    with suppress(ValueError, SyntaxError):
-        return {"true": True, "false": False}[value] if value in ("true", "false") else ast.literal_eval(value)
-    return value
+def _as_literal(value: Any) -> Any:
+    """Return the Python value that a text spells, or else the value as it is."""
+    if not isinstance(value, str):
+        return value
+    if value in ("true", "false"):
+        return value == "true"
+    try:
+        return ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return value
 
 
 def import_classes(entries: Iterable[str]) -> tuple[list[str], dict[str, NamedClass]]:
@@ -243,16 +311,18 @@ def import_classes(entries: Iterable[str]) -> tuple[list[str], dict[str, NamedCl
         if ".py:" not in entry:
             names.append(entry)
             continue
-        alias, _, reference = entry.partition("=") if "=" in entry else ("", "", entry)
-        file, _, class_name = reference.strip().rpartition(":")
-        kind = getattr(_import_file(Path(file).expanduser()), class_name, None)
-        if not isinstance(kind, type):
+        alias, reference = entry.split("=", 1) if "=" in entry else ("", entry)
+        reference = reference.strip()
+        file, _, class_name = reference.rpartition(":")
+        module = _import_file(Path(file).expanduser())
+        user_class = getattr(module, class_name, None)
+        if not isinstance(user_class, type):
             raise MccfError(f"{file} has no class {class_name!r}.")
-        name = alias.strip() or vars(kind).get("name") or class_name
+        name = alias.strip() or vars(user_class).get("name") or class_name
         if name in METHODS or name in classes:
-            raise MccfError(f"The name {name!r} is taken. Give your class another, as in mine={reference}.")
+            raise MccfError(f"The name {name!r} is taken.", f"Give your class another, as in mine={reference}.")
         names.append(name)
-        classes[name] = NamedClass(kind, reference.strip())
+        classes[name] = NamedClass(user_class, reference)
     return names, classes
 
 
@@ -261,19 +331,31 @@ def _import_file(path: Path) -> ModuleType:
         source = path.read_bytes()
     except OSError as error:
         raise MccfError(f"Can't read {path}: {error.strerror}.") from error
-    # With its hash in its name, the module shadows no other, and an edit makes its jobs new ones.
-    name = f"{path.stem.replace(' ', '_').replace('.', '_')} {hashlib.sha256(source).hexdigest()[:12]}"
-    if name not in sys.modules:
-        module = ModuleType(name)
-        module.__file__ = str(path.resolve())
-        sys.modules[name] = module
-        sys.path.append(str(path.resolve().parent))  # for the files that it imports in turn
-        try:
-            exec(compile(source, module.__file__, "exec"), vars(module))
-        except Exception as error:
-            del sys.modules[name]
-            theirs = error.__traceback__ and error.__traceback__.tb_next
-            raise MccfError(
-                f"{path} can't be loaded:\n{''.join(traceback.format_exception(None, error, theirs))}"
-            ) from error
+    file = str(path.resolve())
+    try:
+        code = compile(source, file, "exec")
+    except Exception as error:
+        raise _load_error(path, error) from error
+    # With its hash in its name, the module shadows no other, and an edit to its code makes its jobs new ones.
+    stem = path.stem.replace(" ", "_").replace(".", "_")
+    name = f"{stem} {code_digest(source)[:12]}"
+    if name in sys.modules:
+        return sys.modules[name]
+
+    module = ModuleType(name)
+    module.__file__ = file
+    sys.modules[name] = module
+    sys.path.append(str(path.resolve().parent))  # for the files that it imports in turn
+    try:
+        exec(code, vars(module))
+    except Exception as error:
+        del sys.modules[name]
+        raise _load_error(path, error) from error
     return sys.modules[name]
+
+
+def _load_error(path: Path, error: Exception) -> MccfError:
+    """Return the error for a user's file that failed, with the traceback of their code alone."""
+    user_frames = error.__traceback__ and error.__traceback__.tb_next
+    details = "".join(traceback.format_exception(None, error, user_frames))
+    return MccfError(f"{path} can't be loaded:\n{details}")

@@ -1,4 +1,4 @@
-"""Predictions or ranked lists that another tool made on our folds, as a row of our table."""
+"""Turn the predictions or ranked lists that another tool made on our folds into a row of our table."""
 
 import math
 from typing import Any
@@ -13,12 +13,21 @@ from mccf.errors import MccfError, listing
 from mccf.evaluation.run import Run
 from mccf.evaluation.score import Columns, checked_frame, numbers_in
 from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
-from mccf.experiments.outside_files import Fold, coded_rows, open_columns, pair_codes, rows_of_fold, sources_by_fold
+from mccf.experiments.outside_files import (
+    SAME_FOLDS,
+    Fold,
+    coded_rows,
+    open_columns,
+    pair_codes,
+    rows_of_fold,
+    sources_by_fold,
+)
 from mccf.experiments.outside_lists import are_lists, check_ids, list_run
 from mccf.jobs.compute import held_out_rows
+from mccf.messages import Text
 from mccf.storage.files import Arrays
 
-_IN_OUR_EXPORTS = ("method", "truth", "settings")  # ignored without a word
+_IN_OUR_EXPORTS = ("method", "truth", "settings", "tuned", "note")  # these columns are ignored without a word
 
 
 def outside_runs(experiment: Experiment, source: Any) -> list[Run]:
@@ -30,105 +39,148 @@ def outside_runs(experiment: Experiment, source: Any) -> list[Run]:
     runs = []
     for file, folds in sources_by_fold(experiment, source):
         with naming(file):
-            runs += _runs_in(file, folds, experiment.ratings)
-    if len({(run.lists is None, "overall" in run.arrays, "criteria" in run.arrays) for run in runs}) > 1:
-        raise MccfError(f"The files {source} differ in kind. Give every fold the same columns.")
+            runs += _runs_in_file(file, folds, experiment.ratings)
+    if len(set(map(_kind_of, runs))) > 1:
+        raise MccfError(f"The files {source} differ in kind.", "Give every fold the same columns.")
     return sorted(runs, key=lambda run: (run.job["seed"], run.job["fold"]))
 
 
-def _runs_in(file: Any, folds: list[Fold], ratings: Ratings) -> list[Run]:
+def _kind_of(run: Run) -> tuple[bool, bool, bool]:
+    """Return whether a run holds lists, predicted ratings and predicted criteria."""
+    return run.lists is not None, "overall" in run.arrays, "criteria" in run.arrays
+
+
+def _runs_in_file(file: Any, folds: list[Fold], ratings: Ratings) -> list[Run]:
     columns = open_columns(file)
-    given = coded_rows(columns, ratings)
-    if len({split.seed for split, _ in folds}) > 1 and "seed" not in given:
+    rows = coded_rows(columns, ratings)
+    seeds = {split.seed for split, _ in folds}
+    if len(seeds) > 1 and "seed" not in rows:
         raise MccfError("With repeats, it needs a seed column that says whose folds each row is from.")
     split, fold = folds[0]
-    as_lists = are_lists(rows_of_fold(given, split, fold), ratings, split.masks(ratings, fold)[1])
-    criteria = _criteria_columns(columns, given, ratings) if "prediction" in given and not as_lists else []
-    unread = ["prediction", "expected"] if as_lists else ["rank"]
-    read = {*given.columns.drop(unread, errors="ignore"), *criteria, *_IN_OUR_EXPORTS}
-    ignored = [name for name in columns if name not in read]
-    if as_lists:
-        if split.kind == "item":
-            raise MccfError(NO_LISTS_FOR_HELD_OUT_ITEMS)
-        check_ids(given)
-        if "fold" not in given and split.kind != "user" and len({fold for _, fold in folds}) > 1:
-            raise MccfError(
-                "Each fold has its own lists. Add a fold column, write a file a fold and put {fold} in the path "
-                "for its number, or test on one fold with `holdout=`."
-            )
-    predicted = checked_frame(columns, [], criteria, []).to_numpy()
+    _, is_test = split.masks(ratings, fold)
+    if are_lists(rows_of_fold(rows, split, fold), ratings, is_test):
+        return _list_runs(columns, rows, folds, ratings)
+    return _prediction_runs(columns, rows, folds, ratings)
 
+
+def _list_runs(columns: Columns, rows: pd.DataFrame, folds: list[Fold], ratings: Ratings) -> list[Run]:
+    split, _ = folds[0]
+    if split.kind == "item":
+        raise MccfError(NO_LISTS_FOR_HELD_OUT_ITEMS)
+    check_ids(rows)
+    fold_numbers = {fold for _, fold in folds}
+    if len(fold_numbers) > 1 and "fold" not in rows and split.kind != "user":
+        remedy = Text(
+            "Add a fold column, write a file a fold and put {{fold}} in the path for its number, "
+            "or test on one fold with {holdout}."
+        )
+        raise MccfError("Each fold has its own lists.", remedy)
+
+    used = set(rows.columns) - {"prediction", "expected"}
     runs = []
     for split, fold in folds:
-        mine = rows_of_fold(given, split, fold)
+        header = _header(split.seed, fold, columns, used)
         masks = split.masks(ratings, fold)
         arrays = held_out_rows(ratings, *masks)
-        job = {"seed": split.seed, "fold": fold}
-        header: dict[str, Any] = {"job": job, "fit_seconds": math.nan, "diagnostics": {}, "ignored": ignored}
-        if as_lists:
-            runs.append(Run(header, arrays, list_run(mine, ratings, masks, arrays, header)))
-            continue
-        pairs = pair_codes(arrays["users"], arrays["items"], ratings)
-        matched = _matched(mine.reset_index(names="row"), pairs, fold)
-        arrays |= _predictions(matched, ratings.scale)
+        lists = list_run(rows_of_fold(rows, split, fold), ratings, masks, arrays, header)
+        runs.append(Run(header, arrays, lists))
+    return runs
+
+
+def _prediction_runs(columns: Columns, rows: pd.DataFrame, folds: list[Fold], ratings: Ratings) -> list[Run]:
+    criteria = _criteria_columns(columns, rows, ratings) if "prediction" in rows else []
+    predicted_criteria = checked_frame(columns, [], criteria, []).to_numpy()
+    used = (set(rows.columns) - {"rank"}) | set(criteria)
+    runs = []
+    for split, fold in folds:
+        header = _header(split.seed, fold, columns, used)
+        is_train, is_test = split.masks(ratings, fold)
+        arrays = held_out_rows(ratings, is_train, is_test)
+        test_pairs = pair_codes(arrays["users"], arrays["items"], ratings)
+        fold_rows = rows_of_fold(rows, split, fold).reset_index(names="row")
+        matched = _match_test_rows(fold_rows, test_pairs, fold)
+        arrays |= _prediction_arrays(matched, ratings.scale)
         if criteria:
+            lows, highs = np.transpose(ratings.criteria_scales)
             header["criteria"] = ratings.criteria
-            arrays["criteria"] = predicted[matched["row"]].clip(*np.transpose(ratings.criteria_scales))
-            arrays["criteria_truth"] = ratings.criteria_values[masks[1]]
+            arrays["criteria"] = predicted_criteria[matched["row"]].clip(lows, highs)
+            arrays["criteria_truth"] = ratings.criteria_values[is_test]
         runs.append(Run(header, arrays))
     return runs
 
 
-def _criteria_columns(columns: Columns, given: pd.DataFrame, ratings: Ratings) -> list[str]:
-    """A column for each criterion, "predicted rooms" or "rooms", or none at all."""
-    found = {}
+def _header(seed: int, fold: int, columns: Columns, used: set[str]) -> dict[str, Any]:
+    """Return the header of an outside run, which lists the file's columns that were not used."""
+    ignored = [name for name in columns if name not in used and name not in _IN_OUR_EXPORTS]
+    return {"job": {"seed": seed, "fold": fold}, "fit_seconds": math.nan, "diagnostics": {}, "ignored": ignored}
+
+
+def _criteria_columns(columns: Columns, rows: pd.DataFrame, ratings: Ratings) -> list[str]:
+    """Return the column that predicts each criterion, such as "predicted rooms" or "rooms", or none at all."""
+    by_criterion = {}
     for index, criterion in enumerate(ratings.criteria):
         bare = criterion.casefold()
-        if f"predicted {bare}" in columns:
-            if not np.isnan(numbers_in(columns[f"predicted {bare}"])).all():
-                found[criterion] = f"predicted {bare}"
-        elif bare in columns and bare not in given and not _is_truth(columns[bare], given["pair"], ratings, index):
-            found[criterion] = bare
-    if found and (absent := [criterion for criterion in ratings.criteria if criterion not in found]):
+        prefixed = f"predicted {bare}"
+        if prefixed in columns:
+            is_empty = np.isnan(numbers_in(columns[prefixed])).all()
+            if not is_empty:
+                by_criterion[criterion] = prefixed
+        elif bare in columns and bare not in rows and not _is_truth(columns[bare], rows["pair"], ratings, index):
+            by_criterion[criterion] = bare
+    absent = [criterion for criterion in ratings.criteria if criterion not in by_criterion]
+    if by_criterion and absent:
         raise MccfError(
-            f"It predicts the criteria {listing(found)}, but not {listing(absent)}. Give all of them or none, "
-            "so that the mean error compares with other methods'."
+            f"It predicts the criteria {listing(by_criterion)}, but not {listing(absent)}.",
+            "Give all of them or none, so that the mean error compares with other methods'.",
         )
-    return list(found.values())
+    return list(by_criterion.values())
 
 
 def _is_truth(column: Any, pairs: pd.Series, ratings: Ratings, criterion: int) -> bool:
-    """An exported test file with a column of predictions added still holds the true criteria."""
-    values = numbers_in(column)
-    rated = pair_codes(ratings.users, ratings.items, ratings)
-    truth = pd.MultiIndex.from_arrays([rated, ratings.criteria_values[:, criterion].astype(np.float32)])
-    compared = ~np.isnan(values) & pairs.isin(rated).to_numpy()
-    return bool(pd.MultiIndex.from_arrays([pairs[compared], values[compared].astype(np.float32)]).isin(truth).all())
+    """Return whether a column holds a criterion's true values, as an exported test file with predictions added does."""
+    values = numbers_in(column).astype(np.float32)
+    true_values = ratings.criteria_values[:, criterion].astype(np.float32)
+    rated_pairs = pair_codes(ratings.users, ratings.items, ratings)
+    is_comparable = ~np.isnan(values) & pairs.isin(rated_pairs).to_numpy()
+    given = pd.MultiIndex.from_arrays([pairs[is_comparable], values[is_comparable]])
+    truth = pd.MultiIndex.from_arrays([rated_pairs, true_values])
+    return bool(given.isin(truth).all())
 
 
-def _predictions(matched: pd.DataFrame, scale: Scale) -> Arrays:
-    """Ratings are clipped to the scale, as ours are. The order of the items is the tool's own."""
+def _prediction_arrays(matched: pd.DataFrame, scale: Scale) -> Arrays:
+    """Return a run's predictions. Ratings are clipped to the scale, as ours are, but the items keep their order."""
     if "prediction" not in matched:
         return {"expected": matched["score"].to_numpy()}
-    expected = matched.get("expected", matched["prediction"])
-    arrays = {"overall": matched["prediction"].clip(*scale).to_numpy(), "expected": expected.clip(*scale).to_numpy()}
+    prediction = matched["prediction"]
+    expected = matched.get("expected", prediction)
     score = matched.get("score", expected).to_numpy()
-    return arrays if np.array_equal(score, arrays["expected"]) else arrays | {"score": score}
+    arrays = {
+        "overall": prediction.clip(*scale).to_numpy(),
+        "expected": expected.clip(*scale).to_numpy(),
+    }
+    if not np.array_equal(score, arrays["expected"]):
+        arrays["score"] = score
+    return arrays
 
 
-def _matched(given: pd.DataFrame, pairs: np.ndarray, fold: int) -> pd.DataFrame:
-    """A row for each test row. One prediction serves all of a pair's repeat ratings, or each has its own, in order."""
-    wanted = pd.DataFrame({"pair": pairs})
-    counts, needed = (wanted["pair"].map(frame["pair"].value_counts()).fillna(0) for frame in (given, wanted))
-    if absent := int((counts == 0).sum()):
+def _match_test_rows(rows: pd.DataFrame, test_pairs: np.ndarray, fold: int) -> pd.DataFrame:
+    """Return the file's row for each test rating.
+
+    One prediction serves all of a pair's repeat ratings, or else each has its own, in order.
+    """
+    tests = pd.DataFrame({"pair": test_pairs})
+    n_predictions = tests["pair"].map(rows["pair"].value_counts()).fillna(0)
+    n_ratings = tests["pair"].map(tests["pair"].value_counts())
+    n_absent = int((n_predictions == 0).sum())
+    if n_absent:
+        cause = f"It has no prediction for {n_absent:,} of the {len(tests):,} test ratings of fold {fold + 1}."
+        raise MccfError(cause, SAME_FOLDS)
+    is_ambiguous = (n_predictions != 1) & (n_predictions != n_ratings)
+    if is_ambiguous.any():
         raise MccfError(
-            f"It has no prediction for {absent:,} of the {len(pairs):,} test ratings of fold {fold + 1}. "
-            "Were the folds exported with the same data, split and seed?"
+            f"It has several predictions for {is_ambiguous.sum():,} test ratings of fold {fold + 1}.",
+            "Add a fold column, or keep one method's rows.",
         )
-    if doubled := int(((counts != 1) & (counts != needed)).sum()):
-        raise MccfError(
-            f"It has several predictions for {doubled:,} test ratings of fold {fold + 1}. Add a fold column, "
-            "or keep one method's rows."
-        )
-    wanted["repeat"] = wanted.groupby("pair").cumcount().where(counts > 1, 0)
-    return wanted.merge(given.assign(repeat=given.groupby("pair").cumcount()), how="left", on=["pair", "repeat"])
+    tests["repeat"] = tests.groupby("pair").cumcount().where(n_predictions > 1, 0)
+    rows = rows.assign(repeat=rows.groupby("pair").cumcount())
+    return tests.merge(rows, how="left", on=["pair", "repeat"])

@@ -1,4 +1,4 @@
-"""What the user chose to train on a data set. It is kept on disk, so that every tab and visit sees the same."""
+"""Keep what the user chose to train on a data set on disk, so that every tab and visit sees the same."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -7,72 +7,95 @@ from typing import Any
 
 from mccf.data.ratings import Ratings
 from mccf.data.reshape import dense_core
-from mccf.data.splits import Split
-from mccf.errors import MccfError, whole_number
-from mccf.experiments.experiment import MAX_REPEATS, Experiment
+from mccf.errors import MccfError
+from mccf.experiments.experiment import Experiment, methods_of, split_of
 from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
-from mccf.experiments.tuning import tuned
+from mccf.experiments.spec import ExperimentSpec
 from mccf.models.registry import DEFAULT_METHODS, METHODS
+from mccf.options import String, WholeNumber, option
 from mccf.storage.files import cache_dir
 from mccf.storage.records import read_record, write_json
 
+FILE_OPTIONS = ("test", "predictions")  # a page never names a file on the server, so a plan has none of these
 _FORMAT = 1
 _WITH_LISTS_BY_DEFAULT = ("hybrid", "graph-filter", "ordinal", "popular")
 
 
-@dataclass(frozen=True)
-class Plan:
-    """It holds only names. One that is not ours means a class that was named at launch, or nothing."""
+# Without slots, a key that a stored plan lacks would take the base class's default, and not the page's.
+@dataclass(frozen=True, slots=True)
+class Plan(ExperimentSpec):
+    """An experiment as the Train page's form holds it. It keeps a choice even while that has no effect.
 
+    It holds only names. One that is not ours means a class that was named at launch, or nothing.
+    """
+
+    # These options have narrower types than Python's, or the page's own defaults.
     methods: list[str] = field(default_factory=lambda: list(DEFAULT_METHODS))
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
-    split: str = "random"
-    folds: int = 5
-    seed: int = 42
-    repeats: int = 1
-    min_ratings: int = 1
-    top_n: bool | list[str] = field(default_factory=lambda: list(_WITH_LISTS_BY_DEFAULT))  # true is for every method
-    holdout: float | None = None
-    tune: int = 0  # trials for each method and fold
+    top_n: bool | list[str] = field(default_factory=lambda: list(_WITH_LISTS_BY_DEFAULT))
+    tune: int = 0
     tune_for: str = ""
-    cluster: str = ""
+
+    min_ratings: int = option(
+        WholeNumber(least=1),
+        "Keep only users and items with at least this many ratings.",
+        default=1,
+    )
+    cluster: str = option(
+        String(),
+        "A scheduler's address, such as tcp://127.0.0.1:8786.",
+        default="",
+        label="Dask cluster",
+    )
     declined: list[str] = field(default_factory=list)  # any other class that is named at launch joins by itself
 
     def method_spec(self, method: str, classes: NamedClasses | None = None) -> MethodSpec:
-        """The method with this plan's settings, whether or not it is on the plan."""
-        return method_specs([method], {method: self.settings.get(method, {})}, classes)[0]
+        """Return a method with this plan's settings, whether or not it is on the plan."""
+        settings = {method: self.settings.get(method, {})}
+        return method_specs([method], settings, classes)[0]
 
     def experiment(self, ratings: Ratings, classes: NamedClasses | None = None) -> Experiment:
-        chosen = [self.method_spec(method, classes) for method in self.methods]
-        chosen = tuned(chosen, self.tune, self.tune_for if self.tune else None)
-        split = Split(self.split, self.folds, self.seed, self.holdout)
-        return Experiment(dense_core(ratings, self.min_ratings), chosen, split, self.repeats, self._top_n())
-
-    def _top_n(self) -> bool | list[str]:
-        """The choice is kept as it is while a method is off the plan, or the split allows no lists."""
-        if self.split == "item":
-            return False
-        if isinstance(self.top_n, bool):
-            return self.top_n
-        return [method for method in self.top_n if method in self.methods]
+        """Apply the plan to a data set."""
+        spec = self._in_effect()
+        return Experiment.of(spec, methods_of(spec, classes), dense_core(ratings, self.min_ratings))
 
     def save(self, ratings: Ratings) -> None:
-        write_json(plan_path(ratings.digest), {"format": _FORMAT, "plan": asdict(self)})
+        """Store this as the plan of a data set."""
+        write_json(plan_path(ratings.digest), {"format": _FORMAT, "plan": self._choices()})
 
     @classmethod
     def load(cls, ratings: Ratings, classes: NamedClasses | None = None) -> "Plan":
-        """The stored plan, or the default in place of one that is absent or damaged."""
+        """Return a data set's stored plan, or the default in place of one that is absent or damaged."""
         with suppress(MccfError):
-            stored = read_record(plan_path(ratings.digest), _Stored)
+            stored = read_record(plan_path(ratings.digest), _StoredPlan)
             if stored is not None and stored.format == _FORMAT:
+                stored.plan._check()
                 return stored.plan._for_launch(classes or {})
         return cls()._for_launch(classes or {})
 
+    def _choices(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name not in FILE_OPTIONS}
+
+    def _in_effect(self) -> ExperimentSpec:
+        """Return the experiment without the choices that have no effect now."""
+        choices = self._choices()
+        choices["settings"] = {method: self.settings.get(method, {}) for method in self.methods}
+        if not self.tune:
+            choices["tune_for"] = None
+        if self.split == "item":  # which allows no lists
+            choices["top_n"] = False
+        elif isinstance(self.top_n, list):
+            choices["top_n"] = [method for method in self.top_n if method in self.methods]
+        return ExperimentSpec.among(choices)
+
+    def _check(self) -> None:
+        """Raise `MccfError` for a split or a search that could run on no data."""
+        spec = replace(self._in_effect(), methods=[], settings={})
+        split_of(spec)
+        methods_of(spec)
+
     def _for_launch(self, classes: NamedClasses) -> "Plan":
-        Split(self.split, self.folds, self.seed, self.holdout)
-        whole_number("repeats", self.repeats, 1, MAX_REPEATS)
-        whole_number("min_ratings", self.min_ratings, 1)
-        tuned([], self.tune, self.tune_for if self.tune else None)
+        """Return the plan for the classes that were named at this launch, without what no longer exists."""
         settings = dict(self.settings)
         for method in self.settings.keys() & {*METHODS, *classes}:
             try:
@@ -85,10 +108,11 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class _Stored:
+class _StoredPlan:
     format: int
     plan: Plan
 
 
 def plan_path(digest: str) -> Path:
+    """Return the file of the plan of the data set with this digest."""
     return cache_dir() / "plans" / f"{digest}.json"

@@ -1,4 +1,4 @@
-"""Our folds as files, for other tools."""
+"""Write the training and test rows of each fold as CSV files, for other tools."""
 
 import io
 import zipfile
@@ -14,29 +14,36 @@ from mccf.storage.inputs import check_outputs
 
 
 def fold_files(ratings: Ratings, split: Split) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and the content of each fold's training file and test file."""
     check_overall(ratings, "A split into folds")
     frame = ratings.to_frame(times=True)
     for fold in range(split.folds):
-        for part, rows in zip(("train", "test"), split.masks(ratings, fold), strict=True):
-            yield _fold_name(fold, part), exact_csv(frame[rows]).encode()
+        masks = split.masks(ratings, fold)
+        for name, mask in zip(_file_names(fold), masks, strict=True):
+            yield name, exact_csv(frame[mask]).encode()
 
 
 def write_folds(ratings: Ratings, split: Split, folder: PathLike) -> list[Path]:
-    check_outputs(Path(folder) / _fold_name(fold, part) for fold in range(split.folds) for part in ("train", "test"))
+    """Write the folds' files into a folder, and return their paths."""
+    folder = Path(folder)
     paths = []
+    for fold in range(split.folds):
+        paths += [folder / name for name in _file_names(fold)]
+    check_outputs(paths)
     for name, content in fold_files(ratings, split):
-        paths.append(Path(folder) / name)
-        with replacing(paths[-1]) as draft:
+        with replacing(folder / name) as draft:
             draft.write_bytes(content)
     return paths
 
 
-def _fold_name(fold: int, part: str) -> str:
-    return f"fold-{fold + 1}-{part}.csv"
-
-
 def folds_as_zip(ratings: Ratings, split: Split) -> bytes:
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    """Return the folds' files as one ZIP archive."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in fold_files(ratings, split):
             archive.writestr(name, content)
-    return file.getvalue()
+    return buffer.getvalue()
+
+
+def _file_names(fold: int) -> tuple[str, str]:
+    return f"fold-{fold + 1}-train.csv", f"fold-{fold + 1}-test.csv"

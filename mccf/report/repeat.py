@@ -1,102 +1,177 @@
-"""The command that repeats an experiment."""
+"""Write the command and the study file that repeat a comparison. Both spell out the same specification."""
 
-import csv
-import io
 import shlex
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from mccf.data.ids import as_text
-from mccf.data.recipe import KEY_ROLES
+import tomli_w
+
+from mccf.data.reading.options import DataOptions
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.data.splits import ONE_FOLD
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison
-from mccf.settings import as_typed
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import MethodSpec
+from mccf.experiments.spec import ExperimentSpec, ViewSpec
+from mccf.experiments.tuning import default_objective
+from mccf.options import path_word
+
+_SEPARATORS_TO_DASHES = str.maketrans(",=", "--")  # a row's name can't hold these on the command line
+_PER_DATA_SET = ("predictions", "threshold")  # these keys go in the data set's table, so that others can join it
 
 
-def repeat_command(results: Comparison, config: EvalConfig) -> str:
-    """Rows from your own model objects or from DataFrames of predictions are not in it."""
+def repeat_command(results: Comparison, config: EvalConfig, metrics: Sequence[str] | None = None) -> str:
+    """Return the command that gives this comparison, with this view and these columns.
+
+    Rows from a user's model objects or from DataFrames of predictions can't be named, and are left out.
+    """
     if results.command:
         return results.command
-    experiment = results.experiment
-    named = [spec for spec in experiment.methods if spec.reference and spec.name not in experiment.refusals]
-    aliases = {spec.name: spec.name.translate(str.maketrans(",=", "--")) for spec in named}
-    methods = [spec.name if spec.name == spec.reference else f"{aliases[spec.name]}={spec.reference}" for spec in named]
-    words = ["mccf", "compare", *data_words(results.ratings.spec), "--methods", ",".join(methods)]
-    for spec in named:
-        for name, value in spec.changes.items():
-            words += ["--set", f"{aliases[spec.name]}.{name}={as_typed(value)}"]
-    for name, file in results.files.items():
-        words += ["--predictions", f"{name.replace('=', '-')}={file}"]
-    split = experiment.split
-    options: dict[str, Any] = {} if split.kind == "given" else {"split": split.kind}
-    if split.holdout is not None:
-        options["holdout"] = split.holdout
-    elif split.kind not in ONE_FOLD:
-        options["folds"] = split.folds
-    if tunings := [spec.tuning for spec in named if spec.tuning]:
-        options["tune"] = tunings[0].trials
-        if len({tuning.metric for tuning in tunings}) == 1:  # else each method has its default
-            options["tune-for"] = tunings[0].metric
-    options |= {
-        "seed": split.seed,
-        "repeats": experiment.repeats,
-        "k": ",".join(map(str, config.ks)),
-        "threshold": f"{config.threshold:.15g}",
-    }
-    for name, value in (options | {"protocol": config.protocol, "min-items": config.min_items}).items():
-        words += [f"--{name}", str(value)]
-    with_lists = [aliases[spec.name] for spec in named if spec.name in experiment.with_lists]
-    if 0 < len(with_lists) < len(named):
-        words.append(f"--top-n-for={_comma_list(with_lists)}")
-    elif with_lists:
-        words.append("--top-n")
+    experiment = _with_command_names(results.experiment)
+    files = {name.replace("=", "-"): file for name, file in results.files.items()}
+    options = _experiment_options(experiment, files)
+    top_n = {"top_n": options.pop("top_n")}
+    words = [
+        "mccf",
+        "compare",
+        *data_words(results.ratings.spec),
+        *ExperimentSpec.command_words(options, joined=False),
+        *ViewSpec.command_words(_view_options(config, metrics), joined=False),
+        *ExperimentSpec.command_words(top_n),
+    ]
     return shlex.join(words)
 
 
+def study_text(results: Comparison, config: EvalConfig, metrics: Sequence[str] | None = None) -> str:
+    """Return the study file that gives this comparison, with this view and these columns.
+
+    A study names no code, so users' models are left out, as are predictions that no file holds. Comments say so.
+    """
+    able = results.experiment.able
+    built_in = [method.name for method in able if method.is_ours]
+    keys = _experiment_options(results.experiment.only(built_in), results.files)
+    keys |= _view_options(config, metrics)
+    data_table = _data_table(results.ratings.spec)
+    for key in _PER_DATA_SET:
+        if key in keys:
+            data_table[key] = keys.pop(key)
+
+    comments = ""
+    if len(built_in) < len(able):
+        comments += "# Your own models are left out, since a study file never runs code.\n\n"
+    outside = results.runs.keys() - {method.name for method in able}
+    if outside - results.files.keys():
+        comments += "# Outside predictions are left out, since no file holds them. Name theirs in `predictions`.\n\n"
+    return comments + tomli_w.dumps(keys | {"data": [data_table]})
+
+
+def _with_command_names(experiment: Experiment) -> Experiment:
+    """Return the experiment of the methods that a command can name, under names that it can take."""
+    methods = []
+    with_lists = []
+    for method in experiment.able:
+        if not method.reference:
+            continue
+        name = method.name.translate(_SEPARATORS_TO_DASHES)
+        methods.append(replace(method, name=name))
+        if method.name in experiment.with_lists:
+            with_lists.append(name)
+    return replace(experiment, methods=methods, top_n=with_lists)
+
+
+def _experiment_options(experiment: Experiment, prediction_files: dict[str, str]) -> dict[str, Any]:
+    """Return the options of `ExperimentSpec` that give this experiment. A test file is named with the data.
+
+    Defaults are spelled out too, in case a later release changes them.
+    """
+    methods = experiment.methods
+    split = experiment.split
+    tunings = [method.tuning for method in methods if method.tuning]
+    has_folds = split.kind not in ONE_FOLD and split.holdout is None
+    options = {
+        "methods": _method_names(methods),
+        "settings": _settings(methods, is_tuned=bool(tunings)) or None,
+        "predictions": prediction_files or None,
+        "split": None if split.kind == "given" else split.kind,
+        "folds": split.folds if has_folds else None,
+        "holdout": split.holdout,
+        "tune": tunings[0].trials if tunings else None,
+        "tune_for": _objective(methods),
+        "seed": split.seed,
+        "repeats": experiment.repeats,
+        "top_n": _top_n(experiment),
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _method_names(methods: list[MethodSpec]) -> list[str] | dict[str, str]:
+    by_alias = {method.name: method.reference for method in methods}
+    has_aliases = any(method.name != method.reference for method in methods)
+    return by_alias if has_aliases else list(by_alias)
+
+
+def _settings(methods: list[MethodSpec], is_tuned: bool) -> dict[str, dict[str, Any]]:
+    """Return the settings by method. With tuning, one that was given at its default counts, as it is not searched."""
+    by_method = {}
+    for method in methods:
+        settings = method.fixed_settings if is_tuned else method.changes
+        if settings:
+            by_method[method.name] = settings
+    return by_method
+
+
+def _objective(methods: list[MethodSpec]) -> str | None:
+    """Return the `tune_for` that gives each tuned method its metric, or None if each has its default."""
+    metrics = set()
+    for method in methods:
+        if method.tuning is None:
+            continue
+        if method.tuning.metric != default_objective(method.model):
+            return method.tuning.metric  # even if a method that only ranks has kept its default
+        metrics.add(method.tuning.metric)
+    return metrics.pop() if len(metrics) == 1 else None
+
+
+def _top_n(experiment: Experiment) -> bool | list[str]:
+    names = experiment.with_lists
+    if not names:
+        return False
+    return True if len(names) == len(experiment.methods) else names
+
+
+def _view_options(config: EvalConfig, metrics: Sequence[str] | None) -> dict[str, Any]:
+    """Return the options of `ViewSpec` that give this view."""
+    options = {name: getattr(config, name) for name in ViewSpec().config_options}
+    if len(config.ks) > 1:
+        options["k"] = list(config.ks)
+    if metrics is not None:
+        options["metrics"] = list(metrics)
+    return options
+
+
 def data_words(spec: DataSpec) -> list[str]:
-    """The words with which a command reads the same ratings. DATA, ITEMS and TEST stand for what no file holds.
+    """Return the words with which a command reads the same ratings. DATA, ITEMS and TEST stand for what no file holds.
 
     >>> data_words(DataSpec("survey.csv", options={"user": "Gast", "scale": [1.0, 10.0]}, min_ratings=2))
     ['survey.csv', '--user-column=Gast', '--scale=1,10', '--min-ratings=2']
     """
-    words = [_path_word(spec.source, "DATA"), *_reading_flags(spec)]
-    if spec.test is not None:
-        words += ["--test", _path_word(spec.test.source, "TEST")]
-        inherited = _reading_flags(DataSpec(options=spec.options))
-        own = _reading_flags(spec.test)
-        if own != inherited:
-            words.append(f"--test-options={shlex.join(own)}")
+    words = [path_word(spec.source, "DATA"), *DataOptions.command_words(spec.keywords())]
+    if spec.test is None:
+        return words
+    words += ["--test", path_word(spec.test.source, "TEST")]
+    test_words = DataOptions.command_words(spec.test.keywords())
+    inherited_words = DataOptions.command_words(spec.options)
+    if test_words != inherited_words:
+        words.append(f"--test-options={shlex.join(test_words)}")
     return words
 
 
-def _reading_flags(spec: DataSpec) -> list[str]:
-    flags = []
-    for name, value in spec.options.items():
-        flag = f"--{name}-column" if name in KEY_ROLES else f"--{name.replace('_', '-')}"
-        if isinstance(value, bool):
-            flags.append(flag if value else f"--no-{name}")
-        elif isinstance(value, dict):
-            flags += [f"{flag}={column}={_comma_list(pair)}" for column, pair in value.items()]
-        elif isinstance(value, list):
-            flags.append(f"{flag}={_comma_list(value)}")
-        else:
-            flags.append(f"{flag}={value}")
-    if spec.items is not None:
-        flags.append(f"--items={_path_word(spec.items, 'ITEMS')}")
-    if spec.min_ratings > 1:
-        flags.append(f"--min-ratings={spec.min_ratings}")
-    return flags
-
-
-def _comma_list(values: list[Any]) -> str:
-    """As a row of a CSV file, so that a name may hold a comma."""
-    row = io.StringIO()
-    csv.writer(row).writerow(map(as_text, values))
-    return row.getvalue().removesuffix("\r\n")
-
-
-def _path_word(path: str, placeholder: str) -> str:
-    if path == IN_MEMORY:
-        return placeholder
-    return f"./{path}" if path.startswith("-") else path
+def _data_table(spec: DataSpec) -> dict[str, Any]:
+    """Return the table with which a study reads the same ratings."""
+    source = "YOUR FILE" if spec.source == IN_MEMORY else spec.source
+    table = {"source": source, **spec.keywords()}
+    if spec.test is not None:
+        table["test"] = _data_table(spec.test)
+    return table

@@ -1,165 +1,272 @@
-"""The Train page's choices. Each method's fields come from its settings dataclass."""
+"""Draw the Train page's form. Its fields follow from the options of `Plan`, and from each method's settings."""
 
 from dataclasses import Field, fields, replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mccf.dashboard.shared.launch import launch, queue
-from mccf.dashboard.shared.text import option_label, plain
+from mccf.dashboard.shared.text import plain
 from mccf.dashboard.shared.workspace import Workspace
-from mccf.dashboard.train.tuning_form import tuning_fields
 from mccf.data.splits import MAX_FOLDS, MAX_SEED, ONE_FOLD, SPLITS
-from mccf.experiments.experiment import MAX_REPEATS, NO_LISTS_FOR_HELD_OUT_ITEMS
-from mccf.experiments.plan import Plan
+from mccf.errors import counted
+from mccf.evaluation.metrics import METRICS
+from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
+from mccf.experiments.plan import FILE_OPTIONS, Plan
+from mccf.experiments.spec import ExperimentSpec
+from mccf.experiments.tuning import MAX_TRIALS, is_objective
+from mccf.jobs.forecast import seconds_left
+from mccf.jobs.store import State, Status, Store
 from mccf.models.registry import METHODS
-from mccf.settings import as_typed, described
+from mccf.options import Choice, Number, Option, Switch, WholeNumber, default_label
+from mccf.report.progress import duration
+from mccf.settings import Settings, as_typed, field_metadata
 
-_OPT_IN = [name for name, method in METHODS.items() if method.opt_in]
+_OPTIONS = {**ExperimentSpec.declared(), **Plan.declared()}
+# Every option that is not placed by name gets a field in the folded section.
+_PLACED = ("methods", "settings", "top_n", "tune", "tune_for", "cluster")
+_FOLDED = [name for name in _OPTIONS if name not in _PLACED and name not in FILE_OPTIONS]
+_SECONDS_TO_START = 3  # the workers and the sampler
+_SECONDS_A_TRIAL = 0.1  # beside its fit: to propose, queue, score and store it
 
 
 def plan_form(space: Workspace, top: DeltaGenerator, row: DeltaGenerator) -> Plan:
-    """The plan as the widgets now have it. Nothing is stored until it is trained.
+    """Draw the form, and return the plan as it now stands there. Nothing is stored until it is trained.
 
     Folded widgets are not drawn, so the plan is read from the session, where their values persist.
     """
-    plan = space.plan
-    data = space.ratings.digest
-    picked = top.pills(
-        "Methods",
-        space.methods,
-        selection_mode="multi",
-        default=plan.methods,
-        format_func=lambda method: plain(method_label(method)),
-        wrap=True,
-        help=f"These rivals train only when you choose them: {', '.join(map(method_label, _OPT_IN))}.",
-        **_persisting("methods", data),
-    )
-    # The stored order stays until the choice changes, so that an untouched form equals the stored plan.
-    methods = plan.methods if set(picked) == set(plan.methods) else [own for own in space.methods if own in picked]
+    with top:
+        methods = _methods_field(space)
     with row:
-        top_n = _lists_field(space)
-        tuning_fields(plan, partial(_persisting, data=data))
-    if _holds_out_items(space):
+        top_n = _top_n_field(space)
+        _option_field(space, "tune")
+        _option_field(space, "tune_for")
+    if _current(space, "split") == "item":
         st.caption(NO_LISTS_FOR_HELD_OUT_ITEMS)
-    stored = {method: space.method_spec(method).model.settings for method in methods}
-    if (section := st.expander("Folds and settings", key="form", on_change="rerun")).open:
+
+    stored_settings = {method: space.method_spec(method).model.settings for method in methods}
+    section = st.expander("Folds and settings", key="form", on_change="rerun")
+    if section.open:
         with section:
-            _experiment_fields(space)
-            adjustable = [method for method in methods if fields(stored[method])]
-            tabs = st.tabs([plain(method_label(method)) for method in adjustable]) if adjustable else []
-            for tab, method in zip(tabs, adjustable, strict=True):
-                with tab, st.container(horizontal=True):
-                    for spec in fields(stored[method]):
-                        _field(spec, getattr(stored[method], spec.name), _persisting(f"{method} {spec.name}", data))
+            for column, name in zip(st.columns(len(_FOLDED)), _FOLDED, strict=True):
+                with column:
+                    _option_field(space, name)
+            _option_field(space, "cluster")
+            _settings_tabs(space, stored_settings)
 
-    def edited(current: Any, prefix: str = "") -> dict[str, Any]:
-        return {name: st.session_state.get(f"{prefix}{name} {data}", value) for name, value in vars(current).items()}
-
-    settings = {m: stored[m].parse(m, edited(stored[m], f"{m} ")).changed() for m in methods}
-    settings = {method: own for method, own in (plan.settings | settings).items() if own}
-    chosen = Plan(**edited(plan))
-    declined = sorted({*plan.declined, *launch().classes} - set(methods))
-    if chosen.split in ONE_FOLD:
-        chosen = replace(chosen, holdout=None)
-    cluster = chosen.cluster.strip()
-    return replace(chosen, methods=methods, settings=settings, top_n=top_n, cluster=cluster, declined=declined)
+    choices = {name: _current(space, name) for name in [*_FOLDED, "tune", "tune_for"]}
+    if choices["split"] in ONE_FOLD:
+        choices["holdout"] = None
+    classes_on_offer = {*space.plan.declined, *launch().classes}
+    return replace(
+        space.plan,
+        methods=methods,
+        settings=_current_settings(space, stored_settings),
+        top_n=top_n,
+        cluster=_current(space, "cluster").strip(),
+        declined=sorted(classes_on_offer - set(methods)),
+        **choices,
+    )
 
 
 def method_label(method: str) -> str:
-    """Whatever its settings. What is not on offer here, such as a replay or a script's model, keeps its name."""
+    """Return a method's label without its settings. What is not on offer, such as a script's model, keeps its name."""
     if method not in METHODS and method not in launch().classes:
         return method
     return Plan().method_spec(method, launch().classes).label
 
 
-def _persisting(name: str, data: str) -> dict[str, Any]:
-    return {"key": f"{name} {data}", "persist_state": "session"}
+def _key(space: Workspace, name: str) -> str:
+    """Return a field's key in the session. Each data set has its own."""
+    return f"{name} {space.ratings.digest}"
 
 
-def _starting_at(value: Any, identity: dict[str, Any]) -> dict[str, Any]:
-    """For a box that can be emptied, which Streamlit allows only if it has no default of its own."""
-    st.session_state.setdefault(identity["key"], value)
-    return identity
+def _persisting(space: Workspace, name: str) -> dict[str, Any]:
+    """Return the keywords that make a widget keep its value while it is not drawn."""
+    return {"key": _key(space, name), "persist_state": "session"}
 
 
-def _holds_out_items(space: Workspace) -> bool:
-    return bool(st.session_state.get(f"split {space.ratings.digest}", space.plan.split) == "item")
+def _current(space: Workspace, name: str) -> Any:
+    """Return an option's value in the form, or in the stored plan if its field has never been drawn."""
+    return st.session_state.get(_key(space, name), getattr(space.plan, name))
 
 
-def _lists_field(space: Workspace) -> bool | list[str]:
-    """The plan's `top_n`. It stays as it was stored until the choice changes."""
-    plan = space.plan
-    data = space.ratings.digest
-    if isinstance(plan.top_n, bool):
-        stored = space.methods if plan.top_n else []
+def _methods_field(space: Workspace) -> list[str]:
+    stored = space.plan.methods
+    rivals = [method_label(name) for name, method in METHODS.items() if method.opt_in]
+    picked = st.pills(
+        _OPTIONS["methods"].label,
+        space.methods,
+        selection_mode="multi",
+        default=stored,
+        format_func=lambda method: plain(method_label(method)),
+        wrap=True,
+        help=f"These rivals train only when you choose them: {', '.join(rivals)}.",
+        **_persisting(space, "methods"),
+    )
+    if set(picked) == set(stored):  # the stored order stays, so that an untouched form equals the stored plan
+        return stored
+    return [method for method in space.methods if method in picked]
+
+
+def _top_n_field(space: Workspace) -> bool | list[str]:
+    """Draw the choice of methods with lists. It is returned in its stored form until it changes."""
+    top_n = space.plan.top_n
+    if isinstance(top_n, bool):
+        stored = space.methods if top_n else []
     else:
-        stored = [method for method in plan.top_n if method in space.methods]
+        stored = [method for method in top_n if method in space.methods]
     picked = st.multiselect(
-        option_label("top_n"),
+        _OPTIONS["top_n"].label,
         space.methods,
         stored,
         format_func=method_label,
         placeholder="No method",
         help="Those of these that are chosen above rank every item for each user, after the other methods' jobs.",
-        disabled=_holds_out_items(space),
-        **_persisting("with lists", data),
+        disabled=_current(space, "split") == "item",
+        **_persisting(space, "with lists"),
     )
-    return plan.top_n if set(picked) == set(stored) else picked
+    return top_n if set(picked) == set(stored) else picked
 
 
-def _experiment_fields(space: Workspace) -> None:
-    plan = space.plan
-    columns = st.columns(6)
-    field = partial(_persisting, data=space.ratings.digest)
-    kinds = ["random", "per-user", "leave-one-out", "user", "item"]
-    if space.ratings.times is not None:
-        kinds.append("time")
-    about_splits = "; ".join(f"**{kind}**: {SPLITS[kind]}" for kind in kinds)
-    kind = columns[0].selectbox("Split", kinds, kinds.index(plan.split), help=about_splits, **field("split"))
-    holdout = columns[2].number_input(
-        "Holdout",
-        0.01,
-        0.99,
-        step=0.05,
-        value=None,
-        placeholder="None",
-        help="In place of folds, test once on this share of the ratings, such as 0.2.",
-        disabled=kind in ONE_FOLD,
-        **_starting_at(plan.holdout, field("holdout")),
-    )
-    is_one_fold = kind in ONE_FOLD or holdout is not None
-    columns[1].number_input("Folds", 2, MAX_FOLDS, plan.folds, disabled=is_one_fold, **field("folds"))
-    columns[3].number_input("Seed", 0, MAX_SEED, plan.seed, **field("seed"))
-    about_repeats = "Run again with the next seeds, to see how much is luck."
-    columns[4].number_input("Repeats", 1, MAX_REPEATS, plan.repeats, help=about_repeats, **field("repeats"))
-    about_least = "Keep only users and items with at least this many ratings."
-    columns[5].number_input("Min ratings", 1, 1_000, plan.min_ratings, help=about_least, **field("min_ratings"))
-    st.text_input(
-        "Dask cluster",
-        plan.cluster,
-        placeholder=queue().cluster or "None: train on this machine",
-        help="A scheduler's address, such as tcp://127.0.0.1:8786.",
-        width=340,
-        **field("cluster"),
-    )
+def _option_field(space: Workspace, name: str) -> None:
+    """Draw the widget that suits an option's kind."""
+    option = _OPTIONS[name]
+    value = getattr(space.plan, name)
+    keywords = {"help": option.help, **_persisting(space, name), **_page_keywords(space, option)}
+    if isinstance(option.kind, Choice):
+        keywords.setdefault("options", list(option.kind.choices))
+    if isinstance(option.kind, WholeNumber):
+        keywords.setdefault("min_value", option.kind.least)
+        keywords.setdefault("max_value", option.kind.most)
+
+    if "options" in keywords:
+        choices = keywords["options"]
+        index = choices.index(value) if value in choices else 0
+        st.selectbox(option.label, index=index, **keywords)
+    elif isinstance(option.kind, Switch):
+        st.checkbox(option.label, value, **keywords)
+    elif not isinstance(option.kind, Number | WholeNumber):
+        st.text_input(option.label, value, **keywords)
+    elif getattr(Plan(), name) is None:
+        # Streamlit lets a box be emptied only if it has no default of its own.
+        st.session_state.setdefault(keywords["key"], value)
+        st.number_input(option.label, value=None, placeholder="None", **keywords)
+    else:
+        st.number_input(option.label, value=value, **keywords)
 
 
-def _field(spec: Field[Any], value: Any, identity: dict[str, Any]) -> None:
-    about = described(spec)
-    label = about["label"] or spec.name.replace("_", " ").capitalize()
-    common: dict[str, Any] = {"help": about["help"], "width": 220, **identity}
+def _page_keywords(space: Workspace, option: Option) -> dict[str, Any]:
+    """Return what a widget needs beyond its option's declaration, such as whether another choice disables it."""
+    split_is_fixed = _current(space, "split") in ONE_FOLD
+    match option.name:
+        case "split":
+            return _split_keywords(space, option)
+        case "folds":
+            has_holdout = _current(space, "holdout") is not None
+            return {"min_value": 2, "max_value": MAX_FOLDS, "disabled": split_is_fixed or has_holdout}
+        case "holdout":
+            return {"min_value": 0.01, "max_value": 0.99, "step": 0.05, "disabled": split_is_fixed}
+        case "seed":
+            return {"min_value": 0, "max_value": MAX_SEED}
+        case "min_ratings":
+            return {"max_value": 1_000}
+        case "tune":
+            help_text = f"{option.help} With 0, nothing is tuned. A setting that you change below is not searched."
+            return {"min_value": 0, "max_value": MAX_TRIALS, "step": 10, "help": help_text, "width": 125}
+        case "tune_for":
+            return _objective_keywords(space)
+        case "cluster":
+            return {"placeholder": queue().cluster or "None: train on this machine", "width": 340}
+    return {}
+
+
+def _split_keywords(space: Workspace, option: Option) -> dict[str, Any]:
+    assert isinstance(option.kind, Choice)
+    kinds = list(option.kind.choices)
+    if space.ratings.times is None:
+        kinds.remove("time")
+    explanations = [f"**{kind}**: {SPLITS[kind]}" for kind in kinds]
+    return {"options": kinds, "help": "; ".join(explanations)}
+
+
+def _objective_keywords(space: Workspace) -> dict[str, Any]:
+    labels = {"": "Each method's own aim"}
+    labels |= {name: metric.label for name, metric in METRICS.items() if is_objective(name)}
+    return {
+        "options": list(labels),
+        "format_func": labels.__getitem__,
+        "help": "A method's own aim is RMSE, or catalogue recall if its point is its lists.",
+        "disabled": not _current(space, "tune"),
+        "width": 210,
+    }
+
+
+def _settings_tabs(space: Workspace, stored: dict[str, Settings]) -> None:
+    """Draw a tab of fields for each method that has settings."""
+    methods = [method for method, settings in stored.items() if fields(settings)]
+    if not methods:
+        return
+    tabs = st.tabs([plain(method_label(method)) for method in methods])
+    for tab, method in zip(tabs, methods, strict=True):
+        with tab, st.container(horizontal=True):
+            for declared in fields(stored[method]):
+                value = getattr(stored[method], declared.name)
+                _setting_field(declared, value, _persisting(space, f"{method} {declared.name}"))
+
+
+def _setting_field(declared: Field[Any], value: Any, persisting: dict[str, Any]) -> None:
+    """Draw the widget that suits a setting's type."""
+    metadata = field_metadata(declared)
+    label = metadata["label"] or default_label(declared.name)
+    choices = metadata["choices"]
+    least = metadata["least"]
+    most = metadata["most"]
+    keywords: dict[str, Any] = {"help": metadata["help"], "width": 220, **persisting}
     match value:
         case bool():
-            st.checkbox(label, value, **common)
-        case str() if about["choices"]:
-            st.selectbox(label, about["choices"], about["choices"].index(value), **common)
+            st.checkbox(label, value, **keywords)
+        case str() if choices:
+            st.selectbox(label, choices, choices.index(value), **keywords)
         case str() | tuple():
-            st.text_input(label, as_typed(value), **common)
+            st.text_input(label, as_typed(value), **keywords)
         case int():
-            st.number_input(label, int(about["least"]), int(about["most"]), value, **common)
+            st.number_input(label, int(least), int(most), value, **keywords)
         case float():
             step = value / 10 or 0.001
-            st.number_input(label, float(about["least"]), float(about["most"]), value, step, "%g", **common)
+            st.number_input(label, float(least), float(most), value, step, "%g", **keywords)
+
+
+def _current_settings(space: Workspace, stored: dict[str, Settings]) -> dict[str, dict[str, Any]]:
+    """Return the changed settings by method: from the form, or from the plan for a method that is not chosen."""
+    changes = dict(space.plan.settings)
+    for method, settings in stored.items():
+        typed = {}
+        for name, value in vars(settings).items():
+            typed[name] = st.session_state.get(_key(space, f"{method} {name}"), value)
+        changes[method] = settings.parse(method, typed).changed()
+    return {method: changed for method, changed in changes.items() if changed}
+
+
+def draw_tuning_cost(experiment: Experiment, store: Store) -> None:
+    """Say how many trials the searches that are still to run will take, and roughly how long."""
+    jobs = []
+    for name in experiment.tuned:
+        jobs += experiment.jobs[name]
+    waiting = [status.job for status in store.statuses(jobs) if status.state != State.DONE]
+    if not waiting:
+        return
+    budgets = {}
+    for job in waiting:
+        if job.tuning:
+            search = (job.method, repr(job.settings), job.seed, job.fold)  # a fold's lists and ratings share one
+            budgets[search] = job.tuning["trials"]
+    trials = sum(budgets.values())
+    fitting = seconds_left([Status(job, State.QUEUED) for job in waiting])
+    seconds = _SECONDS_TO_START + _SECONDS_A_TRIAL * trials + fitting
+    st.caption(
+        f"Tuning {counted(len(experiment.tuned), 'method')} takes up to {counted(trials, 'trial')}, "
+        f"and roughly {duration(seconds)}. Finished trials are kept, so you can cancel and go on later. "
+        "The Recommend and Paper pages stay untuned."
+    )
