@@ -9,14 +9,15 @@ import pandas as pd
 from mccf.errors import check_choice
 from mccf.evaluation.choice import MetricLike, metric_to_test
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.cutoffs import Ks, at_each_k
+from mccf.evaluation.cutoffs import Ks
 from mccf.experiments import breakdowns, scores, tuning
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.paired_tests import pair_tests
 from mccf.experiments.predictions import held_out_ratings, list_frames, prediction_frames
 from mccf.ranking import LIST_LENGTH
-from mccf.report.grid import Grid
-from mccf.report.tables import main_grid
+from mccf.report.answer import Table
+from mccf.report.compare.question import Question
+from mccf.report.compare.tables import results_table
 from mccf.storage.files import PathLike
 
 
@@ -479,14 +480,16 @@ class Results(Comparison):
         ...     results.report(f"{folder}/report.html").name
         'report.html'
         """
-        from mccf.report.html import write_report  # Plotly is slow to load
+        # Plotly is slow to load.
+        from mccf.report.compare.answer import report_html
+        from mccf.report.document import write_document
 
         comparison = self._comparison
         options = comparison.config(**config)
         if metrics is None and len(options.ks) > 1:
             metrics = [metric for metric in comparison.choose_metrics() if metric.featured]
         chosen = None if metrics is None else comparison.choose_metrics(metrics, options)
-        write_report(path, comparison, options, chosen)
+        write_document(path, report_html(Question.of(comparison, options, chosen)))
         return Path(path)
 
     def _options_for(self, metric: MetricLike, config: dict[str, Any]) -> EvalConfig:
@@ -496,7 +499,7 @@ class Results(Comparison):
             config = {"k": 1} | config
         return self._comparison.config(**config)
 
-    def _results_table(self, metrics: Iterable[MetricLike] | None, config: dict[str, Any]) -> Grid:
+    def _results_table(self, metrics: Iterable[MetricLike] | None, config: dict[str, Any]) -> Table:
         options = self._comparison.config(**config)
         columns = scores.choose_columns(self._comparison, metrics)
-        return main_grid(self._comparison, options, at_each_k(columns, options))
+        return results_table(self._comparison, options, columns, with_criteria=False)

@@ -1,20 +1,28 @@
-"""What `mccf compare` prints: the table, or one of the views in its place."""
+"""What `mccf compare` prints: the table of results, or one of the views in its place.
 
-from dataclasses import dataclass
+The command's start imports this file, so whatever loads pandas is imported where it is used.
+"""
+
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from mccf.cli.output import emit, print_grid, show_text
+from mccf.cli.output import show_text
 from mccf.errors import MccfError
 
 if TYPE_CHECKING:
-    from mccf.api.results import Results
     from mccf.evaluation.config import EvalConfig
+    from mccf.experiments.comparison import Comparison
+    from mccf.report.answer import Table
 
 IN_PLACE_OF_THE_TABLE = ("significance", "slices", "list_quality", "by_user", "chosen")
+_FIT_SECONDS = "fit_seconds"
+_SLICED_BY_DEFAULT = "MAE"
 
 
 @dataclass(frozen=True)
 class View:
+    """The options of `mccf compare` that choose what it prints."""
+
     columns: list[str] | None  # metrics, and perhaps fit_seconds
     options: dict[str, Any]  # K, the threshold and the like
     output_format: str
@@ -26,124 +34,103 @@ class View:
 
     @property
     def metrics(self) -> list[str] | None:
-        return [name for name in self.columns or [] if name != "fit_seconds"] or None
+        """The columns that are metrics, or None for the default ones."""
+        names = [name for name in self.columns or [] if name != _FIT_SECONDS]
+        return names or None
 
     def check(self, may_have_lists: bool) -> None:
         """Refuse what can be refused before anything trains."""
         from mccf.evaluation.choice import choose_metrics, metric_to_test
 
-        asked = [f"--{name.replace('_', '-')}" for name in IN_PLACE_OF_THE_TABLE if getattr(self, name)]
-        if len(asked) > 1:
-            raise MccfError(f"{' and '.join(asked)} each print in place of the table. Give one of them.")
+        flags = [f"--{name.replace('_', '-')}" for name in IN_PLACE_OF_THE_TABLE if getattr(self, name)]
+        if len(flags) > 1:
+            raise MccfError(f"{' and '.join(flags)} each print in place of the table.", "Give one of them.")
         if self.list_quality and not may_have_lists:
-            raise MccfError("--list-quality reads whole-catalogue lists. Add --top-n or --top-n-for.")
+            raise MccfError("--list-quality reads whole-catalogue lists.", "Add --top-n or --top-n-for.")
         if self.columns == []:
             raise MccfError("Give at least one metric.")
-        if asked and "fit_seconds" in (self.columns or []):
-            raise MccfError(f"fit_seconds is a column of the main table, and {asked[0]} has none.")
+        if flags and _FIT_SECONDS in (self.columns or []):
+            raise MccfError(f"fit_seconds is a column of the main table, and {flags[0]} has none.")
         choose_metrics(self.metrics, may_have_lists)
         if self.significance is not None:
             metric_to_test(self.significance, may_have_lists)
 
-    def show(self, results: "Results") -> None:
-        config = results.config(**self.options)
-        if self.significance is not None:
-            self._show_tests(results, self.significance, config)
-        elif self.slices is not None:
-            self._show_slices(results, self.slices.replace("-", " "), config)
-        elif self.list_quality:
-            self._show_lists(results, config)
-        elif self.by_user:
-            self._show_users(results, config)
+    def show(self, comparison: "Comparison") -> None:
+        """Print the view in the chosen format."""
+        from mccf.cli.answer import emit_table
+
+        config = comparison.config(**self.options)
+        table = self._table_in_place(comparison, config)
+        if table is not None:
+            emit_table(table, self.output_format)
         elif self.chosen:
-            self._show_chosen(results)
+            self._emit_chosen(comparison)
         elif self.output_format == "table":
-            self._print_tables(results, config)
+            self._print_summary(comparison, config)
         else:
-            self._emit_table(results, config)
+            self._emit_results(comparison, config)
 
-    def _show_tests(self, results: "Results", metric: str, config: "EvalConfig") -> None:
-        from mccf.report.tables import significance_grid
+    def _table_in_place(self, comparison: "Comparison", config: "EvalConfig") -> "Table | None":
+        """Return the table of --significance, --slices, --list-quality or --by-user, if one was asked for."""
+        from mccf.evaluation.choice import metric_to_test
+        from mccf.experiments.breakdowns import by_slice
+        from mccf.experiments.paired_tests import pair_tests
+        from mccf.experiments.scores import choose_list_metrics
+        from mccf.report.compare import tables
 
-        pairs = results.significance(metric, **self.options)
-        grid = significance_grid(results, pairs, results.one_metric(metric, config), config)
-        emit(self.output_format, results.with_settings(pairs), lambda: grid)
+        if self.significance is not None:
+            tested = metric_to_test(self.significance, bool(comparison.top_n_runs))
+            tested = comparison.one_metric(tested, config)
+            return tables.significance_table(comparison, pair_tests(comparison, tested, config), tested, config)
+        if self.slices is not None:
+            by = self.slices.replace("-", " ")
+            metrics = comparison.choose_metrics(self.metrics or [_SLICED_BY_DEFAULT], config)
+            sliced = {metric: by_slice(comparison, by, metric, config) for metric in metrics}
+            return tables.slice_table(comparison, sliced, config)
+        if self.list_quality:
+            return tables.list_table(comparison, config, choose_list_metrics(comparison, self.metrics))
+        if self.by_user:
+            return tables.user_table(comparison, self.metrics, config)
+        return None
 
-    def _show_slices(self, results: "Results", by: str, config: "EvalConfig") -> None:
-        """Several metrics come one below another, with a column that names each."""
-        import pandas as pd
-
-        from mccf.report.grid import Grid
-        from mccf.report.tables import caption
-
-        metrics = results.choose_metrics(self.metrics or ["MAE"], config)
-        tables = {metric.name: results.slices(by, metric, **self.options) for metric in metrics}
-        stacked = pd.concat(tables, names=["metric"])
-        frame = (stacked if len(metrics) > 1 else stacked.droplevel("metric")).reset_index(allow_duplicates=True)
-        headings = {**results.labels, "metric": "Metric", by: by.capitalize(), "ratings": "Ratings"}
-        what = f"{', '.join(metric.label for metric in metrics)} over all folds."
-        about = caption(results, what, config if any(metric.depends_on for metric in metrics) else None)
-        emit(self.output_format, frame, lambda: Grid.of(frame.rename(columns=headings), about))
-
-    def _show_lists(self, results: "Results", config: "EvalConfig") -> None:
-        from mccf.experiments.list_quality import list_frame, list_metrics
-        from mccf.report.list_tables import list_grid
-
-        metrics = list_metrics(results, self.metrics)
-        emit(self.output_format, list_frame(results, config, metrics), lambda: list_grid(results, config, metrics))
-
-    def _show_users(self, results: "Results", config: "EvalConfig") -> None:
-        from mccf.report.grid import Grid
-        from mccf.report.tables import caption
-
-        frame = results.by_user(metrics=self.metrics, **self.options)
-        about = caption(results, "Each user's figures over all folds.", config)
-        emit(self.output_format, frame, lambda: Grid.of(frame, about))
-
-    def _show_chosen(self, results: "Results") -> None:
-        from mccf.report.tuning_tables import chosen_grid
+    def _emit_chosen(self, comparison: "Comparison") -> None:
+        """Write the chosen settings. Programs also get the folds of methods that had nothing to search."""
+        from mccf.cli.answer import emit_table
+        from mccf.experiments.tuning import chosen
+        from mccf.report.compare.tables import annotate_chosen, chosen_table
         from mccf.settings import spelled_out
 
-        frame = results.chosen()
-        flat = frame.assign(settings=frame["settings"].map(spelled_out))
-        emit(self.output_format, flat, lambda: chosen_grid(results), frame.to_dict("records"))
+        every_fold = annotate_chosen(comparison, chosen(comparison))
+        flat = every_fold.assign(settings=every_fold["settings"].map(spelled_out))
+        emit_table(replace(chosen_table(comparison), frame=flat), self.output_format, as_json=every_fold)
 
-    def _print_tables(self, results: "Results", config: "EvalConfig") -> None:
-        from mccf.evaluation.cutoffs import at_each_k
-        from mccf.report import tables
-        from mccf.report.grid import Grid
-        from mccf.report.list_tables import list_grid
+    def _print_summary(self, comparison: "Comparison", config: "EvalConfig") -> None:
+        """Print the results for people, and below them any lists' quality, effect of tuning and spread of seeds."""
+        from mccf.cli.answer import print_table
+        from mccf.experiments.scores import choose_columns
+        from mccf.report.compare.question import Question
 
-        columns = tables.choose_columns(results, self.columns or results.rating_metrics)
-        grids = [tables.main_grid(results, config, at_each_k(columns, config))]
-        if results.top_n_runs and self.columns is None:
-            grids.append(list_grid(results, config))
-        if results.defaults is not None:
-            from mccf.report.tuning_tables import tuning_grid
-
-            metrics = results.choose_metrics(self.metrics, config) if self.metrics else None
-            grids.append(tuning_grid(results, config, metrics))
-        if results.experiment.repeats > 1:
-            first = results.choose_metrics(self.metrics, config)[0]
-            grids.append(Grid.of(tables.seed_means(results, first, config), f"{first.label} by seed."))
-        for position, grid in enumerate(grids):
+        columns = self.columns and choose_columns(comparison, self.columns)
+        question = Question.of(comparison, config, columns)
+        for position, table in enumerate(question.summary_tables()):
             if position:
                 show_text("")
-            print_grid(grid)
+            print_table(table)
 
-    def _emit_table(self, results: "Results", config: "EvalConfig") -> None:
-        from mccf.evaluation.cutoffs import at_each_k
+    def _emit_results(self, comparison: "Comparison", config: "EvalConfig") -> None:
+        from mccf.cli.answer import emit_table
         from mccf.evaluation.people import GROUPS
-        from mccf.experiments.list_quality import list_figures
-        from mccf.report import tables
+        from mccf.experiments import scores
+        from mccf.report.compare.tables import results_table
 
-        columns = tables.choose_columns(results, self.columns)
-        metrics = tables.metrics_among(columns)
-        of_lists = tables.list_metrics_among(metrics)
-        rows = results.records(config, metrics)
-        for row in rows:  # JSON has room for more than a flat table
-            row["criteria_MAE"] = results.criteria_mae(row["method"])
-            if of_lists:
-                row |= {group: list_figures(results, row["method"], group, config, of_lists) for group in GROUPS}
-        frame = results.table(metrics=self.columns, **self.options).reset_index()
-        emit(self.output_format, frame, lambda: tables.main_grid(results, config, at_each_k(columns, config)), rows)
+        columns = scores.choose_columns(comparison, self.columns)
+        table = results_table(comparison, config, columns)
+        list_metrics = scores.list_metrics_among(scores.metrics_among(columns))
+
+        # JSON has room for each criterion's error, and for the lists of each group of people.
+        rows = table.frame.to_dict("records")
+        for row in rows:
+            row["criteria_MAE"] = comparison.criteria_mae(row["method"])
+            for group in GROUPS if list_metrics else ():
+                row[group] = scores.list_scores(comparison, row["method"], group, config, list_metrics)
+        emit_table(table, self.output_format, as_json=rows)

@@ -90,12 +90,12 @@ def by_user(comparison: Comparison, metrics: Iterable[MetricLike] | None, config
 
 
 def metric_curves(
-    comparison: Comparison, metric: Metric, config: EvalConfig, option: str, values: list[Any], among: Any = None
+    comparison: Comparison, metric: Metric, config: EvalConfig, option: str, values: list[Any]
 ) -> pd.DataFrame:
     """Return each method's mean (a column) as the option, "k" or "threshold", runs through the values (rows)."""
     configs = [replace(config, **{option: value}) for value in values]
     means = {}
-    for method in among or comparison.runs:
+    for method in comparison.runs:
         means[method] = [comparison.summary(method, metric, point).mean for point in configs]
     return pd.DataFrame(means, values)
 
@@ -108,6 +108,3 @@ def reliabilities(comparison: Comparison, threshold: float) -> dict[str, pd.Data
         is_relevant = pooled(runs, "truth") >= threshold
         bins[method] = reliability(chances(runs, threshold), is_relevant)
     return bins
-
-
-sliced = by_slice

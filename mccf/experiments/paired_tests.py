@@ -1,5 +1,6 @@
 """Paired significance tests between the methods of a comparison, and the interval of each method's figure."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -46,6 +47,16 @@ def tied_with(comparison: Comparison, method: str, metric: MetricLike, config: E
         if method in (a, b) and not is_significant:
             tied.add(b if a == method else a)
     return tied
+
+
+def best_and_tied(
+    comparison: Comparison, metric: Metric, config: EvalConfig, among: Iterable[str] | None = None
+) -> tuple[list[str], set[str]]:
+    """Return the best methods, and the others that a paired test can't tell from them."""
+    best = comparison.best(metric, config, among)
+    if not best:
+        return [], set()
+    return best, tied_with(comparison, best[0], metric, config) - set(best)
 
 
 def _tests(comparison: Comparison, metric: MetricLike, config: EvalConfig) -> _Tests:

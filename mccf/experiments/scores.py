@@ -71,8 +71,12 @@ def score_records(
     config: EvalConfig,
     metrics: list[Metric] | None = None,
     methods: Iterable[str] | None = None,
+    with_criteria: bool = True,
 ) -> list[dict[str, Any]]:
-    """Return the rows of `Results.table`, for all the methods or for these in their order."""
+    """Return the rows of `Results.table`, for all the methods or for these in their order.
+
+    Without `with_criteria` they lack `criteria_MAE`, which takes a second to work out on millions of ratings.
+    """
     if metrics is None:
         metrics = comparison.choose_metrics()
     metrics = at_each_k(metrics, config)
@@ -82,11 +86,11 @@ def score_records(
     for method in comparison.runs if methods is None else methods:
         runs = comparison.runs[method]
         summaries = {metric.name: comparison.summary(method, metric, config) for metric in metrics}
-        criteria_errors = comparison.criteria_mae(method) or {}
-        record = {
-            "method": method,
-            **_means(summaries),
-            "criteria_MAE": defined_mean(criteria_errors.values()),
+        record: dict[str, Any] = {"method": method, **_means(summaries)}
+        if with_criteria:
+            criteria_errors = comparison.criteria_mae(method) or {}
+            record["criteria_MAE"] = defined_mean(criteria_errors.values())
+        record |= {
             FIT_SECONDS: fit_seconds(comparison, method),
             "folds": len(runs),
             "restarts": sum(run.diagnostics.get("restarts", 0) for run in runs),

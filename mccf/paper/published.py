@@ -11,8 +11,11 @@ CITATION = "Nassar, Jafar and Rahhal (2020), as given by a port of the article"
 RATINGS = 81_085
 USERS = 72_119
 HOTELS = 1_850
+_SIZE_TOLERANCE = 0.03
 
+# MAE by optimiser.
 TABLE_3 = {"adadelta": 0.9112, "adagrad": 0.7565, "adam": 0.7552, "adamax": 0.7919, "rmsprop": 0.7612, "sgd": 3.2805}
+# MAE by the widths of the criteria network's hidden layers.
 TABLE_4 = {
     (8,): 3.4703,
     (16, 8): 3.0678,
@@ -21,6 +24,7 @@ TABLE_4 = {
     (128, 64, 32, 16, 8): 0.7552,
     (256, 128, 64, 32, 16, 8): 0.7830,
 }
+# DMCCF's MAE on each criterion.
 TABLE_5 = {
     "value": 0.8195,
     "rooms": 0.7612,
@@ -30,7 +34,8 @@ TABLE_5 = {
     "service": 0.7401,
     "business_service": 0.8774,
 }
-TABLE_5_MEAN = 0.7495
+TABLE_5_WITH_MEAN = TABLE_5 | {"mean": 0.7495}
+# Every method's figure on every metric.
 TABLE_6 = pd.DataFrame.from_dict(
     {
         "svd": [0.8071, 0.8370, 0.7951, 0.5024, 0.3935, 0.7272],
@@ -47,7 +52,8 @@ TABLE_6 = pd.DataFrame.from_dict(
 
 
 def is_the_papers_data(ratings: Ratings) -> bool:
-    """Judged by shape, since copies of the corpus differ by a hotel or so. It only decides what is shown."""
-    sizes = zip((len(ratings), ratings.n_users, ratings.n_items), (RATINGS, USERS, HOTELS), strict=True)
-    alike = all(abs(ours / theirs - 1) < 0.03 for ours, theirs in sizes)
-    return alike and set(ratings.criteria) == set(TABLE_5) and not ratings.about.synthetic
+    """Recognise the paper's data by its shape, since copies differ by a hotel or so. It only decides what is shown."""
+    if ratings.about.synthetic or set(ratings.criteria) != set(TABLE_5):
+        return False
+    size_ratios = [len(ratings) / RATINGS, ratings.n_users / USERS, ratings.n_items / HOTELS]
+    return all(abs(ratio - 1) < _SIZE_TOLERANCE for ratio in size_ratios)

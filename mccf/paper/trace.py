@@ -1,4 +1,4 @@
-"""One user and item on their way through the paper's two networks."""
+"""Trace one user and item through the paper's two networks, recording every unit's value."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,64 +14,71 @@ from mccf.nets.layers import Layer
 
 
 @dataclass(frozen=True, eq=False)
-class Tower:
-    """`values` has each layer's units, from the input to the output.
+class Activations:
+    """What one input does to a network."""
 
-    `flows` has a matrix for each step: what a unit (column) adds to a unit of the next layer (row).
-    """
-
-    values: list[np.ndarray]
-    flows: list[np.ndarray]
+    values: list[np.ndarray]  # of each layer's units, from the input to the output
+    contributions: list[np.ndarray]  # for each step, what a unit (column) adds to a unit of the next layer (row)
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """Criteria stand in the data's order. Ratings are on their own scales, and clipped as any prediction is."""
+    """The activations of both networks, and the ratings that they predict.
 
-    criteria_network: Tower
-    overall_network: Tower
+    Criteria stand in the data's order. Ratings are on their own scales, and clipped as any prediction is.
+    """
+
+    criteria_network: Activations
+    overall_network: Activations
     criteria: dict[str, float]
     overall: float
 
 
 def trace(model: Dmccf, user: str, item: str) -> Trace:
+    """Run a fitted model's networks on one user and item."""
     trainset = model.trainset
     pair = Pairs(trainset.user_codes(pd.Index([user])), trainset.item_codes(pd.Index([item])))
-    tables = model.arrays["ids"]
-    joined = np.concatenate([tables["tables.0.weight"][pair.users[0]], tables["tables.1.weight"][pair.items[0]]])
-    first = _run(model.layers("ids"), joined.astype(float))
-    z_scores = (first.values[-1] - model.arrays["mean"]) * model.arrays["inverse_deviation"]
-    second = _run(model.layers("overall"), z_scores)
+    embeddings = model.arrays["ids"]
+    user_vector = embeddings["tables.0.weight"][pair.users[0]]
+    item_vector = embeddings["tables.1.weight"][pair.items[0]]
+    inputs = np.concatenate([user_vector, item_vector]).astype(float)
 
-    # The networks hold the criteria in the order of their names.
+    criteria_network = _forward(model.layers("ids"), inputs)
+    z_scores = (criteria_network.values[-1] - model.arrays["mean"]) * model.arrays["inverse_deviation"]
+    overall_network = _forward(model.layers("overall"), z_scores)
+
+    # The networks hold the criteria in the order of their names, so put them back in the data's order.
     order = np.argsort(criteria_order(trainset.criteria))
-    first = Tower([*first.values[:-1], first.values[-1][order]], [*first.flows[:-1], first.flows[-1][order]])
-    second = Tower([second.values[0][order], *second.values[1:]], [second.flows[0][:, order], *second.flows[1:]])
+    criteria_network.values[-1] = criteria_network.values[-1][order]
+    criteria_network.contributions[-1] = criteria_network.contributions[-1][order]
+    overall_network.values[0] = overall_network.values[0][order]
+    overall_network.contributions[0] = overall_network.contributions[0][:, order]
 
     predicted = on_scales(model, estimate_all(model, pair))
     criteria = {name: float(predicted[name][0]) for name in trainset.criteria}
-    return Trace(first, second, criteria, float(predicted["overall"][0]))
+    return Trace(criteria_network, overall_network, criteria, float(predicted["overall"][0]))
 
 
 def blank_trace(criteria: Sequence[str]) -> Trace:
-    """The shape of the paper's networks before any training: every number is NaN."""
+    """Return a trace with the shape of the paper's networks, in which every number is NaN."""
     settings = DmccfSettings()
-    first = _blank([2 * settings.embedding_size, *settings.criteria_layers, len(criteria)])
-    second = _blank([len(criteria), *settings.overall_layers, 1])
-    return Trace(first, second, dict.fromkeys(criteria, np.nan), np.nan)
+    criteria_network = _blank([2 * settings.embedding_size, *settings.criteria_layers, len(criteria)])
+    overall_network = _blank([len(criteria), *settings.overall_layers, 1])
+    return Trace(criteria_network, overall_network, dict.fromkeys(criteria, np.nan), np.nan)
 
 
-def _run(layers: list[Layer], inputs: np.ndarray) -> Tower:
+def _forward(layers: list[Layer], inputs: np.ndarray) -> Activations:
+    """Pass the inputs through layers of ReLUs."""
     values = [inputs]
-    flows = []
+    contributions = []
     for layer in layers:
-        flows.append(layer.weights * values[-1])
-        values.append(np.maximum(flows[-1].sum(axis=1) + layer.biases, 0))
-    return Tower(values, flows)
+        weighted = layer.weights * values[-1]
+        contributions.append(weighted)
+        values.append(np.maximum(weighted.sum(axis=1) + layer.biases, 0))
+    return Activations(values, contributions)
 
 
-def _blank(widths: list[int]) -> Tower:
-    return Tower(
-        [np.full(width, np.nan) for width in widths],
-        [np.full((outputs, inputs), np.nan) for inputs, outputs in pairwise(widths)],
-    )
+def _blank(widths: list[int]) -> Activations:
+    values = [np.full(width, np.nan) for width in widths]
+    contributions = [np.full((outputs, inputs), np.nan) for inputs, outputs in pairwise(widths)]
+    return Activations(values, contributions)

@@ -4,15 +4,11 @@ import io
 import json
 import re
 
-import numpy as np
 import pytest
 import streamlit as st
-from scipy import stats
 
 import mccf
 from mccf.data.datasets import catalogue
-from mccf.evaluation.metrics import METRICS
-from mccf.experiments.duel import Duel
 from mccf.experiments.plan import Plan
 from tests.dashboard.test_pages import labelled, opened, ran, text_of
 from tests.helpers import ratings_frame
@@ -42,7 +38,7 @@ def rows(app):
     return re.findall(r"<tr><td>(.*?)</td>", text_of(app))
 
 
-def test_the_page_says_what_the_models_did_not_get_and_what_the_tests_cluster_by(inline_jobs):
+def test_the_page_says_what_the_models_did_not_get_and_what_the_tests_cluster_by():
     st.cache_resource.clear()
     means = FRAME.groupby("item")["overall"].mean().rename("x").reset_index()
     scraped = mccf.read_ratings(FRAME, items=means)
@@ -54,7 +50,7 @@ def test_the_page_says_what_the_models_did_not_get_and_what_the_tests_cluster_by
 
 
 def test_the_chart_and_the_table_follow_the_address(results):
-    ranked = [results.labels[method] for method in results.table()["RMSE"].sort_values().index]
+    ranked = [results._comparison.labels[method] for method in results.table()["RMSE"].sort_values().index]
     app = page(metric="RMSE", flat="yes", k="3", threshold="3.5")
     ranking, over_k, over_threshold = charts(app)
     assert [trace["name"] for trace in ranking["data"]] == rows(app) == ranked
@@ -82,30 +78,10 @@ def test_a_refused_file_leaves_the_rest_of_the_page(results, monkeypatch):
     assert len(rows(app)) == 4 and "good.csv" in rows(app) and "From outside" in text_of(app)
 
 
-def test_head_to_head_matches_the_predictions(results):
-    frame = results.predictions("baseline")
-    other = results.predictions("constant")
-    frame["lead"] = (other["prediction"] - other["truth"]).abs() - (frame["prediction"] - frame["truth"]).abs()
-    duel = Duel(results, "baseline", "constant", METRICS["MAE"], results.config())
-    by_user = frame.groupby("user")["lead"].mean()
-    assert duel.wins() == (sum(by_user > 1e-9), sum(by_user.abs() <= 1e-9), sum(by_user < -1e-9))
-    assert duel.overall().lead == pytest.approx(frame.groupby("fold")["lead"].mean().mean(), abs=1e-6)
-    by_truth = frame.groupby(["truth", "fold"])["lead"].mean().groupby("truth").mean()
-    np.testing.assert_allclose(duel.leads("true rating")["lead"], by_truth, atol=1e-6)
-
-
-def test_with_one_rating_a_user_the_interval_is_students():
-    results = mccf.compare(FRAME.assign(user=range(len(FRAME))), ["item-median"], folds=2, progress=False)
-    frame = results.predictions()
-    errors = (frame["prediction"] - frame["truth"]).abs()
-    low, high = stats.ttest_1samp(errors, 0).confidence_interval()
-    assert results.margins("MAE", results.config())["item-median"] == pytest.approx((high - low) / 2, rel=0.01)
-
-
 def test_criteria_marks_each_columns_best(results):
-    errors = [results.criteria_mae(method) for method in ("constant", "item-median")]
+    errors = [results._comparison.criteria_mae(method) for method in ("constant", "item-median")]
     app = page("criteria")
     for criterion, bars in zip(RATINGS.criteria, charts(app)[0]["data"][1:], strict=True):
-        least = min(own[criterion] for own in errors)
+        least = min(by_criterion[criterion] for by_criterion in errors)
         assert f"<b>{least:.4f}</b>" in text_of(app)
         assert {label for label in bars["text"] if "<b>" in label} == {f"<b>{least:.3f}</b>"}

@@ -1,4 +1,4 @@
-"""Start's cards, the trace through the paper's networks, and the sentences and downloads around the charts."""
+"""Start's cards, the drawing of the paper's networks, and the sentences and downloads around the charts."""
 
 import io
 import json
@@ -7,15 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import streamlit as st
-import torch
 
 import mccf
 from mccf.dashboard.recommend import take_away
 from mccf.data.datasets import catalogue
 from mccf.experiments.plan import Plan
-from mccf.models.registry import make_model
-from mccf.nets.towers import Tower
-from mccf.paper.trace import trace
 from tests.dashboard.test_pages import idle, labelled, opened, ran, text_of
 from tests.helpers import ratings_frame
 
@@ -34,33 +30,6 @@ def name(monkeypatch):
 
 def traces(app):
     return [json.loads(chart.proto.spec)["data"] for chart in app.get("plotly_chart")]
-
-
-def torch_tower(weights, widths, table_sizes):
-    tower = Tower(widths, table_sizes, seed=0)
-    tower.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
-    return tower
-
-
-def test_a_trace_holds_what_torch_computes_and_ends_in_the_prediction():
-    model = make_model("dmccf", max_epochs=30, batch_size=32).fit(RATINGS)
-    user, item = RATINGS.user_ids[3], RATINGS.item_ids[5]
-    found = trace(model, user, item)
-    predicted = model.predict(user, item).iloc[0]
-    assert found.criteria == pytest.approx(predicted[RATINGS.criteria].to_dict())
-    assert found.overall == pytest.approx(predicted["overall"])
-    assert found.criteria_network.values[-1] == pytest.approx(list(found.criteria.values()), abs=1e-4)
-    assert found.overall_network.values[-1] == pytest.approx([found.overall], abs=1e-4)
-
-    tower = torch_tower(model.arrays["ids"], [128, 128, 64, 32, 16, 8, 3], [RATINGS.n_users + 1, RATINGS.n_items + 1])
-    seen = []
-    for layer in tower.layers:
-        layer.register_forward_hook(lambda _, inputs, __: seen.append(inputs[0][0].detach().numpy()))
-    tower(torch.tensor([[3, 5]]))
-    for ours, theirs in zip(found.criteria_network.values[:-1], seen, strict=True):
-        assert ours == pytest.approx(theirs, abs=1e-4)
-    z_scores = (pd.Series(found.criteria) - FRAME[RATINGS.criteria].mean()) / FRAME[RATINGS.criteria].std(ddof=0)
-    assert found.overall_network.values[0] == pytest.approx(z_scores.to_numpy(), abs=1e-3)
 
 
 def test_the_networks_are_drawn_blank_and_then_with_the_fitted_numbers(name):

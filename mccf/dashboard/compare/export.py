@@ -1,64 +1,64 @@
-"""What to take away from the Compare page."""
+"""The Export tab of the Compare page. Every file is made from the methods, metrics and options on the screen."""
 
+from dataclasses import replace
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
-from mccf.dashboard.compare.view import View
+from mccf.dashboard.answer import show_blocks, show_table
 from mccf.dashboard.shared import widgets
-from mccf.dashboard.shared.text import download, table
-from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.metrics import METRICS
+from mccf.dashboard.shared.text import download
 from mccf.experiments.comparison import Comparison
+from mccf.experiments.predictions import prediction_frames
+from mccf.experiments.scores import FIT_SECONDS, choose_columns
 from mccf.experiments.study_file import study_text
-from mccf.report import html, tables
+from mccf.report.compare.answer import command_block, report_html
+from mccf.report.compare.question import Question
+from mccf.report.compare.tables import results_table
 from mccf.report.files import frames_as_bytes
 from mccf.report.folds import folds_as_zip
-from mccf.report.repeat import repeat_command
 
 
-def export(view: View) -> None:
-    results = view.results
-    config = view.config
-    experiment = results.experiment
-    with st.container(horizontal=True):
-        download("HTML report", lambda: html.render(results, config), "report.html", "primary")
-        download("Study file", lambda: study_text(experiment, config, results.metrics), "study.toml", "secondary")
-        for kind, label in (("csv", "CSV"), ("parquet", "Parquet")):
-            download(
-                f"Predictions as {label}", partial(_predictions, results, kind), f"predictions.{kind}", "secondary"
-            )
-        download(
-            "Folds, for other tools",
-            lambda: folds_as_zip(experiment.ratings, experiment.split),
-            "folds.zip",
-            "secondary",
-        )
-    if results.missing or results.missing_lists or results.earlier:
+def export(question: Question) -> None:
+    """Draw the downloads, the command that repeats the table, and a table for a paper."""
+    _downloads(question)
+    comparison = question.comparison
+    if comparison.missing or comparison.missing_lists or comparison.earlier:
         st.caption("This command trains what is missing or out of date, and gives the finished table:")
     else:
         st.caption("This command gives the same table:")
-    st.code(repeat_command(results, config), "bash", wrap_lines=True)
+    show_blocks([command_block(question)])
     st.caption(
         "So does the study file, with `mccf run study.toml --output results`. Add data sets to it for one table "
         "across them. It leaves out your own models and outside predictions."
     )
-    _table_for_a_paper(results, config, view.methods)
+    _table_for_a_paper(question)
 
 
-def _table_for_a_paper(results: Comparison, config: EvalConfig, methods: list[str]) -> None:
+def _downloads(question: Question) -> None:
+    comparison = question.comparison
+    study = partial(study_text, comparison.experiment, question.config, comparison.metrics)
+    folds = partial(folds_as_zip, comparison.ratings, comparison.experiment.split)
+    with st.container(horizontal=True):
+        download("HTML report", partial(report_html, question), "report.html", "primary")
+        download("Study file", study, "study.toml", "secondary")
+        for kind, label in (("csv", "CSV"), ("parquet", "Parquet")):
+            predictions = partial(_predictions_file, comparison, kind)
+            download(f"Predictions as {label}", predictions, f"predictions.{kind}", "secondary")
+        download("Folds, for other tools", folds, "folds.zip", "secondary")
+
+
+def _predictions_file(comparison: Comparison, kind: str) -> bytes:
+    return frames_as_bytes(prediction_frames(comparison), kind)
+
+
+def _table_for_a_paper(question: Question) -> None:
     st.markdown("**A table for a paper**")
-    labels = {name: METRICS[name].label for name in results.metrics} | {tables.FIT_SECONDS: "Fit time"}
-    usual = [metric.name for metric in results.choose_metrics() if metric.featured]
-    if names := widgets.pills("columns", "Columns", labels, [*usual, tables.FIT_SECONDS], wrap=True):
-        grid = tables.main_grid(results, config, tables.choose_columns(results, names), methods)
-        table(
-            grid,
-            "table",
-            lambda: pd.DataFrame(results.records(config)).set_index("method").loc[methods, names].reset_index(),
-        )
-
-
-def _predictions(results: Comparison, kind: str) -> bytes:
-    return frames_as_bytes(results.prediction_frames(list(results.runs)), kind)
+    comparison = question.comparison
+    metrics = comparison.choose_metrics()
+    labels = {metric.name: metric.label for metric in metrics} | {FIT_SECONDS: "Fit time"}
+    featured = [metric.name for metric in metrics if metric.featured]
+    names = widgets.pills("columns", "Columns", labels, [*featured, FIT_SECONDS], wrap=True)
+    if names:
+        table = results_table(comparison, question.config, choose_columns(comparison, names), with_criteria=False)
+        show_table(replace(table, name="table"))

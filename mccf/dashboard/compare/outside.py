@@ -1,4 +1,4 @@
-"""Predictions and lists made elsewhere on our folds. They join the comparison while the browser tab is open."""
+"""Uploads of predictions and lists that other tools made on our folds. They last while the browser tab is open."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,40 +19,46 @@ _HELP = (
 )
 
 
-def with_outside_rows(results: Comparison) -> Comparison:
-    """A file that is refused gets a warning, and takes nothing else with it."""
+def with_outside_rows(comparison: Comparison) -> Comparison:
+    """Draw the uploader, and return the comparison with a row for each file. A refused file only gets a warning."""
     with st.sidebar.expander("Add outside predictions"):
         st.caption(_HELP)
-        files = st.file_uploader(
-            "Predictions or ranked lists", accept_multiple_files=True, key=f"outside {results.ratings.digest}"
-        )
+        uploader_key = f"outside {comparison.ratings.digest}"
+        files = st.file_uploader("Predictions or ranked lists", accept_multiple_files=True, key=uploader_key)
     if not files:
-        return results
-    key = results, [file.file_id for file in files]
-    if st.session_state.get("outside key") != key:
-        st.session_state["outside results"] = _joined(results, files)
-        st.session_state["outside key"] = key
-    joined, warnings = st.session_state["outside results"]
+        return comparison
+
+    # The files are read again only when they or the comparison change.
+    inputs = comparison, [file.file_id for file in files]
+    if st.session_state.get("outside key") != inputs:
+        st.session_state["outside results"] = _add_files(comparison, files)
+        st.session_state["outside key"] = inputs
+    extended, warnings = st.session_state["outside results"]
     for warning in warnings:
         notice(warning)
-    return joined
+    return extended
 
 
-def _joined(results: Comparison, files: list[Any]) -> tuple[Comparison, list[str]]:
+def _add_files(comparison: Comparison, files: list[Any]) -> tuple[Comparison, list[str]]:
+    """Return the comparison with the files that can be read, and warnings in Markdown."""
     outside = {}
     warnings = []
     for file in files:
         left_out = f"**{plain(file.name)} is left out.**"
-        if file.name in outside or file.name in results.labels:
+        if file.name in outside or file.name in comparison.labels:
             warnings.append(f"{left_out} Another row has that name, so rename the file.")
             continue
         try:
-            outside[file.name] = outside_runs(results.experiment, Upload(file.name, file.getvalue()))
+            runs = outside_runs(comparison.experiment, Upload(file.name, file.getvalue()))
         except MccfError as error:
-            warnings.append(f"{left_out} {in_page_words(str(error).removeprefix(f'{file.name}: '))}")
+            warnings.append(f"{left_out} {in_page_words(error)}")
             continue
-        if ignored := outside[file.name][0].header.get("ignored"):
-            warnings.append(plain(f"Ignored in {file.name}: {listing(ignored)}."))
+        outside[file.name] = runs
+        ignored_columns = runs[0].header.get("ignored")
+        if ignored_columns:
+            warnings.append(plain(f"Ignored in {file.name}: {listing(ignored_columns)}."))
+
     if outside:
-        results = replace(results, runs=outside | results.runs, files={name: name for name in outside})
-    return results, warnings
+        file_names = {name: name for name in outside}
+        comparison = replace(comparison, runs=outside | comparison.runs, files=file_names)
+    return comparison, warnings

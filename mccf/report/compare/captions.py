@@ -11,6 +11,7 @@ from mccf.evaluation.people import EVERYONE, GROUPS
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.paired_tests import tied_with
 from mccf.experiments.scores import people_tested
+from mccf.report.answer import MarkKey
 from mccf.report.grid import TIE_MARK
 from mccf.settings import spelled_out
 
@@ -26,10 +27,7 @@ GROUP_LABELS = {
     "outside": "From outside",
 }
 
-
-def sentences(parts: Iterable[str]) -> str:
-    """Join sentences, leaving out the empty ones."""
-    return " ".join(part for part in parts if part)
+Caption = list[str | MarkKey]  # its sentences, of which a table leaves out the empty ones
 
 
 def row_name(comparison: Comparison, method: str, of_lists: bool = False) -> str:
@@ -58,12 +56,14 @@ def slice_titles(about: About) -> dict[str, str]:
     }
 
 
-def caption(comparison: Comparison, contents: str, config: EvalConfig | None = None) -> str:
+def caption(comparison: Comparison, contents: str | Caption, config: EvalConfig | None = None) -> Caption:
     """Return a caption that says what a table holds, and all that its figures depend on."""
     setting = setting_line(comparison)
     if config:
         setting += f"; {config}"
-    return sentences([f"{setting}.", contents, *method_notes(comparison), so_far(comparison)])
+    if isinstance(contents, str):
+        contents = [contents]
+    return [f"{setting}.", *contents, *method_notes(comparison), so_far(comparison)]
 
 
 def setting_line(comparison: Comparison) -> str:
@@ -118,15 +118,15 @@ def so_far(comparison: Comparison) -> str:
     return f"Only {finished} of {planned} methods have all their folds in."
 
 
-def marks_explained(metrics: list[Metric], *comparisons: Comparison) -> str:
+def marks_explained(metrics: list[Metric], *comparisons: Comparison) -> Caption:
     """Explain the deviations and the marks in a table of these metrics."""
-    parts = []
+    sentences: Caption = []
     if any(comparison.planned_folds > 1 for comparison in comparisons):
-        parts.append("Mean ± deviation over folds.")
+        sentences.append("Mean ± deviation over folds.")
     test = f"paired {_clustered_by(comparisons)}, Holm, 5%"
-    parts.append(f"The best is in bold, and {TIE_MARK} marks those that can't be told from it ({test}).")
-    parts += dict.fromkeys(metric.note for metric in metrics)
-    return sentences(parts)
+    sentences.append(MarkKey("The best", f", and {TIE_MARK} marks those that can't be told from it ({test})."))
+    sentences += dict.fromkeys(metric.note for metric in metrics)
+    return sentences
 
 
 def tests_explained(*comparisons: Comparison) -> str:

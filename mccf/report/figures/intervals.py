@@ -1,4 +1,4 @@
-"""Estimates with their intervals, as rows or as bands. A verdict shows in a marker's shape and its colour."""
+"""Charts of estimates with their intervals, as rows or as bands. A marker's shape and colour show its verdict."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from mccf.report.figures.style import BLUE, GREEN, GREY, PALETTE, RED, SYMBOLS, 
 MOST_ROWS = 20
 LONGEST_ROW_NAME = 28
 MARGINS = 85  # of a chart's height, in pixels
+_MOST_PERIOD_TICKS = 9
 
 PLAIN = {"color": BLUE, "symbol": "circle", "size": 9}
 MARKED = {"color": RED, "symbol": "diamond", "size": 13}
@@ -27,14 +28,15 @@ _MARKERS = {
 
 
 def furthest_from_zero(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    known = table.dropna(subset=column)
-    return known.sort_values(column, key=abs, ascending=False).head(MOST_ROWS)
+    """Return as many rows as a chart can hold, starting with the largest absolute value in the column."""
+    defined = table.dropna(subset=column)
+    return defined.sort_values(column, key=abs, ascending=False).head(MOST_ROWS)
 
 
 def interval_rows(names: list[str], estimates: pd.DataFrame, kinds: Any) -> pd.DataFrame:
-    """`estimates` has a value and the two ends of its interval. A kind chooses one of the markers.
+    """Return the rows for `interval_chart`. `estimates` has three columns: a value, and its interval's two ends.
 
-    A remark is markup that shows on pointing at the row.
+    A row's kind, such as "ahead" or "falling", chooses its marker. Its remark is markup that shows on hovering.
     """
     value, low, high = estimates.to_numpy(float).T
     return pd.DataFrame({"name": names, "value": value, "low": low, "high": high, "kind": list(kinds), "remark": ""})
@@ -44,10 +46,14 @@ def interval_chart(
     rows: pd.DataFrame,
     axis: dict[str, Any],
     reference: float | None = None,
-    spelling: str = ".2f",
+    number_format: str = ".2f",
     longest: int = LONGEST_ROW_NAME,
 ) -> go.Figure:
-    traces = [interval_trace(own, _MARKERS.get(str(kind), PLAIN), spelling) for kind, own in rows.groupby("kind")]
+    """Draw a marker and an interval for each of the `interval_rows`, and a dotted line at the reference."""
+    traces = []
+    for kind, rows_of_kind in rows.groupby("kind"):
+        marker = _MARKERS.get(str(kind), PLAIN)
+        traces.append(interval_trace(rows_of_kind, marker, number_format))
     return figure(
         traces,
         axis | {"zeroline": False, "showgrid": True},
@@ -58,24 +64,26 @@ def interval_chart(
     )
 
 
-def interval_trace(rows: pd.DataFrame, marker: dict[str, Any], spelling: str = ".2f") -> dict[str, Any]:
+def interval_trace(rows: pd.DataFrame, marker: dict[str, Any], number_format: str = ".2f") -> dict[str, Any]:
+    """Return the trace of some `interval_rows` that share a marker. A row's index is its place on the axis."""
+    hover_texts = []
+    for row in rows.itertuples():
+        estimate = _estimate_text(row.value, row.low, row.high, number_format)
+        hover_texts.append(f"{text(row.name)}<br>{estimate}{row.remark}")
     return {
         "type": "scatter",
         "mode": "markers",
         "x": rows["value"].tolist(),
         "y": rows.index.tolist(),
         "error_x": error_bars(rows["value"], rows["low"], rows["high"], marker["color"]),
-        "text": [
-            f"{text(row.name)}<br>{_estimate(row.value, row.low, row.high, spelling)}{row.remark}"
-            for row in rows.itertuples()
-        ],
+        "text": hover_texts,
         "hoverinfo": "text",
         "marker": marker,
     }
 
 
 def row_axis(names: list[str], longest: int = LONGEST_ROW_NAME) -> dict[str, Any]:
-    """Rows stand by position from the top, since two may have one name."""
+    """Return an axis on which rows stand by position from the top, since two may have the same name."""
     return {
         "tickvals": list(range(len(names))),
         "ticktext": [text(shortened(name, longest)) for name in names],
@@ -86,15 +94,26 @@ def row_axis(names: list[str], longest: int = LONGEST_ROW_NAME) -> dict[str, Any
 
 
 def error_bars(value: pd.Series, low: pd.Series, high: pd.Series, colour: str) -> dict[str, Any]:
-    reach = {"array": (high - value).tolist(), "arrayminus": (value - low).tolist()}
-    return reach | {"color": colour, "thickness": 1.5, "width": 0}
+    """Return Plotly's error bars for intervals that need not be symmetric."""
+    return {
+        "array": (high - value).tolist(),
+        "arrayminus": (value - low).tolist(),
+        "color": colour,
+        "thickness": 1.5,
+        "width": 0,
+    }
 
 
 def banded_line(
     periods: pd.DataFrame, column: str, name: str, index: int, width: float = 2, spelling: str = ".2f"
 ) -> list[dict[str, Any]]:
-    """A line in the band of its interval. The index chooses its colour and symbol."""
+    """Return the traces of a line over time and of its interval's band. The index chooses its colour and symbol."""
     colour = PALETTE[index % len(PALETTE)]
+    symbol = SYMBOLS[index % len(SYMBOLS)]
+    hover_texts = []
+    for value, row in zip(periods[column], periods.itertuples(), strict=True):
+        estimate = _estimate_text(value, row.low, row.high, spelling)
+        hover_texts.append(f"{text(name)}, {text(row.period)}<br>{estimate}<br>Reviews: {row.reviews:,}")
     line = {
         "type": "scatter",
         "mode": "lines+markers",
@@ -102,19 +121,18 @@ def banded_line(
         "legendgroup": str(index),
         "x": _days(periods["start"]),
         "y": periods[column].tolist(),
-        "text": [
-            f"{text(name)}, {text(row.period)}<br>{_estimate(value, row.low, row.high, spelling)}"
-            f"<br>Reviews: {row.reviews:,}"
-            for value, row in zip(periods[column], periods.itertuples(), strict=True)
-        ],
+        "text": hover_texts,
         "hoverinfo": "text",
         "line": {"color": colour, "width": width},
-        "marker": {"color": colour, "symbol": SYMBOLS[index % len(SYMBOLS)], "size": 7},
+        "marker": {"color": colour, "symbol": symbol, "size": 7},
     }
-    return [_band(periods.dropna(subset=["low", "high"]), colour) | {"legendgroup": str(index)}, line]
+    band = _band(periods.dropna(subset=["low", "high"]), colour)
+    band["legendgroup"] = str(index)
+    return [band, line]
 
 
 def _band(periods: pd.DataFrame, colour: str) -> dict[str, Any]:
+    """Return a filled outline that runs forwards along the upper ends, and back along the lower ones."""
     days = _days(periods["start"])
     return {
         "type": "scatter",
@@ -128,15 +146,20 @@ def _band(periods: pd.DataFrame, colour: str) -> dict[str, Any]:
     }
 
 
+def period_axis(history: pd.DataFrame) -> dict[str, Any]:
+    """Return a date axis that names a few evenly spaced periods."""
+    periods = history.drop_duplicates("start").sort_values("start")
+    step = 1 + len(periods) // _MOST_PERIOD_TICKS
+    ticks = periods.iloc[::step]
+    return {"type": "date", "tickvals": _days(ticks["start"]), "ticktext": [text(name) for name in ticks["period"]]}
+
+
 def _days(starts: pd.Series) -> list[str]:
     return [f"{start:%Y-%m-%d}" for start in starts]
 
 
-def _estimate(value: float, low: float, high: float, spelling: str = ".2f") -> str:
-    return f"{value:{spelling}}" if np.isnan(low) else f"{value:{spelling}} ({low:{spelling}} to {high:{spelling}})"
-
-
-def period_axis(history: pd.DataFrame) -> dict[str, Any]:
-    periods = history.drop_duplicates("start").sort_values("start")
-    ticks = periods.iloc[:: 1 + len(periods) // 9]
-    return {"type": "date", "tickvals": _days(ticks["start"]), "ticktext": [text(name) for name in ticks["period"]]}
+def _estimate_text(value: float, low: float, high: float, number_format: str) -> str:
+    estimate = format(value, number_format)
+    if np.isnan(low):
+        return estimate
+    return f"{estimate} ({low:{number_format}} to {high:{number_format}})"

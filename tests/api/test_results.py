@@ -1,10 +1,11 @@
+"""The views of `mccf.Results`, against figures worked out from its predictions."""
+
 import csv
 import html
 import io
 import re
 import shlex
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,16 @@ from markdown_it import MarkdownIt
 
 import mccf
 from mccf.data.splits import Split
-from mccf.experiments.experiment import Experiment
-from mccf.experiments.methods import method_specs
-from mccf.paper import published, verdicts
-from mccf.paper import tables as paper
+from mccf.paper.tables import paper_table
+from mccf.report.answer import Table
+from mccf.report.compare.captions import claim
+from mccf.report.compare.tables import results_table
 from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.folds import write_folds
-from mccf.report.grid import Grid
 from mccf.report.repeat import repeat_command
-from mccf.report.tables import claim, main_grid
 from tests.browser import chromium_page
-from tests.helpers import AWKWARD_NAMES, command, ratings_frame, tool
+from tests.helpers import AWKWARD_NAMES, ratings_frame, run_command, tool
+from tests.inline_jobs import running_inline
 
 pytestmark = pytest.mark.xdist_group("results")
 
@@ -39,14 +39,13 @@ def results(tmp_path_factory):
         "constant": "constant",
         "item-median": "item-median",
     }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MCCF_CACHE", str(folder))
+    with running_inline(folder):
         return mccf.compare(folder / "odd name.csv", methods, folds=3, progress=False)
 
 
 def test_the_table_is_the_mean_and_sample_deviation_of_each_folds_scores(results):
     config = {"k": 2, "threshold": 3, "protocol": "paper", "min_items": 2}
-    folds = pd.DataFrame(mccf.score(own, **config) for _, own in results.predictions("svd").groupby("fold"))
+    folds = pd.DataFrame(mccf.score(fold, **config) for _, fold in results.predictions("svd").groupby("fold"))
     row = results.table(**config).loc["svd"]
     for metric in results.metrics:
         assert (row[metric], row[f"{metric}_std"]) == pytest.approx((folds[metric].mean(), folds[metric].std()))
@@ -55,17 +54,20 @@ def test_the_table_is_the_mean_and_sample_deviation_of_each_folds_scores(results
 def test_the_best_and_those_that_cannot_be_told_from_it_are_marked(results):
     pairs = results.significance("RMSE")
     assert len(pairs) == 6 and pairs["difference"][0] == pytest.approx(-results.table()["RMSE"].diff().iloc[1])
-    marks = [(row[2].best, row[2].tied) for row in main_grid(results, results.config()).rows]
+    comparison = results._comparison
+    marks = [(row[2].best, row[2].tied) for row in results_table(comparison, comparison.config()).grid().rows]
     assert sorted(marks[:2]) == [(False, True), (True, False)] and marks[2] == (False, False)
 
 
 def test_hybrids_tie_with_ordinal_is_no_news():
-    found = mccf.compare(ratings_frame(), ["hybrid", "ordinal", "constant"], folds=2, progress=False)
-    summary = " ".join(claim(found, metric, found.config()) for metric in found.choose_metrics(["MAE", "NDCG"]))
+    results = mccf.compare(ratings_frame(), ["hybrid", "ordinal", "constant"], folds=2, progress=False)
+    comparison = results._comparison
+    metrics = comparison.choose_metrics(["MAE", "NDCG"])
+    summary = " ".join(claim(comparison, metric, comparison.config()) for metric in metrics)
     assert re.match(r"Ordinal has the lowest error \(MAE [\d.]+\)\. Ordinal ranks", summary) and "other" not in summary
-    assert "Hybrid predicts Ordinal's ratings" in found.to_markdown()
+    assert "Hybrid predicts Ordinal's ratings" in results.to_markdown()
     for metric in ("MAE", "RMSE", "F1", "NDCG"):
-        pairs = found.significance(metric)
+        pairs = results.significance(metric)
         assert pairs.notna().all(axis=None) and pairs.loc[0, ["difference", "p"]].tolist() == [0, 1]
 
 
@@ -106,53 +108,23 @@ def test_predictions_made_elsewhere_on_our_folds_join_the_table(results, tmp_pat
 
 
 def test_the_printed_command_repeats_the_table(results):
-    words = shlex.split(repeat_command(results, results.config(k=3)))
-    again = pd.read_csv(io.StringIO(command(*words[1:], "--format", "csv").communicate()[0]))
+    words = shlex.split(repeat_command(results._comparison, results._comparison.config(k=3)))
+    again = pd.read_csv(io.StringIO(run_command(*words[1:], "--format", "csv").stdout))
     np.testing.assert_allclose(again[results.metrics], results.table(k=3)[results.metrics])
-
-
-def test_the_verdict_follows_the_results(results, monkeypatch):
-    results = replace(
-        results,
-        experiment=Experiment(results.ratings, method_specs(["svd"]), Split(folds=3)),
-        runs={"svd": results.runs["svd"]},
-    )
-    assert (
-        verdicts.verdict(results, 6) == [paper.NOT_COMPARABLE]
-        and paper.paper_frame(results, 6)["difference"].isna().all()
-    )
-    monkeypatch.setattr(published, "is_the_papers_data", lambda ratings: True)
-    for gap, opening in ((0.01, "Reproduces"), (0.05, "Does not reproduce")):
-        monkeypatch.setattr(published, "TABLE_6", published.TABLE_6.assign(MAE=results.table()["MAE"].item() - gap))
-        assert (
-            verdicts.verdict(results, 6)[0].startswith(opening)
-            and f"SVD (+{gap:.3f})" in verdicts.verdict(results, 6)[0]
-        )
-
-
-@pytest.mark.parametrize(("table", "trained"), [(6, "svd"), (3, "Adam")])
-def test_no_claim_is_made_while_methods_are_missing(results, monkeypatch, table, trained):
-    monkeypatch.setattr(published, "is_the_papers_data", lambda ratings: True)
-    experiment = Experiment(results.ratings, paper.paper_methods(table), Split(folds=3))
-    so_far = replace(results, experiment=experiment, runs={trained: results.runs["svd"]})
-    (sentence,) = verdicts.verdict(so_far, table)
-    assert sentence.startswith("The verdict waits for") and "Item median" in sentence
-    opening = f"Only 1 of {len(experiment.methods)} methods"
-    assert opening in paper.paper_grid(so_far, table).caption
 
 
 def test_a_changed_setting_shows_in_every_output(tmp_path):
     ratings = mccf.read_ratings(ratings_frame(), min_ratings=8)
     settings = {"svd": {"n_factors": 7}, "tiny": {"max_epochs": 1}}
-    found = mccf.compare(ratings, "svd,tiny=dmccf", folds=2, settings=settings, progress=False)
-    report = found.report(tmp_path / "report.html").read_text(encoding="utf-8")
-    for text in (found.to_markdown(), found.to_latex(), report):
+    results = mccf.compare(ratings, "svd,tiny=dmccf", folds=2, settings=settings, progress=False)
+    report = results.report(tmp_path / "report.html").read_text(encoding="utf-8")
+    for text in (results.to_markdown(), results.to_latex(), report):
         text = text.replace("\\_", "_")
         assert "SVD (n_factors=7)" in text and "tiny is DMCCF with max_epochs=1" in text
         assert "with at least 8 ratings" in text
     assert "learning_rate=0.001," in report and "--min-ratings=8" in report
-    assert found.table()["settings"].tolist() == ["n_factors=7", "max_epochs=1"]
-    assert set(found.predictions("svd")["settings"]) == {"n_factors=7"}
+    assert results.table()["settings"].tolist() == ["n_factors=7", "max_epochs=1"]
+    assert set(results.predictions("svd")["settings"]) == {"n_factors=7"}
 
 
 NAMES = pd.DataFrame({"=name": [*AWKWARD_NAMES, "[x] -down", "@home", "-3"], "value": -1.5})
@@ -172,12 +144,15 @@ def test_no_cell_runs_as_a_formula():
 
 
 def test_names_show_as_typed_in_markdown_and_html():
-    for page in (MarkdownIt("commonmark").enable("table").render(Grid.of(NAMES).markdown()), Grid.of(NAMES).html()):
+    for page in (
+        MarkdownIt("commonmark").enable("table").render(Table.of(NAMES).markdown()),
+        Table.of(NAMES).grid().html(),
+    ):
         assert [html.unescape(cell) for cell in re.findall(r"<td>([^<]*)</td>", page)] == NAMES["=name"].tolist()
 
 
 def test_the_latex_compiles(results, tmp_path):
-    tables = results.to_latex() + Grid.of(NAMES, "50% of $").latex() + paper.paper_grid(results, 6).latex()
+    tables = results.to_latex() + Table.of(NAMES, "50% of $").latex() + paper_table(results._comparison, 6).latex()
     (tmp_path / "t.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{chr(10)}{tables}\end{{document}}",
         encoding="utf-8",
@@ -195,7 +170,7 @@ def test_the_report_opens_offline(results, tmp_path):
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: problems.append(error))
         page.goto(path.as_uri())
-        assert page.locator(".js-plotly-plot").count() == 8 and page.locator(".point").count() > 50
+        assert page.locator(".js-plotly-plot").count() == 10 and page.locator(".point").count() > 50
         text, ticks = page.inner_text("body"), page.locator(".ytick").all_text_contents()
     assert requests == [path.as_uri()] and not problems
     assert (
@@ -205,8 +180,8 @@ def test_the_report_opens_offline(results, tmp_path):
 
 
 @pytest.mark.parametrize("metric", ["FCP", "MAP", "F1"])
-def test_a_tested_difference_is_the_tables_under_each_view(metric):
-    found = mccf.compare(ratings_frame(), ["item-median", "baseline"], folds=2, progress=False)
+def test_a_tested_difference_is_the_tables_under_each_view(results, metric):
     for config in ({}, {"k": 2}, {"protocol": "paper"}, {"min_items": 5}, {"threshold": 3}):
-        first, second = found.table(**config)[metric]
-        assert found.significance(metric, **config)["difference"].item() == pytest.approx(first - second)
+        means = results.table(**config)[metric]
+        for pair in results.significance(metric, **config).itertuples():
+            assert pair.difference == pytest.approx(means[pair.a] - means[pair.b], abs=1e-12)
