@@ -1,16 +1,19 @@
-"""mccf data list, get, add, undo, rename, remove and show"""
+"""The `mccf data` commands: list, get, add, undo, rename, remove and show."""
 
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options
 from mccf.cli.output import emit, in_command_words, say, show_text
+from mccf.data.reading.options import ReadOptions
 from mccf.errors import MccfError, counted
 
 if TYPE_CHECKING:
     from mccf.api.appending import Change
     from mccf.data.datasets.joining import Decisions
+    from mccf.data.ratings import Ratings
 
 
 @click.group()
@@ -28,18 +31,17 @@ def list_(output_format: str) -> None:
     from mccf.data.datasets.public import PUBLIC
     from mccf.report.grid import Grid
 
-    rows = [
-        {
-            "name": name,
-            "present": entry.present,
-            "date": entry.date,
-            "download": PUBLIC[name].size if name in PUBLIC else "",
-            "about": PUBLIC[name].summary if name in PUBLIC else entry.credit or entry.title,
-        }
-        for name, entry in entries(events=True).items()
-    ]
+    rows = []
+    for name, entry in entries(events=True).items():
+        row = {"name": name, "present": entry.present, "date": entry.date}
+        if name in PUBLIC:
+            row |= {"download": PUBLIC[name].size, "about": PUBLIC[name].summary}
+        else:
+            row |= {"download": "", "about": entry.credit or entry.title}
+        rows.append(row)
     frame = pd.DataFrame(rows)
-    emit(output_format, frame, lambda: Grid.of(frame.assign(present=frame["present"].map({True: "yes", False: "no"}))))
+    in_words = frame.assign(present=frame["present"].map({True: "yes", False: "no"}))
+    emit(output_format, frame, lambda: Grid.of(in_words))
 
 
 @data.command()
@@ -89,8 +91,6 @@ def get(name: str, sources: tuple[str, ...], text: bool) -> None:
 @options.reading()
 def add(file: str, name: str | None, appending: bool, replacing: bool, dry_run: bool, **given: Any) -> None:
     """Keep a file as a data set, append it to one, or replace one with it."""
-    from dataclasses import fields
-
     from mccf.api.appending import apply
     from mccf.data.datasets.joining import Decisions
 
@@ -99,13 +99,15 @@ def add(file: str, name: str | None, appending: bool, replacing: bool, dry_run: 
         raise MccfError("Give either --append or --replace.")
     if decisions != Decisions() and not appending:
         raise MccfError("--overlap, --keep-both, --all-new and --other-scale go with --append.")
+    reading = options.read_options(given)
     if not appending and not replacing:
-        _keep(file, name, dry_run, options.read_options(given))
+        _keep(file, name, dry_run, reading)
         return
     if name is None:
-        raise MccfError(f"{'--append' if appending else '--replace'} needs the data set's name in --name.")
+        flag = "--append" if appending else "--replace"
+        raise MccfError(f"{flag} needs the data set's name in --name.")
 
-    change = _plan(file, name, decisions if appending else None, options.read_options(given))
+    change = _plan(file, name, decisions if appending else None, reading)
     summary = change.summary(is_done=not dry_run)
     if not dry_run:
         apply(change)
@@ -113,8 +115,8 @@ def add(file: str, name: str | None, appending: bool, replacing: bool, dry_run: 
 
 
 def _keep(file: str, name: str | None, dry_run: bool, reading: dict[str, Any]) -> None:
+    """Keep a file as a new data set, or only say what would be kept."""
     from mccf.data.datasets import catalogue
-    from mccf.data.reading.options import ReadOptions
     from mccf.data.summary import left_out
 
     items = reading.pop("items")
@@ -137,15 +139,15 @@ def _plan(file: str, name: str, decisions: "Decisions | None", reading: dict[str
     """Plan an append, or without decisions a replacement."""
     from mccf.api.appending import KeptDataSet, plan_append, plan_replacement
     from mccf.data.datasets import catalogue
-    from mccf.data.reading.options import ReadOptions
     from mccf.data.summary import left_out
 
     kept = KeptDataSet.open(name)
     items = reading.pop("items")
     min_ratings = reading.pop("min_ratings")
+    kept_min_ratings = kept.responses.ratings.recipe.min_ratings
     if not options.is_given("min_ratings"):
-        min_ratings = kept.responses.ratings.recipe.min_ratings
-    if decisions is not None and min_ratings != kept.responses.ratings.recipe.min_ratings:
+        min_ratings = kept_min_ratings
+    if decisions is not None and min_ratings != kept_min_ratings:
         raise MccfError("--min-ratings can't change with --append: a data set keeps the one that it was added with.")
 
     read_options = ReadOptions.of(reading)
@@ -197,28 +199,34 @@ def show(data: str, output_format: str, **reading: Any) -> None:
     """How a file was read, and what was left out."""
     import pandas as pd
 
-    from mccf.data.summary import describe, left_out
+    from mccf.data.summary import describe
 
     ratings = options.load(data, reading, quiet=True)
     facts = describe(ratings)
+    frame = pd.DataFrame(_summary_rows(ratings, facts), columns=["what", "value"])
+    emit(output_format, frame, as_json=facts)
+
+
+def _summary_rows(ratings: "Ratings", facts: dict[str, Any]) -> list[tuple[str, str]]:
+    from mccf.data.summary import left_out
+
     about = ratings.about
-    criteria = [
-        name if scale == ratings.scale else f"{name} ({scale})"
-        for name, scale in zip(ratings.criteria, ratings.criteria_scales, strict=True)
-    ]
-    rows = [
-        ("data", about.title),
-        *((name, f"{facts[name]:,}") for name in ("ratings", "users", "items")),
-        ("scale", str(ratings.scale)),
-        ("criteria", ", ".join(criteria) or "none"),
-        *([] if ratings.has_overall else [("overall column", "none, so there are scores but no training")]),
-        *((f"{role} column", name) for role, name in about.roles.items()),
-        *((part, ", ".join(columns)) for part, columns in ratings.side_columns().items() if columns),
-        ("unrated criteria cells", f"{facts['unrated_cells']:,}"),
-        ("repeat ratings, kept", f"{facts['repeats']:,}"),
-        ("anonymous ratings, kept", f"{facts['anonymous']:,}"),
-        *(("note", in_command_words(sentence)) for sentence in left_out(ratings)),
-    ]
+    criteria = []
+    for name, scale in zip(ratings.criteria, ratings.criteria_scales, strict=True):
+        criteria.append(name if scale == ratings.scale else f"{name} ({scale})")
+
+    rows = [("data", about.title)]
+    rows += [(name, f"{facts[name]:,}") for name in ("ratings", "users", "items")]
+    rows.append(("scale", str(ratings.scale)))
+    rows.append(("criteria", ", ".join(criteria) or "none"))
+    if not ratings.has_overall:
+        rows.append(("overall column", "none, so there are scores but no training"))
+    rows += [(f"{role} column", heading) for role, heading in about.roles.items()]
+    rows += [(role, ", ".join(columns)) for role, columns in ratings.side_columns().items() if columns]
+    rows.append(("unrated criteria cells", f"{facts['unrated_cells']:,}"))
+    rows.append(("repeat ratings, kept", f"{facts['repeats']:,}"))
+    rows.append(("anonymous ratings, kept", f"{facts['anonymous']:,}"))
+    rows += [("note", in_command_words(sentence)) for sentence in left_out(ratings)]
     if about.credit:
         rows.append(("credit", about.credit))
-    emit(output_format, pd.DataFrame(rows, columns=["what", "value"]), as_json=facts)
+    return rows

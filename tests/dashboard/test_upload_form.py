@@ -3,7 +3,7 @@ import pytest
 import streamlit as st
 
 import mccf
-from mccf.dashboard import data as form
+from mccf.dashboard.data import upload as form
 from mccf.data.datasets import catalogue
 from tests.dashboard.test_pages import labelled, opened, ran, text_of
 from tests.data.appending import keep

@@ -9,8 +9,9 @@ The command imports this module on starting, so NumPy and pandas are imported on
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError
 from mccf.messages import Text, option_name
 from mccf.options import Choice, File, Names, Options, String, Switch, WholeNumber, join_commas, option
@@ -53,14 +54,6 @@ class ColumnNames(Names):
 
     def validate(self, name: str, value: Any) -> Any:
         return _as_texts(value)
-
-
-@dataclass(frozen=True, kw_only=True)
-class SideColumns(ColumnNames):
-    """The columns of one kind of side data, with how `Ratings` stores them."""
-
-    dtype: Literal["category", "float64", "str"]
-    is_bulky: bool = False  # it stays in a stored file until it is used
 
 
 class SheetName(String):
@@ -157,21 +150,21 @@ class ReadOptions(Options):
         tags=[ROLE],
     )
     segments: Sequence[str] | None = option(
-        SideColumns(dtype="category"),
+        ColumnNames(),
         "Columns of facts about a review or its author, such as the cabin.",
         doc="Columns of facts about a review or its author, such as the cabin. They become `Ratings.segments`.",
         label="Segment",
         tags=[ROLE],
     )
     outcomes: Sequence[str] | None = option(
-        SideColumns(dtype="float64"),
+        ColumnNames(),
         "Columns of numbers or of yes and no, such as would recommend.",
         doc="Columns of numbers, yes and no, or true and false. They become `Ratings.outcomes`.",
         label="Outcome",
         tags=[ROLE],
     )
     text: Sequence[str] | None = option(
-        SideColumns(dtype="str", is_bulky=True),
+        ColumnNames(),
         "Columns of review text.",
         doc="Columns of review text. They become `Ratings.texts`.",
         tags=[ROLE],
@@ -262,14 +255,13 @@ class ReadOptions(Options):
 
     def lists(self) -> dict[str, Sequence[str]]:
         """Return the columns that are listed for each role. Side data comes last, as it does in a recipe."""
-        side_columns = self.side_columns()
-        list_roles = [role for role in self.of_kind(ColumnNames) if role in self.tagged(ROLE)]
-        others = [role for role in list_roles if role not in side_columns]
-        return self._given_among(others) | side_columns
+        other_roles = self.tagged(ROLE).keys() - SIDE_ROLES.keys()
+        list_roles = [role for role in self.of_kind(ColumnNames) if role in other_roles]
+        return self._given_among(list_roles) | self.side_columns()
 
     def side_columns(self) -> dict[str, Sequence[str]]:
         """Return the columns that are listed for each kind of side data."""
-        return self._given_among(self.of_kind(SideColumns))
+        return self._given_among(SIDE_ROLES)
 
     def _given_among(self, names: Iterable[str]) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}

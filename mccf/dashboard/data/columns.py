@@ -1,16 +1,17 @@
-"""An upload's columns, each with some of its values and a row of roles to choose from."""
+"""Show an upload's columns, each with some of its values and a row of roles to choose from."""
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
+import pandas as pd
 import streamlit as st
 
-from mccf.dashboard.data_choices import Choices, Options
-from mccf.dashboard.shared.text import options_named, plain, problem
+from mccf.dashboard.data.choices import Choices, Keywords
+from mccf.dashboard.data.overview import short_reason
+from mccf.dashboard.shared.text import plain, problem
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import ROLE_NAMES, Roles, find_roles, with_role
 from mccf.data.reading.rules import PERSONAL
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import UNNAMED, Column, Table
 from mccf.errors import MccfError
 
 _COLUMNS_AT_ONCE = 40
@@ -19,41 +20,37 @@ _SAMPLED_ROWS = 5_000
 _SAMPLE_CHARACTERS = 40  # for all of a column's samples together
 
 
-def show_columns(table: Table, roles: Roles, choices: Choices, as_options: Callable[[Options], ReadOptions]) -> None:
-    """`as_options` turns choices into what the reader takes, so that a role can be tried before it is chosen."""
+def show_columns(table: Table, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]) -> None:
+    """Show the columns. `as_options` turns choices into the reader's options, so that a role can be tried first."""
     for position in _positions_shown(table.columns, choices):
         column = table.columns[position]
-        about, buttons = st.columns([3, 7], vertical_alignment="center")
-        with about.container(gap=None):
-            st.markdown(f"**{plain(column.name or '(unnamed)')}**")
+        description, buttons = st.columns([3, 7], vertical_alignment="center")
+        with description.container(gap=None):
+            st.markdown(f"**{plain(column.name or UNNAMED)}**")
             reason = roles.ignored.get(column)
             if reason != PERSONAL:
-                st.caption(plain(samples(column)))
+                st.caption(plain(_sample_values(column)))
             if reason:
-                st.caption(f"Ignored: {plain(ignored_because(reason))}.")
+                st.caption(f"Ignored: {plain(short_reason(reason))}.")
         with buttons:
             _role_buttons(table, position, roles, choices, as_options)
 
 
-def samples(column: Column) -> str:
-    """The first few different values, or fewer if they are long."""
+def _sample_values(column: Column) -> str:
+    """Return the first few different values, or fewer if they are long."""
     codes = column.codes[:_SAMPLED_ROWS]
     codes = codes[~column.is_empty[codes]]
-    firsts = np.sort(np.unique(codes, return_index=True)[1])[:_SAMPLES]
-    values = column.values.take(codes[firsts]).to_pylist()
+    values = column.values.take(pd.unique(codes)[:_SAMPLES]).to_pylist()
     text = " · ".join(" ".join(value.split()) for value in values)
     if len(text) > _SAMPLE_CHARACTERS:
         return text[:_SAMPLE_CHARACTERS] + "…"
-    return text or ("(empty)" if column.is_empty.all() else "(empty at first)")
-
-
-def ignored_because(reason: str) -> str:
-    """Without the advice to give an option: an upload has buttons for that, and a kept data set is already read."""
-    causes = [part for part in reason.split("; ") if not options_named(part)]
-    return "; ".join(causes) or "by your choice"
+    if text:
+        return text
+    return "(empty)" if column.is_empty.all() else "(empty at first)"
 
 
 def _positions_shown(columns: Sequence[Column], choices: Choices) -> range:
+    """Return the positions of the columns to show, with a choice of page if there are many."""
     positions = range(len(columns))
     pages = [positions[start : start + _COLUMNS_AT_ONCE] for start in positions[::_COLUMNS_AT_ONCE]]
     if len(pages) < 2:
@@ -63,7 +60,7 @@ def _positions_shown(columns: Sequence[Column], choices: Choices) -> range:
 
 
 def _role_buttons(
-    table: Table, position: int, roles: Roles, choices: Choices, as_options: Callable[[Options], ReadOptions]
+    table: Table, position: int, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]
 ) -> None:
     column = table.columns[position]
     key = f"role {position} {choices.version}"

@@ -18,14 +18,15 @@ _NEWS = "data set news"
 
 
 def show_news() -> None:
-    """What the last press did, once."""
+    """Show, once, what the last press of a button did."""
     place = st.container()  # always there, so that what follows keeps its place
-    if news := st.session_state.pop(_NEWS, None):
+    news = st.session_state.pop(_NEWS, None)
+    if news:
         place.success(in_page_words(news))
 
 
 def offer_to_keep(responses: Responses) -> None:
-    """Keep an upload under a name, and then open it."""
+    """Offer to keep an upload under a name, and then to open it."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = widgets.text("keep_as", "Name", placeholder="After the file", width=300)
         clicked = st.button("Keep and use this data set", type="primary")
@@ -38,20 +39,19 @@ def offer_to_keep(responses: Responses) -> None:
 
 
 def open_with_news(name: str, news: str) -> None:
+    """Switch to a data set, and show this sentence there."""
     st.session_state[_NEWS] = news
     st.session_state[HAS_UPLOADED] = True
     switch_to(name)
 
 
-def manage() -> None:
+def show_data_sets() -> None:
+    """List the user's data sets, with the controls that rename, remove or restore one."""
     entries = {name: entry for name, entry in catalogue.entries(events=True).items() if is_removable(entry)}
     if not entries:
         st.caption("Data sets that you keep or download are listed here.")
         return
-    rows = [
-        (name, entry.date, entry.title if entry.origin == "upload" else "Download") for name, entry in entries.items()
-    ]
-    table(Grid.of(pd.DataFrame(rows, columns=["Name", "Date", "From"])))
+    _show_list(entries)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = widgets.select(
             "manage", "Change", list(entries), placeholder="Choose a data set", resets=["new_name"], width=300
@@ -69,30 +69,40 @@ def manage() -> None:
         if removing and name is not None:
             with st.spinner("Looking for its runs and models"):
                 removal = what_would_go(name)
-            _confirm(removal)
+            _confirm_removal(removal)
     except MccfError as error:
         problem(error)
 
 
+def _show_list(entries: dict[str, catalogue.Entry]) -> None:
+    rows = []
+    for name, entry in entries.items():
+        source = entry.title if entry.origin == "upload" else "Download"
+        rows.append((name, entry.date, source))
+    table(Grid.of(pd.DataFrame(rows, columns=["Name", "Date", "From"])))
+
+
 def _offer_undo(name: str) -> None:
     change = versions.last_change(catalogue.kept_folder(name))
+    if change is None:
+        return
     # With the change in its key, a press can't undo one that another tab has made since.
-    if change and st.button(f"Undo {plain(change.description)}", icon=":material/undo:", key=change.earlier_file):
+    if st.button(f"Undo {plain(change.description)}", icon=":material/undo:", key=change.earlier_file):
         st.session_state[_NEWS] = undo(name)
         st.rerun()
 
 
 def _rename(old: str, wanted: str) -> None:
     new = catalogue.rename(old, wanted)
-    following = {choice: [new] for choice in ("data", "manage", "append_to") if url.value(choice) == old}
-    url.update(following, forgetting=["new_name"])
+    updated_choices = {choice: [new] for choice in ("data", "manage", "append_to") if url.value(choice) == old}
+    url.update(updated_choices, forgetting=["new_name"])
     st.session_state[_NEWS] = f"Renamed {old} to {new}."
     st.rerun()
 
 
 @st.dialog("Remove this data set?")
-def _confirm(removal: Removal) -> None:
-    """It holds the data set that it names, so no later press can reach another."""
+def _confirm_removal(removal: Removal) -> None:
+    """Ask before removing a data set. The dialog holds the one that it names, so no press can reach another."""
     st.markdown(f"This deletes {plain(removal.contents)} Your own files stay.")
     with st.container(horizontal=True):
         confirmed = st.button("Remove it", type="primary")

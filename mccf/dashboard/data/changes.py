@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields
 import streamlit as st
 
 from mccf.api.appending import Change, KeptDataSet, apply, plan_append, plan_replacement
-from mccf.dashboard.data_choices import Options
-from mccf.dashboard.data_sets import open_with_news
+from mccf.dashboard.data.choices import Keywords
+from mccf.dashboard.data.data_sets import open_with_news
 from mccf.dashboard.shared import widgets
-from mccf.dashboard.shared.text import plain, problem
+from mccf.dashboard.shared.text import in_page_words, plain, problem
 from mccf.data.datasets import catalogue
 from mccf.data.datasets.joining import Decisions
 from mccf.data.datasets.responses import Responses
@@ -28,11 +28,12 @@ class Target:
 
     @property
     def key(self) -> str:
+        """A text that changes whenever the data set, its version or the kind of change does."""
         return repr((self.kept.name, self.kept.folder, self.kept.version, self.is_replaced))
 
 
 def choose_target() -> Target | None:
-    """Return None if the upload is to become a data set of its own."""
+    """Ask which data set the upload is for. Return None if it is to become one of its own."""
     uploads = {name: entry for name, entry in catalogue.entries().items() if entry.origin == "upload"}
     if not uploads:
         return None
@@ -44,16 +45,18 @@ def choose_target() -> Target | None:
         ways = {"append": "Add its new rows", "replace": "Replace the old rows"}
         way = widgets.segments("append_how", "With this file", ways)
     path = uploads[name].path
-    return Target(_opened(name, repr((path, path and file_version(path)))), way == "replace")
+    version = repr((path, path and file_version(path)))
+    return Target(_open_data_set(name, version), is_replaced=way == "replace")
 
 
-def reading_options(options: Options) -> Options:
-    """Leave out the answers to an append's own questions."""
+def reading_options(options: Keywords) -> Keywords:
+    """Return the options without the answers to an append's own questions."""
     return {name: value for name, value in options.items() if name not in _DECISIONS}
 
 
 @st.cache_resource(max_entries=1, show_spinner="Comparing the file with the data set")
-def planned(_target: Target, _export: Responses, _options: Options, key: tuple[str, ...]) -> Change | MccfError:
+def plan_change(_target: Target, _export: Responses, _options: Keywords, key: tuple[str, ...]) -> Change | MccfError:
+    """Plan the append or replacement, or return the error that stops it. `key` stands for the other arguments."""
     options = ReadOptions.of(reading_options(_options))
     kept = _target.kept
     try:
@@ -66,8 +69,8 @@ def planned(_target: Target, _export: Responses, _options: Options, key: tuple[s
 
 
 def offer_change(change: Change, key: str) -> None:
-    """The button's key holds the plan's, so a press can only apply the change that was on the screen."""
-    st.info(plain(change.summary(is_done=False)), icon=":material/preview:")
+    """Show a change and a button to apply it. The button's key holds the plan's, so it can apply no other."""
+    st.info(in_page_words(change.summary(is_done=False)), icon=":material/preview:")
     show_examples(change.examples)
     label = "Replace and use" if change.is_replacement else "Append and use"
     if not st.button(label, type="primary", disabled=change.changes_nothing, key=f"apply {key}"):
@@ -81,10 +84,11 @@ def offer_change(change: Change, key: str) -> None:
 
 
 def show_examples(examples: list[str] | tuple[str, ...]) -> None:
+    """List example rows, if there are any."""
     if examples:
         st.markdown("\n".join(f"- {plain(example)}" for example in examples))
 
 
 @st.cache_resource(max_entries=1, show_spinner="Opening the data set")
-def _opened(name: str, version: str) -> KeptDataSet:
+def _open_data_set(name: str, version: str) -> KeptDataSet:
     return KeptDataSet.open(name)
