@@ -1,8 +1,8 @@
-"""run_study, and what it returns."""
+"""`mccf.run_study`, which runs the comparisons of a study file, and the `StudyResults` that it returns."""
 
 import shlex
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +10,11 @@ import pandas as pd
 from mccf.api.results import Results
 from mccf.api.training import run_with_bars
 from mccf.errors import MccfError
-from mccf.experiments.study import Study, load_study
+from mccf.experiments.study import Study, StudyOutcome, load_study
 from mccf.jobs.client import Queue, default_queue
-from mccf.report.study_files import prepare_folder, write_folder
-from mccf.report.study_tables import Found, results_table
+from mccf.messages import joined
+from mccf.report.study.folder import prepare_folder, write_folder
+from mccf.report.study.tables import results_table
 from mccf.storage.files import PathLike
 
 _EVERY_METHOD = "every method"
@@ -42,16 +43,16 @@ class StudyResults:
     ['demo']
     """
 
-    study: Study
-    results: dict[str, Results] = field(default_factory=dict)
-    failures: dict[str, dict[str, str]] = field(default_factory=dict)
-    files: list[Path] = field(default_factory=list)
+    _outcome: StudyOutcome
+    results: dict[str, Results]
+    failures: dict[str, dict[str, str]]
+    files: list[Path]
 
     def __repr__(self) -> str:
         return repr(self.table())
 
     def table(self) -> pd.DataFrame:
-        """The table across data sets.
+        """Return the table across data sets.
 
         Returns
         -------
@@ -68,7 +69,7 @@ class StudyResults:
         ...     run_study(path, progress=False).table().index.tolist()
         [('demo', 'constant')]
         """
-        return results_table(self.study, by_part(self)).frame.set_index(["data", "method"])
+        return results_table(self._outcome).frame.set_index(["data", "method"])
 
 
 def run_study(
@@ -108,39 +109,34 @@ def run_study(
     ...     run_study(path, f"{folder}/out", progress=False).files[0].name
     'results.csv'
     """
-    done = carry_out(load_study(path), output, default_queue(cluster, jobs), progress)
-    for sentence in problems(done):
+    outcome, files = execute_study(load_study(path), output, default_queue(cluster, jobs), progress)
+    for sentence in outcome.problems():
         warnings.warn(sentence, stacklevel=2)
-    return done
+    results = {part.name: Results(comparison) for part, comparison in outcome.comparisons.items()}
+    return StudyResults(outcome, results, outcome.failures, files)
 
 
-def carry_out(study: Study, output: PathLike | None, queue: Queue, progress: bool = True) -> StudyResults:
+def execute_study(
+    study: Study, output: PathLike | None, queue: Queue, progress: bool = True
+) -> tuple[StudyOutcome, list[Path]]:
+    """Train a study on each of its data sets. Return the outcome, and the files that were written to `output`."""
     folder = None if output is None else Path(output).expanduser()
     if folder is not None:
         prepare_folder(study, folder)
-    done = StudyResults(study)
+
+    outcome = StudyOutcome(study)
     for part in study.parts:
         try:
-            results = run_with_bars(part.experiment, queue, part.predictions, progress)
+            comparison = run_with_bars(part.experiment, queue, part.predictions, progress)
         except MccfError as error:  # the other data sets may still give results
-            done.failures[part.name] = {_EVERY_METHOD: str(error)}
+            outcome.failures[part.name] = {_EVERY_METHOD: error.message}
             continue
-        results.command = shlex.join(["mccf", "run", study.path.name])
-        done.results[part.name] = results
-        if results.failures:
-            done.failures[part.name] = results.failures
-    if not done.results:
-        raise MccfError("\n".join(problems(done)))
-    if folder is not None:
-        done.files = write_folder(study, by_part(done), done.failures, folder)
-    return done
+        comparison.command = shlex.join(["mccf", "run", study.path.name])
+        outcome.comparisons[part] = comparison
+        if comparison.failures:
+            outcome.failures[part.name] = comparison.failures
+    if not outcome.comparisons:
+        raise MccfError(joined(outcome.problems(), "\n"))
 
-
-def by_part(done: StudyResults) -> Found:
-    return {part: done.results[part.name] for part in done.study.parts if part.name in done.results}
-
-
-def problems(done: StudyResults) -> list[str]:
-    """A sentence for each method that is missing, or whose figures must be read with care."""
-    by_data = done.failures | {name: results.problems() for name, results in done.results.items()}
-    return [f"{data}, {method}: {why}" for data, own in by_data.items() for method, why in own.items()]
+    files = [] if folder is None else write_folder(outcome, folder)
+    return outcome, files

@@ -1,28 +1,25 @@
-"""sweep, and what it returns."""
+"""`mccf.sweep`, which cross-validates a method at each value of one setting, and the `Sweep` that it returns."""
 
-import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from mccf.api.results import Results
-from mccf.api.training import run_with_bars
-from mccf.data.datasets.catalogue import read_ratings, read_test_ratings
-from mccf.data.ratings import Ratings
-from mccf.data.splits import Split
+from mccf.api.training import read_experiment, run_with_bars, warn_of_problems
 from mccf.errors import MccfError, check_by_name
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import MetricLike, choose_metrics
-from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import Experiment, split_data
+from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
+from mccf.experiments.spec import ExperimentSpec
 from mccf.experiments.tuning import LIST_OBJECTIVE, default_objective
-from mccf.jobs.client import default_queue
-from mccf.report.sweeps import Curve, check_chart_name, sweep_frame, write_chart
+from mccf.jobs.client import Queue, default_queue
+from mccf.messages import Text
+from mccf.report.study.sweep import Curve, check_chart_name, sweep_frame, write_chart
 from mccf.settings import as_typed
 from mccf.storage.files import PathLike
 
@@ -49,7 +46,7 @@ class Sweep:
         return repr(self.table())
 
     def table(self) -> pd.DataFrame:
-        """The metric at each value.
+        """Return the metric at each value.
 
         Returns
         -------
@@ -101,12 +98,12 @@ def sweep(
     metric: MetricLike | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
-    folds: int = 5,
-    seed: int = 42,
-    split: str = "random",
+    folds: int = ExperimentSpec.folds,
+    seed: int = ExperimentSpec.seed,
+    split: str = ExperimentSpec.split,
     holdout: float | None = None,
     test: Any = None,
-    repeats: int = 1,
+    repeats: int = ExperimentSpec.repeats,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: bool = True,
@@ -148,70 +145,76 @@ def sweep(
     >>> sweep("demo", "baseline", {"reg_i": [1, 5000]}, "MAE", folds=2, progress=False).table()["MAE"].idxmin().item()
     1.0
     """
-    train = read_ratings(ratings)
-    held_out = None if test is None else read_test_ratings(test, train)
-    ratings, cut = split_data(train, held_out, split, folds, seed, holdout)
-    planned = plan_sweep(ratings, method, over, metric, settings or {}, cut, repeats, config)
-    found = planned.finished(run_with_bars(planned.experiment, default_queue(cluster, jobs), progress=progress))
-    for row, reason in found.results.problems().items():
-        warnings.warn(f"{row}: {reason}", stacklevel=2)
-    return found
+    grid = sweep_grid(method, over, metric, settings or {})
+    spec = ExperimentSpec(split=split, folds=folds, holdout=holdout, test=test, seed=seed, repeats=repeats)
+    experiment = read_experiment(ratings, spec, grid.methods)
+    curve = run_sweep(grid, experiment, config, default_queue(cluster, jobs), progress)
+    warn_of_problems(curve.comparison)
+    return Sweep(Results(curve.comparison), curve)
 
 
 @dataclass(frozen=True)
-class PlannedSweep:
-    experiment: Experiment
+class SweepGrid:
+    """The values of one setting, each with the method that has it, and the metric to measure them by."""
+
     setting: str
-    values: dict[str, Any]  # by row
+    values: dict[str, Any]  # by the name of each method's row
+    methods: list[MethodSpec]
     metric: Metric
-    config: EvalConfig
-
-    def finished(self, results: Results) -> Sweep:
-        values = {row: value for row, value in self.values.items() if row in results.runs}
-        return Sweep(results, Curve(results, self.setting, values, self.metric, self.config))
 
 
-def plan_sweep(
-    ratings: Ratings,
+def sweep_grid(
     method: str | type,
     over: Mapping[str, Iterable[Any]],
     metric: MetricLike | None,
     settings: Mapping[str, Any],
-    split: Split,
-    repeats: int,
-    view: Mapping[str, Any],
     classes: NamedClasses | None = None,
-) -> PlannedSweep:
-    """Check all of it, and train nothing."""
+) -> SweepGrid:
+    """Check what is to be swept, and make a method for each distinct value. Numbers are put in order."""
     if not isinstance(over, Mapping) or len(over) != 1:
-        raise MccfError("`over=` takes one setting and its values, as in {'n_factors': [5, 20, 100]}.")
+        raise MccfError(Text("{over} takes one setting and its values, as in {{'n_factors': [5, 20, 100]}}."))
     ((setting, given),) = over.items()
-    check_by_name("`settings=`", settings, "{'n_epochs': 10}")
+    check_by_name(Text("{settings}"), settings, "{'n_epochs': 10}")
     if setting in settings:
         raise MccfError(f"{setting} is the setting to sweep, so it can't also be fixed.")
-    specs = {}
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [given]
+
+    methods = {}
     values = {}
-    for value in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        (spec,) = method_specs({"it": method}, {"it": {**settings, setting: value}}, classes)
-        parsed = (vars(spec.model.settings) | spec.changes).get(setting, value)
-        row = f"{setting}={as_typed(parsed).removesuffix('.0')}"
-        specs[row] = MethodSpec(row, spec.model, spec.reference)
-        values[row] = parsed
+    for typed in given:
+        (variant,) = method_specs({"swept": method}, {"swept": {**settings, setting: typed}}, classes)
+        parsed_settings = vars(variant.model.settings) | variant.changes
+        value = parsed_settings.get(setting, typed)
+        row = f"{setting}={as_typed(value).removesuffix('.0')}"
+        methods[row] = replace(variant, name=row)
+        values[row] = value
     if len(values) < 2:
-        raise MccfError(f"`over=` needs at least two different values of {setting}.")
+        raise MccfError(Text("{over} needs at least two different values of {name}.", name=setting))
     if all(type(value) in (int, float) for value in values.values()):
         values = dict(sorted(values.items(), key=lambda pair: pair[1]))
-    chosen = _metric_for(next(iter(specs.values())), metric)
-    experiment = Experiment(ratings, [specs[row] for row in values], split, repeats, chosen.needs_catalogue)
-    untrained = Comparison(experiment, {})
-    config = untrained.config(**view)
-    return PlannedSweep(experiment, setting, values, untrained.one_metric(chosen, config), config)
+    in_order = [methods[row] for row in values]
+    return SweepGrid(setting, values, in_order, _metric_for(in_order[0], metric))
 
 
-def _metric_for(spec: MethodSpec, metric: MetricLike | None) -> Metric:
-    model = spec.model
-    usual = default_objective(model)
-    (chosen,) = choose_metrics([usual if metric is None else metric], top_n=True)
-    if chosen.needs_ratings and not model.predicts_ratings:
-        raise MccfError(f"{spec.method_label} only ranks, so it has no {chosen.name}. Try NDCG or {LIST_OBJECTIVE}.")
+def _metric_for(method: MethodSpec, metric: MetricLike | None) -> Metric:
+    if metric is None:
+        metric = default_objective(method.model)
+    (chosen,) = choose_metrics([metric], top_n=True)
+    if chosen.needs_ratings and not method.model.predicts_ratings:
+        cause = f"{method.method_label} only ranks, so it has no {chosen.name}."
+        raise MccfError(cause, f"Try NDCG or {LIST_OBJECTIVE}.")
     return chosen
+
+
+def run_sweep(
+    grid: SweepGrid, experiment: Experiment, view: Mapping[str, Any], queue: Queue, progress: bool = True
+) -> Curve:
+    """Train the experiment of a grid's methods, and return the curve. `view` holds K, the threshold and the like."""
+    experiment = replace(experiment, top_n=grid.metric.needs_catalogue)
+    untrained = Comparison(experiment, {})  # so that a bad view is refused before anything trains
+    config = untrained.config(**view)
+    metric = untrained.one_metric(grid.metric, config)
+    comparison = run_with_bars(experiment, queue, progress=progress)
+    finished = {row: value for row, value in grid.values.items() if row in comparison.runs}
+    return Curve(comparison, grid.setting, finished, metric, config)

@@ -1,12 +1,10 @@
-"""compare and fit."""
+"""`mccf.compare` and `mccf.fit`, which train methods as cached jobs and wait for them."""
 
 import copy
 import warnings
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from mccf.api.results import Results
@@ -14,32 +12,33 @@ from mccf.data.datasets.catalogue import read_ratings, read_test_ratings
 from mccf.data.ratings import Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import whole_number
-from mccf.experiments.experiment import Experiment, split_data
+from mccf.experiments.comparison import Comparison
+from mccf.experiments.experiment import Experiment, methods_of
 from mccf.experiments.methods import MethodSpec, method_specs
-from mccf.experiments.running import run_experiment, run_one, say_before_training
-from mccf.experiments.tuning import tuned
+from mccf.experiments.running import run_experiment, run_one, warn_unless_cached
+from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.client import Queue, default_queue
 from mccf.jobs.job import FIT, Job
+from mccf.models.artifact import UnsavableModel
 from mccf.models.base import Model
 from mccf.models.cost import caution, check_suits
 from mccf.models.leaks import say_what_is_withheld, withheld_attributes
-from mccf.models.saving import UnsavableModel, load_model
+from mccf.models.saving import load_model
 from mccf.report.progress import bars, job_bars
 
-_DEFAULT_SEED = 42
 
-
+@ExperimentSpec.document
 def compare(
     ratings: Any,
     methods: Any = None,
-    folds: int = 5,
-    seed: int = _DEFAULT_SEED,
+    folds: int = ExperimentSpec.folds,
+    seed: int = ExperimentSpec.seed,
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
-    split: str = "random",
+    split: str = ExperimentSpec.split,
     holdout: float | None = None,
     test: Any = None,
-    repeats: int = 1,
+    repeats: int = ExperimentSpec.repeats,
     top_n: bool | Collection[str] = False,
     tune: int | None = None,
     tune_for: str | None = None,
@@ -54,25 +53,7 @@ def compare(
     ----------
     ratings
         Ratings, or anything that `read_ratings` takes.
-    methods
-        Names, models or Surprise algorithms, in a list or in a dict by row name. The default is ours but for the
-        rivals, and "all" has those too.
-    folds, seed, split, repeats
-        How the ratings are cut. `split` is "random", "per-user", "leave-one-out", "time", "user" or "item". Each
-        repeat takes the next seed, for its folds and its models.
-    holdout
-        The share of the ratings in a single test set, in place of folds.
-    settings
-        By row name, the settings of methods that are given by name.
-    test
-        Test ratings, in place of folds.
-    top_n
-        Also rank the whole catalogue for each user: with every method if True, or with those of these row names.
-    tune, tune_for
-        The trials that each method gets to choose its settings, inside each fold's training rows, and the metric to
-        choose by. The default is RMSE, and catalogue_recall for the methods that are made for lists.
-    predictions
-        By row name, files or DataFrames of predictions that another tool made on our folds.
+    {options}
     jobs, cluster
         The number of local workers, or a Dask scheduler's address.
     progress
@@ -92,22 +73,32 @@ def compare(
     >>> compare("demo", ["constant", "item-median"], folds=2, progress=False).table()["MAE"].idxmin()
     'item-median'
     """
-    train = read_ratings(ratings)
-    held_out = None if test is None else read_test_ratings(test, train)
-    ratings, chosen = split_data(train, held_out, split, folds, seed, holdout)
-    experiment = Experiment(ratings, tuned(method_specs(methods, settings), tune, tune_for), chosen, repeats, top_n)
-    results = run_with_bars(experiment, default_queue(cluster, jobs), predictions, progress)
-    for method, reason in results.problems().items():
-        warnings.warn(f"{method}: {reason}", stacklevel=2)
-    return results
+    spec = ExperimentSpec.among(locals())
+    experiment = read_experiment(ratings, spec, methods_of(spec))
+    comparison = run_with_bars(experiment, default_queue(cluster, jobs), spec.predictions, progress)
+    warn_of_problems(comparison)
+    return Results(comparison)
+
+
+def read_experiment(data: Any, spec: ExperimentSpec, methods: list[MethodSpec]) -> Experiment:
+    """Read the ratings and any test ratings, and apply a specification to them."""
+    ratings = read_ratings(data)
+    test = None if spec.test is None else read_test_ratings(spec.test, ratings)
+    return Experiment.of(spec, methods, ratings, test)
 
 
 def run_with_bars(
     experiment: Experiment, queue: Queue, predictions: Mapping[str, Any] | None = None, progress: bool = True
-) -> Results:
+) -> Comparison:
+    """Run an experiment, with progress bars on standard error."""
     with job_bars(progress) as show:
-        found = run_experiment(experiment, queue, show, predictions)
-    return Results(**{field.name: getattr(found, field.name) for field in fields(found)})
+        return run_experiment(experiment, queue, show, predictions)
+
+
+def warn_of_problems(comparison: Comparison) -> None:
+    """Warn the caller of a public function of each method that is missing, or must be read with care."""
+    for method, problem in comparison.problems().items():
+        warnings.warn(f"{method}: {problem}", stacklevel=3)
 
 
 def fit(
@@ -150,37 +141,39 @@ def fit(
     [1, 2, 3]
     """
     name = method if isinstance(method, str) else "this model"
-    (spec,) = method_specs({name: method}, {name: settings})
+    (row,) = method_specs({name: method}, {name: settings})
     if seed is None:
-        seed = method.seed if isinstance(method, Model) else _DEFAULT_SEED
-    return fit_method(read_ratings(ratings), spec, seed, default_queue(cluster, jobs), progress)
+        seed = method.seed if isinstance(method, Model) else ExperimentSpec.seed
+    return fit_method(read_ratings(ratings), row, seed, default_queue(cluster, jobs), progress)
 
 
-def fit_method(ratings: Ratings, spec: MethodSpec, seed: int, queue: Queue, progress: bool = True) -> Model:
-    check_suits(spec.model, ratings)
-    job = spec.job(ratings, FIT, whole_number("seed", seed, 0, MAX_SEED))
-    if "attributes" in spec.model.reads:
+def fit_method(ratings: Ratings, method: MethodSpec, seed: int, queue: Queue, progress: bool = True) -> Model:
+    """Return a method's model fitted on all the ratings, from the cache if it is there."""
+    model = method.model
+    check_suits(model, ratings)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    job = method.job(ratings, FIT, seed)
+    if "attributes" in model.reads:
         say_what_is_withheld(withheld_attributes(ratings))
-    say_before_training(caution(spec.model, ratings, str(spec.model)), queue.store, [job])
-    if not (spec.is_ours or queue.cluster or queue.store.is_done(job)):
-        return _fit_here(job, ratings, spec, queue, progress)
+    warn_unless_cached(caution(model, ratings, str(model)), queue.store, [job])
+
+    uses_queue = method.is_ours or queue.cluster or queue.store.is_done(job)
+    if not uses_queue:
+        return _fit_in_process(job, ratings, method, queue, progress)
     try:
         with job_bars(progress) as show:
-            return run_one(job, ratings, queue, show, partial(_load, spec))
+            return run_one(job, ratings, queue, show, lambda path: load_model(path, type(model)))
     finally:
-        if not spec.is_cached:
+        if not method.is_cached:
             queue.store.clear([job])
 
 
-def _load(spec: MethodSpec, path: Path) -> Model:
-    return load_model(path, type(spec.model))
-
-
-def _fit_here(job: Job, ratings: Ratings, spec: MethodSpec, queue: Queue, progress: bool) -> Model:
-    """So that a user's model comes back whole, even if no file could hold it."""
+def _fit_in_process(job: Job, ratings: Ratings, method: MethodSpec, queue: Queue, progress: bool) -> Model:
+    """Fit a copy of a user's model in this process, so that it comes back whole even if no file could hold it."""
     from mccf.jobs.backends.in_process import run_here
 
-    model = copy.deepcopy(spec.model)
+    model = copy.deepcopy(method.model)
+    store = queue.store if method.is_cached else None
     with bars(progress) as update, suppress(UnsavableModel):
-        run_here(queue.store if spec.is_cached else None, job, ratings, partial(update, str(model)), model)
+        run_here(store, job, ratings, partial(update, str(model)), model)
     return model

@@ -1,4 +1,4 @@
-"""mccf compare, paper, score and folds"""
+"""The commands that measure methods: `mccf compare`, `paper`, `score` and `folds`."""
 
 import shlex
 import sys
@@ -8,36 +8,26 @@ import click
 
 from mccf.cli import options
 from mccf.cli.comparison_views import IN_PLACE_OF_THE_TABLE, View
-from mccf.cli.output import emit, finish, show_text, write_data
+from mccf.cli.experiment_options import (
+    experiment_options,
+    load_experiment,
+    load_methods,
+    pop_spec,
+    single_k_view,
+    warn_if_folds_unused,
+)
+from mccf.cli.output import finish, show_text, write_data
 from mccf.errors import MccfError
+from mccf.experiments.spec import ExperimentSpec, ViewSpec
 from mccf.storage.inputs import check_outputs
 
 
 @click.command()
 @click.argument("data")
-@click.option(
-    "--methods",
-    metavar="A,B",
-    help="Names, ALIAS=NAME to have one twice, or [NAME=]FILE.py:CLASS. "
-    'The default is the usual methods, and "all" adds the rivals.',
-)
-@options.splitting
-@options.split_kind
-@options.repeats
-@options.test_file
-@click.option("--top-n", is_flag=True, help="Also rank the whole catalogue for each user, with every method.")
-@click.option("--top-n-for", metavar="A,B", help="As --top-n, with these methods alone.")
-@click.option(
-    "--predictions",
-    metavar="NAME=FILE",
-    multiple=True,
-    help="Add predictions or ranked lists made elsewhere as a row. {fold} in FILE stands for each fold's number.",
-)
-@options.tuning
-@options.training
-@options.several_ks
-@options.judging
-@click.option("--metrics", metavar="A,B", help="The columns to show, such as RMSE,NDCG@5,fit_seconds.")
+@experiment_options()
+@options.cluster
+@options.workers
+@options.declared(ViewSpec)
 @options.formats("markdown", "latex")
 @click.option("--significance", metavar="METRIC", help="Print the tests of each pair in place of the table.")
 @click.option(
@@ -58,140 +48,123 @@ from mccf.storage.inputs import check_outputs
 @options.reading()
 def compare(
     data: str,
-    methods: str | None,
-    repeats: int,
-    top_n: bool,
-    top_n_for: str | None,
-    predictions: tuple[str, ...],
-    tune: int | None,
-    tune_for: str | None,
-    assignments: tuple[str, ...],
     workers: int | None,
     cluster: str | None,
-    metrics: str | None,
     output_format: str,
     report: str | None,
     save_predictions: str | None,
     save_lists: str | None,
-    **rest: Any,
+    **parameters: Any,
 ) -> None:
     """Cross-validate methods, as cached jobs."""
+    from mccf.api.results import Results
     from mccf.api.training import run_with_bars
-    from mccf.evaluation.config import OPTIONS
     from mccf.experiments.comparison import Comparison
-    from mccf.experiments.experiment import Experiment
-    from mccf.experiments.outside_files import sources_by_fold
-    from mccf.experiments.tuning import tuned
+    from mccf.experiments.outside_files import prediction_files
+    from mccf.experiments.predictions import list_frames, prediction_frames
     from mccf.jobs.client import default_queue
     from mccf.report.files import check_html_name, table_kind, write_frames
 
-    view = View(
-        options.comma_list(metrics),
-        {name: rest.pop(name) for name in OPTIONS},
-        output_format,
-        **{name: rest.pop(name) for name in IN_PLACE_OF_THE_TABLE},
-    )
-    specs = options.chosen_methods(methods, assignments)
-    if not tune and (view.chosen or tune_for is not None):
-        raise MccfError(f"{'--chosen' if view.chosen else '--tune-for'} needs a search. Add --tune, such as --tune 30.")
-    specs = tuned(specs, tune, tune_for)
-    if top_n and top_n_for is not None:
-        raise MccfError("Give --top-n for every method, or --top-n-for for some, but not both.")
-    with_lists = options.comma_list(top_n_for) or top_n
-    if save_lists is not None and not with_lists:
-        raise MccfError("--save-lists writes whole-catalogue lists. Add --top-n or --top-n-for.")
+    # Whatever can be refused is refused before anything trains.
+    spec = pop_spec(parameters)
+    view = _pop_view(parameters, output_format)
+    _check_combination(spec, view, save_lists)
+    methods = load_methods(spec)
+    predictions = spec.predictions or {}
+    if view.significance is not None and len(methods) + len(predictions) < 2:
+        raise MccfError("--significance tests pairs of methods.", "Give at least two in --methods.")
     for path in filter(None, (save_predictions, save_lists)):
         table_kind(path)
-    outside = _files_by_name(predictions)
-    view.check(may_have_lists=bool(with_lists or outside))
-    if view.significance is not None and len(specs) + len(outside) < 2:
-        raise MccfError("--significance tests pairs of methods. Give at least two in --methods.")
-    ratings, cut = options.load_split(data, rest)
-    experiment = Experiment(ratings, specs, cut, repeats, with_lists)
-    files = [file for source in outside.values() for file, _ in sources_by_fold(experiment, source)]
-    check_outputs([report, save_predictions, save_lists], inputs=files)
+    experiment = load_experiment(data, spec, methods, parameters)
+    inputs = []
+    for pattern in predictions.values():
+        inputs += prediction_files(experiment, pattern)
+    check_outputs([report, save_predictions, save_lists], inputs=inputs)
     if report is not None:
         check_html_name(report)
-    Comparison(experiment, {}).config(**view.options)  # a bad option is refused before anything trains
-    results = run_with_bars(experiment, default_queue(cluster, workers), outside)
-    results.command = shlex.join(["mccf", *sys.argv[1:]])
+    Comparison(experiment, {}).config(**view.options)
 
-    view.show(results)
+    comparison = run_with_bars(experiment, default_queue(cluster, workers), predictions)
+    comparison.command = shlex.join(["mccf", *sys.argv[1:]])
+
+    view.show(comparison)
     if report is not None:
-        results.report(report, metrics=view.metrics, **view.options)
+        Results(comparison).report(report, metrics=view.metrics, **view.options)
     if save_predictions is not None:
-        write_frames(save_predictions, results.prediction_frames(list(results.runs)))
+        write_frames(save_predictions, prediction_frames(comparison))
     if save_lists is not None:
-        write_frames(save_lists, results.list_frames())
-    finish(results)
+        write_frames(save_lists, list_frames(comparison))
+    finish(comparison)
 
 
-def _files_by_name(predictions: tuple[str, ...]) -> dict[str, str]:
-    files = {}
-    for text in predictions:
-        name, _, file = text.partition("=")
-        if not name or not file:
-            raise MccfError("--predictions takes NAME=FILE, such as theirs=predictions.csv.")
-        if name in files:
-            raise MccfError(f"--predictions names {name!r} twice. For a file a fold, write {{fold}} in one FILE.")
-        files[name] = file
-    return files
+def _pop_view(parameters: dict[str, Any], output_format: str) -> View:
+    """Take the options that say what to print out of the command's parameters."""
+    values = options.pop_values(ViewSpec, parameters)
+    columns = values.pop("metrics")
+    in_place_of_the_table = {name: parameters.pop(name) for name in IN_PLACE_OF_THE_TABLE}
+    return View(columns, values, output_format, **in_place_of_the_table)
+
+
+def _check_combination(spec: ExperimentSpec, view: View, save_lists: str | None) -> None:
+    """Refuse an option that needs another which is not given."""
+    if not spec.tune and (view.chosen or spec.tune_for is not None):
+        flag = "--chosen" if view.chosen else "--tune-for"
+        raise MccfError(f"{flag} needs a search.", "Add --tune, such as --tune 30.")
+    if save_lists is not None and not spec.top_n:
+        raise MccfError("--save-lists writes whole-catalogue lists.", "Add --top-n or --top-n-for.")
+    view.check(may_have_lists=bool(spec.top_n or spec.predictions))
 
 
 @click.command()
 @click.argument("data")
 @click.option("--table", type=click.IntRange(3, 6), default=6, show_default=True, help="Its number in the paper.")
-@options.splitting
-@options.repeats
-@options.training
+@experiment_options("settings", "folds", "seed", "repeats")
+@options.cluster
+@options.workers
 @options.formats("markdown", "latex")
 @options.reading()
 def paper(
-    data: str,
-    table: int,
-    folds: int,
-    seed: int,
-    repeats: int,
-    assignments: tuple[str, ...],
-    workers: int | None,
-    cluster: str | None,
-    output_format: str,
-    **reading: Any,
+    data: str, table: int, workers: int | None, cluster: str | None, output_format: str, **parameters: Any
 ) -> None:
     """One of the paper's tables beside ours, under its protocol."""
     from mccf.api.training import run_with_bars
-    from mccf.data.splits import Split
-    from mccf.experiments.experiment import Experiment
+    from mccf.cli.answer import emit_table
     from mccf.jobs.client import default_queue
-    from mccf.paper.tables import paper_frame, paper_grid, paper_methods
+    from mccf.paper.tables import paper_methods, paper_table
     from mccf.paper.verdicts import verdict
 
-    chosen = paper_methods(table, options.parse_settings(assignments))
-    experiment = Experiment(options.load(data, reading), chosen, Split("random", folds, seed), repeats)
-    if table != 6 and experiment.refusals:
-        raise MccfError(next(iter(experiment.refusals.values())))
-    results = run_with_bars(experiment, default_queue(cluster, workers))
-    emit(output_format, paper_frame(results, table), lambda: paper_grid(results, table))
-    for sentence in verdict(results, table):
+    spec = pop_spec(parameters)
+    methods = paper_methods(table, spec.settings)
+    experiment = load_experiment(data, spec, methods, parameters)
+    if table != 6 and experiment.refusals:  # only Table 6 has rows that stand without the others
+        first_reason = next(iter(experiment.refusals.values()))
+        raise MccfError(first_reason)
+    comparison = run_with_bars(experiment, default_queue(cluster, workers))
+    emit_table(paper_table(comparison, table), output_format)
+    for sentence in verdict(comparison, table):
         show_text(f"- {sentence}", err=output_format != "table")
-    finish(results)
+    finish(comparison)
 
 
 @click.command()
 @click.argument("file")
-@options.viewing
+@single_k_view
 @options.formats()
 def score(file: str, output_format: str, **config: Any) -> None:
     """Our metrics for anyone's predictions. FILE has the columns user, truth, prediction."""
     import pandas as pd
 
+    from mccf.cli.answer import emit_table
     from mccf.evaluation import score as scoring
     from mccf.evaluation.choice import choose_metrics
+    from mccf.report.answer import Table
 
     scores = scoring.score(file, **config)
-    metrics = choose_metrics(None, top_n=False)
-    rows = [(metric.name, scores[metric.name], scores[f"{metric.name}_n"], metric.counted) for metric in metrics]
-    emit(output_format, pd.DataFrame(rows, columns=["metric", "value", "rests on", "of"]), as_json=scores)
+    rows = []
+    for metric in choose_metrics(None, top_n=False):
+        rows.append((metric.name, scores[metric.name], scores[f"{metric.name}_n"], metric.counted))
+    frame = pd.DataFrame(rows, columns=["metric", "value", "rests on", "of"])
+    emit_table(Table.of(frame), output_format, as_json=scores)
 
 
 @click.command()
@@ -199,15 +172,16 @@ def score(file: str, output_format: str, **config: Any) -> None:
 @click.option(
     "--output", "--out", "-o", type=options.PATH, metavar="FOLDER", required=True, help="Write the files here."
 )
-@options.splitting
-@options.split_kind
+@experiment_options("split", "folds", "holdout", "seed")
 @options.reading()
-def folds(data: str, output: str, folds: int, seed: int, split: str, holdout: float | None, **reading: Any) -> None:
+def folds(data: str, output: str, **parameters: Any) -> None:
     """Write our folds as CSV files, for other tools."""
-    from mccf.data.splits import Split
+    from mccf.experiments.experiment import split_of
     from mccf.report.folds import write_folds
 
-    cut = Split(split, folds, seed, holdout)
-    options.say_if_folds_unused(cut, folds)
-    for path in write_folds(options.load(data, reading), cut, output):
+    spec = pop_spec(parameters)
+    split = split_of(spec)
+    warn_if_folds_unused(spec, split)
+    ratings = options.load(data, parameters)
+    for path in write_folds(ratings, split, output):
         write_data(f"{path}\n")

@@ -1,12 +1,16 @@
-"""mccf run"""
+"""The command `mccf run`, which runs a study file."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, say, show_text
+from mccf.cli.output import say, show_text
 from mccf.errors import counted
+
+if TYPE_CHECKING:
+    from mccf.experiments.study import Part
 
 
 @click.command()
@@ -36,29 +40,39 @@ def run(
       metrics = ["RMSE", "NDCG", "fit_seconds"]
       k = [5, 10]
     """
-    from mccf.api.studies import by_part, carry_out, problems
-    from mccf.data.summary import left_out
+    from mccf.api.studies import execute_study
+    from mccf.cli.answer import emit_table
     from mccf.experiments.study import load_study
     from mccf.jobs.client import default_queue
-    from mccf.report.study_tables import results_table
+    from mccf.report.study.tables import results_table
 
     study = load_study(study_file)
     for part in study.parts:
-        experiment = part.experiment
-        methods = counted(len(experiment.able), "method")
-        folds = counted(experiment.split.folds * experiment.repeats, "fold")
-        sizes = f"{counted(len(experiment.ratings), 'rating')}, {methods} ({len(experiment.tuned)} tuned), {folds}."
-        for sentence in [sizes, *left_out(experiment.ratings), *(experiment.refusals.values() if check else [])]:
-            show_text(f"{part.name}: {sentence}", err=True)
+        _describe(part, with_refusals=check)
     if check:
         return
-    done = carry_out(study, output, default_queue(cluster, workers))
-    table = results_table(study, by_part(done))
-    emit(output_format, table.frame, lambda: table.grid)
-    for sentence in problems(done):
+
+    outcome, files = execute_study(study, output, default_queue(cluster, workers))
+    emit_table(results_table(outcome), output_format)
+    for sentence in outcome.problems():
         say(sentence)
-    if done.files:
-        show_text(f"Wrote {counted(len(done.files), 'file')} to {output}. Start with report.html.", err=True)
-    # A method that doesn't suit the data is no error, but a job that failed is.
-    if any(done.failures.get(part.name, {}).keys() - part.experiment.refusals.keys() for part in study.parts):
+    if files:
+        show_text(f"Wrote {counted(len(files), 'file')} to {output}. Start with report.html.", err=True)
+    if outcome.has_failed_jobs:
         sys.exit(1)
+
+
+def _describe(part: "Part", with_refusals: bool) -> None:
+    """Say what will run on one data set, and what was left out in reading it."""
+    from mccf.data.summary import left_out
+
+    experiment = part.experiment
+    ratings = counted(len(experiment.ratings), "rating")
+    methods = counted(len(experiment.able), "method")
+    folds = counted(len(experiment.folds), "fold")
+    sentences = [f"{ratings}, {methods} ({len(experiment.tuned)} tuned), {folds}."]
+    sentences += left_out(experiment.ratings)
+    if with_refusals:
+        sentences += experiment.refusals.values()
+    for sentence in sentences:
+        show_text(f"{part.name}: {sentence}", err=True)

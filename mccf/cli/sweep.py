@@ -1,12 +1,15 @@
-"""mccf sweep"""
+"""The command `mccf sweep`, which draws a metric against one of a method's settings."""
 
 from typing import Any
 
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, finish, say, show_text
+from mccf.cli.experiment_options import experiment_options, load_experiment, pop_spec, single_k_view
+from mccf.cli.output import finish, say, show_text
 from mccf.errors import MccfError, check_choice
+from mccf.experiments.spec import ViewSpec
+from mccf.options import split_commas
 from mccf.storage.inputs import check_outputs
 
 
@@ -17,12 +20,10 @@ from mccf.storage.inputs import check_outputs
     "--over", metavar="KEY=A,B,C", required=True, help="The setting and its values, as in n_factors=5,20,100."
 )
 @click.option("--metric", help="The default is RMSE, and catalogue_recall for a method whose point is its lists.")
-@options.splitting
-@options.split_kind
-@options.repeats
-@options.test_file
-@options.training
-@options.viewing
+@experiment_options("settings", "split", "folds", "holdout", "test", "seed", "repeats")
+@options.cluster
+@options.workers
+@single_k_view
 @options.formats("markdown", "latex")
 @click.option("--output", "--out", "-o", type=options.FILE, metavar="FILE.html", help="Also write the chart.")
 @options.reading()
@@ -31,43 +32,47 @@ def sweep(
     method: str,
     over: str,
     metric: str | None,
-    repeats: int,
-    assignments: tuple[str, ...],
     workers: int | None,
     cluster: str | None,
     output_format: str,
     output: str | None,
-    **rest: Any,
+    **parameters: Any,
 ) -> None:
     """Draw a metric against one of a method's settings."""
-    from mccf.api.sweeps import plan_sweep
-    from mccf.api.training import run_with_bars
-    from mccf.evaluation.config import OPTIONS
+    from mccf.api.sweeps import run_sweep, sweep_grid
+    from mccf.cli.answer import emit_table
     from mccf.experiments.methods import import_classes
     from mccf.jobs.client import default_queue
-    from mccf.report import sweeps
+    from mccf.report.study import sweep as report
 
-    setting, equals, values = over.partition("=")
-    if not equals:
-        raise MccfError(f"--over takes KEY=A,B,C, such as n_factors=5,20,100, not {over!r}.")
+    spec = pop_spec(parameters)
+    view = ViewSpec.among(parameters)
     if output is not None:
-        sweeps.check_chart_name(output)
+        report.check_chart_name(output)
     (name,), classes = import_classes([method])
-    settings = options.parse_settings(assignments)
+    settings = spec.settings or {}
     for target in settings:
         check_choice("method to set", target, [name])
-    view = {option: rest.pop(option) for option in OPTIONS}
-    ratings, cut = options.load_split(data, rest)
+    grid = sweep_grid(name, _parse_over(over, name), metric, settings.get(name, {}), classes)
+    experiment = load_experiment(data, spec, grid.methods, parameters)
     check_outputs([output])
-    swept = {setting.strip().removeprefix(f"{name}.").replace("-", "_"): options.comma_list(values) or []}
-    planned = plan_sweep(ratings, name, swept, metric, settings.get(name, {}), cut, repeats, view, classes)
-    found = planned.finished(run_with_bars(planned.experiment, default_queue(cluster, workers)))
+
+    curve = run_sweep(grid, experiment, view.config_options, default_queue(cluster, workers))
     if output_format == "table":
-        show_text("\n".join([*sweeps.sweep_drawing(found.curve), ""]))
-    emit(output_format, sweeps.sweep_frame(found.curve), lambda: sweeps.sweep_grid(found.curve))
+        show_text("\n".join([*report.text_chart(curve), ""]))
+    emit_table(report.sweep_table(curve), output_format)
     if output_format in ("csv", "json"):  # the others have it in their caption
-        say(sweeps.FLATTERS)
-    say(sweeps.TUNE_INSTEAD)
+        say(report.SELECTION_BIAS)
+    say(report.TUNE_INSTEAD)
     if output is not None:
-        found.chart(output)
-    finish(found.results)
+        report.write_chart(output, curve)
+    finish(curve.comparison)
+
+
+def _parse_over(text: str, method: str) -> dict[str, list[str]]:
+    """Parse KEY=A,B,C. The key may be written as --set takes it, after the method's name."""
+    key, equals, values = text.partition("=")
+    if not equals:
+        raise MccfError(f"--over takes KEY=A,B,C, such as n_factors=5,20,100, not {text!r}.")
+    setting = key.strip().removeprefix(f"{method}.").replace("-", "_")
+    return {setting: split_commas(values)}

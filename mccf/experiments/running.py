@@ -10,80 +10,99 @@ from mccf.errors import MccfError, check_by_name
 from mccf.experiments.collect import collect
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import MethodSpec
 from mccf.experiments.outside import outside_runs
 from mccf.jobs.client import Queue
 from mccf.jobs.job import TRIAL, Job
 from mccf.jobs.store import State, Status, Store
+from mccf.messages import Text, joined
 from mccf.models.leaks import say_what_is_withheld
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile
 from mccf.storage.inputs import protect
 
 Loaded = TypeVar("Loaded")
-Show = Callable[[list[Status]], None]
+ShowProgress = Callable[[list[Status]], None]
 _log = logging.getLogger("mccf")  # unless the caller sets up logging, a warning is a plain line on standard error
 
 
 def run_experiment(
-    experiment: Experiment, queue: Queue, show: Show, predictions: Mapping[str, Any] | None = None
+    experiment: Experiment, queue: Queue, show: ShowProgress, predictions: Mapping[str, Any] | None = None
 ) -> Comparison:
-    predictions = {} if predictions is None else predictions
-    check_by_name("`predictions=`", predictions, "{'theirs': 'predictions.csv'}")
+    """Train what the cache lacks, and return the comparison, with a further row for each of the `predictions`."""
+    if predictions is None:
+        predictions = {}
+    check_by_name(Text("{predictions}"), predictions, "{'theirs': 'predictions.csv'}")
     protect(*predictions.values())
     outside = {name: outside_runs(experiment, source) for name, source in predictions.items()}
-    if clash := outside.keys() & {spec.name for spec in experiment.methods}:
-        raise MccfError(f"Two rows are called {clash.pop()!r}. Give the predictions another name.")
+    for method in experiment.methods:
+        if method.name in outside:
+            raise MccfError(f"Two rows are called {method.name!r}.", "Give the predictions another name.")
+
     say_what_is_withheld(experiment.withheld)
     for name, caution in experiment.cautions.items():
-        say_before_training(caution, queue.store, experiment.jobs[name])
+        warn_unless_cached(caution, queue.store, experiment.jobs[name])
     try:
         results = _train(experiment, queue, show)
     finally:
-        if uncached := [job for spec in experiment.able if not spec.is_cached for job in experiment.jobs_of(spec.name)]:
-            queue.store.clear(with_trials(queue.store, uncached))
+        _clear_uncached(experiment, queue.store)
+
     files = {name: str(source) for name, source in predictions.items() if isinstance(source, str | Path)}
     results = replace(results, runs=results.runs | outside, files=files)
     if not results.runs:
-        raise MccfError(" ".join(f"{name}: {why}" for name, why in results.failures.items()) or "No method was given.")
+        reasons = [f"{name}: " + reason for name, reason in results.failures.items()]
+        raise MccfError(joined(reasons) or "No method was given.")
     return results
 
 
-def with_trials(store: Store, jobs: list[Job]) -> list[Job]:
-    """These jobs, and the trials of their searches."""
-    searched = [(job.method, job.settings) for job in jobs if job.tuning]
-    stored = store.all_jobs() if searched else []
-    return jobs + [job for job in stored if job.kind == TRIAL and (job.method, job.settings) in searched]
-
-
-def _train(experiment: Experiment, queue: Queue, show: Show) -> Comparison:
+def _train(experiment: Experiment, queue: Queue, show: ShowProgress) -> Comparison:
+    built_in = [method for method in experiment.able if method.is_ours]
+    custom = [method for method in experiment.able if not method.is_ours]
     for _ in range(2):  # a damaged file only shows when it is read, and is then trained again
         statuses = []
-        for is_ours in (True, False):  # each has its runner, and side by side they would slow each other's clocks
-            jobs = [job for spec in experiment.able if spec.is_ours == is_ours for job in experiment.jobs_of(spec.name)]
-            statuses += queue.wait(jobs, experiment.ratings, show)
+        for methods in (built_in, custom):  # each has its runner, and side by side they would slow each other's clocks
+            statuses += queue.wait(_jobs_of(experiment, methods), experiment.ratings, show)
         results = collect(queue.store, experiment)
         if all(status.path.exists() for status in statuses if status.path):
             break
     return results
 
 
-def run_one(job: Job, data: Any, queue: Queue, show: Show, load: Callable[[Path], Loaded]) -> Loaded:
-    """Run a job unless it is cached, and load its result."""
+def _jobs_of(experiment: Experiment, methods: list[MethodSpec]) -> list[Job]:
+    jobs = []
+    for method in methods:
+        jobs += experiment.jobs_of(method.name)
+    return jobs
 
-    def finished() -> Path:
+
+def _clear_uncached(experiment: Experiment, store: Store) -> None:
+    """Delete the results and the trials of the user's models that have no version."""
+    jobs = _jobs_of(experiment, [method for method in experiment.able if not method.is_cached])
+    searches = [(job.method, job.settings) for job in jobs if job.tuning]
+    if searches:
+        trials = [job for job in store.all_jobs() if job.kind == TRIAL]
+        jobs += [trial for trial in trials if (trial.method, trial.settings) in searches]
+    if jobs:
+        store.clear(jobs)
+
+
+def run_one(job: Job, data: Any, queue: Queue, show: ShowProgress, load: Callable[[Path], Loaded]) -> Loaded:
+    """Run a job unless it is cached, and load its result. A damaged result is made again."""
+
+    def wait_for_result() -> Path:
         (status,) = queue.wait([job], data, show)
         if status.state != State.DONE:
-            raise MccfError(f"{job.method}: {status.detail or 'It was cancelled.'}")
+            raise MccfError(f"{job.method}: " + (status.detail or "It was cancelled."))
         return queue.store.result_path(job)
 
     try:
-        return load(finished())
+        return load(wait_for_result())
     except DamagedFile:
         discard(queue.store.result_path(job))
-        return load(finished())
+        return load(wait_for_result())
 
 
-def say_before_training(caution: str, store: Store, jobs: list[Job]) -> None:
-    """Cached jobs take no time, so there is nothing to say of them."""
+def warn_unless_cached(caution: str, store: Store, jobs: list[Job]) -> None:
+    """Log a caution that jobs will be slow, unless all are cached and so take no time."""
     if caution and not all(map(store.is_done, jobs)):
         _log.warning(caution)

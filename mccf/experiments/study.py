@@ -1,36 +1,35 @@
-"""A study: the experiments that one file describes, all checked before any of them trains."""
+"""Load a study: the experiments that one file describes, all checked before any of them trains."""
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from mccf.data.datasets.catalogue import entries, read_ratings, read_test_ratings
 from mccf.data.ratings import Ratings
+from mccf.data.reading.options import DataOptions, ReadOptions
 from mccf.errors import MccfError
-from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import choose_metrics
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.cutoffs import AtK, at_each_k
 from mccf.evaluation.top_n_scorer import check_depth
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import Experiment, split_data
+from mccf.experiments.experiment import Experiment, methods_of
 from mccf.experiments.methods import MethodSpec, method_specs
 from mccf.experiments.outside import outside_runs
-from mccf.experiments.outside_files import sources_by_fold
-from mccf.experiments.study_file import DATA_KEYS, READING_KEYS, SHARED_KEYS, TEST_KEYS, check_keys, naming, parse_study
-from mccf.experiments.tuning import tuned
+from mccf.experiments.outside_files import prediction_files
+from mccf.experiments.scores import FIT_SECONDS, Column
+from mccf.experiments.spec import ExperimentSpec, ViewSpec
+from mccf.experiments.study_file import check_test_table, error_place, parse_study, read_study_file
+from mccf.settings import as_choices
 from mccf.storage.files import PathLike
 from mccf.storage.inputs import protect
-
-_LARGEST_FILE = 1_000_000  # bytes
-_FIT_TIME = "fit_seconds"
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """The study on one data set."""
+    """The part of a study that is on one data set."""
 
     name: str
     experiment: Experiment
@@ -41,135 +40,162 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """A study file, with its data read and all of it checked."""
+
     path: Path
     content: bytes
     title: str
     parts: list[Part]
-    columns: list[Metric | str]  # the only text is "fit_seconds"
+    columns: list[Column]
+
+
+@dataclass(frozen=True, eq=False)
+class StudyOutcome:
+    """What running a study gave."""
+
+    study: Study
+    comparisons: dict[Part, Comparison] = field(default_factory=dict)  # wherever any method gave a result
+    failures: dict[str, dict[str, str]] = field(default_factory=dict)  # by data set, and then by method
+
+    def problems(self) -> list[str]:
+        """Return a sentence for each method that is missing, or whose figures must be read with care."""
+        by_data = dict(self.failures)
+        for part, comparison in self.comparisons.items():
+            by_data[part.name] = comparison.problems()
+        return problem_sentences(by_data)
+
+    @property
+    def has_failed_jobs(self) -> bool:
+        """Whether any method is missing for another reason than that it doesn't suit the data."""
+        for part in self.study.parts:
+            missing = self.failures.get(part.name, {})
+            if missing.keys() - part.experiment.refusals.keys():
+                return True
+        return False
+
+
+def problem_sentences(by_data: Mapping[str, Mapping[str, str]]) -> list[str]:
+    """Return a sentence for each problem, which come by data set and then by method."""
+    sentences = []
+    for data, problems in by_data.items():
+        sentences += [f"{data}, {method}: " + problem for method, problem in problems.items()]
+    return sentences
 
 
 def load_study(path: PathLike) -> Study:
+    """Read a study file and its data, and check everything that can be checked without training."""
     path = Path(path).expanduser()
-    content = _read(path)
+    content = read_study_file(path)
     protect(path)
-    with naming(str(path)):
+    with error_place(str(path)):
         try:
-            keys = parse_study(content.decode("utf-8-sig"))
+            text = content.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             raise MccfError("A study is a TOML file in UTF-8, and this is not.") from error
-        parts: dict[str, Part] = {}
-        for number, entry in enumerate(keys["data"], 1):
-            with naming(f"`data` entry {number}"):
-                check_keys(entry, DATA_KEYS)
-                if "source" not in entry and "name" not in entry:
-                    raise MccfError("It needs a `source`: a data set's name, or a path.")
-            name = entry.get("name") or Path(entry.get("source", "")).name
-            if name in parts:
-                raise MccfError(f"Two entries of `data` are called {name!r}. Give each its own `name`.")
-            with naming(f"For {name}"):
-                parts[name] = _part(name, entry, keys, path.parent)
-        with naming("`metrics`"):
-            columns = _columns(keys.get("metrics"), list(parts.values()))
-    return Study(path, content, keys.get("title", path.stem), list(parts.values()), columns)
+        keys = parse_study(text)
+        parts = _load_parts(keys, path.parent)
+        with error_place("`metrics`"):
+            columns = _columns(keys.get("metrics"), parts)
+    return Study(path, content, keys.get("title", path.stem), parts, columns)
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise MccfError(f"Can't read {path}: {error.strerror or error}.") from error
-    if len(content) > _LARGEST_FILE:
-        raise MccfError(f"{path} is too large to be a study. A study is a short TOML file that names its data.")
-    return content
+def _load_parts(study_keys: Mapping[str, Any], folder: Path) -> list[Part]:
+    parts: dict[str, Part] = {}
+    for table in study_keys["data"]:
+        name = table.get("name") or Path(table.get("source", "")).name
+        if name in parts:
+            raise MccfError(f"Two entries of `data` are called {name!r}.", "Give each its own `name`.")
+        keys = {**study_keys, "source": name, **table}  # a data set's table overrides the top of the file
+        with error_place(f"For {name}"):
+            parts[name] = _load_part(name, keys, folder)
+    return list(parts.values())
 
 
-def _columns(given: str | list[str] | None, parts: list[Part]) -> list[Metric | str]:
+def _load_part(name: str, keys: Mapping[str, Any], folder: Path) -> Part:
+    spec = ExperimentSpec.among(keys)
+    methods = _checked_methods(spec)
+    with error_place("`data`"):
+        ratings = _read_data(keys, folder)
+    with error_place("`test`"):
+        test = _read_test(spec.test, keys, ratings, folder)
+    experiment = Experiment.of(replace(spec, top_n=False), methods, ratings, test)
+    with error_place("`top_n`"):
+        experiment = replace(experiment, top_n=spec.top_n)
+
+    predictions = {}
+    outside = {}
+    for row, file in (spec.predictions or {}).items():
+        predictions[row] = _resolve(folder, file)
+        with error_place(f"`predictions.{row}`"):
+            if any(row == method.name for method in methods):
+                raise MccfError("A method has this name too.", "Give the predictions another.")
+            protect(*prediction_files(experiment, predictions[row]))
+            outside[row] = outside_runs(experiment, predictions[row])
+
+    untrained = Comparison(experiment, outside)
+    config = untrained.config(**ViewSpec.among(keys).config_options)
+    has_lists = bool(experiment.with_lists or untrained.top_n_runs)
+    return Part(name, experiment, config, predictions, has_lists)
+
+
+def _checked_methods(spec: ExperimentSpec) -> list[MethodSpec]:
+    """Return the methods, checking one key at a time so that an error names the key at fault."""
+    with error_place("`methods`"):
+        if ".py:" in str(spec.methods):
+            raise MccfError("A study file never runs code.", "For your own model's results, give `predictions`.")
+        if not method_specs(spec.methods):
+            raise MccfError("Name at least one method.")
+    with error_place("`settings`"):
+        method_specs(spec.methods, spec.settings)
+    with error_place("`tune` and `tune_for`"):
+        return methods_of(spec)
+
+
+def _columns(metrics: str | list[str] | None, parts: list[Part]) -> list[Column]:
+    """Return the columns of the study's tables. A metric of lists needs lists on at least one data set."""
     with_lists = [part for part in parts if part.has_lists]
-    if given is None:
-        given = [metric.name for metric in choose_metrics(None, bool(with_lists))]
-    names = [name.strip() for name in given.split(",")] if isinstance(given, str) else given
-    metrics = choose_metrics([name for name in names if name != _FIT_TIME], bool(with_lists))
-    for metric in metrics:
+    has_lists = bool(with_lists)
+    default_names = [metric.name for metric in choose_metrics(None, has_lists)]
+    names = as_choices(metrics, default_names)
+    chosen = choose_metrics([name for name in names if name != FIT_SECONDS], has_lists)
+    for metric in chosen:
         if isinstance(metric, AtK) and metric.needs_catalogue:
             for part in with_lists:
                 check_depth(metric.k, part.experiment.ratings.n_items)
-    columns: list[Metric | str] = [*metrics]
-    if _FIT_TIME in names:
-        columns.insert(names.index(_FIT_TIME), _FIT_TIME)
+    columns: list[Column] = list(chosen)
+    if FIT_SECONDS in names:
+        columns.insert(names.index(FIT_SECONDS), FIT_SECONDS)
     return at_each_k(columns, parts[0].config)
 
 
-def _part(name: str, entry: Mapping[str, Any], study: Mapping[str, Any], folder: Path) -> Part:
-    keys = {key: value for key, value in {**study, **entry}.items() if key in SHARED_KEYS}
-    methods = _methods(keys)
-    with naming("`data`"):
-        train = _ratings({"source": name, **entry}, folder)
-    with naming("`test`"):
-        test = _test_ratings(keys.get("test"), entry, train, folder)
-    kind = keys.get("split", "random")
-    ratings, split = split_data(train, test, kind, keys.get("folds", 5), keys.get("seed", 42), keys.get("holdout"))
-    experiment = Experiment(ratings, methods, split, keys.get("repeats", 1))
-    with naming("`top_n`"):
-        experiment = Experiment(ratings, methods, split, experiment.repeats, keys.get("top_n", False))
-    predictions = {row: _beside(folder, file) for row, file in keys.get("predictions", {}).items()}
-    outside = {}
-    for row, file in predictions.items():
-        with naming(f"`predictions.{row}`"):
-            if any(row == spec.name for spec in methods):
-                raise MccfError("A method has this name too. Give the predictions another.")
-            protect(*files_of(experiment, file))
-            outside[row] = outside_runs(experiment, file)
-    so_far = Comparison(experiment, outside)
-    view = {key: study[key] for key in ("k", "protocol", "min_items") if key in study}
-    config = so_far.config(threshold=keys.get("threshold"), **view)
-    return Part(name, experiment, config, predictions, bool(experiment.with_lists or so_far.top_n_runs))
-
-
-def files_of(experiment: Experiment, predictions: str) -> list[str]:
-    return [file for file, _ in sources_by_fold(experiment, predictions)]
-
-
-def _methods(keys: Mapping[str, Any]) -> list[MethodSpec]:
-    names = keys.get("methods")
-    with naming("`methods`"):
-        if ".py:" in str(names):
-            raise MccfError("A study file never runs code. For your own model's results, give `predictions`.")
-        if not method_specs(names):
-            raise MccfError("Name at least one method.")
-    with naming("`settings`"):
-        specs = method_specs(names, keys.get("settings"))
-    with naming("`tune` and `tune_for`"):
-        return tuned(specs, keys.get("tune"), keys.get("tune_for"))
-
-
-def _ratings(entry: Mapping[str, Any], folder: Path) -> Ratings:
-    options = {key: value for key, value in entry.items() if key in READING_KEYS}
+def _read_data(table: Mapping[str, Any], folder: Path) -> Ratings:
+    options = {key: value for key, value in table.items() if key in DataOptions.declared()}
     if "items" in options:
-        options["items"] = _beside(folder, options["items"])
-    return read_ratings(_name_or_path(folder, entry["source"]), **options)
+        options["items"] = _resolve(folder, options["items"])
+    return read_ratings(_name_or_path(folder, table["source"]), **options)
+
+
+def _read_test(
+    test: str | dict[str, Any] | None, data_table: Mapping[str, Any], ratings: Ratings, folder: Path
+) -> Ratings | None:
+    """Read the test ratings, if any. A bare path is read as its data set is, but whole."""
+    if test is None:
+        return None
+    if isinstance(test, dict):
+        check_test_table(test)
+        return _read_data(test, folder)
+    inherited = {key: value for key, value in data_table.items() if key in ReadOptions.declared()}
+    return read_test_ratings(_name_or_path(folder, test), ratings, **inherited)
 
 
 def _name_or_path(folder: Path, source: str) -> str:
-    path = _beside(folder, source)
-    is_a_name = not os.path.isfile(path) and source in entries(events=True)  # noqa: PTH113 (never raises)
-    return source if is_a_name else path
+    """Return a data set's name as it is, unless a file beside the study has that name."""
+    path = _resolve(folder, source)
+    is_file = os.path.isfile(path)  # noqa: PTH113 (never raises)
+    if not is_file and source in entries(events=True):
+        return source
+    return path
 
 
-def _test_ratings(
-    test: str | dict[str, Any] | None, entry: Mapping[str, Any], train: Ratings, folder: Path
-) -> Ratings | None:
-    """A bare path is read as its data set is, but whole."""
-    if test is None:
-        return None
-    if isinstance(test, str):
-        inherited = {key: entry[key] for key in entry if key in READING_KEYS and key not in ("items", "min_ratings")}
-        return read_test_ratings(_name_or_path(folder, test), train, **inherited)
-    check_keys(test, TEST_KEYS)
-    if "source" not in test:
-        raise MccfError("It needs a `source`.")
-    return _ratings(test, folder)
-
-
-def _beside(folder: Path, path: str) -> str:
+def _resolve(folder: Path, path: str) -> str:
     return str(folder.absolute() / os.path.expanduser(path))  # noqa: PTH111 (never raises)

@@ -1,116 +1,111 @@
-"""The keys of a study file: reading and checking them, and writing them for an experiment."""
+"""Read a study file, and check that each of its keys is known and holds the right kind of value."""
 
 import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
-from mccf.data.reading.options import ReadOptions
-from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.reading.options import DataOptions
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError, check_choice
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.experiment import Experiment
+from mccf.experiments.spec import ExperimentSpec, ViewSpec
+from mccf.messages import worded
+from mccf.options import Kind, String
+
+_LARGEST_FILE = 1_000_000  # bytes
+_MACHINE_KEYS = ("jobs", "cluster")
 
 
-class Kind(NamedTuple):
-    """What a key's value may be, and for a list or a table, its entries."""
+class _DataSets(Kind):
+    """One data set or several, each a source or a table."""
 
-    types: tuple[type, ...]
-    wording: str
-    entries: tuple[type, ...] = ()
+    description = "a name or a path, a list of them, or [[data]] tables"
+    toml_types = (str, list, dict)
+
+    def check_toml(self, key: str, value: Any) -> None:
+        entries = value if isinstance(value, list) else [value]
+        if not all(isinstance(entry, str | dict) for entry in entries):
+            raise MccfError(f"`{key}` must be {self.description}, not {value!r}.")
 
 
-_TEXT = Kind((str,), "text in quotes")
-_WHOLE = Kind((int,), "a whole number")
-_NUMBER = Kind((int, float), "a number")
-_NAMES = Kind((str, list), "a name or a list of names", (str,))
-_VALUES = Kind((str, int, float, list), "a value or a list of values", (str, int, float))
-
-READING_KEYS = dict.fromkeys(ReadOptions.keywords(), _TEXT)
-READING_KEYS |= dict.fromkeys(["criteria", "attributes", "ignore", "reverse", *SIDE_ROLES], _NAMES)
-READING_KEYS |= {
-    "missing": _VALUES,
-    "levels": _VALUES,
-    "scale": Kind((str, list, dict), "a pair such as [1, 5], or a table of pairs by column"),
-    "header": Kind((bool,), "true or false"),
-    "items": _TEXT,
-    "min_ratings": _WHOLE,
-}
-# These stand at the top for every data set, and in a data set's own table for that one.
-SHARED_KEYS = {
-    "methods": Kind((str, list, dict), '"all", a list of names, or a table of names by alias', (str,)),
-    "settings": Kind((dict,), "a table for each method, such as [settings.svd]", (dict,)),
-    "tune": _WHOLE,
-    "tune_for": _TEXT,
-    "split": _TEXT,
-    "folds": _WHOLE,
-    "holdout": _NUMBER,
-    "seed": _WHOLE,
-    "repeats": _WHOLE,
-    "top_n": Kind((bool, str, list), "true, false or a list of methods", (str,)),
-    "threshold": _NUMBER,
-    "test": Kind((str, dict), "a path, or a table with a source and reading options"),
-    "predictions": Kind((dict,), "a table of paths by row name", (str,)),
-}
-_DATA = Kind((str, list, dict), "a name or a path, a list of them, or [[data]] tables", (str, dict))
-STUDY_KEYS = SHARED_KEYS | {
-    "title": _TEXT,
-    "data": _DATA._replace(entries=()),
-    "metrics": _NAMES,
-    "k": Kind((int, list), "a whole number or a list of them", (int,)),
-    "protocol": _TEXT,
-    "min_items": _WHOLE,
-}
-TEST_KEYS = {"source": _TEXT} | READING_KEYS
-DATA_KEYS = {"name": _TEXT} | TEST_KEYS | SHARED_KEYS
-_OF_THE_MACHINE = ("jobs", "cluster")
+# These stand at the top for every data set, or in a data set's table for that one.
+_SHARED_KEYS = ExperimentSpec.toml_keys() | {"threshold": ViewSpec.toml_keys()["threshold"]}
+_STUDY_KEYS = _SHARED_KEYS | {"title": String(), "data": _DataSets()} | ViewSpec.toml_keys()
+_TEST_KEYS = {"source": String()} | DataOptions.toml_keys()
+_DATA_KEYS = {"name": String()} | _TEST_KEYS | _SHARED_KEYS
 
 
 @contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Say where in the file an error lies. An option in its message is a key here, not a command's option."""
+def error_place(place: str) -> Iterator[None]:
+    """Open any error with its place in the file, and word the options that it names as keys."""
     try:
         yield
     except MccfError as error:
-        message = re.sub(r"`(\w+)=`", r"`\1`", str(error))
+        message = worded(error, option=lambda keyword: f"`{keyword}`")
         raise MccfError(f"{place}: {message}") from error
 
 
+def read_study_file(path: Path) -> bytes:
+    """Return a study file's content, refusing a file that is too large to be one."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        raise MccfError(f"Can't read {path}: {error.strerror or error}.") from error
+    if len(content) > _LARGEST_FILE:
+        raise MccfError(f"{path} is too large to be a study.", "A study is a short TOML file that names its data.")
+    return content
+
+
 def parse_study(text: str) -> dict[str, Any]:
-    """The file's keys, each of the right kind, with `data` as a list of tables."""
+    """Return a study's checked keys, with `data` as a list of tables."""
     try:
         keys = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise MccfError(f"This is not valid TOML: {error}.") from error
     if "ratings" in keys and "data" not in keys:  # as `compare` calls it
         keys["data"] = keys.pop("ratings")
-    check_keys(keys, STUDY_KEYS)
+    _check_keys(keys, _STUDY_KEYS)
+
     entries = keys.get("data", [])
-    entries = entries if isinstance(entries, list) else [entries]
+    if not isinstance(entries, list):
+        entries = [entries]
     if not entries:
         raise MccfError('A study needs `data`, such as data = ["demo"].')
-    _check_kind("data", entries, _DATA)
-    return keys | {"data": [{"source": entry} if isinstance(entry, str) else entry for entry in entries]}
+    tables = [{"source": entry} if isinstance(entry, str) else entry for entry in entries]
+    for number, table in enumerate(tables, 1):
+        with error_place(f"`data` entry {number}"):
+            _check_data_table(table)
+    return keys | {"data": tables}
 
 
-def check_keys(keys: Mapping[str, Any], kinds: Mapping[str, Kind]) -> None:
+def _check_data_table(table: Mapping[str, Any]) -> None:
+    for key in table:
+        if key in _STUDY_KEYS and key not in _DATA_KEYS:
+            raise MccfError(f"`{key}` is for the whole study.", "Move it above the first table of the file.")
+    _check_keys(table, _DATA_KEYS)
+    if "source" not in table and "name" not in table:
+        raise MccfError("It needs a `source`: a data set's name, or a path.")
+
+
+def check_test_table(table: Mapping[str, Any]) -> None:
+    """Check the table that gives a test file its own reading options."""
+    _check_keys(table, _TEST_KEYS)
+    if "source" not in table:
+        raise MccfError("It needs a `source`.")
+
+
+def _check_keys(keys: Mapping[str, Any], kinds: Mapping[str, Kind]) -> None:
     for key, value in keys.items():
-        if key in _OF_THE_MACHINE:
-            raise MccfError(f"`{key}` is no part of a study, since it changes no result. Give it when you run one.")
-        if key in STUDY_KEYS and key not in kinds and kinds is DATA_KEYS:
-            raise MccfError(f"`{key}` is for the whole study. Move it above the first table of the file.")
+        if key in _MACHINE_KEYS:
+            raise MccfError(f"`{key}` is no part of a study, since it changes no result.", "Give it when you run one.")
         check_choice("key", key, kinds)
-        _check_kind(key, value, kinds[key])
-
-
-def _check_kind(key: str, value: Any, kind: Kind) -> None:
-    entries = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
-    has_misfit = kind.entries and any(type(entry) not in kind.entries for entry in entries)
-    if type(value) not in kind.types or has_misfit:
-        raise MccfError(f"`{key}` must be {kind.wording}, not {value!r}.")
+        kinds[key].check_toml(key, value)
 
 
 def study_text(experiment: Experiment, config: EvalConfig, metrics: list[str]) -> str:

@@ -5,6 +5,7 @@ import pytest
 
 import mccf
 from mccf.cli import options
+from mccf.cli.experiment_options import experiment_options, load_experiment, pop_spec
 from mccf.data.datasets import catalogue
 from mccf.data.ratings import SIDE_DATA
 from mccf.data.reshape import dense_core, with_test_rows
@@ -41,12 +42,10 @@ def _files(tmp_path, monkeypatch):
 
 @click.command()
 @click.argument("data")
-@options.splitting
-@options.split_kind
-@options.test_file
+@experiment_options("test")
 @options.reading()
-def reading_command(data, **given):
-    return options.load_split(data, given)[0]
+def reading_command(data, **parameters):
+    return load_experiment(data, pop_spec(parameters), [], parameters).ratings
 
 
 def assert_repeats(ratings):

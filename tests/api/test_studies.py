@@ -1,22 +1,18 @@
-"""Study files and sweeps."""
+"""Study files."""
 
 import json
 import re
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import mccf
 from mccf.api.studies import run_study
-from mccf.api.sweeps import sweep
-from mccf.cli.main import cli
+from mccf.experiments.comparison import Comparison
 from mccf.experiments.study import load_study
-from mccf.experiments.study_file import study_text
 from mccf.jobs.store import default_store
-from tests.helpers import AWKWARD_NAMES, ratings_frame, written
-
-pytestmark = pytest.mark.usefixtures("inline_jobs")
+from mccf.report.repeat import study_text
+from tests.helpers import AWKWARD_NAMES, ratings_frame, run_command, written
 
 STUDY = f"""
 methods = ["constant", "mild=baseline"]
@@ -46,13 +42,9 @@ def folder(tmp_path):
     return tmp_path
 
 
-def invoked(*words):
-    return CliRunner().invoke(cli, list(map(str, words)), catch_exceptions=False)
-
-
 def test_a_study_gives_what_compare_gives_and_resumes(folder):
     study, out = written(folder, STUDY, "mine.toml"), folder / "out"
-    assert invoked("run", study, "--output", out).exit_code == 0
+    assert run_command("run", study, "--output", out).exit_code == 0
     trained = {status.path: status.path.stat().st_mtime_ns for status in _statuses()}
     table = pd.read_csv(out / "results.csv").set_index(["data", "method"])
     asked = {"methods": ["constant", "mild=baseline"], "settings": {"mild": {"reg_u": 3}}, "tune": 3, "progress": False}
@@ -67,12 +59,14 @@ def test_a_study_gives_what_compare_gives_and_resumes(folder):
         assert table.loc[name, "best"].fillna("").str.contains("RMSE").tolist() == [False, True]
     defaults = pd.read_csv(out / "tuning.csv").query("data == 'a.csv' and metric == 'RMSE'")["default"]
     assert defaults.tolist() == pytest.approx([first.defaults.table().loc["mild", "RMSE"]])
-    assert [list(json.loads(own)) for own in pd.read_csv(out / "chosen.csv")["settings"]] == [["reg_i"]] * 3
+    assert [list(json.loads(text)) for text in pd.read_csv(out / "chosen.csv")["settings"]] == [["reg_i"]] * 3
     tests = pd.read_csv(out / "significance.csv").query("data == 'a.csv' and metric == 'RMSE'")
     assert tests["difference"].tolist() == pytest.approx(first.significance("RMSE")["difference"].tolist())
+    assert table.loc["a.csv", "tuned"].to_dict() == {"constant": False, "mild": True}
+    assert tests[["a", "a_tuned", "b", "b_tuned"]].to_numpy().tolist() == [["constant", False, "mild", True]]
     assert "| Data | Method | RMSE | Fit (s) | NDCG@2 | NDCG@5 |" in (out / "results.md").read_text("utf-8")
     record = json.loads((out / "record.json").read_text("utf-8"))
-    assert [(own["digest"], own["seeds"]) for own in record["data"]] == [
+    assert [(part["digest"], part["seeds"]) for part in record["data"]] == [
         (results.ratings.digest, [42]) for results in (first, second)
     ]
     report = (out / "report.html").read_text("utf-8")
@@ -81,8 +75,8 @@ def test_a_study_gives_what_compare_gives_and_resumes(folder):
     run_study(study, out, progress=False)
     assert {status.path: status.path.stat().st_mtime_ns for status in _statuses()} == trained
 
-    listed = json.loads(invoked("jobs", "--format", "json").stdout)
-    every = json.loads(invoked("jobs", "list", "--trials", "--format", "json").stdout)
+    listed = json.loads(run_command("jobs", "--format", "json").stdout)
+    every = json.loads(run_command("jobs", "list", "--trials", "--format", "json").stdout)
     assert [row["job"] for row in listed if "trial" in row["job"]] == ["6 trials", "3 trials"]
     assert len(every) == len(listed) + 7 and sum(r["bytes"] for r in every) == sum(r["bytes"] for r in listed)
 
@@ -111,6 +105,9 @@ def _statuses():
         ("data = ['a.csv', {source = 'a.csv', name = 'two', threshold = 9}]", "For two: The threshold 9"),
         ("data = ['a.csv', {source = 'b.csv', usr = 'Gast'}]", "`data` entry 2: Unknown key 'usr'"),
         ("data = ['a.csv', 'a.csv']", "its own `name`"),
+        ("data = [{source = 'a.csv', k = 5}]", "`k` is for the whole study"),
+        ("data = [1]", "`data` must be a name or a path"),
+        ("test = {user = 'Gast'}", "`test`: It needs a `source`"),
         ("data = []", "needs `data`"),
         ("folds = = 2", "not valid TOML"),
     ],
@@ -144,7 +141,7 @@ def test_a_method_that_gives_nothing_loses_no_other(folder):
 
 def test_a_failed_job_is_reported_and_the_rest_is_written(folder):
     text = "data = 'a.csv'\nfolds = 2\nmethods = ['svd', 'constant']\nsettings.svd.lr_all = 1"
-    result = invoked("run", written(folder, text, "study.toml"), "--output", folder / "out")
+    result = run_command("run", written(folder, text, "study.toml"), "--output", folder / "out")
     assert result.exit_code == 1 and "a.csv, svd: " in result.stderr
     assert pd.read_csv(folder / "out" / "results.csv")["method"].tolist() == ["constant"]
     assert list(json.loads((folder / "out" / "record.json").read_text("utf-8"))["data"][0]["failures"]) == ["svd"]
@@ -152,8 +149,8 @@ def test_a_failed_job_is_reported_and_the_rest_is_written(folder):
 
 def test_outside_lists_join_a_study(folder):
     results = mccf.compare(folder / "a.csv", ["popular"], folds=2, top_n=True, progress=False)
-    for fold, own in results.lists().groupby("fold"):
-        own[["user", "item", "rank"]].to_csv(folder / f"lists-{fold}.csv", index=False)
+    for fold, rows in results.lists().groupby("fold"):
+        rows[["user", "item", "rank"]].to_csv(folder / f"lists-{fold}.csv", index=False)
     text = """data = "a.csv"
     methods = "constant"
     folds = 2
@@ -167,43 +164,7 @@ def test_outside_lists_join_a_study(folder):
 
 def test_an_exported_study_reads_back(folder):
     (part,) = load_study(written(folder, STUDY.replace('[[data]]\nsource = "a.csv"\n', ""), "one.toml")).parts
-    text = study_text(part.experiment, part.config, ["MAE"])
+    text = study_text(Comparison(part.experiment, {}), part.config, ["MAE"])
     (again,) = load_study(written(folder, text, "two.toml")).parts
     assert [job.key for job in again.experiment.all_jobs] == [job.key for job in part.experiment.all_jobs]
     assert again.config.threshold == 3
-
-
-def test_a_sweep_gives_each_values_own_comparison(folder):
-    found = sweep(
-        folder / "a.csv", "baseline", {"reg_i": [500, 1, 1.0]}, settings={"reg_u": 2}, folds=2, progress=False
-    )
-    alone = mccf.compare(folder / "a.csv", [mccf.make_model("baseline", reg_i=500, reg_u=2)], 2, progress=False)
-    folds = alone.folds()["RMSE"]
-    assert found.table().index.tolist() == [1, 500]
-    assert found.table().iloc[1, :4].tolist() == pytest.approx([folds.mean(), folds.std(), folds.min(), folds.max()])
-
-    words = ["sweep", folder / "a.csv", "--method", "baseline", "--over", "reg_i=1,500", "--folds", 2]
-    words += ["--set", "baseline.reg_u=2"]
-    drawn = invoked(*words, "--output", folder / "chart.html")
-    good, poor = (line.index("●") for line in drawn.stdout.splitlines()[1:3])
-    assert good < poor and "--tune" in drawn.stderr and "test folds" in (folder / "chart.html").read_text("utf-8")
-    rows = json.loads(invoked(*words, "--format", "json").stdout)
-    assert [row["RMSE"] for row in rows] == found.table()["RMSE"].tolist()
-    for form in ("csv", "markdown", "latex"):
-        assert "test folds" in invoked(*words, "--format", form).output
-
-
-@pytest.mark.parametrize(
-    ("words", "message"),
-    [
-        ("--over n_factors", "KEY=A,B,C"),
-        ("--over n_factors=5", "at least two"),
-        ("--over factors=5,6", "Did you mean 'n_factors'"),
-        ("--over n_factors=5,many", "whole number"),
-        ("--over n_factors=5,6 --set svd.n_factors=7", "can't also be fixed"),
-        ("--over n_factors=5,6 --output chart.doc", "must end in .html"),
-    ],
-)
-def test_a_bad_sweep_trains_nothing(folder, words, message):
-    result = invoked("sweep", folder / "a.csv", "--method", "svd", *words.split())
-    assert result.exit_code == 1 and message in result.stderr and not default_store().all_jobs()
