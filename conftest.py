@@ -18,9 +18,11 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.name == "test_an_error_keeps_its_traceback_and_a_killed_worker_costs_one_row":
-            item.add_marker("processes")
+    """Put the slow files first. Each file goes whole to whichever test process is free, and quick ones fill the end."""
+    slow_files = {
+        item.path for item in items if item.get_closest_marker("slow") or item.get_closest_marker("processes")
+    }
+    items.sort(key=lambda item: item.path not in slow_files)
 
 
 def pytest_collection_finish():

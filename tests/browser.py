@@ -1,5 +1,6 @@
 """A real dashboard on loopback, and Chromium to look at it."""
 
+import atexit
 import os
 import re
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 
 import psutil
 import requests
@@ -22,6 +24,8 @@ expect.set_options(timeout=PATIENCE)
 
 @dataclass
 class Server:
+    """A dashboard's process, and the port that it listens on."""
+
     process: subprocess.Popen
     port: int
 
@@ -53,6 +57,7 @@ class Server:
 
 @contextmanager
 def dashboard(start=None, folder=ROOT, script="app.py"):
+    """Yield a running Server. `start` is its command, if not Streamlit's for the script."""
     start = start or [sys.executable, "-m", "streamlit", "run", str(script)]
     port = free_port()
     words = [*start, f"--server.port={port}", "--server.headless=true"]
@@ -65,17 +70,28 @@ def dashboard(start=None, folder=ROOT, script="app.py"):
         server.process.wait()
 
 
-@contextmanager
-def chromium_page(**options):
+@cache
+def chromium():
+    """Return this process's browser. Starting and ending one takes seconds, so all tests share it."""
     path = os.environ.get("MCCF_BROWSER") or tool("chromium", "google-chrome", "chromium-browser")
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=flags) as browser:
-        page = browser.new_page(**{"viewport": {"width": 1400, "height": 1200}} | options)
+    playwright = sync_playwright().start()
+    atexit.register(playwright.stop)
+    return playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@contextmanager
+def chromium_page(**options):
+    """Yield a page that shares no cookies, storage or history with any other."""
+    options.setdefault("viewport", {"width": 1400, "height": 1200})
+    with chromium().new_context(**options) as context:
+        page = context.new_page()
         page.set_default_timeout(PATIENCE)
         yield page
 
 
 def settle(page):
+    """Wait until the page's script has run, and check that it raised nothing."""
     page.wait_for_timeout(300)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     assert not page.get_by_test_id("stException").count(), page.get_by_test_id("stException").inner_text()
@@ -96,12 +112,14 @@ def menu_link(page, name):
 
 
 def visit(page, name):
+    """Go to a page through the menu."""
     menu_link(page, name).click()
     page.wait_for_url(re.compile("/(\\?|$)" if name == "Start" else f"/{name.lower()}"))
     settle(page)
 
 
 def choose(page, label, option):
+    """Choose an option in a list box."""
     page.get_by_role("combobox", name=re.compile(label)).click()
     page.keyboard.type(option)
     page.get_by_role("option", name=option).filter(has_not_text="Add").first.click()
@@ -110,4 +128,5 @@ def choose(page, label, option):
 
 
 def names(page):
+    """Return the names on the cards of a recommendation list."""
     return page.locator(".mccf-card > div:nth-child(2) > b").all_inner_texts()

@@ -1,13 +1,17 @@
+"""Data, models and processes that many tests share."""
+
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -47,20 +51,24 @@ def ratings_frame(rows=600, users=60, items=25, seed=0):
 
 
 def small_ratings(**shape):
+    """Return `ratings_frame` as Ratings."""
     return mccf.read_ratings(ratings_frame(**shape))
 
 
 def quick_model(name, seed=0, **settings):
+    """Return an unfitted model, with settings that make it quick to fit."""
     return mccf.make_model(name, seed=seed, **QUICK.get(name, {}) | settings)
 
 
 def written(folder, text, name="ratings.csv", encoding="utf-8"):
+    """Write a file, and return its path."""
     path = folder / name
     path.write_bytes(text if isinstance(text, bytes) else text.encode(encoding))
     return path
 
 
 def real_data(name):
+    """Return the folder of a real data set, or skip the test."""
     folder = Path(os.environ.get("MCCF_DATA") or "absent") / name
     if not folder.is_dir():
         pytest.skip(f"needs {name} in the folder that MCCF_DATA names")
@@ -68,14 +76,16 @@ def real_data(name):
 
 
 def tool(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    if found is None:
-        (pytest.fail if os.environ.get("MCCF_REQUIRE_TOOLS") else pytest.skip)(f"needs {names[0]} on the PATH")
-    return found
+    """Return the path of the first of these programs that is installed, or skip the test."""
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        stop = pytest.fail if os.environ.get("MCCF_REQUIRE_TOOLS") else pytest.skip
+        stop(f"needs {names[0]} on the PATH")
+    return path
 
 
 def command(*arguments, **popen):
-    """The real command, in a process of its own."""
+    """Start the command in a process of its own. That takes seconds, so prefer `run_command`."""
     words = [sys.executable, "-m", "mccf", *map(str, arguments)]
     return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **popen)
 
@@ -85,15 +95,29 @@ def run_command(*arguments):
     return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
 
 
+def job_processes(cache):
+    """Return the runner of this cache, and its workers."""
+    processes = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            words = " ".join(process.cmdline())
+            runs_jobs = "mccf.jobs.runner" in words or "popen_loky" in words
+            if runs_jobs and process.environ().get("MCCF_CACHE") == str(cache):
+                processes.append(process)
+    return processes
+
+
 def until(condition, seconds=90):
+    """Wait until the condition gives a true value, and return it."""
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
-    return found
+    return value
 
 
 def free_port():
+    """Return a port on loopback that nothing listens on."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]

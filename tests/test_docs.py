@@ -10,6 +10,7 @@ import pytest
 from mccf.experiments.study_file import parse_study
 from tests.helpers import ROOT, run_command
 
+pytestmark = pytest.mark.slow
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
     f"{page.name}-{number}": example
@@ -20,7 +21,6 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.xdist_group("docs")
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_runs(name, tmp_path_factory, monkeypatch):
     (folder := tmp_path_factory.getbasetemp() / "docs").mkdir(exist_ok=True)

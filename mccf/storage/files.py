@@ -31,7 +31,7 @@ FORMAT_VERSIONS = {
     "trial": 1,
     "replay": 1,
     "log": 1,
-    "learners": 1,
+    "learners": 2,
     "corpus": 1,
 }
 _HEADER = "__header__"

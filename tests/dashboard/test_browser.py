@@ -1,5 +1,6 @@
 import re
 import sys
+from contextlib import contextmanager
 
 import pandas as pd
 import pytest
@@ -10,9 +11,9 @@ from mccf.data.datasets import catalogue
 from mccf.experiments.plan import Plan
 from mccf.jobs.store import default_store
 from tests.browser import choose, chromium_page, dashboard, menu_link, names, open_page, settle, slider, visit
-from tests.helpers import AWKWARD_NAMES, OWN_MODELS, ratings_frame, until, written
+from tests.helpers import AWKWARD_NAMES, OWN_MODELS, job_processes, ratings_frame, until, written
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
@@ -20,26 +21,42 @@ def no_public_data(monkeypatch):
     monkeypatch.delenv("MCCF_DATA", raising=False)
 
 
-def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart():
-    Plan(["baseline", "svd", "hybrid", "dmccf"], {"dmccf": {"max_epochs": 25}}).save(mccf.read_ratings("demo"))
+@contextmanager
+def paused_in_mid_run(cache):
+    """Hold the runner once a job is done, so that the jobs need not be slow to outlast the browser's steps."""
+    until(lambda: any(cache.glob("runs/*.npz")))
+    runners = [process for process in job_processes(cache) if "mccf.jobs.runner" in process.cmdline()]
+    for runner in runners:
+        runner.suspend()
+    try:
+        yield
+    finally:
+        for runner in runners:
+            runner.resume()
+
+
+def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart(cache):
+    Plan(["baseline", "svd", "hybrid", "dmccf"], {"dmccf": {"max_epochs": 3}}, folds=2).save(mccf.read_ratings("demo"))
     with chromium_page() as page:
         hosts = set()
         page.on("request", lambda request: hosts.add(re.sub(r"^(?:blob:)?\w+://([^:/]+).*", r"\1", request.url)))
         with dashboard() as server:
             assert server.addresses() == {"127.0.0.1"} and server.refuses_foreign_hosts()
             open_page(page, server.url)
-            page.get_by_role("button", name="Train 4 methods on 5 folds").click()
-            expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-            menu_link(page, "Train").click()
-            expect(page.locator(".mccf-job", has_text="✓").first).to_be_visible()
-            page.reload()
-            expect(page.get_by_text(re.compile(r"of 29 jobs done"))).to_be_visible()
-        assert default_store().queued(), "the server was to be killed in mid-run"
+            page.get_by_role("button", name="Train 4 methods on 2 folds").click()
+            with paused_in_mid_run(cache):
+                expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+                menu_link(page, "Train").click()
+                expect(page.locator(".mccf-job", has_text="✓").first).to_be_visible()
+                page.reload()
+                expect(page.get_by_text(re.compile(r"of 14 jobs done"))).to_be_visible()
+                server.process.kill()
+                assert default_store().queued(), "the server was to be killed in mid-run"
         with dashboard() as server, dashboard() as second:
             open_page(page, f"{second.url}/train")  # a deep link on a cold server
             page.get_by_role("button", name=re.compile("Train$")).click()
             open_page(page, f"{server.url}/train")
-            expect(page.locator(".mccf-job", has_text="✓")).to_have_count(29)
+            expect(page.locator(".mccf-job", has_text="✓")).to_have_count(14)
             visit(page, "Compare")
             before = page.locator(".mccf-grid").first.inner_text()
             slider(page, "K").press("ArrowLeft")

@@ -14,7 +14,7 @@ from tests.browser import choose, chromium_page, dashboard, open_page
 from tests.dashboard.test_pages import labelled, opened, ran
 from tests.helpers import ratings_frame, until
 
-pytestmark = pytest.mark.xdist_group("pages")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from tests.browser import choose, chromium_page, dashboard, open_page, settle, v
 from tests.github import LARA, github
 from tests.helpers import ROOT, ratings_frame, written
 
+pytestmark = pytest.mark.slow
 NAME = "*May* <b>:red[x]</b>"
 
 

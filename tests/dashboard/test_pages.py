@@ -37,7 +37,7 @@ ITEMS = pd.DataFrame(
 )
 RATINGS = mccf.read_ratings(ratings_frame().rename(columns={"food": "*food*"}), items=ITEMS)
 TABLE_6 = {"table": "6"}
-pytestmark = pytest.mark.xdist_group("pages")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from mccf.jobs.store import default_store
 from tests.browser import choose, chromium_page, dashboard, names, open_page, settle, slider, visit
 from tests.helpers import AWKWARD_NAMES, ratings_frame, until, written
 
-pytestmark = pytest.mark.xdist_group("state")
+pytestmark = pytest.mark.slow
 TOWNS = pd.DataFrame(
     {"item": range(100, 125), "town": ["Hull", "York", "Old Leeds", "North Leeds Leeds"] * 6 + ["Bath"]}
 )

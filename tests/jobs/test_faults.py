@@ -1,4 +1,7 @@
-"""Faults, with real processes. Each ends with finished results intact, nothing left running and no orphan."""
+"""Faults, with real processes. Each ends with finished results intact, nothing left running and no orphan.
+
+The runs before and after a fault, which only set the scene or give the expected figures, are inline.
+"""
 
 import json
 import os
@@ -11,46 +14,56 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from mccf.jobs import links
 from mccf.jobs.inventory import inventory
 from mccf.jobs.store import ACTIVE, State, default_store
-from tests.helpers import OWN_MODELS, ROOT, command, free_port, ratings_frame, until
+from tests.helpers import OWN_MODELS, ROOT, command, free_port, job_processes, ratings_frame, run_command, until
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")]
 SLOW = ["--set", "svd.n_epochs=1500", "--set", "svd.n_factors=1000"]
 
 
 @pytest.fixture
-def compare(tmp_path, cache):
+def words(tmp_path):
     ratings_frame(1200, 80).to_csv(tmp_path / "ratings.csv", index=False)
+    return ["compare", tmp_path / "ratings.csv", "--folds", "2", "--format", "json"]
+
+
+@pytest.fixture
+def inline_errors(words):
+    """Compare in this process, and return each method's error."""
+
+    def run(*options, methods="constant,svd"):
+        result = run_command(*words, "--methods", methods, *options)
+        assert result.exit_code == 0, result.stderr
+        return errors_in(result.stdout)
+
+    return run
+
+
+@pytest.fixture
+def compare(words, cache):
+    """Start a comparison in a process of its own, which starts a runner and workers."""
     started = []
 
     def start(*options, methods="constant,svd", **popen):
-        words = ["compare", tmp_path / "ratings.csv", "--methods", methods, "--folds", "2", "--format", "json"]
-        started.append(command(*words, *options, **popen))
+        started.append(command(*words, "--methods", methods, *options, **popen))
         return started[-1]
 
     yield start
     for process in started:
         process.kill()
-    until(lambda: not background(cache), 30)
+    until(lambda: not job_processes(cache), 30)
     assert not [status for status in inventory(default_store()) if status.state in ACTIVE]
-
-
-def background(cache):
-    """The runner of this test's cache, and its workers."""
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            words = " ".join(process.cmdline())
-            is_ours = "mccf.jobs.runner" in words or "popen_loky" in words
-            if is_ours and process.environ().get("MCCF_CACHE") == str(cache):
-                found.append(process)
-    return found
 
 
 def errors(process):
     output, messages = process.communicate(timeout=120)
     assert process.returncode == 0, messages
+    return errors_in(output)
+
+
+def errors_in(output):
     return {row["method"]: row["MAE"] for row in json.loads(output)}
 
 
@@ -76,7 +89,7 @@ def in_mid_run():
 def test_a_worker_or_the_runner_is_killed(compare, cache, victim):
     process = compare(*SLOW)
     before = in_mid_run()
-    next(p for p in background(cache) if victim in " ".join(p.cmdline())).kill()
+    next(p for p in job_processes(cache) if victim in " ".join(p.cmdline())).kill()
     assert list(errors(process)) == ["constant", "svd"]
     assert finished().items() > before.items() and len(finished()) == 4
 
@@ -86,7 +99,7 @@ def test_a_job_that_kills_every_worker_fails_with_a_reason(compare, cache):
     in_mid_run()
     while process.poll() is None:
         if any(status.state == State.RUNNING for status in inventory(default_store())):
-            for worker in background(cache):
+            for worker in job_processes(cache):
                 with suppress(psutil.Error):
                     worker.kill() if "popen_loky" in " ".join(worker.cmdline()) else None
         with suppress(subprocess.TimeoutExpired):
@@ -95,13 +108,13 @@ def test_a_job_that_kills_every_worker_fails_with_a_reason(compare, cache):
     assert process.returncode == 1 and "killed each time" in messages and "constant" in output
 
 
-def test_ctrl_c(compare, cache):
+def test_ctrl_c(compare, inline_errors, cache):
     process = compare(*SLOW, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
     before = in_mid_run()
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate()[1] and process.returncode == 130
-    until(lambda: not background(cache), 30)
-    assert len(errors(compare(*SLOW))) == 2 and finished().items() > before.items()
+    until(lambda: not job_processes(cache), 30)
+    assert len(inline_errors(*SLOW)) == 2 and finished().items() > before.items()
 
 
 def test_overlapping_requests_train_each_job_once(compare):
@@ -117,15 +130,16 @@ def test_overlapping_requests_train_each_job_once(compare):
     assert len({errors(process)["svd"] for process in processes}) == 1 and len(finished()) == 6
 
 
-def test_damaged_files_are_made_again(compare, cache):
-    expected = errors(compare())
+def test_damaged_files_are_made_again(inline_errors, cache):
+    expected = inline_errors()
     cut, altered, *others = before = finished()
     os.truncate(cut, 2000)
     content = bytearray(altered.read_bytes())
     content[3000] ^= 1
     altered.write_bytes(content)
     os.truncate(next((cache / "inputs").iterdir()), 99)
-    assert errors(compare()) == expected and all(finished()[path] == before[path] for path in others)
+    links._load_ratings.cache_clear()  # as in a new worker
+    assert inline_errors() == expected and all(finished()[path] == before[path] for path in others)
 
 
 def test_the_cache_is_deleted_in_mid_run(compare, cache):
@@ -135,25 +149,23 @@ def test_the_cache_is_deleted_in_mid_run(compare, cache):
     assert list(errors(process)) == ["constant", "svd"] and len(finished()) == 4
 
 
-def test_a_disk_that_takes_no_more(compare, cache):
+def test_a_disk_that_takes_no_more(compare, inline_errors, cache):
     import resource
 
-    errors(compare(methods="constant"))
-    until(lambda: not background(cache))
+    inline_errors(methods="constant")
     before = finished()
     # A limit on file size fails writes as a full disk does, and needs no special file system.
     process = compare(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
     messages = process.communicate(timeout=120)[1]
     assert process.returncode == 1 and "Can't write" in messages and "Traceback" not in messages
     assert finished() == before and not list(cache.rglob("*.part"))
-    until(lambda: not background(cache))
-    assert len(errors(compare())) == 2
+    until(lambda: not job_processes(cache))
+    assert len(inline_errors()) == 2
 
 
-def test_a_folder_that_cannot_be_written(compare, cache):
+def test_a_folder_that_cannot_be_written(compare, inline_errors, cache):
     """Finished results are still served. A file in the queue's place blocks even root."""
-    expected = errors(compare(methods="constant"))
-    until(lambda: not background(cache))
+    expected = inline_errors(methods="constant")
     shutil.rmtree(cache / "queue")
     (cache / "queue").touch()
     assert errors(compare(methods="constant")) == expected
@@ -161,9 +173,9 @@ def test_a_folder_that_cannot_be_written(compare, cache):
     assert process.returncode == 1 and "Can't write" in messages and "Traceback" not in messages
 
 
-def test_a_change_of_a_methods_code_retrains_that_method_alone(compare, tmp_path, cache):
-    first, before = errors(compare()), finished()
-    until(lambda: not background(cache))
+def test_a_change_of_a_methods_code_retrains_that_method_alone(compare, inline_errors, tmp_path, cache):
+    first = inline_errors()
+    before = finished()
     shutil.copytree(ROOT / "mccf", tmp_path / "mccf")
     source = tmp_path / "mccf/models/yardsticks.py"
     source.write_text(source.read_text().replace("frame.median()", "frame.mean()"))
@@ -174,7 +186,7 @@ def test_a_change_of_a_methods_code_retrains_that_method_alone(compare, tmp_path
     assert finished() == before and len(list((cache / "runs").iterdir())) == 6
 
 
-def test_a_dask_cluster_gives_the_local_results_though_a_worker_dies(compare, tmp_path, cache):
+def test_a_dask_cluster_gives_the_local_results_though_a_worker_dies(compare, inline_errors, tmp_path, cache):
     distributed = pytest.importorskip("distributed")
     address, dask = f"tcp://127.0.0.1:{(port := free_port())}", [sys.executable, "-m", "dask"]
     quiet = {
@@ -195,16 +207,17 @@ def test_a_dask_cluster_gives_the_local_results_though_a_worker_dies(compare, tm
             client.wait_for_workers(2, 60)
         process = compare(*options, "--cluster", address, methods=methods)
         in_mid_run()
-        assert not any("popen_loky" in " ".join(own.cmdline()) for own in background(cache))
+        assert not any("popen_loky" in " ".join(process.cmdline()) for process in job_processes(cache))
         processes[1].kill()
         remote = errors(process)
         tuning = ("--tune", 3, "--cluster", address)
         tuned_remotely = errors(compare(*tuning, methods="baseline"))
     finally:
-        for own in processes:
-            own.kill()
-            own.wait()
+        for dask_process in processes:
+            dask_process.kill()
+            dask_process.wait()
     assert not (tmp_path / "theirs").exists() and len(remote) == 4
+    until(lambda: not job_processes(cache))
     default_store().clear(default_store().all_jobs())
-    assert errors(compare(*options, methods=methods)) == remote
-    assert errors(compare("--tune", 3, methods="baseline")) == tuned_remotely
+    assert inline_errors(*options, methods=methods) == remote
+    assert inline_errors("--tune", 3, methods="baseline") == tuned_remotely
