@@ -1,7 +1,7 @@
-"""Replays for Python, the command and the page: one call, and what it returns."""
+"""Replaying an event log and predicting a grouped test file, for Python, the command and the page."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from mccf.jobs.client import default_queue
 from mccf.jobs.job import REPLAY, Job
 from mccf.jobs.stamp import current_stamp
 from mccf.jobs.store import ACTIVE, State
+from mccf.messages import Text
+from mccf.online.events import Log
+from mccf.online.options import LogOptions
 from mccf.online.registry import named_learners
 from mccf.online.results import Replay
 from mccf.online.source import EventSource, open_events
@@ -26,9 +29,13 @@ from mccf.report.progress import bars, job_bars
 from mccf.storage.files import PathLike
 from mccf.storage.inputs import check_outputs, protect
 
+if TYPE_CHECKING:
+    from mccf.online.session import Session
+
 MAX_BATCH = 1_000_000
 
 
+@LogOptions.document
 def replay(
     events: Any,
     learners: Any = None,
@@ -67,8 +74,8 @@ def replay(
     progress
         Whether to show a progress bar.
     **columns
-        The columns for `user`, `item`, `outcome`, `skill`, `time` and `event` (an event's id), where they can't be
-        guessed, and the reading options `overall`, `dates`, `sheet` and `encoding`.
+        The options for reading the log, which follow.
+    {options}
 
     Returns
     -------
@@ -95,20 +102,27 @@ def replay(
     source = open_events(events, threshold, **columns)
     named = named_learners(learners)
     batch = whole_number("batch", batch, 1, MAX_BATCH)
-    if resume or save or keep or output or any(own is not None for own in named.values()):
-        return _here(source, named, batch, progress, keep=keep is not False, resume=resume, save=save, output=output)
+    replay_here = partial(_replay_here, source, named, batch, progress)
+    if resume or save or keep or output or _custom_learners(named):
+        return replay_here(keep=keep is not False, resume=resume, save=save, output=output)
+
     job = replay_job(source, list(named), batch)
     queue = default_queue()
-    if queue.store.statuses([job])[0].state not in (State.DONE, *ACTIVE):
+    (status,) = queue.store.statuses([job])
+    if status.state not in (State.DONE, *ACTIVE):
         with bars(progress) as update:  # one job gains nothing from a runner, and starting one takes seconds
             run_here(queue.store, job, source, partial(update, "replay"))
     with job_bars(progress) as show:
-        found = run_one(job, source, queue, show, Replay.load)
-    rows = None if keep is False else lambda: _here(source, named, batch, progress, keep=True)._kept
-    return Replay(found.header, found.arrays, rows, source.notes)
+        cached = run_one(job, source, queue, show, Replay.load)
+
+    def compute_rows() -> pd.DataFrame:
+        return replay_here(keep=True).rows
+
+    return Replay(cached.header, cached.arrays, None if keep is False else compute_rows, source.notes)
 
 
 def replay_job(source: EventSource, learners: list[str], batch: int) -> Job:
+    """Return the job that replays a log with these built-in learners."""
     return Job(
         REPLAY,
         source.digest,
@@ -124,7 +138,7 @@ def replay_job(source: EventSource, learners: list[str], batch: int) -> Job:
     )
 
 
-def _here(
+def _replay_here(
     source: EventSource,
     named: dict[str, Any],
     batch: int,
@@ -135,24 +149,25 @@ def _here(
     save: PathLike | None = None,
     output: PathLike | None = None,
 ) -> Replay:
-    """Replay in this process."""
-    from mccf.online.replay import replay_log
+    """Replay in this process, without the cache."""
+    from mccf.online.replay import replay_log  # Numba is slow to load
 
-    session = _session(named, resume)
-    kept = []
+    session = _start_session(named, resume)
+    frames = []
     with bars(progress) as update, frame_writer(output) as write:
 
-        def record(log: Any, predictions: dict[str, np.ndarray]) -> None:
-            write(frame := pd.DataFrame({"line": log.lines, "outcome": log.outcomes, **predictions}))
+        def record(log: Log, predictions: dict[str, np.ndarray]) -> None:
+            frame = pd.DataFrame({"line": log.lines, "outcome": log.outcomes, **predictions})
+            write(frame)
             if keep:
-                kept.append(frame)
+                frames.append(frame)
 
         context = Context(lambda step: update("replay", step.fraction, step.stage))
         header, arrays = replay_log(source, session, batch, context, record if keep or output else None)
     if save is not None:
         session.save(save)
-    trained = {name: own for name, own in named.items() if own is not None}
-    return Replay(header, arrays, (lambda: pd.concat(kept)) if keep else None, source.notes, trained)
+    load_rows = partial(pd.concat, frames) if keep else None
+    return Replay(header, arrays, load_rows, source.notes, _custom_learners(named))
 
 
 def predict_groups(
@@ -189,21 +204,27 @@ def predict_groups(
     >>> (predict_groups(groups)["answered_correctly"] > 0.5).tolist()
     [False, True]
     """
-    from mccf.online import groups as layout
+    from mccf.online import groups as grouped_layout  # Numba is slow to load
 
     protect(groups)
     named = named_learners([learner])
-    (own,) = named.values()
-    if return_learner and own is None:
-        raise MccfError(f"`return_learner=` is for a learner of your own, and {learner!r} is one of ours.")
-    session = _session(named, resume)
+    (custom,) = named.values()
+    if return_learner and custom is None:
+        raise MccfError(
+            Text("{return_learner} is for a learner of your own, and {name!r} is one of ours.", name=learner)
+        )
+    session = _start_session(named, resume)
     with naming(groups):
-        predictions = layout.predict_groups(open_table(groups), session)
-    return (predictions, own) if return_learner else predictions
+        predictions = grouped_layout.predict_groups(open_table(groups), session)
+    return (predictions, custom) if return_learner else predictions
 
 
-def _session(named: dict[str, Any], resume: PathLike | None) -> Any:
-    from mccf.online.session import Session
+def _custom_learners(named: dict[str, Any]) -> dict[str, Any]:
+    return {name: learner for name, learner in named.items() if learner is not None}
+
+
+def _start_session(named: dict[str, Any], resume: PathLike | None) -> "Session":
+    from mccf.online.session import Session  # Numba is slow to load
 
     session = Session(named)
     if resume is not None:

@@ -1,11 +1,12 @@
-"""mccf replay and predict-groups"""
+"""The commands `mccf replay` and `mccf predict-groups`."""
 
 from typing import Any
 
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, say
+from mccf.cli.output import say, write_data
+from mccf.online.options import LogOptions
 from mccf.storage.inputs import check_outputs
 
 _resume = click.option("--resume", type=options.FILE, help="Start from a state that --save wrote.")
@@ -22,23 +23,21 @@ _resume = click.option("--resume", type=options.FILE, help="Start from a state t
 @click.option("--save", type=options.FILE, help="Save the learners' state at the end.")
 @click.option("--output", "--out", "-o", type=options.FILE, help="Write every prediction, as .csv or .parquet.")
 @options.formats()
-@options.together(*map(options.column, ("user", "item", "outcome", "skill", "time", "overall")))
-@click.option("--event-column", "--event", metavar="NAME", help="The column of event ids, if its name is unusual.")
-@options.file_forms
-def replay(events: str, learners: str | None, batch: int, output_format: str, **rest: Any) -> None:
+@options.declared(LogOptions)
+def replay(events: str, learners: str | None, batch: int, output_format: str, **parameters: Any) -> None:
     """Predict, then learn, over an event log. EVENTS is a file, demo, ednet, or ratings with dates."""
     from mccf.api import replays
-    from mccf.report.grid import Grid
+    from mccf.cli.answer import emit_table
+    from mccf.report.answer import Table
 
-    given = {name.removesuffix("_column"): value for name, value in rest.items()}
-    found = replays.replay(events, learners, batch, keep=False, **given)
-    for sentence in found.left_out():
+    log_options = options.pop_values(LogOptions, parameters)
+    results = replays.replay(events, learners, batch, keep=False, **parameters, **log_options)
+    for sentence in results.left_out():
         say(sentence)
-    emit(
-        output_format,
-        found.table().reset_index(),
-        lambda: Grid.of(found.table(base_rate=True).reset_index(), found.header["name"]),
-    )
+    # People also see the base rate, for comparison.
+    on_screen = Table.of(results.table(base_rate=True).reset_index())
+    table = Table.of(results.table().reset_index(), results.header["name"], layout=on_screen)
+    emit_table(table, output_format)
 
 
 @click.command("predict-groups")
@@ -49,11 +48,11 @@ def replay(events: str, learners: str | None, batch: int, output_format: str, **
 def predict_groups(file: str, learner: str, resume: str | None, output: str | None) -> None:
     """Predict a file in Riiid's grouped test layout. Writes row_id,answered_correctly."""
     from mccf.api import replays
-    from mccf.report.files import write_frames
+    from mccf.report.files import to_csv, write_frames
 
     check_outputs([output], inputs=[file, resume])
     frame = replays.predict_groups(file, learner, resume)
     if output:
         write_frames(output, [frame])
     else:
-        emit("csv", frame)
+        write_data(to_csv(frame))

@@ -7,28 +7,34 @@ import streamlit as st
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.launch import queue
 from mccf.dashboard.shared.public_data import offer
-from mccf.dashboard.shared.text import notice, option_label, options_named, plain, without_advice
+from mccf.dashboard.shared.text import notice, plain
 from mccf.data.datasets import catalogue
 from mccf.data.reading.files import Upload
-from mccf.data.reading.options import DATE_ORDERS, NO_COLUMN
+from mccf.data.reading.options import NO_COLUMN, PARSING, ColumnName
 from mccf.errors import MccfError, NoOverallRating
 from mccf.jobs.job import REPLAY
+from mccf.messages import Message, keeping_remedies, options_in
 from mccf.online import demo
-from mccf.online.applicable import check_for_format
 from mccf.online.kept import KeptLog, keep_log, kept_logs, remove_log
-from mccf.online.reading import OPTIONAL_ROLES, ROLES
-from mccf.online.source import OPTIONS, EventSource, from_ratings, holds_ratings, open_events, ratings_options
+from mccf.online.options import OPTIONAL, LogOptions, check_for_format, ratings_options
+from mccf.online.source import EventSource, from_ratings, holds_ratings, is_log_of_outcomes, open_events
+from mccf.options import Choice
 from mccf.storage.files import file_version
 
 _UPLOAD = "Upload a log"
-_OF_ONE_LOG = ["success", "log "]  # the threshold, and the fields' names in the URL
-_FIELDS = [f"log {option}" for option in OPTIONS]
+# Names in the URL.
+_THRESHOLD = "success"
+_FIELD_PREFIX = "log "
+_FIELDS = [_FIELD_PREFIX + name for name in LogOptions.declared()]
+_OF_ONE_LOG = [_THRESHOLD, _FIELD_PREFIX]  # reset when another log is chosen
 _USE_THE_DATA_PAGE = "Upload it on the Data page, which can settle this, and then choose it here."
 
 
 def choose_log() -> EventSource | None:
+    """Draw the choice of log and its reading options. Return the log, or None if there is none to replay yet."""
     entries = catalogue.entries(events=True)
     uploads = kept_logs()
+    # EdNet is listed even when it is absent, since the page can download it.
     labels = {name: name for name, entry in entries.items() if entry.present or name == "ednet"}
     labels |= {key: log.title for key, log in uploads.items()}
     labels[_UPLOAD] = _UPLOAD
@@ -44,18 +50,15 @@ def choose_log() -> EventSource | None:
     except NoOverallRating:
         raise
     except MccfError as error:
-        raise MccfError(for_this_page(str(error))) from error
+        raise MccfError(for_this_page(error.message)) from error
 
 
 def for_this_page(message: str) -> str:
-    """The message without its advice to use options that this page has no field for."""
-    lacking = options_named(message) - set(OPTIONS)
-    if not lacking:
+    """Replace a message's remedies that need a field which this page lacks with a pointer to the Data page."""
+    offered = LogOptions.declared().keys()
+    if options_in(message) <= offered:
         return message
-    shown = " ".join(without_advice(line, OPTIONS) for line in message.splitlines())
-    for option in lacking:
-        shown = shown.replace(f"`{option}=`", option.replace("_", " "))
-    return f"{shown} {_USE_THE_DATA_PAGE}"
+    return Message(keeping_remedies(message, offered), _USE_THE_DATA_PAGE)
 
 
 def _take_upload() -> None:
@@ -71,18 +74,19 @@ def _take_upload() -> None:
 def _open_entry(entry: catalogue.Entry) -> EventSource | None:
     if entry.name == "demo":
         st.caption(f":orange-badge[demo] {demo.CREDIT}")
-        _say_not_used("success", *_FIELDS)
+        _warn_of_unused(_THRESHOLD, *_FIELDS)
         return _named_source(entry.name, None, {}, None)
     if entry.path is None:
         if offer(entry.name):
             st.rerun()
         return None
     st.caption(plain(entry.credit))
-    if entry.path.name == "answers.csv":
-        _say_not_used("success")
-        return _named_source(entry.name, None, _reading_fields(entry.name, entry.path), _version(entry.path))
-    _say_not_used(*_FIELDS)
-    return _named_source(entry.name, _threshold(), {}, _version(entry.path))
+    if is_log_of_outcomes(entry.path):
+        _warn_of_unused(_THRESHOLD)
+        options = _reading_fields(entry.name, entry.path)
+        return _named_source(entry.name, None, options, _version(entry.path))
+    _warn_of_unused(*_FIELDS)
+    return _named_source(entry.name, _threshold_field(), {}, _version(entry.path))
 
 
 def _open_upload(log: KeptLog) -> EventSource:
@@ -91,12 +95,12 @@ def _open_upload(log: KeptLog) -> EventSource:
     check_for_format(log.title, log.path, options)
     is_ratings = _holds_ratings(log.title, log.path, options, _version(log.path))
     if not is_ratings:
-        _say_not_used("success")
-    threshold = _threshold() if is_ratings else None
+        _warn_of_unused(_THRESHOLD)
+    threshold = _threshold_field() if is_ratings else None
     return _kept_source(log.title, log.path, options, is_ratings, threshold, _version(log.path))
 
 
-def _say_not_used(*names: str) -> None:
+def _warn_of_unused(*names: str) -> None:
     """Point out the choices in the address that this log has no field for."""
     for name in names:
         if url.value(name) is not None:
@@ -108,48 +112,68 @@ def _offer_removal(log: KeptLog) -> None:
         st.markdown(f"This deletes the kept copy of {plain(log.title)} and its replays. Your own file stays.")
         if st.button("Remove it", key=f"really remove {log.key}"):
             store = queue().store
-            store.clear([job for job in store.all_jobs() if job.kind == REPLAY and job.data_name == log.title])
+            replays = [job for job in store.all_jobs() if job.kind == REPLAY and job.data_name == log.title]
+            store.clear(replays)
             remove_log(log)
             url.update({"log": []}, _OF_ONE_LOG)
             st.rerun()
 
 
-def _threshold() -> float | None:
+def _threshold_field() -> float | None:
     with st.sidebar:
         question = "A success is a rating of at least"
-        return widgets.number("success", question, step=0.5, format="%g", placeholder="4 on five stars")
+        return widgets.number(_THRESHOLD, question, step=0.5, format="%g", placeholder="4 on five stars")
 
 
 def _reading_fields(name: str, path: Path) -> dict[str, str]:
-    """A field for each of a log's reading options, labelled as messages name it."""
+    """Draw a field for each of a log's reading options, and return those that are set."""
     with st.expander("Columns and format"):
-        for_columns = st.container(horizontal=True)
+        column_row = st.container(horizontal=True)
+        # The format comes first, since it decides which columns there are to choose from.
         with st.container(horizontal=True):
-            dates = widgets.select("log dates", "Dates", DATE_ORDERS, placeholder="From the file")
-            of_file = {
-                option: widgets.text(f"log {option}", option.capitalize(), placeholder="From the file")
-                for option in ("sheet", "encoding")
-            }
-        options = {option: text for option, text in of_file.items() if text}
-        columns = _column_names(name, path, options, _version(path))
-        chosen = {"dates": dates}
-        with for_columns:
-            for role in (*ROLES, "overall"):
-                choices = [*columns, NO_COLUMN] if role in OPTIONAL_ROLES else columns
-                resets = ["success"] if role in ("outcome", "overall") else []  # these decide whether it is ratings
-                chosen[role] = widgets.select(
-                    f"log {role}", option_label(role), choices, placeholder="By its name", resets=resets
-                )
-    return options | {option: choice for option, choice in chosen.items() if choice is not None}
+            chosen = _format_fields()
+        parsing = {keyword: value for keyword, value in chosen.items() if keyword in LogOptions.tagged(PARSING)}
+        columns = _column_names(name, path, parsing, _version(path))
+        with column_row:
+            return chosen | _column_fields(columns)
+
+
+def _format_fields() -> dict[str, str]:
+    chosen = {}
+    for keyword, option in LogOptions.declared().items():
+        if isinstance(option.kind, ColumnName):
+            continue
+        field = _FIELD_PREFIX + keyword
+        if isinstance(option.kind, Choice):
+            value = widgets.select(field, option.label, option.kind.choices, placeholder="From the file")
+        else:
+            value = widgets.text(field, option.label, placeholder="From the file")
+        if value:
+            chosen[keyword] = value
+    return chosen
+
+
+def _column_fields(columns: list[str]) -> dict[str, str]:
+    chosen = {}
+    for keyword in LogOptions.of_kind(ColumnName):
+        option = LogOptions.declared()[keyword]
+        choices = [*columns, NO_COLUMN] if OPTIONAL in option.tags else columns
+        resets = [_THRESHOLD] if keyword in ("outcome", "overall") else []  # these decide whether it is ratings
+        value = widgets.select(_FIELD_PREFIX + keyword, option.label, choices, placeholder="By its name", resets=resets)
+        if value is not None:
+            chosen[keyword] = value
+    return chosen
 
 
 def _version(path: Path) -> object:
+    """Return a key for the caches below that changes when the file does."""
     return str(path), file_version(path)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Opening the log")
 def _column_names(name: str, path: Path, options: dict[str, str], version: object) -> list[str]:
-    return [column.name for column in EventSource(name, path, options).first_columns() if column.name]
+    columns = EventSource(name, path, options).first_columns()
+    return [column.name for column in columns if column.name]
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
@@ -168,6 +192,7 @@ def _kept_source(
 ) -> EventSource:
     if not is_ratings:
         return EventSource(title, path, options)
+    upload = Upload(title, path.read_bytes())
     # Criteria play no part in a replay, so a doubt about one must not stop it.
-    ratings = catalogue.read_ratings(Upload(title, path.read_bytes()), criteria=[], **ratings_options(title, options))
+    ratings = catalogue.read_ratings(upload, criteria=[], **ratings_options(title, options))
     return from_ratings(ratings, threshold)

@@ -1,4 +1,4 @@
-"""Events as arrays."""
+"""Events as arrays: as they are read from a log, and as a learner is shown them."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Log:
-    """A stretch of a log. Ids are codes from 0, in order of first appearance, and a skill is -1 where there is none."""
+    """Some events of a log. Ids are codes from 0, in order of first appearance; a skill is -1 where there is none."""
 
     users: np.ndarray
     items: np.ndarray
     skills: np.ndarray
     outcomes: np.ndarray
     times: np.ndarray  # NaN where there is none
-    lines: np.ndarray
+    lines: np.ndarray  # in the file
 
     def __len__(self) -> int:
         return len(self.users)
@@ -25,16 +25,19 @@ class Log:
     def __add__(self, other: "Log") -> "Log":
         if not len(self):
             return other
-        return Log(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        column_pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Log(*map(np.concatenate, column_pairs))
 
     @classmethod
     def empty(cls) -> "Log":
-        return cls(*(np.empty(0, kind) for kind in (np.int32, np.int32, np.int32, np.int8, float, np.int64)))
+        """Return a log with no events."""
+        dtypes = (np.int32, np.int32, np.int32, np.int8, np.float64, np.int64)
+        return cls(*(np.empty(0, dtype) for dtype in dtypes))
 
 
 @dataclass(frozen=True)
 class Events:
-    """What a learner is told: everything but the outcomes."""
+    """Events as a learner is shown them: everything but the outcomes."""
 
     users: np.ndarray
     items: np.ndarray
@@ -49,10 +52,11 @@ class Events:
 
 
 def grown(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:
-    """The array with room for at least this many rows. It grows by half, so that growing stays cheap."""
+    """Return the array with room for at least this many rows. It grows by half, so that growing stays cheap."""
     if rows <= len(array):
         return array
-    larger = np.zeros((max(rows, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    capacity = max(rows, len(array) * 3 // 2)
+    larger = np.zeros((capacity, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     if fill:
         larger[len(array) :] = fill

@@ -1,7 +1,6 @@
 """Uploaded event logs, kept in the cache as they came, so that a message can name a line of the user's file."""
 
 import hashlib
-import itertools
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,6 +16,8 @@ _FORMAT = 1
 
 @dataclass(frozen=True)
 class KeptLog:
+    """An uploaded log in the cache."""
+
     key: str  # a hash of the content, so the file's own name decides no path
     title: str
     path: Path
@@ -29,18 +30,19 @@ class _Record:
 
 
 def kept_logs() -> dict[str, KeptLog]:
-    """By key. One whose record is damaged, or of another format, counts as absent."""
+    """Return the kept logs by key. One whose record is damaged, or of another format, counts as absent."""
     logs = []
     for path in _folder().glob("*.json"):
         with suppress(DamagedFile):
             record = read_record(path, _Record)
             if record is not None and record.format == _FORMAT:
                 logs.append(_log(path.stem, record.title))
-    return {log.key: log for log in sorted(logs, key=lambda log: log.title) if log.path.is_file()}
+    logs.sort(key=lambda log: log.title)
+    return {log.key: log for log in logs if log.path.is_file()}
 
 
 def keep_log(upload: Upload) -> KeptLog:
-    """The same content is kept once."""
+    """Keep an upload in the cache. The same content is kept only once."""
     key = hashlib.sha256(upload.content).hexdigest()[:20]
     logs = kept_logs()
     if key in logs:
@@ -54,6 +56,7 @@ def keep_log(upload: Upload) -> KeptLog:
 
 
 def remove_log(log: KeptLog) -> None:
+    """Delete a kept log and its record."""
     try:
         delete(log.path)
         delete(_record_path(log.key))
@@ -62,8 +65,12 @@ def remove_log(log: KeptLog) -> None:
 
 
 def _free_title(name: str, taken: set[str]) -> str:
-    numbered = (f"{name} (upload {number})" for number in itertools.count(2))
-    return next(title for title in itertools.chain([f"{name} (upload)"], numbered) if title not in taken)
+    title = f"{name} (upload)"
+    number = 1
+    while title in taken:
+        number += 1
+        title = f"{name} (upload {number})"
+    return title
 
 
 def _log(key: str, title: str) -> KeptLog:

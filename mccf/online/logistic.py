@@ -1,47 +1,56 @@
-"""Logistic regression on the two rates."""
+"""The `logistic` learner: logistic regression on the user's and the item's success rate."""
 
 import math
 
 import numpy as np
 
-from mccf.compiled import jit
+from mccf.compiled import inner, jit
 from mccf.online.events import Events
-from mccf.online.learner import BuiltIn
+from mccf.online.learner import BuiltInLearner
 
-_RATE = 0.01
+_LEARNING_RATE = 0.01
 
 
-class Logistic(BuiltIn):
+class Logistic(BuiltInLearner):
     """p = sigmoid(w . rates + b), by SGD at 0.01, an event at a time, as River's `LogisticRegression` does."""
 
     def __init__(self) -> None:
         self.state = {"weights": np.zeros(3)}
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Predict each group of events, then learn from it."""
         return _replay(self.state["weights"], events.rates, outcomes, ends)
+
+
+@inner
+def _sigmoid(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))
 
 
 @jit
 def _replay(weights: np.ndarray, rates: np.ndarray, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
     predictions = np.empty(len(rates))
-    user = weights[0]
-    item = weights[1]
+    user_weight = weights[0]
+    item_weight = weights[1]
     bias = weights[2]
     start = 0
     for group in range(len(ends) + 1):
-        end = ends[group] if group < len(ends) else len(rates)
+        is_revealed = group < len(ends)
+        end = ends[group] if is_revealed else len(rates)
         for row in range(start, end):
-            predictions[row] = 1 / (1 + math.exp(-(user * rates[row, 0] + item * rates[row, 1] + bias)))
-        for row in range(start, end if group < len(ends) else start):
-            chance = predictions[row]
+            predictions[row] = _sigmoid(user_weight * rates[row, 0] + item_weight * rates[row, 1] + bias)
+        if not is_revealed:
+            break
+        for row in range(start, end):
+            probability = predictions[row]
             if row > start:  # the weights have moved since
-                chance = 1 / (1 + math.exp(-(user * rates[row, 0] + item * rates[row, 1] + bias)))
-            step = _RATE * (outcomes[row] - chance)
-            user += step * rates[row, 0]
-            item += step * rates[row, 1]
+                probability = _sigmoid(user_weight * rates[row, 0] + item_weight * rates[row, 1] + bias)
+            step = _LEARNING_RATE * (outcomes[row] - probability)
+            user_weight += step * rates[row, 0]
+            item_weight += step * rates[row, 1]
             bias += step
         start = end
-    weights[0] = user
-    weights[1] = item
+    weights[0] = user_weight
+    weights[1] = item_weight
     weights[2] = bias
     return predictions

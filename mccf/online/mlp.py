@@ -1,4 +1,4 @@
-"""A small network on the two rates."""
+"""The `mlp` learner: a small network on the user's and the item's success rate."""
 
 from dataclasses import replace
 
@@ -10,14 +10,14 @@ from mccf.nets.stepper import Stepper
 from mccf.nets.towers import Tower
 from mccf.nets.training import one_thread_without_denormals
 from mccf.online.events import Events
-from mccf.online.learner import BuiltIn
+from mccf.online.learner import BuiltInLearner
 from mccf.storage.files import Arrays
 
 WIDTHS = (2, 32, 32, 32, 32, 1)
 STEP_EVENTS = 256
 
 
-class Mlp(BuiltIn):
+class Mlp(BuiltInLearner):
     """Four ReLU layers of 32 under cross-entropy, with a step of Adam at 0.002 for each 256 revealed events."""
 
     def __init__(self) -> None:
@@ -32,28 +32,33 @@ class Mlp(BuiltIn):
         }
 
     def restore(self, state: Arrays) -> None:
+        """Copy a saved state into the arrays that the stepper trains."""
         for name in ("weights", "moments", "steps"):
             self.state[name][:] = state[name]
         self.state["waiting"] = state["waiting"]
         self.stepper.steps = int(state["steps"][0])
 
     def replay(self, events: Events, outcomes: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        waiting = len(self.state["waiting"])
-        revealed = int(ends[-1]) if len(ends) else 0
-        examples = np.vstack([self.state["waiting"], np.column_stack([events.rates[:revealed], outcomes[:revealed]])])
+        """Predict each group of events, then learn from it."""
+        waiting = self.state["waiting"]
+        n_revealed = int(ends[-1]) if len(ends) else 0
+        revealed = np.column_stack([events.rates[:n_revealed], outcomes[:n_revealed]])
+        examples = np.vstack([waiting, revealed])
         inputs = np.ascontiguousarray(examples[:, :2])
         targets = np.ascontiguousarray(examples[:, 2:])
-        # A step comes when the group that completes its examples is revealed.
-        due = ends[np.searchsorted(ends, np.arange(STEP_EVENTS, len(examples) + 1, STEP_EVENTS) - waiting)]
+
+        # A step is taken at the end of the group that completes its batch.
+        batch_ends = np.arange(STEP_EVENTS, len(examples) + 1, STEP_EVENTS)
+        step_positions = ends[np.searchsorted(ends, batch_ends - len(waiting))].tolist()
         predictions = np.empty(len(events))
         start = 0
         with one_thread_without_denormals():
-            for step, end in enumerate([*due.tolist(), len(events)]):
+            for step, end in enumerate([*step_positions, len(events)]):
                 if end > start:
                     predictions[start:end] = self.stepper.outputs(events.rates[start:end])[:, 0]
                     start = end
-                if step < len(due):
+                if step < len(step_positions):
                     batch = slice(step * STEP_EVENTS, (step + 1) * STEP_EVENTS)
                     self.stepper.step(inputs[batch], targets[batch])
-        self.state["waiting"] = examples[len(due) * STEP_EVENTS :].copy()
+        self.state["waiting"] = examples[len(step_positions) * STEP_EVENTS :].copy()
         return predictions

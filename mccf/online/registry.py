@@ -1,4 +1,4 @@
-"""The learners by name. This module loads neither torch nor Numba."""
+"""The built-in learners by name, and the checks on a user's own. This module loads neither torch nor Numba."""
 
 import copy
 from dataclasses import dataclass
@@ -6,35 +6,43 @@ from importlib import import_module
 from typing import Any
 
 from mccf.errors import MccfError, check_choice
-from mccf.online.learner import BuiltIn, River
+from mccf.online.learner import BuiltInLearner, RiverAdapter
 from mccf.settings import as_choices
 
 BASE_RATE = "base rate"
+MEAN = "mean"
 
 
 @dataclass(frozen=True)
-class Kind:
+class LearnerStyle:
+    """How charts show a learner."""
+
     label: str
     colour: str
 
 
 LEARNERS = {
-    "logistic": Kind("Logistic", "#56B4E9"),
-    "mlp": Kind("MLP", "#E69F00"),
-    "mean": Kind("Mean of both", "#CC79A7"),
-    "bayes": Kind("Bayes", "#009E73"),
+    "logistic": LearnerStyle("Logistic", "#56B4E9"),
+    "mlp": LearnerStyle("MLP", "#E69F00"),
+    MEAN: LearnerStyle("Mean of both", "#CC79A7"),
+    "bayes": LearnerStyle("Bayes", "#009E73"),
 }
-LEARNER_MODULES = tuple(f"mccf.online.{name}" for name in LEARNERS if name != "mean")
+LEARNER_MODULES = tuple(f"mccf.online.{name}" for name in LEARNERS if name != MEAN)
 MEAN_OF = ("logistic", "mlp")
 
 
-def make_learner(name: str) -> BuiltIn:
-    """Any but the mean, which a session takes from its parts' predictions."""
-    return getattr(import_module(f"mccf.online.{name}"), name.capitalize())()
+def make_learner(name: str) -> BuiltInLearner:
+    """Make a built-in learner. The mean is not one: a session computes it from its parts' predictions."""
+    module = import_module(f"mccf.online.{name}")
+    learner_class = getattr(module, name.capitalize())
+    return learner_class()
 
 
 def named_learners(learners: Any) -> dict[str, Any]:
-    """By column name: None for one of ours, or a copy of the user's own object, so that theirs stays as it is."""
+    """Check the learners that a user gave, and return them by name.
+
+    A built-in one is None. A user's own object is copied, so that theirs stays as it is.
+    """
     named: dict[str, Any] = {}
     for name, learner in _with_given_names(learners):
         if isinstance(learner, str):
@@ -47,8 +55,8 @@ def named_learners(learners: Any) -> dict[str, Any]:
             raise MccfError(f"Give a learner, as in {learner.__name__}(), and not its class.")
         name = str(name or type(learner).__name__)
         if name in named or name in LEARNERS:
-            raise MccfError(f"The name {name!r} is taken. Name your learners, as in {{'mine': learner}}.")
-        if not all(callable(getattr(as_learner(learner), method, None)) for method in ("predict", "learn")):
+            raise MccfError(f"The name {name!r} is taken.", "Name your learners, as in {'mine': learner}.")
+        if not _is_learner(as_learner(learner)):
             raise MccfError(f"{name} needs predict(events) and learn(events, outcomes), or to be a River classifier.")
         named[name] = _copy(name, learner)
     if not named:
@@ -57,15 +65,19 @@ def named_learners(learners: Any) -> dict[str, Any]:
 
 
 def _with_given_names(learners: Any) -> list[tuple[Any, Any]]:
-    """Each learner after its name, which only a dict gives."""
+    """Pair each learner with its name, or with None unless a dict gives one."""
     if isinstance(learners, dict):
         return list(learners.items())
     return [(None, learner) for learner in as_choices(learners, LEARNERS)]
 
 
-def as_learner(own: Any) -> Any:
-    """A user's object, or its adapter if it is a River classifier."""
-    return River(own) if hasattr(own, "predict_proba_one") else own
+def as_learner(custom: Any) -> Any:
+    """Return a user's object as it is, or in an adapter if it is a River classifier."""
+    return RiverAdapter(custom) if hasattr(custom, "predict_proba_one") else custom
+
+
+def _is_learner(candidate: Any) -> bool:
+    return all(callable(getattr(candidate, method, None)) for method in ("predict", "learn"))
 
 
 def _copy(name: str, learner: Any) -> Any:
@@ -73,5 +85,5 @@ def _copy(name: str, learner: Any) -> Any:
         return copy.deepcopy(learner)
     except Exception as error:  # copying runs the user's code, which may raise anything
         raise MccfError(
-            f"A replay trains a copy of {name}, which can't be copied: {error}. Give it a __deepcopy__ method."
+            f"A replay trains a copy of {name}, which can't be copied: {error}.", "Give it a __deepcopy__ method."
         ) from error

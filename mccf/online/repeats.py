@@ -4,6 +4,7 @@ A learner that took such a row for a new event would be asked for an outcome tha
 """
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ _NO_ID = 0
 _REMEMBERED_EVENTS = 2**20
 
 
-class Repeats:
+class RepeatFinder:
     """Finds the repeats in a log, block after block.
 
     A row repeats an event if it has that event's user, item, outcome and time, and either
@@ -27,14 +28,14 @@ class Repeats:
     """
 
     def __init__(self, skill_numbering: Numbering, earlier: Log) -> None:
-        """`earlier` ends with the event before the log's first row, if a replay is resumed."""
+        """Start on a log. `earlier` ends with the event before the log's first row, if a replay is resumed."""
         self._skill_numbering = copy.deepcopy(skill_numbering)  # learners must not get codes for the repeats' skills
         self._run_start = earlier[-1:]
         self._run_start_id = np.full(len(self._run_start), _NO_ID, np.uint64)
         self._fingerprints = np.empty(0, np.uint64)
 
-    def among(self, rows: Log, kept: np.ndarray, skill: Column | None, event_id: Column | None) -> np.ndarray:
-        """Whether each of the rows is a repeat. `kept` marks those rows in the columns, which hold a whole block."""
+    def find(self, rows: Log, kept: np.ndarray, skill: Column | None, event_id: Column | None) -> np.ndarray:
+        """Return whether each row is a repeat. `kept` marks those rows in the columns, which hold a whole block."""
         is_repeat = np.zeros(len(rows), bool)
         if not len(rows):
             return is_repeat
@@ -44,8 +45,7 @@ class Repeats:
             is_repeat |= self._has_known_id(rows, ids)
         if skill is not None:
             skills = self._skill_numbering.codes(skill.values, skill.codes[kept])
-            with_skills = Log(rows.users, rows.items, skills, rows.outcomes, rows.times, rows.lines)
-            is_repeat |= self._adds_a_skill(with_skills, ids)
+            is_repeat |= self._adds_a_skill(replace(rows, skills=skills), ids)
         return is_repeat
 
     def _has_known_id(self, rows: Log, ids: np.ndarray) -> np.ndarray:
@@ -62,7 +62,7 @@ class Repeats:
         return is_repeat
 
     def _adds_a_skill(self, rows: Log, ids: np.ndarray) -> np.ndarray:
-        carried = len(self._run_start)
+        n_carried = len(self._run_start)  # the last block's last run may go on in this one
         rows = self._run_start + rows
         ids = np.concatenate([self._run_start_id, ids])
 
@@ -70,30 +70,34 @@ class Repeats:
         continues_run = _is_like_the_row_before(rows, ids)
         run_starts = np.flatnonzero(~continues_run)
         followers = np.flatnonzero(continues_run)
-        first_skills = rows.skills[run_starts[np.searchsorted(run_starts, followers) - 1]]
+        run_of_follower = np.searchsorted(run_starts, followers) - 1
+        first_skills = rows.skills[run_starts[run_of_follower]]
         skills = rows.skills[followers]
         is_repeat = np.zeros(len(rows), bool)
         is_repeat[followers] = (skills != first_skills) & (skills >= 0) & (first_skills >= 0)
 
         self._run_start = rows[run_starts[-1:]]
         self._run_start_id = ids[-1:]
-        return is_repeat[carried:]
+        return is_repeat[n_carried:]
 
 
 def _is_like_the_row_before(rows: Log, ids: np.ndarray) -> np.ndarray:
-    after = 1 + np.flatnonzero((rows.users[1:] == rows.users[:-1]) & (rows.items[1:] == rows.items[:-1]))
+    same_user = rows.users[1:] == rows.users[:-1]
+    same_item = rows.items[1:] == rows.items[:-1]
+    after = 1 + np.flatnonzero(same_user & same_item)
     before = after - 1
     same_outcome = rows.outcomes[after] == rows.outcomes[before]
     both_untimed = np.isnan(rows.times[after]) & np.isnan(rows.times[before])
     same_time = (rows.times[after] == rows.times[before]) | both_untimed
-    no_other_id = (ids[after] == ids[before]) | (ids[after] == _NO_ID) | (ids[before] == _NO_ID)
+    lacks_an_id = (ids[after] == _NO_ID) | (ids[before] == _NO_ID)
+    no_other_id = (ids[after] == ids[before]) | lacks_an_id
     is_alike = np.zeros(len(rows), bool)
     is_alike[after] = same_outcome & same_time & no_other_id
     return is_alike
 
 
 def _hashed(column: Column) -> np.ndarray:
-    """A number for each row's text that is the same in every block."""
+    """Return a hash of each row's text, which is the same in every block."""
     hashes = pd.util.hash_array(column.values.to_numpy(zero_copy_only=False), categorize=False)
     hashes[column.is_unanswered] = _NO_ID
     return hashes[column.codes]

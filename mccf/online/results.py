@@ -1,4 +1,4 @@
-"""What a replay found."""
+"""The results of a replay: pooled scores, learning curves, calibration and predictions."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -16,14 +16,17 @@ from mccf.online.registry import BASE_RATE
 from mccf.storage.files import Arrays, read_arrays
 
 SCORES = ("accuracy", "AUC", "log_loss")
-Windows = Mapping[str, Mapping[str, Any]]  # learner -> column -> a value a window
+_WINDOW_COLUMNS = ("events", "successes", *SCORES)
+Windows = Mapping[str, Mapping[str, Any]]  # by learner and then by column, a value for each window
 
 
 @dataclass(eq=False, repr=False)
 class Replay:
+    """What `mccf.replay` returns."""
+
     header: dict[str, Any]
     arrays: Arrays
-    _rows: Callable[[], pd.DataFrame] | None = None
+    _load_rows: Callable[[], pd.DataFrame] | None = None
     notes: list[str] = field(default_factory=list)
     learners: dict[str, Any] = field(default_factory=dict)  # the trained copies of the user's own, by name
 
@@ -32,28 +35,33 @@ class Replay:
 
     @classmethod
     def load(cls, path: Path) -> "Replay":
+        """Open a cached replay."""
         return cls(*read_arrays(path, "replay"))
 
     def table(self, base_rate: bool = False) -> pd.DataFrame:
-        """A row a learner: events, accuracy, AUC and log_loss, pooled over all events."""
+        """Return each learner's events, accuracy, AUC and log_loss over all events, and the base rate's if asked."""
         rows = dict(self.header["pooled"])
         if base_rate:
-            counts = next(iter(self.windows.values()))
-            whole = {name: counts[name].sum(keepdims=True) for name in ("events", "successes")}
-            rows[BASE_RATE] = {name: values.item() for name, values in _base_rate(whole).items() if name != "successes"}
+            events, successes = _window_counts(self.windows)
+            scores = _base_rate_scores(events.sum(keepdims=True), successes.sum(keepdims=True))
+            rows[BASE_RATE] = {"events": int(events.sum())}
+            rows[BASE_RATE] |= {name: score.item() for name, score in scores.items()}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("learner")
 
     @property
     def windows(self) -> Windows:
-        columns = ("events", "successes", *SCORES)
-        return {
-            name: {c: self.arrays[f"{index}/{c}"] for c in columns} for index, name in enumerate(self.header["pooled"])
-        }
+        """Each learner's numbers of events and successes, and its scores, in each window of the log."""
+        windows = {}
+        for index, name in enumerate(self.header["pooled"]):
+            windows[name] = {column: self.arrays[f"{index}/{column}"] for column in _WINDOW_COLUMNS}
+        return windows
 
     def curves(self, score: str = "AUC", smoothing: int = 1) -> pd.DataFrame:
+        """Return a score over time, with a column for each learner, averaged over up to `smoothing` windows."""
         return curves(self.windows, score, smoothing)
 
     def calibration(self) -> dict[str, pd.DataFrame]:
+        """Return, for each learner, how its predicted probabilities compare with the share of successes."""
         return {
             name: reliability(*self.arrays[f"{index}/calibration"].T)
             for index, name in enumerate(self.header["pooled"])
@@ -62,53 +70,64 @@ class Replay:
     @property
     def predictions(self) -> pd.DataFrame:
         """A column a learner and a row an event, in the file's order. A cached replay computes them when asked."""
-        return self._kept.drop(columns=["line", "outcome"])
+        return self.rows.drop(columns=["line", "outcome"])
 
     @property
     def outcomes(self) -> pd.Series:
-        return self._kept["outcome"]
+        """Each event's outcome, in the order of `predictions`."""
+        return self.rows["outcome"]
 
     @cached_property
-    def _kept(self) -> pd.DataFrame:
-        if self._rows is None:
-            raise MccfError("This replay kept no predictions. Run it with keep=True.")
-        return self._rows().sort_values("line", kind="stable", ignore_index=True)
+    def rows(self) -> pd.DataFrame:
+        """Each event's line in the file, its outcome and its predictions."""
+        if self._load_rows is None:
+            raise MccfError("This replay kept no predictions.", "Run it with keep=True.")
+        return self._load_rows().sort_values("line", kind="stable", ignore_index=True)
 
     def left_out(self) -> list[str]:
-        """Sentences on how the log was read: the threshold, and what was merged, not used or set aside."""
-        set_aside = [
-            f"Set aside {counted(rows, 'row')}: {reason}." for reason, rows in self.header["set_aside"].items()
-        ]
-        return [*self.notes, *self.header["diagnostics"].get("notes", []), *set_aside]
+        """Return sentences on how the log was read: the threshold, and what was merged, not used or set aside."""
+        sentences = [*self.notes, *self.header["diagnostics"].get("notes", [])]
+        for reason, rows in self.header["set_aside"].items():
+            sentences.append(f"Set aside {counted(rows, 'row')}: {reason}.")
+        return sentences
 
 
 def curves(windows: Windows, score: str, smoothing: int = 1) -> pd.DataFrame:
-    """A column a learner and one for the base rate, by the event at the middle of each window.
+    """Return a column for each learner and one for the base rate, indexed by the event at the middle of each window.
 
     Smoothing averages up to that many windows, equally many on both sides, so it shifts nothing.
     """
     check_choice("score", score, SCORES)
     smoothing = whole_number("smoothing", smoothing, 0)
-    counts = {name: np.asarray(next(iter(windows.values()))[name], float) for name in ("events", "successes")}
-    events = counts["events"]
-    position = np.arange(len(events))
-    reach = np.minimum(smoothing // 2, np.minimum(position, position[::-1]))
-    near = (np.abs(position[:, None] - position) <= reach[:, None]) * events
+    events, successes = _window_counts(windows)
+    positions = np.arange(len(events))
+    distance_to_an_end = np.minimum(positions, positions[::-1])
+    radius = np.minimum(smoothing // 2, distance_to_an_end)
+    distances = np.abs(positions[:, None] - positions)
+    weights = (distances <= radius[:, None]) * events
+
     smoothed = {}
-    for name, own in {**windows, BASE_RATE: _base_rate(counts)}.items():
-        values = np.asarray(own[score], float)
-        weights = near @ ~np.isnan(values)
-        smoothed[name] = near @ np.nan_to_num(values) / np.where(weights, weights, np.nan)
-    return pd.DataFrame(smoothed, pd.Index(events.cumsum() - events / 2, name="event"))
+    for name, scores in {**windows, BASE_RATE: _base_rate_scores(events, successes)}.items():
+        values = np.asarray(scores[score], float)
+        total_weights = weights @ ~np.isnan(values)
+        smoothed[name] = weights @ np.nan_to_num(values) / np.where(total_weights, total_weights, np.nan)
+    midpoints = events.cumsum() - events / 2
+    return pd.DataFrame(smoothed, pd.Index(midpoints, name="event"))
 
 
-def _base_rate(counts: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The yardstick that always answers with the whole log's share of successes."""
-    shares = counts["successes"] / counts["events"]
-    rate = min(max(counts["successes"].sum() / counts["events"].sum(), 1e-15), 1 - 1e-15)
+def _window_counts(windows: Windows) -> tuple[np.ndarray, np.ndarray]:
+    """Return each window's numbers of events and of successes, which are the same for all learners."""
+    first_learner = next(iter(windows.values()))
+    return np.asarray(first_learner["events"], float), np.asarray(first_learner["successes"], float)
+
+
+def _base_rate_scores(events: np.ndarray, successes: np.ndarray) -> Arrays:
+    """Return each window's scores for the baseline that always predicts the whole log's share of successes."""
+    base_rate = min(max(successes.sum() / events.sum(), 1e-15), 1 - 1e-15)
+    shares = successes / events
+    has_both_outcomes = (shares > 0) & (shares < 1)
     return {
-        **counts,
-        "accuracy": shares if rate >= 0.5 else 1 - shares,
-        "AUC": np.where((shares > 0) & (shares < 1), 0.5, np.nan),
-        "log_loss": -shares * math.log(rate) - (1 - shares) * math.log(1 - rate),
+        "accuracy": shares if base_rate >= 0.5 else 1 - shares,
+        "AUC": np.where(has_both_outcomes, 0.5, np.nan),
+        "log_loss": -shares * math.log(base_rate) - (1 - shares) * math.log(1 - base_rate),
     }

@@ -19,39 +19,51 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.blocks import read_blocks
 from mccf.data.reading.files import source_name
 from mccf.data.reading.key_columns import candidates
-from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.reader import naming
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Column, Table, table_from_frame
-from mccf.errors import MccfError, check_choice, counted
-from mccf.online.applicable import check_for_format, check_for_outcomes, check_for_ratings, refuse
+from mccf.errors import MccfError, counted
 from mccf.online.demo import demo_log
-from mccf.online.reading import ROLES
+from mccf.online.options import (
+    LogOptions,
+    check_for_format,
+    check_for_outcomes,
+    check_for_stored_ratings,
+    parsing_options,
+    ratings_options,
+)
 from mccf.storage.files import PathLike, file_version, read_arrays, write_arrays
 
-OPTIONS = (*ROLES, "overall", "dates", "sheet", "encoding")
+_DIGEST_LENGTH = 32
 
 
 @dataclass(frozen=True, eq=False)
 class EventSource:
-    """A file that is read in blocks, or a table that is already in memory."""
+    """An event log: a file that is read in blocks, or a table that is already in memory."""
 
     name: str
     content: Path | pd.DataFrame
-    options: dict[str, str] = field(default_factory=dict)
+    options: dict[str, str] = field(default_factory=dict)  # those of `LogOptions` that are given
     notes: list[str] = field(default_factory=list)
 
     @cached_property
     def version(self) -> Any:
-        return list(file_version(self.content) or ()) if isinstance(self.content, Path) else None
+        """The file's version when it was first looked at, by which a later change shows."""
+        return self._current_version()
+
+    def _current_version(self) -> Any:
+        if isinstance(self.content, pd.DataFrame):
+            return None
+        return list(file_version(self.content) or ())
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the content, for the cache's key."""
         if isinstance(self.content, pd.DataFrame):
-            return hashlib.sha256(self._parquet).hexdigest()[:32]
+            return hashlib.sha256(self._parquet).hexdigest()[:_DIGEST_LENGTH]
         _ = self.version  # before the content is read, so that a change from here on shows
         with self.content.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST_LENGTH]
 
     @cached_property
     def _parquet(self) -> bytes:
@@ -59,99 +71,107 @@ class EventSource:
         return self.content.to_parquet(index=False)
 
     def tables(self, wanted: Callable[[], dict[str, bool]] = dict) -> Iterator[tuple[Table, float]]:
+        """Yield each block of rows, with the share of the file read so far. `wanted` names the columns to parse."""
         if isinstance(self.content, pd.DataFrame):
             yield table_from_frame(self.content).without_filler(), 1.0
             return
         before = self.version
-        yield from read_blocks(self.content, _file_options(self.options), wanted)
-        if list(file_version(self.content) or ()) != before:
-            raise MccfError("It changed while it was in use. Try again.")
+        yield from read_blocks(self.content, parsing_options(self.options), wanted)
+        if self._current_version() != before:
+            raise MccfError("It changed while it was in use.", "Try again.")
 
     def first_columns(self) -> list[Column]:
-        """The columns, with the first block's cells."""
+        """Return the columns, with the first block's cells."""
         with naming(self.name):
             first = next(self.tables(), None)
         return [] if first is None else first[0].columns
 
     def save(self, path: PathLike) -> None:
-        """For a worker. A file is only pointed to, since it may be huge."""
-        in_memory = isinstance(self.content, pd.DataFrame)
-        header = {"name": self.name, "path": None if in_memory else str(self.content), "version": self.version}
-        write_arrays(path, "log", header, {"parquet": np.frombuffer(self._parquet, np.uint8)} if in_memory else {})
+        """Write the log for a worker. A file is only pointed to, since it may be huge."""
+        header = {"name": self.name, "path": None, "version": self.version}
+        arrays = {}
+        if isinstance(self.content, pd.DataFrame):
+            arrays["parquet"] = np.frombuffer(self._parquet, np.uint8)
+        else:
+            header["path"] = str(self.content)
+        write_arrays(path, "log", header, arrays)
 
     @classmethod
     def load(cls, path: PathLike, options: dict[str, str]) -> "EventSource":
+        """Open a log that `save` wrote."""
         header, arrays = read_arrays(path, "log")
-        content = Path(header["path"]) if header["path"] else pd.read_parquet(io.BytesIO(arrays["parquet"].tobytes()))
-        source = cls(header["name"], content, options)
-        vars(source)["version"] = header["version"]
+        if header["path"]:
+            source = cls(header["name"], Path(header["path"]), options)
+        else:
+            frame = pd.read_parquet(io.BytesIO(arrays["parquet"].tobytes()))
+            source = cls(header["name"], frame, options)
+        vars(source)["version"] = header["version"]  # as it was when the job was asked for
         return source
 
 
-def _file_options(options: dict[str, str]) -> ReadOptions:
-    return ReadOptions(sheet=options.get("sheet"), encoding=options.get("encoding"))
-
-
 def open_events(events: Any, threshold: float | None = None, **given: str | None) -> EventSource:
-    for option in given:
-        check_choice("reading option", option, OPTIONS)
-    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if isinstance(events, str | os.PathLike) and (entry := _entry_named(events)):
+    """Open a path, a name, a DataFrame or `Ratings` as an event log. The keywords are those of `LogOptions`."""
+    options = LogOptions.of(given).given()
+    entry = _entry_named(events) if isinstance(events, str | os.PathLike) else None
+    if entry:
         return _open_entry(entry, threshold, options)
     if isinstance(events, Ratings):
         name = events.about.name
-        _check_for_stored_ratings(name, options)
+        check_for_stored_ratings(name, options)
     else:
         log = _open_log(events, options)
         name = log.name
         if not holds_ratings(log):
-            check_for_outcomes(name, options | {"threshold": threshold})
+            check_for_outcomes(name, options, threshold)
             return log
-    return from_ratings(catalogue.read_ratings(events, **ratings_options(name, options)), threshold)
-
-
-def _check_for_stored_ratings(name: str, options: dict[str, str]) -> None:
-    refuse(options, ("sheet", "encoding", "dates"), f"{name} has already been read")
+    ratings = catalogue.read_ratings(events, **ratings_options(name, options))
+    return from_ratings(ratings, threshold)
 
 
 def _entry_named(name: PathLike) -> catalogue.Entry | None:
-    """A file of that name comes first."""
+    """Return the catalogue's entry of this name, unless there is a file of that name."""
     is_file = os.path.isfile(Path(name).expanduser())  # noqa: PTH113 (never raises)
     return None if is_file else catalogue.entries(events=True).get(str(name))
 
 
 def _open_entry(entry: catalogue.Entry, threshold: float | None, options: dict[str, str]) -> EventSource:
     if entry.origin == "upload":
-        _check_for_stored_ratings(entry.name, options)
+        check_for_stored_ratings(entry.name, options)
     elif entry.present:
         check_for_format(entry.name, entry.path, options)
     if entry.origin == "embedded":
         log = EventSource(entry.title, demo_log(), options)
-    elif entry.path is not None and entry.path.name == "answers.csv":
+    elif entry.path is not None and is_log_of_outcomes(entry.path):
         log = EventSource(entry.name, entry.path.resolve(), options)
     else:
-        return from_ratings(catalogue.load_entry(entry, **ratings_options(entry.name, options)), threshold)
-    check_for_outcomes(entry.name, options | {"threshold": threshold})
+        ratings = catalogue.load_entry(entry, **ratings_options(entry.name, options))
+        return from_ratings(ratings, threshold)
+    check_for_outcomes(entry.name, options, threshold)
     return log
+
+
+def is_log_of_outcomes(entry_path: Path) -> bool:
+    """Return whether the file of a catalogue's entry holds outcomes, and not ratings."""
+    return entry_path.name == "answers.csv"
 
 
 def _open_log(events: Any, options: dict[str, str]) -> EventSource:
     if isinstance(events, pd.DataFrame):
         check_for_format("a DataFrame", None, options)
         with naming(events):
-            table = open_table(events, _file_options(options))
+            table = open_table(events, parsing_options(options))
         return EventSource(source_name(events), table.preview(len(table)), options)
     if not isinstance(events, str | os.PathLike):
         raise MccfError(f"Events come from a path, a name, a DataFrame or Ratings, not a {type(events).__name__}.")
     path = Path(events).expanduser()
     if not os.path.exists(path):  # noqa: PTH110 (never raises)
-        raise MccfError(f"There is no file or log {str(events)!r}. See: mccf data list")
+        raise MccfError(f"There is no file or log {str(events)!r}.", "See: mccf data list")
     check_for_format(path.name, path, options)
     return EventSource(path.name, path.resolve(), options)
 
 
 def holds_ratings(source: EventSource) -> bool:
-    """Whether it has an overall rating in place of an outcome."""
+    """Return whether the table has an overall rating in place of an outcome."""
     columns = source.first_columns()
     if "overall" in source.options:
         return True
@@ -159,14 +179,8 @@ def holds_ratings(source: EventSource) -> bool:
     return not has_outcome and bool(candidates(columns, "overall"))
 
 
-def ratings_options(name: str, options: dict[str, str]) -> dict[str, Any]:
-    """The options as the reader of ratings takes them. Those that only a log of outcomes has are refused."""
-    check_for_ratings(name, options)
-    return {option: value for option, value in options.items() if option not in ("skill", "event")}
-
-
 def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:
-    """In the order of their dates. A success is a rating at or above the threshold."""
+    """Turn ratings into a log, in the order of their dates. A success is a rating at or above the threshold."""
     check_overall(ratings, "A replay")
     if ratings.times is None or np.isnat(ratings.times).all():
         raise MccfError(f"A replay needs events in order, and {ratings.about.name} has no dates.")
@@ -184,6 +198,7 @@ def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:
         "outcome": (ratings.overall[rows] >= threshold).astype(np.int8),
     }
     notes = [f"A success is a rating of at least {threshold:g}."]
-    if undated := len(ratings) - len(rows):
-        notes.append(f"Set aside {counted(undated, 'rating')} with no date.")
+    n_undated = len(ratings) - len(rows)
+    if n_undated:
+        notes.append(f"Set aside {counted(n_undated, 'rating')} with no date.")
     return EventSource(ratings.about.title, pd.DataFrame(columns), notes=notes)

@@ -7,6 +7,7 @@ from mccf.dashboard.online_logs import for_this_page
 from mccf.data.reading.files import Upload
 from mccf.jobs import client
 from mccf.jobs.store import default_store
+from mccf.messages import Message, Text
 from mccf.online.kept import keep_log, kept_logs
 from tests.dashboard.test_pages import idle, labelled, opened, ran, text_of
 from tests.helpers import ratings_frame, until
@@ -85,9 +86,10 @@ def test_no_choice_is_ignored_in_silence():
 
 
 def test_advice_about_a_field_that_the_page_lacks_points_to_the_data_page():
-    shown = for_this_page("On line 4, column 'overall' has '99'. Say so with `missing=`.")
-    assert shown.startswith("On line 4, column 'overall' has '99'. Upload it on the Data page")
-    assert for_this_page("It is unclear. Choose with `dates=`.") == "It is unclear. Choose with `dates=`."
+    needs_the_data_page = Message("On line 4, column 'overall' has '99'.", Text("Say so with {missing}."))
+    assert for_this_page(needs_the_data_page).startswith("On line 4, column 'overall' has '99'. Upload it on the Data")
+    has_a_field_here = Message("It is unclear.", Text("Choose with {dates}."))
+    assert for_this_page(has_a_field_here) == "It is unclear. Choose with `dates=`."
 
 
 def test_a_file_that_is_no_table_can_still_be_removed():

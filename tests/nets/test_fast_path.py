@@ -90,10 +90,8 @@ def test_gradients_match_autograd_whichever_units_are_dead_linear_or_switching(k
 def test_the_series_for_adams_coasting_at_every_size_of_gradient(kind, first_step, tolerance):
     """Gradients near epsilon are where a careless closed form goes wrong."""
     gradient = np.tile(10.0 ** np.arange(-12, 0), (4, 1))
-    ours, twin = (
-        RowOptimiser(np.zeros((4, 12), kind), RULES["adam"], longest_idle=8),
-        torch.zeros(4, 12, dtype=torch.float64),
-    )
+    ours = RowOptimiser(np.zeros((4, 12), kind), RULES["adam"], longest_idle=8)
+    twin = torch.zeros(4, 12, dtype=torch.float64)
     theirs, expected = TWINS["adam"]([twin]), {}
     for step in range(1, first_step + 401):
         twin.grad = torch.from_numpy(gradient * (step == first_step))

@@ -53,5 +53,5 @@ def plain_bayes(events):
 def test_bayes_is_assumed_density_filtering():
     log = demo_log(600, 6, 40)
     events = zip(*(pd.factorize(log[name])[0] for name in log.columns[:3]), log["answered_correctly"], strict=True)
-    found = mccf.replay(log, ["bayes"], keep=True, progress=False).predictions["bayes"]
-    np.testing.assert_allclose(found, list(plain_bayes(events)), atol=1e-5)
+    predictions = mccf.replay(log, ["bayes"], keep=True, progress=False).predictions["bayes"]
+    np.testing.assert_allclose(predictions, list(plain_bayes(events)), atol=1e-5)

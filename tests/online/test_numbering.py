@@ -18,11 +18,11 @@ def codes(known, ids):
 
 @given(st.lists(st.lists(st.text("0é", max_size=9) | st.text("7", max_size=20))))
 def test_codes_follow_first_appearance_across_blocks_and_a_restart(blocks):
-    known, found = Numbering(), []
+    known, assigned = Numbering(), []
     for block in blocks:
-        found += codes(known, block)
+        assigned += codes(known, block)
         known = Numbering.restore("user", known.stored("user"))
-    assert found == first_appearances([text for block in blocks for text in block])
+    assert assigned == first_appearances([text for block in blocks for text in block])
 
 
 def test_the_table_grows():

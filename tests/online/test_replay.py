@@ -1,6 +1,7 @@
 import gzip
 import io
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -53,9 +54,9 @@ def rates_of(events, **options):
 @pytest.mark.parametrize("batch", [1, 37])
 def test_rates_are_of_revealed_events_and_logistic_is_rivers(batch):
     result = replay(LOG, {"logistic": "logistic", "river": LogisticRegression(), "spy": Spy()}, batch)
-    found = result.predictions
+    replayed = result.predictions
     spy = result.learners["spy"]
-    np.testing.assert_allclose(found["logistic"], found["river"], rtol=0, atol=1e-9)
+    np.testing.assert_allclose(replayed["logistic"], replayed["river"], rtol=0, atol=1e-9)
     for row in range(0, len(LOG), 97):
         past = LOG[: row // batch * batch]
         expected = [
@@ -65,31 +66,28 @@ def test_rates_are_of_revealed_events_and_logistic_is_rivers(batch):
 
 
 def test_mlp_is_pytorchs_and_mean_is_the_mean():
-    found, rates = replay(LOG).predictions, torch.tensor(rates_of(LOG), dtype=torch.float64)
+    replayed = replay(LOG).predictions
+    rates = torch.tensor(rates_of(LOG), dtype=torch.float64)
+    outcomes = torch.tensor(LOG["answered_correctly"].to_numpy(float))
     network = Tower(mlp.WIDTHS, [], 0, torch.float64, probability=True)
-    adam, outcomes = (
-        torch.optim.Adam(network.parameters(), 0.002),
-        torch.tensor(LOG["answered_correctly"].to_numpy(float)),
-    )
+    adam = torch.optim.Adam(network.parameters(), 0.002)
     for start in range(0, len(LOG), 256):
         chances = network(rates[start : start + 256])[:, 0]
-        np.testing.assert_allclose(found["mlp"][start : start + 256], chances.detach(), atol=1e-9)
+        np.testing.assert_allclose(replayed["mlp"][start : start + 256], chances.detach(), atol=1e-9)
         adam.zero_grad()
         torch.nn.functional.binary_cross_entropy(chances, outcomes[start : start + 256]).backward()
         adam.step()
-    np.testing.assert_allclose(found["mean"], (found["logistic"] + found["mlp"]) / 2)
+    np.testing.assert_allclose(replayed["mean"], (replayed["logistic"] + replayed["mlp"]) / 2)
 
 
 @pytest.mark.parametrize("name", ["logistic", "mlp", "bayes"])
 def test_predict_and_learn_one_by_one_is_the_compiled_replay(name):
-    events = Events(*(LOG[column].to_numpy(np.int32) for column in LOG.columns[:3]), np.array(rates_of(LOG)))[
-        slice(600)
-    ]
-    outcomes, ends, learner = (
-        LOG["answered_correctly"].to_numpy(np.int8)[:600],
-        np.arange(100, 601, 100),
-        make_learner(name),
-    )
+    log = LOG[:600]
+    codes = [log[column].to_numpy(np.int32) for column in log.columns[:3]]
+    events = Events(*codes, np.array(rates_of(log)))
+    outcomes = log["answered_correctly"].to_numpy(np.int8)
+    ends = np.arange(100, 601, 100)
+    learner = make_learner(name)
     stepwise = []
     for end in ends:
         stepwise.append(learner.predict(events[end - 100 : end]))
@@ -100,15 +98,19 @@ def test_predict_and_learn_one_by_one_is_the_compiled_replay(name):
 @settings(max_examples=20)
 @given(st.integers(0, 699), st.sampled_from([1, 2, 7, 256, 300, 5000]))
 def test_an_outcome_changes_no_prediction_made_before_it_was_revealed(row, batch):
-    log, changed = TIMED[:700], TIMED[:700].copy()
+    log = TIMED[:700]
+    changed = log.copy()
     changed.loc[row, "answered_correctly"] ^= 1
+    bundles = log[["user_id", "timestamp"]].to_numpy().tolist()
     end = 0
     while end <= row:
         end += batch
-        while end < 700 and log.loc[end, ["user_id", "timestamp"]].equals(log.loc[end - 1, ["user_id", "timestamp"]]):
+        while end < 700 and bundles[end] == bundles[end - 1]:
             end += 1
-    before, after = (replay(own, batch=batch).predictions for own in (log, changed))
-    assert before[:end].equals(after[:end]) and (end >= 700 or not before.equals(after))
+    before = replay(log, batch=batch).predictions
+    after = replay(changed, batch=batch).predictions
+    assert before[:end].equals(after[:end])
+    assert end >= 700 or not before.equals(after)
 
 
 def test_lectures_and_bundles():
@@ -122,10 +124,10 @@ def test_lectures_and_bundles():
 
 
 def test_the_shared_cases():
-    cases = real_data("../cases")
+    cases = Path(__file__).parents[1] / "cases"
     assert rates_of(cases / "answers.csv") == [[0.5, 0.5], [1, 0.5], [1, 0.5], [2 / 3, 0.5], [0.5, 1]]
-    found, spy = mccf.predict_groups(cases / "answers-grouped.csv", Spy(), return_learner=True)
-    assert found["row_id"].tolist() == [0, 2, 3, 4]
+    replayed, spy = mccf.predict_groups(cases / "answers-grouped.csv", Spy(), return_learner=True)
+    assert replayed["row_id"].tolist() == [0, 2, 3, 4]
     assert spy.rates[2:] == [[1, 0.5], [0, 1]]
 
 
@@ -176,25 +178,25 @@ def test_a_bad_outcome_is_named_by_its_line_in_any_block(tmp_path, monkeypatch):
 
 
 def test_the_summary_against_scikit_learn_and_the_cache(cache):
-    found = mccf.replay("demo", ["logistic", "bayes"], progress=False)
+    replayed = mccf.replay("demo", ["logistic", "bayes"], progress=False)
     (path,) = (cache / "replays").iterdir()
-    for name, chances in found.predictions.items():
-        pooled, size = found.table().loc[name], found.windows[name]["events"][0]
-        assert pooled["AUC"] == pytest.approx(roc_auc_score(found.outcomes, chances), abs=1e-5)
-        assert pooled["log_loss"] == pytest.approx(log_loss(found.outcomes, chances))
-        assert pooled["accuracy"] == pytest.approx(accuracy_score(found.outcomes, chances >= 0.5))
+    for name, chances in replayed.predictions.items():
+        pooled, size = replayed.table().loc[name], replayed.windows[name]["events"][0]
+        assert pooled["AUC"] == pytest.approx(roc_auc_score(replayed.outcomes, chances), abs=1e-5)
+        assert pooled["log_loss"] == pytest.approx(log_loss(replayed.outcomes, chances))
+        assert pooled["accuracy"] == pytest.approx(accuracy_score(replayed.outcomes, chances >= 0.5))
         window = slice(3 * size, 4 * size)
-        assert found.curves()[name].iloc[3] == pytest.approx(
-            roc_auc_score(found.outcomes[window], chances[window]), abs=1e-3
+        assert replayed.curves()[name].iloc[3] == pytest.approx(
+            roc_auc_score(replayed.outcomes[window], chances[window]), abs=1e-3
         )
-    always = np.full(len(found.outcomes), found.outcomes.mean())
-    assert found.table(base_rate=True).iloc[-1, 1:].tolist() == pytest.approx(
-        [accuracy_score(found.outcomes, always >= 0.5), 0.5, log_loss(found.outcomes, always)]
+    always = np.full(len(replayed.outcomes), replayed.outcomes.mean())
+    assert replayed.table(base_rate=True).iloc[-1, 1:].tolist() == pytest.approx(
+        [accuracy_score(replayed.outcomes, always >= 0.5), 0.5, log_loss(replayed.outcomes, always)]
     )
-    assert found.table()["AUC"].idxmax() == "bayes"
+    assert replayed.table()["AUC"].idxmax() == "bayes"
     written_at = path.stat().st_mtime_ns
     assert (
-        mccf.replay("demo", ["logistic", "bayes"]).table().equals(found.table())
+        mccf.replay("demo", ["logistic", "bayes"]).table().equals(replayed.table())
         and path.stat().st_mtime_ns == written_at
     )
 
@@ -207,8 +209,8 @@ def test_smoothing_shifts_nothing_and_one_class_has_no_auc():
 
 def test_ratings_replay_in_the_order_of_their_dates():
     frame = ratings_frame().drop_duplicates("date")
-    found = replay(frame, ["logistic"], threshold=3)
-    assert found.outcomes.tolist() == (frame.sort_values("date")["overall"] >= 3).tolist()
+    replayed = replay(frame, ["logistic"], threshold=3)
+    assert replayed.outcomes.tolist() == (frame.sort_values("date")["overall"] >= 3).tolist()
     with pytest.raises(mccf.MccfError, match="no dates"):
         replay(frame.drop(columns="date"))
 
@@ -219,8 +221,8 @@ def grouped(reveal):
 
 
 def test_groups_reveal_the_previous_groups_outcomes():
-    found, spy = mccf.predict_groups(grouped("[0, -1]"), Spy(), return_learner=True)
-    assert found.to_numpy().tolist() == [[0, 0.5], [2, 0.5]]
+    replayed, spy = mccf.predict_groups(grouped("[0, -1]"), Spy(), return_learner=True)
+    assert replayed.to_numpy().tolist() == [[0, 0.5], [2, 0.5]]
     assert (spy.rates, spy.learned) == ([[0.5, 0.5], [0, 0.5]], 1)
 
 
@@ -237,7 +239,7 @@ def test_the_callers_learners_are_not_trained():
 
 def test_the_trained_copy_goes_on_as_one_unbroken_run(tmp_path):
     first = replay(TIMED[:1234], [LogisticRegression(), "logistic"], 50, save=tmp_path / "state")
-    assert [type(own) for own in first.learners.values()] == [LogisticRegression]
+    assert [type(each) for each in first.learners.values()] == [LogisticRegression]
     second = replay(TIMED[1234:], first.learners, 50, resume=tmp_path / "state").predictions
     unbroken = replay(TIMED, [LogisticRegression()], 50).predictions
     np.testing.assert_allclose(second, unbroken[1234:], rtol=0, atol=1e-12)

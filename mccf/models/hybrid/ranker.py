@@ -137,7 +137,8 @@ def fit_ranker(choices: Choices, seed: int) -> Arrays:
 
 
 def _initial_ranker(n_features: int, random: np.random.Generator) -> Arrays:
-    draws = random.normal(0, 0.5 / math.sqrt(n_features), (n_features + 2, len(_IS_HIDDEN))) * _IS_HIDDEN
+    shape = n_features + 2, len(_IS_HIDDEN)  # the first layer's rows, then its bias, then the second layer
+    draws = random.normal(0, 0.5 / math.sqrt(n_features), shape) * _IS_HIDDEN
     ranker = {"first": draws[:-2], "bias": draws[-2], "second": draws[-1]}
     ranker["second"][_LINEAR_UNIT] = 1
     return ranker

@@ -139,7 +139,8 @@ class MultiTask(BuiltIn):
         block_size = max(1, _PAIRS_IN_CACHE // n_items)
         for start in range(0, len(users), block_size):
             block = slice(start, start + block_size)
-            first_hidden = np.maximum(user_parts[block, None] + item_parts, 0).reshape(-1, item_parts.shape[1])
+            sums = user_parts[block, None] + item_parts
+            first_hidden = np.maximum(sums, 0, out=sums).reshape(-1, sums.shape[-1])
             last_hidden = _activations(network, first_hidden, first_layer=1)[-1]
             scores[block] += (last_hidden @ mlp_weights).reshape(-1, n_items)
         return as_overall(scores, self.arrays["centring"])

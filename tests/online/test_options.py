@@ -8,6 +8,7 @@ from mccf.cli.main import cli
 from mccf.data.datasets.catalogue import keep
 from mccf.data.reading import blocks
 from mccf.online.demo import demo_log
+from mccf.online.options import LogOptions
 from tests.helpers import ratings_frame, written
 
 LOG = demo_log(300, 10, 20)
@@ -63,3 +64,10 @@ def test_an_order_of_dates_is_not_ignored_for_times_that_are_numbers():
 def test_the_command_names_its_own_option():
     result = CliRunner().invoke(cli, ["replay", "demo", "--threshold", "4"])
     assert result.exit_code and "--threshold turns ratings into outcomes" in result.output
+
+
+def test_the_command_and_pythons_help_offer_every_declared_option():
+    command_help = CliRunner().invoke(cli, ["replay", "--help"]).output
+    for option in LogOptions.declared().values():
+        assert option.flag in command_help
+        assert option.help in mccf.replay.__doc__
