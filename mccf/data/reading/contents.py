@@ -125,7 +125,8 @@ class Contents:
         rows = slice(None, None, 1 + len(self.column.codes) // _FIRST_ROWS)
         pairs = np.stack([self.ratings.rows(rows), other.ratings.rows(rows)])
         pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
-        return float(np.corrcoef(pairs)[0, 1]) if pairs.shape[1] > 2 and np.ptp(pairs, axis=1).all() else 0.0
+        both_vary = pairs.shape[1] > 2 and np.ptp(pairs, axis=1).all()
+        return float(np.corrcoef(pairs)[0, 1]) if both_vary else 0.0
 
     @cached_property
     def _sample(self) -> Column:

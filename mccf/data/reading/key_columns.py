@@ -13,6 +13,7 @@ from mccf.messages import Message, Text, option_name
 
 _ROUNDED_NUMBER = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
 _MOST_ANSWERS = 12
+_SUFFIX_ORDER = ("id", "", "name")  # the likeliest id first
 _WHAT = {"user": "who rated", "item": "what was rated", "overall": "the overall rating"}
 _WITHOUT = {"user": "Each row is another person", "item": "All rows are about one thing", "overall": "There is none"}
 _FAMILIAR = (
@@ -21,9 +22,7 @@ _FAMILIAR = (
     | vocabulary.TEXT_WORDS
     | vocabulary.PRICE_WORDS
     | vocabulary.OUTCOME_WORDS
-)
-_FAMILIAR |= (
-    vocabulary.COUNT_WORDS
+    | vocabulary.COUNT_WORDS
     | vocabulary.ASPECTS
     | vocabulary.CONTACT_WORDS
     | vocabulary.RATING_WORDS
@@ -33,17 +32,23 @@ _FAMILIAR |= (
 
 def candidates(columns: list[Column], role: str) -> list[Column]:
     """Return the columns whose names best suit a role. More than one means that the user must choose."""
-    claims = {column: names.claim(role, column.name) for column in columns}
-    claims = {column: claim for column, claim in claims.items() if claim}
+    named = [column for column in columns if names.claim(role, column.name)]
     if role == "time":
-        claims = {column: claim for column, claim in claims.items() if not _holds_small_numbers(column, 100)}
-    best = [column for column, claim in claims.items() if claim == max(claims.values())]
-    if role in ("user", "item"):
-        # Beside a column of hotels, a "restaurant" column of small numbers is a criterion.
-        sure = [column for column in best if names.split_suffix(column.name)[1] or not _holds_small_numbers(column, 10)]
-        best = sorted(sure or best, key=lambda column: ("id", "", "name").index(names.split_suffix(column.name)[1]))
-        best = best[:1] + [other for other in best[1:] if not describes(other, best[0])]
-    return best
+        named = [column for column in named if not _holds_small_numbers(column, 100)]
+    if not named:
+        return []
+    claims = {column: names.claim(role, column.name) for column in named}
+    best = [column for column in named if claims[column] == max(claims.values())]
+    return _id_candidates(best) if role in ("user", "item") else best
+
+
+def _id_candidates(columns: list[Column]) -> list[Column]:
+    """Put the likeliest id first, and drop the columns that only describe it."""
+    suffix_of = {column: names.split_suffix(column.name)[1] for column in columns}
+    # Beside a column of hotels, a "restaurant" column of small numbers is a criterion.
+    sure = [column for column in columns if suffix_of[column] or not _holds_small_numbers(column, 10)]
+    first, *others = sorted(sure or columns, key=lambda column: _SUFFIX_ORDER.index(suffix_of[column]))
+    return [first] + [other for other in others if not describes(other, first)]
 
 
 def likely(role: str, free: list[Contents], user: Column | None) -> list[Column]:
@@ -58,11 +63,9 @@ def likely(role: str, free: list[Contents], user: Column | None) -> list[Column]
 def _suits(role: str, contents: Contents, user: Column | None) -> bool:
     claim = names.claim(role, contents.name)
     if role == "overall":
-        return (
-            claim > 2
-            or contents.is_numeric
-            or (claim == 1 and len(contents.words) == 1 and not contents.holds_sentences)
-        )
+        if claim > 2 or contents.is_numeric:
+            return True
+        return claim == 1 and len(contents.words) == 1 and not contents.holds_sentences
     if role == "time":
         return not contents.is_blank and not contents.worded and not contents.is_yes_or_no
     if contents.worded:
@@ -81,53 +84,40 @@ def _suits(role: str, contents: Contents, user: Column | None) -> bool:
 def could_be(role: str, contents: Contents, present_role: str, user: Column | None, overall: Contents | None) -> bool:
     """Tell whether a column with no usual name might hold this role, given the one that it has at present."""
     if role == "overall":
-        return (
-            present_role == "criteria"
-            and not names.is_sentence(contents.name)
-            and not contents.words & vocabulary.ASPECTS
-        )
-    is_named_like_one = (
-        contents.words in ({"name"}, {"title"}) and role == "item" and 3 * contents.n_distinct <= contents.n_filled
-    )
-    if is_named_like_one:
-        return contents.n_distinct > 1
-    is_too_short_to_tell = 0 < contents.n_filled <= 3 and not contents.is_numeric
+        names_a_part = names.is_sentence(contents.name) or bool(contents.words & vocabulary.ASPECTS)
+        return present_role == "criteria" and not names_a_part
+    n_distinct = contents.n_distinct
+    n_filled = contents.n_filled
+    if role == "item" and contents.words in ({"name"}, {"title"}) and 3 * n_distinct <= n_filled:
+        return n_distinct > 1
     # Small numbers that have nothing to do with the overall rating may be ids.
-    is_unrelated = (
-        overall is not None
-        and present_role == "criteria"
-        and contents.n_filled >= 200
-        and abs(contents.correlation(overall)) < 0.15
-    )
+    can_be_tested = present_role == "criteria" and overall is not None and n_filled >= 200
+    is_unrelated = can_be_tested and abs(contents.correlation(overall)) < 0.15
     if not (present_role in ("segments", "ignore") or is_unrelated):
         return False
-    if not contents.name or not (1 < contents.n_distinct < contents.n_filled or is_too_short_to_tell):
+    is_too_short_to_tell = 0 < n_filled <= 3 and not contents.is_numeric
+    if not (1 < n_distinct < n_filled or is_too_short_to_tell):
         return False
-    if (
-        contents.words & _FAMILIAR
-        or contents.words & vocabulary.PEOPLE
-        or names.is_sentence(contents.name)
-        or contents.is_yes_or_no
-    ):
+    if _is_plainly_no_id(contents) or is_fixed_by(contents.column, user, 3):  # such as where they live
         return False
-    if (
-        contents.holds_dates
-        or contents.holds_links
-        or contents.holds_addresses
-        or contents.holds_lists
-        or contents.words == {"name"}
-    ):
-        return False
-    if contents.is_numeric and ((contents.ratings.distinct % 1).any() or contents.name.lower().endswith("code")):
-        return False
-    if is_fixed_by(contents.column, user, 3):  # such as where they live
-        return False
+    if role == "item":
+        return True
     # People are many, and each rates few.
-    return role == "item" or (
-        contents.n_distinct > 2
-        and contents.n_distinct**2 >= contents.n_filled
-        and 20 * contents.n_distinct < 19 * contents.n_filled
-    )
+    return n_distinct > 2 and n_distinct**2 >= n_filled and 20 * n_distinct < 19 * n_filled
+
+
+def _is_plainly_no_id(contents: Contents) -> bool:
+    name = contents.name
+    if not name or names.is_sentence(name) or contents.words == {"name"}:
+        return True
+    if contents.words & (_FAMILIAR | vocabulary.PEOPLE) or contents.is_yes_or_no:
+        return True
+    if contents.holds_dates or contents.holds_links or contents.holds_addresses or contents.holds_lists:
+        return True
+    if not contents.is_numeric:
+        return False
+    has_fractions = (contents.ratings.distinct % 1).any()
+    return bool(has_fractions) or name.lower().endswith("code")
 
 
 def which_column(role: str, columns: list[Column], are_named: bool) -> Question:
@@ -168,8 +158,12 @@ def describes(other: Column, column: Column) -> bool:
     other_stem, other_suffix = names.split_suffix(other.name)
     if stem == other_stem:
         return suffix != other_suffix
-    return 10 * len(other.values) >= 9 * len(column.values) and is_constant_within(other.codes, column.codes)
+    has_as_many_values = 10 * len(other.values) >= 9 * len(column.values)
+    return has_as_many_values and is_constant_within(other.codes, column.codes)
 
 
 def _holds_small_numbers(column: Column, most: float) -> bool:
-    return len(column.values) < 2_000 and bool((column.is_unanswered | (np.abs(column.numbers) <= most)).all())
+    if len(column.values) >= 2_000:
+        return False
+    is_small = np.abs(column.numbers) <= most
+    return bool((column.is_unanswered | is_small).all())

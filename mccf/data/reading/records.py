@@ -78,7 +78,8 @@ def _table(records: Iterable[tuple[int, Any]], line_word: str) -> Table:
         limits.check_shape(len(lines), len(cells))
 
     paths = _column_paths(cells)
-    frame = pd.DataFrame({position: pd.Series(cells.pop(path), dtype=object) for position, path in enumerate(paths)})
+    columns = (pd.Series(cells.pop(path), dtype=object) for path in paths)
+    frame = pd.DataFrame(dict(enumerate(columns)))
     frame = frame.reindex(pd.RangeIndex(len(lines))).set_axis(_leaf_names(paths), axis="columns")
     return Table(table_from_frame(frame).columns, np.array(lines, np.int32), line_word)
 
@@ -122,7 +123,8 @@ def _as_object(entries: list[Any]) -> dict[str, Any]:
     for entry in entries:
         labels = [value for value in entry.values() if isinstance(value, str)]
         numbers = [value for value in entry.values() if value is None or isinstance(value, int | float)]
-        if len(entry) != 2 or len(labels) != 1 or len(numbers) != 1 or labels[0] in named:
+        is_named_number = len(entry) == 2 and len(labels) == len(numbers) == 1
+        if not is_named_number or labels[0] in named:
             return {}
         named[labels[0]] = numbers[0]
     return named

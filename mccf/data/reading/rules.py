@@ -1,6 +1,6 @@
 """Guess the role of each column but the user, item, overall rating and time. The first rule to fit wins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from mccf.messages import Message, Text
 
 PERSONAL = "personal data"
 ANOTHER_DATE = Message("another date", Text("choose it with {time}"), separator="; ")
+_WORDS_OF_NO_NAME = {"unnamed", "level", "0", "1"}  # as pandas heads an index
+_ROW_NUMBER_WORDS = {"no", "nr", "s", "sr", "rownum", "rowid"}
 _ENOUGH_ROWS = 30  # to go by the values, against the name
 _FEW_VALUES = 50
 _MOST_SEGMENT_VALUES = 1_000
@@ -33,11 +35,11 @@ class Case:
     @property
     def is_row_number(self) -> bool:
         """Whether the column has no real name, or counts the rows."""
-        words = self.contents.words
-        if not words - {"unnamed", "level", "0", "1"} or words <= {"no", "nr", "s", "sr", "rownum", "rowid"}:
+        contents = self.contents
+        if contents.words <= _WORDS_OF_NO_NAME or contents.words <= _ROW_NUMBER_WORDS:
             return True
-        is_unique = self.contents.n_distinct == len(self.contents.column.codes) > 13
-        return is_unique and self.contents.is_numeric and bool(np.all(np.diff(self.contents.ratings.distinct) == 1))
+        is_unique = contents.n_distinct == len(contents.column.codes) > 13
+        return is_unique and contents.is_numeric and bool(np.all(np.diff(contents.ratings.distinct) == 1))
 
     @property
     def is_personal(self) -> bool:
@@ -51,7 +53,7 @@ class Case:
             return False
         if contents.is_about(vocabulary.CONTACT_WORDS) or ("phone" in contents.words and "number" in contents.words):
             return not self.describes_items
-        is_a_kind = bool(contents.words & vocabulary.SEGMENT_WORDS) or names.is_sentence(contents.name)
+        is_a_kind = self._has_word(vocabulary.SEGMENT_WORDS) or names.is_sentence(contents.name)
         is_a_person = contents.is_about(vocabulary.PEOPLE) and not is_a_kind and contents.holds_proper_names
         return names.is_a_persons_name(contents.name) or is_a_person or bool(names.claim("user", contents.name))
 
@@ -59,11 +61,10 @@ class Case:
     def describes_items(self) -> bool:
         """Whether each item has one value in it."""
         contents = self.contents
-        if not contents.is_numeric:
-            return is_fixed_by(
-                contents.column, self.item, 3 if contents.is_about(vocabulary.PLACE_WORDS) else _ENOUGH_ROWS
-            )
-        return self._is_fixed_though_ratings_vary(self.item)
+        if contents.is_numeric:
+            return self._is_fixed_though_ratings_vary(self.item)
+        fewest_repeats = 3 if contents.is_about(vocabulary.PLACE_WORDS) else _ENOUGH_ROWS
+        return is_fixed_by(contents.column, self.item, fewest_repeats)
 
     @property
     def describes_users(self) -> bool:
@@ -76,19 +77,18 @@ class Case:
         contents = self.contents
         if not names.names_an_outcome(contents.name) or contents.is_about(vocabulary.COUNT_WORDS):
             return False
-        return contents.is_yes_or_no or (
-            contents.is_numeric and not contents.ratings.unreadable.any() and self._largest <= 100
-        )
+        if contents.is_yes_or_no:
+            return True
+        return contents.is_numeric and not contents.ratings.unreadable.any() and self._largest <= 100
 
     @property
     def is_yes_or_no(self) -> bool:
         """Whether it holds yes and no that are not ratings."""
-        overall_is_too = self.overall is not None and self.overall.is_numeric and self.overall.is_yes_or_no
-        return (
-            self.contents.is_yes_or_no
-            and not overall_is_too
-            and not (self.is_called_a_rating and self.contents.is_numeric)
-        )
+        if not self.contents.is_yes_or_no:
+            return False
+        overall_is_binary = self.overall is not None and self.overall.is_numeric and self.overall.is_yes_or_no
+        is_a_binary_rating = self.is_called_a_rating and self.contents.is_numeric
+        return not overall_is_binary and not is_a_binary_rating
 
     @property
     def is_text(self) -> bool:
@@ -96,10 +96,9 @@ class Case:
         contents = self.contents
         if contents.is_numeric or contents.is_about(frozenset({"name"})):
             return False
-        is_named = bool(contents.words & vocabulary.TEXT_WORDS) and not contents.words & {"job", "type", "id"}
-        return contents.holds_sentences or (
-            is_named and (2 * contents.n_distinct > contents.n_filled or contents.n_distinct > _FEW_VALUES)
-        )
+        is_named = self._has_word(vocabulary.TEXT_WORDS) and not self._has_word({"job", "type", "id"})
+        is_varied = 2 * contents.n_distinct > contents.n_filled or contents.n_distinct > _FEW_VALUES
+        return contents.holds_sentences or (is_named and is_varied)
 
     @property
     def has_few_values(self) -> bool:
@@ -112,10 +111,7 @@ class Case:
     @property
     def is_called_a_rating(self) -> bool:
         """Whether its name has a word such as "rating" or "score"."""
-        return bool(self.contents.words & vocabulary.RATING_WORDS) and not self.contents.words & {
-            "response",
-            "acceptance",
-        }
+        return self._has_word(vocabulary.RATING_WORDS) and not self._has_word({"response", "acceptance"})
 
     @property
     def is_called_a_segment(self) -> bool:
@@ -128,10 +124,8 @@ class Case:
         contents = self.contents
         if contents.column.declared.startswith("token"):
             return True
-        is_named = self.is_called_a_segment and not contents.words & (
-            vocabulary.ASPECTS | {"experience", "stay", "visit", "time"}
-        )
-        is_named = is_named or names.asks_for_a_fact(contents.name)
+        may_be_rated = self._has_word(vocabulary.ASPECTS | {"experience", "stay", "visit", "time"})
+        is_named = (self.is_called_a_segment and not may_be_rated) or names.asks_for_a_fact(contents.name)
         return is_named and not self.is_called_a_rating and not contents.worded and not self._acts_like_a_rating
 
     @property
@@ -140,9 +134,9 @@ class Case:
         words = names.words(self.contents.name)
         is_named = words[0] in vocabulary.COUNT_PREFIXES or words[:2] in (["how", "many"], ["no", "of"])
         is_named = is_named or (self.contents.is_about(vocabulary.COUNT_WORDS) and not self._is_an_opinion_by_name)
-        return (
-            is_named and not self.contents.worded and (words[-1] in ("count", "votes") or not self._acts_like_a_rating)
-        )
+        if not is_named or self.contents.worded:
+            return False
+        return words[-1] in ("count", "votes") or not self._acts_like_a_rating
 
     @property
     def is_a_code_or_measure(self) -> bool:
@@ -155,7 +149,7 @@ class Case:
     @property
     def is_a_price(self) -> bool:
         """Whether it holds amounts of money. A price that people rate is a criterion."""
-        if not self.contents.words & vocabulary.PRICE_WORDS or self.is_called_a_rating or self.contents.worded:
+        if not self._has_word(vocabulary.PRICE_WORDS) or self.is_called_a_rating or self.contents.worded:
             return False
         per_item = self.item is not None and is_constant_within(self.contents.column.codes, self.item.codes)
         return per_item or not self.is_on_the_scale or (self._top > 20 and not self._correlates_with_overall)
@@ -163,26 +157,18 @@ class Case:
     @property
     def is_outside_the_family(self) -> bool:
         """Whether it lacks the word that marks the file's other ratings."""
-        is_marked = (
-            self.family in self.contents.words
-            or bool(self.contents.words & vocabulary.ASPECTS)
-            or self.is_called_a_rating
-        )
+        is_marked = self._has_word(vocabulary.ASPECTS | {self.family}) or self.is_called_a_rating
         return bool(self.family) and not is_marked and not self._acts_like_a_rating
 
     @property
     def looks_like_ratings(self) -> bool:
         """Whether its values could be ratings."""
         contents = self.contents
-        is_finer = (
-            self.overall is not None and contents.n_distinct > 30 and contents.n_distinct > 3 * self.overall.n_distinct
-        )
+        if contents.worded or contents.ratings.top:
+            return True
+        is_finer = self.overall is not None and contents.n_distinct > max(30, 3 * self.overall.n_distinct)
         is_in_range = self.is_on_the_scale or self._largest <= 10
-        if (
-            contents.worded
-            or contents.ratings.top
-            or (is_in_range and (not is_finer or contents.words & vocabulary.ASPECTS))
-        ):
+        if is_in_range and (not is_finer or self._has_word(vocabulary.ASPECTS)):
             return True
         return self._largest <= 100 and (self.is_called_a_rating or self._correlates_with_overall)
 
@@ -216,6 +202,9 @@ class Case:
         values = self.overall.ratings.distinct
         top = max(values[values < 99].max(initial=5), 5)
         return 100 if top > 20 else top
+
+    def _has_word(self, words: Set[str]) -> bool:
+        return not self.contents.words.isdisjoint(words)
 
     def _is_fixed_though_ratings_vary(self, owner: Column | None) -> bool:
         if owner is None or not is_fixed_by(self.contents.column, owner, _ENOUGH_ROWS):

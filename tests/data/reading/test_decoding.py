@@ -1,8 +1,11 @@
+"""Text in any encoding."""
+
 import chardetng_py
 import pytest
 
 import mccf
 from mccf.data.reading import decoding, files
+from tests.data.reading.conftest import CASES
 from tests.helpers import real_data, written
 
 NAMES = {
@@ -69,7 +72,7 @@ def test_only_a_guess_is_pointed_out(tmp_path):
     assert notes("utf-8") == notes("utf-16") == notes("cp1251", encoding="cp1251") == []
 
 
-def test_the_shared_cases():
-    files = real_data("../cases/files")
+def test_the_case_files():
+    files = CASES / "files"
     assert {"Harbour Inn™", "Menu €20"} <= set(mccf.read_ratings(files / "trademark.csv").item_ids)
     assert "Hotel Łódź" in mccf.read_ratings(files / "polish-excel.csv").item_ids

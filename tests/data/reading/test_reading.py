@@ -1,3 +1,5 @@
+"""Reading a file from end to end: ids, scales, options and bad input."""
+
 import gzip
 import io
 import json
@@ -14,6 +16,7 @@ from mccf.data.reading import counting, limits
 from mccf.data.reading.files import Upload
 from mccf.data.splits import Split
 from mccf.data.summary import describe
+from tests.data.reading.conftest import CASES
 from tests.helpers import ratings_frame, real_data, written
 
 CLEAN = """user,hotel,overall,rooms,food,date
@@ -292,8 +295,8 @@ def test_the_digest_sees_any_one_cell():
     assert len(digests) == 21
 
 
-def test_the_shared_cases():
-    cases = real_data("../cases")
+def test_the_case_files():
+    cases = CASES
 
     def facts(name, **options):
         return json.loads(json.dumps(describe(mccf.read_ratings(cases / name, **options))))

@@ -1,3 +1,5 @@
+"""Quotes that run over lines, and stray ones."""
+
 import csv
 import io
 
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 import mccf
 from mccf.data.reading.delimited import last_row_end
 from mccf.data.reading.sheets import open_table
+from tests.data.reading.conftest import CASES
 from tests.helpers import real_data
 
 
@@ -72,6 +75,6 @@ def test_real_reviews_are_all_read(folder, name):
     assert len(open_table(path)) == len(pd.read_csv(path))
 
 
-def test_the_shared_case():
+def test_the_case_file():
     with pytest.raises(mccf.MccfError, match=r"line 2, a stray quote.*line 6"):
-        mccf.read_ratings(real_data("../cases/files") / "stray-quotes.tsv")
+        mccf.read_ratings(CASES / "files" / "stray-quotes.tsv")

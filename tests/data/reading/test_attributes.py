@@ -1,3 +1,5 @@
+"""Items' names and attributes."""
+
 import pandas as pd
 import pytest
 

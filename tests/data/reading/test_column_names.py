@@ -1,3 +1,5 @@
+"""What columns' names say about their roles."""
+
 import io
 
 import numpy as np

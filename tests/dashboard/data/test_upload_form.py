@@ -1,3 +1,5 @@
+"""The Data page's upload form: roles, questions, fields, and appending."""
+
 import pandas as pd
 import pytest
 import streamlit as st
@@ -45,6 +47,16 @@ def test_a_role_changes_in_one_click_and_back_with_one_parse(app, monkeypatch):
     press(app, "Undo")
     assert role(app, "food").value == "criteria" and "food" in app.success[0].value
     assert len(parsed) == 1
+
+
+def test_reasons_and_questions_give_no_advice_that_buttons_replace(app):
+    upload(app, FRAME.assign(votes=range(0, 2 * len(FRAME), 2)))
+    ran(role(app, "food").set_value("ignore"))
+    captions = [caption.value for caption in app.caption]
+    assert "Ignored: a count." in captions and "Ignored: by your choice." in captions
+
+    upload(app, FRAME.assign(rooms=FRAME["rooms"].mask(FRAME.index == 40, 8)), "typo.csv")
+    assert "Correct it if it is a typo" in text_of(app) and "“Missing”" not in text_of(app)
 
 
 def test_personal_data_is_not_shown(app):

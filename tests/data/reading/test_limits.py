@@ -1,3 +1,5 @@
+"""Files that are too large are refused, and large ones are read in bounded memory."""
+
 import gzip
 import pickle
 
@@ -12,7 +14,7 @@ from mccf.data import side_tables
 from mccf.data.reading import files, limits, table
 from mccf.data.reading.sheets import open_table
 from mccf.data.side_tables import Snapshot
-from tests.data.test_layouts import zipped
+from tests.data.reading.test_layouts import zipped
 from tests.helpers import written
 
 

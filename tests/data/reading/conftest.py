@@ -4,7 +4,9 @@ import pytest
 from mccf.data.reading import blocks, files
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.sheets import open_table
-from tests.helpers import written
+from tests.helpers import ROOT, written
+
+CASES = ROOT / "tests" / "cases"
 
 
 @pytest.fixture(params=["whole", "joined", "blocks"])

@@ -1,3 +1,5 @@
+"""Headers, footers, long tables, JSON, workbooks and archives."""
+
 import io
 import json
 import zipfile

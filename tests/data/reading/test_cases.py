@@ -1,8 +1,13 @@
-"""The shared files as people bring them, each with its right answer."""
+"""Files as people bring them, each with its right answer."""
+
+import pickle
 
 import pytest
 
 import mccf
+from mccf.data.summary import left_out
+from mccf.messages import worded
+from tests.data.reading.conftest import CASES
 from tests.helpers import real_data
 
 BOTH = ["food", "service"]
@@ -35,7 +40,7 @@ ASKED = {
 
 @pytest.mark.parametrize("name", READ)
 def test_it_opens_untouched(name):
-    ratings = mccf.read_ratings(real_data("../cases") / "files" / name)
+    ratings = mccf.read_ratings(CASES / "files" / name)
     side = {part: columns for part, columns in ratings.side_columns().items() if columns}
     assert (len(ratings), ratings.n_items, ratings.criteria, side) == READ[name]
 
@@ -43,4 +48,25 @@ def test_it_opens_untouched(name):
 @pytest.mark.parametrize("name", ASKED)
 def test_it_asks(name):
     with pytest.raises(mccf.MccfError, match=ASKED[name]):
-        mccf.read_ratings(real_data("../cases") / "files" / name)
+        mccf.read_ratings(CASES / "files" / name)
+
+
+RATINGS_FILES = [*sorted(CASES.glob("files/*")), *sorted(CASES.glob("exports/*")), CASES / "typo.csv"]
+
+
+@pytest.mark.parametrize("path", RATINGS_FILES, ids=lambda path: path.name)
+def test_messages_keep_their_options_as_parts(path):
+    try:
+        messages = left_out(mccf.read_ratings(path))
+    except mccf.MccfError as error:
+        messages = [error]
+    for message in messages:
+        assert "=`" not in worded(message, option=str.upper)
+
+
+def test_a_question_keeps_its_remedies_through_the_file_name_and_a_pickle():
+    with pytest.raises(mccf.MccfError) as raised:
+        mccf.read_ratings(CASES / "files" / "one-eight.csv")
+    error = pickle.loads(pickle.dumps(raised.value))
+    assert worded(error, offered=()).endswith("outside the scale 1 to 5. Correct it if it is a typo.")
+    assert worded(error, option=str.upper).endswith("List it in MISSING if it means unrated, or give SCALE if it is a real rating.")

@@ -1,7 +1,10 @@
+"""Dates in every form that files have."""
+
 import pandas as pd
 import pytest
 
 import mccf
+from tests.data.reading.conftest import CASES
 from tests.helpers import real_data
 
 
@@ -100,5 +103,5 @@ def test_blanks_are_unknown_dates():
     assert times("", "n/a") == [pd.NaT, pd.NaT]
 
 
-def test_the_shared_case():
-    assert mccf.read_ratings(real_data("../cases/files") / "month-year.csv").times.min() == pd.Timestamp("2022-01-01")
+def test_the_case_file():
+    assert mccf.read_ratings(CASES / "files" / "month-year.csv").times.min() == pd.Timestamp("2022-01-01")
