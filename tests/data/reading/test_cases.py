@@ -8,7 +8,6 @@ import mccf
 from mccf.data.summary import left_out
 from mccf.messages import worded
 from tests.data.reading.conftest import CASES
-from tests.helpers import real_data
 
 BOTH = ["food", "service"]
 READ = {  # ratings, items, criteria, side data
@@ -69,4 +68,6 @@ def test_a_question_keeps_its_remedies_through_the_file_name_and_a_pickle():
         mccf.read_ratings(CASES / "files" / "one-eight.csv")
     error = pickle.loads(pickle.dumps(raised.value))
     assert worded(error, offered=()).endswith("outside the scale 1 to 5. Correct it if it is a typo.")
-    assert worded(error, option=str.upper).endswith("List it in MISSING if it means unrated, or give SCALE if it is a real rating.")
+    assert worded(error, option=str.upper).endswith(
+        "List it in MISSING if it means unrated, or give SCALE if it is a real rating."
+    )

@@ -5,7 +5,6 @@ import pytest
 
 import mccf
 from tests.data.reading.conftest import CASES
-from tests.helpers import real_data
 
 
 def times(*texts, **options):

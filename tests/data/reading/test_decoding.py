@@ -6,7 +6,7 @@ import pytest
 import mccf
 from mccf.data.reading import decoding, files
 from tests.data.reading.conftest import CASES
-from tests.helpers import real_data, written
+from tests.helpers import written
 
 NAMES = {
     "utf-8": "Harbour Inn™",

@@ -17,7 +17,7 @@ from mccf.data.reading.files import Upload
 from mccf.data.splits import Split
 from mccf.data.summary import describe
 from tests.data.reading.conftest import CASES
-from tests.helpers import ratings_frame, real_data, written
+from tests.helpers import ratings_frame, written
 
 CLEAN = """user,hotel,overall,rooms,food,date
 Åsa,Château Vert,4.5,5,4,2024-03-25

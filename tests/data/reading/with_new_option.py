@@ -44,7 +44,10 @@ def observe(ratings_file, study_file):
     from mccf.messages import Text
     from mccf.report.repeat import data_words
 
-    seen = {"python help": mccf.read_ratings.__doc__, "command help": CliRunner().invoke(data, ["add", "--help"]).output}
+    seen = {
+        "python help": mccf.read_ratings.__doc__,
+        "command help": CliRunner().invoke(data, ["add", "--help"]).output,
+    }
     CliRunner().invoke(data, ["add", ratings_file, "--name=stays", "--unit-signs=%,pts"], catch_exceptions=False)
     seen["kept by the command"] = mccf.read_ratings("stays").recipe.file_options
     seen["repeat command"] = data_words(mccf.read_ratings(ratings_file, units=["%", "pts"]).spec)[1:]
