@@ -1,119 +1,162 @@
-"""Against whom? A league table, and named rivals head to head."""
+"""Comparing the subject with other items: a league table, and named rivals head to head."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from mccf.insight.means import Estimate, Means, Reviews, are_clear, standings
+from mccf.insight.means import Means, Reviews, are_significant, label_differences
 from mccf.insight.measures import Measures
-from mccf.insight.priorities import gaps, review_counts
+from mccf.insight.priorities import PEER_STANDINGS, benchmark_gaps, review_counts
 from mccf.insight.subject import Subject
 
-_OVERLAP = 1.39  # standard errors: two such intervals part at about p = 0.05 (Goldstein and Healy, JRSS A 158, 1995)
-_FEWEST_TO_LEAD = 5  # people; where `min_people` lets an item with fewer in, it comes last
-_LEAGUE = ["item", "name", "rank", "rank_low", "rank_high", "overall", "low", "high", "adjusted", "reviews"]
-_RIVALS = ["item", "name", "measure", "score", "gap", "low", "high", "standing", "reviews"]
+# In standard errors: two such intervals part at about p = 0.05 (Goldstein and Healy, JRSS A 158, 1995).
+_RANK_MARGIN = 1.39
+_MIN_PEOPLE_TO_LEAD = 5  # where `min_people` lets an item with fewer in, it comes last
+_SCORE_COLUMNS = ["overall", "low", "high", "adjusted"]
+_LEAGUE_COLUMNS = ["item", "name", "rank", "rank_low", "rank_high", *_SCORE_COLUMNS, "reviews", "is_subject"]
+_RIVAL_COLUMNS = ["item", "name", "measure", "score", "gap", "low", "high", "standing", "reviews"]
 
 
-def league(subject: Subject, measures: Measures, since: pd.Timestamp | None) -> pd.DataFrame:
-    """The subject's items and their peers, by the target, or without one by the mean of the criteria."""
-    rows = subject.rows(subject.chosen | subject.others, since)
+def league_table(subject: Subject, measures: Measures, since: pd.Timestamp | None) -> pd.DataFrame:
+    """Rank the subject's items and their peers by the target, or without one by the mean of the criteria."""
+    rows = subject.rows(subject.is_chosen | subject.is_peer, since)
     names = measures.criteria if measures.target is None else [measures.target]
-    reviews = _averaged(measures.of(rows, names))
-    items = subject.ratings.items[rows]
-    means = reviews.means_by(items, len(subject.items))
-    shown = np.flatnonzero(subject.gate.passes(means.people[:, 0]))
-    if len(shown) < 2:
-        return pd.DataFrame(columns=[*_LEAGUE, "is_subject"])
+    reviews = _row_means(measures.select(rows, names))
+    means = reviews.means_by(subject.ratings.items[rows], len(subject.items))
+    listed = np.flatnonzero(subject.gate.passes(means.people[:, 0]))
+    if len(listed) < 2:
+        return pd.DataFrame(columns=_LEAGUE_COLUMNS)
 
-    withheld = np.zeros(means.value.shape, bool)
-    if subject.gate.hides(means.people).any():
-        # The subject's mean and the peers' are both shown, so each is a total to subtract from.
-        for total in (subject.rows(subject.chosen, since), subject.peer_rows(since)):
-            people = means.people * (subject.people_by_item(total) > 0)[:, None]
-            withheld |= _averaged(measures.of(total, names)).complements(people, subject.ratings.items[total])
-    is_withheld = withheld[shown, 0]
-
-    adjusted, error = _shrunk(means, shown, ~is_withheld, np.nanvar(reviews.values))
-    is_thin = means.people[shown, 0] < _FEWEST_TO_LEAD
-    order = np.lexsort([-means.value[shown, 0], -adjusted, is_thin])
+    is_withheld = _withheld_items(subject, measures, names, means, since)[listed]
+    scores = means.take((listed, 0))
+    adjusted, standard_error = _shrink(means, listed, ~is_withheld, np.nanvar(reviews.values))
+    has_few_people = means.people[listed, 0] < _MIN_PEOPLE_TO_LEAD
+    order = np.lexsort([-scores.value, -adjusted, has_few_people])
     rank = np.argsort(order) + 1
-    lows = adjusted - _OVERLAP * error
-    highs = adjusted + _OVERLAP * error
-    surely_above = len(shown) - np.searchsorted(np.sort(lows), highs, "right")
-    surely_below = np.searchsorted(np.sort(highs), lows, "left")
-    low, high = measures.ends(names).mean(axis=1)
-    columns = [
-        subject.items.index[shown],
-        subject.items["name"].to_numpy()[shown],
-        rank,
-        np.minimum(1 + surely_above, rank),
-        np.maximum(len(shown) - surely_below, rank),
-        means.value[shown, 0],
-        np.maximum(means.low[shown, 0], low),
-        np.minimum(means.high[shown, 0], high),
-        adjusted,
-        means.reviews[shown, 0],
-    ]
-    table = pd.DataFrame(dict(zip(_LEAGUE, columns, strict=True)))
-    table.loc[is_withheld, ["overall", "low", "high", "adjusted"]] = np.nan
-    table["is_subject"] = subject.chosen[shown] & ~subject.chosen.all()
+    best_rank, worst_rank = _rank_range(adjusted, standard_error)
+    scale_low, scale_high = measures.ends(names).mean(axis=1)
+    columns = {
+        "item": subject.items.index[listed],
+        "name": subject.items["name"].to_numpy()[listed],
+        "rank": rank,
+        "rank_low": np.minimum(best_rank, rank),
+        "rank_high": np.maximum(worst_rank, rank),
+        "overall": scores.value,
+        "low": np.maximum(scores.low, scale_low),
+        "high": np.minimum(scores.high, scale_high),
+        "adjusted": adjusted,
+        "reviews": means.reviews[listed, 0],
+        "is_subject": subject.is_chosen[listed] & ~subject.is_chosen.all(),
+    }
+    table = pd.DataFrame(columns)
+    table.loc[is_withheld, _SCORE_COLUMNS] = np.nan
     return table.take(order).reset_index(drop=True)
 
 
 def head_to_head(subject: Subject, measures: Measures, since: pd.Timestamp | None) -> pd.DataFrame:
+    """Compare the subject with each named rival, with a row per rival and measure."""
     if not subject.rivals:
-        return pd.DataFrame(columns=_RIVALS)
+        return pd.DataFrame(columns=_RIVAL_COLUMNS)
     names = measures.tracked
-    own = measures.of(subject.rows(subject.chosen, since), names).means
+    n_items = len(subject.items)
+    subject_means = measures.select(subject.rows(subject.is_chosen, since), names).means
+
     peer_rows = subject.peer_rows(since)
-    peers = measures.of(peer_rows, names)
-    items = subject.ratings.items[peer_rows]
-    withheld = peers.complements(peers.means_by(items, len(subject.items)).people, items)
+    peers = measures.select(peer_rows, names)
+    peer_items = subject.ratings.items[peer_rows]
+    people_by_item = peers.means_by(peer_items, n_items).people
+    withheld = peers.complementary_cells(people_by_item, peer_items)
+
     frames = []
-    tests = []
+    p_values = []
     for rival in subject.rivals:
-        is_rival = np.arange(len(subject.items)) == rival
-        theirs = measures.of(subject.rows(is_rival, since), names).means
-        is_hidden = subject.gate.hides(theirs.people) | subject.is_hidden(is_rival, since)
-        theirs = theirs.without(withheld[rival])
-        gap = gaps(own, theirs)
-        who = [subject.items.index[rival], subject.items["name"].iloc[rival]]
-        label = np.where(is_hidden, subject.gate.label, "")
-        columns = [*who, names, theirs.value, gap.value, gap.low, gap.high, label, review_counts(theirs)]
-        frames.append(pd.DataFrame(dict(zip(_RIVALS, columns, strict=True))))
-        tests.append(gap.p)
+        is_rival = np.arange(n_items) == rival
+        rival_means = measures.select(subject.rows(is_rival, since), names).means
+        is_hidden = subject.gate.hides(rival_means.people) | subject.is_hidden(is_rival, since)
+        rival_means = rival_means.blanked(withheld[rival])
+        gap = benchmark_gaps(subject_means, rival_means)
+        columns = {
+            "item": subject.items.index[rival],
+            "name": subject.items["name"].iloc[rival],
+            "measure": names,
+            "score": rival_means.value,
+            "gap": gap.value,
+            "low": gap.low,
+            "high": gap.high,
+            "standing": np.where(is_hidden, subject.gate.label, ""),
+            "reviews": review_counts(rival_means),
+        }
+        frames.append(pd.DataFrame(columns))
+        p_values.append(gap.p_value)
+
     table = pd.concat(frames, ignore_index=True)
-    standing = standings(table["gap"].to_numpy(), are_clear(np.hstack(tests)), ("behind", "level", "ahead"))
-    table["standing"] = table["standing"].mask(table["standing"] == "", standing)
+    is_significant = are_significant(np.hstack(p_values))
+    standing = label_differences(table["gap"].to_numpy(), is_significant, PEER_STANDINGS)
+    is_shown = table["standing"] == ""
+    table["standing"] = table["standing"].mask(is_shown, standing)
     return table
 
 
-def _averaged(reviews: Reviews) -> Reviews:
-    values = pd.DataFrame(reviews.values).mean(axis=1).to_numpy() if len(reviews.spans) > 1 else reviews.values[:, 0]
-    return replace(reviews, values=values[:, None], spans=reviews.spans.mean(keepdims=True))
+def _row_means(reviews: Reviews) -> Reviews:
+    """Average each review's columns into one."""
+    if reviews.n_columns == 1:
+        return reviews
+    means = pd.DataFrame(reviews.values).mean(axis=1).to_numpy()
+    return replace(reviews, values=means[:, None], spans=reviews.spans.mean(keepdims=True))
 
 
-def _shrunk(
+def _withheld_items(
+    subject: Subject, measures: Measures, names: list[str], means: Means, since: pd.Timestamp | None
+) -> np.ndarray:
+    """Return a mask of the items whose score would give a hidden item's away."""
+    withheld = np.zeros(means.value.shape, bool)
+    if subject.gate.hides(means.people).any():
+        # The subject's mean and the peers' are both shown, so each is a total to subtract from.
+        for rows in (subject.rows(subject.is_chosen, since), subject.peer_rows(since)):
+            is_in_total = subject.people_by_item(rows) > 0
+            people = means.people * is_in_total[:, None]
+            reviews = _row_means(measures.select(rows, names))
+            withheld |= reviews.complementary_cells(people, subject.ratings.items[rows])
+    return withheld[:, 0]
+
+
+def _rank_range(scores: np.ndarray, standard_error: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each item's best and worst plausible rank, by how many others are significantly above and below it."""
+    lows = scores - _RANK_MARGIN * standard_error
+    highs = scores + _RANK_MARGIN * standard_error
+    n_above = len(scores) - np.searchsorted(np.sort(lows), highs, "right")
+    n_below = np.searchsorted(np.sort(highs), lows, "left")
+    return 1 + n_above, len(scores) - n_below
+
+
+def _shrink(
     means: Means, listed: np.ndarray, has_score: np.ndarray, total_variance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Empirical Bayes: each mean is drawn toward everyone's, the further the fewer people it rests on.
+    """Return the listed items' empirical Bayes means, and their standard errors.
 
-    Everyone is the items whose score is shown, or the adjusted scores would give a withheld one away.
+    Each mean is shrunk toward the grand mean, the further the fewer people it rests on. The prior comes only from the
+    items whose score is shown, or the adjusted scores would give a withheld one away.
     """
     values = means.value[listed, 0]
     people = means.people[listed, 0]
     if has_score.sum() < 2:
         return values, np.sqrt(total_variance / people)
-    basis = listed[has_score]
-    items = Estimate(means.value[basis, 0], means.error[basis, 0], means.freedom[basis, 0])
-    sizes = means.people[basis, 0]
-    freedom = np.nansum(items.freedom)
-    within = np.nansum(items.error**2 * sizes * items.freedom) / freedom if freedom else total_variance
-    centre = np.average(items.value, weights=sizes)
+    shown = means.take((listed[has_score], 0))
+    sizes = people[has_score]
+    total_dof = np.nansum(shown.dof)
+    if total_dof:
+        within_variance = np.nansum(shown.standard_error**2 * sizes * shown.dof) / total_dof
+    else:
+        within_variance = total_variance
+    grand_mean = np.average(shown.value, weights=sizes)
+
     # The variance between items, by the method of moments.
-    excess = (sizes * (items.value - centre) ** 2).sum() - (len(sizes) - 1) * within
-    between = max(excess / (sizes.sum() - (sizes**2).sum() / sizes.sum()), within / 1000, 1e-12)
-    trust = between / (between + within / people)
-    return centre + trust * (values - centre), np.sqrt(trust * within / people)
+    sum_of_squares = (sizes * (shown.value - grand_mean) ** 2).sum()
+    excess = sum_of_squares - (len(sizes) - 1) * within_variance
+    effective_size = sizes.sum() - (sizes**2).sum() / sizes.sum()
+    between_variance = max(excess / effective_size, within_variance / 1000, 1e-12)
+
+    reliability = between_variance / (between_variance + within_variance / people)
+    adjusted = grand_mean + reliability * (values - grand_mean)
+    return adjusted, np.sqrt(reliability * within_variance / people)

@@ -1,9 +1,14 @@
-"""The columns that advice is about: a target, the criteria that may explain it, and outcomes."""
+"""The columns that advice is about: a target, the criteria that may explain it, and outcomes.
+
+Some data holds "no" in place of a blank for a time in which an outcome was not recorded. Such periods are found
+here, and count as blank.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from mccf.data.about import criterion_label
 from mccf.data.attributes import find_name
@@ -14,81 +19,105 @@ from mccf.errors import MccfError
 from mccf.insight.gate import Gate
 from mccf.insight.means import Reviews
 from mccf.insight.subject import as_list
-from mccf.insight.unrecorded import Unrecorded, find_unrecorded
 
 OVERALL = "overall"
+
+# An unrecorded period is judged by the answers of satisfied reviewers.
+_MIN_SATISFIED_PEOPLE = 20  # in the unrecorded period, and in the recorded one
+_MAX_YES_SHARE_UNRECORDED = 0.05
+_MIN_YES_SHARE_RECORDED = 0.5
+# An answer as evidence of recording: its log likelihood ratio, if 75% or else 2% have a yes.
+_YES_EVIDENCE = np.log(0.75 / 0.02)
+_NO_EVIDENCE = np.log(0.25 / 0.98)
+
+
+class UnrecordedPeriod(NamedTuple):
+    """The time before or after a day, in which an outcome was not recorded."""
+
+    side: str  # "before" or "after"
+    day: pd.Timestamp
+    rows: np.ndarray
+
+
+class _Column(NamedTuple):
+    values: np.ndarray
+    scale: Scale
 
 
 @dataclass(frozen=True, eq=False)
 class Measures:
-    """`reviews` has a column for each of `names`: the overall rating, the criteria and the outcomes."""
+    """All of a data set's rated columns, and the role that each plays in one question."""
 
-    names: list[str]
+    names: list[str]  # the overall rating, the criteria and the outcomes
     scales: list[Scale]
-    reviews: Reviews
+    reviews: Reviews  # with a column for each of `names`
     target: str | None
     criteria: list[str]
     outcomes: list[str]  # a criterion that is named like an outcome is among these too
     left_out: list[str]
-    unrecorded: dict[str, list[Unrecorded]]  # by outcome; `reviews` has blanks there
+    unrecorded: dict[str, list[UnrecordedPeriod]]  # by outcome; `reviews` has blanks there
 
     def positions(self, names: list[str]) -> list[int]:
-        position = {name: index for index, name in enumerate(self.names)}
-        return [position[name] for name in names]
+        """Return these measures' column positions in `reviews`."""
+        lookup = {name: position for position, name in enumerate(self.names)}
+        return [lookup[name] for name in names]
 
     def scale(self, name: str) -> Scale:
+        """Return a measure's scale."""
         return self.scales[self.names.index(name)]
 
-    def ends(self, names: list[str]) -> np.ndarray:
-        """The low ends of their scales, and the high ends."""
-        return np.reshape([self.scales[position] for position in self.positions(names)], (-1, 2)).T
+    def is_share(self, name: str) -> bool:
+        """Return whether a measure runs from 0 to 1, so that its mean is shown as a percentage."""
+        return self.scale(name) == (0, 1)
 
-    def of(self, rows: np.ndarray, names: list[str]) -> Reviews:
+    def ends(self, names: list[str]) -> np.ndarray:
+        """Return the bounds of these measures' scales: a row of low ends, and a row of high ends."""
+        scales = [self.scales[position] for position in self.positions(names)]
+        return np.reshape(scales, (-1, 2)).T
+
+    def select(self, rows: np.ndarray, names: list[str]) -> Reviews:
+        """Return some rows of some measures."""
         positions = self.positions(names)
-        if len(rows) * len(self.names) > len(self.reviews) * len(positions):  # then the columns are the smaller copy
-            return self.reviews.columns(positions).take(rows)
-        return self.reviews.take(rows).columns(positions)
+        cells_in_rows = len(rows) * len(self.names)
+        cells_in_columns = len(self.reviews) * len(positions)
+        if cells_in_rows > cells_in_columns:  # make the smaller copy first
+            return self.reviews.select_columns(positions).take(rows)
+        return self.reviews.take(rows).select_columns(positions)
 
     @property
-    def are_outcomes(self) -> np.ndarray:
-        """For each criterion."""
+    def is_outcome(self) -> np.ndarray:
+        """A mask of the criteria that are outcomes."""
         return np.isin(self.criteria, self.outcomes)
 
     @property
     def tracked(self) -> list[str]:
-        """What is followed over time and across groups. Any target is the first."""
+        """The measures that are followed over time and across groups: any target first, and the criteria last."""
         leading = [name for name in (self.target, OVERALL) if name in self.names]
         return list(dict.fromkeys([*leading, *self.criteria]))
 
 
 def label(measure: str) -> str:
+    """Return a measure's name as it stands in a heading."""
     return "Overall rating" if measure == OVERALL else criterion_label(measure)
 
 
 def in_a_sentence(measure: str) -> str:
+    """Return a measure's name as it stands inside a sentence."""
     return "the overall rating" if measure == OVERALL else label(measure)
 
 
-def is_verdict(criterion: str) -> bool:
-    """Value for money is partly a judgement of all the other criteria."""
+def is_value_for_money(criterion: str) -> bool:
+    """Return whether a criterion is value for money, which is partly a judgement of all the others."""
     return "value" in words(criterion)
 
 
 def find_measures(ratings: Ratings, gate: Gate, target: str | None = None, without: Any = None) -> Measures:
-    """With no overall rating, the default target is the first outcome."""
-    columns = {OVERALL: (ratings.overall, ratings.scale)} if ratings.has_overall else {}
-    for name, values, scale in zip(ratings.criteria, ratings.criteria_values.T, ratings.criteria_scales, strict=True):
-        columns[name] = (values, scale)
-    outcomes = [name for name in ratings.criteria if names_an_outcome(name)]
-    for name, outcome in ratings.outcomes.items():
-        if outcome.notna().any() and name not in columns:
-            values = outcome.to_numpy(float, na_value=np.nan)
-            columns[name] = (values, _outcome_scale(values))
-            outcomes.append(name)
-
-    left_out = list(dict.fromkeys(find_name("criterion", name, ratings.criteria) for name in as_list(without)))
+    """Collect the data's measures. The default target is the overall rating, or without one the first outcome."""
+    columns, outcomes = _rated_columns(ratings)
+    names = list(columns)
+    left_out = [find_name("criterion", name, ratings.criteria) for name in as_list(without)]
     if target is not None:
-        target = find_name("target", target, list(columns))
+        target = find_name("target", target, names)
     elif ratings.has_overall:
         target = OVERALL
     elif outcomes:
@@ -97,40 +126,122 @@ def find_measures(ratings: Ratings, gate: Gate, target: str | None = None, witho
     if target is None and not criteria:
         raise MccfError("Nothing is left to look at: this data has no overall rating, and every criterion is left out.")
 
-    scales = [scale for _, scale in columns.values()]
-    table = np.array([values for values, _ in columns.values()], float).T
-    unrecorded = _unrecorded(ratings, columns, outcomes)
-    for name, stretches in unrecorded.items():
-        for stretch in stretches:
-            table[stretch.rows, list(columns).index(name)] = np.nan
-    reviews = Reviews(table, ratings.users, np.array([scale.span for scale in scales]), gate)
-    return Measures(list(columns), scales, reviews, target, criteria, outcomes, left_out, unrecorded)
+    values = np.array([column.values for column in columns.values()], float).T
+    unrecorded = _unrecorded_by_outcome(ratings, columns, outcomes)
+    for name, periods in unrecorded.items():
+        for period in periods:
+            values[period.rows, names.index(name)] = np.nan
+    scales = [column.scale for column in columns.values()]
+    spans = np.array([scale.span for scale in scales])
+    return Measures(
+        names=names,
+        scales=scales,
+        reviews=Reviews(values, ratings.users, spans, gate),
+        target=target,
+        criteria=criteria,
+        outcomes=outcomes,
+        left_out=list(dict.fromkeys(left_out)),
+        unrecorded=unrecorded,
+    )
 
 
-def _unrecorded(
-    ratings: Ratings, columns: dict[str, tuple[np.ndarray, Scale]], outcomes: list[str]
-) -> dict[str, list[Unrecorded]]:
-    """When each outcome was not recorded, judged by the overall rating or else by the criteria."""
-    judges = [OVERALL] if ratings.has_overall else [name for name in columns if name not in outcomes]
-    if ratings.times is None or not outcomes or not judges:
-        return {}
-    above_middle = np.zeros(len(ratings))
-    for name in judges:
-        values, scale = columns[name]
-        above_middle += np.nan_to_num((values - scale.low) / scale.span - 0.5)
-    unrecorded = {}
-    for name in outcomes:
-        values, scale = columns[name]
-        no = np.fmin.reduce(values)
-        if no <= scale.low:
-            unrecorded[name] = find_unrecorded(values, no, above_middle > 0, ratings.users, ratings.times)
-    return unrecorded
+def _rated_columns(ratings: Ratings) -> tuple[dict[str, _Column], list[str]]:
+    """Return every rated column by its name, and the names of the outcomes among them."""
+    columns = {}
+    if ratings.has_overall:
+        columns[OVERALL] = _Column(ratings.overall, ratings.scale)
+    for position, name in enumerate(ratings.criteria):
+        columns[name] = _Column(ratings.criteria_values[:, position], ratings.criteria_scales[position])
+    outcomes = [name for name in ratings.criteria if names_an_outcome(name)]
+    for name, outcome in ratings.outcomes.items():
+        if outcome.notna().any() and name not in columns:
+            values = outcome.to_numpy(float, na_value=np.nan)
+            columns[name] = _Column(values, _outcome_scale(values))
+            outcomes.append(name)
+    return columns, outcomes
 
 
 def _outcome_scale(values: np.ndarray) -> Scale:
-    least = float(np.nanmin(values))
-    most = float(np.nanmax(values))
-    if least >= 0 and most <= 1:
+    """Guess an outcome's scale from its values. One that ends at 10 starts at 0, as the NPS question does."""
+    lowest = float(np.nanmin(values))
+    highest = float(np.nanmax(values))
+    if lowest >= 0 and highest <= 1:
         return Scale(0.0, 1.0)
-    scale = usual_scale(least, most)
-    return Scale(0.0, 10.0) if scale.high == 10 and least >= 0 else scale
+    scale = usual_scale(lowest, highest)
+    if scale.high == 10 and lowest >= 0:
+        return Scale(0.0, 10.0)
+    return scale
+
+
+def _unrecorded_by_outcome(
+    ratings: Ratings, columns: dict[str, _Column], outcomes: list[str]
+) -> dict[str, list[UnrecordedPeriod]]:
+    """Find when each outcome was not recorded. Satisfaction is judged by the overall rating, or else the criteria."""
+    criteria = [name for name in columns if name not in outcomes]
+    satisfaction_measures = [OVERALL] if ratings.has_overall else criteria
+    if ratings.times is None or not outcomes or not satisfaction_measures:
+        return {}
+    above_middle = np.zeros(len(ratings))
+    for name in satisfaction_measures:
+        values, scale = columns[name]
+        above_middle += np.nan_to_num((values - scale.low) / scale.span - 0.5)
+    is_satisfied = above_middle > 0
+
+    unrecorded = {}
+    for name in outcomes:
+        values, scale = columns[name]
+        lowest = np.fmin.reduce(values)
+        if lowest <= scale.low:
+            unrecorded[name] = _unrecorded_periods(values, lowest, is_satisfied, ratings.users, ratings.times)
+    return unrecorded
+
+
+def _unrecorded_periods(
+    answers: np.ndarray, no_answer: float, is_satisfied: np.ndarray, users: np.ndarray, times: np.ndarray
+) -> list[UnrecordedPeriod]:
+    """Find an opening or closing period in which even satisfied reviewers say no, though otherwise most say yes.
+
+    A real fall takes the ratings with it, and so leaves the satisfied reviewers' answers as they were.
+    """
+    is_dated_answer = ~np.isnan(answers) & ~np.isnat(times)
+    satisfied_rows = np.flatnonzero(is_dated_answer & is_satisfied)
+    says_yes = answers[satisfied_rows] > no_answer
+    if not says_yes.any() or says_yes.all():
+        return []
+    days = times.astype("datetime64[D]")
+    satisfied_days = days[satisfied_rows]
+    first_day, last_day = _recorded_days(satisfied_days, says_yes)
+    is_recorded = (satisfied_days >= first_day) & (satisfied_days <= last_day)
+    if says_yes[is_recorded].mean() < _MIN_YES_SHARE_RECORDED:
+        return []
+
+    def has_enough_people(among_satisfied: np.ndarray) -> bool:
+        people = pd.unique(users[satisfied_rows[among_satisfied]])
+        return len(people) >= _MIN_SATISFIED_PEOPLE
+
+    candidates = [
+        ("before", first_day, days < first_day),
+        ("after", last_day, days > last_day),
+    ]
+    periods = []
+    for side, day, in_period in candidates:
+        is_inside = in_period[satisfied_rows]
+        if not has_enough_people(is_inside):
+            continue
+        if says_yes[is_inside].mean() <= _MAX_YES_SHARE_UNRECORDED and has_enough_people(is_recorded):
+            rows = np.flatnonzero(in_period & is_dated_answer)
+            periods.append(UnrecordedPeriod(side, pd.Timestamp(day), rows))
+    return periods
+
+
+def _recorded_days(days: np.ndarray, says_yes: np.ndarray) -> tuple[np.datetime64, np.datetime64]:
+    """Return the first and last of the run of days with the most evidence of recording: a maximum subarray."""
+    day_codes, distinct_days = pd.factorize(days.view(np.int64), sort=True)
+    evidence = np.bincount(day_codes, np.where(says_yes, _YES_EVIDENCE, _NO_EVIDENCE))
+    total_after = evidence.cumsum()
+    total_before = total_after - evidence
+    best_run_ending_here = total_after - np.minimum.accumulate(total_before)
+    last = best_run_ending_here.argmax()
+    first = total_before[: last + 1].argmin()
+    dates = distinct_days.view("datetime64[D]")
+    return dates[first], dates[last]

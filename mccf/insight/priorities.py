@@ -1,4 +1,8 @@
-"""What to fix first: importance times the gap to peers, or where nothing clearly lags, times the room to rise."""
+"""Ranking the criteria by what to fix first.
+
+A criterion's priority is its importance times its gap to the peers. Where nothing lags significantly, the room up
+to the top of the scale takes the gap's place.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,125 +11,159 @@ import numpy as np
 import pandas as pd
 
 from mccf.insight.drivers import Drivers
-from mccf.insight.means import FEWEST_PEOPLE, Estimate, Means, Reviews, are_clear, standings
+from mccf.insight.means import MIN_SAMPLE_SIZE, Estimate, Means, Reviews, are_significant, label_differences
 from mccf.insight.measures import Measures
-from mccf.insight.shares import top_two
+from mccf.insight.shares import top_two_share
 
-# In standard errors. It is above 1.96 because the leader was picked for being ahead.
-_TOLD_APART = 2.2
-_LEAST_GAIN = 0.25  # as a share of the largest, below which a criterion merely keeps company with the drivers
-_LEAST_SHIFT = 0.02  # of the scale
+PEER_STANDINGS = ("behind", "level", "ahead")
+# Priorities within this many standard errors are tied. It is above 1.96 because the leader was picked for leading.
+_TIE_MARGIN = 2.2
+_MIN_RELATIVE_GAIN = 0.25  # as a share of the largest, below which a criterion merely correlates with the drivers
+_MIN_NONRESPONSE_BIAS = 0.02  # of the scale
 
 
 @dataclass(frozen=True, eq=False)
 class Priorities:
+    """The criteria in the order in which to fix them, with their figures."""
+
     table: pd.DataFrame
-    first: list[str]
-    lags: bool  # whether `first` is chosen for lagging its peers
-    matter: list[str]  # the criteria that could be named, wherever they stand
+    first: list[str]  # the top criterion, and those that are tied with it
+    lags_peers: bool  # whether `first` is chosen for lagging the peers
+    relevant: list[str]  # the criteria that go with the target, wherever they stand
 
 
 def prioritise(
-    measures: Measures, own: Reviews, peers: Means, drivers: Drivers, fallen: Sequence[str] = ()
+    measures: Measures, reviews: Reviews, peers: Means, drivers: Drivers, falling: Sequence[str] = ()
 ) -> Priorities:
-    """`own` and `peers` have a column a criterion. Of criteria that can't be told apart, the `fallen` come first."""
+    """Rank the criteria, which are the columns of `reviews` and `peers`. In a tie, the `falling` ones come first."""
     names = np.array(measures.criteria, object)
-    low, high = measures.ends(measures.criteria)
-    scores = own.means
-    gap = gaps(scores, peers)
-    standing = standings(gap.value, are_clear(gap.p), ("behind", "level", "ahead"))
+    scale_low, scale_high = measures.ends(measures.criteria)
+    scores = reviews.means
+    gap = benchmark_gaps(scores, peers)
+    standing = label_differences(gap.value, are_significant(gap.p_value), PEER_STANDINGS)
 
     if measures.target is None:
         weights = np.ones(len(names))
         weight_draws = weights[None]
-        matters = np.ones(len(names), bool)
+        is_relevant = np.ones(len(names), bool)
     else:
         weights = drivers.importance
         weight_draws = drivers.importance_draws
-        matters = drivers.is_linked & ~_adds_little(drivers.gain, own.spans)
-    matters &= (scores.people >= FEWEST_PEOPLE) & own.gate.passes(scores.people)
-    candidates = matters & (standing == "behind")
-    lags = bool(candidates.any())
-    if lags:
+        is_relevant = drivers.is_linked & ~_has_negligible_gain(drivers.gain, reviews.spans)
+    has_enough_people = scores.people >= MIN_SAMPLE_SIZE
+    is_relevant &= has_enough_people & reviews.gate.passes(scores.people)
+
+    is_candidate = is_relevant & (standing == "behind")
+    lags_peers = bool(is_candidate.any())
+    if lags_peers:
         shortfall = -gap.value
         influence = np.vstack([scores.influence, peers.influence])
     else:
-        candidates = matters & ~(gap.low > 0)
-        shortfall = high - scores.value
+        is_ahead = gap.low > 0
+        is_candidate = is_relevant & ~is_ahead
+        shortfall = scale_high - scores.value
         influence = scores.influence
-    shortfall = shortfall / own.spans
+    shortfall = shortfall / reviews.spans
     priority = weights * shortfall
-    candidates &= priority > 0
-    is_first = _leaders(priority, candidates, weight_draws * shortfall, influence * weights / own.spans)
-    if (is_slipping := is_first & np.isin(names, fallen)).any() and not lags:
-        is_first = is_slipping
+    is_candidate &= priority > 0
 
-    match = drivers.gain.times(Estimate(-gap.value, gap.error, gap.freedom))
-    table = pd.DataFrame(
-        {
-            "criterion": measures.criteria,
-            "score": scores.value,
-            "score_low": np.maximum(scores.low, low),
-            "score_high": np.minimum(scores.high, high),
-            "peers": peers.value,
-            "reviews": review_counts(scores),
-            "importance": drivers.importance,
-            "importance_low": drivers.importance_low,
-            "importance_high": drivers.importance_high,
-            "priority": np.where(scores.people >= FEWEST_PEOPLE, priority, np.nan),
-            **with_interval("gain", drivers.gain),
-            **with_interval("gap", gap),
-            "standing": standing,
-            **with_interval("match_gain", match),
-            "top_two": top_two(own, low, high),
-            "peer_reviews": review_counts(peers),
-            "note": drivers.reasons,
-        }
+    priority_draws = weight_draws * shortfall
+    priority_influence = influence * weights / reviews.spans
+    is_first = _tied_for_first(priority, is_candidate, priority_draws, priority_influence)
+    is_first_and_falling = is_first & np.isin(names, falling)
+    if is_first_and_falling.any() and not lags_peers:
+        is_first = is_first_and_falling
+
+    match_gain = drivers.gain.times(replace(gap, value=-gap.value))
+    columns = {
+        "criterion": measures.criteria,
+        "score": scores.value,
+        "score_low": np.maximum(scores.low, scale_low),
+        "score_high": np.minimum(scores.high, scale_high),
+        "peers": peers.value,
+        "reviews": review_counts(scores),
+        "importance": drivers.importance,
+        "importance_low": drivers.importance_low,
+        "importance_high": drivers.importance_high,
+        "priority": np.where(has_enough_people, priority, np.nan),
+        **interval_columns("gain", drivers.gain),
+        **interval_columns("gap", gap),
+        "standing": standing,
+        **interval_columns("match_gain", match_gain),
+        "top_two": top_two_share(reviews, scale_low, scale_high),
+        "peer_reviews": review_counts(peers),
+        "note": drivers.exclusion_reasons,
+    }
+    descending_priority = -np.nan_to_num(priority, nan=-np.inf)
+    order = np.lexsort([descending_priority, ~is_candidate, ~is_first])
+    ranked_names = names[order]
+    return Priorities(
+        table=pd.DataFrame(columns).take(order).reset_index(drop=True),
+        first=ranked_names[is_first[order]].tolist(),
+        lags_peers=lags_peers,
+        relevant=ranked_names[is_relevant[order]].tolist(),
     )
-    order = np.lexsort([-np.nan_to_num(priority, nan=-np.inf), ~candidates, ~is_first])
-    first = names[order][is_first[order]].tolist()
-    return Priorities(table.take(order).reset_index(drop=True), first, lags, names[order][matters[order]].tolist())
 
 
-def gaps(own: Means, others: Means) -> Estimate:
-    """A few reviews are no benchmark."""
-    difference = own.against(others)
-    return difference.only((others.people >= FEWEST_PEOPLE) & (own.people > 1))
+def benchmark_gaps(means: Means, benchmark: Means) -> Estimate:
+    """Return the means minus the benchmark's, with NaN where either has too few people."""
+    is_known = (benchmark.people >= MIN_SAMPLE_SIZE) & (means.people > 1)
+    return means.difference_from(benchmark).where(is_known)
 
 
-def skippers_gaps(reviews: Reviews) -> np.ndarray:
-    """For each criterion, how far those who skip it differ on the target, the first column. It is 0 unless clear."""
-    is_blank = np.isnan(reviews.values[:, 1:])
-    if not is_blank.any():
-        return np.zeros(is_blank.shape[1])
-    spans = np.full(is_blank.shape[1], reviews.spans[0])
-    skipping, answering = (
-        replace(reviews, values=np.where(wanted, reviews.values[:, :1], np.nan), spans=spans).means
-        for wanted in (is_blank, ~is_blank)
-    )
-    gap = gaps(answering, skipping)
-    shift = gap.value * is_blank.mean(axis=0)  # of everyone's mean
-    return np.where(are_clear(gap.p) & (np.abs(shift) > _LEAST_SHIFT * spans), -gap.value, 0)
+def nonresponse_gaps(reviews: Reviews) -> np.ndarray:
+    """Return for each criterion how much higher those who skip it rate the target, which is the first column.
+
+    A gap counts as 0 unless it is significant, and large enough to bias a mean.
+    """
+    target = reviews.values[:, :1]
+    is_skipped = np.isnan(reviews.values[:, 1:])
+    n_criteria = is_skipped.shape[1]
+    if not is_skipped.any():
+        return np.zeros(n_criteria)
+    spans = np.full(n_criteria, reviews.spans[0])
+    skipping = replace(reviews, values=np.where(is_skipped, target, np.nan), spans=spans)
+    answering = replace(reviews, values=np.where(is_skipped, np.nan, target), spans=spans)
+    gap = benchmark_gaps(answering.means, skipping.means)
+    bias = gap.value * is_skipped.mean(axis=0)
+    is_large = np.abs(bias) > _MIN_NONRESPONSE_BIAS * spans
+    return np.where(are_significant(gap.p_value) & is_large, -gap.value, 0)
 
 
 def review_counts(means: Means) -> np.ndarray:
-    """Each column's number of answers. A hidden group comes with no rows, and its counts are blank, not 0."""
-    return means.reviews if len(means.users) else np.full(len(means.reviews), np.nan)
+    """Return each column's number of answers. A hidden group comes with no rows, and its counts are NaN, not 0."""
+    if len(means.users):
+        return means.reviews
+    return np.full(len(means.reviews), np.nan)
 
 
-def with_interval(name: str, estimate: Estimate) -> dict[str, np.ndarray]:
-    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+def interval_columns(name: str, estimate: Estimate) -> dict[str, np.ndarray]:
+    """Return an estimate as three columns of a table: `name`, `name_low` and `name_high`."""
+    return {
+        name: estimate.value,
+        f"{name}_low": estimate.low,
+        f"{name}_high": estimate.high,
+    }
 
 
-def _adds_little(gain: Estimate, spans: np.ndarray) -> np.ndarray:
+def _has_negligible_gain(gain: Estimate, spans: np.ndarray) -> np.ndarray:
+    """Return a mask of the gains that may be 0, and are at best small beside the largest."""
     largest = np.fmax.reduce(gain.value * spans, initial=0)
-    return (gain.low <= 0) & (gain.high * spans < _LEAST_GAIN * largest)
+    return (gain.low <= 0) & (gain.high * spans < _MIN_RELATIVE_GAIN * largest)
 
 
-def _leaders(priority: np.ndarray, candidates: np.ndarray, draws: np.ndarray, influence: np.ndarray) -> np.ndarray:
-    """The top candidate, and those not clearly below it. `draws` vary the weights, and `influence` the scores."""
-    if not candidates.any():
-        return candidates
-    top = np.where(candidates, priority, -np.inf).argmax()
-    variance = (draws[:, [top]] - draws).var(axis=0) + ((influence[:, [top]] - influence) ** 2).sum(axis=0)
-    return candidates & (priority[top] - priority <= _TOLD_APART * np.sqrt(variance) + 1e-12)
+def _tied_for_first(
+    priority: np.ndarray, is_candidate: np.ndarray, draws: np.ndarray, influence: np.ndarray
+) -> np.ndarray:
+    """Return a mask of the top candidate, and of those that are not significantly below it.
+
+    `draws` are the priorities under bootstrap weights, and `influence` is each person's effect through the scores.
+    """
+    if not is_candidate.any():
+        return is_candidate
+    top = np.where(is_candidate, priority, -np.inf).argmax()
+    lead = priority[top] - priority
+    variance_from_weights = (draws[:, [top]] - draws).var(axis=0)
+    variance_from_scores = ((influence[:, [top]] - influence) ** 2).sum(axis=0)
+    standard_error = np.sqrt(variance_from_weights + variance_from_scores)
+    return is_candidate & (lead <= _TIE_MARGIN * standard_error + 1e-12)

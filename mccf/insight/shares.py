@@ -4,32 +4,47 @@ from dataclasses import replace
 
 import numpy as np
 
-from mccf.insight.means import Means, Reviews, ratio
+from mccf.insight.means import Means, Reviews, safe_divide
 
-_FEWEST_STEPS = 3
-_MOST_STEPS = 12
-_NORMAL = 1.959964
-_PROMOTER = 9
-_DETRACTOR = 6
-
-
-def top_two(reviews: Reviews, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Each column's share of answers within a point of the top. It is NaN on a scale too short or long for boxes."""
-    share = ratio((reviews.values >= high - 1).sum(axis=0), reviews.means.reviews)
-    has_boxes = (high - low >= _FEWEST_STEPS) & (high - low <= _MOST_STEPS)
-    return np.where(has_boxes & reviews.gate.passes(reviews.means.people), share, np.nan)
+_MIN_SCALE_STEPS = 3
+_MAX_SCALE_STEPS = 12
+_Z_95 = 1.959964
+_LOWEST_PROMOTER = 9
+_HIGHEST_DETRACTOR = 6
 
 
-def wilson(share: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95% interval for a share."""
-    weight = _NORMAL**2 / count
+def top_two_share(reviews: Reviews, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Return each column's share of answers within a point of the top of its scale, from `low` to `high`.
+
+    It is NaN on a scale that is too short or too long for boxes.
+    """
+    in_top_two = reviews.values >= high - 1
+    share = safe_divide(in_top_two.sum(axis=0), reviews.means.reviews)
+    steps = high - low
+    has_boxes = (steps >= _MIN_SCALE_STEPS) & (steps <= _MAX_SCALE_STEPS)
+    is_shown = reviews.gate.passes(reviews.means.people)
+    return np.where(has_boxes & is_shown, share, np.nan)
+
+
+def wilson_interval(share: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends of Wilson's 95% confidence interval for a share of `count` answers."""
+    weight = _Z_95**2 / count
     centre = (share + weight / 2) / (1 + weight)
-    reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
+    spread = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    margin = spread / (1 + weight)
+    low = np.clip(centre - margin, 0, share)
+    high = np.clip(centre + margin, share, 1)
+    return low, high
 
 
-def net_promoters(reviews: Reviews) -> Means:
-    """For answers from 0 to 10: the percentage of 9s and 10s, less that of 0 to 6."""
-    values = reviews.values
-    points = np.select([values >= _PROMOTER, values > _DETRACTOR, values <= _DETRACTOR], [100, 0, -100], np.nan)
-    return replace(reviews, values=points, spans=np.full(values.shape[1], 200.0)).means
+def net_promoter_score(reviews: Reviews) -> Means:
+    """Return each column's NPS, for answers from 0 to 10: the percentage of 9s and 10s, less that of 0 to 6."""
+    answers = reviews.values
+    bands = [
+        answers >= _LOWEST_PROMOTER,
+        answers > _HIGHEST_DETRACTOR,
+        answers <= _HIGHEST_DETRACTOR,
+    ]
+    points = np.select(bands, [100, 0, -100], np.nan)
+    spans = np.full(reviews.n_columns, 200.0)
+    return replace(reviews, values=points, spans=spans).means

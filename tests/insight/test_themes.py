@@ -124,7 +124,7 @@ def test_the_index_against_a_search_of_each_text(texts):
     words = [re.findall(r"\w+", text) for text in ratings.texts["review"]]
     assert index.review_lengths.tolist() == list(map(len, words))
     for word in {word for own in words for word in own}:
-        assert index.holding([word])[0].tolist() == [word in own for own in words]
+        assert index.containing([word])[0].tolist() == [word in own for own in words]
 
 
 def test_a_found_theme_can_be_corrected_replaced_or_removed():
@@ -194,7 +194,10 @@ def test_what_can_not_be_answered_is_said(frame, question, message):
 def test_a_stored_corpus_is_the_same():
     corpus = read_corpus(mccf.read_ratings(FRAME))
     again = Corpus.restored(*corpus.stored())
-    assert again.themes == corpus.themes and (again.index.holding(["refund"]) == corpus.index.holding(["refund"])).all()
+    assert (
+        again.themes == corpus.themes
+        and (again.index.containing(["refund"]) == corpus.index.containing(["refund"])).all()
+    )
 
 
 @pytest.mark.parametrize("name", ["lounges", "tripadvisor-text"])

@@ -1,86 +1,333 @@
-"""Groups of words that keep the same company within sentences. No rating is used here.
+"""Theme discovery: clusters of words that occur in the same contexts.
 
-A word's company is its positive pointwise mutual information with the other words, cut down by an SVD. Praise and
-blame go with anything, so their company tells little. Words are clustered by average linkage.
+There are three steps. Stop words, names and rare words are dropped. The rest get vectors from their positive pointwise
+mutual information (PPMI) within sentences, reduced by an SVD, and are clustered by average linkage. That uses no
+rating. Last, a few clusters are added that go with far lower ratings than any of those themes shows.
+
+Matrices named `review_words` or `sentence_words` have a row per review or sentence, and a 1 for each word in it.
 """
 
 import numpy as np
 from scipy import sparse
 
-MOST_WORDS = 10  # in a theme
-CONTEXT_WORDS = 2_000
-_TELLING_WORDS = 500
+from mccf.data.attributes import item_table
+from mccf.data.ratings import Ratings
+from mccf.insight.means import Reviews
+from mccf.insight.text.effects import theme_effects, word_effects
+from mccf.insight.text.index import WordIndex
+from mccf.insight.text.tokens import Tokens, words_in
+
+MIN_TEXTS = 50
+
+# Candidate words
+_MAX_CANDIDATES = 2_000
+_MIN_USES = 5
+_MIN_WORD_SHARE = 0.003  # of the reviews
+_MAX_WORD_SHARE = 0.65
+_PROPER_NOUN_SHARE = 0.7  # of a word's uses inside a sentence that have a capital
+
+# Clustering
+_MAX_INFORMATIVE_WORDS = 500
 _DIMENSIONS = 60
-_FURTHEST = 0.62  # cosine distance within a theme
-_LEAST_SURPRISE = 6.0  # a likelihood ratio's chi-square, below which a pair may be luck
-_LEAST_AGREEMENT = 0.15
-_LEAST_FIT = 0.6
-_LEAST_DIVERGENCE = 0.25  # as a share of a theme's usual
+_MAX_DISTANCE = 0.62  # cosine distance within a theme
+_MIN_G_STATISTIC = 6.0  # a likelihood ratio's chi-square, below which a pair may be chance
+_MIN_RELIABILITY = 0.15
+_MIN_CENTRALITY = 0.6
+_MIN_RELATIVE_DIVERGENCE = 0.25  # as a share of a theme's median
+_MAX_WORDS_IN_A_THEME = 10
+_MIN_THEME_SHARE = 0.02  # of the reviews
+_MAX_MAIN_THEMES = 20
+_WORDS_IN_A_NAME = 3
+
+# Complaints
+_MAX_COMPLAINTS = 4
+_MIN_COMPLAINT_EFFECT = 0.6  # in standard deviations of the rating
+_MIN_COMPLAINT_SHARE = 0.03  # of the reviews
+_SIMILAR_EFFECT = 0.8  # a theme with this share of a complaint's effect shows it already
+_MIN_TOPIC_SHARE = 0.5  # of a complaint's sentences
+_WORD_LEVEL = 0.001
+_SEARCH_LEVEL = 0.01
 
 
-class Company:
-    """`sentences` has a 1 where a sentence holds a word. Words are its columns."""
+def discover_themes(ratings: Ratings, index: WordIndex, sample: Tokens) -> dict[str, list[str]]:
+    """Return each theme's words by its name, from the tokens of a sample of the reviews."""
+    rows = np.unique(sample.texts)
+    if len(rows) < MIN_TEXTS:
+        return {}
+    n_words = len(index.vocabulary)
+    words = _singular_codes(index)[sample.words]
+    all_review_words = _incidence_matrix(sample.texts, words, (len(ratings), n_words))
+    candidates = _candidate_words(ratings, index, sample, words, all_review_words)
+    if len(candidates) < 2:
+        return {}
 
-    def __init__(self, sentences: sparse.csr_array) -> None:
+    # From here on, a word is its position among the candidates.
+    n_sentences = sample.sentences.max() + 1
+    sentence_words = _incidence_matrix(sample.sentences, words, (n_sentences, n_words))[:, candidates]
+    review_words = all_review_words[rows][:, candidates].tocsc()
+    vectors = _WordVectors(sentence_words)
+    themes = [
+        cluster
+        for cluster in vectors.cluster(vectors.informative_words)
+        if len(cluster) > 1 and _has_any(review_words, cluster).mean() >= _MIN_THEME_SHARE
+    ]
+    themes = themes[:_MAX_MAIN_THEMES]
+
+    complaints = []
+    if ratings.has_overall:
+        overall = Reviews.of_column(ratings.overall[rows], ratings.users[rows])
+        complaints = _find_complaints(themes, vectors, review_words, overall, index.review_lengths[rows])
+        complaint_words = np.concatenate([[], *complaints])
+        remainders = [theme[~np.isin(theme, complaint_words)] for theme in themes]
+        themes = [remainder for remainder in remainders if len(remainder) > 1]
+
+    vocabulary = np.array(index.vocabulary, object)[candidates]
+    named = {_name(vocabulary[theme]): vocabulary[theme].tolist() for theme in themes}
+    for complaint in complaints:
+        name = _name(vocabulary[complaint])
+        topic = _topic_of(complaint, themes, sentence_words)
+        if topic is not None:
+            name = f"{vocabulary[topic]}: {name}"
+        named[name] = vocabulary[complaint].tolist()
+    return named
+
+
+def _name(words: np.ndarray) -> str:
+    return ", ".join(words[:_WORDS_IN_A_NAME])
+
+
+def _incidence_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """Return a matrix with a 1 at each of these places, however often it is listed."""
+    is_present = np.ones(len(rows), bool)
+    return sparse.csr_array((is_present, (rows, columns)), shape).astype(np.float32)
+
+
+def _has_any(matrix: sparse.sparray, words: np.ndarray) -> np.ndarray:
+    """Return a mask of the reviews or sentences that hold any of these words."""
+    return matrix[:, words].sum(axis=1) > 0
+
+
+# Candidate words
+
+
+def _singular_codes(index: WordIndex) -> np.ndarray:
+    """Return a lookup from each word's code to its singular's, if that is in real use, or else to its own."""
+    codes = np.arange(len(index.vocabulary))
+    uses = np.diff(index.starts)
+    for code in np.flatnonzero(uses >= 2):
+        word = index.vocabulary[code]
+        is_itself_a_plural = codes[code] != code
+        if len(word) < 3 or word in index.rules.no_theme or is_itself_a_plural:
+            continue
+        for form in index.with_plurals(word)[1:]:
+            plural = index.code(form)
+            if uses[code] * 10 >= uses[plural]:
+                codes[plural] = code
+    return codes
+
+
+def _candidate_words(
+    ratings: Ratings, index: WordIndex, sample: Tokens, words: np.ndarray, review_words: sparse.csr_array
+) -> np.ndarray:
+    """Return the codes of the words that may be part of a theme, the commonest first."""
+    n_reviews = len(np.unique(sample.texts))
+    uses = review_words.sum(axis=0)
+    min_uses = max(_MIN_USES, _MIN_WORD_SHARE * n_reviews)
+    is_candidate = (uses >= min_uses) & (uses <= _MAX_WORD_SHARE * n_reviews)
+    # A theme's words are shown, so none may be one busy reviewer's own.
+    people = _count_people_using(review_words[:, is_candidate], ratings)
+    is_candidate[is_candidate] = people >= _MIN_USES
+    for code in np.flatnonzero(is_candidate):
+        is_candidate[code] = _is_content_word(index.vocabulary[code], index, ratings)
+    is_candidate &= ~_are_proper_nouns(sample, words, is_candidate)
+    is_candidate &= ~_are_item_names(ratings, index, review_words)
+    n_candidates = min(_MAX_CANDIDATES, is_candidate.sum())
+    return np.argsort(-uses * is_candidate, kind="stable")[:n_candidates]
+
+
+def _count_people_using(review_words: sparse.csr_array, ratings: Ratings) -> np.ndarray:
+    """Count the distinct people who use each word."""
+    rows, words = review_words.nonzero()
+    shape = (ratings.n_users, review_words.shape[1])
+    return _incidence_matrix(ratings.users[rows], words, shape).sum(axis=0)
+
+
+def _is_content_word(word: str, index: WordIndex, ratings: Ratings) -> bool:
+    if word in index.rules.no_theme or word == ratings.about.item_noun:
+        return False
+    return len(word) > 1 and not word[0].isdigit() and "'" not in word
+
+
+def _are_proper_nouns(sample: Tokens, words: np.ndarray, is_candidate: np.ndarray) -> np.ndarray:
+    """Return a mask of the words that have a capital even inside a sentence."""
+    n_words = len(is_candidate)
+    is_inside = np.diff(sample.sentences, prepend=-1) == 0
+    uses = np.bincount(words[is_inside], minlength=n_words)
+    capitalised_uses = np.bincount(words[is_inside & sample.is_capitalised], minlength=n_words)
+    is_capitalised = (capitalised_uses > _PROPER_NOUN_SHARE * uses) & (uses >= _MIN_USES)
+    # If many words do, it is the language's way, as with German nouns.
+    capitals_are_rare = uses[is_capitalised & is_candidate].sum() < uses[is_candidate].sum() / 5
+    return is_capitalised & capitals_are_rare
+
+
+def _are_item_names(ratings: Ratings, index: WordIndex, review_words: sparse.csr_array) -> np.ndarray:
+    """Return a mask of the words that are mostly used of the items that they name.
+
+    "Beach" stays a theme, whatever some hotels are called.
+    """
+    items = []
+    words = []
+    for item, name in enumerate(item_table(ratings)["name"]):
+        for word in set(words_in(name)):
+            code = index.code(word)
+            if code is not None:
+                items.append(item)
+                words.append(code)
+    shape = (ratings.n_items, review_words.shape[1])
+    name_words = _incidence_matrix(np.array(items, int), np.array(words, int), shape)
+    uses_as_a_name = name_words[ratings.items].multiply(review_words).sum(axis=0)
+    return uses_as_a_name > review_words.sum(axis=0) / 2
+
+
+# Clustering
+
+
+class _WordVectors:
+    """Vectors of words' contexts, with a measure of how informative each word's context is.
+
+    Praise and blame go with anything, so their contexts are close to the average, and tell little.
+    """
+
+    def __init__(self, sentence_words: sparse.csr_array) -> None:
         from sklearn.preprocessing import normalize  # slow to load
         from sklearn.utils.extmath import randomized_svd
 
-        self._counts = sentences.sum(axis=0)
-        halves = [_pairs(sentences[start::2]) for start in (0, 1)]
-        information, self._divergence = _information(halves[0] + halves[1])
-        # Company that doesn't recur in the other half of the sentences is luck.
-        first, second = (normalize(np.sqrt(half) * information) for half in halves)
-        agreement = (first * second).sum(axis=1)
-        self._telling = self._divergence * np.sqrt(self._counts) * agreement
-        self.is_telling = (self._telling > 0) & (agreement >= _LEAST_AGREEMENT)
-        order = np.argsort(-self._telling, kind="stable")
-        self.telling_words = order[self.is_telling[order]][:_TELLING_WORDS]
+        self._counts = sentence_words.sum(axis=0)
+        even_half = _cooccurrences(sentence_words[0::2])
+        odd_half = _cooccurrences(sentence_words[1::2])
+        ppmi, self._divergence = _ppmi_and_divergence(even_half + odd_half)
 
-        # A word is its own closest company, or two that only meet each other would have none in common.
-        np.fill_diagonal(information, np.maximum(information.max(axis=1), 1))
-        self._vectors = normalize(information)
-        if len(self.telling_words) > _DIMENSIONS:
-            axes = randomized_svd(self._vectors[self.telling_words], _DIMENSIONS, random_state=0)[2]
-            self._vectors = normalize(self._vectors @ axes.T)
+        # Split-half reliability: a context that doesn't recur in the other half of the sentences is chance.
+        even_contexts = normalize(np.sqrt(even_half) * ppmi)
+        odd_contexts = normalize(np.sqrt(odd_half) * ppmi)
+        reliability = (even_contexts * odd_contexts).sum(axis=1)
+        self._informativeness = self._divergence * np.sqrt(self._counts) * reliability
+        self.is_informative = (self._informativeness > 0) & (reliability >= _MIN_RELIABILITY)
+        order = np.argsort(-self._informativeness, kind="stable")
+        self.informative_words = order[self.is_informative[order]][:_MAX_INFORMATIVE_WORDS]
 
-    def clusters(self, words: np.ndarray) -> list[np.ndarray]:
-        """The strongest first, each with its most telling word first."""
-        from sklearn.cluster import AgglomerativeClustering
+        # A word is its own closest context, or two that only meet each other would have none in common.
+        np.fill_diagonal(ppmi, np.maximum(ppmi.max(axis=1), 1))
+        self._vectors = normalize(ppmi)
+        if len(self.informative_words) > _DIMENSIONS:
+            informative_vectors = self._vectors[self.informative_words]
+            _, _, components = randomized_svd(informative_vectors, _DIMENSIONS, random_state=0)
+            self._vectors = normalize(self._vectors @ components.T)
+
+    def cluster(self, words: np.ndarray) -> list[np.ndarray]:
+        """Cluster these words. The strongest cluster comes first, and in each the most informative word."""
+        from sklearn.cluster import AgglomerativeClustering  # slow to load
 
         labels = np.arange(len(words))
         if len(words) > 1:
-            distances = np.maximum(1 - self._vectors[words] @ self._vectors[words].T, 0)
-            linkage = AgglomerativeClustering(
-                None, metric="precomputed", linkage="average", distance_threshold=_FURTHEST
+            similarities = self._vectors[words] @ self._vectors[words].T
+            clustering = AgglomerativeClustering(
+                n_clusters=None,
+                metric="precomputed",
+                linkage="average",
+                distance_threshold=_MAX_DISTANCE,
             )
-            labels = linkage.fit_predict(distances)
-        clusters = [self._core(words[labels == label]) for label in np.unique(labels)]
-        return sorted(clusters, key=lambda cluster: -self._telling[cluster].sum())
+            labels = clustering.fit_predict(np.maximum(1 - similarities, 0))
+        clusters = [self._central_words(words[labels == label]) for label in np.unique(labels)]
+        return sorted(clusters, key=self._strength, reverse=True)
 
-    def _core(self, words: np.ndarray) -> np.ndarray:
-        # A word that goes with anything may still go a little more with this.
-        words = words[self._divergence[words] >= _LEAST_DIVERGENCE * np.median(self._divergence[words])]
-        centre = self._telling[words] @ self._vectors[words] + 1e-9 * self._vectors[words[0]]
-        fit = self._vectors[words] @ centre / max(np.linalg.norm(centre), 1e-12)
-        order = np.argsort(-fit * np.sqrt(self._telling[words] * np.sqrt(self._counts[words])), kind="stable")
-        return words[order[fit[order] >= min(_LEAST_FIT, fit.max())]][:MOST_WORDS]
+    def _strength(self, words: np.ndarray) -> float:
+        return self._informativeness[words].sum()
+
+    def _central_words(self, words: np.ndarray) -> np.ndarray:
+        """Trim a cluster to the words nearest its centre, the most informative first."""
+        # A word that goes with anything may still go a little more with this cluster.
+        divergence = self._divergence[words]
+        words = words[divergence >= _MIN_RELATIVE_DIVERGENCE * np.median(divergence)]
+        vectors = self._vectors[words]
+        informativeness = self._informativeness[words]
+        centre = informativeness @ vectors + 1e-9 * vectors[0]
+        centrality = vectors @ centre / max(np.linalg.norm(centre), 1e-12)
+        prominence = np.sqrt(informativeness * np.sqrt(self._counts[words]))
+        order = np.argsort(-centrality * prominence, kind="stable")
+        is_central = centrality[order] >= min(_MIN_CENTRALITY, centrality.max())
+        return words[order[is_central]][:_MAX_WORDS_IN_A_THEME]
 
 
-def _pairs(sentences: sparse.csr_array) -> np.ndarray:
-    together = (sentences.T @ sentences).toarray()
-    np.fill_diagonal(together, 0)
-    return together
+def _cooccurrences(sentence_words: sparse.csr_array) -> np.ndarray:
+    """Count the sentences that hold each pair of different words."""
+    counts = (sentence_words.T @ sentence_words).toarray()
+    np.fill_diagonal(counts, 0)
+    return counts
 
 
-def _information(together: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair's positive mutual information, and how far each word's company is from everyone's."""
-    totals = together.sum(axis=1)
-    rows, columns = np.nonzero(together > 1)
-    seen = together[rows, columns]
+def _ppmi_and_divergence(cooccurrences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each pair's PPMI, and how far each word's context is from the average context."""
+    totals = cooccurrences.sum(axis=1)
+    rows, columns = np.nonzero(cooccurrences > 1)
+    observed = cooccurrences[rows, columns]
     expected = totals[rows] * totals[columns] / totals.sum()
-    logs = np.log(seen / expected)
-    surprise = 2 * (seen * logs - seen + expected)
-    is_real = (logs > 0) & (surprise > _LEAST_SURPRISE)
-    information = np.zeros_like(together)
-    information[rows, columns] = np.maximum(logs, 0)
-    return information, np.bincount(rows, surprise * is_real, len(totals)) / np.maximum(totals, 1)
+    pmi = np.log(observed / expected)
+    ppmi = np.zeros_like(cooccurrences)
+    ppmi[rows, columns] = np.maximum(pmi, 0)
+
+    g_statistic = 2 * (observed * pmi - observed + expected)
+    is_significant = (pmi > 0) & (g_statistic > _MIN_G_STATISTIC)
+    summed_statistics = np.bincount(rows, g_statistic * is_significant, len(totals))
+    return ppmi, summed_statistics / np.maximum(totals, 1)
+
+
+# Complaints
+
+
+def _find_complaints(
+    themes: list[np.ndarray],
+    vectors: _WordVectors,
+    review_words: sparse.csc_array,
+    overall: Reviews,
+    lengths: np.ndarray,
+) -> list[np.ndarray]:
+    """Find clusters that go with far lower ratings, where no theme shows that: "drilling" may be lost in "noise"."""
+    by_word = word_effects(overall.values[:, 0], lengths, review_words)
+    is_large = by_word.value < -_MIN_COMPLAINT_EFFECT * np.nanstd(overall.values)
+    is_harmful = is_large & (by_word.high < 0) & (by_word.p_value < _WORD_LEVEL)
+    # A rare word with no context of its own would only make a medley of blame.
+    is_common = review_words.mean(axis=0) >= _MIN_COMPLAINT_SHARE
+    is_harmful &= vectors.is_informative | is_common
+    clusters = [
+        cluster
+        for cluster in vectors.cluster(np.flatnonzero(is_harmful))
+        if _has_any(review_words, cluster).mean() >= _MIN_COMPLAINT_SHARE
+    ]
+
+    mentions = (_has_any(review_words, words) for words in [*clusters, *themes])
+    effects = theme_effects(overall, lengths, mentions)
+    cluster_effects, effects_of_themes = np.split(effects.value, [len(clusters)])
+    p_values = effects.p_value[: len(clusters)]
+    # Bonferroni's bound over every word that was tried keeps this search from making chance look real.
+    is_significant = p_values < _SEARCH_LEVEL / review_words.shape[1]
+
+    complaints = []
+    for position in np.argsort(p_values):
+        cluster = clusters[position]
+        overlaps = [np.isin(cluster, theme).any() for theme in themes]
+        is_as_harmful = effects_of_themes[overlaps] < _SIMILAR_EFFECT * cluster_effects[position]
+        if is_significant[position] and not is_as_harmful.any():
+            complaints.append(cluster)
+    return complaints[:_MAX_COMPLAINTS]
+
+
+def _topic_of(complaint: np.ndarray, themes: list[np.ndarray], sentence_words: sparse.csr_array) -> int | None:
+    """Return the word that a complaint is about, if it mostly comes with one theme: "stale" is about breakfast."""
+    sentences = sentence_words[_has_any(sentence_words, complaint)]
+    shares = [np.mean(_has_any(sentences, theme)) for theme in themes]
+    if max(shares, default=0) < _MIN_TOPIC_SHARE:
+        return None
+    theme = themes[int(np.argmax(shares))]
+    uses = sentences[:, theme].sum(axis=0)
+    return int(theme[uses.argmax()])

@@ -1,4 +1,4 @@
-"""Words that make no theme, and how words end.
+"""Stop words and word endings by language, and detecting the languages of a text.
 
 Four languages have lists here. Some thirty more get their words of grammar from the stop-words package, and statistics
 alone keep their praise and blame out. Words on its lists that a review may be about are taken off them here.
@@ -9,14 +9,16 @@ from dataclasses import dataclass
 
 from stop_words import AVAILABLE_LANGUAGES, get_stop_words
 
-_LEAST_SHARE = 0.08  # of all words, for a language's commonest to show that it is spoken
+_MIN_SHARE = 0.08  # of all words, for a language's commonest to show that it is spoken
 
 
 @dataclass(frozen=True)
 class Language:
-    commonest: str
-    empty: str  # words of grammar, and those that go with any subject
-    verdicts: str  # mere praise and blame
+    """One language's word lists, each as a string with spaces between the words."""
+
+    commonest: str  # the stop words by which the language is detected
+    stop_words: str  # other words of grammar, and those that go with any subject
+    sentiment_words: str  # mere praise and blame
     plurals: str
     other_endings: str = ""
 
@@ -24,7 +26,7 @@ class Language:
 LANGUAGES = {
     "English": Language(
         commonest="the and was were with this that they very but for not you have had to of it we is",
-        empty="""
+        stop_words="""
             a able about above absolutely across actually after again against ago all almost alone along already also
             although always am among an another any anybody anyone anything anyway anywhere apart apparently are aren't
             around as aside ask asked asking at available away back barely based be became because become been before
@@ -53,7 +55,7 @@ LANGUAGES = {
             weren't what whatever when whenever where whether which while whilst who whole whom whose why wife will
             within without won't would wouldn't wouldnt year years yes yet you'll you're you've your yourself
         """,
-        verdicts="""
+        sentiment_words="""
             abysmal adequate amazing amazingly appalling atrocious average avoid awesome awful bad badly beautiful
             beautifully best better brilliant complain complaint complaints crap decent delighted delightful disappoint
             disappointed disappointing disappointment disaster disgrace disgraceful disgusting dislike disliked dreadful
@@ -71,7 +73,7 @@ LANGUAGES = {
     ),
     "German": Language(
         commonest="der die das und ist war nicht sehr mit ein eine wir ich zu für",
-        empty="""
+        stop_words="""
             ab aber absolut alle allem allen aller allerdings alles als also am an andere anderen auch auf aufenthalt
             aus bei beim bereits besonders bin bis bisschen da dabei dafür damit dann dass dazu daß dem den denn des
             dessen dich dies diese diesem diesen dieser dieses doch dort drei du durch echt eher eigentlich einem einen
@@ -84,7 +86,7 @@ LANGUAGES = {
             viele vom von vor waren warum was wegen weil wenig wenn wer werde werden wie wieder wird wirklich wo wurde
             wurden würde ziemlich zum zur zwar zwei über überhaupt
         """,
-        verdicts="""
+        sentiment_words="""
             ausgezeichnet begeistert besser bestens enttäuschend enttäuscht enttäuschung fantastisch furchtbar gefallen
             grauenhaft großartig gut gute guten guter gutes herrlich hervorragend katastrophal katastrophe klasse mies
             miserabel ok okay ordnung perfekt prima schade schlecht schlechte schlechter schlimm schrecklich schön
@@ -95,14 +97,14 @@ LANGUAGES = {
     ),
     "French": Language(
         commonest="le la les et est très des une nous pas pour du dans était",
-        empty="""
+        stop_words="""
             a ai alors après assez au aussi autre aux avait avec avions avoir avons beaucoup bien c'est c'était car ce
             cela ces cet cette chez comme de depuis deux donc elle en encore entre eu faire fait fois il ils j'ai jamais
             je leur lui ma mais me mes moins mon même ne ni nos notre on ont ou où par peu peut plus quand que qui
             recommande rien sa sans se ses si son sont sous suis sur séjour tous tout toute trop un vous vraiment y à
             étaient été être
         """,
-        verdicts="""
+        sentiment_words="""
             affreux agréable beau belle bon bonne catastrophique décevant déçu déçue excellent excellente formidable
             génial horrible magnifique mauvais mauvaise merveilleux nul parfait parfaite super superbe terrible
         """,
@@ -111,13 +113,13 @@ LANGUAGES = {
     ),
     "Spanish": Language(
         commonest="el la los las que muy con una para por del es y pero",
-        empty="""
+        stop_words="""
             a al algo aunque bastante cada como cuando de desde donde dos en entre era eran esa ese eso esta estaba
             estaban estancia este esto está están experiencia fue fueron ha había han hasta hay le les lo me mi mucha
             mucho más nada ni no nos nosotros nuestra nuestro nunca o poco porque recomiendo se ser si siempre sin sobre
             solo son su sus también tan tiene toda todo todos un ya yo
         """,
-        verdicts="""
+        sentiment_words="""
             bien buen buena bueno decepcionante estupendo excelente fantástico fatal genial horrible increíble mal mala
             malo maravilloso mejor peor perfecta perfecto pésima pésimo terrible
         """,
@@ -144,39 +146,44 @@ _CONTENT_WORDS = {
 
 
 @dataclass(frozen=True)
-class Speech:
-    """What is known of the languages in one corpus."""
+class WordRules:
+    """The stop words and word endings of all the languages in one corpus."""
 
-    no_theme: frozenset[str]
+    no_theme: frozenset[str]  # the stop words, with mere praise and blame
     plurals: list[str]
-    endings: list[str]
+    endings: list[str]  # the plurals among them
 
 
-def languages_of(shares: Mapping[str, float]) -> list[str]:
-    """From each word's share of all words. Text too terse to tell counts as English."""
+def detect_languages(shares: Mapping[str, float]) -> list[str]:
+    """Name a text's languages, from each word's share of all its words. Text too terse to tell counts as English."""
 
     def share_of(words: list[str]) -> float:
         return sum(shares.get(word, 0) for word in set(words))
 
-    found = [name for name, own in LANGUAGES.items() if share_of(own.commonest.split()) >= _LEAST_SHARE]
-    likeliest = max(AVAILABLE_LANGUAGES, key=lambda name: share_of(get_stop_words(name)))
-    if share_of(get_stop_words(likeliest)) >= 2 * _LEAST_SHARE:
-        found.append(likeliest.capitalize())
-    return list(dict.fromkeys(found)) or ["English"]
+    names = [name for name, language in LANGUAGES.items() if share_of(language.commonest.split()) >= _MIN_SHARE]
+    stop_word_shares = {name: share_of(get_stop_words(name)) for name in AVAILABLE_LANGUAGES}
+    likeliest = max(stop_word_shares, key=stop_word_shares.__getitem__)
+    if stop_word_shares[likeliest] >= 2 * _MIN_SHARE:
+        names.append(likeliest.capitalize())
+    return list(dict.fromkeys(names)) or ["English"]
+
+
+def speech(names: list[str]) -> WordRules:
+    """Combine the stop words and word endings of these languages."""
+    stop_words = set()
+    plurals = []
+    endings = []
+    for name in names:
+        language = LANGUAGES.get(name) or _from_stop_words(name)
+        stop_words |= set(f"{language.commonest} {language.stop_words} {language.sentiment_words}".split())
+        plurals += language.plurals.split()
+        endings += f"{language.plurals} {language.other_endings}".split()
+    return WordRules(frozenset(stop_words), plurals, endings)
 
 
 def _from_stop_words(name: str) -> Language:
-    """A listed phrase is left out, since its words may mean something alone."""
+    """Describe a language by the stop-words package's list. Phrases are left out: their words may have meaning."""
     listed = [entry for entry in get_stop_words(name.lower()) if len(entry.split()) == 1]
     content_words = _CONTENT_WORDS.get(name, "").split()
     grammar = [word for word in listed if word not in content_words]
-    return Language(commonest="", empty=" ".join(grammar), verdicts="", plurals="")
-
-
-def speech(names: list[str]) -> Speech:
-    spoken = [LANGUAGES.get(name) or _from_stop_words(name) for name in names]
-    return Speech(
-        frozenset(word for own in spoken for word in f"{own.commonest} {own.empty} {own.verdicts}".split()),
-        [ending for own in spoken for ending in own.plurals.split()],
-        [ending for own in spoken for ending in f"{own.plurals} {own.other_endings}".split()],
-    )
+    return Language(commonest="", stop_words=" ".join(grammar), sentiment_words="", plurals="")

@@ -1,4 +1,4 @@
-"""Text without e-mail addresses and phone numbers."""
+"""Masking e-mail addresses and phone numbers in text, while sparing dates, times and prices."""
 
 import re
 from collections import Counter
@@ -10,21 +10,26 @@ _DASHES = (
     "\ufe31\ufe32\ufe58\ufe63\U00010d6e\U00010ead"  # so far, Unicode's dash punctuation
     "\u00ad\u2043\u2212\u30fc\uff70"  # the soft hyphen, and what is typed for a dash
 )
-_SPACES = "\u00a0\u1680\u180e\u202f\u205f\u2060\u3000\ufeff" + "".join(
-    map(chr, [*range(0x2000, 0x2010), *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
+_SPACE_CODES = [*range(0x2000, 0x2010), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]  # with the invisible marks
+_SPACES = "\u00a0\u1680\u180e\u202f\u205f\u2060\u3000\ufeff" + "".join(map(chr, _SPACE_CODES))
+_DOTS = "\u00b7\u2027\u30fb"
+_FULL_WIDTH_FORMS = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+_TO_PLAIN = str.maketrans(
+    {
+        **_FULL_WIDTH_FORMS,
+        **dict.fromkeys(_DASHES, "-"),
+        **dict.fromkeys(_SPACES, " "),
+        **dict.fromkeys(_DOTS, "."),
+    }
 )
-_PLAIN = {
-    **{code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width forms
-    **str.maketrans(
-        dict.fromkeys(_DASHES, "-") | dict.fromkeys(_SPACES, " ") | dict.fromkeys("\u00b7\u2027\u30fb", ".")
-    ),
-}
 
+# What is masked.
 _DOT = r"(?:\.| ?[(\[]dot[)\]] ?)"
 _EMAIL = re.compile(rf"[\w.%+'-]{{1,64}} ?(?:@|[(\[]at[)\]]) ?[\w-]{{1,63}}(?:{_DOT}[\w-]{{1,63}})+", re.IGNORECASE)
 _EMAIL_SIGN = re.compile(r"@|at[)\]]", re.IGNORECASE)
 _PHONE = re.compile(r"(?<!\d)\+?\(?\d(?:[\s().\-/]{0,3}\d){6,}")
 
+# What is spared, though it may have as many digits as a phone number.
 _YEAR = r"(?:19|20)\d\d"
 _MONTH = r"(?:0?[1-9]|1[0-2])"
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
@@ -53,12 +58,14 @@ _ROUND_RANGE = r"[1-9]\d{0,4}[05]0 ?- ?[1-9]\d{0,4}(?:[05]0|99)"
 
 
 def _or_range(pattern: str) -> str:
+    """Extend a pattern to match a range of two, such as "10:30 - 11:45"."""
     return rf"{pattern}(?: ?- ?{pattern})?"
 
 
 # Part of a phone number can look like any of these, so they count only with no more digits attached.
 _UNMISTAKABLE = rf"(?<![\d+])(?<!\d[-/.])(?:{_or_range(_FULL_DATE)}|{_or_range(_COLON_TIME)})(?![-/.]?\d)"
 _PRICE = rf"{_CURRENCY}\.? ?{_or_range(_AMOUNT)}(?![-/.]?\d)"
+# These count only with no other digit nearby, even past a space.
 _ALONE = "|".join(
     [
         rf"{_or_range(_AMOUNT)}(?= ?{_CURRENCY})",
@@ -82,15 +89,15 @@ def masked(text: str) -> str:
     >>> masked("Write to jo.b@example.org or call +44 (0)20 7946 0018. On 2024-03-15 10:30 we paid 1.250.000 IDR.")
     'Write to [e-mail] or call [phone]. On 2024-03-15 10:30 we paid 1.250.000 IDR.'
     """
-    plain = text.translate(_PLAIN)
+    plain = text.translate(_TO_PLAIN)
     if _EMAIL_SIGN.search(plain):
-        text = _replaced(text, _EMAIL.finditer(plain), "[e-mail]")
-        plain = text.translate(_PLAIN)
+        text = _replace_matches(text, _EMAIL.finditer(plain), "[e-mail]")
+        plain = text.translate(_TO_PLAIN)
     if not _PHONE.search(plain):
         return text
     for harmless in _HARMLESS:
         plain = harmless.sub(lambda match: "_" * len(match[0]), plain)
-    return _replaced(text, _PHONE.finditer(plain), "[phone]")
+    return _replace_matches(text, _PHONE.finditer(plain), "[phone]")
 
 
 def masked_names(names: Iterable[str]) -> list[str]:
@@ -107,7 +114,8 @@ def masked_names(names: Iterable[str]) -> list[str]:
     return labels
 
 
-def _replaced(text: str, matches: Iterable[re.Match[str]], mask: str) -> str:
+def _replace_matches(text: str, matches: Iterable[re.Match[str]], mask: str) -> str:
+    """Put the mask at the matches' positions. They were found in the plain copy of the text."""
     parts = []
     position = 0
     for match in matches:
