@@ -1,1 +1,4 @@
-"""One person's list: its weights, filters and reasons."""
+"""Recommendation lists from a fitted model, with a person's own weights, filters, and a reason for each item.
+
+Start at `advisor.py`.
+"""

@@ -1,4 +1,4 @@
-"""Whom a list is for, what was asked of it, and the answer."""
+"""The records of a recommendation list: whom it is for, how it was ranked, and the answer that users get."""
 
 from dataclasses import dataclass
 
@@ -10,72 +10,107 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.names import words
 from mccf.data.reading.vocabulary import PRICE_WORDS
 from mccf.models.base import Model
+from mccf.models.newcomers import NEWCOMER
+from mccf.recommend.weights import override_weights
 
 
 @dataclass(frozen=True, eq=False)
 class Person:
+    """A known or a new user, with a model that can score items for them."""
+
     id: str
-    model: Model  # the one that knows them
-    code: int
+    model: Model
+    code: int  # their user code in that model
     history: Ratings | None  # with the model's item codes
-    weights: dict[str, float]  # what their ratings suggest; they sum to 1
+    weights: dict[str, float]  # by criterion, as their ratings suggest; they sum to 1
     notes: list[str]
+
+    @property
+    def pronoun(self) -> str:
+        """The word for them in a sentence: "you" for a new person, who is taken to be the reader."""
+        return "you" if self.id == NEWCOMER else "they"
+
+    @property
+    def weight_vector(self) -> np.ndarray:
+        """Their weights, in the order of the model's criteria."""
+        return np.array(list(self.weights.values()))
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """The items that qualify for one person, the best first, and how they came to be in that order."""
+    """The candidates for one person, the best first, and how they came to be in that order."""
 
     person: Person
     model: Model  # the one whose scores give the order
     include_rated: bool
-    asked_weights: np.ndarray  # NaN where the person's own stands
+    requested_weights: np.ndarray  # NaN where the person's own weight stands
     items: np.ndarray
-    criteria: np.ndarray  # a row for each of `items`
-    unweighted_ranks: np.ndarray
+    criteria: np.ndarray  # the expected ratings, with a row for each of `items`
+    unweighted_ranks: np.ndarray  # each item's rank under the person's own weights
+
+    @property
+    def has_requested_weights(self) -> bool:
+        """Whether any weight was given in place of the person's own."""
+        return not np.isnan(self.requested_weights).all()
 
     @property
     def weights(self) -> np.ndarray:
-        return in_place_of(np.array(list(self.person.weights.values())), self.asked_weights)
+        """The weights in use."""
+        return override_weights(self.person.weight_vector, self.requested_weights)
 
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """`items` is the list. `candidates` has the same columns, but no rank or reason, for all that qualify.
+    """One person's list.
 
-    `order` says in a sentence what the list is ranked by.
+    Attributes
+    ----------
+    items
+        The list, with a row per item.
+    candidates
+        All the items that qualify, with the same columns but no rank or reason.
+    weights
+        The weights in use, as shares by criterion.
+    notes
+        What to know about this list, such as why it is short.
+    ordered_by
+        A sentence on what the list is ranked by.
+    order
+        That sentence, and any caveat about it.
+    threshold
+        The rating that counts as liked.
     """
 
     items: pd.DataFrame
     candidates: pd.DataFrame
     weights: dict[str, float]
     notes: list[str]
+    ordered_by: str
     order: str
     threshold: float
 
     def pareto(self, x: str, y: str) -> pd.DataFrame:
-        """The candidates, with `unbeaten` for those that nothing beats on both.
+        """Return the candidates, with a column `unbeaten` for the Pareto front: those that nothing beats on both.
 
         Of a price or a distance, less is better.
         """
         x, y = self.axes(x, y)
         points = self.candidates.dropna(subset=[x, y])
-        signs = [-1 if name not in self.weights and less_is_better(name) else 1 for name in (x, y)]
-        return points.assign(unbeaten=pareto_front(signs[0] * points[x].to_numpy(), signs[1] * points[y].to_numpy()))
+        is_unbeaten = pareto_front(self._merit(points, x), self._merit(points, y))
+        return points.assign(unbeaten=is_unbeaten)
 
     def axes(self, *names: str) -> list[str]:
-        """The columns of `candidates` that a user means by these names."""
+        """Return the numeric columns of `candidates` that a user means by these names."""
         numeric = [name for name, column in self.candidates.items() if column.dtype.kind in "fi"]
         return [find_name("criterion or numeric attribute", name, numeric) for name in names]
 
+    def _merit(self, points: pd.DataFrame, column: str) -> np.ndarray:
+        """Return a column with the sign that makes more better."""
+        values = points[column].to_numpy()
+        is_criterion = column in self.weights
+        return -values if less_is_better(column) and not is_criterion else values
+
 
 def less_is_better(attribute: str) -> bool:
-    return bool({*PRICE_WORDS, "distance"}.intersection(words(attribute)))
-
-
-def in_place_of(usual: np.ndarray, asked: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(asked), usual, asked)
-
-
-def ranks_by_rating(model: Model) -> bool:
-    return model.predicts_ratings and not model.ranks_by_chance
+    """Return whether an attribute is named like a price or a distance."""
+    return not {*PRICE_WORDS, "distance"}.isdisjoint(words(attribute))

@@ -1,4 +1,4 @@
-"""One person's list, shaped by what matters to them."""
+"""`Advisor`, which turns a fitted model's scores into lists with reasons, weights and filters."""
 
 from collections.abc import Callable, Iterator, Mapping
 from numbers import Real
@@ -12,29 +12,31 @@ from mccf.data.columns import names_apart
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_ids
 from mccf.data.overall import check_overall
-from mccf.errors import MccfError, listing, whole_number
+from mccf.data.ratings import Ratings
+from mccf.errors import MccfError, counted, listing, whole_number
+from mccf.messages import Text
 from mccf.models.base import Model
 from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
 from mccf.models.newcomers import in_model_terms, read_newcomers
 from mccf.models.scoring import allowed_items, ranked_by, score_blocks, top_lists, with_users
 from mccf.models.trainset import STRANGER
-from mccf.recommend.advice import Advice, Person, Ranking, in_place_of
+from mccf.models.updating import added_and_gone
+from mccf.ranking import top_k
+from mccf.recommend.advice import Advice, Person, Ranking
 from mccf.recommend.criteria import Criteria
-from mccf.recommend.likeness import Likeness
-from mccf.recommend.minimums import lists_with_minimums
-from mccf.recommend.news import up_to_date
-from mccf.recommend.notes import list_notes, order_in_words
+from mccf.recommend.overlap import OverlapFinder
 from mccf.recommend.people import user_rows
 from mccf.recommend.reasons import Explainer
-from mccf.recommend.weights import reweighted
+from mccf.recommend.weights import override_weights, rescore
 
-_USERS_AT_ONCE = 8_192
-_OUR_COLUMNS = ["user", "rank", "item", "score", "overall", "expected", "unclipped", "below_threshold", "chance"]
-_OUR_COLUMNS += ["reviews", "reason", "unbeaten"]
+_ROWS_AT_ONCE = 81_920  # of everyone's lists, each counted as at least 10 long
+# A criterion or an attribute with one of these names gets another in a list.
+_PREDICTION_COLUMNS = ["overall", "expected", "unclipped", "below_threshold", "chance"]
+_RESERVED_COLUMNS = ["user", "rank", "item", "score", *_PREDICTION_COLUMNS, "reviews", "reason", "unbeaten"]
 
 
 class Advisor:
-    """Lists with reasons, weights and filters.
+    """A maker of recommendation lists with reasons, weights and filters.
 
     Parameters
     ----------
@@ -66,59 +68,40 @@ class Advisor:
     def __init__(self, model: Model, ratings: Any) -> None:
         ratings = read_ratings(ratings)
         check_overall(ratings, "Recommending")
-        names = model.trainset.criteria
-        if set(names) != set(ratings.criteria) or not model.trainset.item_ids.isin(ratings.item_ids).any():
+        criteria = model.trainset.criteria
+        shares_items = model.trainset.item_ids.isin(ratings.item_ids).any()
+        if set(criteria) != set(ratings.criteria) or not shares_items:
             raise MccfError(f"This model was not fitted on {ratings.about.name}: their items or criteria differ.")
-        self.model, self.news = up_to_date(model, ratings)
-        if names != ratings.criteria:
-            ratings = ratings.with_criteria([ratings.criteria.index(name) for name in names])
+        self.model = model.update(ratings)
+        self.news = _describe_update(model, self.model, ratings)
+        if criteria != ratings.criteria:
+            ratings = ratings.with_criteria([ratings.criteria.index(name) for name in criteria])
         self.ratings = ratings
-        columns = names_apart(names, [*_OUR_COLUMNS, "name"], "criterion")
-        self.criteria_columns = dict(zip(names, columns, strict=True))  # each one's column in a list
+
+        criteria_columns = names_apart(criteria, [*_RESERVED_COLUMNS, "name"], "criterion")
+        self.criteria_columns = dict(zip(criteria, criteria_columns, strict=True))  # each one's column in a list
         items = item_table(ratings, self.model.trainset.item_ids)
-        self.items = items.set_axis(names_apart(items.columns, [*_OUR_COLUMNS, *columns], "attribute"), axis=1)
+        item_columns = names_apart(items.columns, [*_RESERVED_COLUMNS, *criteria_columns], "attribute")
+        self.items = items.set_axis(item_columns, axis=1)
+
         self._criteria = Criteria(self.model, ratings)
         self.averages = self._criteria.averages
-        self._likeness = Likeness(ratings, self.items)
-        self._explainer = Explainer(self._criteria, self._likeness, self.items["name"])
+        self._overlap_finder = OverlapFinder(ratings, self.items)
+        self._explainer = Explainer(self._criteria, self._overlap_finder, self.items["name"])
+
+    @property
+    def user_ids(self) -> pd.Index:
+        """The ids of the users whom the model knows, and then of those who have rated since."""
+        known = self.model.trainset.user_ids
+        if known.equals(self.ratings.user_ids):
+            return known
+        return known.append(self.ratings.user_ids.difference(known))
 
     def person(self, user: Any = None, ratings: Any = None) -> Person:
-        """A known user by id, or a new one by their ratings, or with neither, someone with no history."""
+        """Look up a known user by id, or take in a new one by their ratings. With neither, they have no history."""
         if user is not None and ratings is not None:
             raise MccfError("Give a known user or a new person's ratings, not both.")
-        trainset = self.model.trainset
-        notes = []
-        if user is None:
-            people, history, unknown = read_newcomers(ratings, trainset)
-            if len(people) > 1:
-                raise MccfError(f"These ratings are by {len(people)} people, and advice is for one.")
-            if unknown:
-                notes.append(
-                    f"The model knows no {self.ratings.about.item_noun} with the id {listing(unknown, most=5)}, "
-                    "so the list rests on the other ratings."
-                )
-            name = people[0]
-            model = with_users(self.model, history)
-            code = STRANGER if history is None else 0
-        else:
-            ids = as_ids([user])
-            name = ids[0]
-            model = self.model
-            code = int(trainset.user_codes(ids)[0])
-            rows = user_rows(self.ratings, name)
-            history = in_model_terms(self.ratings.take(rows), trainset) if len(rows) else None
-            if code == STRANGER and len(rows):
-                notes.append(
-                    f"{name!r} came after the fit, so this is the list for someone with no history, "
-                    "less what they have rated."
-                )
-            elif code == STRANGER:
-                notes.append(
-                    f"{name!r} is an unknown {self.ratings.about.user_noun}, "
-                    "so this is the list for someone with no history."
-                )
-        weights = dict(zip(trainset.criteria, self._criteria.own_weights(history).tolist(), strict=True))
-        return Person(name, model, code, history, weights, notes)
+        return self._new_person(ratings) if user is None else self._known_person(user)
 
     def advise(
         self,
@@ -134,7 +117,7 @@ class Advisor:
         among: Any = None,
         include_rated: bool = False,
     ) -> Advice:
-        """The k best items that pass the filters and the criteria's minimums.
+        """Recommend the k best items that pass the filters and the criteria's minimums.
 
         With no weight changed, they are in the order of `Model.recommend`.
 
@@ -171,37 +154,54 @@ class Advisor:
         """
         person = user if isinstance(user, Person) else self.person(user, ratings)
         model = ranked_by(person.model, rank_by)
-        trainset = model.trainset
         k = whole_number("k", k, 1)
-        threshold = self._threshold(threshold)
-        asked = self._criteria.asked(weights, "weight", np.nan)
-        if (asked < 0).any():
-            raise MccfError("Weights can't be negative.")
-        floors = self._criteria.asked(minimums, "minimum", -np.inf)
+        threshold = self._check_threshold(threshold)
+        requested_weights = self._criteria.parse_weights(weights)
+        lowest_ratings = self._criteria.parse_minimums(minimums)
 
-        _, (scores,) = next(score_blocks(model, np.array([person.code]), include_rated, as_ids([person.id])))
-        scores = scores.astype(float)
-        items = np.flatnonzero(np.isfinite(scores) & self._allowed(where, among))
-        figures, criteria = self._predictions(person, items, threshold)
-        qualifies = (criteria >= floors).all(axis=1)
+        blocks = score_blocks(model, np.array([person.code]), include_rated, as_ids([person.id]))
+        _, first_block = next(blocks)
+        all_scores = first_block[0].astype(float)
+        items = np.flatnonzero(np.isfinite(all_scores) & self._allowed_items(where, among))
+        predictions, criteria = self._predict(person, items, threshold)
+        qualifies = (criteria >= lowest_ratings).all(axis=1)
         items = items[qualifies]
         criteria = criteria[qualifies]
+        predictions = {name: values[qualifies] for name, values in predictions.items()}
 
-        own = np.array(list(person.weights.values()))
-        chosen = in_place_of(own, asked)
-        weighted = reweighted(model, scores, items, self._criteria.gaps(criteria), own, chosen)
-        order = np.lexsort((trainset.tie_rank[items], -weighted))
-        unweighted_ranks = 1 + np.argsort(np.lexsort((trainset.tie_rank[items], -scores[items])))
-        ranking = Ranking(person, model, include_rated, asked, items[order], criteria[order], unweighted_ranks[order])
+        weights_in_use = override_weights(person.weight_vector, requested_weights)
+        gaps = self._criteria.gaps(criteria)
+        scores = rescore(model, all_scores, items, gaps, person.weight_vector, weights_in_use)
+        tie_ranks = model.trainset.tie_rank[items]
+        order = np.lexsort((tie_ranks, -scores))
+        unweighted_order = np.lexsort((tie_ranks, -all_scores[items]))
+        unweighted_ranks = 1 + np.argsort(unweighted_order)
+        ranking = Ranking(
+            person=person,
+            model=model,
+            include_rated=include_rated,
+            requested_weights=requested_weights,
+            items=items[order],
+            criteria=criteria[order],
+            unweighted_ranks=unweighted_ranks[order],
+        )
 
-        candidates = self._rows(items, weighted, {name: values[qualifies] for name, values in figures.items()})
+        candidates = self._item_rows(items, scores, predictions)
         candidates.insert(0, "user", person.id)
         listed = candidates.iloc[order[:k]].reset_index(drop=True)
         listed.insert(1, "rank", np.arange(1, len(listed) + 1))
         listed["reason"] = pd.array(self._explainer.reasons(ranking, len(listed)), dtype="str")
-        shares = dict(zip(trainset.criteria, (chosen / (chosen.sum() or 1)).tolist(), strict=True))
-        notes = list_notes(ranking, k, self._criteria, self.ratings.about)
-        return Advice(listed, candidates, shares, notes, order_in_words(ranking, self.ratings.about), threshold)
+        shares = weights_in_use / (weights_in_use.sum() or 1)
+        order_sentences = self._describe_order(ranking)
+        return Advice(
+            items=listed,
+            candidates=candidates,
+            weights=self._by_criterion(shares),
+            notes=self._list_notes(ranking, k),
+            ordered_by=order_sentences[0],
+            order=" ".join(order_sentences),
+            threshold=threshold,
+        )
 
     def everyone(
         self,
@@ -214,44 +214,44 @@ class Advisor:
         among: Any = None,
         include_rated: bool = False,
     ) -> Iterator[pd.DataFrame]:
-        """Every known user's list, some thousand users at a time: user, rank, item, score, any name, and method.
+        """Yield every known user's list, some thousand users at a time.
 
-        `on_users` hears how many of `user_ids` are done. The other parameters are those of `advise`.
+        The columns are user, rank, item, score, any name, and method. `on_users` is called with how many of
+        `user_ids` are done. The other parameters are those of `advise`.
         """
         model = ranked_by(self.model, rank_by)
         trainset = model.trainset
         k = whole_number("k", k, 1)
-        allowed = self._allowed(where, among)
-        floors = self._criteria.asked(minimums, "minimum", -np.inf)
+        allowed = self._allowed_items(where, among)
+        lowest_ratings = self._criteria.parse_minimums(minimums)
         user_ids = self.user_ids
-        at_once = max(1, _USERS_AT_ONCE * 10 // max(min(k, trainset.n_items), 10))
+        list_length = max(min(k, trainset.n_items), 10)
+        batch_size = max(1, _ROWS_AT_ONCE // list_length)
 
-        def lists_from(start: int) -> pd.DataFrame:
-            ids = user_ids[start : start + at_once]
+        def make_batch(start: int) -> pd.DataFrame:
+            ids = user_ids[start : start + batch_size]
             if minimums:
-                found = lists_with_minimums(model, ids, k, allowed, include_rated, self._criteria, floors)
+                lists = self._top_lists_with_minimums(model, ids, k, allowed, include_rated, lowest_ratings)
             else:
-                only = None if allowed.all() else allowed
-                found = top_lists(model, trainset.user_codes(ids), k, only, include_rated, ids)
-            owner, rank, items, scores = found
-            lists = {"user": ids.take(owner), "rank": rank, "item": trainset.item_ids.take(items), "score": scores}
+                restriction = None if allowed.all() else allowed
+                lists = top_lists(model, trainset.user_codes(ids), k, restriction, include_rated, ids)
+            user_positions, ranks, items, scores = lists
+            columns = {
+                "user": ids.take(user_positions),
+                "rank": ranks,
+                "item": trainset.item_ids.take(items),
+                "score": scores,
+            }
             if "name" in self.ratings.item_info:
-                lists["name"] = self.items["name"].array.take(items)
+                columns["name"] = self.items["name"].array.take(items)
             on_users(start + len(ids))
-            return pd.DataFrame(lists).assign(method=str(self.model))
+            return pd.DataFrame(columns).assign(method=str(self.model))
 
-        return map(lists_from, range(0, len(user_ids), at_once))
-
-    @property
-    def user_ids(self) -> pd.Index:
-        """Those whom the model knows, and those who have rated since."""
-        known = self.model.trainset.user_ids
-        if known.equals(self.ratings.user_ids):
-            return known
-        return known.append(self.ratings.user_ids.difference(known))
+        # This is no generator, so that a bad argument is refused at the call.
+        return map(make_batch, range(0, len(user_ids), batch_size))
 
     def similar(self, item: Any, k: int = 10, *, where: Where | None = None, among: Any = None) -> pd.DataFrame:
-        """The items most like one, by `Model.similar`, that pass the filters.
+        """List the items most like one, by `Model.similar`, that pass the filters.
 
         Parameters
         ----------
@@ -272,50 +272,182 @@ class Advisor:
         trainset = self.model.trainset
         k = whole_number("k", k, 1)
         anchor = find_item(self.items, item, self.ratings.about.item_noun)
-        alike = self.model.similar(trainset.item_ids[anchor], trainset.n_items)
-        codes = trainset.item_codes(pd.Index(alike["item"]))
-        kept = np.flatnonzero(self._allowed(where, among)[codes])[:k]
-        listed = self._rows(codes[kept], alike["score"].to_numpy()[kept], {}).reset_index(drop=True)
+        neighbours = self.model.similar(trainset.item_ids[anchor], trainset.n_items)
+        codes = trainset.item_codes(pd.Index(neighbours["item"]))
+        kept = np.flatnonzero(self._allowed_items(where, among)[codes])[:k]
+        scores = neighbours["score"].to_numpy()[kept]
+        listed = self._item_rows(codes[kept], scores, {}).reset_index(drop=True)
         listed.insert(0, "rank", np.arange(1, len(listed) + 1))
-        return listed.assign(reason=pd.array(self._likeness.in_words(anchor, codes[kept]), dtype="str"))
+        listed["reason"] = pd.array(self._overlap_finder.describe(anchor, codes[kept]), dtype="str")
+        return listed
 
-    def _allowed(self, where: Where | None, among: Any) -> np.ndarray:
-        named = allowed_items(self.model, among)
-        passing = matching(self.items, where)
-        return passing if named is None else passing & named
+    # The person
 
-    def _threshold(self, threshold: float | None) -> float:
+    def _known_person(self, user: Any) -> Person:
+        trainset = self.model.trainset
+        ids = as_ids([user])
+        user_id = ids[0]
+        code = int(trainset.user_codes(ids)[0])
+        rows = user_rows(self.ratings, user_id)
+        history = in_model_terms(self.ratings.take(rows), trainset) if len(rows) else None
+        cold_start = "so this is the list for someone with no history"
+        notes = []
+        if code == STRANGER and len(rows):
+            notes.append(f"{user_id!r} came after the fit, {cold_start}, less what they have rated.")
+        elif code == STRANGER:
+            notes.append(f"{user_id!r} is an unknown {self.ratings.about.user_noun}, {cold_start}.")
+        weights = self._by_criterion(self._criteria.personal_weights(history))
+        return Person(user_id, self.model, code, history, weights, notes)
+
+    def _new_person(self, ratings: Any) -> Person:
+        people, history, unknown_items = read_newcomers(ratings, self.model.trainset)
+        if len(people) > 1:
+            raise MccfError(f"These ratings are by {len(people)} people, and advice is for one.")
+        notes = []
+        if unknown_items:
+            notes.append(
+                f"The model knows no {self.ratings.about.item_noun} with the id {listing(unknown_items, most=5)}, "
+                "so the list rests on the other ratings."
+            )
+        model = with_users(self.model, history)
+        code = STRANGER if history is None else 0
+        weights = self._by_criterion(self._criteria.personal_weights(history))
+        return Person(people[0], model, code, history, weights, notes)
+
+    def _by_criterion(self, values: np.ndarray) -> dict[str, float]:
+        return dict(zip(self._criteria.names, values.tolist(), strict=True))
+
+    # The items
+
+    def _allowed_items(self, where: Where | None, among: Any) -> np.ndarray:
+        """Return a mask of the items that pass the filters, and are among any given ids."""
+        is_named = allowed_items(self.model, among)
+        passes = matching(self.items, where)
+        return passes if is_named is None else passes & is_named
+
+    def _check_threshold(self, threshold: float | None) -> float:
         scale = self.model.trainset.scale
         if threshold is None:
             return scale.default_threshold
         if not isinstance(threshold, Real) or not scale.low <= threshold <= scale.high:
-            raise MccfError(f"`threshold=` must be a rating from {scale}, not {threshold!r}.")
+            template = "{threshold} must be a rating from {scale}, not {given!r}."
+            raise MccfError(Text(template, scale=str(scale), given=threshold))
         return threshold
 
-    def _predictions(
-        self, person: Person, items: np.ndarray, threshold: float
-    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """A list's columns of predictions for these items, and their criteria as a matrix."""
+    def _predict(self, person: Person, items: np.ndarray, threshold: float) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """Return a list's columns of predictions for these items, and their expected criteria as a matrix."""
         model = person.model
         # A user's own model need not be able to answer about no items at all.
-        asked = items if len(items) else np.zeros(1, int)
-        pairs = Pairs(np.full(len(asked), person.code), asked)
+        queried_items = items if len(items) else np.zeros(1, int)
+        pairs = Pairs(np.full(len(queried_items), person.code), queried_items)
         columns = {}
-        found = None
+        estimates = None
         if model.predicts_ratings:
-            found = estimate_all(model, pairs)
-            clipped = on_scales(model, found)
-            columns = {"overall": clipped["overall"], "expected": clipped["expected"], "unclipped": found.expected}
-            columns["below_threshold"] = clipped["expected"] < threshold
+            estimates = estimate_all(model, pairs)
+            clipped = on_scales(model, estimates)
+            columns = {
+                "overall": clipped["overall"],
+                "expected": clipped["expected"],
+                "unclipped": estimates.expected,
+                "below_threshold": clipped["expected"] < threshold,
+            }
             if model.predicts_probabilities:
                 levels, probabilities = distribution(model, pairs)
                 columns["chance"] = probabilities @ (levels >= threshold)
-        criteria = self._criteria.expected(model, pairs, found)
-        columns |= dict(zip(self.criteria_columns.values(), criteria.T, strict=True))
-        return {name: values[: len(items)] for name, values in columns.items()}, criteria[: len(items)]
+        criteria = self._criteria.expected(model, pairs, estimates)
+        columns.update(zip(self.criteria_columns.values(), criteria.T, strict=True))
+        n_items = len(items)
+        return {name: values[:n_items] for name, values in columns.items()}, criteria[:n_items]
 
-    def _rows(self, items: np.ndarray, scores: np.ndarray, figures: dict[str, np.ndarray]) -> pd.DataFrame:
+    def _item_rows(self, items: np.ndarray, scores: np.ndarray, predictions: dict[str, np.ndarray]) -> pd.DataFrame:
+        """Return a row for each item, with its id, score, name, attributes, number of reviews and predictions."""
         trainset = self.model.trainset
-        described = {name: column.array.take(items) for name, column in self.items.items()}
-        columns = {"item": trainset.item_ids.take(items), "score": scores, **described}
-        return pd.DataFrame(columns | {"reviews": trainset.item_counts[items]} | figures, index=items)
+        attributes = {name: column.array.take(items) for name, column in self.items.items()}
+        columns = {
+            "item": trainset.item_ids.take(items),
+            "score": scores,
+            **attributes,
+            "reviews": trainset.item_counts[items],
+            **predictions,
+        }
+        return pd.DataFrame(columns, index=items)
+
+    def _top_lists_with_minimums(
+        self, model: Model, user_ids: pd.Index, k: int, allowed: np.ndarray, include_rated: bool, minimums: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """Return what `top_lists` does, with only the items whose criteria reach the minimums for each user."""
+        users = model.trainset.user_codes(user_ids)
+        lists = []
+        for start, scores in score_blocks(model, users, include_rated, user_ids):
+            scores[:, ~allowed] = -np.inf
+            block_users = users[start : start + len(scores)]
+            passed = self._criteria.scores_above_minimums(model, block_users, scores, k, minimums)
+            user_positions, ranks, items, top_scores = top_k(passed, k, model.trainset.tie_rank)
+            lists.append((user_positions + start, ranks, items, top_scores))
+        return tuple(np.concatenate(column) for column in zip(*lists, strict=True))
+
+    # The words around a list
+
+    def _describe_order(self, ranking: Ranking) -> list[str]:
+        """Say what a list is ranked by, and then any caveat."""
+        is_weighted = ranking.has_requested_weights and ranking.weights.any()
+        weighted = ", adjusted by the weights" if is_weighted else ""
+        if ranking.model.ranks_by_chance:
+            event = f"{ranking.person.pronoun} pick the {self.ratings.about.item_noun} next and like it"
+            return [
+                f"Ranked by the chance that {event}{weighted}.",
+                "A likely pick can come before one with a higher predicted rating.",
+            ]
+        if ranking.model.predicts_ratings:
+            return [f"Ranked by predicted rating{weighted}."]
+        return [f"Ranked by the method's score{weighted}.", "It predicts no ratings."]
+
+    def _list_notes(self, ranking: Ranking, k: int) -> list[str]:
+        """Say what a reader should know about a list as a whole."""
+        notes = list(ranking.person.notes)
+        model = ranking.person.model
+        noun = self.ratings.about.item_noun
+        has_criteria = bool(self._criteria.names)
+        if has_criteria and not self._criteria.are_predicted:
+            method = model.label or model
+            notes.append(f"{method} predicts no criteria, so those shown are everyone's averages for each {noun}.")
+        if has_criteria and not ranking.weights.any():
+            notes.append("Every weight is 0, so the criteria play no part, and this is the method's own order.")
+
+        candidate = noun if ranking.include_rated else f"unrated {noun}"
+        count = len(ranking.items)
+        if not count:
+            notes.append(f"No {candidate} qualifies, so the list is empty.")
+        elif count < k:
+            qualify = f"{candidate} qualifies" if count == 1 else f"{candidate}s qualify"
+            notes.append(f"Only {count} {qualify}, so the list is shorter than {k}.")
+        return notes
+
+
+def _describe_update(model: Model, updated: Model, ratings: Ratings) -> str:
+    """Say what a model took in from `Model.update` with these ratings, or return "" if nothing has changed."""
+    if updated is model:
+        return ""
+    before = model.trainset
+    about = ratings.about
+    n_added, n_gone = added_and_gone(before, ratings)
+    if model.takes_new_ratings:
+        counts = {
+            "new rating": n_added,
+            f"new {about.user_noun}": len(ratings.user_ids.difference(before.user_ids)),
+            f"new {about.item_noun}": len(ratings.item_ids.difference(before.item_ids)),
+            "removal": n_gone,
+        }
+        changes = ", ".join(counted(count, noun) for noun, count in counts.items() if count > 0)
+        return f"{model} took in {changes or 'changed ratings or attributes'}, without a refit."
+
+    sentences = []
+    if n_added:
+        sentences.append(
+            f"{updated} can't learn from the {counted(n_added, 'new rating')} without a refit. "
+            f"It only leaves out the {about.item_noun}s that people have rated since."
+        )
+    n_removed = len(updated.trainset.removed_items)
+    if n_removed:
+        sentences.append(f"{updated} no longer lists {counted(n_removed, about.item_noun)} whose ratings have gone.")
+    return " ".join(sentences)

@@ -1,4 +1,4 @@
-"""How much each criterion counts, for everyone and for one person, and what other weights do to a list."""
+"""The criteria's weights: estimating a person's own, and rescoring items under other weights."""
 
 import numpy as np
 
@@ -7,60 +7,88 @@ from mccf.data.scale import to_stars
 from mccf.models.base import Model
 
 # A person's weights move halfway from everyone's once their criteria have varied by this many squared stars.
-_PULL = 12.0
-_MOST_ROWS = 200_000
+_RIDGE_PENALTY = 12.0
+_MAX_ROWS = 200_000
+_MIN_WEIGHT = 0.005
 # What a whole scale of a criterion is worth, at a weight of 1, where scores are not ratings.
 _DEVIATIONS_PER_SCALE = 10
 _LOG_CHANCE_PER_SCALE = 16
-_LEAST_CHANCE = 1e-30
+_MIN_CHANCE = 1e-30
 
 
-class Weigher:
-    """Regresses the overall rating on the criteria, with every scale as 1 to 5."""
+class WeightEstimator:
+    """A ridge regression of a person's overall ratings on their criteria, shrunk toward everyone's weights.
+
+    Every scale is first mapped to 1 to 5 stars.
+    """
 
     def __init__(self, ratings: Ratings) -> None:
-        self.scale = ratings.scale
-        self.scales = ratings.criteria_scales
-        rows = slice(None, None, 1 + len(ratings) // _MOST_ROWS)
-        stars = to_stars(ratings.criteria_values[rows], self.scales)
-        self.centre = np.nansum(stars, axis=0) / np.maximum((~np.isnan(stars)).sum(axis=0), 1)
-        self.overall_centre = to_stars(ratings.overall, self.scale).mean()
-        even = np.full(len(self.scales), 1 / max(len(self.scales), 1))
-        self.everyone = self._regress(ratings.overall[rows], ratings.criteria_values[rows], even)
+        self._overall_scale = ratings.scale
+        self._criteria_scales = ratings.criteria_scales
+        step = 1 + len(ratings) // _MAX_ROWS
+        overall = ratings.overall[::step]
+        criteria = ratings.criteria_values[::step]
+        self._criteria_means = _mean_of_answers(to_stars(criteria, self._criteria_scales), axis=0)
+        self._overall_mean = to_stars(ratings.overall, self._overall_scale).mean()
+        n_criteria = len(self._criteria_scales)
+        equal_weights = np.full(n_criteria, 1 / max(n_criteria, 1))
+        self._pooled_weights = self._regress(overall, criteria, equal_weights)
 
-    def shares(self, overall: np.ndarray, criteria: np.ndarray) -> np.ndarray:
-        """One person's weights, drawn toward everyone's. They sum to 1."""
-        weights = np.maximum(self._regress(overall, criteria, self.everyone), 0.005)
+    def weights(self, overall: np.ndarray, criteria: np.ndarray) -> np.ndarray:
+        """Estimate one person's weights from their ratings. They are positive, and sum to 1."""
+        slopes = self._regress(overall, criteria, self._pooled_weights)
+        weights = np.maximum(slopes, _MIN_WEIGHT)
         return weights / weights.sum()
 
     def _regress(self, overall: np.ndarray, criteria: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        x = to_stars(criteria, self.scales) - self.centre
-        y = to_stars(overall, self.scale) - self.overall_centre
-        rated = ~np.isnan(x)
+        """Return the slopes of a ridge regression whose penalty pulls toward `prior`."""
+        features = to_stars(criteria, self._criteria_scales) - self._criteria_means
+        target = to_stars(overall, self._overall_scale) - self._overall_mean
+        is_answered = ~np.isnan(features)
         # A blank criterion is taken to be as far from usual as the rest of its row.
-        x = np.where(rated, x, np.nansum(x, axis=1, keepdims=True) / np.maximum(rated.sum(axis=1, keepdims=True), 1))
-        x = x[rated.any(axis=1)]
-        y = y[rated.any(axis=1)]
-        return prior + np.linalg.solve(x.T @ x + _PULL * np.eye(len(prior)), x.T @ (y - x @ prior))
+        row_means = _mean_of_answers(features, axis=1)
+        features = np.where(is_answered, features, row_means[:, None])
+        has_answers = is_answered.any(axis=1)
+        features = features[has_answers]
+        residuals = target[has_answers] - features @ prior
+        gram = features.T @ features + _RIDGE_PENALTY * np.eye(len(prior))
+        return prior + np.linalg.solve(gram, features.T @ residuals)
 
 
-def reweighted(
-    model: Model, scores: np.ndarray, items: np.ndarray, gaps: np.ndarray, own: np.ndarray, chosen: np.ndarray
+def override_weights(personal: np.ndarray, requested: np.ndarray) -> np.ndarray:
+    """Return the requested weights, with the person's own wherever those are NaN."""
+    return np.where(np.isnan(requested), personal, requested)
+
+
+def rescore(
+    model: Model, scores: np.ndarray, items: np.ndarray, gaps: np.ndarray, personal: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """The scores of `items` when the `chosen` weights replace the person's `own`.
+    """Return the scores of `items` when `weights` replace the `personal` ones.
 
     `scores` are the model's, for every item. `gaps` has a row for each of `items`: each criterion's distance from
     its average, as a share of its scale. Raising one weight can only raise the list's mean on that criterion.
     """
-    total = chosen.sum()
-    if not total or np.array_equal(own, chosen) or not np.isfinite(scores).any():
+    total = weights.sum()
+    is_scored = np.isfinite(scores)
+    if not total or np.array_equal(personal, weights) or not is_scored.any():
         return scores[items]
-    usual = scores[np.isfinite(scores)]
-    if not model.ranks_by_chance:
-        unit = model.trainset.scale.span if model.predicts_ratings else _DEVIATIONS_PER_SCALE * usual.std()
-        return usual.mean() + (scores[items] - usual.mean() + unit * gaps @ (chosen - own)) / total
-    # A chance is no sum of criteria, so taking one out of it would reward items for being bad at that one.
-    gained = np.maximum(chosen / total - own, 0)
-    centre = np.log(np.maximum(usual, _LEAST_CHANCE)).mean()
-    logs = np.log(np.maximum(scores[items], _LEAST_CHANCE))
-    return np.exp(centre + (logs - centre) / max(total, 1) + _LOG_CHANCE_PER_SCALE * gaps @ gained)
+    all_scores = scores[is_scored]
+
+    if model.ranks_by_chance:
+        # A chance is no sum of criteria, so taking one out of it would reward items for being bad at that one.
+        gained_shares = np.maximum(weights / total - personal, 0)
+        mean_log = np.log(np.maximum(all_scores, _MIN_CHANCE)).mean()
+        logs = np.log(np.maximum(scores[items], _MIN_CHANCE))
+        damped_logs = mean_log + (logs - mean_log) / max(total, 1)
+        return np.exp(damped_logs + _LOG_CHANCE_PER_SCALE * gaps @ gained_shares)
+
+    unit = model.trainset.scale.span if model.predicts_ratings else _DEVIATIONS_PER_SCALE * all_scores.std()
+    mean_score = all_scores.mean()
+    adjustment = unit * gaps @ (weights - personal)
+    return mean_score + (scores[items] - mean_score + adjustment) / total
+
+
+def _mean_of_answers(values: np.ndarray, axis: int) -> np.ndarray:
+    """Return the means without the NaNs, and 0 where there is nothing else."""
+    counts = (~np.isnan(values)).sum(axis=axis)
+    return np.nansum(values, axis=axis) / np.maximum(counts, 1)

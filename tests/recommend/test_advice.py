@@ -11,7 +11,7 @@ import mccf
 from mccf.data.attributes import pareto_front
 from mccf.data.datasets.demo import make_demo
 from mccf.recommend.people import search_users
-from mccf.recommend.weights import Weigher
+from mccf.recommend.weights import WeightEstimator
 from mccf.report.advice_tables import list_cards, list_grid
 from tests.helpers import quick_model
 
@@ -154,9 +154,10 @@ def test_two_glowing_reviews_do_not_outrank_two_hundred_nearly_as_good():
 
 
 def test_weights_start_from_everyones_and_follow_a_long_history():
-    weigher, criteria = Weigher(DEMO.ratings), np.random.default_rng(0).integers(1, 6, (60, 7)).astype(float)
-    np.testing.assert_allclose(weigher.shares(np.empty(0), criteria[:0]), DEMO.weights, atol=0.04)
-    few, many = (weigher.shares(criteria[:n, 2], criteria[:n])[2] for n in (2, 60))
+    estimator = WeightEstimator(DEMO.ratings)
+    criteria = np.random.default_rng(0).integers(1, 6, (60, 7)).astype(float)
+    np.testing.assert_allclose(estimator.weights(np.empty(0), criteria[:0]), DEMO.weights, atol=0.04)
+    few, many = (estimator.weights(criteria[:n, 2], criteria[:n])[2] for n in (2, 60))
     assert DEMO.weights["location"] < few < 0.4 < 0.7 < many
 
 
