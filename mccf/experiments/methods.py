@@ -89,8 +89,8 @@ class MethodSpec:
         return f"{label} ({', '.join(remarks)})" if remarks else label
 
     @cached_property
-    def space(self) -> dict[str, dict[str, Any]]:
-        """The search space: the settings with a range, but for those that the user gave."""
+    def search_space(self) -> dict[str, dict[str, Any]]:
+        """The ranges of the settings that a search may change, which are those that the user did not give."""
         given = {*self.model.settings.changed(), *self._constructor_keywords}
         space = self.model.settings.search_space(str(self.model))
         return {name: search for name, search in space.items() if name not in given}
@@ -110,7 +110,7 @@ class MethodSpec:
         """The changes, and also the settings that the user kept out of the search by giving their defaults."""
         settings = self.model.settings
         searchable = settings.search_space(str(self.model))
-        fixed = {name: getattr(settings, name) for name in searchable if name not in self.space}
+        fixed = {name: getattr(settings, name) for name in searchable if name not in self.search_space}
         return self.changes | fixed
 
     @property
@@ -158,12 +158,12 @@ class MethodSpec:
         """All that the runner needs for the search, so that it loads no model."""
         if self.tuning is None:
             return None
-        defaults = {name: getattr(self.model.settings, name) for name in self.space}
+        defaults = {name: getattr(self.model.settings, name) for name in self.search_space}
         return {
             "trials": self.tuning.trials,
             "metric": self.tuning.metric,
             "lower_is_better": find_metric(self.tuning.metric).lower_is_better,
-            "space": self.space,
+            "space": self.search_space,
             "defaults": defaults,
         }
 

@@ -173,8 +173,8 @@ def _match_test_rows(rows: pd.DataFrame, test_pairs: np.ndarray, fold: int) -> p
     n_ratings = tests["pair"].map(tests["pair"].value_counts())
     n_absent = int((n_predictions == 0).sum())
     if n_absent:
-        cause = f"It has no prediction for {n_absent:,} of the {len(tests):,} test ratings of fold {fold + 1}."
-        raise MccfError(cause, SAME_FOLDS)
+        share = f"{n_absent:,} of the {len(tests):,}"
+        raise MccfError(f"It has no prediction for {share} test ratings of fold {fold + 1}.", SAME_FOLDS)
     is_ambiguous = (n_predictions != 1) & (n_predictions != n_ratings)
     if is_ambiguous.any():
         raise MccfError(

@@ -50,7 +50,8 @@ def list_run(rows: pd.DataFrame, ratings: Ratings, masks: Masks, tested: Arrays,
     fold = header["job"]["fold"] + 1
     test_users = np.unique(tested["users"])
     rows = rows[rows["user_code"].isin(test_users)]
-    train_pairs = np.unique(pair_codes(ratings.users[is_train], ratings.items[is_train], ratings))
+    train_pairs = pair_codes(ratings.users[is_train], ratings.items[is_train], ratings)
+    train_pairs = np.unique(train_pairs)
     _check_users(rows, ratings, tested, fold)
     _check_items(rows, train_pairs, fold)
 
@@ -98,7 +99,8 @@ def _check_users(rows: pd.DataFrame, ratings: Ratings, tested: Arrays, fold: int
         return
     absent = ratings.user_ids.take(np.unique(tested["users"][lacks_list]))
     n_tested = len(np.unique(tested["users"]))
-    cause = f"It has no list for {len(absent):,} of the {n_tested:,} users tested in fold {fold}: {listing(absent, 3)}."
+    share = f"{len(absent):,} of the {n_tested:,}"
+    cause = f"It has no list for {share} users tested in fold {fold}: {listing(absent, 3)}."
     if tested["user_history"][lacks_list].any():
         raise MccfError(cause, SAME_FOLDS)
     remedy = Text(

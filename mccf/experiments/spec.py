@@ -72,6 +72,17 @@ class _PredictionFiles(ByName):
 
     metavar = "NAME=FILE"
 
+    def parse(self, flag: str, typed: Any) -> Any:
+        files = {}
+        for text in typed:
+            name, _, file = text.partition("=")
+            if not name or not file:
+                raise MccfError(f"{flag} takes NAME=FILE, such as theirs=predictions.csv.")
+            if name in files:
+                raise MccfError(f"{flag} names {name!r} twice.", "For a file a fold, write {fold} in one FILE.")
+            files[name] = file
+        return files
+
 
 class _SplitKind(Choice):
     """A kind of split that a user can ask for. `Split` checks it, and also knows the kind that a test file makes."""

@@ -51,7 +51,7 @@ def tuned(methods: list[MethodSpec], trials: int | None, metric: str | None = No
 
     budgeted = []
     for method in methods:
-        if method.space:
+        if method.search_space:
             method = replace(method, tuning=Tuning(trials, _objective(method.model, metric)))
         budgeted.append(method)
     return budgeted

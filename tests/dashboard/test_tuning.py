@@ -8,7 +8,8 @@ from mccf.api.studies import run_study
 from mccf.dashboard.compare import export
 from mccf.data.datasets import catalogue
 from mccf.experiments.collect import collect
-from mccf.experiments.plan import Plan
+from mccf.experiments.plan import FILE_OPTIONS, Plan
+from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.store import default_store
 from tests.dashboard.test_pages import opened, ran, text_of
 from tests.helpers import small_ratings, until, written
@@ -63,6 +64,14 @@ def test_the_paper_page_stays_untuned(name, monkeypatch):
     ran(field(opened("paper", data=name, table="6"), "button", "Train Table 6").click())
     assert "svd" in {job.method for job in started}
     assert all(job.tuning is None and job.split["folds"] == 5 for job in started)
+
+
+def test_the_form_has_a_field_for_every_option(name):
+    app = opened("train", "form", data=name)
+    kinds = ("button_group", "multiselect", "selectbox", "number_input", "text_input", "checkbox")
+    labels = {widget.label for kind in kinds for widget in app.get(kind)}
+    options = {**ExperimentSpec.declared(), **Plan.declared()}
+    assert {name for name, option in options.items() if option.label not in labels} == {"settings", *FILE_OPTIONS}
 
 
 def test_leaving_one_out_drops_the_holdout(name):

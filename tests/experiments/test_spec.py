@@ -169,3 +169,10 @@ def test_a_plan_is_stored_in_the_format_of_earlier_releases():
     Plan(**stored).save(ratings)
     assert json.loads(plan_path(ratings.digest).read_text("utf-8")) == {"format": 1, "plan": stored}
     assert Plan.load(ratings) == Plan(**stored)
+
+
+def test_a_key_that_a_stored_plan_lacks_takes_the_pages_default():
+    ratings = small_ratings()
+    Plan().save(ratings)
+    plan_path(ratings.digest).write_text('{"format": 1, "plan": {"folds": 3}}', "utf-8")
+    assert Plan.load(ratings) == Plan(folds=3)

@@ -5,14 +5,15 @@ from collections import Counter
 import pandas as pd
 import streamlit as st
 
+from mccf.dashboard.answer import show_table
 from mccf.dashboard.shared import widgets
-from mccf.dashboard.shared.text import plain, problem, table
+from mccf.dashboard.shared.text import plain, problem
 from mccf.dashboard.train.plan_form import method_label
 from mccf.errors import MccfError, counted
 from mccf.jobs.inventory import inventory, job_table
 from mccf.jobs.job import TRIAL, Job
 from mccf.jobs.store import Store
-from mccf.report.grid import Grid
+from mccf.report.answer import Table
 
 _EVERY_DATA_SET = "Every data set"
 
@@ -60,7 +61,7 @@ def _draw_sizes(rows: pd.DataFrame) -> None:
         sizes = sizes.drop(columns="Trials")
     caption = f"{sizes['MB'].sum():,.1f} MB of results in all."
     sizes = sizes.rename_axis("Data set").reset_index()
-    table(Grid.of(sizes, caption, digits=1))
+    show_table(Table.of(sizes, caption, digits=1))
 
 
 def _draw_clear_controls(store: Store, jobs: list[Job], rows: pd.DataFrame) -> None:

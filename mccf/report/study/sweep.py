@@ -114,7 +114,9 @@ def text_chart(curve: Curve) -> list[str]:
     indent = " " * margin
     half = _AXIS_WIDTH // 2
     lines.append(f"{indent} └─{'─' * _AXIS_WIDTH}")
-    lines.append(f"{indent}   {low:<{half}.4f}{high:>{half}.4f}")
+    low_label = f"{low:.4f}".ljust(half)
+    high_label = f"{high:.4f}".rjust(half)
+    lines.append(f"{indent}   {low_label}{high_label}")
     lines.append(f"{indent}   ● mean   ├─┤ lowest to highest fold")
     return lines
 
