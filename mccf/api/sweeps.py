@@ -145,9 +145,9 @@ def sweep(
     >>> sweep("demo", "baseline", {"reg_i": [1, 5000]}, "MAE", folds=2, progress=False).table()["MAE"].idxmin().item()
     1.0
     """
-    grid = sweep_grid(method, over, metric, settings or {})
     spec = ExperimentSpec(split=split, folds=folds, holdout=holdout, test=test, seed=seed, repeats=repeats)
-    experiment = read_experiment(ratings, spec, grid.methods)
+    experiment = read_experiment(ratings, spec, [])
+    grid = sweep_grid(method, over, metric, settings or {})
     curve = run_sweep(grid, experiment, config, default_queue(cluster, jobs), progress)
     warn_of_problems(curve.comparison)
     return Sweep(Results(curve.comparison), curve)
@@ -210,8 +210,8 @@ def _metric_for(method: MethodSpec, metric: MetricLike | None) -> Metric:
 def run_sweep(
     grid: SweepGrid, experiment: Experiment, view: Mapping[str, Any], queue: Queue, progress: bool = True
 ) -> Curve:
-    """Train the experiment of a grid's methods, and return the curve. `view` holds K, the threshold and the like."""
-    experiment = replace(experiment, top_n=grid.metric.needs_catalogue)
+    """Train a grid's methods on an experiment's data and split. `view` holds K, the threshold and the like."""
+    experiment = replace(experiment, methods=grid.methods, top_n=grid.metric.needs_catalogue)
     untrained = Comparison(experiment, {})  # so that a bad view is refused before anything trains
     config = untrained.config(**view)
     metric = untrained.one_metric(grid.metric, config)

@@ -53,9 +53,10 @@ def sweep(
     settings = spec.settings or {}
     for target in settings:
         check_choice("method to set", target, [name])
-    grid = sweep_grid(name, _parse_over(over, name), metric, settings.get(name, {}), classes)
-    experiment = load_experiment(data, spec, grid.methods, parameters)
+    swept = _parse_over(over, name)
+    experiment = load_experiment(data, spec, [], parameters)
     check_outputs([output])
+    grid = sweep_grid(name, swept, metric, settings.get(name, {}), classes)
 
     curve = run_sweep(grid, experiment, view.config_options, default_queue(cluster, workers))
     if output_format == "table":
