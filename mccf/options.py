@@ -368,6 +368,11 @@ class Options:
             check_choice(cls.noun, name, cls.declared())
         return cls(**keywords)
 
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """Build the options from those that stand among other values, such as a function's arguments."""
+        return cls(**{name: values[name] for name in cls.declared() if name in values})
+
     def given(self) -> dict[str, Any]:
         """Return the options that differ from their defaults, as `of` takes them."""
         given = {}

@@ -208,10 +208,6 @@ class ReadOptions(Options):
 
     recipe: "Recipe | None" = None  # not an option, so no interface offers it
 
-    @classmethod
-    def keywords(cls) -> list[str]:
-        return list(cls.declared())
-
     def following(self, recipe: "Recipe") -> "ReadOptions":
         """Return these options, with the recipe deciding whatever they leave open."""
         return replace(self, recipe=recipe)
