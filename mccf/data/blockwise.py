@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from mccf.machine import parallel_map
 
-in_threads = parallel_map
 _BLOCK_ROWS = 2**15
 _MIN_BLOCKS_FOR_THREADS = 8
 
