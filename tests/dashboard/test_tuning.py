@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 import streamlit as st
 
+import mccf
 from mccf.api.studies import run_study
 from mccf.dashboard.compare import export
 from mccf.data.datasets import catalogue
@@ -41,7 +42,8 @@ def test_a_tuned_plan_is_trained_shown_and_exported(name, tmp_path, monkeypatch)
     plan = Plan.load(RATINGS)
     assert (plan.tune, plan.tune_for, plan.split, plan.holdout) == (3, "MAE", "per-user", 0.25)
     until(lambda: not default_store().queued())
-    results = collect(default_store(), plan.experiment(RATINGS))
+    comparison = collect(default_store(), plan.experiment(RATINGS))
+    results = mccf.Results(comparison)
 
     shown = text_of(opened("compare", data=name, tab="Tuning"))
     assert all(f"{own.table().loc['baseline', 'MAE']:.4f}" in shown for own in (results, results.defaults))
@@ -53,7 +55,8 @@ def test_a_tuned_plan_is_trained_shown_and_exported(name, tmp_path, monkeypatch)
     opened("compare", data=name, tab="Export", k="3", threshold="3", protocol="paper")
     trained = len(default_store().all_jobs())
     table = run_study(written(tmp_path, files["study.toml"](), "study.toml"), progress=False).table().loc[name]
-    pd.testing.assert_frame_equal(table[results.metrics], results.table(3, 3, "paper")[results.metrics])
+    metrics = [metric.name for metric in comparison.rating_metrics]
+    pd.testing.assert_frame_equal(table[metrics], results.table(3, 3, "paper")[metrics])
     assert len(default_store().all_jobs()) == trained
 
 
