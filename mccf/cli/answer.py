@@ -29,6 +29,7 @@ from mccf.report.answer import (
 )
 from mccf.report.files import to_csv, to_json
 from mccf.report.grid import Cell
+from mccf.report.markup import blocks_latex, blocks_markdown
 from mccf.report.terminal import printable
 
 _PIPE_WIDTH = 10_000  # so that nothing wraps in a pipe or a file
@@ -87,11 +88,19 @@ def emit_table(table: Table, output_format: str, as_json: Any = None) -> None:
         case "csv":
             write_data(to_csv(table.frame))
         case "markdown":
-            show_text(table.markdown(in_command_words).removesuffix("\n"))
+            show_text(blocks_markdown([table], in_command_words).removesuffix("\n"))
         case "latex":
-            show_text(table.latex(in_command_words).removesuffix("\n"))
+            show_text(blocks_latex([table], in_command_words).removesuffix("\n"))
         case _:
             print_table(table)
+
+
+def emit_tables(tables: Iterable[Table], output_format: str) -> None:
+    """Write each table in the format that --format names, with an empty line between them."""
+    for position, table in enumerate(tables):
+        if position:
+            click.echo()
+        emit_table(table, output_format)
 
 
 def print_table(table: Table) -> None:

@@ -71,7 +71,7 @@ def improve(
 ) -> None:
     """What to fix first, what it would gain, for whom, since when and against whom."""
     from mccf.api import improvement
-    from mccf.cli.answer import print_blocks
+    from mccf.cli.answer import emit_tables, print_blocks
 
     if show and over_time:
         raise MccfError("Choose one of --show and --over-time.")
@@ -88,7 +88,7 @@ def improve(
         tell(_opening_lines(findings))
         print_blocks(tables)
     else:
-        subject.emit_tables(tables, output_format)
+        emit_tables(tables, output_format)
         tell(_opening_lines(findings), err=True)
     tell(_closing_lines(findings), err=not is_for_people)
     for path in written:

@@ -1,4 +1,4 @@
-"""What `mccf improve` and `mccf themes` share: the options that choose whose reviews they are about."""
+"""The options that choose whose reviews `mccf improve` and `mccf themes` are about."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mccf.cli import options
+from mccf.cli.output import in_command_words
 from mccf.errors import MccfError
+from mccf.messages import option_name, worded
 
 if TYPE_CHECKING:
     from mccf.insight.findings import Findings
-    from mccf.report.answer import Table
 
 subject_options = options.together(
     click.option("--item", help="An item's id or name. With neither this nor --where, all the data."),
@@ -51,8 +52,12 @@ def analyse(find: Callable[..., "Findings"], data: str, given: dict[str, Any], *
     try:
         return find(**arguments, **more)
     except MccfError as error:
-        # Once the data is read, `item=` means the subject, and no longer the column that --item-column names.
-        raise MccfError(str(error).replace("`item=`", "--item")) from error
+        raise MccfError(worded(error, _flag)) from error
+
+
+def _flag(keyword: str) -> str:
+    """Word an option once the data is read, when "item" means the subject, and no longer --item-column."""
+    return "--item" if keyword == "item" else in_command_words(option_name(keyword))
 
 
 def _arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -68,13 +73,3 @@ def _arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
     chosen["min_people"] = given["min_people"] or MIN_PEOPLE
     reading = {name: value for name, value in given.items() if name not in chosen}
     return {"ratings": options.load(data, reading), **chosen}
-
-
-def emit_tables(tables: list["Table"], output_format: str) -> None:
-    """Write the tables in the format that --format names, with an empty line between them."""
-    from mccf.cli.answer import emit_table
-
-    for position, table in enumerate(tables):
-        if position:
-            click.echo()
-        emit_table(table, output_format)

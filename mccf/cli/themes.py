@@ -62,13 +62,13 @@ def _print_themes(findings: "Findings") -> None:
 
 def _emit_themes(findings: "Findings", output_format: str) -> None:
     """Write the themes with their quotes: in a column for programs, and in a second table for a document."""
-    from mccf.cli.answer import emit_table
+    from mccf.cli.answer import emit_table, emit_tables
     from mccf.report.improve.themes import quotes_table, themes_table
 
     table = themes_table.table(findings)
     if output_format in ("markdown", "latex"):
         quotes = replace(quotes_table.table(findings), labels={})
-        subject.emit_tables([table, quotes], output_format)
+        emit_tables([table, quotes], output_format)
     else:
         frame = table.frame.assign(quotes=findings.said.table["quotes"].map("\n".join))
         emit_table(replace(table, frame=frame), output_format, as_json=findings.said.table)

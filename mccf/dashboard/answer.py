@@ -61,7 +61,8 @@ def show_blocks(blocks: Iterable[Block], file_stem: str = "", slots: Slots | Non
             case KeyFigures():
                 tiles(block.figures)
             case Facts():
-                st.markdown("\n".join(f"- **{plain(name)}:** {plain(text)}" for name, text in block.texts.items()))
+                lines = [f"- **{plain(name)}:** {plain(text)}" for name, text in block.texts.items()]
+                st.markdown("\n".join(lines))
             case Quotes():
                 st.html(quotes_html(block))
             case Code():

@@ -107,7 +107,9 @@ class Table:
 
     def without(self, *headings: str) -> "Table":
         """Return the table with these columns off the screen, for a narrow terminal or sheet of paper."""
-        columns = [replace(each, on_screen=False) if each.heading in headings else each for each in self.columns]
+        columns = []
+        for column in self.columns:
+            columns.append(replace(column, on_screen=False) if column.heading in headings else column)
         return replace(self, columns=columns)
 
     def labelled_frame(self) -> pd.DataFrame:
@@ -136,8 +138,13 @@ class Table:
         """Return each group's name, by the position of the row at which the group starts."""
         if self.groups is None:
             return {}
-        groups = self.groups.loc[frame.index].tolist()
-        return {row: group for row, group in enumerate(groups) if row == 0 or group != groups[row - 1]}
+        headings = {}
+        previous = None
+        for position, group in enumerate(self.groups.loc[frame.index]):
+            if group != previous:
+                headings[position] = group
+            previous = group
+        return headings
 
 
 def _holds_something(cells: list[Cell]) -> bool:

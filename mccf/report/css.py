@@ -1,5 +1,6 @@
 """The styles of the HTML that pages and reports hold. This module imports nothing, so a page can paint at once."""
 
+# Tables, on a page or in a report.
 GRID = """
 .mccf-grid { overflow-x: auto; }
 .mccf-grid table { border-collapse: collapse; width: 100%; font-size: 0.875rem; font-variant-numeric: tabular-nums; }
@@ -21,6 +22,7 @@ GRID = """
 .mccf-caption { opacity: 0.75; font-size: 0.85rem; margin: 0.5rem 0 0; }
 """
 
+# The items of a recommendation list.
 CARDS = """
 .mccf-card { display: grid; grid-template-columns: 1.6rem 1fr auto; gap: 0.1rem 0.5rem; }
 .mccf-card { padding: 0.65rem 0; border-bottom: 1px solid #8884; }
@@ -34,6 +36,7 @@ CARDS = """
 .mccf-below { font-size: 0.78rem; white-space: nowrap; }
 """
 
+# People's own words.
 QUOTES = """
 .mccf-quotes { margin: 0 0 0.6rem; font-size: 0.875rem; line-height: 1.4; overflow-wrap: anywhere; }
 .mccf-quotes p, .mccf-quotes small { margin: 0; font-size: inherit; }
@@ -42,6 +45,7 @@ QUOTES = """
 .mccf-quotes blockquote { white-space: pre-line; max-height: 24rem; overflow-y: auto; }
 """
 
+# Every HTML report.
 REPORT = """
 body { font-family: system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
 pre { white-space: pre-wrap; background: #f3f4f6; padding: 0.75rem; }
@@ -82,6 +86,7 @@ li { margin-bottom: 0.25rem; }
 }
 """
 
+# The pages. Streamlit gives a container with the key "name" the class "st-key-name".
 DASHBOARD = """
 .st-key-roles [data-testid="stButtonGroup"] button { padding-inline: .5rem; }
 [data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }

@@ -63,8 +63,8 @@ def _block_html(block: Block, widest_table: int | None) -> str:
         case KeyFigures():
             return _tiles_html(block)
         case Facts():
-            terms = "".join(f"<dt>{escape(name)}</dt><dd>{escape(text)}</dd>" for name, text in block.texts.items())
-            return f"<dl>{terms}</dl>"
+            terms = [f"<dt>{escape(name)}</dt><dd>{escape(text)}</dd>" for name, text in block.texts.items()]
+            return f"<dl>{''.join(terms)}</dl>"
         case Quotes():
             return quotes_html(block)
         case Code():

@@ -173,6 +173,7 @@ def segment_gain_chart(findings: Findings) -> go.Figure:
         row_axis(_labels(findings, criteria)),
         MARGINS + 30 + len(criteria) * (14 + 9 * len(groups)),
         shapes=[rule("x", 0)],
+        showlegend=True,  # even for a single group, which nothing else would name
     )
 
 

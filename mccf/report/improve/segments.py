@@ -84,15 +84,18 @@ def segment_criteria_table(findings: Findings, medium: Medium) -> Table:
         Interval("gain_low", "gain_high", change, on_screen=False, sheet_heading=GAIN_HEADING),
         Words("gain_standing", "Gain is", sheet_heading="Gain standing"),
     ]
-    caption = ["Higher and lower are against the other groups. Level means that the difference may be chance."]
-    if frame["gain"].notna().any():
-        caption.append(f"Gain is the change in {target_phrase(findings)} that goes with one point more.")
-    if medium != "paper" or len(frame) <= _MOST_PRINTED_ROWS:
-        return Table(frame, columns, caption)
+    is_excerpt = medium == "paper" and len(frame) > _MOST_PRINTED_ROWS
+    shown = frame
+    if is_excerpt:
+        differs = frame[["standing", "gain_standing"]].isin(["higher", "lower"]).any(axis=1)
+        shown = frame[differs]
 
-    differs = frame[["standing", "gain_standing"]].isin(["higher", "lower"]).any(axis=1)
-    caption.append("Only the rows that really differ are shown.")
-    return Table(frame, columns, caption, rows=frame.index[differs].tolist())
+    caption = ["Higher and lower are against the other groups. Level means that the difference may be chance."]
+    if shown["gain"].notna().any():
+        caption.append(f"Gain is the change in {target_phrase(findings)} that goes with one point more.")
+    if is_excerpt:
+        caption.append("Only the rows that really differ are shown.")
+    return Table(frame, columns, caption, rows=shown.index.tolist())
 
 
 def _split_name(findings: Findings) -> str:
