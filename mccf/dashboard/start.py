@@ -91,8 +91,7 @@ def sample_list(space: Workspace) -> None:
             continue
         first = advice.items["name"].iloc[0]
         list_name = f"{spec.label}'s list for {user_noun} {user}"
-        order = advice.order.partition(". ")[0].rstrip(".")
-        st.markdown(f"**{plain(first)}** heads {plain(list_name)}. {plain(order)}.")
+        st.markdown(f"**{plain(first)}** heads {plain(list_name)}. {plain(advice.ordered_by)}")
         _draw(list_chart(advisor, advice, with_criteria=False), "list")
         link("recommend", "Shape this list", method=spec.name, user=user)
         return

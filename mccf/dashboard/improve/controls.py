@@ -16,9 +16,9 @@ from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.about import criterion_label
 from mccf.data.attributes import item_table
 from mccf.data.ratings import Ratings
-from mccf.insight.gate import MIN_PEOPLE
+from mccf.insight.gate import MIN_PEOPLE, gate_for
 from mccf.insight.stories import telling_item
-from mccf.insight.subject import gate_for, peer_attributes, segment_values, split_choices
+from mccf.insight.subject import peer_attributes, segment_values, split_choices
 from mccf.insight.text.masking import masked_names
 
 _MOST_PILLS = 12

@@ -1,6 +1,5 @@
 """The top of the Improve page: the key figures, and then the advice beside a picture of it."""
 
-import re
 from html import escape
 
 import pandas as pd
@@ -20,10 +19,6 @@ from mccf.report.terminal import printable
 
 # The controls show the subject and the data set, but fold these choices away.
 _FOLDED_CHOICES = ("Filters", "Period", "Peers", "Target", "Left out")
-# Notes that hold nothing but what the tiles and their button say. One that goes on to draw a conclusion stays.
-_IN_THE_TILES = re.compile(
-    r"(The peers are|The criteria explain|There are no peers) (?:(?!\. ).)*|The ratings have changed, .*"
-)
 
 
 def opening(space: Workspace, findings: Findings) -> None:
@@ -44,9 +39,7 @@ def opening(space: Workspace, findings: Findings) -> None:
 
     with text_area, st.container(key="answer", gap="xsmall"):
         if has_advice:
-            st.markdown(
-                f"**{plain(findings.headline)}** {plain(findings.advice.removeprefix(findings.headline).strip())}"
-            )
+            st.markdown(f"**{plain(findings.headline)}** {plain(findings.explanation)}")
         if not has_themes:
             show_text_job(space)
         elif findings.has_text and not findings.is_hidden:
@@ -85,8 +78,10 @@ def _themes_in_brief(findings: Findings) -> None:
 
 
 def _small_print(findings: Findings) -> None:
-    if notes := [note for note in findings.notes if not _IN_THE_TILES.fullmatch(note)]:
-        st.html(f'<p class="mccf-notes">{escape(with_page_labels(joined(notes)))}</p>')
+    """Show the notes that the key figures don't already give, and the choices that the controls fold away."""
+    if findings.further_notes:
+        notes = with_page_labels(joined(findings.further_notes))
+        st.html(f'<p class="mccf-notes">{escape(notes)}</p>')
     choices = []
     for name, choice in findings.described.items():
         if name in _FOLDED_CHOICES and choice != "None":
