@@ -81,7 +81,8 @@ def sample_ratings() -> Ratings:
     stars = liking + random.normal(0, 0.4, (3, len(user)))
     overall, rooms, food = np.clip(np.round(stars), 1, 5)
     frame = pd.DataFrame({"user": user, "item": item, "overall": overall, "rooms": rooms, "food": food})
-    items = pd.DataFrame({"item": range(60), "place": ["North", "South"] * 30, "price": range(60, 120)})
+    places = ["North", "South"] * 30
+    items = pd.DataFrame({"item": range(60), "place": places, "price": range(60, 120)})
     return read_ratings(frame, items=items)
 
 

@@ -33,7 +33,8 @@ def check_suits(model: Estimator, ratings: Ratings) -> None:
         raise MccfError(about_model(model, "learns from criteria ratings, and this data has none."))
     cost = cost_of(model, ratings)
     name = method_name(str(model))
-    check_memory(cost.memory, f"On {ratings.n_users:,} users and {ratings.n_items:,} items, " + name)
+    sizes = f"{ratings.n_users:,} users and {ratings.n_items:,} items"
+    check_memory(cost.memory, f"On {sizes}, " + name)
     if cost.seconds:
         check_time(cost.seconds, "A fit of " + name, model._why_slow(ratings))
 

@@ -52,7 +52,8 @@ class Network(BuiltIn):
 
     def estimate(self, pairs: Pairs) -> Estimates:
         # All cold users get one answer for an item, so each distinct pair is computed once.
-        keys = (pairs.users.astype(np.int64) + 1) * (self.trainset.n_items + 1) + pairs.items + 1
+        n_item_codes = self.trainset.n_items + 1
+        keys = (pairs.users.astype(np.int64) + 1) * n_item_codes + (pairs.items + 1)
         _, distinct, inverse = np.unique(keys, return_index=True, return_inverse=True)
         user_embeddings, item_embeddings = self._embeddings()
         inputs = np.hstack([user_embeddings[pairs.users[distinct]], item_embeddings[pairs.items[distinct]]])
@@ -83,7 +84,8 @@ class Network(BuiltIn):
         """Return the layers of the tower with this name."""
         weights = self.arrays[tower]
         n_layers = sum(name.startswith("layers.") for name in weights) // 2
-        return [Layer(weights[f"layers.{layer}.weight"], weights[f"layers.{layer}.bias"]) for layer in range(n_layers)]
+        prefixes = [f"layers.{number}" for number in range(n_layers)]
+        return [Layer(weights[f"{prefix}.weight"], weights[f"{prefix}.bias"]) for prefix in prefixes]
 
     def to_ratings(self, name: str, stars: np.ndarray, scales: list[Scale]) -> np.ndarray:
         """Put stars on their own scales. A column that `constant_columns` noted under `name` gets its one value."""

@@ -66,7 +66,9 @@ def multiplied_out(layers: list[Layer], user_parts: np.ndarray, item_parts: np.n
     n_checks = len(units) - len(product)
     is_check = np.arange(len(units)) < n_checks
     summary = np.vstack([is_check, np.eye(len(units))[n_checks:]])
-    return [Layer(units[:, :-1], units[:, -1]), Layer(summary, np.zeros(len(summary)))]
+    checking_layer = Layer(units[:, :-1], units[:, -1])
+    summing_layer = Layer(summary, np.zeros(len(summary)))
+    return [checking_layer, summing_layer]
 
 
 def _cost(layers: list[Layer]) -> int:
