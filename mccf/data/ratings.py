@@ -110,11 +110,6 @@ class Ratings:
         return f"<Ratings {self.about.title}: {self.sizes}, {criteria}, scale {self.scale}>"
 
     @property
-    def old_spellings(self) -> dict[str, dict[str, str]]:
-        """To be deleted once `datasets/stacking.py` uses `duplicate_ids`."""
-        return self.original_ids
-
-    @property
     def sizes(self) -> str:
         """The numbers of ratings, users and items, in words."""
         return f"{counted(len(self), 'rating')}, {counted(self.n_users, 'user')}, {counted(self.n_items, 'item')}"

@@ -2,9 +2,7 @@
 
 from mccf.errors import MccfError
 from mccf.migrations.models import upgrade_model
-from mccf.models.artifact import UnsavableModel as UnsavableModel
 from mccf.models.artifact import from_artifact
-from mccf.models.artifact import to_artifact as to_artifact
 from mccf.models.base import Model
 from mccf.models.registry import METHODS, model_class
 from mccf.storage.files import DamagedFile, PathLike, read_arrays

@@ -119,6 +119,13 @@ def test_a_replay_and_the_learners_state():
     assert resumed.table()["log_loss"].to_dict() == pytest.approx(EXPECTED["resumed"])
 
 
+def test_the_learners_state_of_format_2():
+    path = FIXTURES / "format-2" / "learners.npz"
+    assert read_arrays(path, "learners", header_only=True)[0]["format"] == 2
+    resumed = mccf.replay(FOLDER / "next-day.csv", ["logistic", "bayes"], resume=path, progress=False)
+    assert resumed.table()["log_loss"].to_dict() == pytest.approx({"logistic": 0.68270111, "bayes": 0.62180109})
+
+
 def test_the_dashboards_plan(cache):
     (cache / "plans").mkdir()
     shutil.copy(FOLDER / "plan.json", cache / "plans" / f"{EXPECTED['digest']}.json")
