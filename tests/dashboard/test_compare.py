@@ -3,15 +3,20 @@
 import io
 import json
 import re
+import shlex
+import tomllib
 
+import pandas as pd
 import pytest
 import streamlit as st
 
 import mccf
+from mccf.dashboard.compare import export
 from mccf.data.datasets import catalogue
+from mccf.evaluation.metrics import METRICS
 from mccf.experiments.plan import Plan
 from tests.dashboard.test_pages import labelled, opened, ran, text_of
-from tests.helpers import ratings_frame
+from tests.helpers import ratings_frame, run_command
 
 FRAME = ratings_frame()
 RATINGS = mccf.read_ratings(FRAME)
@@ -85,3 +90,64 @@ def test_criteria_marks_each_columns_best(results):
         least = min(by_criterion[criterion] for by_criterion in errors)
         assert f"<b>{least:.4f}</b>" in text_of(app)
         assert {label for label in bars["text"] if "<b>" in label} == {f"<b>{least:.3f}</b>"}
+
+
+def exported(monkeypatch, **query):
+    """Open the Export tab, and return the page with a function that makes each download."""
+    downloads = {}
+    monkeypatch.setattr(export, "download", lambda label, make, file_name, kind: downloads.update({file_name: make}))
+    return page(tab="Export", **query), downloads
+
+
+def printed_table(app, data):
+    """Run the page's command, on a file with the same ratings."""
+    _, subcommand, _, *options = shlex.split(app.code[0].value)
+    return pd.read_csv(io.StringIO(run_command(subcommand, data, *options, "--format", "csv").stdout))
+
+
+def test_with_the_winner_hidden_every_export_names_the_winner_on_the_screen(results, monkeypatch, tmp_path):
+    hidden, *shown = results.table()["RMSE"].sort_values().index
+    labels = results._comparison.labels
+    app, downloads = exported(monkeypatch, hide=hidden, metric="RMSE")
+    assert f"{labels[shown[0]]} has the lowest RMSE of those shown" in text_of(app)
+
+    FRAME.to_csv(tmp_path / "ratings.csv", index=False)
+    assert printed_table(app, tmp_path / "ratings.csv").sort_values("RMSE")["method"].tolist() == shown
+
+    study = tomllib.loads(downloads["study.toml"]())
+    assert sorted(study["methods"]) == sorted(shown)
+    assert set(pd.read_csv(io.BytesIO(downloads["predictions.csv"]()))["method"]) == set(shown)
+
+    report = downloads["report.html"]().partition("<body>")[2]
+    assert labels[hidden] not in report and labels[shown[0]] in report
+    assert f"<b>{results.table().loc[shown[0], 'RMSE']:.4f}</b>" in report
+    assert "RMSE of A minus B" in report
+
+
+def test_exports_have_the_metrics_and_the_people_on_the_screen(results, monkeypatch, tmp_path):
+    Plan(["popular", "baseline"], folds=2).save(RATINGS)
+    with_lists = mccf.compare(RATINGS, ["popular", "baseline"], folds=2, top_n=["popular"], progress=False)
+    recall = with_lists.list_quality(k=3).loc[("returning", "popular"), "catalogue_recall"]
+    app, downloads = exported(monkeypatch, question="lists", people="returning", k="3")
+
+    FRAME.to_csv(tmp_path / "ratings.csv", index=False)
+    printed = printed_table(app, tmp_path / "ratings.csv").set_index("method")
+    assert printed.loc["popular", "catalogue_recall_returning"] == pytest.approx(recall) and "MAE" not in printed
+    assert tomllib.loads(downloads["study.toml"]())["metrics"][0] == "catalogue_recall_returning"
+    report = downloads["report.html"]()
+    assert "Returning users only." in report and f"<b>{recall:.4f}</b>" in report
+
+
+def test_a_new_metric_needs_no_edit_to_reach_the_page_and_its_exports(results, monkeypatch):
+    class BigMisses(mccf.RatingMetric):
+        label = "Big misses"
+
+        def loss(self, truth, prediction):
+            return abs(prediction - truth) >= 2
+
+    monkeypatch.setitem(METRICS, "BigMisses", BigMisses())
+    lowest = results.table()["BigMisses"].min()
+    app, downloads = exported(monkeypatch, metric="BigMisses")
+    assert f"has the lowest Big misses ({lowest:.4f})" in text_of(app)
+    assert "BigMisses" in app.code[0].value and "Big misses of A minus B" in downloads["report.html"]()
+    assert f"<b>{lowest:.4f}</b>" in text_of(page(sort="BigMisses"))

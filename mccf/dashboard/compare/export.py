@@ -11,12 +11,12 @@ from mccf.dashboard.shared.text import download
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.predictions import prediction_frames
 from mccf.experiments.scores import FIT_SECONDS, choose_columns
-from mccf.experiments.study_file import study_text
 from mccf.report.compare.answer import command_block, report_html
 from mccf.report.compare.question import Question
 from mccf.report.compare.tables import results_table
 from mccf.report.files import frames_as_bytes
 from mccf.report.folds import folds_as_zip
+from mccf.report.repeat import study_text
 
 
 def export(question: Question) -> None:
@@ -37,7 +37,7 @@ def export(question: Question) -> None:
 
 def _downloads(question: Question) -> None:
     comparison = question.comparison
-    study = partial(study_text, comparison.experiment, question.config, comparison.metrics)
+    study = partial(study_text, comparison, question.config, question.metric_names)
     folds = partial(folds_as_zip, comparison.ratings, comparison.experiment.split)
     with st.container(horizontal=True):
         download("HTML report", partial(report_html, question), "report.html", "primary")

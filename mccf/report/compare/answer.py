@@ -188,7 +188,7 @@ def _how_to_repeat(question: Question) -> Iterator[Block]:
 
 def command_block(question: Question) -> Code:
     """Return the command that gives the question's table of results."""
-    return Code(repeat_command(question.comparison, question.config), "bash")
+    return Code(repeat_command(question.comparison, question.config, question.metric_names), "bash")
 
 
 def _provenance(question: Question) -> Iterator[Block]:
