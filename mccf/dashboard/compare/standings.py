@@ -8,6 +8,7 @@ from mccf.dashboard.answer import show_table
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.workspace import MANY_RATINGS
 from mccf.evaluation.base import Metric
+from mccf.evaluation.variant import original
 from mccf.experiments.scores import metrics_among
 from mccf.report.answer import Table
 from mccf.report.compare.captions import GROUP_LABELS
@@ -31,9 +32,8 @@ def standings(question: Question) -> None:
     comparison = question.comparison
     metrics = metrics_among(question.columns)
     by_name = {metric.name: metric for metric in metrics}
-    chosen = next(metric for metric in metrics if question.narrowed(metric) is question.metric)
     is_flat = widgets.toggle("flat", "One ranking, without groups")
-    sorted_by = by_name[widgets.choice("sort", "Sort by", by_name, chosen.name)]
+    sorted_by = by_name[widgets.choice("sort", "Sort by", by_name, original(question.metric).name)]
     is_reversed = widgets.choice("sort_from", "Sort from", ["best", "worst"], "best") == "worst"
 
     methods = _sorted_methods(question, sorted_by, is_reversed)

@@ -11,6 +11,7 @@ from mccf.evaluation.choice import find_metric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.cutoffs import at_each_k
 from mccf.evaluation.people import EVERYONE, for_people
+from mccf.evaluation.variant import original
 from mccf.experiments import breakdowns, scores, tuning
 from mccf.experiments.comparison import Comparison, mean_and_deviation
 from mccf.experiments.paired_tests import best_and_tied
@@ -54,7 +55,7 @@ def results_table(
             shown.append(Number(FIT_SECONDS, column_label(column), "z.2f"))
             continue
         metric = measured[column]
-        if tested is None or metric is tested:
+        if tested is None or metric.name == tested.name:
             best, tied = best_and_tied(comparison, metric, config, methods)
         else:
             best, tied = comparison.best(metric, config, methods), set()
@@ -73,7 +74,7 @@ def _results_explained(
         sentences.append(f"{captions.people_labels(comparison)[people]} only.")
     sentences += captions.marks_explained(scores.metrics_among(columns), comparison)
     if tested is not None:
-        sentences.append(f"With this many ratings, only the chosen metric, {tested.label}, is tested.")
+        sentences.append(f"With this many ratings, only the chosen metric, {original(tested).label}, is tested.")
     if FIT_SECONDS in columns:
         sentences.append(captions.FIT_EXPLAINED)
     if people is None:
