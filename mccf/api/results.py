@@ -19,6 +19,7 @@ from mccf.report.answer import Table
 from mccf.report.compare.question import Question
 from mccf.report.compare.tables import results_table
 from mccf.storage.files import PathLike
+from mccf.storage.inputs import check_outputs
 
 
 class Results(Comparison):
@@ -484,6 +485,7 @@ class Results(Comparison):
         from mccf.report.compare.answer import report_html
         from mccf.report.document import write_document
 
+        check_outputs([path])
         comparison = self._comparison
         options = comparison.config(**config)
         if metrics is None and len(options.ks) > 1:
