@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One more than two cores, because the tests of browsers and processes spend much of their time waiting.
+TEST_PROCESSES ?= 3
 
 .PHONY: run test lint
 
@@ -8,7 +10,7 @@ run: .venv/installed
 
 # Many tests start processes, and without stored bytecode each would compile mccf again.
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $(TEST_PROCESSES) --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

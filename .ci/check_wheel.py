@@ -17,10 +17,13 @@ PAGES = [path.stem for path in (ROOT / "pages").glob("*.py")]
 
 
 def files_under(folder: Path) -> set[Path]:
+    """Return the files in a folder and its subfolders, apart from bytecode."""
     return {path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"}
 
 
 def main(scratch: Path) -> None:
+    """Install the wheel under `scratch`, and check that the command and every page work from it."""
+
     def run(*command: object) -> str:
         return subprocess.check_output(list(map(str, command)), cwd=scratch / "work", text=True)
 
@@ -29,7 +32,8 @@ def main(scratch: Path) -> None:
     os.environ.pop("MCCF_DATA", None)
     run(sys.executable, "-m", "build", "--wheel", "--outdir", scratch, ROOT)
     run(sys.executable, "-m", "venv", scratch / "env")
-    python, mccf = scratch / "env/bin/python", scratch / "env/bin/mccf"
+    python = scratch / "env/bin/python"
+    mccf = scratch / "env/bin/mccf"
     site = Path(run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip())
     run(python, "-m", "pip", "install", "--quiet", "--no-deps", *scratch.glob("*.whl"))
     # The dependencies are borrowed, which saves minutes. A folder added so doesn't bring its editable installs.

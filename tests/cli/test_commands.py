@@ -1,3 +1,5 @@
+"""Each command gives the right output, loads no more than it needs, and refuses bad input briefly."""
+
 import json
 import subprocess
 import sys
@@ -119,10 +121,10 @@ def test_a_saved_model_meets_newer_ratings(method, line):
         result = CliRunner().invoke(cli, f"recommend new.csv --k 99 --format json {options}".split())
         return pd.DataFrame(json.loads(result.stdout)), result.stderr
 
-    items, said = recommend("--model m.mccf --user 7 --save-model n.mccf")
-    assert line in said and set(best[:2]).isdisjoint(items["item"])
-    items, said = recommend("--model n.mccf --user fresh")
-    assert line not in said and "unknown" not in said
+    items, messages = recommend("--model m.mccf --user 7 --save-model n.mccf")
+    assert line in messages and set(best[:2]).isdisjoint(items["item"])
+    items, messages = recommend("--model n.mccf --user fresh")
+    assert line not in messages and "unknown" not in messages
     assert len(items) == 24 and best[0] not in set(items["item"])
     lists, _ = recommend("--model m.mccf --all")
     assert lists.merge(later).empty and "fresh" in set(lists["user"])
@@ -143,8 +145,8 @@ def test_recommend():
     assert {row["item"] for row in front} == set(candidates["item"]) - set(beaten)
     header = run("recommend r.csv --model m.mccf --pareto Food,rooms").splitlines()[0]
     assert header.split() == ["Name", "Food", "Rooms", "Predicted", "Reviews"]
-    said = CliRunner().invoke(cli, "recommend r.csv --model m.mccf --method knn --rate 100=5 --rate typo=4").stderr
-    assert "have no effect" in said and "with the id 'typo'" in said
+    messages = CliRunner().invoke(cli, "recommend r.csv --model m.mccf --method knn --rate 100=5 --rate typo=4").stderr
+    assert "have no effect" in messages and "with the id 'typo'" in messages
     held_out = run("recommend r.csv --user 3 --method constant --held-out --threshold 3 --format json")
     rated = ratings_frame().query("user == '3'")
     expected = {row.item: "hit" if row.overall >= 3 else "false alarm" for row in rated.itertuples()}

@@ -13,6 +13,7 @@ from click.testing import CliRunner, _NamedTextIOWrapper
 import mccf
 from mccf.cli.main import cli
 from mccf.data.splits import Split
+from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import method_specs
 from mccf.online.demo import demo_log
@@ -103,7 +104,7 @@ def test_python_has_the_same_protection(tmp_path, monkeypatch):
     before = contents()
     ratings = mccf.read_ratings("r.csv", items="names.csv")
     model = mccf.make_model("constant").fit(ratings)
-    results = mccf.Results(Experiment(ratings, method_specs("constant"), Split()), {})
+    results = mccf.Results(Comparison(Experiment(ratings, method_specs("constant"), Split()), {}))
     monkeypatch.chdir("sets")
     for write in (model.save, ratings.save, results.report, lambda path: mccf.replay("demo", output=path)):
         for name in ("r.csv", "hard.csv", "names.csv"):

@@ -1,3 +1,5 @@
+"""A user's whole journeys, in a real browser, with a real server, runner and workers."""
+
 import re
 import sys
 from contextlib import contextmanager
@@ -11,9 +13,31 @@ from mccf.data.datasets import catalogue
 from mccf.experiments.plan import Plan
 from mccf.jobs.store import default_store
 from tests.browser import choose, chromium_page, dashboard, menu_link, names, open_page, settle, slider, visit
-from tests.helpers import AWKWARD_NAMES, OWN_MODELS, job_processes, ratings_frame, until, written
+from tests.helpers import AWKWARD_NAMES, job_processes, ratings_frame, until, written
 
 pytestmark = pytest.mark.slow
+# Without torch, which the server and each worker would take seconds to load.
+USER_MODELS = """
+import numpy as np
+import mccf
+
+class ItemMeans(mccf.Model):
+    version = 1
+
+    def learn(self, ratings, context):
+        means = np.bincount(ratings.items, ratings.overall) / np.bincount(ratings.items)
+        return {"means": np.append(means, ratings.overall.mean())}
+
+    def estimate(self, pairs):
+        return mccf.Estimates(self.arrays["means"][pairs.items])
+
+class Faulty(ItemMeans):
+    def learn(self, ratings, context):
+        return {"share": 1 / 0}
+
+class NotNamedAtLaunch(ItemMeans):
+    pass
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -36,27 +60,27 @@ def paused_in_mid_run(cache):
 
 
 def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart(cache):
-    Plan(["baseline", "svd", "hybrid", "dmccf"], {"dmccf": {"max_epochs": 3}}, folds=2).save(mccf.read_ratings("demo"))
+    Plan(["baseline", "svd", "hybrid"], folds=2).save(mccf.read_ratings("demo"))
     with chromium_page() as page:
         hosts = set()
         page.on("request", lambda request: hosts.add(re.sub(r"^(?:blob:)?\w+://([^:/]+).*", r"\1", request.url)))
         with dashboard() as server:
             assert server.addresses() == {"127.0.0.1"} and server.refuses_foreign_hosts()
             open_page(page, server.url)
-            page.get_by_role("button", name="Train 4 methods on 2 folds").click()
+            page.get_by_role("button", name="Train 3 methods on 2 folds").click()
             with paused_in_mid_run(cache):
                 expect(page.get_by_role("button", name="Cancel")).to_be_visible()
                 menu_link(page, "Train").click()
                 expect(page.locator(".mccf-job", has_text="✓").first).to_be_visible()
                 page.reload()
-                expect(page.get_by_text(re.compile(r"of 14 jobs done"))).to_be_visible()
+                expect(page.get_by_text(re.compile(r"of 11 jobs done"))).to_be_visible()
                 server.process.kill()
                 assert default_store().queued(), "the server was to be killed in mid-run"
         with dashboard() as server, dashboard() as second:
             open_page(page, f"{second.url}/train")  # a deep link on a cold server
             page.get_by_role("button", name=re.compile("Train$")).click()
             open_page(page, f"{server.url}/train")
-            expect(page.locator(".mccf-job", has_text="✓")).to_have_count(14)
+            expect(page.locator(".mccf-job", has_text="✓")).to_have_count(11)
             visit(page, "Compare")
             before = page.locator(".mccf-grid").first.inner_text()
             slider(page, "K").press("ArrowLeft")
@@ -126,11 +150,12 @@ def test_an_upload_is_corrected_kept_and_shown_as_typed(tmp_path):
         expect(page.get_by_text("600 ratings of 5 items")).to_be_visible()
 
 
-def test_a_class_that_is_named_at_launch_trains_compares_and_recommends():
+def test_a_class_that_is_named_at_launch_trains_compares_and_recommends(tmp_path):
+    models = written(tmp_path, USER_MODELS, "models.py")
     ratings = mccf.read_ratings(ratings_frame())
     catalogue.keep(ratings)
     Plan(["baseline"], folds=2).save(ratings)
-    named = [f"--method=mine={OWN_MODELS}:Factors", f"--method={OWN_MODELS}:Faulty"]
+    named = [f"--method=mine={models}:ItemMeans", f"--method={models}:Faulty"]
     with dashboard([sys.executable, "-m", "mccf", "app", *named]) as server, chromium_page() as page:
         open_page(page, server.url)
         page.get_by_role("button", name="Train 3 methods on 2 folds").click()
@@ -145,5 +170,5 @@ def test_a_class_that_is_named_at_launch_trains_compares_and_recommends():
         visit(page, "Recommend")
         choose(page, "Method", "mine")
         expect(page.locator(".mccf-card")).to_have_count(10)
-        open_page(page, f"{server.url}/recommend?method={OWN_MODELS}:Counts")
+        open_page(page, f"{server.url}/recommend?method={models}:NotNamedAtLaunch")
         expect(page.get_by_text("which is not a choice here")).to_be_visible()

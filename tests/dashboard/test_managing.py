@@ -1,3 +1,5 @@
+"""Downloading, importing, renaming and removing data sets, in a real browser."""
+
 import pytest
 from playwright.sync_api import expect
 

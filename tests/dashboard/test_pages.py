@@ -1,3 +1,5 @@
+"""Every page, through Streamlit's test harness, with an empty cache and with a full one."""
+
 import html
 import json
 import shlex

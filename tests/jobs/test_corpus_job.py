@@ -78,8 +78,8 @@ def test_the_item_noun_is_the_jobs_though_the_data_was_stored_with_another(revie
 
 
 def test_the_stamp_covers_the_text_code_and_no_fits_does():
-    own = {f"mccf.insight.text.{name}" for name in ("corpus", "index", "tokens", "discovery", "languages")}
-    assert own <= stamp.covered_modules(CORPUS, "themes") - stamp.covered_modules(FOLD, "svd")
+    text_modules = {f"mccf.insight.text.{name}" for name in ("corpus", "index", "tokens", "discovery", "languages")}
+    assert text_modules <= stamp.covered_modules(CORPUS, "themes") - stamp.covered_modules(FOLD, "svd")
 
 
 def test_it_can_be_cancelled_resumed_listed_and_cleared(reviews, no_runner, cache):

@@ -20,7 +20,7 @@ from mccf.jobs.store import ACTIVE, State, default_store
 from tests.helpers import OWN_MODELS, ROOT, command, free_port, job_processes, ratings_frame, run_command, until
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")]
-SLOW = ["--set", "svd.n_epochs=1500", "--set", "svd.n_factors=1000"]
+SLOW = ["--set", "svd.n_epochs=1000", "--set", "svd.n_factors=1000"]
 
 
 @pytest.fixture

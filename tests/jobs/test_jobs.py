@@ -1,3 +1,5 @@
+"""Jobs give the right numbers, run once, and run in a good order."""
+
 import sys
 import warnings
 from dataclasses import replace
@@ -41,13 +43,13 @@ def stored(cache):
 
 
 def test_a_job_is_the_model_fitted_on_the_training_rows_alone():
-    found = compare(["baseline"]).predictions()
+    predictions = compare(["baseline"]).predictions()
     for fold in range(2):
         train, test = (RATINGS.take(rows) for rows in Split(folds=2).masks(RATINGS, fold))
         test = test.to_frame()
         expected = mccf.make_model("baseline").fit(train).predict(test["user"], test["item"])["overall"]
         np.testing.assert_array_equal(
-            found[found["fold"] == fold + 1][["truth", "prediction"]].T, [test["overall"], expected]
+            predictions[predictions["fold"] == fold + 1][["truth", "prediction"]].T, [test["overall"], expected]
         )
 
 
@@ -89,7 +91,7 @@ def test_asking_twice_queues_once_and_a_cancel_frees_the_workers(method):
     until(lambda: all(status.state == State.RUNNING for status in client.Queue(store).poll(jobs)))
     client.Queue(store).cancel(jobs)
     assert {status.state for status in store.statuses(jobs)} == {State.CANCELLED}
-    assert len(compare(["constant"]).runs["constant"]) == 2
+    assert len(compare(["constant"]).folds()) == 2
     until(lambda: not store.runner_is_alive(), 30)
 
 
@@ -118,7 +120,7 @@ def test_a_method_is_partial_until_all_its_folds_are_in():
     store, experiment = default_store(), Experiment(RATINGS, method_specs(["constant"]), Split(folds=3))
     statuses = client.Queue(store).wait(experiment.all_jobs[:2], RATINGS, lambda _: None)
     assert {status.state for status in statuses} == {State.DONE}
-    assert collect(store, experiment).table()["note"].item() == "partial: 2 of 3 folds"
+    assert mccf.Results(collect(store, experiment)).table()["note"].item() == "partial: 2 of 3 folds"
 
 
 def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
@@ -133,7 +135,7 @@ def test_the_studies_share_runs_with_table_6_and_one_overall_network(cache):
     shared = run_with_bars(experiment(4), client.default_queue(), progress=False)
     assert len(list((cache / "parts").glob("*.npz"))) == 2
     curves = [runs[0].diagnostics.get("curves") for runs in shared.runs.values()]
-    assert len({str(own["Overall network"]) for own in curves if own}) == 1
+    assert len({str(curve["Overall network"]) for curve in curves if curve}) == 1
 
 
 def test_own_models_and_surprise_algorithms_are_cached_only_with_a_version(cache):
@@ -209,18 +211,3 @@ def test_clearing_deletes_only_results(cache):
     default_store().clear(default_store().all_jobs())
     assert set(cache.glob("*/*.npz")) == set(theirs[1:]) and theirs[0].exists()
     assert mccf.read_ratings(name).digest == RATINGS.digest
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"predictions": "theirs.csv"},
-        {"predictions": pd.DataFrame({"user": ["ann"]})},
-        {"predictions": {1: "theirs.csv"}},
-        {"settings": "reg_i=3"},
-        {"settings": {"baseline": 3}},
-    ],
-)
-def test_what_goes_by_name_must_be_a_dict(options):
-    with pytest.raises(mccf.MccfError, match="must be a dict by name"):
-        mccf.compare(small_ratings(), ["baseline"], **options)

@@ -1,3 +1,5 @@
+"""Tuning sees no test row, chooses its best trial, and reuses and resumes its work."""
+
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,6 +43,10 @@ def trials():
     return [job for job in default_store().all_jobs() if job.kind == TRIAL]
 
 
+def tried(run):
+    return [(trial["settings"], trial["score"]) for trial in run.job["trials"]]
+
+
 def compare(ratings=RATINGS, methods=("baseline",), tune=4, **more):
     return mccf.compare(ratings, list(methods), **{"folds": 2, "progress": False} | more, tune=tune)
 
@@ -54,15 +60,17 @@ def test_test_rows_can_not_change_what_is_chosen(split):
         criteria_values=np.where(test[:, None], 1.0, RATINGS.criteria_values),
     )
     first, second = (compare(ratings, ["svd"], 10, split=split) for ratings in (RATINGS, other))
-    searches = [[(own["settings"], own["score"]) for own in r.runs["svd"][1].job["trials"]] for r in (first, second)]
+    runs = [results._comparison.runs["svd"][1] for results in (first, second)]
+    searches = list(map(tried, runs))
     assert searches[0] == searches[1] and len({score for _, score in searches[0]}) == 10
-    assert np.array_equal(*(results.runs["svd"][1].arrays["expected"] for results in (first, second)))
+    assert np.array_equal(runs[0].arrays["expected"], runs[1].arrays["expected"])
     assert first.folds()["RMSE"][1] != second.folds()["RMSE"][1]
 
 
 def test_the_choice_is_the_best_trial_by_hand_and_is_what_the_fold_is_fitted_with():
     results = compare(methods=["baseline", "constant"], tune_for="MAE")
-    run = results.runs["baseline"][0]
+    comparison = results._comparison
+    run = comparison.runs["baseline"][0]
     training, split, parts = validation(RATINGS, Split("random", 2), 0)
 
     def error(settings, ratings, train, test):
@@ -81,16 +89,18 @@ def test_the_choice_is_the_best_trial_by_hand_and_is_what_the_fold_is_fitted_wit
         error(row["settings"], RATINGS, *Split("random", 2).masks(RATINGS, 0))
     )
 
-    (beside,) = against_defaults(results, ["MAE"], results.config()).itertuples()
+    (beside,) = against_defaults(comparison, ["MAE"], comparison.config()).itertuples()
     assert beside.default == compare(tune=None).table().loc["baseline", "MAE"]
-    assert results.labels == {"baseline": "Baseline estimates (tuned)", "constant": "Constant"}
+    assert comparison.labels == {"baseline": "Baseline estimates (tuned)", "constant": "Constant"}
 
 
 def test_a_larger_budget_reuses_the_trials_and_a_given_setting_stays():
     compare(settings={"baseline": {"reg_u": 15}})
     times = {job.key: default_store().result_path(job).stat().st_mtime_ns for job in trials()}
     chosen = compare(tune=6, settings={"baseline": {"reg_u": 15}}).chosen()
-    assert (len(times), len(trials())) == (8, 12) and [list(own) for own in chosen["settings"]] == [["reg_i"]] * 2
+    assert (len(times), len(trials())) == (8, 12) and [list(settings) for settings in chosen["settings"]] == [
+        ["reg_i"]
+    ] * 2
     assert all(
         default_store().result_path(job).stat().st_mtime_ns == times[job.key] for job in trials() if job.key in times
     )
@@ -114,15 +124,16 @@ def test_a_cancelled_search_stops_its_trials_and_resumes_to_the_same_choice(tmp_
 @pytest.mark.processes
 def test_a_users_model_is_tuned_past_settings_that_fail_and_leaves_nothing_behind():
     results = compare(methods=[Shifted()], tune=16)
-    assert all(abs(own["shift"]) < 0.4 for own in results.chosen()["settings"])
-    assert "Too low." in [trial["reason"] for run in results.runs["Shifted"] for trial in run.job["trials"]]
+    assert all(abs(settings["shift"]) < 0.4 for settings in results.chosen()["settings"])
+    assert "Too low." in [trial["reason"] for run in results._comparison.runs["Shifted"] for trial in run.job["trials"]]
     assert not default_store().all_jobs()
 
 
 def test_a_ranker_is_tuned_for_its_lists():
     results = compare(methods=["graph-filter"], tune=2, tune_for="RMSE", top_n=True)
     assert results.chosen()["metric"].tolist() == ["catalogue_recall"] * 2
-    assert len(results.top_n_runs["graph-filter"]) == len(results.defaults.top_n_runs["graph-filter"]) == 2
+    for tuned_or_not in (results._comparison, results._comparison.defaults):
+        assert len(tuned_or_not.top_n_runs["graph-filter"]) == 2
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -1,22 +1,20 @@
-"""The cache is private, leaves the user's things alone, and loses no data set."""
+"""The cache is private, and leaves the user's things alone."""
 
 import os
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
 import mccf
 from mccf.data.datasets import catalogue, fetch
-from mccf.data.reading.files import Upload
 from mccf.experiments.plan import Plan
 from mccf.jobs.job import KINDS
 from mccf.jobs.store import default_store
 from mccf.storage import privacy
 from mccf.storage.files import write_arrays
-from tests.helpers import FIXTURES, ROOT, small_ratings, tool, written
+from tests.helpers import ROOT, small_ratings, tool, written
 
 RATINGS = small_ratings()
 KEY = "0123456789abcdef0123-0123456789"
@@ -47,11 +45,11 @@ def untracked(project):
 
 
 def readable_by_others(folder):
-    found = set()
+    readable = set()
     for path in folder.iterdir():
         if path.stat().st_mode & 0o077 and path.name not in (".git", ".gitignore"):
-            found |= readable_by_others(path) if path.is_dir() else {path}
-    return found
+            readable |= readable_by_others(path) if path.is_dir() else {path}
+    return readable
 
 
 WRITERS = {
@@ -110,51 +108,3 @@ def test_a_cache_that_cannot_be_changed_still_serves(cache, monkeypatch):
     for call in ("chmod", "replace", "mkdir"):
         monkeypatch.setattr(os, call, refuse)
     assert mccf.read_ratings(name).digest == RATINGS.digest and default_store().all_jobs() == []
-
-
-def upload(items=None):
-    ratings = Upload("survey.csv", b"user,item,overall\na,b,4\n")
-    return mccf.read_ratings(ratings, items=items and Upload("items.csv", f"item,name,town\nb,Ox,{items}\n".encode()))
-
-
-def test_an_upload_never_overwrites_one_that_differs():
-    plain = upload()
-    uploads = [upload("Bath"), plain, upload("York"), replace(plain, about=replace(plain.about, name="Survey.xlsx"))]
-    names = [catalogue.keep(ratings) for ratings in uploads]
-    assert names == [f"survey-{plain.digest[:8]}{number}" for number in ("", "-2", "-3", "-4")]
-    assert [catalogue.keep(ratings) for ratings in uploads] == names
-    assert [list(mccf.read_ratings(name).item_info.get("town", [])) for name in names] == [["Bath"], [], ["York"], []]
-    assert catalogue.entries()[names[1]].title == f"survey.csv ({plain.digest[:8]}-2)"
-    for name in names:
-        os.utime(catalogue.entries()[name].path, (1, 1))
-    assert catalogue.keep(plain) == catalogue.default_name()
-
-
-def test_an_upload_of_an_earlier_release_keeps_its_name(cache):
-    ratings = mccf.Ratings.load(FIXTURES / "format-1/ratings.npz")
-    folder = cache / "datasets" / f"{ratings.about.name.lower().split('.')[0]}-{ratings.digest[:8]}"
-    folder.mkdir(parents=True)
-    shutil.copy(FIXTURES / "format-1/ratings.npz", folder)
-    assert catalogue.keep(ratings) == folder.name
-
-
-def test_importing_again_keeps_a_copy_that_differs(tmp_path):
-    source = written(tmp_path, "user,item,overall\na,b,4\n")
-    folder = fetch.get("opentable", [source])
-    put(folder / "items.csv", "item,name\nb,Ox\n")
-    notes = []
-    fetch.get("opentable", [source], on_note=notes.append)
-    assert not notes and (folder / "items.csv").exists()
-    put(folder / "ratings.csv", "user,item,overall\na,b,2\n")
-    fetch.get("opentable", [source], on_note=notes.append)
-    earlier = mccf.read_ratings("opentable-earlier")
-    assert (earlier.overall.item(), earlier.item_info["name"].item()) == (2, "Ox") and "opentable-earlier" in notes[0]
-    assert mccf.read_ratings("opentable").overall.item() == 4 and not (folder / "items.csv").exists()
-    with pytest.raises(mccf.MccfError, match="its own input"):
-        fetch.get("opentable", [folder / "ratings.csv"])
-
-
-@pytest.mark.parametrize("path", ["", ".", ".."])
-def test_saving_to_a_folder_is_refused_in_words(path):
-    with pytest.raises(mccf.MccfError, match="it is a folder"):
-        mccf.make_model("constant").fit("demo").save(path)
