@@ -14,9 +14,8 @@ from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import MetricLike, choose_metrics
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
-from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
+from mccf.experiments.methods import LIST_OBJECTIVE, MethodSpec, NamedClasses, default_objective, method_specs
 from mccf.experiments.spec import ExperimentSpec
-from mccf.experiments.tuning import LIST_OBJECTIVE, default_objective
 from mccf.jobs.client import Queue, default_queue
 from mccf.messages import Text
 from mccf.report.study.sweep import Curve, check_chart_name, sweep_frame, write_chart

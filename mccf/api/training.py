@@ -13,8 +13,8 @@ from mccf.data.ratings import Ratings
 from mccf.data.splits import MAX_SEED
 from mccf.errors import whole_number
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import Experiment, methods_of
-from mccf.experiments.methods import MethodSpec, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import MethodSpec, method_specs, methods_of
 from mccf.experiments.running import run_experiment, run_one, warn_unless_cached
 from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.client import Queue, default_queue

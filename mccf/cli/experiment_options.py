@@ -45,8 +45,7 @@ def pop_spec(parameters: dict[str, Any]) -> ExperimentSpec:
 
 def load_methods(spec: ExperimentSpec) -> "list[MethodSpec]":
     """Return the methods that were typed, importing any that are classes in a user's file."""
-    from mccf.experiments.experiment import methods_of
-    from mccf.experiments.methods import import_classes
+    from mccf.experiments.methods import import_classes, methods_of
 
     if spec.methods is None:
         return methods_of(spec)

@@ -11,9 +11,8 @@ from mccf.data.reshape import with_test_rows
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_choice, whole_number
 from mccf.evaluation.choice import find_metric
-from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
+from mccf.experiments.methods import MethodSpec
 from mccf.experiments.spec import MAX_REPEATS, ExperimentSpec
-from mccf.experiments.tuning import tuned
 from mccf.jobs.job import FOLD, TOP_N, Job
 from mccf.messages import Text
 from mccf.models.cost import caution, check_suits
@@ -24,12 +23,6 @@ NO_LISTS_FOR_HELD_OUT_ITEMS = (
     "Whole-catalogue lists can find nothing when items are held out whole, since a list holds only items that "
     "have ratings in training. To evaluate lists, choose another split."
 )
-
-
-def methods_of(spec: ExperimentSpec, classes: NamedClasses | None = None) -> list[MethodSpec]:
-    """Return a specification's methods, checked, with their settings and their budget of trials."""
-    methods = method_specs(spec.methods, spec.settings, classes)
-    return tuned(methods, spec.tune, spec.tune_for)
 
 
 def split_of(spec: ExperimentSpec) -> Split:
@@ -184,12 +177,3 @@ class Experiment:
     def _with_methods(self, methods: list[MethodSpec]) -> "Experiment":
         with_lists = [method.name for method in methods if method.name in self.with_lists]
         return replace(self, methods=methods, top_n=with_lists)
-
-
-def split_data(
-    ratings: Ratings, test: Ratings | None, kind: str, folds: int, seed: int, holdout: float | None = None
-) -> tuple[Ratings, Split]:
-    """Return the ratings with any test rows, and their split."""
-    spec = ExperimentSpec(split=kind, folds=folds, seed=seed, holdout=holdout, test=test)
-    experiment = Experiment.of(spec, [], ratings, test)
-    return experiment.ratings, experiment.split

@@ -5,7 +5,7 @@ import sys
 import traceback
 import uuid
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -15,8 +15,10 @@ from weakref import WeakKeyDictionary
 from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
-from mccf.errors import MccfError, check_by_name, check_choice
+from mccf.errors import MccfError, check_by_name, check_choice, whole_number
 from mccf.evaluation.choice import find_metric
+from mccf.evaluation.variant import original
+from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.fingerprint import Fingerprint
 from mccf.jobs.job import FIT, FOLD, TOP_N, TRIAL, Job, OwnJob
 from mccf.jobs.stamp import current_stamp
@@ -28,6 +30,10 @@ from mccf.models.registry import DEFAULT_METHODS, METHODS, model_class
 from mccf.models.surprise.adapter import SurpriseAlgorithm
 from mccf.settings import as_choices, spelled_out
 
+MAX_TRIALS = 1_000
+RATING_OBJECTIVE = "RMSE"
+LIST_OBJECTIVE = "catalogue_recall"
+_NOT_OBJECTIVES = ("novelty", "coverage", "regret", "found_rating")  # a useless list can be the best by each of these
 _EFFORT_BY_KIND = {FOLD: 1, FIT: 1.25, TOP_N: 2}
 _BASE_ATTRIBUTES = vars(Model()).keys()  # every model has these, so they say nothing of a user's
 # A user's class without a version gets a random one, which lasts as long as the class does.
@@ -206,6 +212,12 @@ class MethodSpec:
         return f"{module}.{user_class.__qualname__}", settings
 
 
+def methods_of(spec: ExperimentSpec, classes: NamedClasses | None = None) -> list[MethodSpec]:
+    """Return a specification's methods, checked, with their settings and their budget of trials."""
+    methods = method_specs(spec.methods, spec.settings, classes)
+    return with_tuning(methods, spec.tune, spec.tune_for)
+
+
 def method_specs(
     methods: Any = None, settings: Mapping[str, Mapping[str, Any]] | None = None, classes: NamedClasses | None = None
 ) -> list[MethodSpec]:
@@ -298,6 +310,48 @@ def _as_literal(value: Any) -> Any:
         return ast.literal_eval(value)
     except (ValueError, SyntaxError):
         return value
+
+
+def with_tuning(methods: list[MethodSpec], trials: int | None, metric: str | None = None) -> list[MethodSpec]:
+    """Give the same number of trials to each method that has settings to search."""
+    if trials is not None:
+        trials = whole_number(Text("{tune}"), trials, 0, MAX_TRIALS)
+    if not trials:
+        if metric:
+            raise MccfError(Text("{tune_for} needs a number of trials in {tune}."))
+        return methods
+    if metric and not isinstance(metric, str):
+        raise MccfError(Text("{tune_for} takes the name of a built-in metric, such as 'RMSE'."))
+    if metric and not is_objective(metric):
+        cause = f"Useless lists can have the best {metric}, so it is nothing to tune for."
+        raise MccfError(cause, f"Try {LIST_OBJECTIVE}.")
+
+    budgeted = []
+    for method in methods:
+        if method.search_space:
+            method = replace(method, tuning=Tuning(trials, _objective(method.model, metric)))
+        budgeted.append(method)
+    return budgeted
+
+
+def is_objective(metric: str) -> bool:
+    """Return whether a search may optimise this metric."""
+    return original(find_metric(metric)).name not in _NOT_OBJECTIVES
+
+
+def default_objective(model: Model) -> str:
+    """Return the metric by which a method is judged unless the user names one."""
+    is_for_lists = model.ranks_by_chance or not model.predicts_ratings
+    return LIST_OBJECTIVE if is_for_lists else RATING_OBJECTIVE
+
+
+def _objective(model: Model, metric: str | None) -> str:
+    """Return the metric to tune for. A method that only ranks has no error to lower, so it keeps its default."""
+    if not metric:
+        return default_objective(model)
+    if find_metric(metric).needs_ratings and not model.predicts_ratings:
+        return default_objective(model)
+    return metric
 
 
 def import_classes(entries: Iterable[str]) -> tuple[list[str], dict[str, NamedClass]]:

@@ -8,8 +8,8 @@ from typing import Any
 from mccf.data.ratings import Ratings
 from mccf.data.reshape import dense_core
 from mccf.errors import MccfError
-from mccf.experiments.experiment import Experiment, methods_of, split_of
-from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs
+from mccf.experiments.experiment import Experiment, split_of
+from mccf.experiments.methods import MethodSpec, NamedClasses, method_specs, methods_of
 from mccf.experiments.spec import ExperimentSpec
 from mccf.models.registry import DEFAULT_METHODS, METHODS
 from mccf.options import String, WholeNumber, option

@@ -8,7 +8,7 @@ follow from these two classes. The command imports this module on starting, so i
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from mccf.errors import MccfError
 from mccf.evaluation.config import PROTOCOLS, EvalConfig
@@ -125,15 +125,7 @@ class _Cutoffs(Kind):
 
 
 @dataclass(frozen=True)
-class _Spec(Options):
-    @classmethod
-    def among(cls, values: Mapping[str, Any]) -> Self:
-        """Build the specification from its options among other values, such as a function's arguments."""
-        return cls(**{name: values[name] for name in cls.declared() if name in values})
-
-
-@dataclass(frozen=True)
-class ExperimentSpec(_Spec):
+class ExperimentSpec(Options):
     """What to train and how to test it, as the user said it. `Experiment.of` applies it to a data set."""
 
     methods: Any = option(
@@ -200,7 +192,7 @@ class ExperimentSpec(_Spec):
 
 
 @dataclass(frozen=True)
-class ViewSpec(_Spec):
+class ViewSpec(Options):
     """Which figures to show of an experiment's results. No job depends on it."""
 
     k: int | list[int] = option(

@@ -15,8 +15,8 @@ from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.cutoffs import AtK, at_each_k
 from mccf.evaluation.top_n_scorer import check_depth
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import Experiment, methods_of
-from mccf.experiments.methods import MethodSpec, method_specs
+from mccf.experiments.experiment import Experiment
+from mccf.experiments.methods import MethodSpec, method_specs, methods_of
 from mccf.experiments.outside import outside_runs
 from mccf.experiments.outside_files import prediction_files
 from mccf.experiments.scores import FIT_SECONDS, Column

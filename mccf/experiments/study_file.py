@@ -1,7 +1,5 @@
 """Read a study file, and check that each of its keys is known and holds the right kind of value."""
 
-import json
-import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,10 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mccf.data.reading.options import DataOptions
-from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError, check_choice
-from mccf.evaluation.config import EvalConfig
-from mccf.experiments.experiment import Experiment
 from mccf.experiments.spec import ExperimentSpec, ViewSpec
 from mccf.messages import worded
 from mccf.options import Kind, String
@@ -106,56 +101,3 @@ def _check_keys(keys: Mapping[str, Any], kinds: Mapping[str, Kind]) -> None:
             raise MccfError(f"`{key}` is no part of a study, since it changes no result.", "Give it when you run one.")
         check_choice("key", key, kinds)
         kinds[key].check_toml(key, value)
-
-
-def study_text(experiment: Experiment, config: EvalConfig, metrics: list[str]) -> str:
-    """The study file that repeats this view of the experiment. It names no code, so only our methods are in it."""
-    ours = [spec for spec in experiment.able if spec.is_ours]
-    split = experiment.split
-    keys: dict[str, Any] = {"methods": {spec.name: spec.reference for spec in ours}}
-    if all(spec.name == spec.reference for spec in ours):
-        keys["methods"] = list(keys["methods"])
-    if tunings := [spec.tuning for spec in ours if spec.tuning]:
-        keys["tune"] = tunings[0].trials
-        if len({tuning.metric for tuning in tunings}) == 1:
-            keys["tune_for"] = tunings[0].metric
-    if split.kind != "given":
-        keys["split"] = split.kind
-        keys |= {"folds": split.folds} if split.holdout is None else {"holdout": split.holdout}
-    keys |= {"seed": split.seed, "repeats": experiment.repeats}
-    keys["top_n"] = [spec.name for spec in ours if spec.name in experiment.with_lists] or False
-    keys |= {"metrics": metrics, "k": config.k, "protocol": config.protocol, "min_items": config.min_items}
-    parts = [_lines(keys)]
-    if len(ours) < len(experiment.able):
-        parts.insert(0, "# Your own models are left out, since a study file never runs code.")
-    parts += [f"[settings.{_key(spec.name)}]\n{_lines(spec.changes)}" for spec in ours if spec.changes]
-    parts.append("[[data]]\n" + _lines(_data_keys(experiment.ratings.spec) | {"threshold": config.threshold}))
-    return "\n\n".join(parts) + "\n"
-
-
-def _data_keys(spec: DataSpec) -> dict[str, Any]:
-    keys = {"source": "YOUR FILE" if spec.source == IN_MEMORY else spec.source, **spec.options}
-    if spec.items is not None:
-        keys["items"] = spec.items
-    if spec.min_ratings > 1:
-        keys["min_ratings"] = spec.min_ratings
-    if spec.test is not None:
-        keys["test"] = _data_keys(spec.test)
-    return keys
-
-
-def _lines(keys: Mapping[str, Any], between: str = "\n") -> str:
-    return between.join(f"{_key(key)} = {_value(value)}" for key, value in keys.items())
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + _lines(value, ", ") + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_value, value)) + "]"
-    # TOML's numbers, truth values and text are JSON's, but it forbids a bare DEL.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

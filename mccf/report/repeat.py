@@ -13,9 +13,8 @@ from mccf.data.splits import ONE_FOLD
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
-from mccf.experiments.methods import MethodSpec
+from mccf.experiments.methods import MethodSpec, default_objective
 from mccf.experiments.spec import ExperimentSpec, ViewSpec
-from mccf.experiments.tuning import default_objective
 from mccf.options import path_word
 
 _SEPARATORS_TO_DASHES = str.maketrans(",=", "--")  # a row's name can't hold these on the command line
@@ -64,7 +63,9 @@ def study_text(results: Comparison, config: EvalConfig, metrics: Sequence[str] |
     outside = results.runs.keys() - {method.name for method in able}
     if outside - results.files.keys():
         comments += "# Outside predictions are left out, since no file holds them. Name theirs in `predictions`.\n\n"
-    return comments + tomli_w.dumps(keys | {"data": [data_table]})
+    # tomli-w writes a short list of tables inline, and then no further [[data]] table could follow.
+    data_keys = tomli_w.dumps({"data": data_table}).removeprefix("[data]\n")
+    return f"{comments}{tomli_w.dumps(keys)}\n[[data]]\n{data_keys}"
 
 
 def _with_command_names(experiment: Experiment) -> Experiment:

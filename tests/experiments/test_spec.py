@@ -11,7 +11,7 @@ import mccf
 from mccf.api import training
 from mccf.data.splits import SPLITS
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import methods_of
+from mccf.experiments.methods import methods_of
 from mccf.experiments.plan import Plan, plan_path
 from mccf.experiments.spec import ExperimentSpec, ViewSpec
 from mccf.experiments.study import load_study
@@ -124,6 +124,13 @@ def test_a_hidden_method_is_in_neither_export(tmp_path, monkeypatch):
     from_command, _ = command_would_train(repeat_command(visible, visible.config()), monkeypatch)
     (part,) = load_study(written(tmp_path, study_text(visible, visible.config()), "study.toml")).parts
     assert jobs_by_row(from_command) == jobs_by_row(part.experiment) == expected
+
+
+def test_another_data_set_can_be_appended_to_an_exported_study(tmp_path):
+    comparison = untrained({"predictions": {"theirs": "all.csv"}})
+    text = study_text(comparison, comparison.config()) + '[[data]]\nsource = "test.csv"\n'
+    parts = load_study(written(tmp_path, text, "study.toml")).parts
+    assert [(part.name, list(part.predictions)) for part in parts] == [("ratings.csv", ["theirs"]), ("test.csv", [])]
 
 
 def test_a_study_file_says_which_rows_it_leaves_out():

@@ -13,9 +13,9 @@ from mccf.data.splits import MAX_FOLDS, MAX_SEED, ONE_FOLD, SPLITS
 from mccf.errors import counted
 from mccf.evaluation.metrics import METRICS
 from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
+from mccf.experiments.methods import MAX_TRIALS, is_objective
 from mccf.experiments.plan import FILE_OPTIONS, Plan
 from mccf.experiments.spec import ExperimentSpec
-from mccf.experiments.tuning import MAX_TRIALS, is_objective
 from mccf.jobs.forecast import seconds_left
 from mccf.jobs.store import State, Status, Store
 from mccf.models.registry import METHODS
