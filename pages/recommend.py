@@ -1,7 +1,10 @@
+"""The Recommend page: a list for a known or a new person, from one method or two side by side."""
+
+from functools import partial
+
 import streamlit as st
 
-from mccf.dashboard.recommend import answers as lists
-from mccf.dashboard.recommend import questions as guest
+from mccf.dashboard.recommend import answers, questions
 from mccf.dashboard.recommend.take_away import take_away
 from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.controls import threshold_slider
@@ -14,64 +17,79 @@ from mccf.errors import MccfError
 
 with page("What should they try next?"):
     space = workspace()
-    check_overall(space.ratings, "Recommending")
-    noun = space.ratings.about.user_noun
-    labels = {name: space.method_spec(name).label for name in space.methods}
+    ratings = space.ratings
+    check_overall(ratings, "Recommending")
+    user_noun = ratings.about.user_noun
+    item_noun = ratings.about.item_noun
+    method_labels = {name: space.method_spec(name).label for name in space.methods}
     with st.sidebar:
         k = widgets.slider("top", "Length of the list", 1, 50, 10)
-        threshold = threshold_slider(space.ratings.scale, lists.THRESHOLD_HELP)
-        include_rated = widgets.toggle("include_rated", f"Include rated {space.ratings.about.item_noun}s")
+        threshold = threshold_slider(ratings.scale, questions.THRESHOLD_HELP)
+        include_rated = widgets.toggle("include_rated", f"Include rated {item_noun}s")
 
+    # Whom the list is for, and from which methods.
     first_row = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", key="recommend-controls")
     below = st.container()
     with first_row:
-        who = {"known": f"A known {noun}", "new": f"A new {noun}"}
-        is_new = widgets.segments("for", "For", who, label_visibility="collapsed", resets=["view"]) == "new"
-        user = None if is_new else guest.known_user(space)
-        rated = guest.new_ratings(space, below) if is_new else None
-        method = widgets.select("method", "Method", labels, DEFAULT_METHOD)
-        rival = widgets.select("rival", "Side by side with", labels, placeholder="No other")
+        kinds = {"known": f"A known {user_noun}", "new": f"A new {user_noun}"}
+        is_new = widgets.segments("for", "For", kinds, label_visibility="collapsed", resets=["view"]) == "new"
+        user = None if is_new else questions.known_user(space)
+        new_ratings = questions.ask_new_ratings(space, below) if is_new else None
+        method = widgets.select("method", "Method", method_labels, DEFAULT_METHOD)
+        rival = widgets.select("rival", "Side by side with", method_labels, placeholder="No other")
     methods = list(dict.fromkeys(filter(None, [method, rival])))
-    with below:
-        fitted = {name: advisor_or_button(space, space.method_spec(name)) for name in methods}
-    advisors = {advisor: name for name, advisor in fitted.items() if advisor}
-    if not advisors:
-        lists.most_rated(space, 10)
-        st.stop()
-    with st.container():
-        row = st.container(horizontal=True)
-        where = guest.filters(next(iter(advisors)).items, space.ratings.about.item_noun, row)
-        with row:
-            rank_by = guest.rank_by() if any(advisor.model.ranks_by_chance for advisor in advisors) else None
 
+    # A method that is not fitted yet gets a button, and no advisor.
+    specs_by_advisor = {}
+    with below:
+        for spec in map(space.method_spec, methods):
+            advisor = advisor_or_button(space, spec)
+            if advisor:
+                specs_by_advisor[advisor] = spec
+    advisors = list(specs_by_advisor)
+    if not advisors:
+        answers.most_rated(space, 10)
+        st.stop()
+
+    with st.container():
+        filter_row = st.container(horizontal=True)
+        where = questions.filters(advisors[0].items, item_noun, filter_row)
+        has_two_orders = any(advisor.model.ranks_by_chance for advisor in advisors)
+        with filter_row:
+            rank_by = questions.ask_rank_by() if has_two_orders else None
+
+    # A method may be unable to take in a new person.
     people = {}
     with st.container():
         for advisor in advisors:
             try:
-                people[advisor] = advisor.person(user, rated)
+                people[advisor] = advisor.person(user, new_ratings)
             except MccfError as error:
                 problem(error)
     if not people:
         st.stop()
-    answer, controls = st.columns([7, 2], gap="medium") if space.ratings.criteria else (st.container(), st.container())
-    with controls:
-        weights, minimums = guest.preferences(space, next(iter(people.values())), is_new)
-    wishes = guest.Wishes(k, where, minimums, rank_by, include_rated)
+    main_advisor = next(iter(people))
+
+    if ratings.criteria:
+        main_area, side_area = st.columns([7, 2], gap="medium")
+    else:
+        main_area, side_area = st.container(), st.container()
+    with side_area:
+        weights, minimums = questions.ask_preferences(ratings, people[main_advisor], is_new)
+    options = questions.ListOptions(k, where, minimums, rank_by, include_rated)
     advice = {
-        advisor: advisor.advise(person, weights=weights, threshold=threshold, **wishes.keywords(advisor))
+        advisor: advisor.advise(person, weights=weights, threshold=threshold, **options.keywords(advisor))
         for advisor, person in people.items()
     }
-    first = next(iter(advice))
 
-    views = {
-        "The list": lambda: lists.side_by_side(advice, titled=len(methods) > 1),
-        "Trade-offs": lambda: lists.trade_offs(first, advice[first]),
-        "Similar": lambda: lists.similar(space, first, advice[first], k, where),
+    tabs = {
+        "The list": partial(answers.show_lists, advice, with_headings=len(methods) > 1),
+        "Trade-offs": partial(answers.show_trade_offs, main_advisor, advice[main_advisor]),
+        "Similar": partial(answers.show_similar, space, main_advisor, advice[main_advisor], k, where),
     }
     if user is not None:
-        views["Past ratings"] = lambda: lists.history(space.ratings, str(user))
-        views["Was it right?"] = lambda: lists.was_it_right(space, str(user), methods, threshold)
-    specs = {advisor: space.method_spec(name) for advisor, name in advisors.items()}
-    views["Take it away"] = lambda: take_away(specs, wishes)
-    with answer:
-        widgets.tabs("view", views)
+        tabs["Past ratings"] = partial(answers.show_history, ratings, user)
+        tabs["Was it right?"] = partial(answers.show_held_out, space, user, methods, threshold)
+    tabs["Take it away"] = partial(take_away, specs_by_advisor, options)
+    with main_area:
+        widgets.tabs("view", tabs)

@@ -1,4 +1,4 @@
-"""mccf recommend"""
+"""The `mccf recommend` command: one person's list, everyone's, similar items, or held-out predictions."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, say, write_data
+from mccf.cli.output import say, write_data
 from mccf.errors import MccfError, whole_number
 from mccf.storage.inputs import check_outputs
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from mccf.data.ratings import Ratings
     from mccf.data.scale import Scale
+    from mccf.experiments.methods import MethodSpec
+    from mccf.jobs.client import Queue
+    from mccf.models.base import Model
     from mccf.recommend.advisor import Advisor
-    from mccf.report.grid import Grid
+    from mccf.report.answer import Table
 
 
 @click.command()
@@ -26,7 +28,9 @@ if TYPE_CHECKING:
 @click.option("--all", "everyone", is_flag=True, help="Every known user's list, as CSV or into --output.")
 @click.option("--similar", metavar="ITEM", help="The items most like this one, by its id or name.")
 @click.option("--method", default="hybrid", show_default=True, help="A name, or FILE.py:CLASS.")
-@click.option("--model", type=options.FILE, help="Use this saved model, updated with what is new in DATA.")
+@click.option(
+    "--model", "model_file", type=options.FILE, help="Use this saved model, updated with what is new in DATA."
+)
 @click.option("--save-model", type=options.FILE, help="Also save the fitted or updated model.")
 @click.option(
     "--rank-by",
@@ -60,7 +64,7 @@ def recommend(
     everyone: bool,
     similar: str | None,
     method: str,
-    model: str | None,
+    model_file: str | None,
     save_model: str | None,
     rank_by: str | None,
     k: int,
@@ -81,131 +85,173 @@ def recommend(
     **reading: Any,
 ) -> None:
     """One person's list with reasons, or everyone's. With no --user or --rate, a list for someone new."""
-    from mccf.api.training import fit_method, run_with_bars
+    # Like those below, these imports are here to keep the command's start quick.
     from mccf.data.attributes import parse_filters
-    from mccf.experiments.experiment import Experiment
     from mccf.jobs.client import default_queue
-    from mccf.models.saving import load_model
-    from mccf.models.scoring import ranked_by
     from mccf.recommend.advisor import Advisor
-    from mccf.report.advice_tables import held_out_grid, list_grid, pareto_grid, similar_grid
     from mccf.report.files import table_kind
+    from mccf.report.lists.tables import list_table, pareto_table, similar_table
 
-    if sum(map(bool, (user is not None, rate, ratings_file, everyone, similar is not None))) > 1:
+    subjects = [user is not None, rate, ratings_file, everyone, similar is not None]
+    has_personal_options = any([weight, minimum, pareto, rank_by, include_rated])
+    if sum(map(bool, subjects)) > 1:
         raise MccfError("Choose one of --user, --rate, --ratings, --all and --similar.")
     if everyone and (weight or pareto):
         raise MccfError("--weight and --pareto are for one person, and don't go with --all.")
-    if similar is not None and (weight or minimum or pareto or rank_by or include_rated):
+    if similar is not None and has_personal_options:
         raise MccfError("--similar is for no one person, so only --where, --among and --k shape its list.")
-    if held_out and (user is None or model):
+    if held_out and (user is None or model_file):
         raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
-    if held_out and (save_model or weight or minimum or where or among or pareto or rank_by or include_rated):
+    if held_out and (has_personal_options or where or among or save_model):
         raise MccfError("--held-out makes no list and keeps no model, so only --k and --threshold shape its table.")
     axes = options.comma_list(pareto)
     if axes is not None and len(axes) != 2:
         raise MccfError("--pareto takes two names, such as location,price_usd.")
     if output is not None:
-        table_kind(output)
+        table_kind(output)  # refuses an unknown extension
     whole_number("k", k, 1)
+
     filters = parse_filters(where)
-    rated = _numbers("--rate", rate)
-    weights = _numbers("--weight", weight)
-    only = options.comma_lists(among)
-    wishes: dict[str, Any] = {
-        "minimums": _numbers("--min", minimum),
+    rating_by_item = _parse_numbers("--rate", rate)
+    weights = _parse_numbers("--weight", weight)
+    list_options: dict[str, Any] = {
+        "k": k,
+        "where": filters,
+        "among": options.comma_lists(among),
+        "minimums": _parse_numbers("--min", minimum),
         "rank_by": rank_by,
-        "among": only,
         "include_rated": include_rated,
     }
-    chosen = options.chosen_methods(method, assignments)
+    methods = options.chosen_methods(method, assignments)
     queue = default_queue(cluster, workers)
     ratings = options.load(data, reading)
-    check_outputs([output, save_model], inputs=[ratings_file, model])
-    _check_rated(rated, ratings.scale)
+    check_outputs([output, save_model], inputs=[ratings_file, model_file])
+    _check_on_scale(rating_by_item, ratings.scale)
     if held_out:
-        from mccf.data.splits import Split
+        table = _cross_validate(ratings, methods, seed, queue, user, k, threshold)
+        _write_table(table, output, output_format)
+        return
 
-        results = run_with_bars(Experiment(ratings, chosen, Split(seed=seed)), queue)
-        frame = results.held_out(user, k, threshold)
-        grid = held_out_grid(frame, results.labels, results.config(k, threshold))
-        return _deliver(frame.drop(columns="row"), grid, output, output_format)
-    if len(chosen) != 1:
+    if len(methods) != 1:
         raise MccfError("--method takes one method.")
-
-    (spec,) = chosen
-    if model is None:
-        if not spec.model.ranks_by_chance:
-            ranked_by(spec.model, rank_by)  # refuses an order that it can't give, before it trains
-        fitted = fit_method(ratings, spec, seed, queue)
+    if model_file is None:
+        model = _fit(ratings, methods[0], seed, queue, rank_by)
     else:
-        if assignments or (spec.is_ours and options.is_given("method")):
-            say("--model holds its own method and settings, so --method and --set have no effect here.")
-        fitted = load_model(model) if spec.is_ours else load_model(model, type(spec.model))
-    if fitted.diagnostics.get("dead"):
+        model = _load(model_file, methods[0], has_settings=bool(assignments))
+    if model.diagnostics.get("dead"):
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
-    advisor = Advisor(fitted, ratings)
+    advisor = Advisor(model, ratings)
     if advisor.news:
         say(advisor.news)
     if save_model:
         advisor.model.save(save_model)
+
     if everyone:
-        return _everyone(advisor, k, filters, wishes, output, output_format)
+        _write_everyones_lists(advisor, list_options, output, output_format)
+        return
     if similar is not None:
-        frame = advisor.similar(similar, k, where=filters, among=only)
-        if frame.empty:
+        items = advisor.similar(similar, k, where=filters, among=list_options["among"])
+        if items.empty:
             say(f"No {ratings.about.item_noun} that qualifies has anything in common with this one.")
-        return _deliver(frame, similar_grid(advisor, frame), output, output_format)
-
-    own = [{"item": item, "overall": rating} for item, rating in rated.items()]
-    advice = advisor.advise(
-        user, k, ratings=own or ratings_file, weights=weights, where=filters, threshold=threshold, **wishes
-    )
-    for note in advice.notes:
-        say(note)
-    if axes is None:
-        return _deliver(advice.items, list_grid(advisor, advice), output, output_format)
-    frame = advice.pareto(*axes).query("unbeaten").drop(columns="unbeaten")
-    return _deliver(frame, pareto_grid(frame, *advice.axes(*axes)), output, output_format)
+        table = similar_table(advisor, items)
+    else:
+        typed_ratings = [{"item": item, "overall": rating} for item, rating in rating_by_item.items()]
+        new_ratings = typed_ratings or ratings_file
+        advice = advisor.advise(user, ratings=new_ratings, weights=weights, threshold=threshold, **list_options)
+        for note in advice.notes:
+            say(note)
+        table = list_table(advisor, advice) if axes is None else pareto_table(advice, *axes)
+    _write_table(table, output, output_format)
 
 
-def _check_rated(rated: dict[str, float], scale: "Scale") -> None:
-    for item, rating in rated.items():
+def _parse_numbers(flag: str, texts: Sequence[str]) -> dict[str, float]:
+    """Parse an option's NAME=NUMBER pairs."""
+    numbers = {}
+    try:
+        for text in texts:
+            name, number = text.rsplit("=", 1)
+            numbers[name.strip()] = float(number)
+    except ValueError as error:
+        raise MccfError(f"{flag} takes NAME=NUMBER, not {' '.join(texts)!r}.") from error
+    return numbers
+
+
+def _check_on_scale(rating_by_item: dict[str, float], scale: "Scale") -> None:
+    for item, rating in rating_by_item.items():
         if not scale.low <= rating <= scale.high:
             raise MccfError(f"--rate takes ratings from {scale}, not {item}={rating:g}.")
 
 
-def _deliver(frame: "pd.DataFrame", grid: "Grid", output: str | None, output_format: str) -> None:
+def _fit(ratings: "Ratings", method: "MethodSpec", seed: int, queue: "Queue", rank_by: str | None) -> "Model":
+    """Fit a method on all the ratings. An order that it can't give is refused before it trains."""
+    from mccf.api.training import fit_method
+    from mccf.models.scoring import ranked_by
+
+    if not method.model.ranks_by_chance:
+        ranked_by(method.model, rank_by)
+    return fit_method(ratings, method, seed, queue)
+
+
+def _load(path: str, method: "MethodSpec", has_settings: bool) -> "Model":
+    """Load a saved model. `method` matters only if it is the user's own class, which the file can't supply."""
+    from mccf.models.saving import load_model
+
+    if has_settings or (method.is_ours and options.is_given("method")):
+        say("--model holds its own method and settings, so --method and --set have no effect here.")
+    return load_model(path) if method.is_ours else load_model(path, type(method.model))
+
+
+def _cross_validate(
+    ratings: "Ratings",
+    methods: "list[MethodSpec]",
+    seed: int,
+    queue: "Queue",
+    user: str | None,
+    k: int,
+    threshold: float | None,
+) -> "Table":
+    """Cross-validate the methods, and return a user's held-out ratings beside their predictions."""
+    from mccf.api.training import run_with_bars
+    from mccf.data.splits import Split
+    from mccf.experiments.experiment import Experiment
+    from mccf.experiments.predictions import held_out_ratings
+    from mccf.report.lists.tables import held_out_table
+
+    comparison = run_with_bars(Experiment(ratings, methods, Split(seed=seed)), queue)
+    config = comparison.config(k, threshold)
+    return held_out_table(comparison, held_out_ratings(comparison, user, config), config)
+
+
+def _write_table(table: "Table", output: str | None, output_format: str) -> None:
+    """Write a table to the output file, or else to standard output."""
+    from mccf.cli.answer import emit_table
     from mccf.report.files import write_frames
 
     if output:
-        write_frames(output, [frame])
+        write_frames(output, [table.frame])
     else:
-        emit(output_format, frame, lambda: grid)
+        emit_table(table, output_format)
 
 
-def _everyone(
-    advisor: "Advisor", k: int, filters: dict[str, Any], wishes: dict[str, Any], output: str | None, output_format: str
+def _write_everyones_lists(
+    advisor: "Advisor", list_options: dict[str, Any], output: str | None, output_format: str
 ) -> None:
+    """Stream every user's list to the output file, or else to standard output as JSON or CSV."""
     from mccf.report.files import stream_json, to_csv, write_frames
     from mccf.report.progress import bars
 
     total = len(advisor.user_ids)
-    with bars(output is not None) as update:
-        lists = advisor.everyone(
-            k, filters, lambda done: update("users", done / total, f"{done:,} of {total:,}"), **wishes
-        )
+    with bars(output is not None) as update_bar:
+
+        def show_progress(done: int) -> None:
+            update_bar("users", done / total, f"{done:,} of {total:,}")
+
+        frames = advisor.everyone(on_users=show_progress, **list_options)
         if output is not None:
-            write_frames(output, lists)
+            write_frames(output, frames)
         elif output_format == "json":
-            for text in stream_json(lists):
+            for text in stream_json(frames):
                 write_data(text)
         else:
-            for position, frame in enumerate(lists):
+            for position, frame in enumerate(frames):
                 write_data(to_csv(frame, header=position == 0))
-
-
-def _numbers(option: str, texts: Sequence[str]) -> dict[str, float]:
-    try:
-        return {name.strip(): float(value) for name, value in (text.rsplit("=", 1) for text in texts)}
-    except ValueError as error:
-        raise MccfError(f"{option} takes NAME=NUMBER, not {' '.join(texts)!r}.") from error

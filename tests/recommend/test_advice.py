@@ -12,7 +12,8 @@ from mccf.data.attributes import pareto_front
 from mccf.data.datasets.demo import make_demo
 from mccf.recommend.people import search_users
 from mccf.recommend.weights import WeightEstimator
-from mccf.report.advice_tables import list_cards, list_grid
+from mccf.report.lists.cards import list_cards
+from mccf.report.lists.tables import list_table
 from tests.helpers import quick_model
 
 DEMO = make_demo()
@@ -95,7 +96,7 @@ def test_predictions_below_the_threshold_are_marked_and_stay_in_place():
     assert advice.items["item"].equals(plain["item"])
     assert advice.items["below_threshold"].tolist() == (plain["expected"] < threshold).tolist()
     assert list_cards(hybrid, advice).count("Predicted below " + f"{threshold:g}") == 5
-    assert "5 of 10 are predicted below" in list_grid(hybrid, advice).caption
+    assert "5 of 10 are predicted below" in list_table(hybrid, advice).caption_text()
 
 
 def test_predictions_beyond_the_scale_are_told_apart():

@@ -1,133 +1,141 @@
-"""The Recommend page's answers."""
+"""The Recommend page's tabs: the list, trade-offs, similar items, past ratings, and held-out predictions."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
+from mccf.dashboard.answer import show_blocks, show_table
 from mccf.dashboard.recommend.questions import item_options
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.controls import k_slider, largest_k
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import chart, download, plain, table
+from mccf.dashboard.shared.text import chart, download, in_page_words, plain
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.about import criterion_label
 from mccf.data.attributes import item_table
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.experiments.methods import MethodSpec
+from mccf.experiments.predictions import held_out_ratings
 from mccf.recommend.advice import Advice, less_is_better
 from mccf.recommend.advisor import Advisor
-from mccf.recommend.people import past_ratings
-from mccf.report.advice_tables import held_out_grid, history_grid, list_caption, list_cards, similar_cards
-from mccf.report.figures.advice import list_chart, named_bars, pareto_chart
+from mccf.report.answer import Table
+from mccf.report.figures.advice import most_rated_chart
 from mccf.report.files import to_csv
+from mccf.report.lists.answer import ITEMS, WIDE_CHART, list_blocks, list_chart_block, trade_off_blocks
+from mccf.report.lists.cards import list_cards, similar_cards
+from mccf.report.lists.tables import held_out_table, history_table, list_table, similar_table
 
-THRESHOLD_HELP = (
-    "A card is marked if its predicted rating is below this, and gives the chance of at least this where the method "
-    "knows it. The order of the list stays the same."
-)
+_USUAL_BENCHMARKS = ["dmccf", "svd"]  # whose held-out predictions are shown at first, beside the page's methods
 
 
 def most_rated(space: Workspace, count: int, height: int | None = None) -> None:
-    """What stands in for a list until there is a model."""
+    """Draw the most rated items, which stand in for a list until there is a model."""
     noun = space.ratings.about.item_noun
     st.markdown(f"These are the most rated {noun}s. A personal list takes their place once a model is fitted.")
-    names, counts = space.remember(_most_rated, count)
-    chart(named_bars(names, counts, "Ratings"), "most-rated", height=height)
+    names, counts = space.remember(_most_rated_items, count)
+    chart(most_rated_chart(names, counts), "most-rated", height=height)
 
 
-def _most_rated(ratings: Ratings, count: int) -> tuple[list[str], list[int]]:
+def _most_rated_items(ratings: Ratings, count: int) -> tuple[list[str], list[int]]:
     counts = np.bincount(ratings.items)
     top = np.argsort(-counts, kind="stable")[:count]
-    return item_table(ratings)["name"].iloc[top].tolist(), counts[top].tolist()
+    names = item_table(ratings)["name"].iloc[top]
+    return names.tolist(), counts[top].tolist()
 
 
-def side_by_side(advice: dict[Advisor, Advice], titled: bool) -> None:
-    for column, (advisor, own) in zip(st.columns(len(advice), gap="medium"), advice.items(), strict=True):
+def show_lists(advice_by_advisor: dict[Advisor, Advice], with_headings: bool) -> None:
+    """Draw each method's list, side by side."""
+    columns = st.columns(len(advice_by_advisor), gap="medium")
+    for column, (advisor, advice) in zip(columns, advice_by_advisor.items(), strict=True):
+        heading = MethodSpec(str(advisor.model), advisor.model).label if with_headings else ""
+        slots = {
+            WIDE_CHART: partial(_show_scrolling_chart, advisor, advice),
+            ITEMS: partial(_show_list_cards, advisor, advice),
+        }
         with column:
-            _show_list(advisor, own, titled)
+            show_blocks(list_blocks(advisor, advice, heading), slots=slots)
 
 
-def _show_list(advisor: Advisor, advice: Advice, titled: bool) -> None:
-    if titled:
-        st.subheader(plain(MethodSpec(str(advisor.model), advisor.model).label), anchor=False)
-        if len(advice.items):  # before the notes, so that two lists stand level
-            chart(list_chart(advisor, advice, with_criteria=False), f"list-{advisor.model}", f"list {advisor.model}")
-    if advice.notes:
-        st.info(plain(" ".join(advice.notes)))
-    if len(advice.items):
-        if not titled:
-            with st.container(key="list-chart"):  # the style of this key lets a phone scroll it sideways
-                chart(list_chart(advisor, advice), f"list-{advisor.model}")
-        st.caption(plain(list_caption(advice)))
-        st.html(list_cards(advisor, advice))
-        download("This list", lambda: to_csv(advice.items), f"list-{advisor.model}.csv")
+def _show_scrolling_chart(advisor: Advisor, advice: Advice) -> None:
+    with st.container(key="list-chart"):  # the style of this key lets a phone scroll it sideways
+        show_blocks([list_chart_block(advisor, advice)])
 
 
-def trade_offs(advisor: Advisor, advice: Advice) -> None:
+def _show_list_cards(advisor: Advisor, advice: Advice) -> None:
+    table = list_table(advisor, advice)
+    st.caption(plain(table.caption_text()))
+    _show_cards(list_cards(advisor, advice), table)
+
+
+def _show_cards(cards: str, table: Table) -> None:
+    """Draw cards in place of a table, and offer the table's numbers as a file."""
+    st.html(cards)
+    download("This list", partial(to_csv, table.frame), f"{table.name}.csv")
+
+
+def show_trade_offs(advisor: Advisor, advice: Advice) -> None:
+    """Draw the candidates on two measures that the user chooses."""
     if advice.candidates.empty:
         st.info(f"No {advisor.ratings.about.item_noun} qualifies, so there is nothing to compare.")
         return
-    numeric = [name for name, column in advisor.items.items() if column.dtype.kind == "f"]
-    axes = [*advisor.criteria_columns.values(), *numeric]
+    numeric_attributes = [name for name, column in advisor.items.items() if column.dtype.kind == "f"]
+    axes = [*advisor.criteria_columns.values(), *numeric_attributes]
     if "expected" in advice.candidates:
         axes.append("expected")
     if len(axes) < 2:
         st.info("A trade-off needs two criteria, or a criterion and a price.")
         return
-    across = next((name for name in numeric if less_is_better(name)), axes[1])
+    default_x = next(filter(less_is_better, numeric_attributes), axes[1])
     labels = {axis: criterion_label(axis) for axis in axes}
     with st.container(horizontal=True):
         y = widgets.select("up", "Up", labels)
-        x = widgets.select("across", "Across", labels, across)
-    points = advice.pareto(x, y)
-    if points.empty:
-        st.info(plain(f"Nothing that qualifies has both {labels[x]} and {labels[y]}."))
-    else:
-        chart(pareto_chart(points, x, y, advice.items["item"].tolist()))
+        x = widgets.select("across", "Across", labels, default_x)
+    show_blocks(trade_off_blocks(advice, x, y))
 
 
-def similar(space: Workspace, advisor: Advisor, advice: Advice, k: int, where: dict[str, Any]) -> None:
-    """Items like one of the user's choice, which is at first the head of the list."""
+def show_similar(space: Workspace, advisor: Advisor, advice: Advice, k: int, where: dict[str, Any]) -> None:
+    """Draw the items that are like one of the user's choice, which is at first the head of the list."""
     noun = space.ratings.about.item_noun
-    head = advice.items["item"].head(1).tolist()
-    labels = item_options(space, [*head, *url.values("like")], "search like")
-    item = widgets.select("like", f"{noun.capitalize()}s like", labels, next(iter(head), None))
+    head_of_list = advice.items["item"].head(1).tolist()
+    labels = item_options(space, [*head_of_list, *url.values("like")], "search like")
+    default = head_of_list[0] if head_of_list else None
+    item = widgets.select("like", f"{noun.capitalize()}s like", labels, default)
     if item is None:
         st.info(f"No {noun} matches this search.")
         return
-    alike = advisor.similar(item, k, where=where)
-    if alike.empty:
-        st.info(f"No {noun}{' that passes the filters' if where else ''} has anything in common with this one.")
+    similar = advisor.similar(item, k, where=where)
+    if similar.empty:
+        candidate = f"{noun} that passes the filters" if where else noun
+        st.info(f"No {candidate} has anything in common with this one.")
         return
     st.caption("The most similar first, for anyone. The filters apply, and the weights and minimums don't.")
-    st.html(similar_cards(advisor, alike))
-    download("This list", lambda: to_csv(alike), f"similar-{advisor.model}.csv")
+    _show_cards(similar_cards(advisor, similar), similar_table(advisor, similar))
 
 
-def history(ratings: Ratings, user: str) -> None:
-    frame = past_ratings(ratings, user)
-    table(history_grid(frame, ratings.about.item_noun), "past-ratings", lambda: frame)
+def show_history(ratings: Ratings, user: str) -> None:
+    """Draw a user's past ratings."""
+    show_table(history_table(ratings, user))
 
 
-def was_it_right(space: Workspace, user: str, shown: list[str], threshold: float) -> None:
-    results = space.results()
-    if not results.runs:
+def show_held_out(space: Workspace, user: str, page_methods: list[str], threshold: float) -> None:
+    """Draw a user's held-out ratings beside the predictions of the cross-validated methods."""
+    comparison = space.results()
+    if not comparison.runs:
         link("train", "Cross-validate the methods to see held-out predictions")
         return
-    k = k_slider(largest_k(results))
+    k = k_slider(largest_k(comparison))
     try:
-        frame = results.held_out(user, k, threshold)
+        config = comparison.config(k, threshold)
+        predictions = held_out_ratings(comparison, user, config)
     except MccfError as error:
-        st.info(plain(error))
+        st.info(in_page_words(error))
         return
-    available = list(frame["method"].unique())
-    default = [method for method in dict.fromkeys([*shown, "dmccf", "svd"]) if method in available]
-    methods = widgets.pills("checked", "Methods", results.labels_of(available), default or available[:3], wrap=True)
-    frame = frame[frame["method"].isin(methods)]
-    table(
-        held_out_grid(frame, results.labels, results.config(k, threshold)),
-        "held-out",
-        lambda: frame.drop(columns="row"),
-    )
+    available = list(predictions["method"].unique())
+    preferred = dict.fromkeys([*page_methods, *_USUAL_BENCHMARKS])
+    default = [method for method in preferred if method in available] or available[:3]
+    methods = widgets.pills("checked", "Methods", comparison.labels_of(available), default, wrap=True)
+    predictions = predictions[predictions["method"].isin(methods)]
+    show_table(held_out_table(comparison, predictions, config))

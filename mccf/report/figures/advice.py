@@ -1,4 +1,4 @@
-"""Figures of advice."""
+"""Charts of recommendation lists: the head of a list, the most rated items, and a trade-off."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -13,47 +13,88 @@ from mccf.recommend.advisor import Advisor
 from mccf.report.figures.intervals import row_axis
 from mccf.report.figures.style import BLUE, GREY, ORANGE, figure, shortened, texts
 
-_MOST_BEATEN = 2_000
-_MOST_LISTED = 12
-_MOST_CRITERIA = 10
-_LONGEST_NAME = 22
-_BARS_END = 0.3  # of the width, where the criteria follow
+Settings = dict[str, Any]  # of a Plotly trace or axis
+
+_MAX_ITEMS = 12
+_MAX_CRITERIA = 10
+_MAX_BEATEN_POINTS = 2_000
+_MAX_NAME_LENGTH = 22
+_BARS_WIDTH = 0.3  # as a share of the chart, where the criteria follow
+_DARK_TEXT = "#111111"
 
 
-def named_bars(names: Sequence[str], values: Sequence[float], title: str) -> go.Figure:
-    bars = _bars(names, values, ",") | {"marker": {"color": GREY}}
-    return figure([bars], title, row_axis(list(names), _LONGEST_NAME), 70 + 25 * len(names))
+def most_rated_chart(names: Sequence[str], counts: Sequence[int]) -> go.Figure:
+    """Draw a bar for each item's number of ratings."""
+    bars = _bars(names, counts, ",", GREY)
+    return figure([bars], "Ratings", row_axis(list(names), _MAX_NAME_LENGTH), _height(len(names)))
 
 
 def list_chart(advisor: Advisor, advice: Advice, with_criteria: bool = True) -> go.Figure:
-    """The head of a list: a bar for each predicted rating, and beside it the criteria against their averages."""
-    items = advice.items.head(_MOST_LISTED)
+    """Draw the head of a list: a bar for each prediction, and beside it a heat map of the criteria."""
+    items = advice.items.head(_MAX_ITEMS)
     names = [f"{rank}. {name}" for rank, name in zip(items["rank"], items["name"], strict=True)]
-    axis: dict[str, Any] = {"title": "Score"}
     if "expected" in items:
-        below = items["below_threshold"].to_numpy()
-        bars = _bars(names, items["unclipped"].tolist(), ".2f")
-        bars["marker"] = {"color": np.where(below, ORANGE, BLUE).tolist()}
-        bars["insidetextfont"] = {"color": np.where(below, "#111111", "white").tolist()}
-        axis = {"title": f"Predicted (orange < {advice.threshold:g})" if below.any() else "Predicted rating"}
+        is_below = items["below_threshold"].to_numpy()
+        colours = np.where(is_below, ORANGE, BLUE).tolist()
+        bars = _bars(names, items["unclipped"].tolist(), ".2f", colours)
+        bars["insidetextfont"] = {"color": np.where(is_below, _DARK_TEXT, "white").tolist()}
+        title = f"Predicted (orange < {advice.threshold:g})" if is_below.any() else "Predicted rating"
     else:
-        bars = _bars(names, items["score"].tolist(), ".3~g") | {"marker": {"color": BLUE}}
-    rows = row_axis(names, _LONGEST_NAME + 6 if with_criteria else _LONGEST_NAME)
-    height = 70 + 25 * max(len(items), 2)
+        bars = _bars(names, items["score"].tolist(), ".3~g", BLUE)
+        title = "Score"
+    name_length = _MAX_NAME_LENGTH + 6 if with_criteria else _MAX_NAME_LENGTH
+    name_axis = row_axis(names, name_length)
+    height = _height(max(len(items), 2))
     if not with_criteria or not advisor.criteria_columns:
-        return figure([bars], axis, rows, height)
-    beside = {"domain": [_BARS_END + 0.02, 1], "anchor": "y", "automargin": True, "tickfont": {"size": 11}}
-    heat, ticks = _criteria_cells(advisor, items, advice.weights)
-    return figure([bars, heat], axis | {"domain": [0, _BARS_END]}, rows, height, xaxis2=beside | ticks)
+        return figure([bars], title, name_axis, height)
+    heat_map, criteria_axis = _criteria_heat_map(advisor, items, advice.weights)
+    bar_axis = {"title": title, "domain": [0, _BARS_WIDTH]}
+    return figure([bars, heat_map], bar_axis, name_axis, height, xaxis2=criteria_axis)
 
 
-def _bars(names: Sequence[str], values: Sequence[float], spelling: str) -> dict[str, Any]:
+def pareto_chart(points: pd.DataFrame, x: str, y: str, listed: Collection[str]) -> go.Figure:
+    """Draw the result of `Advice.pareto`, with its Pareto front, and a ring around each item whose id is `listed`."""
+
+    def scatter(name: str, rows: pd.DataFrame, mode: str, marker: Settings) -> Settings:
+        return {
+            "type": "scatter",
+            "name": name,
+            "mode": mode,
+            "marker": marker,
+            "x": rows[x].tolist(),
+            "y": rows[y].tolist(),
+            "text": texts(rows["name"]),
+            "hovertemplate": "%{text}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>",
+        }
+
+    front = points[points["unbeaten"]].sort_values(x)
+    beaten = points[~points["unbeaten"]]
+    step = 1 + len(beaten) // _MAX_BEATEN_POINTS
+    on_the_list = points[points["item"].isin(listed)]
+    dot = {"color": GREY, "size": 5, "opacity": 0.4}
+    diamond = {"color": BLUE, "size": 9, "symbol": "diamond"}
+    ring = {"color": ORANGE, "size": 14, "symbol": "circle-open", "line": {"width": 2}}
+    traces = [
+        scatter("Others", beaten.iloc[::step], "markers", dot),
+        scatter("Nothing beats these on both", front, "lines+markers", diamond),
+        scatter("On the list", on_the_list, "markers", ring),
+    ]
+    return figure(traces, criterion_label(x), criterion_label(y), 340)
+
+
+def _height(n_bars: int) -> int:
+    return 70 + 25 * n_bars
+
+
+def _bars(names: Sequence[str], values: Sequence[float], number_format: str, colour: str | list[str]) -> Settings:
+    """Return a trace of horizontal bars, each labelled with its value in one of Plotly's formats."""
     return {
         "type": "bar",
         "orientation": "h",
         "x": list(values),
         "y": list(range(len(names))),
-        "texttemplate": f"%{{x:{spelling}}}",
+        "marker": {"color": colour},
+        "texttemplate": f"%{{x:{number_format}}}",
         "textangle": 0,
         "constraintext": "none",
         "hovertext": texts(names),
@@ -61,23 +102,25 @@ def _bars(names: Sequence[str], values: Sequence[float], spelling: str) -> dict[
     }
 
 
-def _criteria_cells(
+def _criteria_heat_map(
     advisor: Advisor, items: pd.DataFrame, weights: Mapping[str, float]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The trace and its axis. Of many criteria, those that weigh most."""
+) -> tuple[Settings, Settings]:
+    """Return a trace of the criteria against their averages, and its axis. Of many criteria, it shows the heaviest."""
     trainset = advisor.model.trainset
-    shown = np.sort(np.argsort([-weights[name] for name in trainset.criteria], kind="stable")[:_MOST_CRITERIA])
-    values = items[list(advisor.criteria_columns.values())].to_numpy(float)
-    gaps = (values - advisor.averages) / [scale.span for scale in trainset.criteria_scales]
+    heaviest_first = np.argsort([-weights[name] for name in trainset.criteria], kind="stable")
+    shown = np.sort(heaviest_first[:_MAX_CRITERIA])
     labels = [criterion_label(trainset.criteria[column]) for column in shown]
-    heat = {
+    values = items[list(advisor.criteria_columns.values())].to_numpy(float)
+    spans = [scale.span for scale in trainset.criteria_scales]
+    gaps = (values - advisor.averages) / spans
+    trace = {
         "type": "heatmap",
         "xaxis": "x2",
         "z": gaps[:, shown].tolist(),
-        "text": [[f"{value:.1f}" for value in row] for row in values[:, shown]],
+        "text": np.char.mod("%.1f", values[:, shown]).tolist(),
         "customdata": [texts(labels)] * len(items),
         "texttemplate": "%{text}",
-        "textfont": {"color": "#111111", "size": 12},
+        "textfont": {"color": _DARK_TEXT, "size": 12},
         "hovertemplate": "%{customdata}: %{text}, %{z:+.0%} of the scale from the average<extra></extra>",
         "colorscale": [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#4A9FD0"]],
         "zmin": -0.25,
@@ -86,36 +129,14 @@ def _criteria_cells(
         "xgap": 2,
         "ygap": 2,
     }
-    ticks = {
+    short_labels = [shortened(label, 20) for label in labels]
+    axis = {
+        "domain": [_BARS_WIDTH + 0.02, 1],
+        "anchor": "y",
+        "automargin": True,
+        "tickfont": {"size": 11},
         "tickvals": list(range(len(labels))),
-        "ticktext": texts([shortened(label, 20) for label in labels], wrap=11),
+        "ticktext": texts(short_labels, wrap=11),
         "title": {"text": "Blue is above the average, and orange below"},
     }
-    return heat, ticks
-
-
-def pareto_chart(points: pd.DataFrame, x: str, y: str, listed: Collection[str]) -> go.Figure:
-    hover = {"type": "scatter", "hovertemplate": "%{text}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>"}
-    beaten = points[~points["unbeaten"]]
-    groups = [
-        (
-            "Others",
-            beaten.iloc[:: 1 + len(beaten) // _MOST_BEATEN],
-            {"mode": "markers", "marker": {"color": GREY, "size": 5, "opacity": 0.4}},
-        ),
-        (
-            "Nothing beats these on both",
-            points[points["unbeaten"]].sort_values(x),
-            {"mode": "lines+markers", "marker": {"color": BLUE, "size": 9, "symbol": "diamond"}},
-        ),
-        (
-            "On the list",
-            points[points["item"].isin(listed)],
-            {"mode": "markers", "marker": {"color": ORANGE, "size": 14, "symbol": "circle-open", "line": {"width": 2}}},
-        ),
-    ]
-    traces = [
-        hover | style | {"name": name, "x": own[x].tolist(), "y": own[y].tolist(), "text": texts(own["name"])}
-        for name, own, style in groups
-    ]
-    return figure(traces, criterion_label(x), criterion_label(y), 340)
+    return trace, axis

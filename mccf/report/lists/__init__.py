@@ -1,0 +1,1 @@
+"""The answer to "what should they try next?", described once for the Recommend page and `mccf recommend`."""
