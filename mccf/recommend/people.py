@@ -41,6 +41,8 @@ def past_ratings(ratings: Ratings, user: str) -> pd.DataFrame:
     """Return a user's ratings, the newest first, with the items' names in place of their ids."""
     history = ratings.take(user_rows(ratings, user))
     frame = history.to_frame(times=True).drop(columns="user")
+    if frame.empty:
+        return frame
     items = item_table(ratings, pd.Index(frame["item"]))
     frame["item"] = items["name"].to_numpy()
     if ratings.times is None:
