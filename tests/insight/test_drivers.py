@@ -1,3 +1,5 @@
+"""Importances and gains, against regressions, planted weights and simulated surveys."""
+
 import tracemalloc
 from itertools import permutations
 
@@ -22,9 +24,9 @@ def table_of(frame, **question):
 
 def test_importance_recovers_the_demos_planted_weights():
     weights = make_demo().weights
-    found = mccf.improve("demo").table.set_index("criterion")["importance"]
-    assert found.corr(weights) > 0.97 and found.sum() == pytest.approx(1)
-    assert (found.idxmax(), found.idxmin()) == (weights.idxmax(), weights.idxmin())
+    importance = mccf.improve("demo").table.set_index("criterion")["importance"]
+    assert importance.corr(weights) > 0.97 and importance.sum() == pytest.approx(1)
+    assert (importance.idxmax(), importance.idxmin()) == (weights.idxmax(), weights.idxmin())
 
 
 def test_importance_is_johnsons_relative_weight():
@@ -48,10 +50,10 @@ def test_importance_is_close_to_the_mean_over_orders_of_entry():
 
 def test_gains_and_the_explained_share_are_a_regressions():
     fitted = LinearRegression().fit(FRAME[CRITERIA], FRAME["overall"])
-    found = advise(FRAME)
+    findings = advise(FRAME)
     np.testing.assert_allclose(table_of(FRAME).loc[CRITERIA, "gain"], fitted.coef_, atol=1e-9)
-    assert found.explained == pytest.approx(fitted.score(FRAME[CRITERIA], FRAME["overall"]))
-    assert found.explained_low < found.explained < found.explained_high
+    assert findings.explained == pytest.approx(fitted.score(FRAME[CRITERIA], FRAME["overall"]))
+    assert findings.explained_low < findings.explained < findings.explained_high
 
 
 def test_noise_seldom_gets_advice_and_a_planted_driver_is_found():
@@ -72,10 +74,10 @@ def test_intervals_cover_the_truth(size, blanks, each):
 def test_blanks_that_follow_the_rating_bias_no_gain_and_are_pointed_out(size):
     random = np.random.default_rng(0)
     whole = survey(random, size)
-    found = advise(honesty.blank_if_unhappy(whole, random))
-    table = found.table.set_index("criterion").loc[CRITERIA]
+    findings = advise(honesty.blank_if_unhappy(whole, random))
+    table = findings.table.set_index("criterion").loc[CRITERIA]
     np.testing.assert_allclose(table["gain"], table_of(whole).loc[CRITERIA, "gain"], atol=2.5 / np.sqrt(size))
-    assert any("Those who skip" in note and "lower" in note for note in found.notes)
+    assert any("Those who skip" in note and "lower" in note for note in findings.notes)
 
 
 def test_large_data_gets_the_textbooks_interval():
@@ -98,10 +100,10 @@ def test_large_data_gets_the_textbooks_interval():
 )
 def test_a_column_that_would_mislead_is_set_apart_and_disturbs_no_other(name, values, reason):
     ratings = mccf.read_ratings(FRAME.assign(**{name: values}), criteria=[*CRITERIA, name])
-    found = mccf.improve(ratings)
-    table = found.table.set_index("criterion")
+    findings = mccf.improve(ratings)
+    table = findings.table.set_index("criterion")
     assert table.loc[name, "note"].startswith(reason) and table.loc[name, ["importance", "gain"]].isna().all()
-    assert name not in found.first and any(reason in note for note in found.notes)
+    assert name not in findings.first and any(reason in note for note in findings.notes)
     pd.testing.assert_frame_equal(table.drop(name), table_of(FRAME))
 
 

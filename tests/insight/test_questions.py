@@ -1,3 +1,5 @@
+"""Priorities, segments, trends and the league, against SciPy and against planted differences."""
+
 import datetime
 
 import numpy as np
@@ -11,6 +13,7 @@ import mccf
 from benchmarks import honesty
 from benchmarks.honesty import CRITERIA, advise, stars, survey
 from mccf.insight.stories import telling_item
+from mccf.messages import options_in
 from tests.helpers import real_data
 
 
@@ -38,24 +41,27 @@ IS_OX = FRAME["item"] == "Ox"
 
 def test_scores_gaps_and_top_two_boxes_against_scipy():
     row = advise(FRAME, item="Ox").table.set_index("criterion").loc["food"]
-    own, others = FRAME["food"][IS_OX], FRAME["food"][~IS_OX]
-    assert (row["score_low"], row["score_high"]) == pytest.approx(stats.ttest_1samp(own, 0).confidence_interval())
-    welch = stats.ttest_ind(own, others, equal_var=False).confidence_interval()
+    scores = FRAME["food"][IS_OX]
+    others = FRAME["food"][~IS_OX]
+    assert (row["score_low"], row["score_high"]) == pytest.approx(stats.ttest_1samp(scores, 0).confidence_interval())
+    welch = stats.ttest_ind(scores, others, equal_var=False).confidence_interval()
     assert (row["gap_low"], row["gap_high"]) == pytest.approx(welch, abs=1e-5)
-    assert (row["peers"], row["peer_reviews"], row["top_two"]) == pytest.approx((others.mean(), 600, (own >= 4).mean()))
+    assert (row["peers"], row["peer_reviews"], row["top_two"]) == pytest.approx(
+        (others.mean(), 600, (scores >= 4).mean())
+    )
 
 
 def test_a_weak_important_criterion_comes_first_with_what_matching_would_gain():
-    found = advise(lowered(FRAME, IS_OX, "service"), item="Ox")
-    row = found.table.iloc[0]
-    assert found.first == ["service"] and row["standing"] == "behind" and "Service first" in found.advice
+    findings = advise(lowered(FRAME, IS_OX, "service"), item="Ox")
+    row = findings.table.iloc[0]
+    assert findings.first == ["service"] and row["standing"] == "behind" and "Service first" in findings.advice
     assert 0 < row["match_gain_low"] < row["match_gain"] == pytest.approx(-row["gap"] * row["gain"])
-    assert (found.peer_items, found.peer_reviews, found.rank) == (2, 600, 3)
+    assert (findings.peer_items, findings.peer_reviews, findings.rank) == (2, 600, 3)
 
 
 def test_a_strength_never_comes_first_however_important():
-    found = advise(lowered(FRAME, ~IS_OX, "food"), item="Ox")
-    assert found.strengths == ["food"] and "food" not in found.first
+    findings = advise(lowered(FRAME, ~IS_OX, "food"), item="Ox")
+    assert findings.strengths == ["food"] and "food" not in findings.first
 
 
 def test_a_criterion_can_be_left_out_and_value_says_what_lies_behind_it():
@@ -66,9 +72,9 @@ def test_a_criterion_can_be_left_out_and_value_says_what_lies_behind_it():
 
 
 def test_one_review_is_no_benchmark_and_one_respondent_gives_no_interval():
-    found = advise(FRAME[IS_OX | (FRAME.index == 1)], item="Ox")
-    assert found.table[["peers", "gap", "match_gain"]].isna().all(axis=None)
-    assert any("peers: under 5, not shown" in note for note in found.notes)
+    findings = advise(FRAME[IS_OX | (FRAME.index == 1)], item="Ox")
+    assert findings.table[["peers", "gap", "match_gain"]].isna().all(axis=None)
+    assert any("peers: under 5, not shown" in note for note in findings.notes)
     alone = advise(FRAME.assign(user="ann"), min_people=1)
     assert alone.table[["score_low", "importance", "gain"]].isna().all(axis=None) and "too few" in alone.advice
     assert "There are no peers to compare with." in alone.notes
@@ -88,13 +94,13 @@ def test_segments_differ_in_scores_and_drivers_and_small_ones_are_hidden():
     economy = reviews(300, 3, slopes=np.array([0, 0.7, 0, 0]), halo=0).assign(cabin="Economy", wifi=2)
     economy["decor"] = business["decor"]
     frame = pd.concat([business, economy, FRAME[:4].assign(cabin="First")]).drop(columns=["user", "date"])
-    found = advise(frame, by="cabin")
-    assert found.segments["first"].to_dict() == {"Business": ["food"], "Economy": ["service"]}
-    assert found.segments.loc["Economy", "overall"] == pytest.approx(economy["overall"].mean())
-    cells = found.segment_criteria.set_index(["segment", "criterion"])
+    findings = advise(frame, by="cabin")
+    assert findings.segments["first"].to_dict() == {"Business": ["food"], "Economy": ["service"]}
+    assert findings.segments.loc["Economy", "overall"] == pytest.approx(economy["overall"].mean())
+    cells = findings.segment_criteria.set_index(["segment", "criterion"])
     assert cells.loc[("Economy", "wifi"), "standing"] == cells.loc[("Economy", "food"), "gain_standing"] == "lower"
     assert (cells.xs("decor", level=1)[["standing", "gain_standing"]] == "level").all(axis=None)
-    assert "First" not in " ".join(found.differences) and "1 group: under 5, not shown" in found.differences[-1]
+    assert "First" not in " ".join(findings.differences) and "1 group: under 5, not shown" in findings.differences[-1]
 
     alone = advise(frame, where={"cabin": "First"})
     assert alone.table["score"].isna().all() and alone.outcomes["score"].isna().all() and alone.reviews == 0
@@ -102,10 +108,10 @@ def test_segments_differ_in_scores_and_drivers_and_small_ones_are_hidden():
 
 
 def test_a_segment_filter_applies_to_the_peers_too():
-    found = advise(FRAME, item="Ox", where={"Cabin": "business"})
+    findings = advise(FRAME, item="Ox", where={"Cabin": "business"})
     rows = FRAME["cabin"] == "Business"
-    assert (found.reviews, found.peer_reviews) == ((rows & IS_OX).sum(), (rows & ~IS_OX).sum())
-    assert found.described["Filters"] == "cabin=business" and "_ox_cabin-business_2022-" in found.file_stem
+    assert (findings.reviews, findings.peer_reviews) == ((rows & IS_OX).sum(), (rows & ~IS_OX).sum())
+    assert findings.described["Filters"] == "cabin=business" and "_ox_cabin-business_2022-" in findings.file_stem
 
 
 def test_luck_seldom_makes_a_difference():
@@ -115,33 +121,37 @@ def test_luck_seldom_makes_a_difference():
 def test_a_fall_is_dated_and_explained_and_advice_is_about_now():
     is_late = FRAME["date"] >= "2024-01-01"
     frame = lowered(FRAME, is_late, "service", 2)
-    found = advise(frame)
-    assert found.trend["verdict"].to_dict() == dict.fromkeys(CRITERIA, "steady") | dict.fromkeys(
+    findings = advise(frame)
+    assert findings.trend["verdict"].to_dict() == dict.fromkeys(CRITERIA, "steady") | dict.fromkeys(
         ["overall", "service"], "falling"
     )
     welch = stats.ttest_ind(frame["overall"][is_late], frame["overall"][~is_late], equal_var=False)
-    assert tuple(found.trend.loc["overall", ["low", "high"]]) == pytest.approx(welch.confidence_interval(), abs=1e-5)
-    assert found.trend["contribution"].sum() == pytest.approx(found.trend.loc["overall", "change"])
-    assert found.trend["contribution"].idxmin() == "service" and "fell" in found.advice and "2024" in found.advice
-    assert found.first == ["service"] and found.table["score"][0] == pytest.approx(frame["service"][is_late].mean())
+    assert tuple(findings.trend.loc["overall", ["low", "high"]]) == pytest.approx(welch.confidence_interval(), abs=1e-5)
+    assert findings.trend["contribution"].sum() == pytest.approx(findings.trend.loc["overall", "change"])
+    assert (
+        findings.trend["contribution"].idxmin() == "service" and "fell" in findings.advice and "2024" in findings.advice
+    )
+    assert findings.first == ["service"] and findings.table["score"][0] == pytest.approx(
+        frame["service"][is_late].mean()
+    )
     assert advise(frame, since=2022).table["reviews"][0] == 900
 
 
 def test_after_a_rise_and_a_fall_the_verdict_is_the_fall():
-    found = advise(lowered(FRAME, FRAME["date"].dt.year != 2023, "service", 2))
-    assert found.trend.loc["overall", "verdict"] == "falling" and found.now == pd.Timestamp("2024-01-01")
-    assert found.trend.loc["service", "before"] == pytest.approx(3.5, abs=0.2)
+    findings = advise(lowered(FRAME, FRAME["date"].dt.year != 2023, "service", 2))
+    assert findings.trend.loc["overall", "verdict"] == "falling" and findings.now == pd.Timestamp("2024-01-01")
+    assert findings.trend.loc["service", "before"] == pytest.approx(3.5, abs=0.2)
 
 
 def test_history_has_counts_and_intervals():
-    found = advise(FRAME)
+    findings = advise(FRAME)
     quarters = FRAME.groupby(FRAME["date"].dt.to_period("Q"))["overall"]
-    overall = found.history.query("measure == 'overall'")
+    overall = findings.history.query("measure == 'overall'")
     np.testing.assert_allclose(overall[["score", "reviews"]], quarters.agg(["mean", "count"]))
     np.testing.assert_allclose(
         overall["high"] - overall["score"], quarters.sem() * stats.t.ppf(0.975, quarters.size() - 1)
     )
-    assert list(found.over_time) == CRITERIA and len(found.over_time) == 12
+    assert list(findings.over_time) == CRITERIA and len(findings.over_time) == 12
 
 
 @pytest.mark.parametrize(
@@ -169,9 +179,9 @@ def test_named_rivals_are_the_peers_and_meet_it_one_by_one():
 
 
 def test_with_no_criteria_there_is_still_a_rating_a_trend_and_a_rank():
-    found = advise(lowered(FRAME, FRAME["date"] >= "2024", "service", 2).drop(columns=CRITERIA), item="Ox")
-    assert found.table.empty and not found.first and found.rank in (1, 2, 3)
-    assert found.trend.loc["overall", "verdict"] == "falling" and "the overall rating is" in found.advice
+    findings = advise(lowered(FRAME, FRAME["date"] >= "2024", "service", 2).drop(columns=CRITERIA), item="Ox")
+    assert findings.table.empty and not findings.first and findings.rank in (1, 2, 3)
+    assert findings.trend.loc["overall", "verdict"] == "falling" and "the overall rating is" in findings.advice
 
 
 @pytest.mark.parametrize(
@@ -192,6 +202,36 @@ def test_with_no_criteria_there_is_still_a_rating_a_trend_and_a_rank():
 def test_what_can_not_be_asked_is_refused(question, message):
     with pytest.raises(mccf.MccfError, match=message):
         advise(FRAME, **question)
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [
+        ({"item": "Ox", "rivals": ["Ox"]}, {"item"}),
+        ({"item": "Ox", "rivals": ["Elk"], "peers": "town"}, {"peers", "rivals"}),
+        ({"until": "`by=` {by}"}, {"until"}),
+        ({"min_people": 0}, {"min_people"}),
+        ({"words": ["wait"]}, {"words"}),
+    ],
+)
+def test_a_refusal_keeps_its_options_for_each_interface_to_word(question, options):
+    with pytest.raises(mccf.MccfError) as refusal:
+        advise(FRAME, **question)
+    assert options_in(refusal.value) == options
+
+
+def test_further_notes_leave_out_only_what_restates_a_key_figure():
+    findings = advise(lowered(FRAME, FRAME["date"] >= "2024", "service", 2), item="Ox")
+    left_out = [note for note in findings.notes if note not in findings.further_notes]
+    assert [" ".join(note.split()[:3]) for note in left_out] == [
+        "The ratings have",
+        "The criteria explain",
+        "The peers are",
+    ]
+    assert f"{findings.headline} {findings.explanation}" == findings.advice
+
+    few_peers = advise(FRAME[IS_OX | (FRAME.index < 10)], item="Ox", min_people=1)
+    assert any("too few for a benchmark" in note for note in few_peers.further_notes)
 
 
 def test_the_first_item_shown_has_a_story():
@@ -215,25 +255,27 @@ def test_any_survey_gets_whole_answers(size, each, blank, dropped, constant, que
     frame = frame.drop(columns=dropped)
     criteria = [name for name in CRITERIA if name in frame]
     ratings = mccf.read_ratings(frame, user="user", item="item", criteria=criteria, segments=["cabin"], scale=(1, 5))
-    found = mccf.improve(ratings, **{key: value for key, value in question.items() if criteria or key != "without"})
+    findings = mccf.improve(ratings, **{key: value for key, value in question.items() if criteria or key != "without"})
 
-    text = " ".join([found.advice, *found.notes, found.trend_summary, *found.differences, *found.described.values()])
+    text = " ".join(
+        [findings.advice, *findings.notes, findings.trend_summary, *findings.differences, *findings.described.values()]
+    )
     assert "nan" not in text.lower() and "NaT" not in text
-    table = found.table
-    assert set(found.first) <= set(table["criterion"][table["note"] == ""])
+    table = findings.table
+    assert set(findings.first) <= set(table["criterion"][table["note"] == ""])
     for name in ("score", "importance", "gain", "gap", "match_gain"):
         assert not ((table[f"{name}_low"] > table[name] + 1e-9) | (table[name] > table[f"{name}_high"] + 1e-9)).any()
-    assert (found.segments["people"] >= 5).all() and (found.history["reviews"] >= 5).all()
-    assert found.league["rank"].tolist() == list(range(1, len(found.league) + 1))
-    assert set(found.over_time) <= set(criteria) and telling_item(ratings) in ratings.item_ids
+    assert (findings.segments["people"] >= 5).all() and (findings.history["reviews"] >= 5).all()
+    assert findings.league["rank"].tolist() == list(range(1, len(findings.league) + 1))
+    assert set(findings.over_time) <= set(criteria) and telling_item(ratings) in ratings.item_ids
 
 
 def test_no_much_reviewed_hotel_is_told_to_fix_a_strength():
     real_data("tripadvisor")
     ratings = mccf.read_ratings("tripadvisor")
     for item in ratings.item_ids[np.argsort(-np.bincount(ratings.items))[:20]]:
-        found = mccf.improve(ratings, item)
-        assert not (found.table["gap_low"][: len(found.first)] > 0).any()
+        findings = mccf.improve(ratings, item)
+        assert not (findings.table["gap_low"][: len(findings.first)] > 0).any()
 
 
 def test_working_a_column_at_a_time_changes_nothing(monkeypatch):
@@ -242,5 +284,5 @@ def test_working_a_column_at_a_time_changes_nothing(monkeypatch):
     expected = [whole.table, whole.history, whole.league]
     monkeypatch.setattr("mccf.insight.means._CELLS_AT_ONCE", 1)
     apart = advise(frame, item="Ox")
-    for found, own in zip([apart.table, apart.history, apart.league], expected, strict=True):
-        pd.testing.assert_frame_equal(found, own)
+    for table, expected_table in zip([apart.table, apart.history, apart.league], expected, strict=True):
+        pd.testing.assert_frame_equal(table, expected_table)

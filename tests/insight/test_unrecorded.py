@@ -1,13 +1,11 @@
 """An outcome that holds "no" from a time when nobody was asked."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import mccf
+from tests.helpers import real_data
 
 
 def survey(seed=0, rows=1500):
@@ -27,8 +25,8 @@ def advise(frame):
     return mccf.improve(mccf.read_ratings(frame, outcomes=["recommended"]), target="recommended")
 
 
-def says_unrecorded(found):
-    return [note for note in found.notes if "not to have been recorded" in note]
+def unrecorded_notes(findings):
+    return [note for note in findings.notes if "not to have been recorded" in note]
 
 
 @pytest.mark.parametrize("years", [[2020, 2021], [2024], [2020, 2024]])
@@ -36,18 +34,18 @@ def test_an_unrecorded_stretch_counts_as_blank(years):
     frame = survey()
     is_unrecorded = frame["date"].dt.year.isin(years)
     frame.loc[is_unrecorded, "recommended"] = (np.arange(is_unrecorded.sum()) % 100 == 50).astype(int)  # a few strays
-    found = advise(frame)
-    assert found.trend.loc["recommended", "verdict"] == "steady"
+    findings = advise(frame)
+    assert findings.trend.loc["recommended", "verdict"] == "steady"
     truth = frame.loc[~is_unrecorded, "recommended"].mean()
-    assert found.outcomes.loc["recommended", "score"] == pytest.approx(truth, abs=0.01)
-    assert len(says_unrecorded(found)) == (2020 in years) + (2024 in years)
+    assert findings.outcomes.loc["recommended", "score"] == pytest.approx(truth, abs=0.01)
+    assert len(unrecorded_notes(findings)) == (2020 in years) + (2024 in years)
 
 
 def test_a_real_fall_takes_the_ratings_with_it_and_is_reported():
     frame = survey()
     frame.loc[frame["date"].dt.year == 2024, ["overall", "recommended"]] = [2, 0]
-    found = advise(frame)
-    assert found.trend.loc["recommended", "verdict"] == "falling" and not says_unrecorded(found)
+    findings = advise(frame)
+    assert findings.trend.loc["recommended", "verdict"] == "falling" and not unrecorded_notes(findings)
 
 
 @pytest.mark.parametrize("share_kept", [1, 0.5, 0.05])
@@ -55,13 +53,13 @@ def test_an_outcome_that_was_always_recorded_is_left_alone(share_kept):
     for seed in range(5):
         frame = survey(seed)
         frame["recommended"] *= np.random.default_rng(seed + 9).random(len(frame)) < share_kept
-        assert not says_unrecorded(advise(frame))
+        assert not unrecorded_notes(advise(frame))
 
 
-@pytest.mark.skipif(not Path(os.environ.get("MCCF_DATA", "-"), "lounges").exists(), reason="needs the real data")
 def test_lounges_have_no_trend_from_the_years_without_recommendations():
-    found = mccf.improve("lounges", target="recommended")
-    shares = found.history[found.history["measure"] == "recommended"]
+    real_data("lounges")
+    findings = mccf.improve("lounges", target="recommended")
+    shares = findings.history[findings.history["measure"] == "recommended"]
     assert shares["period"].min() == "2011" and shares["score"].min() > 0.4
-    assert found.trend.loc["recommended", "before"] > 0.4
-    assert "before 2011-1" in says_unrecorded(found)[0]
+    assert findings.trend.loc["recommended", "before"] > 0.4
+    assert "before 2011-1" in unrecorded_notes(findings)[0]

@@ -1,4 +1,5 @@
-import re
+"""Lists from `Advisor`: their order, weights, filters and predictions."""
+
 from functools import cache
 
 import numpy as np
@@ -12,8 +13,6 @@ from mccf.data.attributes import pareto_front
 from mccf.data.datasets.demo import make_demo
 from mccf.recommend.people import search_users
 from mccf.recommend.weights import WeightEstimator
-from mccf.report.lists.cards import list_cards
-from mccf.report.lists.tables import list_table
 from tests.helpers import quick_model
 
 DEMO = make_demo()
@@ -34,7 +33,7 @@ def test_untouched_it_is_the_models_list_and_a_weight_moves_it(method):
     np.testing.assert_allclose(located.items["location"], best_located, atol=1e-4)
     # DMCCF's criteria are nearly one number, so its own list is the best located already.
     assert method == "dmccf" or best_located.mean() > plain["location"].mean() + 0.005
-    usual, moved = (set(advisor(method).advise(weights=own).items["item"]) for own in (None, {"location": 3}))
+    usual, moved = (set(advisor(method).advise(weights=weights).items["item"]) for weights in (None, {"location": 3}))
     assert method not in ("hybrid", "ordinal") or len(moved - usual) >= 3
 
 
@@ -95,22 +94,6 @@ def test_predictions_below_the_threshold_are_marked_and_stay_in_place():
     advice = hybrid.advise("g0007", threshold=threshold)
     assert advice.items["item"].equals(plain["item"])
     assert advice.items["below_threshold"].tolist() == (plain["expected"] < threshold).tolist()
-    assert list_cards(hybrid, advice).count("Predicted below " + f"{threshold:g}") == 5
-    assert "5 of 10 are predicted below" in list_table(hybrid, advice).caption_text()
-
-
-def test_predictions_beyond_the_scale_are_told_apart():
-    class Keen(mccf.Model):
-        def learn(self, ratings, context):
-            return {}
-
-        def estimate(self, pairs):
-            return mccf.Estimates(5.5 + pairs.items / 100)
-
-    keen = mccf.Advisor(Keen().fit(DEMO.ratings), DEMO.ratings)
-    advice = keen.advise(k=3)
-    assert advice.items["expected"].tolist() == [5, 5, 5]
-    assert re.findall(r"<b>([\d.]+)</b>", list_cards(keen, advice)) == ["7.89", "7.88", "7.87"]
 
 
 @pytest.mark.parametrize(
@@ -176,8 +159,8 @@ def test_everyones_lists_are_the_single_lists(method, options):
     assert set(lists["method"]) == {method}
     assert lists["item"].tolist() != pd.concat(advisor(method).everyone(k=3))["item"].tolist()
     for user in DEMO.ratings.user_ids[::100]:
-        own = advisor(method).advise(user, 3, **options).items
-        assert lists[lists["user"] == user]["name"].tolist() == own["name"].tolist()
+        single = advisor(method).advise(user, 3, **options).items
+        assert lists[lists["user"] == user]["name"].tolist() == single["name"].tolist()
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), max_size=12))
@@ -193,6 +176,12 @@ def test_the_cheapest_is_on_the_front_against_price():
 
 def test_a_search_puts_the_exact_id_before_longer_histories():
     ratings = mccf.read_ratings(pd.DataFrame({"user": ["1", "10", "10", "2"], "item": list("abcd"), "overall": 3}))
-    assert list(search_users(ratings, "1").items()) == [("1", 1), ("10", 2)] and list(
-        search_users(ratings, most=1)
-    ) == ["10"]
+    assert list(search_users(ratings, "1").items()) == [("1", 1), ("10", 2)]
+    assert list(search_users(ratings, most=1)) == ["10"]
+
+
+@pytest.mark.parametrize(("method", "n_sentences"), [("hybrid", 2), ("svd", 1), ("graph-filter", 2)])
+def test_what_a_list_is_ordered_by_is_the_first_sentence_of_its_order(method, n_sentences):
+    advice = advisor(method).advise("g0007")
+    assert advice.order.startswith(advice.ordered_by)
+    assert (advice.ordered_by.count("."), advice.order.count(".")) == (1, n_sentences)

@@ -1,3 +1,5 @@
+"""What an `Advisor` says it took in from ratings that are newer than its model."""
+
 import pandas as pd
 import pytest
 

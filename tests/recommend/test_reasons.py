@@ -10,16 +10,16 @@ import pytest
 import mccf
 from tests.helpers import quick_model, ratings_frame
 
-TOWNS = ["Hull", "York", "Bath", "Ely", "Rye"]
+THISTORYS = ["Hull", "York", "Bath", "Ely", "Rye"]
 ITEMS = pd.DataFrame(
     {
         "item": [f"i{number}" for number in range(60)],
         "name": [f"Inn {number}" for number in range(60)],
-        "town": np.repeat(TOWNS, 12),
+        "town": np.repeat(THISTORYS, 12),
         "price": np.tile(np.arange(50.0, 290, 20), 5),
     }
 ).set_index("item")
-OWN = pd.DataFrame({"item": ["i1", "i2", "i15", "i30"], "overall": [5, 1, 4, 2]})
+HISTORY = pd.DataFrame({"item": ["i1", "i2", "i15", "i30"], "overall": [5, 1, 4, 2]})
 
 
 @cache
@@ -47,22 +47,22 @@ def advisor(method):
 )
 @pytest.mark.parametrize("method", ["hybrid", "graph-filter"])
 def test_a_past_rating_is_named_only_if_its_facts_hold_and_the_item_falls_without_it(method, options):
-    advice = advisor(method).advise(ratings=OWN, **options)
+    advice = advisor(method).advise(ratings=HISTORY, **options)
     choosers = reviews().groupby("item")["user"].agg(set)
     checked = 0
     for row in advice.items.itertuples():
         if named := re.match(r"Like Inn (\d+), which you rated (\d)", row.reason):
             past = f"i{named[1]}"
-            assert OWN.set_index("item")["overall"][past] == int(named[2]) >= 4
+            assert HISTORY.set_index("item")["overall"][past] == int(named[2]) >= 4
             assert ("also in" in row.reason) == (ITEMS["town"][past] == row.town)
             prices = sorted([ITEMS["price"][past], row.price])
             assert (" price (" in row.reason) == (prices[0] >= 0.8 * prices[1])
             both = len(choosers[past] & choosers[row.item])
             assert (f" {both} users chose both" in row.reason) == (both >= 2)
-            without = OWN[OWN["item"] != past]
+            without = HISTORY[HISTORY["item"] != past]
         elif named := re.match(r"In (\w+), where you have chosen (\d)", row.reason):
-            without = OWN[ITEMS["town"][OWN["item"]].to_numpy() != row.town]
-            assert (named[1], int(named[2])) == (row.town, len(OWN) - len(without))
+            without = HISTORY[ITEMS["town"][HISTORY["item"]].to_numpy() != row.town]
+            assert (named[1], int(named[2])) == (row.town, len(HISTORY) - len(without))
         else:
             continue
         again = advisor(method).advise(ratings=without, k=99, among=advice.candidates["item"], **options).items
@@ -72,20 +72,20 @@ def test_a_past_rating_is_named_only_if_its_facts_hold_and_the_item_falls_withou
 
 
 def test_what_all_the_candidates_share_is_no_reason():
-    reasons = advisor("hybrid").advise(ratings=OWN, where={"town": "Hull"}).items["reason"]
+    reasons = advisor("hybrid").advise(ratings=HISTORY, where={"town": "Hull"}).items["reason"]
     assert len(reasons) == 10 and not reasons.str.contains("Hull").any()
 
 
 def test_an_area_is_a_reason_unless_it_holds_every_candidate():
     wards = ITEMS.assign(town=[f"Ward{number} {town}" for number, town in enumerate(ITEMS["town"])])
     ratings = mccf.read_ratings(reviews(), items=wards.reset_index())
-    own = mccf.Advisor(quick_model("graph-filter").fit(ratings), ratings)
-    assert own.advise(ratings=OWN).items["reason"].str.contains("n Hull").any()
-    assert not own.advise(ratings=OWN, where={"town": "Hull"}).items["reason"].str.contains("Hull").any()
+    graph_filter = mccf.Advisor(quick_model("graph-filter").fit(ratings), ratings)
+    assert graph_filter.advise(ratings=HISTORY).items["reason"].str.contains("n Hull").any()
+    assert not graph_filter.advise(ratings=HISTORY, where={"town": "Hull"}).items["reason"].str.contains("Hull").any()
 
 
 def test_a_list_that_is_the_same_for_everyone_names_no_rating():
-    reasons = advisor("popular").advise(ratings=OWN).items["reason"]
+    reasons = advisor("popular").advise(ratings=HISTORY).items["reason"]
     assert not reasons.str.contains("you").any() and reasons[0].startswith("Often chosen: number 1 ")
 
 
@@ -100,9 +100,9 @@ def test_the_weights_are_credited_with_exactly_what_they_lift():
     plain = advisor("hybrid").advise(k=99).items.set_index("item")["rank"]
     moved = advisor("hybrid").advise(weights={"food": 3}).items
     before = plain[moved["item"]].to_numpy()
-    said = moved["reason"].str.extract(r"lift it from number (\d+)")[0].astype(float)
-    np.testing.assert_array_equal(said, np.where(before > moved["rank"], before, np.nan))
-    assert said.notna().any()
+    stated = moved["reason"].str.extract(r"lift it from number (\d+)")[0].astype(float)
+    np.testing.assert_array_equal(stated, np.where(before > moved["rank"], before, np.nan))
+    assert stated.notna().any()
 
 
 def test_with_no_weight_at_all_no_criterion_is_named():
@@ -116,8 +116,8 @@ def test_without_attributes_a_reason_counts_who_chose_both():
     pairs = pd.DataFrame({"user": np.repeat(range(20), 2), "item": ["sea", "sand", "peak", "snow"] * 10})
     others = ratings_frame()[["user", "item", "overall"]]
     frame = pd.concat([pairs.assign(overall=5), others.assign(user="x" + others["user"])])
-    own = mccf.Advisor(quick_model("graph-filter").fit(frame), frame)
-    items = own.advise(ratings={"item": ["sea", "peak"], "overall": [5, 4]}, k=2).items
+    graph_filter = mccf.Advisor(quick_model("graph-filter").fit(frame), frame)
+    items = graph_filter.advise(ratings={"item": ["sea", "peak"], "overall": [5, 4]}, k=2).items
     assert dict(zip(items["item"], items["reason"], strict=True)) == {
         "sand": "Like sea, which you rated 5: 10 users chose both.",
         "snow": "Like peak, which you rated 4: 10 users chose both.",

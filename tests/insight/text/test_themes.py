@@ -1,3 +1,5 @@
+"""Themes, against planted topics, regressions and plain searches of the text."""
+
 import re
 
 import numpy as np
@@ -11,6 +13,7 @@ import mccf
 from benchmarks import themes as measure
 from mccf.insight.text.corpus import Corpus, read_corpus
 from mccf.insight.text.masking import masked
+from mccf.messages import options_in, worded
 from tests.helpers import real_data
 
 # topics, frames for two of a topic's words, praise, blame
@@ -56,7 +59,7 @@ def reviews(language=ENGLISH, size=600, seed=0):
         overall = np.clip(round(4 - 2 * raised[-1] + random.normal(0, 0.8)), 1, 5)
         verdict = random.choice(praise if overall > 3 else blame)
         words = [random.choice(topic.split(), 2, replace=False) for topic in np.array(topics)[raised]]
-        text = " ".join([f"{item}: {verdict}!", *(random.choice(frames).format(*own, verdict) for own in words)])
+        text = " ".join([f"{item}: {verdict}!", *(random.choice(frames).format(*pair, verdict) for pair in words)])
         rows.append((item, overall, text, np.datetime64("2023-01-01") + np.timedelta64(number, "D")))
     return pd.DataFrame(rows, columns=["item", "overall", "review", "date"])
 
@@ -84,14 +87,18 @@ def test_another_language_gets_its_topics_without_its_grammar():
 
 def test_shares_and_the_effect_against_a_regression():
     row = mccf.themes(FRAME, "Ox").iloc[0]
-    own = FRAME["item"] == "Ox"
-    assert (row["reviews"], row["share"], row["peers"]) == (RAISES[own].sum(), RAISES[own].mean(), RAISES[~own].mean())
+    is_ox = FRAME["item"] == "Ox"
+    assert (row["reviews"], row["share"], row["peers"]) == (
+        RAISES[is_ox].sum(),
+        RAISES[is_ox].mean(),
+        RAISES[~is_ox].mean(),
+    )
     length = np.log(FRAME["review"].str.split().str.len())
-    design = np.column_stack([RAISES, length, length**2, length**3])[own]
-    assert row["effect"] == pytest.approx(LinearRegression().fit(design, FRAME["overall"][own]).coef_[0])
+    design = np.column_stack([RAISES, length, length**2, length**3])[is_ox]
+    assert row["effect"] == pytest.approx(LinearRegression().fit(design, FRAME["overall"][is_ox]).coef_[0])
     assert row["low"] < -2 < row["high"] + 0.1 and row["standing"] == "more"
     assert len(row["quotes"]) == 3 and all(
-        FRAME["review"][own].str.contains(q, regex=False).any() for q in row["quotes"]
+        FRAME["review"][is_ox].str.contains(q, regex=False).any() for q in row["quotes"]
     )
 
 
@@ -108,13 +115,13 @@ def test_a_theme_of_long_reviews_is_not_blamed_for_their_length():
 
 
 @pytest.mark.parametrize(
-    ("word", "found"),
+    ("word", "matches"),
     [("wait", [0, 1]), ("wait*", [0, 1, 2]), ("queue", [3]), ("check in", [4]), ("CAFÉ", [6]), ("zebra", [])],
 )
-def test_a_users_word_finds_its_endings_and_a_phrase_its_order(word, found):
+def test_a_users_word_finds_its_endings_and_a_phrase_its_order(word, matches):
     texts = ["We WAITED.", "No waiting/noise", "A waiter", "Queuing!", "Slow check-in", "In the check", "cafés"]
     said = mccf.improve(comments(*texts), words={"mine": [word]}, min_people=1).said
-    assert sorted(said.matching("mine")["text"]) == sorted(texts[number] for number in found)
+    assert sorted(said.matching("mine")["text"]) == sorted(texts[number] for number in matches)
 
 
 @given(st.lists(st.text("ab é.,-\n", max_size=12), min_size=1, max_size=8))
@@ -123,8 +130,8 @@ def test_the_index_against_a_search_of_each_text(texts):
     index = read_corpus(ratings).index
     words = [re.findall(r"\w+", text) for text in ratings.texts["review"]]
     assert index.review_lengths.tolist() == list(map(len, words))
-    for word in {word for own in words for word in own}:
-        assert index.containing([word])[0].tolist() == [word in own for own in words]
+    for word in set().union(*words):
+        assert index.containing([word])[0].tolist() == [word in review for review in words]
 
 
 def test_a_found_theme_can_be_corrected_replaced_or_removed():
@@ -159,10 +166,10 @@ def test_prices_dates_and_hours_are_not_masked():
 
 
 def test_with_no_criteria_the_themes_are_the_advice_and_have_a_history():
-    found = mccf.improve(FRAME, "Ox")
-    worst = found.said.table["theme"][0]
-    assert worst in found.headline and found.said.matching(worst)["overall"].is_monotonic_increasing
-    history = found.said.history.query("theme == @worst")
+    findings = mccf.improve(FRAME, "Ox")
+    worst = findings.said.table["theme"][0]
+    assert worst in findings.headline and findings.said.matching(worst)["overall"].is_monotonic_increasing
+    history = findings.said.history.query("theme == @worst")
     assert (history["share"] * history["reviews"]).sum() == pytest.approx(RAISES[FRAME["item"] == "Ox"].sum())
     assert ((history["low"] <= history["share"]) & (history["share"] < history["high"])).all()
 
@@ -189,6 +196,28 @@ def test_low_scorers_are_quoted_on_the_criterion_that_comes_first():
 def test_what_can_not_be_answered_is_said(frame, question, message):
     with pytest.raises(mccf.MccfError, match=message):
         mccf.themes(mccf.read_ratings(frame, text=[name for name in frame if name == "review"]), **question)
+
+
+@pytest.mark.parametrize(("text", "option"), [("", "text"), ("It was fine.", "words")])
+def test_the_reason_for_no_themes_keeps_its_remedy_apart(text, option):
+    themes = mccf.improve(comments(*["?" + text] * 6)).said
+    (reason,) = themes.summary
+    assert options_in(reason) == {option}
+    assert f"`{option}=`" in reason and f"`{option}=`" not in worded(reason, offered=[])
+
+
+def test_a_corpus_in_the_stored_layout_opens():
+    header = {"sides": [""], "languages": ["English"], "themes": {"pool, sauna": ["pool", "sauna"]}}
+    arrays = {
+        "vocabulary": np.frombuffer(b"pool sauna", np.uint8),
+        "starts": np.array([0, 2, 3]),
+        "texts": np.array([0, 2, 2]),
+        "lengths": np.array([[1, 0, 2]]),
+    }
+    corpus = Corpus.restored(header, arrays)
+    assert corpus.themes == header["themes"]
+    assert corpus.index.containing(["pool"]).tolist() == [[True, False, True]]
+    assert corpus.index.containing(["sauna"]).tolist() == [[False, False, True]]
 
 
 def test_a_stored_corpus_is_the_same():
