@@ -1,4 +1,4 @@
-"""An answer on the terminal, or one of its tables in a format for programs."""
+"""An answer's blocks on the terminal, or its tables in a format for programs."""
 
 import sys
 from collections.abc import Iterable
@@ -15,7 +15,6 @@ from rich.text import Text
 from mccf.cli.output import in_command_words, show_text, show_wrapped, tell, write_data
 from mccf.report.answer import (
     WITH_A_STAR,
-    Answer,
     Block,
     Bullets,
     Code,
@@ -35,14 +34,6 @@ from mccf.report.terminal import printable
 _PIPE_WIDTH = 10_000  # so that nothing wraps in a pipe or a file
 _GUTTER = 3  # characters between two columns
 _MOST_REPEATED_COLUMNS = 2
-
-
-def print_answer(answer: Answer) -> None:
-    """Print the opening, and then each section under its title."""
-    print_blocks(answer.opening())
-    for section in answer.sections:
-        if blocks := list(expanded(section.build())):
-            print_blocks([Heading(section.title), *blocks])
 
 
 def print_blocks(blocks: Iterable[Block], err: bool = False) -> None:

@@ -30,7 +30,7 @@ def signed(number_format: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """What all kinds of column share."""
+    """The base of all kinds of column: where its values come from, its heading, and its marks."""
 
     source: Source
     heading: str
@@ -52,6 +52,7 @@ class Column:
         return [replace(cell, best=row in best, tied=row in tied) for row, cell in rows]
 
     def _unmarked_cells(self, frame: pd.DataFrame) -> list[Cell]:
+        """Return the formatted value of each row. Each kind of column defines this."""
         raise NotImplementedError
 
 
@@ -76,23 +77,15 @@ class Number(Column):
     format: Format = SCORE
     _: KW_ONLY
     spread: Source | None = None
-    floor: float | None = None  # a smaller value is shown as "< floor", as p-values are
 
     def _unmarked_cells(self, frame: pd.DataFrame) -> list[Cell]:
         formats = row_formats(frame, self.format)
         values = _values(frame, self.source)
-        texts = list(map(self._text_of, values, formats))
+        texts = list(map(_number_text, values, formats))
         spreads = [""] * len(texts)
         if self.spread is not None:
             spreads = list(map(_spread_text, _values(frame, self.spread), formats))
         return [Cell(text, True, spread) for text, spread in zip(texts, spreads, strict=True)]
-
-    def _text_of(self, value: Any, number_format: str) -> str:
-        if _is_missing(value):
-            return UNDEFINED
-        if self.floor is not None and value < self.floor:
-            return f"< {self.floor:{number_format}}"
-        return format(value, number_format)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +158,10 @@ def _values(frame: pd.DataFrame, source: Source) -> list[Any]:
 
 def _is_missing(value: Any) -> bool:
     return not isinstance(value, list | tuple | dict) and bool(pd.isna(value))
+
+
+def _number_text(value: Any, number_format: str) -> str:
+    return UNDEFINED if _is_missing(value) else format(value, number_format)
 
 
 def _spread_text(spread: Any, number_format: str) -> str:

@@ -27,14 +27,27 @@ from mccf.report.answer import (
 from mccf.report.terminal import printable
 from mccf.storage.files import PathLike, replacing
 
+_PLOT_CONFIG = {"displaylogo": False, "responsive": True}
 _ROWS_KEPT_TOGETHER = 16  # on paper, a longer table may break across pages
 _SENTENCE_CLASSES = {"plain": "lead", "headline": "answer", "caption": "mccf-caption", "notice": "lead"}
 
 
 def answer_html(answer: Answer, style: str = "", widest_table: int | None = None) -> str:
-    """Return the answer as a document. A table of more than `widest_table` columns is shown in parts."""
-    sections = {section.title: blocks_html(section.build(), widest_table) for section in answer.sections}
-    return document(answer.title, sections, blocks_html(answer.opening(), widest_table), style)
+    """Return the answer as a document, without its empty sections.
+
+    `style` is further CSS. A table of more than `widest_table` columns is shown in parts.
+    """
+    title = escape(answer.title)
+    body = f"<h1>{title}</h1>{blocks_html(answer.opening(), widest_table)}"
+    for section in answer.sections:
+        if content := blocks_html(section.build(), widest_table):
+            body += f"<section><h2>{escape(section.title)}</h2>{content}</section>"
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{title}</title>'
+        f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
+        f"<style>{css.REPORT}{css.GRID}{css.QUOTES}{style}</style><script>{get_plotlyjs()}</script></head>"
+        f"<body>{body}</body></html>"
+    )
 
 
 def blocks_html(blocks: Iterable[Block], widest_table: int | None = None) -> str:
@@ -52,13 +65,13 @@ def _block_html(block: Block, widest_table: int | None) -> str:
             return _table_html(block, widest_table)
         case Chart():
             caption = f'<p class="mccf-caption">{escape(block.caption)}</p>' if block.caption else ""
-            return f"<figure>{charts([block.draw()])}{caption}</figure>"
+            return f"<figure>{_plot_html(block.draw())}{caption}</figure>"
         case Sentence() if block.text:
-            return f'<p class="{_SENTENCE_CLASSES[block.style]}">{escape(str(block.text))}</p>'
+            return f'<p class="{_SENTENCE_CLASSES[block.style]}">{escape(block.text)}</p>'
         case Heading():
             return f"<h3>{escape(block.text)}</h3>"
         case Bullets() if block.texts:
-            items = "".join(f"<li>{escape(str(text))}</li>" for text in block.texts)
+            items = "".join(f"<li>{escape(text)}</li>" for text in block.texts)
             return f"<ul>{items}</ul>"
         case KeyFigures():
             return _tiles_html(block)
@@ -93,33 +106,14 @@ def quotes_html(block: Quotes) -> str:
     return f'<div class="mccf-quotes">{heading}{quotes}</div>'
 
 
-def document(title: str, sections: dict[str, str], opening: str = "", style: str = "") -> str:
-    """`sections` has HTML by heading, and an empty one is left out. `opening` comes before the first."""
-    body = "".join(
-        f"<section><h2>{escape(heading)}</h2>{content}</section>" for heading, content in sections.items() if content
-    )
-    return (
-        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{escape(title)}</title>'
-        f'<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
-        f"<style>{css.REPORT}{css.GRID}{css.QUOTES}{style}</style><script>{get_plotlyjs()}</script></head>"
-        f"<body><h1>{escape(title)}</h1>{opening}{body}</body></html>"
-    )
+def _plot_html(figure: go.Figure) -> str:
+    # As a plain dictionary: giving a Figure its template takes a third of a second.
+    plot = figure.to_dict()
+    plot["layout"]["template"] = templates["plotly_white"].to_plotly_json()
+    return to_html(plot, _PLOT_CONFIG, full_html=False, include_plotlyjs=False, validate=False)
 
 
 def write_document(path: PathLike, text: str) -> None:
+    """Write a document, which replaces any older file only once it is whole."""
     with replacing(Path(path)) as draft:
         draft.write_text(text, encoding="utf-8")
-
-
-def charts(figures: list[go.Figure]) -> str:
-    # As plain dictionaries: giving a Figure its template takes a third of a second.
-    template = templates["plotly_white"].to_plotly_json()
-    config = {"displaylogo": False, "responsive": True}
-    plains = map(go.Figure.to_dict, figures)
-    styled = ({**plain, "layout": plain["layout"] | {"template": template}} for plain in plains)
-    divs = (to_html(chart, config, full_html=False, include_plotlyjs=False, validate=False) for chart in styled)
-    return f'<div class="charts">{"".join(divs)}</div>'
-
-
-def paragraphs(sentences: list[str]) -> str:
-    return "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences if sentence)

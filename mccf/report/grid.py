@@ -30,7 +30,7 @@ _LATEX_ESCAPES = {
     "†": r"$\dagger$",
     **{character: "\\" + character for character in "&%$#_{}"},
 }
-_LATEX_FIGURE_ESCAPES = str.maketrans({"-": "$-$", "%": r"\%", "<": r"\textless{}"})
+_LATEX_FIGURE_ESCAPES = str.maketrans({"-": "$-$", "%": r"\%"})
 # What LaTeX's article class holds at 12 pt: lines of caption and rows on a page, and letters in a line.
 _PAGE_LINES = 33
 _CAPTION_LETTERS = 65

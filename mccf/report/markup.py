@@ -1,9 +1,8 @@
-"""An answer as Markdown or LaTeX. Neither holds the charts."""
+"""An answer's blocks as Markdown or LaTeX. Neither holds the charts."""
 
 from collections.abc import Callable, Iterable
 
 from mccf.report.answer import (
-    Answer,
     Block,
     Bullets,
     Code,
@@ -18,24 +17,6 @@ from mccf.report.answer import (
 from mccf.report.grid import escape_latex, escape_markdown
 
 Wording = Callable[[str], str]  # puts a message's options into an interface's words
-
-
-def answer_markdown(answer: Answer) -> str:
-    """Return the whole answer as a Markdown document."""
-    parts = [f"# {escape_markdown(answer.title)}\n", blocks_markdown(answer.opening())]
-    for section in answer.sections:
-        if content := blocks_markdown(section.build()):
-            parts += [f"## {escape_markdown(section.title)}\n", content]
-    return _joined(parts)
-
-
-def answer_latex(answer: Answer) -> str:
-    """Return the answer as LaTeX to put in the body of a document."""
-    parts = [blocks_latex(answer.opening())]
-    for section in answer.sections:
-        if content := blocks_latex(section.build()):
-            parts += [rf"\section*{{{escape_latex(section.title)}}}" + "\n", content]
-    return _joined(parts)
 
 
 def blocks_markdown(blocks: Iterable[Block], word: Wording = str) -> str:

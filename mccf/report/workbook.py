@@ -92,7 +92,7 @@ def _sheet(table: Table) -> Sheet:
     def number_format(row: int, key: str) -> str:
         return excel_format(formats[key][row]) if key in formats else "General"
 
-    marked = table.columns[0].best
+    marked = table.columns[0].best if table.columns else ()
     bold_rows = {row for row, label in enumerate(frame.index) if label in marked}
     return Sheet(table.title, frame.assign(**labelled), header, number_format, table.caption_text(), bold_rows)
 

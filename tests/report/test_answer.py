@@ -4,11 +4,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mccf.cli.answer import emit_table, print_answer
-from mccf.report.answer import Answer, Chart, MarkKey, Quotes, Section, Sentence, Slot, Table
+from mccf.cli.answer import emit_table, print_blocks
+from mccf.report.answer import Answer, Bullets, Chart, MarkKey, Quotes, Section, Sentence, Slot, Table
 from mccf.report.columns import Count, Interval, Number, Share, Words, signed
 from mccf.report.document import blocks_html
-from mccf.report.markup import answer_latex, answer_markdown
+from mccf.report.markup import blocks_latex, blocks_markdown
 from mccf.report.workbook import answer_workbook
 
 FRAME = pd.DataFrame(
@@ -21,7 +21,6 @@ FRAME = pd.DataFrame(
         "change": [-0.001, 0.25, -0.5],
         "covered": [1.0, 0.5, 0.25],
         "n": [1200, 3, 0],
-        "p": [0.00001, 0.5, 1.0],
     }
 )
 COLUMNS = [
@@ -31,7 +30,6 @@ COLUMNS = [
     Number("change", "Change", signed(".2f")),
     Share("covered", "Covered"),
     Count("n", "Ratings"),
-    Number("p", "p", ".4f", floor=0.0001),
 ]
 TABLE = Table(FRAME, COLUMNS, ["Errors.", "", MarkKey("The best")], name="results", title="Results")
 
@@ -42,13 +40,14 @@ def never():
 
 def test_the_grid_follows_from_the_columns():
     assert TABLE.markdown().splitlines()[2:] == [
-        "| SVD | **0.712** ± 0.010 | 0.70 to 0.73 | +0.00 | 100% | 1,200 | < 0.0001 |",
-        "| KNN | 0.720† ± 0.020 | 0.71 to 0.74 | +0.25 | 50% | 3 | 0.5000 |",
-        "| MEAN | n/a | n/a | -0.50 | 25% | 0 | 1.0000 |",
+        "| SVD | **0.712** ± 0.010 | 0.70 to 0.73 | +0.00 | 100% | 1,200 |",
+        "| KNN | 0.720† ± 0.020 | 0.71 to 0.74 | +0.25 | 50% | 3 |",
+        "| MEAN | n/a | n/a | -0.50 | 25% | 0 |",
         "",
         "Errors. The best is in bold.",
     ]
-    assert "&lt; 0.0001" in blocks_html([TABLE]) and r"\textless{} 0.0001" in TABLE.latex()
+    assert "<b>0.712</b> <small>± 0.010</small>" in blocks_html([TABLE])
+    assert r"$-$0.50 & 25\%" in TABLE.latex()
 
 
 def test_marks_formats_and_groups_follow_their_rows():
@@ -61,9 +60,9 @@ def test_marks_formats_and_groups_follow_their_rows():
 
 
 def test_the_terminal_words_its_own_mark_and_draws_no_chart(capsys):
-    print_answer(Answer("Title", [Section("Errors", lambda: [Chart(never), TABLE]), Section("Empty", list)]))
+    print_blocks([Chart(never), TABLE])
     printed = capsys.readouterr().out
-    assert "0.712* ± 0.010" in printed and "The best has a star." in printed and "Empty" not in printed
+    assert "0.712* ± 0.010" in printed and "The best has a star." in printed
 
 
 def test_programs_get_the_full_numbers(capsys):
@@ -86,7 +85,7 @@ def test_the_sheet_has_full_numbers_in_the_columns_formats():
     assert cells["95% high"] == (0.73, "0.00") and cells["Ratings"] == (1200, "#,##0")
 
 
-@pytest.mark.parametrize(("render", "escaped"), [(answer_markdown, r"\<b\>\_"), (answer_latex, r"\textgreater{}\_")])
+@pytest.mark.parametrize(("render", "escaped"), [(blocks_markdown, r"\<b\>\_"), (blocks_latex, r"\textgreater{}\_")])
 def test_text_stays_text_in_a_document(render, escaped):
-    text = render(Answer("Title", [Section("Words", lambda: [Sentence("<b>_"), Quotes("<b>_", ["<b>_"])])]))
-    assert text.count(escaped) == 3 and "<b>" not in text
+    text = render([Sentence("<b>_"), Quotes("<b>_", ["<b>_"]), Bullets(["<b>_"]), Chart(never)])
+    assert text.count(escaped) == 4 and "<b>" not in text

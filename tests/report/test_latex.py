@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 
 import mccf
-from mccf.report import tables
 from mccf.report.answer import Table
 from tests.helpers import ratings_frame, tool
 
 
 def test_columns_come_in_the_order_asked_for():
     results = mccf.compare(ratings_frame(), ["constant"], folds=2, progress=False)
-    grid = tables.main_grid(results, results.config(), tables.choose_columns(results, ["F1", "fit_seconds", "MAE"]))
-    assert r"Method & F1 & Fit (s) & MAE \\" in grid.latex()
-    assert grid.rows[0][2].text == f"{results.table()['fit_seconds'].iloc[0]:.2f}"
+    latex = results.to_latex(metrics=["F1", "fit_seconds", "MAE"])
+    assert r"Method & F1 & Fit (s) & MAE \\" in latex
+    first_row = latex.partition("\\midrule")[2].split(" & ")
+    assert first_row[2] == f"{results.table()['fit_seconds'].iloc[0]:.2f}"
 
 
 @pytest.mark.parametrize("size", ["10pt", "12pt"])
