@@ -1,7 +1,9 @@
 """What every test and doctest gets: a cache of its own, jobs that run inline, and repeatable property tests."""
 
+import functools
 import gc
 import os
+import sys
 import uuid
 
 import pytest
@@ -26,8 +28,15 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    """Spare the garbage collector from searching the loaded libraries again and again."""
+    """Spare the tests two searches that would be made again and again, with the same result."""
+    # The garbage collector's, through the loaded libraries.
     gc.freeze()
+    gc.set_threshold(20_000)
+    # Each AppTest's, through the installed packages, for Streamlit components.
+    if "streamlit.testing.v1" in sys.modules:
+        from streamlit.components.v2 import manifest_scanner
+
+        manifest_scanner.scan_component_manifests = functools.cache(manifest_scanner.scan_component_manifests)
 
 
 @pytest.fixture(scope="session", autouse=True)

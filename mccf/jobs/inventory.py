@@ -38,7 +38,9 @@ def _listing_order(status: Status) -> tuple[object, ...]:
 
 def _row(status: Status) -> dict[str, object]:
     job = status.job
-    detail = f"{status.fraction:.0%} {status.detail}" if status.state == State.RUNNING else str(status.detail)
+    detail = str(status.detail)
+    if status.state == State.RUNNING:
+        detail = f"{status.fraction:.0%} {detail}"
     return {
         "id": job.key[:8],
         "data": job.data_name,

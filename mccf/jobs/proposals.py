@@ -12,8 +12,11 @@ _FIRST_ROUND = 8  # the defaults, and settings drawn at random
 _LATER_ROUND = 2
 _LOG_SCALE_FROM = 10  # the ratio of a range's ends
 
+Round = list[dict[str, Any]]  # the settings of trials that run at once
+Scores = list[float | None]
 
-def propose(tuning: dict[str, Any], seed: int) -> Generator[list[dict[str, Any]], list[float | None], None]:
+
+def propose(tuning: dict[str, Any], seed: int) -> Generator[Round, Scores, None]:
     """Yield rounds of settings, and take each round's scores. The defaults come first, and an empty round last."""
     import optuna  # slow to load
 
@@ -28,7 +31,7 @@ def propose(tuning: dict[str, Any], seed: int) -> Generator[list[dict[str, Any]]
     study = optuna.create_study(sampler=sampler, direction="minimize" if lower_is_better else "maximize")
     worst = np.inf if lower_is_better else -np.inf
 
-    defaults: list[dict[str, Any]] = [{}]
+    defaults: Round = [{}]
     trials_left = tuning["trials"]
     while trials_left:
         size = min(trials_left, _FIRST_ROUND if defaults else _LATER_ROUND)

@@ -39,4 +39,6 @@ def _has_unknown_keys(content: Any, record: Any) -> bool:
     if not is_dataclass(record):
         return False
     names = {field.name for field in fields(record)}
-    return any(key not in names or _has_unknown_keys(value, getattr(record, key)) for key, value in content.items())
+    if not names.issuperset(content):
+        return True
+    return any(_has_unknown_keys(content[key], getattr(record, key)) for key in content)
