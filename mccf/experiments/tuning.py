@@ -9,7 +9,6 @@ from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import find_metric
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.methods import with_tuning as tuned  # noqa: F401
 
 _CHOSEN_COLUMNS = [
     "method",
