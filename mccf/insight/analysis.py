@@ -22,7 +22,7 @@ from mccf.insight.subject import Subject, split_choices
 from mccf.insight.text.corpus import Corpus, corpus_of
 from mccf.insight.text.lexicon import Words, check_words
 from mccf.insight.text.texts import has_text
-from mccf.insight.text.themes import ThemeStudy
+from mccf.insight.text.themes import ThemeAnalysis
 from mccf.insight.trends import Trend, find_trend
 
 _TREND_COLUMNS = ["before", "after", "change", "low", "high", "verdict", "contribution"]
@@ -384,9 +384,9 @@ class Analysis:
         return self.has_text and not self.measures.criteria
 
     @cached_property
-    def said(self) -> ThemeStudy:
+    def said(self) -> ThemeAnalysis:
         """The themes of the subject's reviews."""
-        return ThemeStudy(self.scope, self.measures, self._corpus(), self.words, self.now)
+        return ThemeAnalysis(self.scope, self.measures, self._corpus(), self.words, self.now)
 
     @cached_property
     def complaints(self) -> dict[str, list[str]]:

@@ -28,13 +28,13 @@ class Corpus:
 
     def stored(self) -> Artifact:
         """Return the header and arrays of this corpus's file."""
-        header, arrays = self.index.to_artifact()
+        header, arrays = self.index.stored()
         return header | {"themes": self.themes}, arrays
 
     @classmethod
     def restored(cls, header: dict[str, Any], arrays: Arrays) -> "Corpus":
         """Rebuild a corpus from the header and arrays of its file."""
-        return cls(WordIndex.from_artifact(header, arrays), header["themes"])
+        return cls(WordIndex.restored(header, arrays), header["themes"])
 
 
 def read_corpus(ratings: Ratings, report: Callable[[float], None] = lambda fraction: None) -> Corpus:

@@ -75,7 +75,7 @@ class WordIndex:
                 is_match[self.texts[start:end]] = True
         return is_match.reshape(self.lengths.shape)
 
-    def to_artifact(self) -> Artifact:
+    def stored(self) -> Artifact:
         """Return the header and arrays that store this index."""
         vocabulary = " ".join(self.vocabulary).encode()
         header = {"sides": self.sides, "languages": self.languages}
@@ -88,7 +88,7 @@ class WordIndex:
         return header, arrays
 
     @classmethod
-    def from_artifact(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "WordIndex":
+    def restored(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "WordIndex":
         """Rebuild an index from its stored header and arrays."""
         return cls(
             vocabulary=arrays["vocabulary"].tobytes().decode().split(),

@@ -38,11 +38,12 @@ _CLOCK = r"(?:[01]?\d|2[0-4])[:.][0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?"
 _FOUR_DIGIT_CLOCK = r"(?:[01]\d|2[0-4])(?:[0-5][05]|59)"
 _COLON_TIME = r"\d\d?:\d\d(?::\d\d)?"
 _TIME_OF_DAY = rf"(?:(?:T| | - ){_CLOCK}(?: ?- ?{_CLOCK})?)?"
-_FULL_DATE = rf"(?:{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|(?:{_DAY}\.?-)?{_DAY_AND_MONTH}[-/.]{_YEAR}){_TIME_OF_DAY}"
-_SHORT_DATE = (
-    rf"(?:(?:{_DAY} - )?{_DAY_AND_MONTH}[-/.]\d\d{_TIME_OF_DAY}"
-    rf"|{_YEAR}[-/]{_MONTH}|{_MONTH}[-/.]{_YEAR}|{_DAY_AND_MONTH})"
-)
+_YEAR_FIRST = rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}"
+_YEAR_LAST = rf"(?:{_DAY}\.?-)?{_DAY_AND_MONTH}[-/.]{_YEAR}"  # also a range of days, as in 12-15.03.2024
+_FULL_DATE = rf"(?:{_YEAR_FIRST}|{_YEAR_LAST}){_TIME_OF_DAY}"
+_TWO_DIGIT_YEAR_LAST = rf"(?:{_DAY} - )?{_DAY_AND_MONTH}[-/.]\d\d{_TIME_OF_DAY}"
+_MONTH_AND_YEAR = rf"{_YEAR}[-/]{_MONTH}|{_MONTH}[-/.]{_YEAR}"
+_SHORT_DATE = rf"(?:{_TWO_DIGIT_YEAR_LAST}|{_MONTH_AND_YEAR}|{_DAY_AND_MONTH})"
 _CURRENCY = (
     r"(?:[$€£¥₹₩₫₽₺₱฿円원]|(?<![^\W\d])(?:AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EUR|GBP|HKD|HUF|IDR|INR|JPY|KRW|MXN|MYR"
     r"|NGN|NOK|NZD|PHP|PLN|RUB|SEK|SGD|THB|USD|VND|ZAR|Rp|Rs|kr|zł|Ft|euros?|dollars?|rupiah|rupees|pesos|yen|dong|baht)"

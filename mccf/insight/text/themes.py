@@ -46,6 +46,7 @@ class _Mentions:
 
     @property
     def name(self) -> str:
+        """The theme's name, with any side."""
         return self._with_side(self.theme.name)
 
     @property
@@ -61,7 +62,7 @@ class _Mentions:
         return f"{name} ({self.side})" if self.side else name
 
 
-class ThemeStudy:
+class ThemeAnalysis:
     """The themes of one subject's reviews. docs/improve.md describes the tables' columns.
 
     `words` are the user's own themes, and `since` is the start of the period that the figures are about.

@@ -154,4 +154,5 @@ class _AsTyped(Column):
     source: pd.Series
 
     def cells(self, frame: pd.DataFrame) -> list[Cell]:
+        """Return a cell for each row of the frame."""
         return [Cell(as_text(value), numeric=True) for value in self.source.loc[frame.index]]
