@@ -57,3 +57,13 @@ def test_a_failure_that_an_earlier_release_stored_as_text_still_opens():
     default_store().stopped_path(job).write_text(json.dumps(stopped))
     (status,) = default_store().statuses([job])
     assert (status.state, status.detail) == (State.FAILED, "Give `scale=`.")
+
+
+def test_a_failure_on_a_dask_worker_keeps_its_remedies(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    on_loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **on_loopback) as cluster:
+        monkeypatch.setenv("MCCF_CLUSTER", cluster.scheduler_address)
+        monkeypatch.setattr("tests.inline_jobs.InlineBackend.run", None)  # so that the job can't run here
+        detail = failed_status(method_specs("baseline")).detail
+    assert worded(detail, option=str.upper) == f"{CAUSE} Lower MIN_RATINGS."

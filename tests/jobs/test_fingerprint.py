@@ -12,7 +12,7 @@ import pytest
 import mccf
 from mccf.experiments.methods import method_specs
 from mccf.jobs.fingerprint import Fingerprint
-from tests.helpers import ROOT, small_ratings, written
+from tests.helpers import ROOT, ratings_frame, run_command, small_ratings, written
 
 RATINGS = small_ratings()
 HELPERS = """
@@ -155,3 +155,22 @@ class Mine(mccf.Model):
         np.testing.assert_allclose(predictions["prediction"], 2 + lift)
         assert mccf.fit(RATINGS, kind(), progress=False).arrays["answer"] == 2 + lift
         assert key(kind()) == before
+
+
+def test_a_comment_in_a_file_that_the_command_loads_trains_nothing_again(tmp_path, cache):
+    source = """
+import numpy as np, mccf
+class Mine(mccf.Model):
+    version = 1
+    def learn(self, ratings, context):
+        return {}
+    def estimate(self, pairs):
+        return mccf.Estimates(np.full(len(pairs), 3.0))
+"""
+    ratings = written(tmp_path, ratings_frame().to_csv(index=False))
+    run_counts = []
+    for text in (source, f'"""Docs."""\n{source}# A comment.', source.replace("3.0", "4.0")):
+        file = written(tmp_path, text, "commented.py")
+        assert run_command("compare", ratings, "--methods", f"{file}:Mine", "--folds", 2).exit_code == 0
+        run_counts.append(len(list(cache.glob("runs/*.npz"))))
+    assert run_counts == [2, 2, 4]
