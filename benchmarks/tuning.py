@@ -44,9 +44,9 @@ def in_surprises_words(method: str, settings: dict[str, Any]) -> dict[str, Any]:
 def grid_search(results: mccf.Results, method: str) -> float:
     """The RMSE of Surprise's choice, after a search, a refit and a test in each fold."""
     ratings = results.ratings
-    split = results.experiment.split
+    split = results._comparison.experiment.split
     errors = []
-    for run in results.runs[method]:
+    for run in results._comparison.runs[method]:
         training, inner, parts = validation(ratings, split, run.job["fold"])
         data = surprise.Dataset.load_from_df(
             training.to_frame().iloc[:, :3], surprise.Reader(rating_scale=ratings.scale)

@@ -1,12 +1,12 @@
 """The `mccf data` commands: list, get, add, undo, rename, remove and show."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options
-from mccf.cli.output import emit, in_command_words, say, show_text
+from mccf.cli.output import in_command_words, say, show_text
 from mccf.data.reading.options import ReadOptions
 from mccf.errors import MccfError, counted
 
@@ -27,9 +27,10 @@ def list_(output_format: str) -> None:
     """The data sets that go by a name."""
     import pandas as pd
 
+    from mccf.cli.answer import emit_table
     from mccf.data.datasets.catalogue import entries
     from mccf.data.datasets.public import PUBLIC
-    from mccf.report.grid import Grid
+    from mccf.report.answer import Table
 
     rows = []
     for name, entry in entries(events=True).items():
@@ -41,7 +42,7 @@ def list_(output_format: str) -> None:
         rows.append(row)
     frame = pd.DataFrame(rows)
     in_words = frame.assign(present=frame["present"].map({True: "yes", False: "no"}))
-    emit(output_format, frame, lambda: Grid.of(in_words))
+    emit_table(replace(Table.of(frame), layout=Table.of(in_words)), output_format)
 
 
 @data.command()
@@ -199,12 +200,14 @@ def show(data: str, output_format: str, **reading: Any) -> None:
     """How a file was read, and what was left out."""
     import pandas as pd
 
+    from mccf.cli.answer import emit_table
     from mccf.data.summary import describe
+    from mccf.report.answer import Table
 
     ratings = options.load(data, reading, quiet=True)
     facts = describe(ratings)
     frame = pd.DataFrame(_summary_rows(ratings, facts), columns=["what", "value"])
-    emit(output_format, frame, as_json=facts)
+    emit_table(Table.of(frame), output_format, as_json=facts)
 
 
 def _summary_rows(ratings: "Ratings", facts: dict[str, Any]) -> list[tuple[str, str]]:

@@ -43,7 +43,8 @@ def item_table(ratings: Ratings, ids: pd.Index | None = None) -> pd.DataFrame:
         if is_place(str(attribute)) and table[attribute].dtype.kind != "f":
             tidy = {place: without_repeats(str(place)) for place in table[attribute].dropna().unique()}
             table[attribute] = table[attribute].map(tidy).astype("str")
-    return pd.concat([names.rename("name"), table], axis=1)
+    table.insert(0, "name", names)
+    return table
 
 
 def find_item(items: pd.DataFrame, item: Any, noun: str) -> int:

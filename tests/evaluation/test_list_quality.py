@@ -13,9 +13,9 @@ from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.metrics import METRICS
 from mccf.evaluation.people import GROUP_METRICS, PEOPLE
 from mccf.evaluation.run import Run
-from mccf.report.list_tables import list_grid
+from mccf.report.compare.captions import claim
+from mccf.report.compare.tables import list_table
 from mccf.report.repeat import repeat_command
-from mccf.report.tables import claim
 from tests.helpers import FIXTURES, ratings_frame, run_command
 from tests.inline_jobs import running_inline
 
@@ -103,20 +103,23 @@ def test_a_metric_of_ones_own_is_split_too(results):
 
 
 def test_only_the_named_methods_have_lists(results, tmp_path):
-    assert list(results.top_n_runs) == WITH_LISTS and results.table().loc["constant", NAMES].isna().all()
-    assert "makes the best lists of the 3 evaluated" in claim(results, METRICS["catalogue_recall"], results.config())
+    comparison = results._comparison
+    assert list(comparison.top_n_runs) == WITH_LISTS and results.table().loc["constant", NAMES].isna().all()
+    assert "makes the best lists of the 3 evaluated" in claim(
+        comparison, METRICS["catalogue_recall"], comparison.config()
+    )
     report = results.report(tmp_path / "report.html").read_text(encoding="utf-8")
     recall = results.list_quality().loc["strangers", "baseline"]["catalogue_recall"]
     assert all(text in report for text in ("How good are the lists?", "Returning users", f"{recall:.4f}"))
 
 
 def test_lists_that_are_still_coming_are_marked():
-    whole = mccf.compare(FRAME, ["baseline", "popular"], folds=2, top_n=True, progress=False)
+    whole = mccf.compare(FRAME, ["baseline", "popular"], folds=2, top_n=True, progress=False)._comparison
     (best,) = whole.best("catalogue_recall", whole.config())
     part = replace(whole, top_n_runs=whole.top_n_runs | {best: whole.top_n_runs[best][:1]})
     assert part.missing_lists == [best] and best not in part.best("catalogue_recall", part.config())
     assert "best lists so far" in claim(part, METRICS["catalogue_recall"], part.config())
-    assert "(partial: 1 of 2 folds)" in list_grid(part, part.config()).html()
+    assert "(partial: 1 of 2 folds)" in list_table(part, part.config()).grid().html()
 
 
 def test_users_held_out_whole_are_all_strangers():
@@ -124,7 +127,7 @@ def test_users_held_out_whole_are_all_strangers():
     table = found.list_quality()
     assert table.loc["returning"][NAMES].isna().all(axis=None)
     pd.testing.assert_frame_equal(table.loc["strangers"], table.loc["everyone"])
-    assert "all are strangers" in list_grid(found, found.config()).caption
+    assert "all are strangers" in list_table(found._comparison, found._comparison.config()).grid().caption
 
 
 def test_a_run_from_0_2_0_gives_what_it_can(results):
@@ -133,10 +136,12 @@ def test_a_run_from_0_2_0_gives_what_it_can(results):
     undefined = {metric.name for metric in metrics if np.isnan(scorer.measure(metric, EvalConfig(k=2)).value)}
     assert undefined == {"novelty", *GROUP_METRICS}
 
-    (run,) = results.top_n_runs["popular"]
-    old = replace(results, top_n_runs={"popular": [Run(run.header, {n: run.arrays[n] for n in scorer.arrays})]})
-    grid = list_grid(old, old.config())
-    assert len(grid.rows) == 1 and "too old" in grid.caption and old.significance("novelty").empty
+    (run,) = results._comparison.top_n_runs["popular"]
+    old = replace(
+        results._comparison, top_n_runs={"popular": [Run(run.header, {n: run.arrays[n] for n in scorer.arrays})]}
+    )
+    grid = list_table(old, old.config()).grid()
+    assert len(grid.rows) == 1 and "too old" in grid.caption and mccf.Results(old).significance("novelty").empty
 
 
 @pytest.mark.parametrize(
@@ -157,7 +162,7 @@ def test_the_printed_command_makes_the_same_lists(tmp_path):
     methods = {"constant": "constant", "a,b": "popular"}
     found = mccf.compare(tmp_path / "ratings.csv", methods, folds=2, top_n=["a,b"], progress=False)
     expected = found.list_quality(k=3)
-    words = shlex.split(repeat_command(found, found.config(k=3)))[1:]
+    words = shlex.split(repeat_command(found._comparison, found._comparison.config(k=3)))[1:]
 
     without, row = json.loads(run_command(*words, "--format", "json").stdout)
     assert without["hit_rate"] is None and without["returning"]["hit_rate"] is None

@@ -129,8 +129,9 @@ def test_a_metric_cannot_change_the_stored_predictions(results):
 
 
 def test_scores_order_the_lists_and_leave_the_errors_alone(results):
-    scored = [Run(run.header, run.arrays | {"score": 10 * run.arrays["truth"]}) for run in results.runs["baseline"]]
-    both = replace(results, runs=results.runs | {"baseline": scored})
+    runs = results._comparison.runs
+    scored = [Run(run.header, run.arrays | {"score": 10 * run.arrays["truth"]}) for run in runs["baseline"]]
+    both = mccf.Results(replace(results._comparison, runs=runs | {"baseline": scored}))
     row = both.table().loc["baseline"]
     assert row[["FCP", "NDCG"]].tolist() == [1, 1]
     assert row[["MAE", "RMSE"]].tolist() == results.table().loc["baseline", ["MAE", "RMSE"]].tolist()

@@ -71,7 +71,7 @@ def test_slices_against_pandas(results, one_fold):
     np.testing.assert_allclose(results.slices("true rating", "RMSE")["baseline"], expected)
     assert list(results.slices(metric="NDCG")) == ["ratings", "baseline", "popular"]
 
-    train, test = (RATINGS.to_frame()[rows] for rows in one_fold.experiment.split.masks(RATINGS, 0))
+    train, test = (RATINGS.to_frame()[rows] for rows in one_fold._comparison.experiment.split.masks(RATINGS, 0))
     liked = test.drop_duplicates(["user", "item"], keep="last").query("overall >= 4")
     liked = liked[liked["item"].map(train["item"].value_counts()) >= 10].merge(one_fold.lists("popular", 5), how="left")
     sliced = one_fold.slices("item popularity", "catalogue_recall", k=5)["popular"]
@@ -151,15 +151,20 @@ def test_outside_criteria():
     bare = rows.rename(columns=lambda name: name.removeprefix("predicted ").upper())
     with pytest.warns(UserWarning, match="bare: These columns were ignored: 'mood'"):
         joined = compare([], predictions={"named": rows, "bare": bare.assign(mood=1)})
-    assert joined.criteria_mae("named") == joined.criteria_mae("bare") == ours.criteria_mae("item-median") is not None
+    assert (
+        joined._comparison.criteria_mae("named")
+        == joined._comparison.criteria_mae("bare")
+        == ours._comparison.criteria_mae("item-median")
+        is not None
+    )
     with pytest.raises(mccf.MccfError, match="but not 'food'"):
         compare([], predictions={"some": rows.drop(columns="predicted food")})
     with pytest.warns(UserWarning, match="ignored: 'overall', 'rooms', 'food'"):
         copied = compare([], predictions={"copied": RATINGS.to_frame().assign(prediction=3)})
-    assert copied.criteria_mae("copied") is None
+    assert copied._comparison.criteria_mae("copied") is None
 
 
 def test_captions_and_commands_name_the_split(one_fold):
     assert "40% holdout, each user's ratings split apart" in one_fold.to_markdown()
-    command = repeat_command(one_fold, one_fold.config(k=[5, 10]))
+    command = repeat_command(one_fold._comparison, one_fold._comparison.config(k=[5, 10]))
     assert "--split per-user --holdout 0.4 --seed 42 --repeats 1 --k 5,10 " in command

@@ -5,13 +5,14 @@ import streamlit as st
 
 from mccf.api.appending import undo
 from mccf.api.removal import Removal, is_removable, remove, what_would_go
+from mccf.dashboard.answer import show_table
 from mccf.dashboard.shared import url, widgets
-from mccf.dashboard.shared.text import in_page_words, plain, problem, table
+from mccf.dashboard.shared.text import in_page_words, plain, problem
 from mccf.dashboard.shared.workspace import switch_to
 from mccf.data.datasets import background, catalogue, versions
 from mccf.data.datasets.responses import Responses
 from mccf.errors import MccfError
-from mccf.report.grid import Grid
+from mccf.report.answer import Table
 
 HAS_UPLOADED = "has uploaded"
 _NEWS = "data set news"
@@ -79,7 +80,7 @@ def _show_list(entries: dict[str, catalogue.Entry]) -> None:
     for name, entry in entries.items():
         source = entry.title if entry.origin == "upload" else "Download"
         rows.append((name, entry.date, source))
-    table(Grid.of(pd.DataFrame(rows, columns=["Name", "Date", "From"])))
+    show_table(Table.of(pd.DataFrame(rows, columns=["Name", "Date", "From"])))
 
 
 def _offer_undo(name: str) -> None:

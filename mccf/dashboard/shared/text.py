@@ -1,23 +1,21 @@
-"""Text, tables and charts on a page. Names from users' files show as they were typed."""
+"""Text, messages and charts on a page. Names from users' files show as they were typed."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from html import escape
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mccf.data.reading.options import DataOptions
 from mccf.errors import counted
-from mccf.experiments.methods import MethodSpec
+from mccf.experiments.spec import ExperimentSpec
 from mccf.messages import worded
 from mccf.models.registry import METHODS, model_class
 from mccf.options import default_label
-from mccf.report.files import to_csv
-from mccf.report.grid import Grid, escape_markdown
+from mccf.report.grid import escape_markdown
 
 # Streamlit turns emoji codes, addresses and arrows into other things even when they are escaped. An empty
 # directive splits them, and draws no character, so that what is shown copies as it reads.
@@ -30,8 +28,6 @@ _LABELS = {
     "k": "K",
     "peers": "Peers have the same",
     "rivals": "Named rivals",
-    "top_n": "Evaluate the top-N lists of",
-    "tune": "Tuning trials",
     "words": "Add a theme",
 }
 
@@ -47,9 +43,9 @@ def option_label(option: str) -> str:
     >>> option_label("time"), option_label("min_ratings")
     ('Date', 'Min ratings')
     """
-    declared = DataOptions.declared().get(option)
-    if declared is not None:
-        return declared.label
+    for spec in (DataOptions, ExperimentSpec):
+        if option in spec.declared():
+            return spec.declared()[option].label
     return _LABELS.get(option, default_label(option))
 
 
@@ -60,32 +56,11 @@ def in_page_words(message: object, offered: Collection[str] | None = None) -> st
 
 def with_page_labels(message: object, offered: Collection[str] | None = None) -> str:
     """Word a message with the pages' labels for options and methods, and escape nothing."""
-    text = worded(message, lambda option: f"“{option_label(option)}”", _method_label, offered)
-    return re.sub(r"`(\w+)=`", lambda match: f"“{option_label(match[1])}”", text)
+    return worded(message, lambda option: f"“{option_label(option)}”", _method_label, offered)
 
 
 def _method_label(name: str) -> str:
     return model_class(name).label if name in METHODS else name
-
-
-def with_label(message: str, spec: MethodSpec) -> str:
-    """A message about one method, with its label in place of the name that commands use."""
-    label = spec.model.label if spec.is_ours else spec.label
-    return re.sub(rf"(^|of |, ){re.escape(spec.name)}(?![\w-])", lambda match: match[1] + label, message, count=1)
-
-
-def options_named(message: str) -> set[str]:
-    return set(re.findall(r"`(\w+)=`", message))
-
-
-def without_advice(message: str, fields: Collection[str] = ()) -> str:
-    """Without the sentences that name options other than these. The first gives the cause, and always stays.
-
-    >>> without_advice("Line 4 has 0. So has line 9. List it in `missing=`.")
-    'Line 4 has 0. So has line 9.'
-    """
-    cause, *rest = re.split(r"(?<=[.?]) (?=[A-Z])", message)
-    return " ".join([cause, *(sentence for sentence in rest if options_named(sentence) <= set(fields))])
 
 
 def tiles(figures: Iterable[tuple[str, str, str]]) -> None:
@@ -143,26 +118,6 @@ def chart(figure: go.Figure, name: str = "chart", key: str | None = None, height
         figure.layout.height = height
     saving = {"modeBarButtons": [["toImage"]], "toImageButtonOptions": {"filename": name}}
     st.plotly_chart(figure, config={"displaylogo": False, **saving}, key=key)
-
-
-def table(
-    grid: Grid, name: str = "", frame: Callable[[], pd.DataFrame] | None = None, saved: Grid | None = None
-) -> None:
-    """With a name, it can be downloaded. The CSV holds the frame's full numbers, and the others `saved` if given."""
-    st.html(grid.html())
-    if name and frame:
-        table_downloads(saved or grid, name, frame)
-
-
-def table_downloads(grid: Grid, name: str, frame: Callable[[], pd.DataFrame]) -> None:
-    with st.container(horizontal=True):
-        download("CSV", lambda: to_csv(frame()), f"{name}.csv")
-        download("Markdown", grid.markdown, f"{name}.md")
-        download("LaTeX", grid.latex, f"{name}.tex")
-
-
-def frame_table(frame: pd.DataFrame, name: str, caption: str = "", digits: int = 4) -> None:
-    table(Grid.of(frame, caption, digits), name, lambda: frame)
 
 
 def download(label: str, make: Callable[[], Any], file_name: str, kind: Any = "tertiary") -> None:
