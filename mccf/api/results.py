@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from mccf.data.ratings import Ratings
 from mccf.errors import check_choice
 from mccf.evaluation.choice import MetricLike, metric_to_test
 from mccf.evaluation.config import EvalConfig
@@ -22,7 +23,7 @@ from mccf.storage.files import PathLike
 from mccf.storage.inputs import check_outputs
 
 
-class Results(Comparison):
+class Results:
     """The stored predictions of a comparison, and every table, test and report that can be read from them.
 
     `mccf.compare` makes it. K, the threshold, the protocol and the metrics apply when you look, so changing them
@@ -49,27 +50,35 @@ class Results(Comparison):
     ['constant', 'item-median']
     """
 
-    # OLD
-    def __init__(self, comparison: Any = None, runs: Any = None, **fields: Any) -> None:
-        if not isinstance(comparison, Comparison):
-            comparison = Comparison(comparison or fields.pop("experiment"), runs, **fields)
-        self.__dict__ = comparison.__dict__
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
 
-    @property
-    def _comparison(self) -> Comparison:
-        comparison = Comparison.__new__(Comparison)
-        comparison.__dict__ = self.__dict__
-        return self.__dict__.setdefault("_held", comparison)
-
-    def list_frames(self) -> Any:
-        return list_frames(self)
-
-    # END
     def __repr__(self) -> str:
         if not self._comparison.runs:
             return "<no results yet>"
         k = min([EvalConfig.k, *self._comparison.list_lengths().values()])
         return repr(self.table(k)[self.metrics])
+
+    @property
+    def ratings(self) -> Ratings:
+        """The data that was split."""
+        return self._comparison.ratings
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """For each method that lacks some or all of its folds, why."""
+        return self._comparison.failures
+
+    @property
+    def withheld(self) -> dict[str, str]:
+        """For each attribute that no model got because it is made from ratings, how that shows."""
+        return self._comparison.withheld
+
+    @property
+    def defaults(self) -> "Results | None":
+        """The results of the tuned methods without tuning, or None if no method was tuned."""
+        defaults = self._comparison.defaults
+        return None if defaults is None else Results(defaults)
 
     @property
     def metrics(self) -> list[str]:

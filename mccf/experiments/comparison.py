@@ -324,33 +324,6 @@ class Comparison:
         best = [method for method in contenders if abs(means[method] - means[contenders[0]]) < ROUNDING]
         return sorted(best, key=lambda method: method in self.echoes)  # the source of the ratings takes the credit
 
-    # Old names, until their callers have moved.
-
-    def __getattr__(self, name: str) -> Any:
-        from functools import partial
-        from importlib import import_module
-
-        if name == "remembered":
-            return self.cached
-        if name == "pairs":
-            return lambda *given: import_module("mccf.experiments.paired_tests")._tests(self, *given).pairs
-        if name == "prediction_frames":
-            return partial(import_module("mccf.experiments.predictions").prediction_frames, self)
-        moved = {
-            "margins": "paired_tests.margins",
-            "tied_with": "paired_tests.tied_with",
-            "records": "scores.score_records",
-            "with_settings": "scores.annotate",
-            "curve": "breakdowns.metric_curves",
-            "reliabilities": "breakdowns.reliabilities",
-        }
-        if name in moved:
-            module, function = moved[name].split(".")
-            return partial(getattr(import_module(f"mccf.experiments.{module}"), function), self)
-        if name in ("metrics", "table", "folds", "significance", "predictions", "held_out", "slices"):
-            return getattr(import_module("mccf.api.results").Results(self), name)
-        raise AttributeError(name)
-
 
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)

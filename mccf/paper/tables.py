@@ -199,11 +199,3 @@ def _layout_by_source(comparison: Comparison, frame: pd.DataFrame) -> Table:
     for metric in metrics:
         columns.append(Number(value_frame[metric], criterion_label(metric), formats, spread=deviation_frame[metric]))
     return Table(rows, columns)
-
-
-def paper_frame(comparison: Comparison, number: int) -> pd.DataFrame:  # OLD
-    return paper_table(comparison, number).frame
-
-
-def paper_grid(comparison: Comparison, number: int) -> Any:
-    return paper_table(comparison, number).grid()

@@ -22,7 +22,7 @@ from mccf.report.files import frames_as_bytes, to_csv
 from mccf.report.folds import write_folds
 from mccf.report.repeat import repeat_command
 from tests.browser import chromium_page
-from tests.helpers import AWKWARD_NAMES, ratings_frame, run_command, tool
+from tests.helpers import AWKWARD_NAMES, ROOT, ratings_frame, run_command, tool
 from tests.inline_jobs import running_inline
 
 pytestmark = pytest.mark.xdist_group("results")
@@ -185,3 +185,17 @@ def test_a_tested_difference_is_the_tables_under_each_view(results, metric):
         means = results.table(**config)[metric]
         for pair in results.significance(metric, **config).itertuples():
             assert pair.difference == pytest.approx(means[pair.a] - means[pair.b], abs=1e-12)
+
+
+def test_results_has_the_documented_names_only(results):
+    documented = set(re.findall(r"\.(\w+)", " ".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))))
+    documented |= set(re.findall(r"^    (\w+)$", mccf.Results.__doc__, re.MULTILINE))  # its Attributes
+    public = {name for name in dir(results) if not name.startswith("_")}
+    assert public <= documented and len(public) == 18
+
+
+def test_columns_come_in_the_order_asked_for(results):
+    columns = ["F1", "fit_seconds", "MAE"]
+    assert r"Method & F1 & Fit (s) & MAE \\" in results.to_latex(metrics=columns)
+    first_row = results.to_markdown(metrics=columns).splitlines()[2]
+    assert first_row.split(" | ")[2] == f"{results.table()['fit_seconds'].iloc[0]:.2f}"

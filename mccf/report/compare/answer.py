@@ -16,6 +16,7 @@ from mccf.data.summary import left_out
 from mccf.evaluation import slices
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.variant import original
 from mccf.experiments import breakdowns
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.paired_tests import pair_tests
@@ -63,7 +64,7 @@ def _significance(question: Question) -> Iterator[Block]:
     comparison = question.comparison
     metric = question.tested
     if not metric.testable:
-        yield Sentence(f"{metric.label} has no significance test. Choose another metric.", "notice")
+        yield Sentence(f"{original(metric).label} has no significance test. Choose another metric.", "notice")
     elif not tested_methods(question):
         notice = "A test needs two methods with all their folds in, and a metric that is defined for both."
         yield Sentence(notice, "notice")
