@@ -10,7 +10,7 @@ from pyarrow.csv import write_csv
 
 import mccf
 from benchmarks.measure import measured
-from mccf.models.cost import check_suits, warm_up
+from mccf.models.cost import check_can_fit, warm_up
 from mccf.models.paper.network import Network
 from mccf.models.registry import METHODS, model_class
 from mccf.report.files import write_frames
@@ -48,7 +48,7 @@ def try_methods(path: Path) -> None:
         )
         warm_up(model)
         try:
-            check_suits(model, ratings)
+            check_can_fit(model, ratings)
         except mccf.MccfError as refusal:
             print(f"  refused: {refusal}", flush=True)
             continue

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from mccf.evaluation.score import score as score
     from mccf.models.base import Model as Model
     from mccf.models.checks import check_model as check_model
-    from mccf.models.estimates import Estimates as Estimates
+    from mccf.models.estimator import Estimates as Estimates
+    from mccf.models.loading import load_model as load_model
     from mccf.models.registry import make_model as make_model
-    from mccf.models.saving import load_model as load_model
     from mccf.recommend.advisor import Advisor as Advisor
     from mccf.settings import Settings as Settings
     from mccf.settings import setting as setting
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that `import mccf` and `mccf --help` stay instant.
 _HOMES = {
     "Advisor": "recommend.advisor",
-    "Estimates": "models.estimates",
+    "Estimates": "models.estimator",
     "Settings": "settings",
     "setting": "settings",
     "check_model": "models.checks",
@@ -49,7 +49,7 @@ _HOMES = {
     "compare": "api.training",
     "fit": "api.training",
     "improve": "api.improvement",
-    "load_model": "models.saving",
+    "load_model": "models.loading",
     "load_run": "evaluation.run",
     "make_model": "models.registry",
     "predict_groups": "api.replays",

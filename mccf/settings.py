@@ -106,16 +106,16 @@ class Settings:
         return changes
 
 
-def spelled_out(settings: Mapping[str, Any]) -> str:
+def format_settings(settings: Mapping[str, Any]) -> str:
     """Format settings for a label or a caption.
 
-    >>> spelled_out({"n_factors": 7, "layers": (16, 8)})
+    >>> format_settings({"n_factors": 7, "layers": (16, 8)})
     'n_factors=7, layers=16,8'
     """
-    return ", ".join(f"{name}={as_typed(value)}" for name, value in settings.items())
+    return ", ".join(f"{name}={format_setting(value)}" for name, value in settings.items())
 
 
-def as_typed(value: Any) -> str:
+def format_setting(value: Any) -> str:
     """Format a setting's value as --set takes it."""
     if isinstance(value, tuple | list):
         return ",".join(map(str, value))

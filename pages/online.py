@@ -31,7 +31,7 @@ with page("How fast do models learn from a stream?"):
     (status,) = watch([job], lambda statuses: show_running(statuses[0], chosen, smoothing))
     if status.state == State.FAILED:
         problem("The replay failed: " + for_this_page(status.detail))
-    if status.state == State.EARLIER:
+    if status.state == State.OUTDATED:
         st.warning("This replay is from an earlier version.")
     if status.state not in (State.DONE, *ACTIVE):
         with st.container(horizontal=True, vertical_alignment="center"):

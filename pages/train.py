@@ -34,7 +34,7 @@ with page("How is training going?"):
                 help="Only what is missing is trained.",
             )
         with st.container(horizontal=True):
-            if experiment.cautions:
+            if experiment.slow_fit_warnings:
                 show_cautions(experiment, space.store.statuses(experiment.all_jobs))
             show_failures(experiment, experiment.refusals)
         if plan != space.plan:

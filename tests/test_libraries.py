@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from plotly.offline import get_plotlyjs
 from streamlit.runtime.scriptrunner import ScriptRunContext
 
-from mccf.insight.text.languages import speech
+from mccf.insight.text.languages import word_rules
 from mccf.jobs.proposals import propose
 from mccf.report import css
 from mccf.report.figures.style import figure
@@ -84,5 +84,5 @@ def test_no_sheet_has_the_name_that_excel_reserves():
     ],
 )
 def test_stop_words_leave_the_words_that_a_review_may_be_about(language, subjects, grammar):
-    no_theme = speech([language]).no_theme
+    no_theme = word_rules([language]).no_theme
     assert no_theme.isdisjoint(subjects.split()) and no_theme.issuperset(grammar.split())

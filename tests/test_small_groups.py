@@ -73,7 +73,7 @@ def without_library(html):
 def test_no_table_report_or_workbook_holds_one_persons_answers(ratings, question):
     findings = mccf.improve(ratings, **question, words={"desk": ["receptionist"]})
     frames = [part.table(findings).frame for part in table_parts().values()]
-    if not findings.said.lack:
+    if not findings.said.why_no_themes:
         frames.append(findings.said.matching("desk"))
     for frame in frames:
         assert not np.isclose(frame.select_dtypes("number").to_numpy(float), SCORE, atol=1e-6).any()

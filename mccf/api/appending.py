@@ -18,7 +18,7 @@ from mccf.data.datasets.stacking import Stack
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.reading.options import ReadOptions
 from mccf.errors import MccfError, counted
-from mccf.jobs.cuts import cuts_in_use, with_cuts
+from mccf.jobs.dense_cores import dense_cores_in_use, with_dense_cores
 from mccf.jobs.store import default_store
 from mccf.storage.files import file_version
 
@@ -164,7 +164,7 @@ def undo(name: str) -> str:
 def _remember_digests(folder: Path, outgoing: Ratings) -> Kept:
     """Record the digests of a version before it goes, so that a removal still finds its runs."""
     record = Kept.load(folder)
-    digests = {version.digest for version in with_cuts(outgoing, cuts_in_use(default_store()))}
+    digests = {version.digest for version in with_dense_cores(outgoing, dense_cores_in_use(default_store()))}
     record = replace(record, earlier_digests=sorted({*record.earlier_digests, *digests}))
     record.save(folder)
     return record

@@ -9,7 +9,7 @@ from mccf.experiments.running import run_one
 from mccf.jobs.client import default_queue
 from mccf.jobs.job import CORPUS, Job
 from mccf.jobs.stamp import current_stamp
-from mccf.report.progress import job_bars
+from mccf.report.progress import job_progress_bars
 from mccf.storage.files import read_arrays
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def corpus_for(ratings: Ratings, progress: bool = True) -> "Corpus":
     job = corpus_job(ratings)
     if job is None:
         return corpus_of(ratings)
-    with job_bars(progress) as show:
+    with job_progress_bars(progress) as show:
         return run_one(job, ratings, default_queue(), show, _load)
 
 

@@ -179,8 +179,8 @@ def themes(
         words=words,
         min_people=min_people,
     )
-    if findings.said.lack:
-        raise MccfError(findings.said.lack)
+    if findings.said.why_no_themes:
+        raise MccfError(findings.said.why_no_themes)
     return findings.said.table
 
 

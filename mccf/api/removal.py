@@ -12,12 +12,12 @@ from mccf.data.datasets.public import PUBLIC
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, counted
 from mccf.experiments.plan import plan_path
-from mccf.jobs.cuts import cuts_in_use, with_cuts
+from mccf.jobs.dense_cores import dense_cores_in_use, with_dense_cores
 from mccf.jobs.job import FIT, Job
 from mccf.jobs.store import Store, default_store
 from mccf.storage.disk import delete
 from mccf.storage.files import file_version
-from mccf.storage.inputs import release
+from mccf.storage.inputs import release_input
 from mccf.storage.privacy import DATA_SET_FILES
 
 
@@ -63,7 +63,7 @@ def what_would_go(name: str) -> Removal:
         why = "It is in MCCF_DATA, where mccf deletes nothing." if entry.path else "The cache holds no copy of it."
         raise MccfError(f"{name} can't be removed. {why}")
     store = default_store()
-    cores = cuts_in_use(store)
+    cores = dense_cores_in_use(store)
     others = [other for other in catalogue.entries(events=True).values() if other.name != name]
     digests = {version.digest for version in _versions(entry, cores)} | set(_record(entry).earlier_digests)
     # Jobs on the data set as it was read with other options, and its replays, are known only by its name.
@@ -103,7 +103,7 @@ def remove(name: str, shown: Removal | None = None) -> Removal:
             # The data set goes last, so that a removal that fails can be tried again.
             for path in [*removal.copies, *removal.plans, *removal.files]:
                 delete(path)
-                release(path)
+                release_input(path)
         except OSError as error:
             raise MccfError(f"Can't remove {error.filename}: {error.strerror}.") from error
         if removal.files:
@@ -127,7 +127,7 @@ def _files_in_cache(entry: Entry) -> list[Path]:
 
 def _downloads(entry: Entry) -> list[Path]:
     sources = PUBLIC[entry.name].downloads if entry.name in PUBLIC else ()
-    return [path for source in sources for path in download.leftovers(source)]
+    return [path for source in sources for path in download.partial_files(source)]
 
 
 def _hidden_by(entry: Entry) -> list[Entry]:
@@ -149,7 +149,7 @@ def _versions(entry: Entry, cores: list[int]) -> Iterator[Ratings]:
     """Yield the ratings and their k-cores, or nothing for an event log or an absent or damaged data set."""
     if entry.path is None or entry.path.name != "answers.csv":
         with suppress(MccfError):
-            yield from with_cuts(catalogue.load_entry(entry), cores)
+            yield from with_dense_cores(catalogue.load_entry(entry), cores)
 
 
 def _serves(job: Job, ratings: Ratings) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from mccf.context import Context
 from mccf.data.datasets.catalogue import files_of
 from mccf.data.reading.files import Source
-from mccf.data.reading.reader import naming
+from mccf.data.reading.reader import errors_about
 from mccf.data.reading.sheets import open_table
 from mccf.errors import MccfError, whole_number
 from mccf.experiments.running import run_one
@@ -25,9 +25,9 @@ from mccf.online.registry import named_learners
 from mccf.online.results import Replay
 from mccf.online.source import EventSource, open_events
 from mccf.report.files import frame_writer
-from mccf.report.progress import bars, job_bars
+from mccf.report.progress import job_progress_bars, progress_bars
 from mccf.storage.files import PathLike
-from mccf.storage.inputs import check_outputs, protect
+from mccf.storage.inputs import check_outputs, protect_input
 
 if TYPE_CHECKING:
     from mccf.online.session import Session
@@ -96,7 +96,7 @@ def replay(
     >>> replay(log, ["bayes"], progress=False).table()["events"].tolist()
     [6]
     """
-    protect(*files_of(events))
+    protect_input(*files_of(events))
     check_outputs([output, save])
     check_outputs([output], inputs=[resume])  # only the new state may replace the resumed one
     source = open_events(events, threshold, **columns)
@@ -110,9 +110,9 @@ def replay(
     queue = default_queue()
     (status,) = queue.store.statuses([job])
     if status.state not in (State.DONE, *ACTIVE):
-        with bars(progress) as update:  # one job gains nothing from a runner, and starting one takes seconds
+        with progress_bars(progress) as update:  # one job gains nothing from a runner, and starting one takes seconds
             run_here(queue.store, job, source, partial(update, "replay"))
-    with job_bars(progress) as show:
+    with job_progress_bars(progress) as show:
         cached = run_one(job, source, queue, show, Replay.load)
 
     def compute_rows() -> pd.DataFrame:
@@ -154,7 +154,7 @@ def _replay_here(
 
     session = _start_session(named, resume)
     frames = []
-    with bars(progress) as update, frame_writer(output) as write:
+    with progress_bars(progress) as update, frame_writer(output) as write:
 
         def record(log: Log, predictions: dict[str, np.ndarray]) -> None:
             frame = pd.DataFrame({"line": log.lines, "outcome": log.outcomes, **predictions})
@@ -206,7 +206,7 @@ def predict_groups(
     """
     from mccf.online import groups as grouped_layout  # Numba is slow to load
 
-    protect(groups)
+    protect_input(groups)
     named = named_learners([learner])
     (custom,) = named.values()
     if return_learner and custom is None:
@@ -214,7 +214,7 @@ def predict_groups(
             Text("{return_learner} is for a learner of your own, and {name!r} is one of ours.", name=learner)
         )
     session = _start_session(named, resume)
-    with naming(groups):
+    with errors_about(groups):
         predictions = grouped_layout.predict_groups(open_table(groups), session)
     return (predictions, custom) if return_learner else predictions
 

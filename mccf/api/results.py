@@ -10,7 +10,7 @@ from mccf.data.ratings import Ratings
 from mccf.errors import check_choice
 from mccf.evaluation.choice import MetricLike, metric_to_test
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.cutoffs import Ks
+from mccf.evaluation.variants import Ks
 from mccf.experiments import breakdowns, scores, tuning
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.paired_tests import pair_tests

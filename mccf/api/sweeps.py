@@ -19,7 +19,7 @@ from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.client import Queue, default_queue
 from mccf.messages import Text
 from mccf.report.study.sweep import Curve, check_chart_name, sweep_frame, write_chart
-from mccf.settings import as_typed
+from mccf.settings import format_setting
 from mccf.storage.files import PathLike
 
 
@@ -185,7 +185,7 @@ def sweep_grid(
         (variant,) = method_specs({"swept": method}, {"swept": {**settings, setting: typed}}, classes)
         parsed_settings = vars(variant.model.settings) | variant.changes
         value = parsed_settings.get(setting, typed)
-        row = f"{setting}={as_typed(value).removesuffix('.0')}"
+        row = f"{setting}={format_setting(value).removesuffix('.0')}"
         methods[row] = replace(variant, name=row)
         values[row] = value
     if len(values) < 2:

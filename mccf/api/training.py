@@ -21,10 +21,10 @@ from mccf.jobs.client import Queue, default_queue
 from mccf.jobs.job import FIT, Job
 from mccf.models.artifact import UnsavableModel
 from mccf.models.base import Model
-from mccf.models.cost import caution, check_suits
-from mccf.models.leaks import say_what_is_withheld, withheld_attributes
-from mccf.models.saving import load_model
-from mccf.report.progress import bars, job_bars
+from mccf.models.cost import check_can_fit, slow_fit_warning
+from mccf.models.leaks import warn_of_withheld_attributes, withheld_attributes
+from mccf.models.loading import load_model
+from mccf.report.progress import job_progress_bars, progress_bars
 
 
 @ExperimentSpec.document
@@ -91,7 +91,7 @@ def run_with_bars(
     experiment: Experiment, queue: Queue, predictions: Mapping[str, Any] | None = None, progress: bool = True
 ) -> Comparison:
     """Run an experiment, with progress bars on standard error."""
-    with job_bars(progress) as show:
+    with job_progress_bars(progress) as show:
         return run_experiment(experiment, queue, show, predictions)
 
 
@@ -150,18 +150,18 @@ def fit(
 def fit_method(ratings: Ratings, method: MethodSpec, seed: int, queue: Queue, progress: bool = True) -> Model:
     """Return a method's model fitted on all the ratings, from the cache if it is there."""
     model = method.model
-    check_suits(model, ratings)
+    check_can_fit(model, ratings)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     job = method.job(ratings, FIT, seed)
     if "attributes" in model.reads:
-        say_what_is_withheld(withheld_attributes(ratings))
-    warn_unless_cached(caution(model, ratings, str(model)), queue.store, [job])
+        warn_of_withheld_attributes(withheld_attributes(ratings))
+    warn_unless_cached(slow_fit_warning(model, ratings, str(model)), queue.store, [job])
 
-    uses_queue = method.is_ours or queue.cluster or queue.store.is_done(job)
+    uses_queue = method.is_built_in or queue.cluster or queue.store.is_done(job)
     if not uses_queue:
         return _fit_in_process(job, ratings, method, queue, progress)
     try:
-        with job_bars(progress) as show:
+        with job_progress_bars(progress) as show:
             return run_one(job, ratings, queue, show, lambda path: load_model(path, type(model)))
     finally:
         if not method.is_cached:
@@ -174,6 +174,6 @@ def _fit_in_process(job: Job, ratings: Ratings, method: MethodSpec, queue: Queue
 
     model = copy.deepcopy(method.model)
     store = queue.store if method.is_cached else None
-    with bars(progress) as update, suppress(UnsavableModel):
+    with progress_bars(progress) as update, suppress(UnsavableModel):
         run_here(store, job, ratings, partial(update, str(model)), model)
     return model

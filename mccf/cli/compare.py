@@ -177,7 +177,7 @@ def score(file: str, output_format: str, **config: Any) -> None:
 def folds(data: str, output: str, **parameters: Any) -> None:
     """Write our folds as CSV files, for other tools."""
     from mccf.experiments.experiment import split_of
-    from mccf.report.folds import write_folds
+    from mccf.report.study.folds import write_folds
 
     spec = pop_spec(parameters)
     split = split_of(spec)

@@ -98,10 +98,10 @@ class View:
         from mccf.cli.answer import emit_table
         from mccf.experiments.tuning import chosen
         from mccf.report.compare.tables import annotate_chosen, chosen_table
-        from mccf.settings import spelled_out
+        from mccf.settings import format_settings
 
         every_fold = annotate_chosen(comparison, chosen(comparison))
-        flat = every_fold.assign(settings=every_fold["settings"].map(spelled_out))
+        flat = every_fold.assign(settings=every_fold["settings"].map(format_settings))
         emit_table(replace(chosen_table(comparison), frame=flat), self.output_format, as_json=every_fold)
 
     def _print_summary(self, comparison: "Comparison", config: "EvalConfig") -> None:
@@ -119,7 +119,7 @@ class View:
 
     def _emit_results(self, comparison: "Comparison", config: "EvalConfig") -> None:
         from mccf.cli.answer import emit_table
-        from mccf.evaluation.people import GROUPS
+        from mccf.evaluation.variants import GROUPS
         from mccf.experiments import scores
         from mccf.report.compare.tables import results_table
 

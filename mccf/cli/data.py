@@ -60,13 +60,13 @@ def get(name: str, sources: tuple[str, ...], text: bool) -> None:
     """Download a public data set and import it. A download that was stopped goes on where it left off."""
     from mccf.data.datasets import fetch
     from mccf.data.datasets.public import PUBLIC
-    from mccf.report.progress import bars
+    from mccf.report.progress import progress_bars
 
     if text:
         fetch.check_has_text(name)
     if not sources:
         say(fetch.size_in_words(name))
-    with bars() as update:
+    with progress_bars() as update:
 
         def on_bytes(file: str, done: int, total: int | None) -> None:
             update(file, total and done / total, f"{done / 1e6:.1f} MB")
@@ -118,7 +118,7 @@ def add(file: str, name: str | None, appending: bool, replacing: bool, dry_run: 
 def _keep(file: str, name: str | None, dry_run: bool, reading: dict[str, Any]) -> None:
     """Keep a file as a new data set, or only say what would be kept."""
     from mccf.data.datasets import catalogue
-    from mccf.data.summary import left_out
+    from mccf.data.summary import reading_notes
 
     items = reading.pop("items")
     min_ratings = reading.pop("min_ratings")
@@ -126,7 +126,7 @@ def _keep(file: str, name: str | None, dry_run: bool, reading: dict[str, Any]) -
     if min_ratings != 1:
         responses = responses.with_min_ratings(min_ratings)
     shown = responses.shown
-    for sentence in left_out(shown):
+    for sentence in reading_notes(shown):
         say(sentence)
     if not dry_run:
         show_text(f"Kept {counted(len(shown), 'rating')} as {catalogue.keep(responses, name)}.")
@@ -140,7 +140,7 @@ def _plan(file: str, name: str, decisions: "Decisions | None", reading: dict[str
     """Plan an append, or without decisions a replacement."""
     from mccf.api.appending import KeptDataSet, plan_append, plan_replacement
     from mccf.data.datasets import catalogue
-    from mccf.data.summary import left_out
+    from mccf.data.summary import reading_notes
 
     kept = KeptDataSet.open(name)
     items = reading.pop("items")
@@ -153,7 +153,7 @@ def _plan(file: str, name: str, decisions: "Decisions | None", reading: dict[str
 
     read_options = ReadOptions.of(reading)
     export = catalogue.read_responses(file, read_options, items, kept.responses.ratings)
-    for sentence in left_out(export.ratings):
+    for sentence in reading_notes(export.ratings):
         say(sentence)
     if decisions is None:
         return plan_replacement(kept, export, read_options, min_ratings)
@@ -211,7 +211,7 @@ def show(data: str, output_format: str, **reading: Any) -> None:
 
 
 def _summary_rows(ratings: "Ratings", facts: dict[str, Any]) -> list[tuple[str, str]]:
-    from mccf.data.summary import left_out
+    from mccf.data.summary import reading_notes
 
     about = ratings.about
     criteria = []
@@ -229,7 +229,7 @@ def _summary_rows(ratings: "Ratings", facts: dict[str, Any]) -> list[tuple[str, 
     rows.append(("unrated criteria cells", f"{facts['unrated_cells']:,}"))
     rows.append(("repeat ratings, kept", f"{facts['repeats']:,}"))
     rows.append(("anonymous ratings, kept", f"{facts['anonymous']:,}"))
-    rows += [("note", in_command_words(sentence)) for sentence in left_out(ratings)]
+    rows += [("note", in_command_words(sentence)) for sentence in reading_notes(ratings)]
     if about.credit:
         rows.append(("credit", about.credit))
     return rows

@@ -194,11 +194,11 @@ def _fit(ratings: "Ratings", method: "MethodSpec", seed: int, queue: "Queue", ra
 
 def _load(path: str, method: "MethodSpec", has_settings: bool) -> "Model":
     """Load a saved model. `method` matters only if it is the user's own class, which the file can't supply."""
-    from mccf.models.saving import load_model
+    from mccf.models.loading import load_model
 
-    if has_settings or (method.is_ours and options.is_given("method")):
+    if has_settings or (method.is_built_in and options.is_given("method")):
         say("--model holds its own method and settings, so --method and --set have no effect here.")
-    return load_model(path) if method.is_ours else load_model(path, type(method.model))
+    return load_model(path) if method.is_built_in else load_model(path, type(method.model))
 
 
 def _cross_validate(
@@ -238,10 +238,10 @@ def _write_everyones_lists(
 ) -> None:
     """Stream every user's list to the output file, or else to standard output as JSON or CSV."""
     from mccf.report.files import stream_json, to_csv, write_frames
-    from mccf.report.progress import bars
+    from mccf.report.progress import progress_bars
 
     total = len(advisor.user_ids)
-    with bars(output is not None) as update_bar:
+    with progress_bars(output is not None) as update_bar:
 
         def show_progress(done: int) -> None:
             update_bar("users", done / total, f"{done:,} of {total:,}")

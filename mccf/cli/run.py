@@ -64,14 +64,14 @@ def run(
 
 def _describe(part: "Part", with_refusals: bool) -> None:
     """Say what will run on one data set, and what was left out in reading it."""
-    from mccf.data.summary import left_out
+    from mccf.data.summary import reading_notes
 
     experiment = part.experiment
     ratings = counted(len(experiment.ratings), "rating")
-    methods = counted(len(experiment.able), "method")
+    methods = counted(len(experiment.runnable), "method")
     folds = counted(len(experiment.folds), "fold")
     sentences = [f"{ratings}, {methods} ({len(experiment.tuned)} tuned), {folds}."]
-    sentences += left_out(experiment.ratings)
+    sentences += reading_notes(experiment.ratings)
     if with_refusals:
         sentences += experiment.refusals.values()
     for sentence in sentences:

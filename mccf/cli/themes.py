@@ -34,8 +34,8 @@ def themes(data: str, read: str | None, over_time: bool, output_format: str, **g
     if read is not None and over_time:
         raise MccfError("Choose one of --read and --over-time.")
     findings = subject.analyse(theme_findings, data, given)
-    if findings.said.lack:
-        raise MccfError(findings.said.lack)
+    if findings.said.why_no_themes:
+        raise MccfError(findings.said.why_no_themes)
     if read is not None:
         _print_reviews(findings, read, output_format)
     elif over_time:

@@ -11,14 +11,14 @@ from mccf.paper import published
 from mccf.paper.tables import is_comparable
 from mccf.report.compare.criteria import CriteriaErrors, learned_weights, predicted_against_true
 from mccf.report.figures.intervals import MOST_ROWS
-from mccf.report.figures.waiting import waiting_rows
+from mccf.report.figures.placeholder import placeholder_rows
 
 
 def errors_to_come(criteria: list[str]) -> None:
     """Draw what stands in for the errors until a method that predicts criteria has finished."""
     st.markdown("No method has predicted the criteria yet. DMCCF, Ordinal and Item median can.")
     labels = [criterion_label(name) for name in criteria[:MOST_ROWS]]
-    chart(waiting_rows(labels, "MAE, as the methods finish"), "criteria")
+    chart(placeholder_rows(labels, "MAE, as the methods finish"), "criteria")
 
 
 def show_criteria(comparison: Comparison) -> None:

@@ -15,8 +15,8 @@ from mccf.online.results import Replay, Windows, curves
 from mccf.online.source import EventSource
 from mccf.report.answer import Table
 from mccf.report.figures.online import LABELS, SCORE_LABELS, learning_chart
+from mccf.report.figures.placeholder import placeholder_rows
 from mccf.report.figures.results import reliability_chart
-from mccf.report.figures.waiting import waiting_rows
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile
 
@@ -24,7 +24,7 @@ from mccf.storage.files import DamagedFile
 def show_placeholder(learners: list[str]) -> None:
     """Draw a placeholder where the learners' curves will be."""
     labels = [LABELS[name] for name in learners]
-    chart(waiting_rows(labels, "Log loss, as the events are replayed"), height=220)
+    chart(placeholder_rows(labels, "Log loss, as the events are replayed"), height=220)
 
 
 def show_running(status: Status, learners: list[str], smoothing: int) -> None:

@@ -19,8 +19,8 @@ from mccf.jobs.store import ACTIVE, State
 from mccf.recommend.people import search_users
 from mccf.report.compare.captions import row_name
 from mccf.report.figures import improvement, themes
-from mccf.report.figures.advice import list_chart
 from mccf.report.figures.results import ranked_chart
+from mccf.report.lists.charts import list_chart
 
 _CHART_HEIGHT = 290
 _ROWS = 8
@@ -39,7 +39,7 @@ def train_button(space: Workspace) -> None:
     if any(status.path for status in compared):
         label = "Train the rest"
     else:
-        label = f"Train {counted(len(experiment.able), 'method')} on {counted(experiment.split.folds, 'fold')}"
+        label = f"Train {counted(len(experiment.runnable), 'method')} on {counted(experiment.split.folds, 'fold')}"
     failed = sum(status.state == State.FAILED for status in statuses)
     with st.container(horizontal=True, vertical_alignment="center"):
         is_clicked = st.button(label, type="primary", icon=":material/play_arrow:")
@@ -68,7 +68,7 @@ def best_method(space: Workspace) -> None:
     so_far = " so far" if results.missing else ""
     claim = f"{row_name(results, best)} has the lowest error{so_far}"
     sentence = f"**{plain(claim)}**: its ratings are off by {errors[best]:.3f} on average."
-    tied = [rival for rival in tied_with(results, best, "MAE", config) if results.echoes.get(rival) != best]
+    tied = [rival for rival in tied_with(results, best, "MAE", config) if results.same_ratings_as.get(rival) != best]
     if tied:
         sentence += f" {counted(len(tied), 'other')} can't be told from it."
     st.markdown(sentence)
@@ -117,7 +117,7 @@ def _weak_spots_chart(findings: Findings) -> go.Figure | None:
         return improvement.gap_chart(findings, _ROWS)
     if findings.table["score"].notna().any():
         return improvement.score_chart(findings, _ROWS)
-    if findings.needs_text and not findings.said.lack:
+    if findings.needs_text and not findings.said.why_no_themes:
         return themes.share_chart(findings, _ROWS)
     return None
 

@@ -13,7 +13,7 @@ _BLOCK_ROWS = 2**15
 _MIN_BLOCKS_FOR_THREADS = 8
 
 
-def filled(shape: tuple[int, ...], dtype: Any, compute_block: Callable[[slice], Any]) -> np.ndarray:
+def fill_in_blocks(shape: tuple[int, ...], dtype: Any, compute_block: Callable[[slice], Any]) -> np.ndarray:
     """Build an array whose every block of rows is `compute_block(rows)`."""
     array = np.empty(shape, dtype)
 
@@ -24,9 +24,9 @@ def filled(shape: tuple[int, ...], dtype: Any, compute_block: Callable[[slice], 
     return array
 
 
-def taken(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def take_in_blocks(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Return `values[positions]`."""
-    return filled(positions.shape, values.dtype, lambda rows: values.take(positions[rows]))
+    return fill_in_blocks(positions.shape, values.dtype, lambda rows: values.take(positions[rows]))
 
 
 def code_counts(codes: np.ndarray, size: int) -> np.ndarray:
@@ -37,7 +37,7 @@ def code_counts(codes: np.ndarray, size: int) -> np.ndarray:
     return reduce(np.add, counts)
 
 
-def texts_taken(texts: pa.Array, positions: np.ndarray) -> pa.Array:
+def take_texts(texts: pa.Array, positions: np.ndarray) -> pa.Array:
     """Return `texts.take(positions)`, with the 64-bit offsets that pandas holds."""
     offsets, utf8 = text_buffers(texts)
     widths = np.diff(offsets)
@@ -45,7 +45,7 @@ def texts_taken(texts: pa.Array, positions: np.ndarray) -> pa.Array:
     if has_one_width:  # as most ids do, and then NumPy is four times faster
         width = int(widths[0])
         records = utf8[offsets[0] : offsets[-1]].view(f"V{width}")
-        new_utf8 = taken(records, positions).view(np.uint8)
+        new_utf8 = take_in_blocks(records, positions).view(np.uint8)
         new_offsets = np.arange(0, len(new_utf8) + 1, width, dtype=np.int64)
         return pa.LargeStringArray.from_buffers(len(positions), pa.py_buffer(new_offsets), pa.py_buffer(new_utf8))
 

@@ -10,10 +10,10 @@ def name_key(name: object) -> str:
     return as_text(name).casefold()
 
 
-def names_apart(names: Iterable[str], taken: Collection[str], kind: str) -> list[str]:
+def disambiguate_names(names: Iterable[str], taken: Collection[str], kind: str) -> list[str]:
     """Return the names, with `kind` added to each that is taken or repeats an earlier one.
 
-    >>> names_apart(["food", "rank", "rank (criterion)"], ["rank"], "criterion")
+    >>> disambiguate_names(["food", "rank", "rank (criterion)"], ["rank"], "criterion")
     ['food', 'rank (criterion 2)', 'rank (criterion)']
     """
     names = list(names)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mccf.data.blockwise import taken
+from mccf.data.blockwise import take_in_blocks
 from mccf.data.text_keys import sort_keys
 
 
@@ -38,7 +38,7 @@ def sorted_with_rows(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     row_bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + row_bits > 64:
         rows = np.argsort(keys)
-        return taken(keys, rows), rows
+        return take_in_blocks(keys, rows), rows
     keys <<= row_bits
     packed_rows = np.arange(len(keys), dtype=np.uint64)
     keys |= packed_rows

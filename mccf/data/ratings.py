@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.about import About
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.data.ids import as_text, pack_ids, renamed_ids, unpack_ids
 from mccf.data.recipe import Recipe
 from mccf.data.scale import Scale
@@ -359,7 +359,7 @@ class Ratings:
     @property
     def time_column(self) -> str:
         """The name of `to_frame`'s date column. A criterion keeps its own name, which is part of the digest."""
-        return names_apart(["time"], self.criteria, "date")[0]
+        return disambiguate_names(["time"], self.criteria, "date")[0]
 
     def to_frame(self, times: bool = False) -> pd.DataFrame:
         """Return the ids and numbers as a DataFrame. `segments`, `outcomes` and `texts` have the same index.

@@ -43,7 +43,7 @@ def describe(ratings: Ratings) -> dict[str, Any]:
     }
 
 
-def left_out(ratings: Ratings) -> list[str]:
+def reading_notes(ratings: Ratings) -> list[str]:
     """Say what was set aside, ignored or assumed, in a sentence each."""
     about = ratings.about
     sentences: list[str] = []

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mccf.data.blockwise import filled, text_buffers
+from mccf.data.blockwise import fill_in_blocks, text_buffers
 
 _FIRST_BYTES = np.array([2**64 - 2 ** (64 - 8 * kept) for kept in range(9)], np.uint64)
 _PREFIX_SAMPLE = 1_000
@@ -20,7 +20,7 @@ def sort_keys(texts: pa.Array) -> np.ndarray:
     while prefix and not pc.all(pc.starts_with(texts, prefix)).as_py():
         prefix = prefix[: len(prefix) // 2]
     skipped = len(prefix.encode())
-    keys = filled(
+    keys = fill_in_blocks(
         (len(texts),), np.uint64, lambda rows: _eight_bytes(offsets[rows.start : rows.stop + 1], utf8, skipped)
     )
     return _shortened(keys)
@@ -37,7 +37,7 @@ def hashes(texts: pa.Array) -> np.ndarray:
         mixed = (head ^ (head >> 32) ^ tail) * _HASH_MULTIPLIER
         return (mixed ^ (mixed >> 32)) * _HASH_MULTIPLIER
 
-    return filled((len(texts),), np.uint64, of_block)
+    return fill_in_blocks((len(texts),), np.uint64, of_block)
 
 
 def _shortened(keys: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ def _shortened(keys: np.ndarray) -> np.ndarray:
             short |= (keys[rows] >> shift) & (2**width - 1)
         return short
 
-    return filled(keys.shape, np.uint64, of_block)
+    return fill_in_blocks(keys.shape, np.uint64, of_block)
 
 
 def _eight_bytes(bounds: np.ndarray, utf8: np.ndarray, skipped: int | np.ndarray) -> np.ndarray:

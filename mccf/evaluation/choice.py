@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from mccf.errors import MccfError, check_choice
 from mccf.evaluation.base import Metric
-from mccf.evaluation.cutoffs import at_k
 from mccf.evaluation.metrics import METRICS
-from mccf.evaluation.people import GROUP_METRICS
+from mccf.evaluation.variants import GROUP_METRICS, at_k
 from mccf.messages import Text
 
 MetricLike = str | Metric

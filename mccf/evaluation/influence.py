@@ -18,7 +18,7 @@ from mccf.evaluation.base import Linearised, Metric, RatingMetric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.metrics import METRICS
 from mccf.evaluation.scorers import Scorer
-from mccf.evaluation.variant import original
+from mccf.evaluation.variants import original
 
 ITEM_GROUPS = 40
 _RANKING_METRICS = [

@@ -12,7 +12,7 @@ import numpy as np
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.ranked_lists import ByRank, Formula, RankedLists, Ranks
-from mccf.evaluation.scorers import Scorer, remembering
+from mccf.evaluation.scorers import Scorer, weak_lru_cache
 
 _USUAL_DEPTH = 50
 _BLOCK_ROWS = 200_000
@@ -35,8 +35,8 @@ class ListScorer(Scorer):
         self.prediction = self.arrays.get("overall")
         self.expected = self.arrays["expected"]
         self.score = self.arrays.get("score", self.expected)
-        self._sums_by_k = remembering(self._sum_by_k, 256)
-        self._figures_at_k = remembering(self._compute_figures_at_k, 1)
+        self._sums_by_k = weak_lru_cache(self._sum_by_k, 256)
+        self._figures_at_k = weak_lru_cache(self._compute_figures_at_k, 1)
 
     @cached_property
     def longest(self) -> int:

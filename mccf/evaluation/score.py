@@ -8,7 +8,7 @@ import pandas as pd
 
 from mccf.data.reading.files import Source
 from mccf.data.reading.headers import bare_name
-from mccf.data.reading.reader import naming
+from mccf.data.reading.reader import errors_about
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Column, table_from_frame
 from mccf.data.scale import usual_scale
@@ -63,7 +63,7 @@ def score(
     0.75
     """
     chosen = choose_metrics(metrics, top_n=False)
-    with naming(predictions):
+    with errors_about(predictions):
         frame = checked_frame(read_columns(predictions), ["user"], ["truth", "prediction"], ["expected", "score"])
     users, ids = pd.factorize(frame["user"], use_na_sentinel=False)
     if ids.dtype.kind not in "iu":

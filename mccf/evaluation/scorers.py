@@ -22,7 +22,7 @@ class Scorer:
         self.arrays = _LazyRows(arrays, rows)
         self.users = self.arrays["users"]
         self.truth = self.arrays["truth"]
-        self._cached_measure = remembering(self._measure, 8192)
+        self._cached_measure = weak_lru_cache(self._measure, 8192)
 
     def measure(self, metric: Metric, config: EvalConfig) -> Measurement:
         """Return a metric's figure, which is computed once for each view that the metric can tell apart."""
@@ -58,7 +58,7 @@ def join_terms(parts: list[Terms]) -> Terms:
     return users, numerators, denominators
 
 
-def remembering(method: Callable[..., Any], size: int) -> Callable[..., Any]:
+def weak_lru_cache(method: Callable[..., Any], size: int) -> Callable[..., Any]:
     """Cache a bound method without keeping its object alive, so that a large slice is freed at once."""
     weak: Any = weakref.WeakMethod(method)
     return lru_cache(size)(lambda *arguments: weak()(*arguments))

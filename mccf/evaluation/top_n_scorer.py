@@ -8,7 +8,7 @@ from mccf.data.scale import Scale
 from mccf.errors import MccfError
 from mccf.evaluation.base import UNDEFINED, Measurement, Metric, Terms
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.scorers import Scorer, remembering
+from mccf.evaluation.scorers import Scorer, weak_lru_cache
 from mccf.ranking import LIST_LENGTH, UNRANKED
 from mccf.storage.files import Arrays
 
@@ -28,8 +28,8 @@ class TopNScorer(Scorer):
         self.test_users, self._user_of_pair, self._sizes = np.unique(
             self.users, return_inverse=True, return_counts=True
         )
-        self._relevant = remembering(self._count_relevant, 1)
-        self._users_with_relevant = remembering(self._count_users_with_relevant, 256)
+        self._relevant = weak_lru_cache(self._count_relevant, 1)
+        self._users_with_relevant = weak_lru_cache(self._count_users_with_relevant, 256)
 
     def _measure(self, metric: Metric, config: EvalConfig) -> Measurement:
         check_depth(config.k, self.n_items)
@@ -110,7 +110,7 @@ class TopNScorer(Scorer):
         return self._users_by_history(has_history=True)
 
     @cached_property
-    def strangers(self) -> "TopNScorer | None":
+    def cold_users(self) -> "TopNScorer | None":
         """The part for cold users, who have no ratings in training. None as for `returning`."""
         return self._users_by_history(has_history=False)
 

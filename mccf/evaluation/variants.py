@@ -129,7 +129,7 @@ class GroupMetric(Variant):
         return self.base.by_user([self._part(fold) for fold in folds], config, n_users)
 
     def _part(self, fold: TopNScorer) -> TopNScorer | None:
-        return fold.returning if self.group == "returning" else fold.strangers
+        return fold.returning if self.group == "returning" else fold.cold_users
 
 
 _BUILT_IN = [GroupMetric(metric, group) for metric in CATALOGUE_METRICS for group in GROUPS]

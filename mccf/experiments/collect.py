@@ -23,13 +23,13 @@ def collect(store: Store, experiment: Experiment, earlier: bool = False) -> Comp
     comparison = Comparison(experiment, {}, failures=dict(experiment.refusals))
     for method, statuses in _statuses_by_method(store, experiment).items():
         has_current_run = any(status.state == State.DONE and status.job.kind == FOLD for status in statuses)
-        state = State.EARLIER if earlier and not has_current_run else State.DONE
+        state = State.OUTDATED if earlier and not has_current_run else State.DONE
         finished = [status for status in statuses if status.state == state]
 
         runs = _open_runs(finished, FOLD)
         if runs:
             comparison.runs[method] = runs
-            if state == State.EARLIER:
+            if state == State.OUTDATED:
                 comparison.earlier |= {method}
         top_n_runs = _open_runs(finished, TOP_N)
         if top_n_runs:

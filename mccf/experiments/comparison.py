@@ -1,6 +1,6 @@
 """A comparison holds the stored runs of an experiment, and measures them.
 
-What is built on those measurements is in `scores`, `paired_tests`, `breakdowns`, `duel` and `predictions`.
+What is built on those measurements is in `scores`, `paired_tests`, `breakdowns`, `head_to_head` and `predictions`.
 """
 
 import math
@@ -16,15 +16,15 @@ from mccf.errors import MccfError, counted, listing
 from mccf.evaluation.base import Measurement, Metric
 from mccf.evaluation.choice import MetricLike, choose_metrics, find_metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.cutoffs import AtK, Ks, at_each_k, config_for
 from mccf.evaluation.influence import Sampling
 from mccf.evaluation.run import Run
 from mccf.evaluation.top_n_scorer import check_depth
+from mccf.evaluation.variants import AtK, Ks, at_each_k, config_for
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.slicer import Slicer
 from mccf.messages import Text, joined
 from mccf.models.registry import METHODS
-from mccf.settings import spelled_out
+from mccf.settings import format_settings
 
 ROUNDING = 1e-12  # two figures that are closer than this are the same
 _CACHED_ANSWERS = 512
@@ -154,19 +154,19 @@ class Comparison:
         """Each method's group in the registry, or "own" for a user's class and "outside" for another tool's file."""
         groups = dict.fromkeys(self.runs, "outside")
         for spec in self.experiment.methods:
-            groups[spec.name] = METHODS[spec.model.name].group if spec.is_ours else "own"
+            groups[spec.name] = METHODS[spec.model.name].group if spec.is_built_in else "own"
         return groups
 
     @cached_property
     def settings(self) -> dict[str, str]:
         """For each method, the settings that differ from its defaults, as text."""
-        changed = {spec.name: spelled_out(spec.changes) for spec in self.experiment.methods}
+        changed = {spec.name: format_settings(spec.changes) for spec in self.experiment.methods}
         return dict.fromkeys(self.runs, "") | changed
 
     @cached_property
-    def echoes(self) -> dict[str, str]:
+    def same_ratings_as(self) -> dict[str, str]:
         """For each method that only repeats another's predicted ratings, that other method."""
-        model_names = {spec.name: spec.model.name for spec in self.experiment.methods if spec.is_ours}
+        model_names = {spec.name: spec.model.name for spec in self.experiment.methods if spec.is_built_in}
         built_in = [method for method in self.runs if method in model_names]
         echoes = {}
         for method in built_in:
@@ -312,7 +312,7 @@ class Comparison:
                 means[method] = mean
 
         sign = 1 if metric.lower_is_better else -1
-        ranked = sorted(means, key=lambda method: (sign * means[method], method in self.echoes))
+        ranked = sorted(means, key=lambda method: (sign * means[method], method in self.same_ratings_as))
         return {method: means[method] for method in ranked}
 
     def best(self, metric: MetricLike, config: EvalConfig, among: Iterable[str] | None = None) -> list[str]:
@@ -322,7 +322,9 @@ class Comparison:
         final = [method for method in means if self.status(method, metric.needs_catalogue).is_final]
         contenders = final or list(means)
         best = [method for method in contenders if abs(means[method] - means[contenders[0]]) < ROUNDING]
-        return sorted(best, key=lambda method: method in self.echoes)  # the source of the ratings takes the credit
+        return sorted(
+            best, key=lambda method: method in self.same_ratings_as
+        )  # the source of the ratings takes the credit
 
 
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:

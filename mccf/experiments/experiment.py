@@ -15,7 +15,7 @@ from mccf.experiments.methods import MethodSpec
 from mccf.experiments.spec import MAX_REPEATS, ExperimentSpec
 from mccf.jobs.job import FOLD, TOP_N, Job
 from mccf.messages import Text
-from mccf.models.cost import caution, check_suits
+from mccf.models.cost import check_can_fit, slow_fit_warning
 from mccf.models.leaks import withheld_attributes
 from mccf.settings import as_choices
 
@@ -105,22 +105,22 @@ class Experiment:
         reasons = {}
         for method in self.methods:
             try:
-                check_suits(method.model, self.ratings)
+                check_can_fit(method.model, self.ratings)
             except MccfError as error:
                 reasons[method.name] = error.message
         return reasons
 
     @property
-    def able(self) -> list[MethodSpec]:
+    def runnable(self) -> list[MethodSpec]:
         """The methods that can run on this data."""
         return [method for method in self.methods if method.name not in self.refusals]
 
     @cached_property
-    def cautions(self) -> dict[str, str]:
+    def slow_fit_warnings(self) -> dict[str, str]:
         """The methods that can run on this data but will be slow, with how slow and why."""
         cautions = {}
-        for method in self.able:
-            sentence = caution(method.model, self.ratings, method.name)
+        for method in self.runnable:
+            sentence = slow_fit_warning(method.model, self.ratings, method.name)
             if sentence:
                 cautions[method.name] = sentence
         return cautions
@@ -128,14 +128,14 @@ class Experiment:
     @cached_property
     def withheld(self) -> dict[str, str]:
         """The attributes that a method would have read, but that are made from ratings, and how that shows."""
-        reads_attributes = any("attributes" in method.model.reads for method in self.able)
+        reads_attributes = any("attributes" in method.model.reads for method in self.runnable)
         return withheld_attributes(self.ratings) if reads_attributes else {}
 
     @cached_property
     def jobs(self) -> dict[str, list[Job]]:
         """The fold jobs and then the top-N jobs of each method that can run."""
         jobs = {}
-        for method in self.able:
+        for method in self.runnable:
             kinds = (FOLD, TOP_N) if method.name in self.with_lists else (FOLD,)
             parts = []
             for kind in kinds:
@@ -160,14 +160,14 @@ class Experiment:
     @property
     def tuned(self) -> list[str]:
         """The names of the methods that search for their settings."""
-        return [method.name for method in self.able if method.tuning]
+        return [method.name for method in self.runnable if method.tuning]
 
     @cached_property
     def untuned(self) -> "Experiment | None":
         """The experiment of the tuned methods with their defaults, which shows what tuning buys."""
         if not self.tuned:
             return None
-        methods = [replace(method, tuning=None) for method in self.able if method.tuning]
+        methods = [replace(method, tuning=None) for method in self.runnable if method.tuning]
         return self._with_methods(methods)
 
     def only(self, names: Collection[str]) -> "Experiment":

@@ -17,10 +17,10 @@ from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_by_name, check_choice, whole_number
 from mccf.evaluation.choice import find_metric
-from mccf.evaluation.variant import original
+from mccf.evaluation.variants import original
 from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.fingerprint import Fingerprint
-from mccf.jobs.job import FIT, FOLD, TOP_N, TRIAL, Job, OwnJob
+from mccf.jobs.job import FIT, FOLD, TOP_N, TRIAL, Job, UserModelJob
 from mccf.jobs.stamp import current_stamp
 from mccf.jobs.syntax import code_digest
 from mccf.messages import Text
@@ -28,7 +28,7 @@ from mccf.models.base import Model, is_built_in
 from mccf.models.cost import cost_of
 from mccf.models.registry import DEFAULT_METHODS, METHODS, model_class
 from mccf.models.surprise.adapter import SurpriseAlgorithm
-from mccf.settings import as_choices, spelled_out
+from mccf.settings import as_choices, format_settings
 
 MAX_TRIALS = 1_000
 RATING_OBJECTIVE = "RMSE"
@@ -69,7 +69,7 @@ class MethodSpec:
     tuning: Tuning | None = None
 
     @property
-    def is_ours(self) -> bool:
+    def is_built_in(self) -> bool:
         """Whether the method is built in, and not a user's."""
         return is_built_in(self.model)
 
@@ -89,7 +89,7 @@ class MethodSpec:
         label = self.name if self.has_alias else self.method_label
         remarks = []
         if self.changes and not self.has_alias:
-            remarks.append(spelled_out(self.changes))
+            remarks.append(format_settings(self.changes))
         if self.tuning:
             remarks.append("tuned")
         return f"{label} ({', '.join(remarks)})" if remarks else label
@@ -122,7 +122,7 @@ class MethodSpec:
     @property
     def is_cached(self) -> bool:
         """Whether the results stay in the cache, which for a user's model takes a `version`."""
-        return self.is_ours or self._version is not None
+        return self.is_built_in or self._version is not None
 
     def job(self, ratings: Ratings, kind: str, seed: int, split: Split | None = None, fold: int | None = None) -> Job:
         """Make one job of this method."""
@@ -144,11 +144,11 @@ class MethodSpec:
             "reads": list(self.model.reads),
             "memory": cost.memory,
         }
-        job_class = Job if self.is_ours else OwnJob
-        if not self.is_ours:
+        job_class = Job if self.is_built_in else UserModelJob
+        if not self.is_built_in:
             shared["model"] = self.model
 
-        method_effort = METHODS[method].effort if self.is_ours else 1
+        method_effort = METHODS[method].effort if self.is_built_in else 1
         fit_effort = method_effort * max(len(ratings), 5_000) / 100_000
         trials = self.tuning.trials if self.tuning else 0
         search_effort = (fit_effort + cost.seconds) * trials
@@ -193,7 +193,7 @@ class MethodSpec:
     @cached_property
     def _identity(self) -> tuple[str, dict[str, Any]]:
         """The method and the settings that go into the keys of its jobs."""
-        if self.is_ours:
+        if self.is_built_in:
             return self.model.name, self.model.settings.changed()
         instance = self._user_object
         user_class = type(instance)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
-from mccf.data.reading.reader import naming
+from mccf.data.reading.reader import errors_about
 from mccf.data.scale import Scale
 from mccf.errors import MccfError, listing
 from mccf.evaluation.run import Run
@@ -38,7 +38,7 @@ def outside_runs(experiment: Experiment, source: Any) -> list[Run]:
     """
     runs = []
     for file, folds in sources_by_fold(experiment, source):
-        with naming(file):
+        with errors_about(file):
             runs += _runs_in_file(file, folds, experiment.ratings)
     if len(set(map(_kind_of, runs))) > 1:
         raise MccfError(f"The files {source} differ in kind.", "Give every fold the same columns.")

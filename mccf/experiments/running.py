@@ -16,10 +16,10 @@ from mccf.jobs.client import Queue
 from mccf.jobs.job import TRIAL, Job
 from mccf.jobs.store import State, Status, Store
 from mccf.messages import Text, joined
-from mccf.models.leaks import say_what_is_withheld
+from mccf.models.leaks import warn_of_withheld_attributes
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile
-from mccf.storage.inputs import protect
+from mccf.storage.inputs import protect_input
 
 Loaded = TypeVar("Loaded")
 ShowProgress = Callable[[list[Status]], None]
@@ -33,14 +33,14 @@ def run_experiment(
     if predictions is None:
         predictions = {}
     check_by_name(Text("{predictions}"), predictions, "{'theirs': 'predictions.csv'}")
-    protect(*predictions.values())
+    protect_input(*predictions.values())
     outside = {name: outside_runs(experiment, source) for name, source in predictions.items()}
     for method in experiment.methods:
         if method.name in outside:
             raise MccfError(f"Two rows are called {method.name!r}.", "Give the predictions another name.")
 
-    say_what_is_withheld(experiment.withheld)
-    for name, caution in experiment.cautions.items():
+    warn_of_withheld_attributes(experiment.withheld)
+    for name, caution in experiment.slow_fit_warnings.items():
         warn_unless_cached(caution, queue.store, experiment.jobs[name])
     try:
         results = _train(experiment, queue, show)
@@ -56,8 +56,8 @@ def run_experiment(
 
 
 def _train(experiment: Experiment, queue: Queue, show: ShowProgress) -> Comparison:
-    built_in = [method for method in experiment.able if method.is_ours]
-    custom = [method for method in experiment.able if not method.is_ours]
+    built_in = [method for method in experiment.runnable if method.is_built_in]
+    custom = [method for method in experiment.runnable if not method.is_built_in]
     for _ in range(2):  # a damaged file only shows when it is read, and is then trained again
         statuses = []
         for methods in (built_in, custom):  # each has its runner, and side by side they would slow each other's clocks
@@ -77,7 +77,7 @@ def _jobs_of(experiment: Experiment, methods: list[MethodSpec]) -> list[Job]:
 
 def _clear_uncached(experiment: Experiment, store: Store) -> None:
     """Delete the results and the trials of the user's models that have no version."""
-    jobs = _jobs_of(experiment, [method for method in experiment.able if not method.is_cached])
+    jobs = _jobs_of(experiment, [method for method in experiment.runnable if not method.is_cached])
     searches = [(job.method, job.settings) for job in jobs if job.tuning]
     if searches:
         trials = [job for job in store.all_jobs() if job.kind == TRIAL]

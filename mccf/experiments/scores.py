@@ -9,9 +9,8 @@ from mccf.errors import MccfError
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import MetricLike
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.cutoffs import at_each_k
 from mccf.evaluation.metrics import METRICS
-from mccf.evaluation.people import EVERYONE, PEOPLE, GroupMetric, for_people
+from mccf.evaluation.variants import EVERYONE, PEOPLE, GroupMetric, at_each_k, for_people
 from mccf.experiments.comparison import Comparison, Summary, defined_mean
 
 FIT_SECONDS = "fit_seconds"
@@ -134,7 +133,7 @@ def people_tested(comparison: Comparison) -> list[str]:
     tested = [EVERYONE]
     if any(run.scorer.returning for run in runs):
         tested.append("returning")
-    if any(run.scorer.strangers for run in runs):
+    if any(run.scorer.cold_users for run in runs):
         tested.append("strangers")
     return tested
 

@@ -13,7 +13,7 @@ from typing import Any
 from mccf.errors import MccfError
 from mccf.evaluation.config import PROTOCOLS, EvalConfig
 from mccf.options import AllOrNames, ByName, Choice, Kind, Names, Number, Options, String, WholeNumber, option
-from mccf.settings import as_typed
+from mccf.settings import format_setting
 
 MAX_REPEATS = 100
 
@@ -63,7 +63,7 @@ class _Settings(Kind):
     def format(self, value: Any) -> list[str]:
         assignments = []
         for method, settings in value.items():
-            assignments += [f"{method}.{name}={as_typed(setting)}" for name, setting in settings.items()]
+            assignments += [f"{method}.{name}={format_setting(setting)}" for name, setting in settings.items()]
         return assignments
 
 
@@ -121,7 +121,7 @@ class _Cutoffs(Kind):
         return numbers if len(numbers) > 1 else numbers[0]
 
     def format(self, value: Any) -> list[str]:
-        return [as_typed(value)]
+        return [format_setting(value)]
 
 
 @dataclass(frozen=True)

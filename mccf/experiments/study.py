@@ -12,8 +12,8 @@ from mccf.data.reading.options import DataOptions, ReadOptions
 from mccf.errors import MccfError
 from mccf.evaluation.choice import choose_metrics
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.cutoffs import AtK, at_each_k
 from mccf.evaluation.top_n_scorer import check_depth
+from mccf.evaluation.variants import AtK, at_each_k
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import MethodSpec, method_specs, methods_of
@@ -24,7 +24,7 @@ from mccf.experiments.spec import ExperimentSpec, ViewSpec
 from mccf.experiments.study_file import check_test_table, error_place, parse_study, read_study_file
 from mccf.settings import as_choices
 from mccf.storage.files import PathLike
-from mccf.storage.inputs import protect
+from mccf.storage.inputs import protect_input
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ def load_study(path: PathLike) -> Study:
     """Read a study file and its data, and check everything that can be checked without training."""
     path = Path(path).expanduser()
     content = read_study_file(path)
-    protect(path)
+    protect_input(path)
     with error_place(str(path)):
         try:
             text = content.decode("utf-8-sig")
@@ -129,7 +129,7 @@ def _load_part(name: str, keys: Mapping[str, Any], folder: Path) -> Part:
         with error_place(f"`predictions.{row}`"):
             if any(row == method.name for method in methods):
                 raise MccfError("A method has this name too.", "Give the predictions another.")
-            protect(*prediction_files(experiment, predictions[row]))
+            protect_input(*prediction_files(experiment, predictions[row]))
             outside[row] = outside_runs(experiment, predictions[row])
 
     untrained = Comparison(experiment, outside)

@@ -94,9 +94,9 @@ class Analysis:
         return self.scope.gate
 
     @cached_property
-    def described(self) -> dict[str, str]:
+    def description(self) -> dict[str, str]:
         """The question in labelled lines, as they head a report."""
-        lines = self.scope.described(self.now)
+        lines = self.scope.description(self.now)
         lines["Target"] = self.target_label if self.target else "None"
         if self.measures.left_out:
             lines["Left out"] = ", ".join(map(label, self.measures.left_out))

@@ -28,7 +28,7 @@ def advice(analysis: Analysis) -> list[str]:
     if not analysis.reviews:
         return _why_no_reviews(analysis)
     sentences = [_answer(analysis)]
-    if analysis.needs_text and not analysis.said.lack:
+    if analysis.needs_text and not analysis.said.why_no_themes:
         sentences = [*analysis.said.summary, *sentences]
     if analysis.first and analysis.target is not None:
         sentences.append("That is an association, not a cause.")
@@ -350,7 +350,10 @@ def _target_notes(analysis: Analysis) -> list[str]:
     if analysis.target is None:
         return ["There are no importances, since they measure a link to the overall rating, and this data has none."]
     if analysis.needs_text:
-        return [analysis.said.lack or "There are no criteria to weigh, so the advice comes from what the reviews say."]
+        return [
+            analysis.said.why_no_themes
+            or "There are no criteria to weigh, so the advice comes from what the reviews say."
+        ]
     if not analysis.measures.criteria:
         return ["There are no criteria to weigh, so only the rating, its trend and its rank are given."]
     if not analysis.ratings.has_overall:

@@ -85,7 +85,7 @@ class Subject:
         is_new_pair = starts_a_run(items) | starts_a_run(self.ratings.users[rows])
         return np.bincount(items[is_new_pair], minlength=len(self.items))
 
-    def described(self, since: pd.Timestamp | None = None) -> dict[str, str]:
+    def description(self, since: pd.Timestamp | None = None) -> dict[str, str]:
         """Describe the question in labelled lines, as they head a report."""
         return {
             "Subject": self.name,

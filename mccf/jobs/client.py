@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mccf.errors import MccfError, whole_number
-from mccf.jobs.job import FOLD, REPLAY, TOP_N, Job, OwnJob
+from mccf.jobs.job import FOLD, REPLAY, TOP_N, Job, UserModelJob
 from mccf.jobs.store import ACTIVE, State, Status, Store, default_store, queue_order
 from mccf.jobs.thread_runner import THIS_PROCESS, thread_runner
 
@@ -47,11 +47,11 @@ class Queue:
         for job in one_job_per_input.values():
             self._save_input(job, data)
 
-        user_model_jobs = [job for job in new_jobs if isinstance(job, OwnJob)]
+        user_model_jobs = [job for job in new_jobs if isinstance(job, UserModelJob)]
         if user_model_jobs:
             thread_runner(self.store.root).register(user_model_jobs)
         for job in new_jobs:
-            owner = THIS_PROCESS if isinstance(job, OwnJob) else ""
+            owner = THIS_PROCESS if isinstance(job, UserModelJob) else ""
             cluster = self.cluster if job.traits.fits_a_model else ""
             self.store.enqueue(replace(job, owner=owner, cluster=cluster))
 
@@ -82,7 +82,7 @@ class Queue:
                 started = time.monotonic()
                 statuses = self.poll(jobs)
                 # Another program withdrew these, or the cache was deleted.
-                lost = [status.job for status in statuses if status.state in (State.MISSING, State.EARLIER)]
+                lost = [status.job for status in statuses if status.state in (State.MISSING, State.OUTDATED)]
                 is_active = any(status.state in ACTIVE for status in statuses)
                 is_over = not lost and not is_active
                 if has_waited or not is_over:
@@ -110,7 +110,7 @@ class Queue:
 
     def _keep_running(self, unfinished: list[Job]) -> None:
         """Make sure of the cache's runner if any of the jobs needs it. Users' models don't."""
-        if any(not isinstance(job, OwnJob) and not job.owner for job in unfinished):
+        if any(not isinstance(job, UserModelJob) and not job.owner for job in unfinished):
             ensure_runner(self.store, self.workers)
 
 

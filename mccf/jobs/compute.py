@@ -15,7 +15,7 @@ from mccf.jobs.job import FIT, FOLD, TOP_N, Job
 from mccf.models.artifact import to_artifact
 from mccf.models.base import Model
 from mccf.models.cost import warm_up
-from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
+from mccf.models.estimator import Pairs, distribution, estimate_all, on_scales
 from mccf.models.leaks import without_leaks
 from mccf.models.scoring import score_blocks
 from mccf.models.trainset import codes_within

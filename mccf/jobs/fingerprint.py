@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.jobs.syntax import code_digest
-from mccf.models.estimates import as_array, is_tensor
+from mccf.models.estimator import as_array, is_tensor
 
 _PLAIN_TYPES = (str, bytes, int, float, complex, bool, type(None), type(Ellipsis))
 _SET_BY_PYTHON = ("_abc_impl", "_abc_data")

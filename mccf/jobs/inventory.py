@@ -7,7 +7,7 @@ import pandas as pd
 from mccf.jobs.job import Job
 from mccf.jobs.stamp import current_stamp
 from mccf.jobs.store import State, Status, Store
-from mccf.settings import as_typed
+from mccf.settings import format_setting
 from mccf.storage.files import file_version
 
 _COLUMNS = ["id", "data", "method", "job", "settings", "state", "detail", "seconds", "bytes", "path"]
@@ -27,7 +27,7 @@ def job_table(statuses: list[Status]) -> pd.DataFrame:
 def _marked_if_outdated(status: Status) -> Status:
     job = status.job
     if status.state == State.DONE and job.stamp != current_stamp(job.stamp_kind, job.method):
-        return replace(status, state=State.EARLIER)
+        return replace(status, state=State.OUTDATED)
     return status
 
 
@@ -57,7 +57,7 @@ def _row(status: Status) -> dict[str, object]:
 
 def _settings_text(job: Job) -> str:
     settings = {"seed": job.seed, **job.settings, **job.chosen}
-    return " ".join(f"{name}={as_typed(value)}" for name, value in settings.items())
+    return " ".join(f"{name}={format_setting(value)}" for name, value in settings.items())
 
 
 def _result_bytes(status: Status) -> int:

@@ -112,7 +112,7 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
-class OwnJob(Job):
+class UserModelJob(Job):
     """A job for a user's own model. Its ticket holds no code, so only a process that has the model can run it."""
 
     model: Any = None

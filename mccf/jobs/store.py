@@ -44,7 +44,7 @@ class State(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     MISSING = "not trained"
-    EARLIER = "earlier version"
+    OUTDATED = "earlier version"
 
 
 ACTIVE = (State.RUNNING, State.QUEUED)
@@ -169,7 +169,7 @@ class Store:
         if stopped := _read_stopped(self.stopped_path(job)):
             return Status(job, State(stopped.state), detail=messages.from_json(stopped.reason))
         earlier_path = self._earlier_result(job, results_by_identity())
-        earlier = _finished_status(job, earlier_path, State.EARLIER) if earlier_path else None
+        earlier = _finished_status(job, earlier_path, State.OUTDATED) if earlier_path else None
         return earlier or Status(job, State.MISSING)
 
     def _earlier_result(self, job: Job, results_by_identity: dict[str, Path]) -> Path | None:

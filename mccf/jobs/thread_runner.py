@@ -15,7 +15,7 @@ from typing import Any
 
 from mccf.errors import MccfError
 from mccf.jobs.fingerprint import Fingerprint
-from mccf.jobs.job import Job, OwnJob
+from mccf.jobs.job import Job, UserModelJob
 from mccf.jobs.store import State, Store
 from mccf.storage.disk import discard
 from mccf.storage.files import writing
@@ -34,7 +34,7 @@ class ThreadRunner:
         self._lock = threading.Lock()
         atexit.register(self._release_runner_lock)
 
-    def register(self, jobs: Iterable[OwnJob]) -> None:
+    def register(self, jobs: Iterable[UserModelJob]) -> None:
         """Keep the jobs' models, and take the runner's lock. Call this before their tickets are written."""
         pickled: dict[int, bytes] = {}
         for job in jobs:

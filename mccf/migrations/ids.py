@@ -10,7 +10,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.data.ids import NO_BREAK_SPACES, as_text, pack_ids, unpack_ids
 from mccf.storage.files import Arrays
 
@@ -30,7 +30,7 @@ def normalised_ids(ids: pd.Index) -> pd.Index:
     if not is_old.any():
         return ids
     texts = ids.to_numpy(object, copy=True)
-    texts[is_old] = names_apart(map(as_text, ids[is_old]), ids[~is_old], _DUPLICATE_MARK)
+    texts[is_old] = disambiguate_names(map(as_text, ids[is_old]), ids[~is_old], _DUPLICATE_MARK)
     return pd.Index(texts, dtype="str")
 
 
@@ -44,7 +44,7 @@ def id_changes(rated: pd.Index, unrated: pd.Index) -> dict[str, str]:
     if not _has_no_break_spaces(rated) and not _has_no_break_spaces(unrated):
         return {}
     new_rated = normalised_ids(rated)
-    new_unrated = names_apart(map(as_text, unrated), new_rated, _DUPLICATE_MARK)
+    new_unrated = disambiguate_names(map(as_text, unrated), new_rated, _DUPLICATE_MARK)
     pairs = zip([*rated, *unrated], [*new_rated, *new_unrated], strict=True)
     return {old: new for old, new in pairs if old != new}
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from mccf.context import Artifact
 from mccf.errors import MccfError
-from mccf.models.estimates import AnyModel, Estimator, Pairs, as_array, estimate_all, is_tensor
-from mccf.models.trainset import STRANGER, Trainset
+from mccf.models.estimator import AnyModel, Estimator, Pairs, as_array, estimate_all, is_tensor
+from mccf.models.trainset import COLD, Trainset
 from mccf.storage.files import Arrays
 
 Header = dict[str, Any]
@@ -159,7 +159,7 @@ def _check_round_trip(model: Estimator, header: Header, writer: _Writer) -> None
     """Open the model again and compare its answers, since a user's model may keep weights outside `arrays`."""
     random = np.random.default_rng(0)
     users = random.integers(len(model.trainset.user_ids), size=_PROBE_PAIRS)
-    users[0] = STRANGER
+    users[0] = COLD
     items = random.integers(model.trainset.n_items, size=_PROBE_PAIRS)
     pairs = Pairs(users, items)
     before = estimate_all(model, pairs)

@@ -1,7 +1,7 @@
 """`Model`, the class that every method subclasses.
 
 Its public methods check arguments and map ids to codes. A method supplies only the mathematics, by overriding the
-methods of `Estimator` in `estimates.py`.
+methods of `Estimator` in `estimator.py`.
 """
 
 import copy
@@ -20,12 +20,12 @@ from mccf.data.order import criteria_order
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.errors import MccfError, whole_number
 from mccf.models.artifact import to_artifact
-from mccf.models.cost import check_suits
-from mccf.models.estimates import Estimator, Pairs, about_model, distribution, predictions
-from mccf.models.estimates import State as State
-from mccf.models.leaks import leaky_attributes, say_what_is_withheld, without_attributes
+from mccf.models.cost import check_can_fit
+from mccf.models.estimator import Estimator, Pairs, about_model, distribution, predictions
+from mccf.models.estimator import State as State
+from mccf.models.leaks import leaky_attributes, warn_of_withheld_attributes, without_attributes
 from mccf.models.scoring import allowed_items, list_table, ranked_by, with_users
-from mccf.models.trainset import STRANGER
+from mccf.models.trainset import COLD
 from mccf.models.updating import trainset_for, updated
 from mccf.ranking import top_k
 from mccf.storage.files import PathLike, write_arrays
@@ -94,12 +94,12 @@ class Model(Estimator):
             If the data doesn't suit the method, or the fit would be too large or too slow, or diverges.
         """
         ratings = _as_ratings(ratings)
-        check_suits(self, ratings)
+        check_can_fit(self, ratings)
         context = context or Context()
         ratings = ratings.keeping(self.reads)
         if not context.is_screened:
             withheld = leaky_attributes(ratings)
-            say_what_is_withheld(withheld)
+            warn_of_withheld_attributes(withheld)
             ratings = without_attributes(ratings, withheld)
 
         fitted = copy.copy(self)
@@ -216,7 +216,7 @@ class Model(Estimator):
         """
         trainset = self.trainset
         (code,) = trainset.item_codes(as_ids([item]))
-        if code == STRANGER:
+        if code == COLD:
             raise MccfError(f"The model knows no item {as_text(item)!r}.")
         scores = self._similarities(code)
         scores[code] = 0

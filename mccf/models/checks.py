@@ -17,8 +17,8 @@ from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.messages import joined
 from mccf.models.base import Model
+from mccf.models.loading import load_model
 from mccf.models.registry import make_model
-from mccf.models.saving import load_model
 
 Check = Callable[[Model, Ratings], None]
 _MAX_COLD_ERROR = 1.1  # as a multiple of the worse yardstick's

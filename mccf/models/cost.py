@@ -9,7 +9,7 @@ from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.machine import LONG_FIT_SECONDS, check_memory, check_time, rough_time
 from mccf.messages import Message, method_name
-from mccf.models.estimates import Estimator, about_model
+from mccf.models.estimator import Estimator, about_model
 
 
 class Cost(NamedTuple):
@@ -24,7 +24,7 @@ def cost_of(model: Estimator, ratings: Ratings) -> Cost:
     return Cost(model._memory(ratings), model._seconds(ratings))
 
 
-def check_suits(model: Estimator, ratings: Ratings) -> None:
+def check_can_fit(model: Estimator, ratings: Ratings) -> None:
     """Refuse data that the method can't learn from, or not on this machine."""
     if not len(ratings):
         raise MccfError("There are no ratings to learn from.")
@@ -39,7 +39,7 @@ def check_suits(model: Estimator, ratings: Ratings) -> None:
         check_time(cost.seconds, "A fit of " + name, model._why_slow(ratings))
 
 
-def caution(model: Estimator, ratings: Ratings, name: str) -> str:
+def slow_fit_warning(model: Estimator, ratings: Ratings, name: str) -> str:
     """Return a warning to show before a fit that will take long, or "" for a quick one."""
     seconds = cost_of(model, ratings).seconds
     if seconds <= LONG_FIT_SECONDS:

@@ -113,7 +113,7 @@ def leak_notice(withheld: dict[Any, str]) -> str:
     return f"Attributes that are made from ratings would give the answers away, so no model gets {columns}."
 
 
-def say_what_is_withheld(withheld: dict[Any, str]) -> None:
+def warn_of_withheld_attributes(withheld: dict[Any, str]) -> None:
     """Log a warning that names the attributes that models don't get, if there are any."""
     if withheld:
         _log.warning("%s Filters and lists still have them.", leak_notice(withheld))

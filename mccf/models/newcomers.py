@@ -12,11 +12,11 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source, Upload, source_name
 from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
-from mccf.data.reading.reader import naming, read_table
+from mccf.data.reading.reader import errors_about, read_table
 from mccf.data.reading.sheets import open_table
-from mccf.data.reading.table import Table
+from mccf.data.reading.table import TextTable
 from mccf.errors import MccfError, listing
-from mccf.models.trainset import STRANGER, Trainset
+from mccf.models.trainset import COLD, Trainset
 
 NEWCOMER = "you"  # the id of the one user in ratings that have no user column
 
@@ -34,7 +34,7 @@ def read_newcomers(source: Any, trainset: Trainset) -> Newcomers:
     source = _as_source(source)
     if isinstance(source, pd.DataFrame) and source.empty:
         return Newcomers(pd.Index([NEWCOMER], dtype="str"), None, [])
-    with naming(source):
+    with errors_about(source):
         table = open_table(source)
         headings = {name_key(column.name) for column in table.columns}
         given_criteria = [position for position, name in enumerate(trainset.criteria) if name_key(name) in headings]
@@ -42,7 +42,7 @@ def read_newcomers(source: Any, trainset: Trainset) -> Newcomers:
         ratings = read_table(table, options, source_name(source)).ratings
     if "user" not in ratings.about.roles:
         ratings = replace(ratings, users=np.zeros_like(ratings.users), user_ids=pd.Index([NEWCOMER], dtype="str"))
-    is_cold = trainset.item_codes(ratings.item_ids) == STRANGER
+    is_cold = trainset.item_codes(ratings.item_ids) == COLD
     if is_cold.all():
         raise MccfError(f"The model knows none of these items: {listing(ratings.item_ids, most=5)}.")
 
@@ -51,16 +51,16 @@ def read_newcomers(source: Any, trainset: Trainset) -> Newcomers:
     ratings = replace(
         ratings, criteria=trainset.criteria, criteria_scales=trainset.criteria_scales, criteria_values=values
     )
-    return Newcomers(ratings.user_ids, in_model_terms(ratings, trainset), ratings.item_ids[is_cold].tolist())
+    return Newcomers(ratings.user_ids, encode_newcomers(ratings, trainset), ratings.item_ids[is_cold].tolist())
 
 
-def in_model_terms(ratings: Ratings, trainset: Trainset) -> Ratings | None:
+def encode_newcomers(ratings: Ratings, trainset: Trainset) -> Ratings | None:
     """Return the ratings with the model's item codes, or None if it knows none of their items.
 
     Ratings of cold items are dropped, since they say nothing about the items that the model can recommend.
     """
     items = trainset.item_codes(ratings.item_ids)[ratings.items]
-    is_known = items != STRANGER
+    is_known = items != COLD
     if not is_known.any():
         return None
     return replace(ratings.take(is_known), items=items[is_known], item_ids=trainset.item_ids)
@@ -80,7 +80,7 @@ def _as_source(given: Any) -> Source:
         ) from error
 
 
-def _read_options(table: Table, trainset: Trainset, criteria: list[int]) -> ReadOptions:
+def _read_options(table: TextTable, trainset: Trainset, criteria: list[int]) -> ReadOptions:
     """Return options that read only the users, items and ratings, so that the reader asks about nothing else."""
     missing_roles = [role for role in ("item", "overall") if not candidates(table.columns, role)]
     if missing_roles:

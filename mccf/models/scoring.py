@@ -12,8 +12,8 @@ from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice, listing
 from mccf.messages import Text
-from mccf.models.estimates import AnyModel, Estimator, Pairs, about_model, map_parts, predictions
-from mccf.models.trainset import STRANGER, rows_of_groups
+from mccf.models.estimator import AnyModel, Estimator, Pairs, about_model, map_parts, predictions
+from mccf.models.trainset import COLD, rows_of_groups
 from mccf.ranking import top_k
 
 Columns = tuple[np.ndarray, ...]
@@ -86,10 +86,10 @@ def score_blocks(
     """
     trainset = model.trainset
     if trainset.rated_since and user_ids is None:
-        user_ids = trainset.user_ids.take(users).where(users != STRANGER)
+        user_ids = trainset.user_ids.take(users).where(users != COLD)
     cold_scores = None
-    if (users == STRANGER).any():
-        cold_scores = _item_scores(model, np.array([STRANGER])).astype(float, copy=False)
+    if (users == COLD).any():
+        cold_scores = _item_scores(model, np.array([COLD])).astype(float, copy=False)
 
     block_size = _block_size(model)
     for start in range(0, len(users), block_size):
@@ -108,7 +108,7 @@ def score_blocks(
 def scores_of_pairs(model: Estimator, pairs: Pairs) -> np.ndarray:
     """Return the pairs' scores, for a method that can only score whole catalogues. A cold item gets 0."""
     users, user_positions = np.unique(pairs.users, return_inverse=True)
-    known = np.flatnonzero(pairs.items != STRANGER)
+    known = np.flatnonzero(pairs.items != COLD)
     known = known[np.argsort(user_positions[known], kind="stable")]
     sorted_positions = user_positions[known]
     scores = np.zeros(len(pairs))
@@ -209,7 +209,7 @@ def _block_size(model: Estimator) -> int:
 
 def _block_scores(model: Estimator, users: np.ndarray, cold_scores: np.ndarray | None) -> np.ndarray:
     """Return these users' scores. All cold users get `cold_scores`, which are computed only once."""
-    is_known = users != STRANGER
+    is_known = users != COLD
     if cold_scores is None or is_known.all():
         return _item_scores(model, users)
     scores = np.repeat(cold_scores, len(users), axis=0)

@@ -18,7 +18,7 @@ from mccf.data.scale import Scale
 from mccf.data.side_storage import pack_frame, unpack_frame
 from mccf.storage.files import Arrays
 
-STRANGER = -1  # the code of a cold user or item, which was not in the training rows
+COLD = -1  # the code of a cold user or item, which was not in the training rows
 PRIOR_RATERS = 5  # added to each item's number of raters, or two items with the same single rater would be most alike
 _ARRAY_FIELDS = ("user_starts", "rated_items", "rated_overall", "item_counts")
 _ROWS_AT_ONCE = 2**18
@@ -145,7 +145,7 @@ class Trainset:
         """Return the same keys as `pair_keys` for other ratings, and -1 where the user or the item is cold."""
         users = self.user_codes(ratings.user_ids)[ratings.users]
         items = self.item_codes(ratings.item_ids)[ratings.items]
-        is_known = (users != STRANGER) & (items != STRANGER)
+        is_known = (users != COLD) & (items != COLD)
         return np.where(is_known, users * self.n_items + items, -1)
 
     def audience_cosines(self, item: int) -> np.ndarray:
@@ -208,10 +208,10 @@ def codes_within(used: np.ndarray, size: int) -> np.ndarray:
     """Map each of `size` codes to its code in a model that was fitted on only the `used` ones, or to -1."""
     is_used = np.bincount(used, minlength=size) > 0
     new_codes = np.cumsum(is_used, dtype=np.int32) - 1
-    return np.where(is_used, new_codes, STRANGER)
+    return np.where(is_used, new_codes, COLD)
 
 
-def with_stranger(rows: np.ndarray) -> np.ndarray:
+def with_cold_row(rows: np.ndarray) -> np.ndarray:
     """Append a row of zeros, which a cold user's or item's code of -1 reads."""
     cold_row = np.zeros((1, *rows.shape[1:]), rows.dtype)
     return np.concatenate([rows, cold_row])
@@ -244,12 +244,12 @@ def equal_sized_groups(starts: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[
 
 
 def _group_sizes(starts: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return np.where(groups == STRANGER, 0, starts[groups + 1] - starts[groups])
+    return np.where(groups == COLD, 0, starts[groups + 1] - starts[groups])
 
 
 def _look_up(ids: pd.Index, known_ids: pd.Index, aliases: dict[str, int]) -> np.ndarray:
     codes = known_ids.get_indexer(ids)
     if aliases:
-        unknown = np.flatnonzero(codes == STRANGER)
-        codes[unknown] = [aliases.get(text, STRANGER) for text in ids[unknown]]
+        unknown = np.flatnonzero(codes == COLD)
+        codes[unknown] = [aliases.get(text, COLD) for text in ids[unknown]]
     return codes

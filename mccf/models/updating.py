@@ -12,9 +12,9 @@ from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, listing
 from mccf.messages import Text
-from mccf.models.estimates import AnyModel, Estimator
+from mccf.models.estimator import AnyModel, Estimator
 from mccf.models.leaks import without_leaks
-from mccf.models.trainset import STRANGER, LaterRatings, Trainset
+from mccf.models.trainset import COLD, LaterRatings, Trainset
 
 
 def updated(model: AnyModel, ratings: Ratings) -> AnyModel:
@@ -23,7 +23,7 @@ def updated(model: AnyModel, ratings: Ratings) -> AnyModel:
     ratings = _with_model_criteria(ratings, model.trainset)
     ratings = _on_model_scales(ratings, model.trainset)
     old_codes = model.trainset.item_codes(ratings.item_ids)
-    if (old_codes == STRANGER).all():
+    if (old_codes == COLD).all():
         raise MccfError(f"This model was not fitted on {ratings.about.name}: it knows none of its items.")
     if model.takes_new_ratings:
         return _learn_changes(model, ratings, old_codes)
@@ -89,7 +89,7 @@ def _later_ratings(trainset: Trainset, ratings: Ratings, old_codes: np.ndarray) 
     """Return who has rated which of the model's items since the fit, or None if nobody has."""
     items = old_codes[ratings.items]
     was_in_training = np.isin(trainset.pair_keys_of(ratings), trainset.pair_keys())
-    rows = np.flatnonzero((items != STRANGER) & ~was_in_training)
+    rows = np.flatnonzero((items != COLD) & ~was_in_training)
     if not len(rows):
         return None
     users, counts = np.unique(ratings.users[rows], return_counts=True)

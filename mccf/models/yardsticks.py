@@ -6,7 +6,7 @@ import pandas as pd
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 
 
 class Constant(BuiltIn):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mccf.compiled import inner, kernel, prefetch
-from mccf.online.events import Events, grown
+from mccf.online.events import Events, grow_to_fit
 from mccf.online.learner import BuiltInLearner
 
 # The terms of the logit, with prior variances that benchmarks/tune_bayes.py chose.
@@ -88,8 +88,8 @@ class Bayes(BuiltInLearner):
         state = self.state
         codes = events.users, events.items, events.skills
         n_users, n_items, n_skills = (int(column.max(initial=0)) + 1 for column in codes)
-        state["beliefs"] = grown(state["beliefs"], _CODES_AT + _BLOCK * max(n_users, n_items, n_skills))
-        state["histories"] = grown(state["histories"], n_users)
+        state["beliefs"] = grow_to_fit(state["beliefs"], _CODES_AT + _BLOCK * max(n_users, n_items, n_skills))
+        state["histories"] = grow_to_fit(state["histories"], n_users)
         priors = np.array([*TERMS.values()])
         predictions = np.empty(len(events))
         memory = state["beliefs"], state["pairs"], state["histories"]

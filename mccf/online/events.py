@@ -51,7 +51,7 @@ class Events:
         return Events(self.users[rows], self.items[rows], self.skills[rows], self.rates[rows])
 
 
-def grown(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:
+def grow_to_fit(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:
     """Return the array with room for at least this many rows. It grows by half, so that growing stays cheap."""
     if rows <= len(array):
         return array

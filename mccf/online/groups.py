@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.errors import MccfError, counted, listing
 from mccf.online.reading import NO_OUTCOME, LogReader, snake_case
 from mccf.online.session import Session
@@ -13,7 +13,7 @@ from mccf.online.session import Session
 _PRIOR_OUTCOMES = "prior_group_answers_correct"
 
 
-def predict_groups(table: Table, session: Session) -> pd.DataFrame:
+def predict_groups(table: TextTable, session: Session) -> pd.DataFrame:
     """Return each question's row_id, and in answered_correctly the probability from the session's first learner."""
     columns = {snake_case(column.name): column for column in table.columns}
     missing = [name for name in ("row_id", "group_num", _PRIOR_OUTCOMES) if name not in columns]

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from mccf.compiled import inner, kernel, prefetch
 from mccf.data.ids import pack_ids, unpack_ids
-from mccf.online.events import grown
+from mccf.online.events import grow_to_fit
 from mccf.storage.files import Arrays
 
 _MAX_SHORT_ID = 7  # bytes. A short id is its own key, and a longer one has a hash that must be confirmed
@@ -34,13 +34,13 @@ class Numbering:
         keys = np.empty(len(texts), np.int64)
         codes = np.empty(len(rows), np.int32)
         _make_keys(utf8, offsets, keys)
-        self.utf8 = grown(self.utf8, self.offsets[self.count] + len(utf8))
+        self.utf8 = grow_to_fit(self.utf8, self.offsets[self.count] + len(utf8))
         while done < len(rows):
             if 2 * self.count >= len(self.slots):
                 smaller = self.slots
                 self.slots = np.zeros((2 * len(smaller), 2), np.int64)
                 _rehash(smaller, self.slots)
-            self.offsets = grown(self.offsets, len(self.slots) // 2 + 1)
+            self.offsets = grow_to_fit(self.offsets, len(self.slots) // 2 + 1)
             known = self.slots, self.utf8, self.offsets, self.count
             done, self.count = _assign_codes(*known, utf8, offsets, keys, rows, codes, done)
         return codes

@@ -14,10 +14,10 @@ from mccf.data.reading.key_columns import candidates, check_ids
 from mccf.data.reading.names import split_suffix, words
 from mccf.data.reading.options import NO_COLUMN, UNIX_TIME
 from mccf.data.reading.roles import column_named
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.errors import MccfError, counted, listing
 from mccf.messages import Text, option_name
-from mccf.online.events import Log, grown
+from mccf.online.events import Log, grow_to_fit
 from mccf.online.numbering import Numbering
 from mccf.online.options import ROLE, LogOptions, check_for_untimed_log
 from mccf.online.repeats import RepeatFinder
@@ -44,7 +44,7 @@ class LogReader:
     repeated_rows: int = 0
     unused_time: str = ""  # the name of a time column that orders nothing
 
-    def find_columns(self, table: Table, required: tuple[str, ...] = ("user", "item", "outcome")) -> None:
+    def find_columns(self, table: TextTable, required: tuple[str, ...] = ("user", "item", "outcome")) -> None:
         """Find the column of each role, by the options or else by the columns' names."""
         for role in LogOptions.tagged(ROLE):
             given = self.options.get(role)
@@ -66,7 +66,7 @@ class LogReader:
         if "time" not in self.column_names:
             check_for_untimed_log(self.options)
 
-    def _candidates(self, table: Table, role: str) -> list[Column]:
+    def _candidates(self, table: TextTable, role: str) -> list[Column]:
         if role == "event":
             return self._event_id_candidates(table)[:1]
         if role == "time":  # in a log, even small numbers are times
@@ -76,7 +76,7 @@ class LogReader:
             return _without_names_of_ids(candidates(table.columns, role))
         return candidates(table.columns, role)
 
-    def _event_id_candidates(self, table: Table) -> list[Column]:
+    def _event_id_candidates(self, table: TextTable) -> list[Column]:
         """Return the columns that are named like an event's id, and in which one id of a user stands for one item."""
         columns = self._columns(table)
 
@@ -91,7 +91,7 @@ class LogReader:
         well_named = [by_name[name] for name in _EVENT_ID_NAMES if name in by_name]
         return [column for column in well_named if identifies_events(column)]
 
-    def drop_time_if_constant(self, tables: Iterable[Table]) -> None:
+    def drop_time_if_constant(self, tables: Iterable[TextTable]) -> None:
         """Stop using the time column unless some user has two different times. Read only as far as the first such.
 
         A constant column orders nothing, and would make each user's whole history one bundle.
@@ -105,7 +105,7 @@ class LogReader:
             is_timed = ~np.isnan(times) & (users >= 0)
             users = users[is_timed]
             times = times[is_timed]
-            time_of_user = grown(time_of_user, numbering.count, np.nan)
+            time_of_user = grow_to_fit(time_of_user, numbering.count, np.nan)
             is_new = np.isnan(time_of_user[users])
             time_of_user[users[is_new]] = times[is_new]
             if (time_of_user[users] != times).any():
@@ -116,7 +116,7 @@ class LogReader:
         """Return the names of the columns to parse, each with whether its values repeat."""
         return {name: role in ("outcome", _CONTENT_TYPE) for role, name in self.column_names.items()}
 
-    def is_question(self, table: Table) -> np.ndarray:
+    def is_question(self, table: TextTable) -> np.ndarray:
         """Return a mask of the rows that are not lectures, which are neither predicted nor learned from."""
         content_types = self._columns(table).get(_CONTENT_TYPE)
         if content_types is None:
@@ -127,7 +127,7 @@ class LogReader:
             raise MccfError(f"{location}, but 0 marks a question and other numbers a lecture.")
         return ~content_types.rows_with(numbers != 0)
 
-    def read(self, table: Table, outcomes: np.ndarray | None = None) -> Log:
+    def read(self, table: TextTable, outcomes: np.ndarray | None = None) -> Log:
         """Return the events among the table's rows. `outcomes` stands in for a column of them."""
         columns = self._columns(table)
         is_kept = self.is_question(table)
@@ -188,10 +188,10 @@ class LogReader:
             )
         return notes
 
-    def _columns(self, table: Table) -> dict[str, Column]:
+    def _columns(self, table: TextTable) -> dict[str, Column]:
         return {role: column_named(table, name, role) for role, name in self.column_names.items()}
 
-    def _times(self, table: Table, column: Column) -> np.ndarray:
+    def _times(self, table: TextTable, column: Column) -> np.ndarray:
         """Return a number for each row that orders it, or NaN. Numbers stay as they are, and dates become numbers."""
         date_order = self.options.get("dates")
         numbers = column.numbers
@@ -208,7 +208,7 @@ def snake_case(name: str) -> str:
     return name.casefold().replace(" ", "_")
 
 
-def _unclear_role(table: Table, role: str, matches: list[Column]) -> MccfError:
+def _unclear_role(table: TextTable, role: str, matches: list[Column]) -> MccfError:
     if matches:
         cause = f"Any of {listing(column.name for column in matches)} could be the {role}."
     else:
@@ -229,14 +229,14 @@ def _without_names_of_ids(columns: list[Column]) -> list[Column]:
     return kept
 
 
-def _parse_outcomes(table: Table, column: Column, is_question: np.ndarray) -> np.ndarray:
+def _parse_outcomes(table: TextTable, column: Column, is_question: np.ndarray) -> np.ndarray:
     """Return each row's outcome as 0, 1 or NO_OUTCOME. Only a lecture may have anything else."""
     numbers = np.where(column.is_unanswered, NO_OUTCOME, _as_numbers(column))
     # In the Riiid layout -1 is no answer. Elsewhere it may as well mean a failure, so it is asked about.
     allowed = (0, 1, NO_OUTCOME) if column.name.casefold() == "answered_correctly" else (0, 1)
     is_invalid = ~np.isin(numbers, allowed) & ~column.is_unanswered
     if (column.rows_with(is_invalid) & is_question).any():
-        questions = Table([column], table.lines, table.line_word).take(is_question)
+        questions = TextTable([column], table.lines, table.line_word).take(is_question)
         (answers,) = questions.columns
         is_invalid_answer = np.asarray(pc.is_in(answers.values, column.values.filter(is_invalid)))
         raise MccfError(f"{questions.locate(answers, is_invalid_answer)}, but an outcome is 0 or 1, or true or false.")

@@ -11,8 +11,8 @@ import numpy as np
 
 from mccf.compiled import kernel
 from mccf.context import Artifact, Context, Progress
-from mccf.data.reading.reader import naming
-from mccf.data.reading.table import Table
+from mccf.data.reading.reader import errors_about
+from mccf.data.reading.table import TextTable
 from mccf.errors import MccfError
 from mccf.online.events import Log
 from mccf.online.order import in_time_order
@@ -50,7 +50,7 @@ def replay_log(
     scores = {name: RunningScores() for name in session.names}
     n_events = 0
     last_report = 0.0
-    with naming(source.name):
+    with errors_about(source.name):
         for log, predictions in session.run(chunks, batch):
             n_events += len(log)
             for name, probabilities in predictions.items():
@@ -104,7 +104,7 @@ class _Chunks:
                 self.fraction = fraction_before + share_of_file * share_of_block
                 yield block[start : start + size]
 
-    def _tables(self) -> Iterator[tuple[Table, float]]:
+    def _tables(self) -> Iterator[tuple[TextTable, float]]:
         reader = self.reader
         for table, fraction in self.source.tables(reader.wanted_columns):
             if not reader.column_names:  # before the next table is parsed, which then needs only these columns
@@ -113,7 +113,7 @@ class _Chunks:
                     reader.drop_time_if_constant(chain([table], self._tables_after_the_first()))
             yield table, fraction
 
-    def _tables_after_the_first(self) -> Iterator[Table]:
+    def _tables_after_the_first(self) -> Iterator[TextTable]:
         """Read the file a second time, for a look ahead."""
         for table, _ in islice(self.source.tables(self.reader.wanted_columns), 1, None):
             yield table

@@ -7,7 +7,7 @@ import numpy as np
 
 from mccf.errors import MccfError, listing
 from mccf.migrations.learners import upgrade_learners
-from mccf.online.events import Events, Log, grown
+from mccf.online.events import Events, Log, grow_to_fit
 from mccf.online.learner import BuiltInLearner, Learner
 from mccf.online.numbering import Numbering
 from mccf.online.order import check_order, group_ends, in_time_order, rates_so_far
@@ -51,7 +51,7 @@ class Session:
             ends = group_ends(settled.users, settled.times, batch)
             n_revealed = int(ends[-1]) if len(ends) else 0
 
-            self.latest_times = grown(self.latest_times, int(queue.users.max(initial=0)) + 1, -np.inf)
+            self.latest_times = grow_to_fit(self.latest_times, int(queue.users.max(initial=0)) + 1, -np.inf)
             check_order(queue[:n_revealed], self.latest_times)
             if is_last:
                 check_order(queue[n_revealed:], self.latest_times.copy())
@@ -83,7 +83,7 @@ class Session:
     def _success_rates(self, log: Log, ends: np.ndarray) -> np.ndarray:
         rates = np.empty((len(log), 2))
         for column, (role, codes) in enumerate([("user", log.users), ("item", log.items)]):
-            self.tallies[role] = grown(self.tallies[role], int(codes.max(initial=0)) + 1)
+            self.tallies[role] = grow_to_fit(self.tallies[role], int(codes.max(initial=0)) + 1)
             rates_so_far(codes, log.outcomes, ends, self.tallies[role], rates[:, column])
         return rates
 

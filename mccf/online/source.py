@@ -19,9 +19,9 @@ from mccf.data.ratings import Ratings
 from mccf.data.reading.blocks import read_blocks
 from mccf.data.reading.files import source_name
 from mccf.data.reading.key_columns import candidates
-from mccf.data.reading.reader import naming
+from mccf.data.reading.reader import errors_about
 from mccf.data.reading.sheets import open_table
-from mccf.data.reading.table import Column, Table, table_from_frame
+from mccf.data.reading.table import Column, TextTable, table_from_frame
 from mccf.errors import MccfError, counted
 from mccf.online.demo import demo_log
 from mccf.online.options import (
@@ -70,7 +70,7 @@ class EventSource:
         assert isinstance(self.content, pd.DataFrame)
         return self.content.to_parquet(index=False)
 
-    def tables(self, wanted: Callable[[], dict[str, bool]] = dict) -> Iterator[tuple[Table, float]]:
+    def tables(self, wanted: Callable[[], dict[str, bool]] = dict) -> Iterator[tuple[TextTable, float]]:
         """Yield each block of rows, with the share of the file read so far. `wanted` names the columns to parse."""
         if isinstance(self.content, pd.DataFrame):
             yield table_from_frame(self.content).without_filler(), 1.0
@@ -82,7 +82,7 @@ class EventSource:
 
     def first_columns(self) -> list[Column]:
         """Return the columns, with the first block's cells."""
-        with naming(self.name):
+        with errors_about(self.name):
             first = next(self.tables(), None)
         return [] if first is None else first[0].columns
 
@@ -158,7 +158,7 @@ def is_log_of_outcomes(entry_path: Path) -> bool:
 def _open_log(events: Any, options: dict[str, str]) -> EventSource:
     if isinstance(events, pd.DataFrame):
         check_for_format("a DataFrame", None, options)
-        with naming(events):
+        with errors_about(events):
             table = open_table(events, parsing_options(options))
         return EventSource(source_name(events), table.preview(len(table)), options)
     if not isinstance(events, str | os.PathLike):

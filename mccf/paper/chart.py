@@ -12,7 +12,7 @@ from mccf.experiments.comparison import Comparison
 from mccf.models.registry import YARDSTICKS, make_model
 from mccf.paper import published
 from mccf.paper.tables import ablations
-from mccf.report.figures.style import BLUE, GREY, ORANGE, figure, text, texts
+from mccf.report.figures.style import BLUE, GREY, ORANGE, escape_label, escape_labels, figure
 
 _YARDSTICK_DASHES = ("dot", "dash")
 _LOG_TICKS = [0.7, 0.8, 0.9, 1, 1.5, 2, 3]
@@ -52,7 +52,7 @@ def published_chart(number: int, metric: str) -> go.Figure:
 
 def _draw(points: pd.DataFrame, metric: str, yardsticks: Mapping[str, list[float]]) -> go.Figure:
     """Draw a frame with the columns name, ours, std and paper."""
-    names = texts(points["name"], wrap=14)
+    names = escape_labels(points["name"], wrap=14)
     ours = _trace("Ours", names, points["ours"].tolist(), "markers")
     ours["marker"] = {"color": BLUE, "size": 12}
     ours["error_y"] = {"array": points["std"].fillna(0).tolist(), "color": BLUE}
@@ -63,7 +63,7 @@ def _draw(points: pd.DataFrame, metric: str, yardsticks: Mapping[str, list[float
         theirs["marker"] = {"color": ORANGE, "size": 12, "symbol": "diamond-open", "line": {"width": 2.5}}
         traces.append(theirs)
     for (label, values), dash in zip(yardsticks.items(), _YARDSTICK_DASHES, strict=False):
-        yardstick = _trace(text(label), names, values, "lines")
+        yardstick = _trace(escape_label(label), names, values, "lines")
         yardstick["line"] = {"color": GREY, "dash": dash, "shape": "hvh"}  # a step for each point
         traces.append(yardstick)
 

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 from mccf.data.about import criterion_label
 from mccf.paper.trace import Activations, Trace
-from mccf.report.figures.style import BLUE, GREY, ORANGE, faint, figure, shortened, text, texts
+from mccf.report.figures.style import BLUE, GREY, ORANGE, escape_label, escape_labels, faint, figure, shortened
 
 Element = dict[str, Any]  # a Plotly trace or annotation
 
@@ -186,7 +186,7 @@ def _circles(layer: _PlacedLayer, names: list[str], size: int, colour: str, numb
         "marker": {"size": size, "color": _DARK_GREY if is_blank else colour},
         "text": [_formatted(value, number_format) for value in layer.values],
         "textfont": {"color": "white", "size": round(0.36 * size)},
-        "hovertext": [f"{text(name)}: {_formatted(value, '.3f')}" for name, value in named_values],
+        "hovertext": [f"{escape_label(name)}: {_formatted(value, '.3f')}" for name, value in named_values],
         "hoverinfo": "text",
     }
 
@@ -209,7 +209,7 @@ def _criterion_names(trace: Trace, ys: np.ndarray, true_criteria: Mapping[str, f
     x = (_CRITERIA_SPAN.output + _OVERALL_SPAN.input) / 2
     annotations = []
     for name, y in zip(trace.criteria, ys, strict=True):
-        markup = f"<b>{text(shortened(criterion_label(name), 24))}</b>"
+        markup = f"<b>{escape_label(shortened(criterion_label(name), 24))}</b>"
         rating = true_criteria.get(name, np.nan)
         if not np.isnan(rating):
             markup += f"<br><i>rated {rating:g}</i>"
@@ -218,7 +218,7 @@ def _criterion_names(trace: Trace, ys: np.ndarray, true_criteria: Mapping[str, f
 
 
 def _headings(user: str, item: str) -> list[Element]:
-    user, item = texts([shortened(user, 40), shortened(item, 40)], wrap=11)
+    user, item = escape_labels([shortened(user, 40), shortened(item, 40)], wrap=11)
     left_of_inputs = _CRITERIA_SPAN.input - 1.2
     right_aligned = {"xanchor": "right", "align": "right"}
     return [

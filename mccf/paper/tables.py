@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mccf.data.about import criterion_label
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.errors import MccfError
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.run import Run
@@ -20,7 +20,7 @@ from mccf.report.answer import Table
 from mccf.report.columns import Column, Number, Words
 from mccf.report.compare.captions import row_name, setting_line, so_far
 from mccf.report.compare.tables import DIFFERENCE, SCORE
-from mccf.settings import spelled_out
+from mccf.settings import format_settings
 
 TITLES = {3: "Optimisers", 4: "Depth of the criteria network", 5: "Error on each criterion", 6: "All methods"}
 NOT_COMPARABLE = "This is not the paper's data, so our figures and the paper's aren't comparable."
@@ -79,7 +79,7 @@ def departures(comparison: Comparison, number: int) -> str:
         ablated = rows[spec.name].settings if spec.name in rows else {}
         changes = {name: value for name, value in spec.model.settings.changed().items() if name not in ablated}
         if changes:
-            changes_by_label[spec.model.label] = spelled_out(changes)
+            changes_by_label[spec.model.label] = format_settings(changes)
     if not changes_by_label:
         return ""
     listed = "; ".join(f"{label} with {changes}" for label, changes in changes_by_label.items())
@@ -151,7 +151,7 @@ def _our_folds(comparison: Comparison, method: str, number: int) -> dict[str, li
 
 def _criteria_folds(runs: list[Run]) -> dict[str, list[float]]:
     criteria = list(runs[0].criteria_errors)
-    columns = names_apart(criteria, ["mean"], "criterion")  # a criterion may be called "mean"
+    columns = disambiguate_names(criteria, ["mean"], "criterion")  # a criterion may be called "mean"
     folds: dict[str, list[float]] = {column: [] for column in [*columns, "mean"]}
     for run in runs:
         errors = [run.criteria_errors[criterion].value for criterion in criteria]

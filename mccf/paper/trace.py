@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.order import criteria_order
-from mccf.models.estimates import Pairs, estimate_all, on_scales
+from mccf.models.estimator import Pairs, estimate_all, on_scales
 from mccf.models.paper.dmccf import Dmccf, DmccfSettings
 from mccf.nets.layers import Layer
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.attributes import Where, find_item, item_table, matching
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.ids import as_ids
 from mccf.data.overall import check_overall
@@ -16,10 +16,10 @@ from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, counted, listing, whole_number
 from mccf.messages import Text
 from mccf.models.base import Model
-from mccf.models.estimates import Pairs, distribution, estimate_all, on_scales
-from mccf.models.newcomers import in_model_terms, read_newcomers
+from mccf.models.estimator import Pairs, distribution, estimate_all, on_scales
+from mccf.models.newcomers import encode_newcomers, read_newcomers
 from mccf.models.scoring import allowed_items, ranked_by, score_blocks, top_lists, with_users
-from mccf.models.trainset import STRANGER
+from mccf.models.trainset import COLD
 from mccf.models.updating import added_and_gone
 from mccf.ranking import top_k
 from mccf.recommend.advice import Advice, Person, Ranking
@@ -78,10 +78,10 @@ class Advisor:
             ratings = ratings.with_criteria([ratings.criteria.index(name) for name in criteria])
         self.ratings = ratings
 
-        criteria_columns = names_apart(criteria, [*_RESERVED_COLUMNS, "name"], "criterion")
+        criteria_columns = disambiguate_names(criteria, [*_RESERVED_COLUMNS, "name"], "criterion")
         self.criteria_columns = dict(zip(criteria, criteria_columns, strict=True))  # each one's column in a list
         items = item_table(ratings, self.model.trainset.item_ids)
-        item_columns = names_apart(items.columns, [*_RESERVED_COLUMNS, *criteria_columns], "attribute")
+        item_columns = disambiguate_names(items.columns, [*_RESERVED_COLUMNS, *criteria_columns], "attribute")
         self.items = items.set_axis(item_columns, axis=1)
 
         self._criteria = Criteria(self.model, ratings)
@@ -289,12 +289,12 @@ class Advisor:
         user_id = ids[0]
         code = int(trainset.user_codes(ids)[0])
         rows = user_rows(self.ratings, user_id)
-        history = in_model_terms(self.ratings.take(rows), trainset) if len(rows) else None
+        history = encode_newcomers(self.ratings.take(rows), trainset) if len(rows) else None
         cold_start = "so this is the list for someone with no history"
         notes = []
-        if code == STRANGER and len(rows):
+        if code == COLD and len(rows):
             notes.append(f"{user_id!r} came after the fit, {cold_start}, less what they have rated.")
-        elif code == STRANGER:
+        elif code == COLD:
             notes.append(f"{user_id!r} is an unknown {self.ratings.about.user_noun}, {cold_start}.")
         weights = self._by_criterion(self._criteria.personal_weights(history))
         return Person(user_id, self.model, code, history, weights, notes)
@@ -310,7 +310,7 @@ class Advisor:
                 "so the list rests on the other ratings."
             )
         model = with_users(self.model, history)
-        code = STRANGER if history is None else 0
+        code = COLD if history is None else 0
         weights = self._by_criterion(self._criteria.personal_weights(history))
         return Person(people[0], model, code, history, weights, notes)
 

@@ -11,7 +11,7 @@ from mccf.data.ratings import Ratings
 from mccf.data.scale import LARGEST_RATING
 from mccf.errors import MccfError
 from mccf.models.base import Model
-from mccf.models.estimates import Estimates, Pairs, clipped_criteria, estimate_all
+from mccf.models.estimator import Estimates, Pairs, clipped_criteria, estimate_all
 from mccf.ranking import top_k
 from mccf.recommend.weights import WeightEstimator
 

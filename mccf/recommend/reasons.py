@@ -12,9 +12,9 @@ import pandas as pd
 
 from mccf.data.ratings import Ratings
 from mccf.errors import counted
-from mccf.models.estimates import Pairs
+from mccf.models.estimator import Pairs
 from mccf.models.scoring import newly_rated, score_blocks, with_users
-from mccf.models.trainset import STRANGER
+from mccf.models.trainset import COLD
 from mccf.recommend.advice import Ranking
 from mccf.recommend.criteria import Criteria
 from mccf.recommend.overlap import Attributes, OverlapFinder, inline_label
@@ -152,7 +152,7 @@ class Explainer:
         variants = [np.flatnonzero(~np.isin(history.items, group)) for group in [[], *groups]]
         has_ratings = np.array([len(rows) > 0 for rows in variants])
         model = with_users(ranking.model, _as_separate_users(history, [rows for rows in variants if len(rows)]))
-        users = np.where(has_ratings, np.cumsum(has_ratings) - 1, STRANGER)
+        users = np.where(has_ratings, np.cumsum(has_ratings) - 1, COLD)
         blocks = [block for _, block in score_blocks(model, users, ranking.include_rated)]
         all_scores = np.concatenate(blocks, dtype=float)
 

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.report.columns import Column, Mixed
 from mccf.report.grid import Cell, Grid
 
@@ -115,7 +115,7 @@ class Table:
     def labelled_frame(self) -> pd.DataFrame:
         """Return the frame for a download, with a last column for each of the `labels`."""
         names = [name.lower().replace(" ", "_") for name in self.labels]
-        free_names = names_apart(names, list(self.frame.columns), "of the study")
+        free_names = disambiguate_names(names, list(self.frame.columns), "of the study")
         return self.frame.assign(**dict(zip(free_names, self.labels.values(), strict=True)))
 
     def markdown(self, word: Callable[[str], str] = str) -> str:

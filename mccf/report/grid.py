@@ -58,7 +58,7 @@ class Cell:
     tied: bool = False  # can't be told from the best
 
     @classmethod
-    def of(cls, value: Any, digits: int = 4, sign: str = "") -> "Cell":
+    def of(cls, value: Any, digits: int = 4) -> "Cell":
         """Format a value by its type: as text, a whole number, or a decimal with this many digits."""
         if value is None or value is pd.NA:
             return cls(UNDEFINED, numeric=True)
@@ -66,7 +66,7 @@ class Cell:
             return cls(str(value))
         if isinstance(value, Integral):
             return cls(f"{value:,}", numeric=True)
-        return cls(UNDEFINED if math.isnan(value) else f"{value:{sign}z.{digits}f}", numeric=True)
+        return cls(UNDEFINED if math.isnan(value) else f"{value:z.{digits}f}", numeric=True)
 
     @property
     def is_empty(self) -> bool:
@@ -100,14 +100,6 @@ class Grid:
     help: dict[str, str] = field(default_factory=dict)  # by heading
     label: str = ""  # for LaTeX's \ref, after "tab:"
     sections: dict[int, str] = field(default_factory=dict)  # in HTML, a heading above the row of this number
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame, caption: str = "", digits: int = 4) -> "Grid":
-        """Format each of a frame's values by its type."""
-        rows = []
-        for values in frame.itertuples(index=False):
-            rows.append([Cell.of(value, digits) for value in values])
-        return cls([str(name) for name in frame.columns], rows, caption)
 
     @property
     def numeric(self) -> list[bool]:

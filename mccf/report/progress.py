@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def bars(enabled: bool = True) -> Iterator[Callable[[str, float | None, str], None]]:
+def progress_bars(enabled: bool = True) -> Iterator[Callable[[str, float | None, str], None]]:
     """Yield a function that sets a named bar's fraction and text. Nothing shows until it is called."""
     display: Progress | None = None
     tasks: dict[str, TaskID] = {}
@@ -50,9 +50,9 @@ def _new_display() -> "Progress":
 
 
 @contextmanager
-def job_bars(enabled: bool = True) -> Iterator[Callable[[list[Status]], None]]:
+def job_progress_bars(enabled: bool = True) -> Iterator[Callable[[list[Status]], None]]:
     """Yield a function that shows jobs' statuses as a bar for each method, and one for the whole."""
-    with bars(enabled) as update:
+    with progress_bars(enabled) as update:
 
         def show(statuses: list[Status]) -> None:
             by_method: dict[str, list[Status]] = defaultdict(list)
@@ -61,7 +61,7 @@ def job_bars(enabled: bool = True) -> Iterator[Callable[[list[Status]], None]]:
             for method, method_statuses in by_method.items():
                 update(method, overall_fraction(method_statuses), _method_text(method_statuses))
             seconds = seconds_left(statuses)
-            update("all", overall_fraction(statuses), f"about {duration(seconds)} left" if seconds else "")
+            update("all", overall_fraction(statuses), f"about {format_duration(seconds)} left" if seconds else "")
 
         yield show
 
@@ -73,10 +73,10 @@ def _method_text(statuses: list[Status]) -> str:
     return f"{n_done}/{len(statuses)} {', '.join(stages)}"
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """Format a rough duration in seconds or minutes.
 
-    >>> duration(0.2), duration(42), duration(200)
+    >>> format_duration(0.2), format_duration(42), format_duration(200)
     ('1 s', '42 s', '3 min')
     """
     if seconds < 120:

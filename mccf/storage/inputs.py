@@ -14,12 +14,12 @@ from mccf.storage.disk import PathLike
 _protected: set[Path] = set()
 
 
-def protect(*sources: object) -> None:
+def protect_input(*sources: object) -> None:
     """Protect those of the sources that are files on disk from being overwritten."""
     _protected.update(_existing_files(sources))
 
 
-def release(path: Path) -> None:
+def release_input(path: Path) -> None:
     """Stop protecting a file of ours that was read, and that the user now asks us to change."""
     _protected.discard(Path(os.path.realpath(path)))
 

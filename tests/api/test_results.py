@@ -19,13 +19,11 @@ from mccf.report.answer import Table
 from mccf.report.compare.captions import claim
 from mccf.report.compare.tables import results_table
 from mccf.report.files import frames_as_bytes, to_csv
-from mccf.report.folds import write_folds
-from mccf.report.repeat import repeat_command
+from mccf.report.study.folds import write_folds
+from mccf.report.study.repeat import repeat_command
 from tests.browser import chromium_page
 from tests.helpers import AWKWARD_NAMES, ROOT, ratings_frame, run_command, tool
 from tests.inline_jobs import running_inline
-
-pytestmark = pytest.mark.xdist_group("results")
 
 
 @pytest.fixture(scope="module")

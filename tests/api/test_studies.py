@@ -11,7 +11,7 @@ from mccf.api.studies import run_study
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.study import load_study
 from mccf.jobs.store import default_store
-from mccf.report.repeat import study_text
+from mccf.report.study.repeat import study_text
 from tests.helpers import AWKWARD_NAMES, ratings_frame, run_command, written
 
 STUDY = f"""

@@ -17,7 +17,7 @@ from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import method_specs
 from mccf.online.demo import demo_log
-from mccf.report.progress import bars
+from mccf.report.progress import progress_bars
 from tests.helpers import ratings_frame
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -143,7 +143,7 @@ def test_piped_and_written_csv_keeps_ids_exact(hostile):
 
 
 def test_progress_bars_show_no_control_character(capsys):
-    with bars() as update:
+    with progress_bars() as update:
         update(HOSTILE, 0.5, HOSTILE)
     shown = capsys.readouterr().err
     assert "Inn" in shown and not CONTROL.search(shown)

@@ -10,7 +10,7 @@ import streamlit as st
 
 import mccf
 from mccf.data.datasets import catalogue
-from mccf.insight.stories import telling_item
+from mccf.insight.example import example_item
 from mccf.report.figures.improvement import MOST_LABELS, importance_chart
 from mccf.report.figures.labels import place_labels
 from mccf.report.improve.outline import QUESTIONS
@@ -37,7 +37,7 @@ def point_labels(app):
 
 
 def test_it_opens_on_a_hotel_with_something_to_fix():
-    findings = mccf.improve("demo", telling_item(mccf.read_ratings("demo")))
+    findings = mccf.improve("demo", example_item(mccf.read_ratings("demo")))
     app = on_demo()
     assert findings.first and findings.headline in words(app)
     assert f"<b>{findings.outcomes.loc['overall', 'score']:.2f}</b>" in words(app)
@@ -65,7 +65,9 @@ def test_the_address_holds_every_choice():
         without=["value"],
     )
     assert not app.warning and findings.headline in words(app)
-    assert all(findings.described[name] in words(app) for name in ("Filters", "Period", "Peers", "Target", "Left out"))
+    assert all(
+        findings.description[name] in words(app) for name in ("Filters", "Period", "Peers", "Target", "Left out")
+    )
 
 
 def test_one_click_leaves_a_criterion_out():

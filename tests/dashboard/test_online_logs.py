@@ -12,8 +12,6 @@ from mccf.online.kept import keep_log, kept_logs
 from tests.dashboard.test_pages import idle, labelled, opened, ran, text_of
 from tests.helpers import ratings_frame, until
 
-pytestmark = pytest.mark.xdist_group("pages")
-
 
 @pytest.fixture(autouse=True)
 def no_public_data(monkeypatch):

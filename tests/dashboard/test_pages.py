@@ -54,7 +54,7 @@ def trained_cache(tmp_path_factory):
         patch.setenv("MCCF_CACHE", str(folder := tmp_path_factory.mktemp("trained")))
         name, experiment = catalogue.keep(RATINGS), PLAN.experiment(RATINGS)
         PLAN.save(RATINGS)
-        fits = [spec.job(RATINGS, FIT, PLAN.seed) for spec in experiment.able]
+        fits = [spec.job(RATINGS, FIT, PLAN.seed) for spec in experiment.runnable]
         client.Queue(default_store()).wait(experiment.all_jobs + fits, RATINGS, lambda _: None)
         mccf.compare(RATINGS, "baseline", progress=False)  # with the paper's five folds
         mccf.replay("demo", progress=False)
@@ -332,7 +332,7 @@ def test_each_method_has_a_command_that_follows_the_page(full):
 
 
 def test_a_model_of_an_earlier_version_gives_its_list_and_asks_for_no_model(full):
-    (job,) = (spec.job(RATINGS, FIT, PLAN.seed) for spec in PLAN.experiment(RATINGS).able if spec.name == "svd")
+    (job,) = (spec.job(RATINGS, FIT, PLAN.seed) for spec in PLAN.experiment(RATINGS).runnable if spec.name == "svd")
     default_store().result_path(job).rename(default_store().result_path(replace(job, stamp="0" * 10)))
     text = text_of(full("recommend", method="svd"))
     assert "earlier version" in text and 'class="mccf-card"' in text and "needs a model" not in text

@@ -15,7 +15,6 @@ from mccf.experiments.plan import Plan
 from tests.dashboard.test_pages import idle, labelled, opened, ran, text_of
 from tests.helpers import ratings_frame
 
-pytestmark = pytest.mark.xdist_group("pages")
 # The criteria are not in the order of their names, which is the networks' order.
 FRAME = ratings_frame().rename(columns={"food": "taste"}).assign(access=lambda frame: 6 - frame["rooms"])
 RATINGS = mccf.read_ratings(FRAME)

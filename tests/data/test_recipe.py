@@ -6,7 +6,7 @@ import pytest
 import mccf
 from mccf.data.datasets.catalogue import read_test_ratings
 from mccf.data.ratings import SIDE_DATA
-from mccf.data.reading.options import overlaid
+from mccf.data.reading.options import merge_options
 from tests.data.appending import keep
 from tests.helpers import ratings_frame, real_data
 
@@ -40,7 +40,7 @@ FIRST = {"user": "Gast", "reverse": ["wait"], "scale": {"overall": (0, 6), "food
 )
 def test_further_options_give_what_the_file_would(later):
     first = FIRST | {"scale": {"": (0, 6), "food": (1, 7), "wait": (1, 5)}}
-    expected = mccf.read_ratings(FRAME, **overlaid(first, later))
+    expected = mccf.read_ratings(FRAME, **merge_options(first, later))
     for source in (keep("a", FRAME, **first), mccf.read_ratings(FRAME, **first)):
         again = mccf.read_ratings(source, **later)
         pd.testing.assert_frame_equal(again.to_frame(times=True), expected.to_frame(times=True))

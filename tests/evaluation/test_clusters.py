@@ -11,7 +11,7 @@ from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.influence import Fold, Sampling, influence
 from mccf.evaluation.list_scorer import ListScorer
 from mccf.evaluation.significance import margin, pairwise
-from mccf.experiments.duel import Duel
+from mccf.experiments.head_to_head import HeadToHead
 from tests.helpers import ratings_frame
 
 CONFIG = EvalConfig(k=3)
@@ -98,8 +98,8 @@ def test_every_view_of_a_comparison_clusters_by_item():
     expected = stats.ttest_rel(errors["constant"], errors["baseline"])
     (pair,) = results.significance("MAE").itertuples()
     assert (pair.p, pair.users, pair.clusters) == (pytest.approx(expected.pvalue), 40, 12)
-    duel = Duel(results._comparison, "constant", "baseline", find_metric("MAE"), results._comparison.config())
-    (in_the_only_slice,) = duel.leads("item popularity")["margin"]
+    pair = HeadToHead(results._comparison, "constant", "baseline", find_metric("MAE"), results._comparison.config())
+    (in_the_only_slice,) = pair.leads("item popularity")["margin"]
     assert in_the_only_slice == pytest.approx(np.ptp(expected.confidence_interval()) / 2)
     assert "paired by item, Holm" in results.to_markdown(k=[1, 3])
 

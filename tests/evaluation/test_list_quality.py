@@ -11,15 +11,13 @@ import mccf
 from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.metrics import METRICS
-from mccf.evaluation.people import GROUP_METRICS, PEOPLE
 from mccf.evaluation.run import Run
+from mccf.evaluation.variants import GROUP_METRICS, PEOPLE
 from mccf.report.compare.captions import claim
 from mccf.report.compare.tables import list_table
-from mccf.report.repeat import repeat_command
+from mccf.report.study.repeat import repeat_command
 from tests.helpers import FIXTURES, ratings_frame, run_command
 from tests.inline_jobs import running_inline
-
-pytestmark = pytest.mark.xdist_group("list quality")
 
 NAMES = [metric.name for metric in CATALOGUE_METRICS]
 WITH_LISTS = ["baseline", "graph-filter", "popular"]

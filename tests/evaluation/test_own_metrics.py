@@ -9,7 +9,6 @@ from mccf.evaluation.run import Run
 from tests.helpers import ratings_frame
 from tests.inline_jobs import running_inline
 
-pytestmark = pytest.mark.xdist_group("own metrics")
 FRAME = pd.DataFrame({"user": list("aaab"), "truth": [5, 1, 3, 4], "prediction": [2, 4, 3, 4]})
 
 

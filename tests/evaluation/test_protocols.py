@@ -6,11 +6,9 @@ import pytest
 
 import mccf
 from mccf.evaluation.catalogue_metrics import CATALOGUE_METRICS
-from mccf.report.repeat import repeat_command
+from mccf.report.study.repeat import repeat_command
 from tests.helpers import ratings_frame
 from tests.inline_jobs import running_inline
-
-pytestmark = pytest.mark.xdist_group("protocols")
 
 FRAME = ratings_frame(500, 70, 30)
 RATINGS = mccf.read_ratings(pd.concat([FRAME, FRAME[:20].assign(overall=2.0), FRAME[:8].assign(user=list("abcdefgh"))]))
@@ -80,7 +78,7 @@ def test_slices_against_pandas(results, one_fold):
 
 
 def test_each_users_figures_are_their_own_scores(one_fold):
-    metrics = [*one_fold.rating_metrics, MedianError()]
+    metrics = [*one_fold._comparison.rating_metrics, MedianError()]
     found = one_fold.by_user(k=2, metrics=metrics).query("method == 'baseline'").set_index("user")
     for user, rows in one_fold.predictions("baseline").groupby("user"):
         own = mccf.score(rows, k=2, threshold=4, metrics=metrics)

@@ -7,7 +7,7 @@ from scipy import stats
 
 import mccf
 from mccf.evaluation.metrics import METRICS
-from mccf.experiments.duel import Duel
+from mccf.experiments.head_to_head import HeadToHead
 from mccf.experiments.paired_tests import margins, pair_tests
 from tests.helpers import ratings_frame
 
@@ -24,12 +24,12 @@ def test_head_to_head_matches_the_predictions(results):
     frame = results.predictions("baseline")
     other = results.predictions("constant")
     frame["lead"] = (other["prediction"] - other["truth"]).abs() - (frame["prediction"] - frame["truth"]).abs()
-    duel = Duel(results._comparison, "baseline", "constant", METRICS["MAE"], results._comparison.config())
+    pair = HeadToHead(results._comparison, "baseline", "constant", METRICS["MAE"], results._comparison.config())
     by_user = frame.groupby("user")["lead"].mean()
-    assert duel.wins() == (sum(by_user > 1e-9), sum(by_user.abs() <= 1e-9), sum(by_user < -1e-9))
-    assert duel.overall().lead == pytest.approx(frame.groupby("fold")["lead"].mean().mean(), abs=1e-6)
+    assert pair.wins() == (sum(by_user > 1e-9), sum(by_user.abs() <= 1e-9), sum(by_user < -1e-9))
+    assert pair.overall().lead == pytest.approx(frame.groupby("fold")["lead"].mean().mean(), abs=1e-6)
     by_truth = frame.groupby(["truth", "fold"])["lead"].mean().groupby("truth").mean()
-    np.testing.assert_allclose(duel.leads("true rating")["lead"], by_truth, atol=1e-6)
+    np.testing.assert_allclose(pair.leads("true rating")["lead"], by_truth, atol=1e-6)
 
 
 def test_with_one_rating_a_user_the_interval_is_students():

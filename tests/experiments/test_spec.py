@@ -15,7 +15,7 @@ from mccf.experiments.methods import methods_of
 from mccf.experiments.plan import Plan, plan_path
 from mccf.experiments.spec import ExperimentSpec, ViewSpec
 from mccf.experiments.study import load_study
-from mccf.report.repeat import repeat_command, study_text
+from mccf.report.study.repeat import repeat_command, study_text
 from tests.helpers import ratings_frame, run_command, small_ratings, written
 
 BASE = {"methods": ["baseline", "popular"]}

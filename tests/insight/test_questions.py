@@ -12,7 +12,7 @@ from scipy import stats
 import mccf
 from benchmarks import honesty
 from benchmarks.honesty import CRITERIA, advise, stars, survey
-from mccf.insight.stories import telling_item
+from mccf.insight.example import example_item
 from mccf.messages import options_in
 from tests.helpers import real_data
 
@@ -67,7 +67,9 @@ def test_a_strength_never_comes_first_however_important():
 def test_a_criterion_can_be_left_out_and_value_says_what_lies_behind_it():
     frame = FRAME.rename(columns={"food": "value"})
     without = advise(frame, without="Value")
-    assert without.table.equals(advise(frame.drop(columns="value")).table) and without.described["Left out"] == "Value"
+    assert (
+        without.table.equals(advise(frame.drop(columns="value")).table) and without.description["Left out"] == "Value"
+    )
     assert any("verdict on everything else" in note and "Service" in note for note in advise(frame).notes)
 
 
@@ -111,7 +113,7 @@ def test_a_segment_filter_applies_to_the_peers_too():
     findings = advise(FRAME, item="Ox", where={"Cabin": "business"})
     rows = FRAME["cabin"] == "Business"
     assert (findings.reviews, findings.peer_reviews) == ((rows & IS_OX).sum(), (rows & ~IS_OX).sum())
-    assert findings.described["Filters"] == "cabin=business" and "_ox_cabin-business_2022-" in findings.file_stem
+    assert findings.description["Filters"] == "cabin=business" and "_ox_cabin-business_2022-" in findings.file_stem
 
 
 def test_luck_seldom_makes_a_difference():
@@ -235,7 +237,7 @@ def test_further_notes_leave_out_only_what_restates_a_key_figure():
 
 
 def test_the_first_item_shown_has_a_story():
-    assert telling_item(mccf.read_ratings(lowered(FRAME, FRAME["item"] == "Yak", "service"))) == "Yak"
+    assert example_item(mccf.read_ratings(lowered(FRAME, FRAME["item"] == "Yak", "service"))) == "Yak"
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -258,7 +260,13 @@ def test_any_survey_gets_whole_answers(size, each, blank, dropped, constant, que
     findings = mccf.improve(ratings, **{key: value for key, value in question.items() if criteria or key != "without"})
 
     text = " ".join(
-        [findings.advice, *findings.notes, findings.trend_summary, *findings.differences, *findings.described.values()]
+        [
+            findings.advice,
+            *findings.notes,
+            findings.trend_summary,
+            *findings.differences,
+            *findings.description.values(),
+        ]
     )
     assert "nan" not in text.lower() and "NaT" not in text
     table = findings.table
@@ -267,7 +275,7 @@ def test_any_survey_gets_whole_answers(size, each, blank, dropped, constant, que
         assert not ((table[f"{name}_low"] > table[name] + 1e-9) | (table[name] > table[f"{name}_high"] + 1e-9)).any()
     assert (findings.segments["people"] >= 5).all() and (findings.history["reviews"] >= 5).all()
     assert findings.league["rank"].tolist() == list(range(1, len(findings.league) + 1))
-    assert set(findings.over_time) <= set(criteria) and telling_item(ratings) in ratings.item_ids
+    assert set(findings.over_time) <= set(criteria) and example_item(ratings) in ratings.item_ids
 
 
 def test_no_much_reviewed_hotel_is_told_to_fix_a_strength():

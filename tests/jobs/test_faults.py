@@ -180,7 +180,7 @@ def test_a_change_of_a_methods_code_retrains_that_method_alone(compare, inline_e
     source = tmp_path / "mccf/models/yardsticks.py"
     source.write_text(source.read_text().replace("frame.median()", "frame.mean()"))
     listed = json.loads(command("jobs", "--format", "json", cwd=tmp_path).communicate()[0])
-    assert {(row["method"], row["state"]) for row in listed} == {("constant", State.EARLIER), ("svd", State.DONE)}
+    assert {(row["method"], row["state"]) for row in listed} == {("constant", State.OUTDATED), ("svd", State.DONE)}
     second = errors(compare(cwd=tmp_path))
     assert second["svd"] == first["svd"] and second["constant"] != first["constant"]
     assert finished() == before and len(list((cache / "runs").iterdir())) == 6

@@ -74,7 +74,7 @@ def test_a_run_still_shows_once_its_method_reads_side_data():
     store.result_path(stored).parent.mkdir(parents=True)
     shutil.copy(FOLDER / "fold.npz", store.result_path(stored))
     now = replace(stored, stamp="0123456789", side_data="0123456789abcdef", reads=["attributes"])
-    assert [status.state for status in store.statuses([now, replace(now, seed=1)])] == [State.EARLIER, State.MISSING]
+    assert [status.state for status in store.statuses([now, replace(now, seed=1)])] == [State.OUTDATED, State.MISSING]
 
 
 def test_an_upload():

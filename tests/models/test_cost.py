@@ -12,7 +12,7 @@ from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import method_specs
 from mccf.jobs import client
 from mccf.messages import worded
-from mccf.models.cost import caution, check_suits, cost_of
+from mccf.models.cost import check_can_fit, cost_of, slow_fit_warning
 from tests.helpers import ratings_frame, run_command, small_ratings, written
 
 
@@ -51,7 +51,7 @@ def test_past_an_hour_a_fit_is_refused_with_the_cause_and_a_remedy(name, setting
     monkeypatch.setattr(machine, "memory", lambda: 10**15)
     ratings = mccf.read_ratings(histories(9, 500_000))
     with pytest.raises(mccf.MccfError, match=r"limit is an hour.*user 'u1' has 500,000.*Keep fewer.* svd\.$"):
-        check_suits(mccf.make_model(name, **settings), ratings)
+        check_can_fit(mccf.make_model(name, **settings), ratings)
 
 
 def test_an_experiment_has_cautions_beside_its_refusals():
@@ -59,10 +59,10 @@ def test_an_experiment_has_cautions_beside_its_refusals():
     chosen = method_specs("svd,svdpp,endless=svdpp,brief=svdpp", settings)
     experiment = Experiment(mccf.read_ratings(histories(20_000)), chosen)
     assert list(experiment.refusals) == ["endless"]
-    assert list(experiment.cautions) == ["svdpp"]
-    assert "about 4 min" in experiment.cautions["svdpp"] and "20,000" in experiment.cautions["svdpp"]
+    assert list(experiment.slow_fit_warnings) == ["svdpp"]
+    assert "about 4 min" in experiment.slow_fit_warnings["svdpp"] and "20,000" in experiment.slow_fit_warnings["svdpp"]
     assert 200 < experiment.jobs["svdpp"][0].effort < 260
-    assert not Experiment(small_ratings(), method_specs()).cautions
+    assert not Experiment(small_ratings(), method_specs()).slow_fit_warnings
 
 
 CALLS = {
@@ -102,8 +102,8 @@ def test_the_command_says_it_on_standard_error(tmp_path, monkeypatch):
 def test_the_pages_can_show_a_methods_label_in_a_caution_or_refusal(monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 10**15)
     model = mccf.make_model("svdpp")
-    slow = caution(model, mccf.read_ratings(histories(20_000)), "svdpp")
+    slow = slow_fit_warning(model, mccf.read_ratings(histories(20_000)), "svdpp")
     assert worded(slow, method=str.upper).startswith("A fit of SVDPP on")
     with pytest.raises(mccf.MccfError) as refusal:
-        check_suits(mccf.make_model("dmccf"), small_ratings().with_criteria([]))
+        check_can_fit(mccf.make_model("dmccf"), small_ratings().with_criteria([]))
     assert worded(refusal.value, method=str.upper).startswith("DMCCF learns")

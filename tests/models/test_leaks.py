@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import mccf
 from mccf.data.splits import Split
 from mccf.models.leaks import leaky_attributes
-from mccf.report.folds import fold_files
+from mccf.report.study.folds import fold_files
 from tests.helpers import quick_model, real_data
 
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 
 import mccf
 from mccf import machine
-from mccf.models.cost import check_suits
+from mccf.models.cost import check_can_fit
 from mccf.models.registry import DEFAULT_METHODS, METHODS, model_class
 from tests.helpers import ratings_frame
 
@@ -156,4 +156,4 @@ def test_huge_inputs_are_refused_with_the_cause(name, memory, columns, words, mo
     monkeypatch.setattr(machine, "memory", lambda: memory)
     ratings = mccf.read_ratings(pd.DataFrame(columns | {"overall": 4, "rooms": 4}), criteria=["rooms"])
     with pytest.raises(mccf.MccfError, match=words):
-        check_suits(mccf.make_model(name), ratings)
+        check_can_fit(mccf.make_model(name), ratings)

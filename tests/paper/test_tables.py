@@ -14,8 +14,6 @@ from mccf.paper.verdicts import verdict
 from tests.helpers import QUICK, ratings_frame
 from tests.inline_jobs import running_inline
 
-pytestmark = pytest.mark.xdist_group("paper tables")
-
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):

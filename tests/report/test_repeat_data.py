@@ -9,7 +9,7 @@ from mccf.cli.experiment_options import experiment_options, load_experiment, pop
 from mccf.data.datasets import catalogue
 from mccf.data.ratings import SIDE_DATA
 from mccf.data.reshape import dense_core, with_test_rows
-from mccf.report.repeat import data_words
+from mccf.report.study.repeat import data_words
 from tests.helpers import ratings_frame, written
 
 OPTIONS = [

@@ -15,8 +15,8 @@ from mccf.report.compare.answer import command_block, report_html
 from mccf.report.compare.question import Question
 from mccf.report.compare.tables import results_table
 from mccf.report.files import frames_as_bytes
-from mccf.report.folds import folds_as_zip
-from mccf.report.repeat import study_text
+from mccf.report.study.folds import folds_as_zip
+from mccf.report.study.repeat import study_text
 
 
 def export(question: Question) -> None:

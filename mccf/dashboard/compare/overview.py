@@ -9,8 +9,7 @@ from mccf.dashboard.shared.navigation import link
 from mccf.dashboard.shared.text import chart, in_page_words, plain
 from mccf.errors import counted
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.people import EVERYONE
-from mccf.evaluation.variant import original
+from mccf.evaluation.variants import EVERYONE, original
 from mccf.experiments.breakdowns import metric_curves
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
@@ -19,8 +18,8 @@ from mccf.experiments.scores import built_in_list_metrics, metrics_among
 from mccf.models.leaks import leak_notice
 from mccf.report.compare.captions import GROUP_LABELS, claim, hidden_count, people_labels, so_far
 from mccf.report.compare.question import Question
+from mccf.report.figures.placeholder import placeholder_rows
 from mccf.report.figures.results import ranked_chart, slider_curves
-from mccf.report.figures.waiting import waiting_rows
 from mccf.report.grid import TIE_MARK
 
 _TASKS = {"ratings": "Predicting ratings", "lists": "Making lists"}
@@ -60,8 +59,8 @@ def overview(comparison: Comparison) -> Question:
 def ranking_to_come(experiment: Experiment, most: int | None = None, height: int = _RANKING_HEIGHT) -> None:
     """Draw what stands in for the ranking until a method has finished."""
     st.markdown("No method has predicted ratings yet. Each is tested on ratings that it has not seen.")
-    labels = [spec.label for spec in experiment.able if spec.model.predicts_ratings]
-    chart(waiting_rows(labels[:most], "MAE, as the methods finish"), "methods", height=height)
+    labels = [spec.label for spec in experiment.runnable if spec.model.predicts_ratings]
+    chart(placeholder_rows(labels[:most], "MAE, as the methods finish"), "methods", height=height)
 
 
 def _ask(comparison: Comparison, k_place: DeltaGenerator, threshold_place: DeltaGenerator) -> Question:
@@ -173,5 +172,5 @@ def _show_lists_to_come(comparison: Comparison) -> None:
         names = ", ".join(comparison.labels_of(comparison.missing_lists).values())
         st.caption(plain(f"Lists are evaluated after the ratings. Still to come: {names}."))
     experiment = comparison.experiment
-    if len(experiment.with_lists) < len(experiment.able):
+    if len(experiment.with_lists) < len(experiment.runnable):
         link("train", "Choose whose lists are evaluated")

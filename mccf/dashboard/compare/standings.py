@@ -8,7 +8,7 @@ from mccf.dashboard.answer import show_table
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.workspace import MANY_RATINGS
 from mccf.evaluation.base import Metric
-from mccf.evaluation.variant import original
+from mccf.evaluation.variants import original
 from mccf.experiments.scores import metrics_among
 from mccf.report.answer import Table
 from mccf.report.compare.captions import GROUP_LABELS

@@ -11,8 +11,8 @@ from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.navigation import link
 from mccf.dashboard.shared.text import plain
 from mccf.evaluation.slices import SLICES
-from mccf.evaluation.variant import original
-from mccf.experiments.duel import Duel
+from mccf.evaluation.variants import original
+from mccf.experiments.head_to_head import HeadToHead
 from mccf.experiments.paired_tests import margins
 from mccf.report.compare import answer, head_to_head
 from mccf.report.compare.question import Question
@@ -46,24 +46,24 @@ def _head_to_head(question: Question) -> None:
         st.info(f"This needs two shown methods with all their folds in, and a figure for {label}.")
         return
 
-    duel = _choose_duel(question, candidates)
-    show_blocks(head_to_head.overall_blocks(duel))
+    pair = _choose_pair(question, candidates)
+    show_blocks(head_to_head.overall_blocks(pair))
     for column, by in zip(st.columns(len(SLICES)), SLICES, strict=True):
         with column:
-            show_blocks([head_to_head.slice_block(duel, by)])
-    show_blocks([head_to_head.slices_explained(duel)])
+            show_blocks([head_to_head.slice_block(pair, by)])
+    show_blocks([head_to_head.slices_explained(pair)])
 
 
-def _choose_duel(question: Question, candidates: list[str]) -> Duel:
+def _choose_pair(question: Question, candidates: list[str]) -> HeadToHead:
     """Draw the choice of two methods. The default opponent is the best that doesn't just repeat the first's ratings."""
     comparison = question.comparison
     with st.container(horizontal=True):
         first = widgets.select("duel", "Method", comparison.labels_of(candidates), resets=("duel_against",), width=300)
         others = [method for method in candidates if method != first]
-        distinct = [method for method in others if question.of_lists or comparison.echoes.get(method) != first]
+        distinct = [method for method in others if question.of_lists or comparison.same_ratings_as.get(method) != first]
         default = (distinct or others)[0]
         second = widgets.select("duel_against", "Against", comparison.labels_of(others), default, width=300)
-    return Duel(comparison, first, second, question.metric, question.config)
+    return HeadToHead(comparison, first, second, question.metric, question.config)
 
 
 def _differences(question: Question) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from mccf.data.reading.options import NO_COLUMN, OVERALL_SCALE, ColumnName, ColumnNames, ReadOptions, ScaleEnds
-from mccf.data.reading.table import Table
+from mccf.data.reading.table import TextTable
 
 Keywords = dict[str, Any]  # of `read_ratings`, and the answers to an append's questions
 
@@ -48,7 +48,7 @@ class Choices:
         self.version = uuid4().hex
 
 
-def options_that_fit(options: Keywords, table: Table) -> Keywords:
+def options_that_fit(options: Keywords, table: TextTable) -> Keywords:
     """Return the options without the columns that this table lacks."""
     # Whole headings only: with "food" gone, its choices must not pass to "food comments".
     headings = {heading.casefold() for heading in table.headings}

@@ -11,7 +11,7 @@ from mccf.dashboard.shared.text import plain, problem
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import ROLE_NAMES, Roles, find_roles, with_role
 from mccf.data.reading.rules import PERSONAL
-from mccf.data.reading.table import UNNAMED, Column, Table
+from mccf.data.reading.table import UNNAMED, Column, TextTable
 from mccf.errors import MccfError
 
 _COLUMNS_AT_ONCE = 40
@@ -20,7 +20,9 @@ _SAMPLED_ROWS = 5_000
 _SAMPLE_CHARACTERS = 40  # for all of a column's samples together
 
 
-def show_columns(table: Table, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]) -> None:
+def show_columns(
+    table: TextTable, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]
+) -> None:
     """Show the columns. `as_options` turns choices into the reader's options, so that a role can be tried first."""
     for position in _positions_shown(table.columns, choices):
         column = table.columns[position]
@@ -60,7 +62,7 @@ def _positions_shown(columns: Sequence[Column], choices: Choices) -> range:
 
 
 def _role_buttons(
-    table: Table, position: int, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]
+    table: TextTable, position: int, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]
 ) -> None:
     column = table.columns[position]
     key = f"role {position} {choices.version}"

@@ -35,7 +35,7 @@ def show_left_out(ratings: Ratings) -> None:
     """List the rows and columns that the reader left out, and what it assumed."""
     ignored = {heading: short_reason(reason) for heading, reason in ratings.about.ignored.items()}
     about = replace(ratings.about, ignored=ignored)
-    sentences = summary.left_out(replace(ratings, about=about))
+    sentences = summary.reading_notes(replace(ratings, about=about))
     if sentences:
         st.caption("\n".join(f"- {in_page_words(sentence, _OPTIONS_IN_NOTES)}" for sentence in sentences))
 

@@ -17,12 +17,12 @@ from mccf.data.datasets import catalogue
 from mccf.data.datasets.responses import Responses
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Upload
-from mccf.data.reading.options import PARSING, ReadOptions, overlaid
+from mccf.data.reading.options import PARSING, ReadOptions, merge_options
 from mccf.data.reading.questions import Question, Questions
-from mccf.data.reading.reader import naming, with_items
+from mccf.data.reading.reader import errors_about, with_items
 from mccf.data.reading.roles import Roles, find_roles
 from mccf.data.reading.sheets import choose_sheet, open_sheets
-from mccf.data.reading.table import Table
+from mccf.data.reading.table import TextTable
 from mccf.errors import MccfError, counted
 
 _CHOICES = "upload choices"
@@ -34,7 +34,7 @@ class _Attempt:
     """How far a read got. It ends in responses or in an error."""
 
     sheets: list[str] = field(default_factory=list)
-    table: Table | None = None
+    table: TextTable | None = None
     roles: Roles | None = None
     responses: Responses | None = None
     error: MccfError | None = None
@@ -145,7 +145,7 @@ def _show_question(question: Question, number: int, choices: Choices) -> None:
                 plain(answer.label),
                 key=f"answer {number} {position} {choices.version}",
                 on_click=choices.choose,
-                args=[overlaid(choices.options, answer.options)],
+                args=[merge_options(choices.options, answer.options)],
             )
 
 
@@ -203,7 +203,7 @@ def _show_summary(ratings: Ratings) -> None:
 def _read_options(given: Keywords, target: Target | None) -> ReadOptions:
     """Return the options for the reader, which follow the recipe of any target."""
     options = ReadOptions.of(reading_options(given))
-    return options if target is None else options.following(target.kept.responses.ratings.recipe)
+    return options if target is None else options.with_recipe(target.kept.responses.ratings.recipe)
 
 
 def _parsing_options(given: Keywords) -> Keywords:
@@ -218,7 +218,7 @@ def _try_reading(_source: Upload, _target: Target | None, file_id: str, options_
     kept = None if _target is None else _target.kept.responses.ratings
     attempt = _Attempt()
     try:
-        with naming(_source):
+        with errors_about(_source):
             options = _read_options(given, _target)
             tables = _parse_file(_source, options, file_id, json.dumps(_parsing_options(given)))
             attempt.sheets = list(tables)
@@ -231,7 +231,7 @@ def _try_reading(_source: Upload, _target: Target | None, file_id: str, options_
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the file")
-def _parse_file(_source: Upload, _options: ReadOptions, file_id: str, options_as_json: str) -> dict[str, Table]:
+def _parse_file(_source: Upload, _options: ReadOptions, file_id: str, options_as_json: str) -> dict[str, TextTable]:
     return open_sheets(_source, _options)
 
 

@@ -16,8 +16,8 @@ from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.about import criterion_label
 from mccf.data.attributes import item_table
 from mccf.data.ratings import Ratings
+from mccf.insight.example import example_item
 from mccf.insight.gate import MIN_PEOPLE, gate_for
-from mccf.insight.stories import telling_item
 from mccf.insight.subject import peer_attributes, segment_values, split_choices
 from mccf.insight.text.masking import masked_names
 
@@ -52,7 +52,7 @@ def find_improvements(ratings: Ratings, query: Query) -> Improvement:
 
 def default_query(space: Workspace) -> Query:
     """Return the query that the page starts with, before any control is touched."""
-    item = space.remember(telling_item) if space.remember(_can_show_an_item) else None
+    item = space.remember(example_item) if space.remember(_can_show_an_item) else None
     return Query(item)
 
 
@@ -60,7 +60,7 @@ def _can_show_an_item(ratings: Ratings) -> bool:
     """Say whether there are several items, and the one to show first has enough people. If not, all are shown."""
     if ratings.n_items == 1:
         return False
-    item = ratings.item_ids.get_loc(telling_item(ratings))
+    item = ratings.item_ids.get_loc(example_item(ratings))
     raters = np.unique(ratings.users[ratings.items == item])
     return gate_for(ratings).passes(len(raters))
 
@@ -122,7 +122,7 @@ def _choose_scope(items: pd.DataFrame, noun: str, starts_with_one: bool) -> str:
 
 
 def _choose_item(space: Workspace) -> str:
-    default = space.remember(telling_item)
+    default = space.remember(example_item)
     labels = item_options(space, [default, *url.values("item")], label_visibility="collapsed")
     noun = space.ratings.about.item_noun.capitalize()
     return widgets.select("item", noun, labels, default, label_visibility="collapsed", write=_switch_item)

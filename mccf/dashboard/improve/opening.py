@@ -83,7 +83,7 @@ def _small_print(findings: Findings) -> None:
         notes = with_page_labels(joined(findings.further_notes))
         st.html(f'<p class="mccf-notes">{escape(notes)}</p>')
     choices = []
-    for name, choice in findings.described.items():
+    for name, choice in findings.description.items():
         if name in _FOLDED_CHOICES and choice != "None":
             choices.append(f"{name}: {choice}")
     st.caption(plain(" · ".join(choices)))

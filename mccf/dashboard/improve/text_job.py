@@ -24,7 +24,7 @@ def show_text_job(space: Workspace) -> None:
     job = corpus_job(space.ratings)
     if job is None:
         return
-    if _state(job) in (State.MISSING, State.EARLIER):
+    if _state(job) in (State.MISSING, State.OUTDATED):
         queue().submit([job], space.ratings)
     (status,) = watch([job], partial(progress_with_cancel, doing="Reading what the reviews say"))
     if status.state == State.DONE:

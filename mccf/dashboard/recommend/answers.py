@@ -22,10 +22,10 @@ from mccf.experiments.predictions import held_out_ratings
 from mccf.recommend.advice import Advice, less_is_better
 from mccf.recommend.advisor import Advisor
 from mccf.report.answer import Table
-from mccf.report.figures.advice import most_rated_chart
 from mccf.report.files import to_csv
 from mccf.report.lists.answer import ITEMS, WIDE_CHART, list_blocks, list_chart_block, trade_off_blocks
 from mccf.report.lists.cards import list_cards, similar_cards
+from mccf.report.lists.charts import most_rated_chart
 from mccf.report.lists.tables import held_out_table, history_table, list_table, similar_table
 
 _USUAL_BENCHMARKS = ["dmccf", "svd"]  # whose held-out predictions are shown at first, beside the page's methods

@@ -17,7 +17,7 @@ from mccf.errors import counted
 from mccf.experiments.methods import MethodSpec
 from mccf.recommend.advisor import Advisor
 from mccf.report.files import frames_as_bytes
-from mccf.report.repeat import data_words
+from mccf.report.study.repeat import data_words
 
 _FILE_FORMATS = {"csv": "CSV", "parquet": "Parquet"}
 # Up to these, a file is ready in a second or two.

@@ -14,7 +14,7 @@ from mccf.experiments.experiment import Experiment
 from mccf.jobs.forecast import overall_fraction, seconds_left
 from mccf.jobs.job import Job
 from mccf.jobs.store import ACTIVE, State, Status
-from mccf.report.progress import duration
+from mccf.report.progress import format_duration
 
 _POLL_SECONDS = 1
 
@@ -44,7 +44,7 @@ def progress_bar(statuses: list[Status], doing: str = "Training") -> None:
     """Draw a bar with the time left, while any of the jobs is active."""
     if any(status.state in ACTIVE for status in statuses):
         done = sum(status.state == State.DONE for status in statuses)
-        left = duration(seconds_left(statuses))
+        left = format_duration(seconds_left(statuses))
         state = f"{done} of {len(statuses)} jobs done" if len(statuses) > 1 else doing
         text = f"{state}, about {left} left. It goes on if you close this tab."
         st.progress(overall_fraction(statuses), text)
@@ -66,13 +66,13 @@ def show_cautions(experiment: Experiment, statuses: list[Status]) -> None:
     to_train = {status.job.key for status in statuses if status.state != State.DONE}
     slow = [
         spec
-        for spec in experiment.able
-        if spec.name in experiment.cautions and any(job.key in to_train for job in experiment.jobs[spec.name])
+        for spec in experiment.runnable
+        if spec.name in experiment.slow_fit_warnings and any(job.key in to_train for job in experiment.jobs[spec.name])
     ]
     if slow:
         with folded_warning(f"{methods_in_brief([spec.label for spec in slow])} will take long", "hourglass_top"):
             for spec in slow:
-                caution = in_page_words(experiment.cautions[spec.name])
+                caution = in_page_words(experiment.slow_fit_warnings[spec.name])
                 st.warning(caution, icon=":material/hourglass_top:")
 
 

@@ -11,11 +11,11 @@ from mccf.errors import MccfError
 from mccf.experiments.methods import MethodSpec
 from mccf.jobs.store import ACTIVE, State, Status
 from mccf.models.base import Model
-from mccf.models.cost import caution, check_suits
+from mccf.models.cost import check_can_fit, slow_fit_warning
 from mccf.models.leaks import leak_notice, withheld_attributes
-from mccf.models.saving import load_model
+from mccf.models.loading import load_model
 from mccf.recommend.advisor import Advisor
-from mccf.report.progress import duration
+from mccf.report.progress import format_duration
 from mccf.storage.disk import discard
 from mccf.storage.files import DamagedFile, file_version
 
@@ -25,7 +25,7 @@ DEFAULT_METHOD = "hybrid"
 def advisor_or_button(space: Workspace, spec: MethodSpec, purpose: str = "A list") -> Advisor | None:
     """Return the fitted method's advisor, or else draw a button or a bar for its fit, or say why it can't fit."""
     try:
-        check_suits(spec.model, space.ratings)
+        check_can_fit(spec.model, space.ratings)
     except MccfError as error:
         problem(error)
         return None
@@ -43,14 +43,14 @@ def advisor_or_button(space: Workspace, spec: MethodSpec, purpose: str = "A list
 
 def _offer_to_fit(space: Workspace, spec: MethodSpec, status: Status, purpose: str) -> None:
     label = plain(spec.label)
-    takes = f"about {duration(2 + status.job.effort)}"
+    takes = f"about {format_duration(2 + status.job.effort)}"
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = st.button(f"Fit {label} on all the ratings", type="secondary" if status.path else "primary")
         if status.state == State.FAILED:
             with folded_warning(f"{spec.label} did not finish"):
                 problem(f"{spec.label} failed: " + status.detail)
                 link("train", "Change its settings")
-        elif slow := caution(spec.model, space.ratings, spec.label):
+        elif slow := slow_fit_warning(spec.model, space.ratings, spec.label):
             with folded_warning(f"{spec.label} will take long", "hourglass_top"):
                 st.warning(in_page_words(slow), icon=":material/hourglass_top:")
         elif status.path is None:

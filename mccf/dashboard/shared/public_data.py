@@ -37,7 +37,7 @@ def offer(name: str) -> bool:
             disabled=is_running,
         )
         start = partial(background.start, name, text=text)
-        label = "Resume" if fetch.bytes_here(name) and not is_running else "Download"
+        label = "Resume" if fetch.downloaded_bytes_of(name) and not is_running else "Download"
         right.button(label, key=f"get {name}", width="stretch", disabled=is_running, on_click=start)
     with st.container():  # always there, so that what follows keeps its place
         if fetching is not None and is_running:

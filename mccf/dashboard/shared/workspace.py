@@ -67,7 +67,7 @@ class Workspace:
         experiment = self.experiment
         return {
             spec.name: [*experiment.jobs_of(spec.name), self.fit_job(replace(spec, tuning=None))]
-            for spec in experiment.able
+            for spec in experiment.runnable
         }
 
     def all_jobs(self) -> list[Job]:

@@ -21,14 +21,14 @@ from mccf.experiments.plan import Plan
 from mccf.jobs.job import FIT, FOLD, REPLAY, TRIAL, Job
 from mccf.jobs.store import ACTIVE, State, Status
 from mccf.report.figures.results import learning_curves
-from mccf.settings import spelled_out
+from mccf.settings import format_settings
 
 StatusesByMethod = dict[str, list[Status]]
 
 _STOPPED = (State.FAILED, State.CANCELLED)
 _FILLS = {State.DONE: "#009E7333", State.FAILED: "#D55E0055", State.RUNNING: "#0072B255"}
 _IDLE_FILL = "#88888833"
-_STATE_TEXTS = {State.FAILED: "✗ failed", State.MISSING: "", State.QUEUED: "…", State.EARLIER: "earlier"}
+_STATE_TEXTS = {State.FAILED: "✗ failed", State.MISSING: "", State.QUEUED: "…", State.OUTDATED: "earlier"}
 
 
 def draw_jobs(space: Workspace, edited: Plan | None, statuses: list[Status]) -> None:
@@ -39,7 +39,7 @@ def draw_jobs(space: Workspace, edited: Plan | None, statuses: list[Status]) -> 
         by_method[method] = [by_key[job.key] for job in jobs]
     planned = list(chain.from_iterable(by_method.values()))
     others = _other_active_jobs(statuses, planned)
-    labels = {method.name: method.label for method in space.experiment.able}
+    labels = {method.name: method.label for method in space.experiment.runnable}
 
     grid, side = st.columns([7, 3])
     if by_method:
@@ -69,7 +69,7 @@ def _other_job_label(job: Job) -> str:
     if not job.traits.fits_a_model:
         return f"Reading the reviews of {job.data_name}"
     label = f"{method_label(job.method)} on {job.data_name}"
-    return f"{label}, with {spelled_out(job.settings)}" if job.settings else label
+    return f"{label}, with {format_settings(job.settings)}" if job.settings else label
 
 
 def _draw_other_jobs(others: list[Job]) -> None:
@@ -121,7 +121,7 @@ def _offer_retry(space: Workspace, edited: Plan | None, method: str, statuses: l
 def _grid_rows(experiment: Experiment, by_method: StatusesByMethod) -> list[tuple[str, list[Status]]]:
     """Return each row's label and jobs. A tuned method has a second row, for its defaults."""
     rows = []
-    for method in experiment.able:
+    for method in experiment.runnable:
         statuses = by_method[method.name]
         if method.tuning:
             tuned = [status for status in statuses if status.job.tuning]

@@ -20,8 +20,8 @@ from mccf.jobs.forecast import seconds_left
 from mccf.jobs.store import State, Status, Store
 from mccf.models.registry import METHODS
 from mccf.options import Choice, Number, Option, Switch, WholeNumber, default_label
-from mccf.report.progress import duration
-from mccf.settings import Settings, as_typed, field_metadata
+from mccf.report.progress import format_duration
+from mccf.settings import Settings, field_metadata, format_setting
 
 _OPTIONS = {**ExperimentSpec.declared(), **Plan.declared()}
 # Every option that is not placed by name gets a field in the folded section.
@@ -230,7 +230,7 @@ def _setting_field(declared: Field[Any], value: Any, persisting: dict[str, Any])
         case str() if choices:
             st.selectbox(label, choices, choices.index(value), **keywords)
         case str() | tuple():
-            st.text_input(label, as_typed(value), **keywords)
+            st.text_input(label, format_setting(value), **keywords)
         case int():
             st.number_input(label, int(least), int(most), value, **keywords)
         case float():
@@ -267,6 +267,6 @@ def draw_tuning_cost(experiment: Experiment, store: Store) -> None:
     seconds = _SECONDS_TO_START + _SECONDS_A_TRIAL * trials + fitting
     st.caption(
         f"Tuning {counted(len(experiment.tuned), 'method')} takes up to {counted(trials, 'trial')}, "
-        f"and roughly {duration(seconds)}. Finished trials are kept, so you can cancel and go on later. "
+        f"and roughly {format_duration(seconds)}. Finished trials are kept, so you can cancel and go on later. "
         "The Recommend and Paper pages stay untuned."
     )

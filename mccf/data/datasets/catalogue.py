@@ -18,16 +18,16 @@ from mccf.data.datasets.responses import Responses
 from mccf.data.datasets.versions import discard_unfinished_data_sets
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.reading.files import Source, Upload, source_name
-from mccf.data.reading.options import DataOptions, ReadOptions, overlaid
-from mccf.data.reading.reader import naming, read_source, read_table, with_items
+from mccf.data.reading.options import DataOptions, ReadOptions, merge_options
+from mccf.data.reading.reader import errors_about, read_source, read_table, with_items
 from mccf.data.reading.reread import reread
 from mccf.data.reading.sheets import open_table
-from mccf.data.reading.table import Table
+from mccf.data.reading.table import TextTable
 from mccf.data.reshape import dense_core
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError
 from mccf.storage.files import file_version, read_arrays
-from mccf.storage.inputs import protect
+from mccf.storage.inputs import protect_input
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def read_ratings(
     1 to 10 [1.0, 0.0]
     """
     reading = ReadOptions.of(options)
-    protect(*files_of(data), items)
+    protect_input(*files_of(data), items)
     ratings = _read(data, reading, items)
     if ratings is not data:
         items_source = None if items is None else _source_of(items)
@@ -142,8 +142,8 @@ def read_test_ratings(test: Source | Ratings, train: Ratings, **options: Any) ->
     if file is None:
         return read_ratings(test, **options)
     reading = ReadOptions.of(options)
-    protect(file)
-    ratings = read_source(file, reading.following(train.recipe))
+    protect_input(file)
+    ratings = read_source(file, reading.with_recipe(train.recipe))
     return replace(ratings, spec=DataSpec(_source_of(test), options=train.spec.options | reading.given()))
 
 
@@ -154,17 +154,17 @@ def read_responses(data: Source, options: ReadOptions, items: Source | None, kep
         return Responses.of_ratings(read_ratings(data, items=items, **options.given()))
     if items is None and isinstance(file, Path):
         items = _items_beside(file)
-    protect(file, items)
-    with naming(file):
-        table = open_table(file, options if kept is None else options.following(kept.recipe))
+    protect_input(file, items)
+    with errors_about(file):
+        table = open_table(file, options if kept is None else options.with_recipe(kept.recipe))
         responses = responses_in(table, source_name(file), options, kept)
     if items is None:
         return responses
     return replace(responses, ratings=with_items(responses.ratings, items, options))
 
 
-def responses_in(table: Table, file_name: str, options: ReadOptions, kept: Ratings | None) -> Responses:
-    following = options if kept is None else options.following(export_recipe(kept, table, options))
+def responses_in(table: TextTable, file_name: str, options: ReadOptions, kept: Ratings | None) -> Responses:
+    following = options if kept is None else options.with_recipe(export_recipe(kept, table, options))
     responses = Responses.of_reading(read_table(table, following, file_name))
     return replace(responses, ratings=replace(responses.ratings, spec=DataSpec(options=options.given())))
 
@@ -253,10 +253,10 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
 def _over(usual: dict[str, Any], given: ReadOptions) -> ReadOptions:
     """The usual options give way to those that are given, and give up any column that these name."""
     named = {str(column).casefold() for column in (given.user, given.item, given.overall, given.time) if column}
-    named |= {column.casefold() for columns in given.lists().values() for column in columns}
-    lists = ReadOptions.of(usual).lists()
+    named |= {column.casefold() for columns in given.columns_by_role().values() for column in columns}
+    lists = ReadOptions.of(usual).columns_by_role()
     left = {role: [column for column in columns if column.casefold() not in named] for role, columns in lists.items()}
-    return ReadOptions.of(overlaid(usual | left, given.given()))
+    return ReadOptions.of(merge_options(usual | left, given.given()))
 
 
 def keep(data: Responses | Ratings, name: str | None = None) -> str:

@@ -57,13 +57,13 @@ def is_web_page(start: bytes) -> bool:
     return _WEB_PAGE.match(start) is not None
 
 
-def leftovers(source: Download) -> list[Path]:
+def partial_files(source: Download) -> list[Path]:
     """List the cache's files of a download that has not been imported."""
     paths = [_path(source, suffix) for suffix in (".whole", ".partial", ".json")]
     return [path for path in paths if path.exists()]
 
 
-def bytes_here(source: Download) -> int:
+def downloaded_bytes(source: Download) -> int:
     """Count the bytes that the next try need not fetch."""
     suffixes = (".whole", ".partial") if source.path else (".whole",)
     versions = [file_version(_path(source, suffix)) for suffix in suffixes]
@@ -72,12 +72,12 @@ def bytes_here(source: Download) -> int:
 
 def forget(source: Download) -> None:
     """Delete what has arrived of a download."""
-    for path in leftovers(source):
+    for path in partial_files(source):
         discard(path)
 
 
 @contextmanager
-def alone_with(source: Download) -> Iterator[None]:
+def download_lock(source: Download) -> Iterator[None]:
     """Hold a download's lock, since two downloads of one file would mix their bytes."""
     lock = FileLock(_path(source, ".lock"))
     with writing(Path(lock.lock_file)):
@@ -118,7 +118,7 @@ def _download(source: Download, on_progress: OnProgress) -> None:
         if wait is not None and wait <= _LONGEST_WAIT:
             response.close()
             for _ in range(wait):
-                on_progress(bytes_here(source), None)  # which is where a cancel takes effect
+                on_progress(downloaded_bytes(source), None)  # which is where a cancel takes effect
                 time.sleep(1)
             response = _request(source)
         with response:
@@ -166,7 +166,7 @@ def _request(source: Download) -> "requests.Response":
         headers = {"Accept-Encoding": "identity", **headers}
         return requests.get(source.url, headers=headers, stream=True, timeout=(10, 60))
 
-    start = bytes_here(source)
+    start = downloaded_bytes(source)
     if not start:
         return get({})
     headers = {"Range": f"bytes={start}-"}

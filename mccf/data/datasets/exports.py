@@ -9,20 +9,20 @@ from mccf.data.datasets.rescaling import apparent_scale
 from mccf.data.ratings import Ratings
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import find_roles, not_named_in
-from mccf.data.reading.table import Table
+from mccf.data.reading.table import TextTable
 from mccf.data.recipe import KEY_ROLES, Recipe
 from mccf.errors import MccfError, listing
 from mccf.messages import Text, option_name
 
 
-def export_recipe(kept: Ratings, table: Table, options: ReadOptions) -> Recipe:
+def export_recipe(kept: Ratings, table: TextTable, options: ReadOptions) -> Recipe:
     """Return the data set's recipe, with the export's own scale for any column that is plainly on another.
 
     The export is then read as it is, and what to do about the two scales is a question of its own.
     """
     earlier = {("overall", "overall"): kept.overall}
     earlier |= {("criteria", name): kept.criteria_values[:, i] for i, name in enumerate(kept.criteria)}
-    roles = find_roles(table, options.following(kept.recipe))
+    roles = find_roles(table, options.with_recipe(kept.recipe))
     apparent = {}
     for column, known in roles.recipes.items():
         contents = roles.contents[column]

@@ -60,7 +60,7 @@ def get(
             paths = [_local_copy(source, target) for source in sources]
             import_files(_wanted_files(paths, IMPORTERS[name].wanted))
         else:
-            with download.alone_with(PUBLIC[name].downloads[0]):
+            with download.download_lock(PUBLIC[name].downloads[0]):
                 _download_and_import(name, import_files, on_bytes, on_note, text)
     except OSError as error:
         raise MccfError(f"Can't import {name}: {error.strerror or error} ({error.filename}).") from error
@@ -75,15 +75,15 @@ def check_has_text(name: str) -> None:
         raise MccfError(f"{name} has no review text. These have: {', '.join(with_text)}.")
 
 
-def bytes_here(name: str) -> int:
+def downloaded_bytes_of(name: str) -> int:
     """Count the bytes of a data set's downloads that have arrived already."""
-    return sum(map(download.bytes_here, PUBLIC[name].downloads))
+    return sum(map(download.downloaded_bytes, PUBLIC[name].downloads))
 
 
 def size_in_words(name: str) -> str:
     """Say how large a data set's download is."""
     check_choice("public data set", name, PUBLIC)
-    here = f", of which {bytes_here(name) / 1e6:,.1f} MB is here already" if bytes_here(name) else ""
+    here = f", of which {downloaded_bytes_of(name) / 1e6:,.1f} MB is here already" if downloaded_bytes_of(name) else ""
     return f"The download is {PUBLIC[name].size}{here}."
 
 
@@ -91,7 +91,7 @@ def lacks_extras(name: str) -> bool:
     """Whether the ratings were imported from a download that is still here, and the rest failed."""
     folder = datasets_dir() / name
     is_bare = (folder / "ratings.csv").exists() and not (folder / "items.csv").exists()
-    return bool(PUBLIC[name].extras and is_bare and bytes_here(name))
+    return bool(PUBLIC[name].extras and is_bare and downloaded_bytes_of(name))
 
 
 def _local_copy(source: PathLike, target: Path) -> Path:
@@ -147,8 +147,8 @@ def _download_and_import(
 
 def _cannot_download(name: str, cause: str, text: bool) -> MccfError:
     message = f"Can't download {name}: {cause}."
-    if bytes_here(name):
-        message += f" The {bytes_here(name) / 1e6:,.1f} MB that arrived is kept for the next try."
+    if downloaded_bytes_of(name):
+        message += f" The {downloaded_bytes_of(name) / 1e6:,.1f} MB that arrived is kept for the next try."
     downloads = PUBLIC[name].downloads
     urls = " and ".join(source.url for source in downloads)
     flags = ["--text"] if text else []

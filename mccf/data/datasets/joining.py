@@ -14,7 +14,7 @@ from mccf.data.ids import as_text
 from mccf.data.ratings import duplicate_ids
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.questions import Answer, Question, Questions
-from mccf.data.reading.reread import Rows, read_rows
+from mccf.data.reading.reread import FlatRatings, read_rows
 from mccf.data.recipe import KEY_ROLES, LIST_ROLES, RATING_ROLES, UNDECIDED, ColumnRecipe, Recipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, check_choice, counted, listing
@@ -70,7 +70,7 @@ def join(old: Responses, new: Responses, decisions: Decisions) -> Joined:
         places[pairs[:, 0]] = pairs[:, 1]
     distinct = np.delete(np.arange(len(frame)), pairs[:, 1])
     distinct = distinct[np.argsort(places[distinct])]
-    rows = Rows(frame.take(distinct).reset_index(drop=True), stack.rows.recipes)
+    rows = FlatRatings(frame.take(distinct).reset_index(drop=True), stack.rows.recipes)
     responses = _read_as_one(rows, ids.take(distinct), old, new)
     examples = _examples(stack, pairs[is_updated])
     notes = stack.notes + _changed_columns(old.ratings.recipe, Recipe(stack.new_columns), responses.ratings.recipe)
@@ -155,11 +155,11 @@ def _questions(stack: Stack, matches: Matches, clashing: np.ndarray) -> list[Que
     return questions
 
 
-def _cells(rows: Rows, positions: np.ndarray) -> pd.DataFrame:
+def _cells(rows: FlatRatings, positions: np.ndarray) -> pd.DataFrame:
     return rows.frame.take(positions).reset_index(drop=True)
 
 
-def _updates(rows: Rows, pairs: np.ndarray) -> pd.DataFrame:
+def _updates(rows: FlatRatings, pairs: np.ndarray) -> pd.DataFrame:
     """For each pair, the export's cells that replace the old ones, and NaN for the others.
 
     A blank replaces nothing. Nor does an id, a date or a text that a spreadsheet has only worn down.
@@ -211,7 +211,7 @@ def _shown(cell: object) -> str:
     return text if len(text) <= _CHARACTERS_SHOWN else text[:_CHARACTERS_SHOWN] + "…"
 
 
-def _read_as_one(rows: Rows, ids: pd.Series, old: Responses, new: Responses) -> Responses:
+def _read_as_one(rows: FlatRatings, ids: pd.Series, old: Responses, new: Responses) -> Responses:
     """Read the distinct rows as one table, which also gives a role to any column that had none."""
     kept = old.ratings
     export = new.ratings
@@ -236,7 +236,7 @@ def _read_as_one(rows: Rows, ids: pd.Series, old: Responses, new: Responses) -> 
     return Responses(ratings, order, ids if ids.notna().any() else None, pd.DataFrame(undecided))
 
 
-def _rest_of_recipe(rows: Rows, kept: Recipe, export: Recipe) -> Recipe:
+def _rest_of_recipe(rows: FlatRatings, kept: Recipe, export: Recipe) -> Recipe:
     """The joint recipe without the rows' columns. The next export is read as this one was."""
     in_rows = {name_key(recipe.heading) for recipe in rows.recipes.values()}
     rest: dict[str, ColumnRecipe] = {}

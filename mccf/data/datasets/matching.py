@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.datasets.stacking import Stack
-from mccf.data.reading.reread import Rows
+from mccf.data.reading.reread import FlatRatings
 from mccf.data.recipe import RATING_ROLES, UNDECIDED
 
 _LONG_TEXT = 30  # characters; two people don't write the same sentence
@@ -37,7 +37,7 @@ def find_matches(stack: Stack) -> Matches:
     first_new = int(np.searchsorted(rows, stack.first_new))
     if not first_new:
         return Matches(_joined([]), _joined([]), _joined([]), _joined([]))
-    candidates = Rows(stack.rows.frame.take(rows).reset_index(drop=True), stack.rows.recipes)
+    candidates = FlatRatings(stack.rows.frame.take(rows).reset_index(drop=True), stack.rows.recipes)
     matches = _Matcher(candidates, stack.shared, first_new, stack.ids.take(rows)).matches()
     return Matches(rows[matches.by_id], rows[matches.sure], rows[matches.alike], rows[matches.near])
 
@@ -54,7 +54,7 @@ def _candidate_rows(stack: Stack) -> np.ndarray:
     return np.flatnonzero(~is_far | stack.ids.notna() | _has_long_text(stack.rows))
 
 
-def _has_long_text(rows: Rows) -> np.ndarray:
+def _has_long_text(rows: FlatRatings) -> np.ndarray:
     has_long_text = np.zeros(len(rows.frame), bool)
     for name in rows.names("text"):
         has_long_text |= (rows.frame[name].str.len() > _LONG_TEXT).to_numpy()
@@ -64,10 +64,10 @@ def _has_long_text(rows: Rows) -> np.ndarray:
 class _Matcher:
     """`stacked` has the data set's rows and then the export's. Only the `shared` columns are compared."""
 
-    def __init__(self, stacked: Rows, shared: list[str], first_new: int, ids: pd.Series) -> None:
+    def __init__(self, stacked: FlatRatings, shared: list[str], first_new: int, ids: pd.Series) -> None:
         self.frame = stacked.frame
         compared = {name: stacked.recipes[name] for name in shared if stacked.recipes[name].role != UNDECIDED}
-        self.columns = Rows(self.frame, compared)
+        self.columns = FlatRatings(self.frame, compared)
         self.ids = ids
         self.is_new = np.arange(len(self.frame)) >= first_new
         self.is_free = np.ones(len(self.frame), bool)

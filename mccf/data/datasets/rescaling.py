@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.data.reading.questions import Answer, Question, Questions
-from mccf.data.reading.reread import Rows
+from mccf.data.reading.reread import FlatRatings
 from mccf.data.recipe import RATING_ROLES, ColumnRecipe, levels_in_words
 from mccf.data.scale import Scale, usual_scale
 from mccf.errors import MccfError
@@ -48,8 +48,8 @@ def apparent_scale(values: np.ndarray, known: Scale, earlier: np.ndarray) -> Sca
 class Rescaling:
     """Changes both sets of rows in place, so that a column that both have means the same in each."""
 
-    old: Rows
-    new: Rows
+    old: FlatRatings
+    new: FlatRatings
     answer: str | None  # one of OTHER_SCALE_ANSWERS
     notes: list[str] = field(default_factory=list)
 
@@ -143,7 +143,7 @@ class Rescaling:
             raise MccfError("There can be only one overall rating.", Text("Set {other_scale} to rescale or keep."))
         label = f"{name} ({new_scale})"
         if label not in self.old.recipes:  # or else an earlier export began this column
-            (label,) = names_apart([label], self.new.recipes, "file")
+            (label,) = disambiguate_names([label], self.new.recipes, "file")
         self.new.frame[label] = self.new.frame.pop(name)
         self.new.recipes[label] = replace(recipe, heading=label, label=label)
 
@@ -154,7 +154,7 @@ class Rescaling:
                 _recode(rows, name, replace(rows.recipes[name], scale=both), {})
 
 
-def _recode(rows: Rows, name: str, recipe: ColumnRecipe, numbers: dict[float, float]) -> None:
+def _recode(rows: FlatRatings, name: str, recipe: ColumnRecipe, numbers: dict[float, float]) -> None:
     """Give a column another scale or other levels. `numbers` maps the file's numbers, before any reversal."""
     before = rows.recipes[name]
     values = rows.frame[name].to_numpy()
@@ -171,7 +171,7 @@ def _outcome_scale(answers: np.ndarray) -> Scale:
     return usual_scale(answers.min(), answers.max())
 
 
-def _some(rows: Rows, name: str) -> str:
+def _some(rows: FlatRatings, name: str) -> str:
     """The first few answers of a column, as its file had them."""
     recipe = rows.recipes[name]
     answers = rows.frame[name].dropna().to_numpy()[:6]

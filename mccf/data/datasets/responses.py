@@ -9,7 +9,7 @@ import pandas as pd
 
 from mccf.data.ratings import Ratings, pack_ratings
 from mccf.data.reading.key_columns import check_ids
-from mccf.data.reading.reader import Reading
+from mccf.data.reading.reader import ReadResult
 from mccf.data.recipe import UNDECIDED
 from mccf.data.reshape import dense_core
 from mccf.data.side_storage import FOR_APPENDING, pack_frame, unpack_frame
@@ -38,7 +38,7 @@ class Responses:
         return cls(replace(ratings, recipe=recipe), np.arange(1, len(ratings) + 1))
 
     @classmethod
-    def of_reading(cls, reading: Reading) -> "Responses":
+    def of_reading(cls, reading: ReadResult) -> "Responses":
         table = reading.table
         recipe = reading.ratings.recipe
         rows = reading.rows

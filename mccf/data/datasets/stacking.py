@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mccf.data.columns import name_key, names_apart
+from mccf.data.columns import disambiguate_names, name_key
 from mccf.data.datasets.rescaling import Rescaling
 from mccf.data.datasets.responses import Responses
 from mccf.data.ratings import duplicate_ids
-from mccf.data.reading.reread import Rows
+from mccf.data.reading.reread import FlatRatings
 from mccf.data.reading.roles import ROLE_NAMES
 from mccf.data.recipe import IGNORED, KEY_ROLES, RATING_ROLES, UNDECIDED, ColumnRecipe
 from mccf.errors import MccfError
@@ -22,7 +22,7 @@ _NUMERIC_ROLES = (*RATING_ROLES, "outcomes")
 class Stack:
     """The data set's rows and then the export's, each in the order of their files. Every blank is NaN."""
 
-    rows: Rows
+    rows: FlatRatings
     ids: pd.Series  # the response ids
     first_new: int
     lines: np.ndarray  # of the export's rows
@@ -47,7 +47,7 @@ class Stack:
         frame = pd.concat([old_rows.frame, new_rows.frame], ignore_index=True)
         ids = pd.concat([old_ids, new_ids], ignore_index=True)
         return cls(
-            rows=Rows(frame, recipes),
+            rows=FlatRatings(frame, recipes),
             ids=ids,
             first_new=len(old.ratings),
             lines=np.sort(new.lines),
@@ -57,12 +57,12 @@ class Stack:
         )
 
 
-def _in_file_order(responses: Responses) -> tuple[Rows, pd.Series]:
-    rows = Rows.of(responses.ratings)
+def _in_file_order(responses: Responses) -> tuple[FlatRatings, pd.Series]:
+    rows = FlatRatings.of(responses.ratings)
     recipe = responses.ratings.recipe
     for column in recipe.having(UNDECIDED):
         if column.heading in responses.undecided:
-            (name,) = names_apart([column.heading], rows.recipes, "column")
+            (name,) = disambiguate_names([column.heading], rows.recipes, "column")
             rows.frame[name] = responses.undecided[column.heading]
             rows.recipes[name] = column
 
@@ -78,7 +78,7 @@ def _in_file_order(responses: Responses) -> tuple[Rows, pd.Series]:
     order = np.argsort(responses.lines, kind="stable")
     frame = rows.frame[names].take(order).reset_index(drop=True)
     ids = pd.Series(np.nan, frame.index, "str") if responses.ids is None else responses.ids.take(order)
-    return Rows(frame, {name: rows.recipes[name] for name in names}), ids
+    return FlatRatings(frame, {name: rows.recipes[name] for name in names}), ids
 
 
 def _as_strings(cells: pd.Series) -> pd.Series:
@@ -89,17 +89,17 @@ def _as_strings(cells: pd.Series) -> pd.Series:
     return cells.astype("str").replace("", np.nan)
 
 
-def _renamed(new: Rows, old: Rows) -> Rows:
+def _renamed(new: FlatRatings, old: FlatRatings) -> FlatRatings:
     """Give the export's columns the data set's names: a key column by its role, and any other by its heading."""
     old_names = {recipe.identity: name for name, recipe in old.recipes.items()}
     names: dict[str, str] = {}
     for name, recipe in new.recipes.items():
-        (free_name,) = names_apart([name], [*old.recipes, *names.values()], "file")
+        (free_name,) = disambiguate_names([name], [*old.recipes, *names.values()], "file")
         names[name] = old_names.pop(recipe.identity, free_name)
-    return Rows(new.frame.rename(columns=names), {names[name]: recipe for name, recipe in new.recipes.items()})
+    return FlatRatings(new.frame.rename(columns=names), {names[name]: recipe for name, recipe in new.recipes.items()})
 
 
-def _settle_undecided(old: Rows, new: Rows, export: Responses) -> None:
+def _settle_undecided(old: FlatRatings, new: FlatRatings, export: Responses) -> None:
     """Give the data set's undecided columns the roles that the export shows. No other role may change."""
     in_export = {name_key(column.heading): column for column in export.ratings.recipe.columns}
     for name, before in list(old.recipes.items()):
@@ -131,7 +131,7 @@ def _as_numbers(cells: pd.Series, recipe: ColumnRecipe) -> np.ndarray:
     return recipe.scale.mirror(numbers) if recipe.reverse and recipe.scale else numbers
 
 
-def _restore_zeros(old: Rows, new: Rows) -> list[str]:
+def _restore_zeros(old: FlatRatings, new: FlatRatings) -> list[str]:
     """Pad the ids that a spreadsheet has read as numbers, if the other side shows the width that they all had."""
     notes = []
     for name in old.names("user", "item"):

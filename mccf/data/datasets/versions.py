@@ -16,7 +16,7 @@ from mccf.data.datasets.responses import Responses
 from mccf.errors import MccfError
 from mccf.storage.disk import discard, rename
 from mccf.storage.files import read_arrays, replacing, writing
-from mccf.storage.inputs import release
+from mccf.storage.inputs import release_input
 
 _VERSION = r"[0-9a-f]{32}\.npz"
 _DRAFT = r"\.[0-9a-f]{32}\.part"
@@ -44,7 +44,7 @@ def store_version(folder: Path, responses: Responses, description: str) -> None:
     try:
         with replacing(folder / change.earlier_file) as draft:
             shutil.copyfile(path, draft)
-        release(path)
+        release_input(path)
         responses.save(path, last_change=asdict(change))
     finally:
         discard_leftovers(folder)

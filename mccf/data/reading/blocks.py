@@ -14,14 +14,14 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.parquet import parquet_blocks
 from mccf.data.reading.records import is_json
 from mccf.data.reading.sheets import open_table
-from mccf.data.reading.table import Table
+from mccf.data.reading.table import TextTable
 from mccf.errors import MccfError
 
 BLOCK_BYTES = 2**24
 Wanted = Callable[[], Mapping[str, bool]]  # as `parse_block` takes it
 
 
-def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iterator[tuple[Table, float]]:
+def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iterator[tuple[TextTable, float]]:
     """Yield each table, with the share of the file that has been read.
 
     `wanted` may name the columns that later tables need.

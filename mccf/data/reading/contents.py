@@ -27,7 +27,7 @@ _PROPER_NAME = r"^\p{Lu}[\pL'’.-]*( \p{Lu}[\pL'’.-]*){0,3}$"
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
+class ColumnProfile:
     """A column's profile. Of one with many distinct values, such as reviews, only a sample is looked at."""
 
     column: Column
@@ -118,7 +118,7 @@ class Contents:
         unspaced_script = self._share(r"[\p{Han}\p{Hiragana}\p{Thai}]{8}") > 0.5
         return bool(spaces >= 4 or unspaced_script)
 
-    def correlation(self, other: "Contents | None") -> float:
+    def correlation(self, other: "ColumnProfile | None") -> float:
         """Return the correlation with another column of ratings, or 0 if there is no telling."""
         if other is None:
             return 0.0

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mccf.data.blockwise import taken
+from mccf.data.blockwise import take_in_blocks
 from mccf.data.reading.date_text import WrittenDate, parse_date
 from mccf.data.reading.options import NO_COLUMN, UNIX_TIME, WRITTEN_DATE_ORDERS, ReadOptions
 from mccf.data.reading.questions import Answer, Questions, ask
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.errors import MccfError, counted
 from mccf.messages import Message, Text
 
@@ -43,7 +43,7 @@ class _ParsedValues(NamedTuple):
     order: str | None
 
 
-def parse_times(table: Table, column: Column, order: str | None, unit: str = "s") -> np.ndarray:
+def parse_times(table: TextTable, column: Column, order: str | None, unit: str = "s") -> np.ndarray:
     """Return each distinct value as a time, or NaT where it is blank. Zones are converted to UTC."""
     parsed = _parse_values(table, column, order)
     if parsed.unreadable.any():
@@ -52,7 +52,7 @@ def parse_times(table: Table, column: Column, order: str | None, unit: str = "s"
     return parsed.times.astype(f"datetime64[{unit}]")
 
 
-def rating_times(table: Table, column: Column, options: ReadOptions) -> RatingTimes:
+def rating_times(table: TextTable, column: Column, options: ReadOptions) -> RatingTimes:
     """Read each row's time. Unlike an event, a rating is of use without its date."""
     parsed = _parse_values(table, column, options.dates, options.given_or_remembered("dates"))
     notes = []
@@ -62,10 +62,10 @@ def rating_times(table: Table, column: Column, options: ReadOptions) -> RatingTi
         rows = int(column.counts[parsed.unreadable].sum())
         notes.append(f"Left {counted(rows, 'row')} undated. {table.locate(column, parsed.unreadable)}.")
     times = np.where(parsed.unreadable, np.datetime64("NaT", "s"), parsed.times)
-    return RatingTimes(taken(times.astype("datetime64[s]"), column.codes), parsed.order, notes)
+    return RatingTimes(take_in_blocks(times.astype("datetime64[s]"), column.codes), parsed.order, notes)
 
 
-def _question_about_bad_dates(table: Table, column: Column, parsed: _ParsedValues) -> Questions:
+def _question_about_bad_dates(table: TextTable, column: Column, parsed: _ParsedValues) -> Questions:
     remedy = Text(
         "Correct it, set {bad_dates} to blank to leave such rows undated, or set {time} to {none} to read no dates.",
         none=NO_COLUMN,
@@ -77,11 +77,11 @@ def _question_about_bad_dates(table: Table, column: Column, parsed: _ParsedValue
     )
 
 
-def _not_a_date(table: Table, column: Column, parsed: _ParsedValues) -> str:
+def _not_a_date(table: TextTable, column: Column, parsed: _ParsedValues) -> str:
     return f"{table.locate(column, parsed.unreadable)}, which is not a date."
 
 
-def _parse_values(table: Table, column: Column, order: str | None, usual_order: str | None = None) -> _ParsedValues:
+def _parse_values(table: TextTable, column: Column, order: str | None, usual_order: str | None = None) -> _ParsedValues:
     """Parse the distinct values. `usual_order` is an earlier export's, which decides where these dates fit several."""
     is_answered = ~column.is_unanswered
     if np.isnan(column.numbers[is_answered]).any():
@@ -96,7 +96,7 @@ def _parse_values(table: Table, column: Column, order: str | None, usual_order: 
 
 
 def _from_texts(
-    table: Table, column: Column, order: str | None, usual_order: str | None
+    table: TextTable, column: Column, order: str | None, usual_order: str | None
 ) -> tuple[np.ndarray, str | None]:
     """Parse written dates, and return them with the order of day and month, if it was given or showed."""
     times = _from_iso_8601(column.values)

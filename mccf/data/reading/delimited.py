@@ -14,7 +14,7 @@ import pyarrow.csv
 from mccf.data.reading.counting import count, count_line_ends
 from mccf.data.reading.distinct import seldom_repeat
 from mccf.data.reading.headers import HEADER_SEARCH_ROWS, Header, bare_name, find_header
-from mccf.data.reading.table import Column, Table, is_filled, is_number, is_word, table_from_rows, usual_width
+from mccf.data.reading.table import Column, TextTable, is_filled, is_number, is_word, table_from_rows, usual_width
 from mccf.errors import MccfError
 
 _DELIMITERS = ",;\t|"
@@ -73,14 +73,14 @@ def split_blocks(pieces: Iterator[bytes], size: int, has_header: bool | None) ->
             raise MccfError(f"On line {lines + 1}, a quote is never closed or a row runs past {size:,} bytes.")
 
 
-def parse_block(block: Block, wanted: Mapping[str, bool] | None = None) -> Table:
+def parse_block(block: Block, wanted: Mapping[str, bool] | None = None) -> TextTable:
     """Parse a block. `wanted` names the only columns to parse, and says of each whether its values repeat."""
     if not wanted:
         return _parse_columns(block, lambda name: True, lambda name, texts: True)
     return _parse_columns(block, lambda name: name in wanted, lambda name, texts: wanted[name])
 
 
-def parse_part(block: Block) -> Table:
+def parse_part(block: Block) -> TextTable:
     """Parse a block for `join_tables`, which looks for repeats among ids and reviews once, in all blocks."""
     return _parse_columns(block, lambda name: True, lambda name, texts: not seldom_repeat(texts))
 
@@ -117,7 +117,9 @@ def _find_dialect(utf8: bytes, delimiter: str, has_header: bool | None) -> Diale
     return Dialect(delimiter, header, last_line)
 
 
-def _parse_columns(block: Block, is_wanted: Callable[[str], bool], repeats: Callable[[str, pa.Array], bool]) -> Table:
+def _parse_columns(
+    block: Block, is_wanted: Callable[[str], bool], repeats: Callable[[str, pa.Array], bool]
+) -> TextTable:
     header = block.dialect.header
     last_skipped = block.lines_before + block.header_lines
     positions = [position for position, name in enumerate(header.names) if is_wanted(bare_name(name))]
@@ -132,7 +134,7 @@ def _parse_columns(block: Block, is_wanted: Callable[[str], bool], repeats: Call
         texts = cells[str(position)]
         columns.append(Column.from_texts(name, texts, repeats(bare_name(name), texts)))
     lines = np.arange(len(cells), dtype=np.int32) + (last_skipped + 1)
-    return header.applied(Table(columns, lines))
+    return header.applied(TextTable(columns, lines))
 
 
 def _parse_with_arrow(block: Block, positions: list[int]) -> pa.Table | None:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mccf.data.blockwise import taken, text_buffers
+from mccf.data.blockwise import take_in_blocks, text_buffers
 from mccf.data.order import sorted_with_rows
 from mccf.data.text_keys import hashes
 
@@ -71,7 +71,7 @@ def _by_sorting(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     first_rows[collisions] = new_rows[codes]
     is_repeat[new_rows] = False
     code_of_first_row = np.cumsum(~is_repeat, dtype=np.int32) - 1
-    return texts.filter(~is_repeat), taken(code_of_first_row, first_rows)
+    return texts.filter(~is_repeat), take_in_blocks(code_of_first_row, first_rows)
 
 
 def _first_rows_by_hash(texts: pa.Array) -> np.ndarray:

@@ -23,7 +23,7 @@ from mccf.data.reading.joining import join_tables
 from mccf.data.reading.parquet import read_parquet
 from mccf.data.reading.questions import Answer, Questions, ask
 from mccf.data.reading.records import is_json, read_json
-from mccf.data.reading.table import Table, table_from_frame
+from mccf.data.reading.table import TextTable, table_from_frame
 from mccf.data.reading.workbooks import is_workbook, read_workbook
 from mccf.errors import MccfError
 from mccf.machine import parallel_map
@@ -67,7 +67,7 @@ def open_tables(
     header: bool | None = None,
     sheet: str | None = None,
     usual_encoding: str | None = None,
-) -> dict[str, Table]:
+) -> dict[str, TextTable]:
     """Return a file's tables, by the name of a sheet or of a zip's file. Other formats give one, named "".
 
     If `sheet` names one of a zip's files, the others aren't read. `usual_encoding` is that of earlier exports,
@@ -106,7 +106,7 @@ class _Opener:
     sheet: str | None
     is_in_zip: bool = False
 
-    def tables(self, file: Any) -> dict[str, Table]:
+    def tables(self, file: Any) -> dict[str, TextTable]:
         start = _first_block(file)
         if start.startswith(GZIP_MARK):
             file = gzip.GzipFile(fileobj=file)
@@ -129,7 +129,7 @@ class _Opener:
         tables = self._read_text(transcoder.pieces(file, _BLOCK_BYTES))
         return {name: replace(table, notes=transcoder.notes + table.notes) for name, table in tables.items()}
 
-    def _read_text(self, pieces: Iterator[bytes]) -> dict[str, Table]:
+    def _read_text(self, pieces: Iterator[bytes]) -> dict[str, TextTable]:
         start = next(pieces, b"")
         pieces = chain([start], pieces)
         if is_json(start):
@@ -140,7 +140,7 @@ class _Opener:
             return {"": parse_block(first)}
         return {"": join_tables(parallel_map(parse_part, chain([first], blocks)))}
 
-    def _read_zip(self, content: bytes) -> dict[str, Table]:
+    def _read_zip(self, content: bytes) -> dict[str, TextTable]:
         try:
             archive = zipfile.ZipFile(io.BytesIO(content))
             if is_workbook(archive):
@@ -154,12 +154,12 @@ class _Opener:
         except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError) as error:
             raise MccfError("It is a damaged or locked zip archive or workbook.", FORMATS) from error
 
-    def _read_members(self, archive: zipfile.ZipFile) -> dict[str, Table]:
+    def _read_members(self, archive: zipfile.ZipFile) -> dict[str, TextTable]:
         members = _table_members(archive)
         chosen = {name: entry for name, entry in members.items() if name.casefold() == str(self.sheet).casefold()}
         wanted = chosen or members
         limits.check_size(sum(entry.file_size for entry in wanted.values()))
-        tables: dict[str, Table] = {}
+        tables: dict[str, TextTable] = {}
         for name, entry in wanted.items():
             try:
                 with archive.open(entry) as file:

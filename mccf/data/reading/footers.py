@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mccf.data.reading.table import Column, Table, is_number, is_word
+from mccf.data.reading.table import Column, TextTable, is_number, is_word
 
 _REASON = "a footer of averages or totals"
 _MOST_ROWS = 10
@@ -14,7 +14,7 @@ _QUALIFIERS = r"grand|overall|column|weighted|all|of|ratings?|scores?|responses|
 _LABEL = re.compile(rf"(({_QUALIFIERS}) )*({_STATISTICS})( ({_QUALIFIERS}))*")
 
 
-def without_footer(table: Table) -> Table:
+def without_footer(table: TextTable) -> TextTable:
     """Return the table with any footer set aside, looking upwards from its last row."""
     footer_start = None
     last_row = len(table) - 1
@@ -46,7 +46,7 @@ def _label_position(cells: list[str]) -> int | None:
     return position if _LABEL.fullmatch(" ".join(words)) else None
 
 
-def _sums_up(table: Table, row: int, cells: list[str], label: int | None) -> bool:
+def _sums_up(table: TextTable, row: int, cells: list[str], label: int | None) -> bool:
     """Tell whether a row sums up those above. A label is no proof, since Average is also an answer and Max a guest."""
     cell_of = dict(zip(table.columns, cells, strict=True))
     numeric = [column for column, cell in cell_of.items() if is_number(cell)]

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from mccf.data.ids import as_text
 from mccf.data.reading import names
 from mccf.data.reading.limits import check_shape
-from mccf.data.reading.table import Table, is_filled, is_number, is_word, usual_width
+from mccf.data.reading.table import TextTable, is_filled, is_number, is_word, usual_width
 from mccf.errors import MccfError, listing
 from mccf.messages import Message, Text
 
@@ -37,7 +37,7 @@ class Header:
     end: int  # how many rows come before the data
     notes: list[str] = field(default_factory=list)
 
-    def applied(self, table: Table) -> Table:
+    def applied(self, table: TextTable) -> TextTable:
         """Return the table with this header's notes, and with RecBole's name:type headings taken apart."""
         columns = []
         for column in table.columns:

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from mccf.data.blockwise import text_buffers
 from mccf.data.reading import limits
-from mccf.data.reading.table import Column, Table, is_prose
+from mccf.data.reading.table import Column, TextTable, is_prose
 from mccf.machine import parallel_map
 
 _MOST_LEVELS = 200
 
 
-def join_tables(blocks: Iterable[Table]) -> Table:
+def join_tables(blocks: Iterable[TextTable]) -> TextTable:
     """Concatenate the rows of tables that have the same columns."""
     parts: list[list[Column]] = []
     lines = []
@@ -31,7 +31,7 @@ def join_tables(blocks: Iterable[Table]) -> Table:
             pa.default_memory_pool().release_unused()
     columns = list(parallel_map(_join_column, parts))
     pa.default_memory_pool().release_unused()
-    return Table(columns, np.concatenate(lines), notes=notes)
+    return TextTable(columns, np.concatenate(lines), notes=notes)
 
 
 def _join_column(parts: list[Column]) -> Column:

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from mccf.data.reading import names, vocabulary
-from mccf.data.reading.contents import Contents, is_constant_within, is_fixed_by
+from mccf.data.reading.contents import ColumnProfile, is_constant_within, is_fixed_by
 from mccf.data.reading.options import NO_COLUMN
 from mccf.data.reading.questions import Answer, Question
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.errors import MccfError, listing
 from mccf.messages import Message, Text, option_name
 
@@ -51,7 +51,7 @@ def _id_candidates(columns: list[Column]) -> list[Column]:
     return [first] + [other for other in others if not describes(other, first)]
 
 
-def likely(role: str, free: list[Contents], user: Column | None) -> list[Column]:
+def likely(role: str, free: list[ColumnProfile], user: Column | None) -> list[Column]:
     """Return the candidates among the columns whose cells suit the role too."""
     suited = [contents for contents in free if names.claim(role, contents.name) and _suits(role, contents, user)]
     best = candidates([contents.column for contents in suited], role)
@@ -60,7 +60,7 @@ def likely(role: str, free: list[Contents], user: Column | None) -> list[Column]
     return best
 
 
-def _suits(role: str, contents: Contents, user: Column | None) -> bool:
+def _suits(role: str, contents: ColumnProfile, user: Column | None) -> bool:
     claim = names.claim(role, contents.name)
     if role == "overall":
         if claim > 2 or contents.is_numeric:
@@ -81,7 +81,9 @@ def _suits(role: str, contents: Contents, user: Column | None) -> bool:
     return not contents.holds_sentences and (contents.n_filled <= 20 or 2 * contents.n_distinct <= contents.n_filled)
 
 
-def could_be(role: str, contents: Contents, present_role: str, user: Column | None, overall: Contents | None) -> bool:
+def could_be(
+    role: str, contents: ColumnProfile, present_role: str, user: Column | None, overall: ColumnProfile | None
+) -> bool:
     """Tell whether a column with no usual name might hold this role, given the one that it has at present."""
     if role == "overall":
         names_a_part = names.is_sentence(contents.name) or bool(contents.words & vocabulary.ASPECTS)
@@ -106,7 +108,7 @@ def could_be(role: str, contents: Contents, present_role: str, user: Column | No
     return n_distinct > 2 and n_distinct**2 >= n_filled and 20 * n_distinct < 19 * n_filled
 
 
-def _is_plainly_no_id(contents: Contents) -> bool:
+def _is_plainly_no_id(contents: ColumnProfile) -> bool:
     name = contents.name
     if not name or names.is_sentence(name) or contents.words == {"name"}:
         return True
@@ -139,7 +141,7 @@ def which_column(role: str, columns: list[Column], are_named: bool) -> Question:
     return Question(message, (*answers, Answer(_WITHOUT[role], {role: NO_COLUMN})))
 
 
-def check_ids(table: Table, column: Column) -> None:
+def check_ids(table: TextTable, column: Column) -> None:
     """Refuse long ids that lost their last digits in a float or a spreadsheet, since they would merge."""
     if ord("+") not in np.frombuffer(column.values.buffers()[2] or b"", np.uint8):  # spares nearly all ids the search
         return

@@ -10,7 +10,7 @@ from mccf.data.reading import names
 from mccf.data.reading.contents import is_constant_within
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, Questions, ask
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.errors import listing
 from mccf.messages import Message, Text
 
@@ -21,7 +21,7 @@ _ANSWER_WORDS = ["answer", "rating", "score", "value", "stars", "grade", "points
 _RESPONSE_STEMS = {"response", "respondent", "review", "submission", "survey", "visit", "session", "id"}
 
 
-def pivot_if_long(table: Table, options: ReadOptions) -> Table:
+def pivot_if_long(table: TextTable, options: ReadOptions) -> TextTable:
     """Pivot the table if it is in long format, unless an option names its column of questions or of answers."""
     question_columns = [column for column in table.columns if _holds_questions(column)]
     # A log of right and wrong answers has questions too.
@@ -64,7 +64,7 @@ def _has_shared_rows(responses: np.ndarray) -> bool:
     return responses.max() + 1 <= len(responses) / _FEWEST_ROWS_A_RESPONSE
 
 
-def _check_no_repeats(table: Table, question: Column, answer: Column, responses: np.ndarray) -> None:
+def _check_no_repeats(table: TextTable, question: Column, answer: Column, responses: np.ndarray) -> None:
     repeats = _repeats(responses, question)
     if repeats.any():
         row = int(np.argmax(repeats))
@@ -174,7 +174,7 @@ def _doubt(question: Column, answer: Column, problem: str, correction: str) -> Q
 
 
 def _answer_columns(
-    table: Table, question: Column, answer: Column, responses: np.ndarray, lines: np.ndarray
+    table: TextTable, question: Column, answer: Column, responses: np.ndarray, lines: np.ndarray
 ) -> list[Column]:
     """Return a column for each question. `lines` has each response's first line, which a missing answer gets."""
     with_blank = pa.concat_arrays([answer.values, pa.array([""], answer.values.type)])

@@ -208,7 +208,7 @@ class ReadOptions(Options):
 
     recipe: "Recipe | None" = None  # not an option, so no interface offers it
 
-    def following(self, recipe: "Recipe") -> "ReadOptions":
+    def with_recipe(self, recipe: "Recipe") -> "ReadOptions":
         """Return these options, with the recipe deciding whatever they leave open."""
         return replace(self, recipe=recipe)
 
@@ -242,14 +242,14 @@ class ReadOptions(Options):
         """The roles that the reader may give to no further column, because the user has ruled that out."""
         single_roles = self.of_kind(ColumnName)
         closed = [role for role in single_roles if getattr(self, role) == NO_COLUMN]
-        closed += [role for role in self.lists() if role != "ignore"]
+        closed += [role for role in self.columns_by_role() if role != "ignore"]
         for role in self.recipe.closed_roles if self.recipe else []:
             is_reopened = role in single_roles and getattr(self, role) is not None
             if not is_reopened and role not in closed:
                 closed.append(role)
         return closed
 
-    def lists(self) -> dict[str, Sequence[str]]:
+    def columns_by_role(self) -> dict[str, Sequence[str]]:
         """Return the columns that are listed for each role. Side data comes last, as it does in a recipe."""
         other_roles = self.tagged(ROLE).keys() - SIDE_ROLES.keys()
         list_roles = [role for role in self.of_kind(ColumnNames) if role in other_roles]
@@ -292,10 +292,10 @@ class DataOptions(ReadOptions):
     )
 
 
-def overlaid(options: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+def merge_options(options: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options with later ones laid over them. Scales of other columns stay, and missing values add up.
 
-    >>> overlaid({"missing": ["-1"], "scale": [1, 5]}, {"missing": ["0"], "scale": {"tv": [0, 5]}})
+    >>> merge_options({"missing": ["-1"], "scale": [1, 5]}, {"missing": ["0"], "scale": {"tv": [0, 5]}})
     {'missing': ['-1', '0'], 'scale': {'': [1, 5], 'tv': [0, 5]}}
     """
     merged = {**options, **later}

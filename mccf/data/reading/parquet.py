@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mccf.data.reading import limits
-from mccf.data.reading.table import Table, table_from_frame
+from mccf.data.reading.table import TextTable, table_from_frame
 from mccf.errors import MccfError
 
 _BATCH_ROWS = 2**19
@@ -19,7 +19,7 @@ _NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()
 _VALUE_BYTES = {"BOOLEAN": 1, "INT64": 8, "DOUBLE": 8, "INT96": 12}  # the others take 4, if only for an offset
 
 
-def read_parquet(content: bytes) -> Table:
+def read_parquet(content: bytes) -> TextTable:
     """Read a whole Parquet file, after checking that it unpacks to within the limits."""
     from pyarrow.parquet import ParquetFile
 
@@ -39,7 +39,7 @@ def read_parquet(content: bytes) -> Table:
     return table_from_frame(frame)
 
 
-def parquet_blocks(path: Path) -> Iterator[tuple[Table, float]]:
+def parquet_blocks(path: Path) -> Iterator[tuple[TextTable, float]]:
     """Yield each batch of rows as a table, with the share of the file that has been read."""
     from pyarrow.parquet import ParquetFile
 

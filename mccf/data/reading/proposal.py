@@ -13,7 +13,7 @@ from mccf.data.reading.roles import Roles, column_named
 from mccf.data.reading.rules import PROVISIONAL_REASONS
 from mccf.data.reading.scales import ScaleResolver
 from mccf.data.reading.side_data import attribute_labels
-from mccf.data.reading.table import UNNAMED, Column, Table
+from mccf.data.reading.table import UNNAMED, Column, TextTable
 from mccf.data.recipe import IGNORED, UNDECIDED, ColumnRecipe, Recipe
 
 _RESPONSE_ID_REASON = "the response id, which only appending uses"
@@ -24,7 +24,7 @@ _LEAST_SHARE_DISTINCT = 0.9  # some rows may have been pasted twice
 
 
 def propose_recipe(
-    table: Table,
+    table: TextTable,
     roles: Roles,
     resolved: ScaleResolver,
     criteria_labels: list[str],
@@ -75,7 +75,7 @@ def ignored_columns(recipe: Recipe) -> dict[str, str]:
     return {column.heading or UNNAMED: column.reason for column in recipe.columns if not column.is_used}
 
 
-def _find_response_id(table: Table, roles: Roles, options: ReadOptions) -> Column | None:
+def _find_response_id(table: TextTable, roles: Roles, options: ReadOptions) -> Column | None:
     """Return the column that the options or the recipe name, or else an unused one that looks like a response id."""
     if "response_id" in options.closed_roles:
         return None

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from mccf.data.reading import names
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, Question
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.data.reading.worded import NO_OPINION, WordedScale, find_worded_scales
 from mccf.data.recipe import ColumnRecipe
 from mccf.errors import listing
@@ -94,7 +94,7 @@ class RatingColumn:
         """Return the column with the flagged values read as unrated."""
         return replace(self, numbers=np.where(flagged, np.nan, self.numbers))
 
-    def question_about_unreadable(self, table: Table) -> Question:
+    def question_about_unreadable(self, table: TextTable) -> Question:
         """Ask what the cells that are not ratings mean."""
         values = self.column.values.filter(self.unreadable)[: _MOST_MARKERS + 1].to_pylist()
         cause = f"{table.locate(self.column, self.unreadable)}, which is not a rating."
@@ -111,7 +111,7 @@ class RatingColumn:
 
 
 def worded_scales(
-    table: Table, options: ReadOptions, recipes: Mapping[Column, ColumnRecipe]
+    table: TextTable, options: ReadOptions, recipes: Mapping[Column, ColumnRecipe]
 ) -> dict[Column, WordedScale]:
     """Return each worded column's scale: from `levels`, or else the recipe, the file's own key or the usual scales."""
     given = WordedScale.in_order(options.given_or_remembered("levels") or ())

@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 
 from mccf.data.about import About
-from mccf.data.blockwise import filled, taken, texts_taken
-from mccf.data.columns import names_apart
+from mccf.data.blockwise import fill_in_blocks, take_in_blocks, take_texts
+from mccf.data.columns import disambiguate_names
 from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
 from mccf.data.reading import names
@@ -28,7 +28,7 @@ from mccf.data.reading.roles import Roles, find_roles
 from mccf.data.reading.scales import ScaleResolver
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.side_data import read_item_columns, read_items, read_side_columns
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.data.reading.vocabulary import PRICE_WORDS
 from mccf.data.recipe import Recipe
 from mccf.data.side_roles import SIDE_ROLES
@@ -43,11 +43,11 @@ _RESERVED = {"user", "item", "overall", "expected", "rank", "score"}  # our own 
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadResult:
     """Ratings, with the place of each in the table that they came from."""
 
     ratings: Ratings
-    table: Table
+    table: TextTable
     is_kept: np.ndarray  # for each of the table's rows
     order: np.ndarray  # of the kept rows
 
@@ -58,7 +58,7 @@ class Reading:
 
 
 @contextmanager
-def naming(source: Source) -> Iterator[None]:
+def errors_about(source: Source) -> Iterator[None]:
     """Open the message of any error in this block with the name of the file that it is about."""
     try:
         yield
@@ -70,7 +70,7 @@ def naming(source: Source) -> Iterator[None]:
 
 def read_source(source: Source, options: ReadOptions, items: Source | None = None) -> Ratings:
     """Read the ratings in a file or DataFrame, and any items file."""
-    with naming(source):
+    with errors_about(source):
         table = open_table(source, options)
         ratings = read_table(table, options, source_name(source)).ratings
     del table
@@ -81,14 +81,16 @@ def read_source(source: Source, options: ReadOptions, items: Source | None = Non
 def with_items(ratings: Ratings, items: Source, options: ReadOptions) -> Ratings:
     """Return the ratings with an items file's names and attributes, which win over those that they have."""
     item_heading = ratings.about.roles.get("item", "")
-    with naming(items):
+    with errors_about(items):
         info = read_items(items, item_heading, ratings.item_ids, options.encoding)
     if not ratings.item_info.empty:
         info = info.combine_first(ratings.item_info)
     return replace(ratings, item_info=info)
 
 
-def read_table(table: Table, options: ReadOptions, name: str, carried: Mapping[str, Snapshot] | None = None) -> Reading:
+def read_table(
+    table: TextTable, options: ReadOptions, name: str, carried: Mapping[str, Snapshot] | None = None
+) -> ReadResult:
     """Build ratings from a table, or raise every question that it poses.
 
     `carried` is side data that was read before, by role, with a row for each of the table's.
@@ -121,16 +123,16 @@ def read_table(table: Table, options: ReadOptions, name: str, carried: Mapping[s
     first_criterion = int(resolved.has_overall)
     overall = rating_columns[:first_criterion]
     criteria = rating_columns[first_criterion:]
-    criteria_names = names_apart([column.name for column in criteria], _RESERVED, "criterion")
+    criteria_names = disambiguate_names([column.name for column in criteria], _RESERVED, "criterion")
     side = _side_data(table, roles, is_kept, carried or {})
 
     # Sort them into the one order that doesn't depend on the file's.
     criteria_by_name = [criteria[position] for position in criteria_order(criteria_names)]
     order = _canonical_order(users, items, times, overall + criteria_by_name, side)
     anonymous = int((users == len(user_ids)).sum())
-    users = taken(users, order)
-    items = taken(items, order)
-    times = None if times is None else taken(times, order)
+    users = take_in_blocks(users, order)
+    items = take_in_blocks(items, order)
+    times = None if times is None else take_in_blocks(times, order)
     if anonymous:  # these rows sort last, and each gets a user of its own
         users[-anonymous:] += np.arange(anonymous, dtype=np.int32)
         user_ids = user_ids.append(_anonymous_ids(anonymous, user_ids))
@@ -155,11 +157,11 @@ def read_table(table: Table, options: ReadOptions, name: str, carried: Mapping[s
         about=_about(name, roles, recipe, set_aside, anonymous, notes),
         recipe=recipe,
     )
-    return Reading(ratings, table, is_kept, order)
+    return ReadResult(ratings, table, is_kept, order)
 
 
 def _parse_ratings_and_times(
-    table: Table, roles: Roles, has_item: np.ndarray, options: ReadOptions
+    table: TextTable, roles: Roles, has_item: np.ndarray, options: ReadOptions
 ) -> tuple[ScaleResolver, RatingTimes | None]:
     """Return the ratings and times of the rows that have an item, or else raise every question about the file."""
     _check_rating_columns(table, roles)
@@ -186,7 +188,7 @@ def _parse_ratings_and_times(
     return resolver, dates
 
 
-def _check_rating_columns(table: Table, roles: Roles) -> None:
+def _check_rating_columns(table: TextTable, roles: Roles) -> None:
     criteria = [column.name for column in roles.having("criteria")]
     if not criteria and not roles.having("overall"):
         if roles.questions:
@@ -199,7 +201,7 @@ def _check_rating_columns(table: Table, roles: Roles) -> None:
             raise MccfError(f"Two columns are called {name!r}.", "Rename or remove one.")
 
 
-def _parse_times(dated: Table, options: ReadOptions) -> tuple[RatingTimes, list[Question]]:
+def _parse_times(dated: TextTable, options: ReadOptions) -> tuple[RatingTimes, list[Question]]:
     """Parse a table's one column as times. Each question's first answer is assumed, to find those behind it."""
     questions: list[Question] = []
     while True:
@@ -222,7 +224,9 @@ def _is_rated(resolved: ScaleResolver) -> np.ndarray:
     return is_rated
 
 
-def _side_data(table: Table, roles: Roles, is_kept: np.ndarray, carried: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
+def _side_data(
+    table: TextTable, roles: Roles, is_kept: np.ndarray, carried: Mapping[str, Snapshot]
+) -> dict[str, Snapshot]:
     side = {role: snapshot.take(is_kept) for role, snapshot in carried.items()}
     for role in SIDE_ROLES:
         if roles.having(role):
@@ -282,7 +286,7 @@ def _rating_matrix(columns: list[RatingColumn], order: np.ndarray) -> np.ndarray
     def ratings_of(rows: slice) -> np.ndarray:
         return numbers.take(codes.take(order[rows], axis=0))
 
-    return filled(codes.shape, float, ratings_of)
+    return fill_in_blocks(codes.shape, float, ratings_of)
 
 
 def _constant_column(rows: int, text: str) -> Column:
@@ -297,8 +301,8 @@ def _sorted_ids(column: Column, is_kept: np.ndarray) -> tuple[np.ndarray, pd.Ind
     order = order[~column.is_empty[order]]
     rank = np.full(len(column.values), len(order), np.int32)
     rank[order] = np.arange(len(order), dtype=np.int32)
-    codes = taken(rank, column.codes)
-    ids = pd.array(texts_taken(column.values, order), dtype="str")
+    codes = take_in_blocks(rank, column.codes)
+    ids = pd.array(take_texts(column.values, order), dtype="str")
     return codes, pd.Index(ids)
 
 

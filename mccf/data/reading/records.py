@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.reading import limits
-from mccf.data.reading.table import Table, table_from_frame
+from mccf.data.reading.table import TextTable, table_from_frame
 from mccf.errors import MccfError
 
 _Path: TypeAlias = tuple[str, ...]
@@ -26,7 +26,7 @@ def is_json(start: bytes) -> bool:
     return _START.match(start) is not None
 
 
-def read_json(utf8: bytes) -> dict[str, Table]:
+def read_json(utf8: bytes) -> dict[str, TextTable]:
     """Return a JSON file's tables. An object that wraps lists of records gives one for each, by its key."""
     try:
         return _tables(utf8)
@@ -34,7 +34,7 @@ def read_json(utf8: bytes) -> dict[str, Table]:
         raise MccfError("Its JSON is nested too deeply.") from error
 
 
-def _tables(utf8: bytes) -> dict[str, Table]:
+def _tables(utf8: bytes) -> dict[str, TextTable]:
     try:
         document = None if _has_second_record(utf8) else json.loads(utf8)
     except ValueError as error:
@@ -63,7 +63,7 @@ def _json_lines(utf8: bytes) -> Iterator[tuple[int, Any]]:
                 raise MccfError(f"JSON Lines has one object on each line, and line {line} is not one.") from error
 
 
-def _table(records: Iterable[tuple[int, Any]], line_word: str) -> Table:
+def _table(records: Iterable[tuple[int, Any]], line_word: str) -> TextTable:
     cells: dict[_Path, list[Any]] = {}
     lines: list[int] = []
     for line, record in records:
@@ -81,7 +81,7 @@ def _table(records: Iterable[tuple[int, Any]], line_word: str) -> Table:
     columns = (pd.Series(cells.pop(path), dtype=object) for path in paths)
     frame = pd.DataFrame(dict(enumerate(columns)))
     frame = frame.reindex(pd.RangeIndex(len(lines))).set_axis(_leaf_names(paths), axis="columns")
-    return Table(table_from_frame(frame).columns, np.array(lines, np.int32), line_word)
+    return TextTable(table_from_frame(frame).columns, np.array(lines, np.int32), line_word)
 
 
 def _column_paths(cells: dict[_Path, list[Any]]) -> list[_Path]:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.data.columns import name_key, names_apart
+from mccf.data.columns import disambiguate_names, name_key
 from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.proposal import ignored_columns
-from mccf.data.reading.reader import ANONYMOUS, ONLY_ITEM, Reading, naming, read_table, with_items
+from mccf.data.reading.reader import ANONYMOUS, ONLY_ITEM, ReadResult, errors_about, read_table, with_items
 from mccf.data.reading.roles import not_named_in
 from mccf.data.reading.table import table_from_frame
 from mccf.data.recipe import IGNORED, KEY_ROLES, LIST_ROLES, UNDECIDED, ColumnRecipe, Recipe
@@ -23,14 +23,14 @@ from mccf.data.side_tables import Snapshot
 
 
 @dataclass(frozen=True)
-class Rows:
+class FlatRatings:
     """Ratings as one flat table, with the recipe by which each of its columns came from a file."""
 
     frame: pd.DataFrame
     recipes: dict[str, ColumnRecipe]  # by the frame's column names
 
     @classmethod
-    def of(cls, ratings: Ratings, side_roles: Collection[str] = tuple(SIDE_ROLES)) -> "Rows":
+    def of(cls, ratings: Ratings, side_roles: Collection[str] = tuple(SIDE_ROLES)) -> "FlatRatings":
         """Flatten ratings. They, not their recipe, say which columns there are, since they may have been changed."""
         # Each dict is by role and label.
         values: dict[tuple[str, str], Any] = {}
@@ -48,7 +48,7 @@ class Rows:
         labels = [ratings.time_column if role == "time" else as_text(label) for role, label in values]
         columns = {}
         recipes = {}
-        for name, (role, label) in zip(names_apart(labels, (), "column"), values, strict=True):
+        for name, (role, label) in zip(disambiguate_names(labels, (), "column"), values, strict=True):
             columns[name] = values[role, label]
             recipe = remembered.get((role, label), ColumnRecipe(label, label, role))
             recipes[name] = replace(recipe, scale=scales.get((role, label)))
@@ -85,7 +85,7 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
         return ratings
     options = _without_redundant_options(options, ratings)
     carried, dropped = _unnamed_side_data(ratings, options)
-    rows = Rows.of(ratings, SIDE_ROLES.keys() - {*carried, *dropped})
+    rows = FlatRatings.of(ratings, SIDE_ROLES.keys() - {*carried, *dropped})
 
     unread_columns = []
     for column in ratings.recipe.columns:
@@ -93,7 +93,7 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
             unread_columns.append(replace(column, role=IGNORED, reason=not_named_in(column.role)))
         elif not column.is_used or column.role in ("attributes", *carried):
             unread_columns.append(column)
-    with naming(name):
+    with errors_about(name):
         reading = read_rows(rows, ratings, replace(ratings.recipe, columns=unread_columns), options, carried)
 
     new_ratings = reading.ratings
@@ -136,18 +136,18 @@ def _without_redundant_options(options: ReadOptions, ratings: Ratings) -> ReadOp
 
 def _named_columns(options: ReadOptions) -> list[str]:
     named = [getattr(options, role) for role in KEY_ROLES if getattr(options, role)]
-    for columns in options.lists().values():
+    for columns in options.columns_by_role().values():
         named += columns
     return named
 
 
 def read_rows(
-    rows: Rows,
+    rows: FlatRatings,
     source: Ratings,
     base_recipe: Recipe,
     options: ReadOptions,
     carried: Mapping[str, Snapshot] | None = None,
-) -> Reading:
+) -> ReadResult:
     """Build ratings from rows, which take their name and notes from the source.
 
     `base_recipe` is their recipe without the rows' columns. The result's `set_aside` tells only of this reading.
@@ -162,7 +162,7 @@ def read_rows(
     closed_roles = [*KEY_ROLES, "response_id", *(base_recipe.closed_roles if has_undecided else LIST_ROLES)]
     # The files were checked for a change of scale when they were first read.
     file_options = {"missing": base_recipe.file_options.get("missing", []), "scale_change": "keep"}
-    following = options.following(Recipe(columns, closed_roles, file_options))
+    following = options.with_recipe(Recipe(columns, closed_roles, file_options))
     table = table_from_frame(pd.DataFrame(cells))
     reading = read_table(table, following, source.about.name, carried)
 
@@ -170,7 +170,7 @@ def read_rows(
     read_columns = [
         _with_original_heading(column, rows.recipes[column.heading]) for column in new_ratings.recipe.columns
     ]
-    given = options.following(base_recipe)
+    given = options.with_recipe(base_recipe)
     recipe = replace(
         base_recipe,
         columns=read_columns + base_recipe.columns,

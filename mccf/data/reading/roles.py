@@ -6,13 +6,13 @@ from typing import Any
 
 from mccf.data.ids import as_text
 from mccf.data.reading import names
-from mccf.data.reading.contents import Contents
+from mccf.data.reading.contents import ColumnProfile
 from mccf.data.reading.key_columns import could_be, describes, likely, which_column
 from mccf.data.reading.options import NO_COLUMN, ROLE, ReadOptions
 from mccf.data.reading.questions import Question
 from mccf.data.reading.rating_column import worded_scales
 from mccf.data.reading.rules import ANOTHER_DATE, Case, family_word, rule_for
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.data.recipe import IGNORED, KEY_ROLES, UNDECIDED, ColumnRecipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, listing
@@ -29,7 +29,7 @@ class Roles:
     assigned: dict[Column, str]  # a key of ROLE_NAMES for every column. Those that an option lists are in its order
     ignored: dict[Column, str]  # the reasons
     item_names: Column | None  # one of the attributes
-    contents: dict[Column, Contents]
+    contents: dict[Column, ColumnProfile]
     questions: list[Question]
     recipes: dict[Column, ColumnRecipe]  # of the columns that the options' recipe knows
 
@@ -48,7 +48,7 @@ class Roles:
         return {role: by_role[role] for role in KEY_ROLES if role in by_role}
 
 
-def column_named(table: Table, name: str, option: str) -> Column:
+def column_named(table: TextTable, name: str, option: str) -> Column:
     """Return the column that an option names: exactly, in any letter case, or by a prefix that no other name has."""
     wanted = as_text(name)
     matches = [column for column in table.columns if column.name == wanted]
@@ -63,7 +63,7 @@ def column_named(table: Table, name: str, option: str) -> Column:
     return matches[0]
 
 
-def find_roles(table: Table, options: ReadOptions) -> Roles:
+def find_roles(table: TextTable, options: ReadOptions) -> Roles:
     """Give each column its role: from the options, or else the recipe, or else its name and cells.
 
     It raises only for options that don't fit the table. Doubts are in the result's `questions`.
@@ -74,7 +74,7 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
 class _RoleFinder:
     """Assigns roles in steps, each of which only takes columns that the earlier ones left."""
 
-    def __init__(self, table: Table, options: ReadOptions) -> None:
+    def __init__(self, table: TextTable, options: ReadOptions) -> None:
         self.table = table
         self.options = options
         self.closed_roles = options.closed_roles
@@ -83,7 +83,7 @@ class _RoleFinder:
         self.contents = {}
         for column in table.columns:
             missing = options.missing_in(self.recipes.get(column))
-            self.contents[column] = Contents(column, missing, worded.get(column))
+            self.contents[column] = ColumnProfile(column, missing, worded.get(column))
         self.named = _named_columns(table, options)
         self.assigned: dict[Column, str] = {}
         self.ignored: dict[Column, str] = {}
@@ -118,7 +118,7 @@ class _RoleFinder:
             self.keys[role] = column
 
     @property
-    def _overall(self) -> Contents | None:
+    def _overall(self) -> ColumnProfile | None:
         return self.contents[self.keys["overall"]] if "overall" in self.keys else None
 
     def _follow_options(self) -> None:
@@ -165,7 +165,7 @@ class _RoleFinder:
                 self.questions.append(which_column(role, candidates, are_named=True))
         return unfilled_roles
 
-    def _find_item_names(self, remaining: list[Contents]) -> Column | None:
+    def _find_item_names(self, remaining: list[ColumnProfile]) -> Column | None:
         for column, recipe in self.recipes.items():
             if column not in self.named and _holds_item_names(recipe):
                 return column
@@ -175,7 +175,7 @@ class _RoleFinder:
                     return contents.column
         return None
 
-    def _apply_rules(self, remaining: list[Contents], item_names: Column | None) -> None:
+    def _apply_rules(self, remaining: list[ColumnProfile], item_names: Column | None) -> None:
         settled = {*self.named, *self.keys.values()}
         others = [contents for column, contents in self.contents.items() if column not in settled]
         family = family_word(self._overall, others)
@@ -189,14 +189,14 @@ class _RoleFinder:
             else:
                 self._assign(contents.column, rule.role, rule.reason)
 
-    def _use_only_date(self, remaining: list[Contents]) -> None:
+    def _use_only_date(self, remaining: list[ColumnProfile]) -> None:
         """Make the only column of dates the time, whatever its name."""
         dates = [contents.column for contents in remaining if self.ignored.get(contents.column) == ANOTHER_DATE]
         if len(dates) == 1:
             del self.ignored[dates[0]]
             self._assign(dates[0], "time")
 
-    def _ask_for_key_column(self, role: str, remaining: list[Contents]) -> None:
+    def _ask_for_key_column(self, role: str, remaining: list[ColumnProfile]) -> None:
         """Ask about a role that no name suits, if some column's cells do."""
         candidates = []
         other_ratings = []
@@ -224,7 +224,7 @@ def not_named_in(role: str) -> str:
     return "not named in " + option_name(role)
 
 
-def _recipes_of(table: Table, options: ReadOptions) -> dict[Column, ColumnRecipe]:
+def _recipes_of(table: TextTable, options: ReadOptions) -> dict[Column, ColumnRecipe]:
     if options.recipe is None:
         return {}
     by_heading = {column.name: column for column in table.columns}
@@ -232,7 +232,7 @@ def _recipes_of(table: Table, options: ReadOptions) -> dict[Column, ColumnRecipe
     return {by_heading[heading]: recipe for heading, recipe in matches.items()}
 
 
-def _named_columns(table: Table, options: ReadOptions) -> dict[Column, str]:
+def _named_columns(table: TextTable, options: ReadOptions) -> dict[Column, str]:
     """Return the role of each column that an option names."""
     names_by_role: dict[str, Any] = {}
     for role in KEY_ROLES:
@@ -240,7 +240,7 @@ def _named_columns(table: Table, options: ReadOptions) -> dict[Column, str]:
         means_no_column = name == NO_COLUMN and NO_COLUMN not in table.headings
         if name is not None and not means_no_column:
             names_by_role[role] = [name]
-    names_by_role |= options.lists()
+    names_by_role |= options.columns_by_role()
 
     assigned: dict[Column, str] = {}
     for role, listed in names_by_role.items():
@@ -256,7 +256,7 @@ def _holds_item_names(recipe: ColumnRecipe) -> bool:
     return recipe.role == "attributes" and recipe.label == "name"
 
 
-def _names_items(contents: Contents, item: Column) -> bool:
+def _names_items(contents: ColumnProfile, item: Column) -> bool:
     """Tell whether a column holds the names of the items whose ids are in `item`."""
     is_named_for_items = names.claim("item", contents.name) > 0
     items_repeat = len(item.values) < len(item.codes)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mccf.data.reading import names, vocabulary
-from mccf.data.reading.contents import Contents, is_constant_within, is_fixed_by
+from mccf.data.reading.contents import ColumnProfile, is_constant_within, is_fixed_by
 from mccf.data.reading.table import Column
 from mccf.messages import Message, Text
 
@@ -26,8 +26,8 @@ _LEAST_CORRELATION = 0.3
 class Case:
     """One column beside the file's key columns, with the tests that the rules make of it."""
 
-    contents: Contents
-    overall: Contents | None
+    contents: ColumnProfile
+    overall: ColumnProfile | None
     user: Column | None
     item: Column | None
     family: str  # the word that marks the file's ratings, as "scores" does in review_scores_value
@@ -263,7 +263,7 @@ def rule_for(case: Case) -> Rule:
     return next(rule for rule in RULES if rule.fits(case))
 
 
-def family_word(overall: Contents | None, others: list[Contents]) -> str:
+def family_word(overall: ColumnProfile | None, others: list[ColumnProfile]) -> str:
     """Return a word such as "rating" that the overall rating's name shares with several columns of numbers."""
     for word in sorted(overall.words & (vocabulary.RATING_WORDS | {"review"})) if overall else []:
         if sum(word in other.words and other.is_numeric for other in others) >= 3:

@@ -14,7 +14,7 @@ from mccf.data.reading.options import OVERALL_SCALE, ReadOptions
 from mccf.data.reading.questions import Answer, Question
 from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import column_named
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.data.recipe import ColumnRecipe
 from mccf.data.scale import LARGEST_RATING, Scale, usual_scale
 from mccf.errors import MccfError, listing
@@ -42,7 +42,7 @@ class ScaleResolver:
 
     def __init__(
         self,
-        table: Table,
+        table: TextTable,
         columns: list[RatingColumn],
         has_overall: bool,
         options: ReadOptions,

@@ -16,7 +16,7 @@ from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.long_format import pivot_if_long
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, ask
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.errors import MccfError, listing
 from mccf.messages import Message, Text
 
@@ -28,20 +28,20 @@ _KEY_WORDS |= {"readme", "instructions", "metadata"}
 _SCALE_WORDS = {"rating", "ratings", "score", "scores", "scale", "stars", "points", "likert"}
 
 
-def open_table(source: Source, options: ReadOptions | None = None) -> Table:
+def open_table(source: Source, options: ReadOptions | None = None) -> TextTable:
     """Open a file, and return the table that holds its ratings."""
     options = options or ReadOptions()
     return choose_sheet(open_sheets(source, options), options)
 
 
-def open_sheets(source: Source, options: ReadOptions) -> dict[str, Table]:
+def open_sheets(source: Source, options: ReadOptions) -> dict[str, TextTable]:
     """Open a file, and return all its tables by name. Only the options tagged PARSING bear on this step."""
     header = options.given_or_remembered("header")
     usual_encoding = options.given_or_remembered("encoding")
     return open_tables(source, options.encoding, header, options.sheet, usual_encoding)
 
 
-def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:
+def choose_sheet(tables: dict[str, TextTable], options: ReadOptions) -> TextTable:
     """Return the table of ratings, without a footer, pivoted if it is long, and with the levels of any key sheet."""
     chosen = _find_sheet(tables, options) if options.sheet is None else _named_sheet(tables, str(options.sheet))
     table = without_footer(tables[chosen])
@@ -53,7 +53,7 @@ def choose_sheet(tables: dict[str, Table], options: ReadOptions) -> Table:
     return replace(table, levels=levels)
 
 
-def _with_remembered_overall(options: ReadOptions, table: Table) -> ReadOptions:
+def _with_remembered_overall(options: ReadOptions, table: TextTable) -> ReadOptions:
     """Name the recipe's overall column in the options, since that stops a long table from being pivoted."""
     if options.overall is not None or options.recipe is None:
         return options
@@ -63,7 +63,7 @@ def _with_remembered_overall(options: ReadOptions, table: Table) -> ReadOptions:
     return options
 
 
-def _named_sheet(tables: dict[str, Table], name: str) -> str:
+def _named_sheet(tables: dict[str, TextTable], name: str) -> str:
     for sheet in tables:
         if sheet.casefold() == name.casefold():
             return sheet
@@ -71,7 +71,7 @@ def _named_sheet(tables: dict[str, Table], name: str) -> str:
     raise MccfError(Text("{sheet} names {name!r}.", name=name), sheets)
 
 
-def _find_sheet(tables: dict[str, Table], options: ReadOptions) -> str:
+def _find_sheet(tables: dict[str, TextTable], options: ReadOptions) -> str:
     """Return the name of the one sheet that could hold the ratings, or else ask which it is."""
     if len(tables) == 1:
         return next(iter(tables))
@@ -88,13 +88,13 @@ def _find_sheet(tables: dict[str, Table], options: ReadOptions) -> str:
     return sheets[0]
 
 
-def _has_overall(table: Table, options: ReadOptions) -> bool:
+def _has_overall(table: TextTable, options: ReadOptions) -> bool:
     if options.overall is None:
         return bool(len(table) and candidates(table.columns, "overall"))
     return str(options.overall).casefold() in map(str.casefold, table.headings)
 
 
-def _is_key_sheet(sheet: str, tables: dict[str, Table]) -> bool:
+def _is_key_sheet(sheet: str, tables: dict[str, TextTable]) -> bool:
     table = tables[sheet]
     if not _is_small(table):
         return False
@@ -105,15 +105,15 @@ def _is_key_sheet(sheet: str, tables: dict[str, Table]) -> bool:
     return any(_key_levels(sheet, table, other) or _lists_columns(table, other) for other in others)
 
 
-def _is_small(table: Table) -> bool:
+def _is_small(table: TextTable) -> bool:
     return len(table) <= _MOST_KEY_ROWS and len(table.columns) <= _MOST_KEY_COLUMNS
 
 
-def _has_heading_for(table: Table, role: str) -> bool:
+def _has_heading_for(table: TextTable, role: str) -> bool:
     return any(names.claim(role, heading) for heading in table.headings)
 
 
-def _lists_columns(table: Table, other: Table) -> bool:
+def _lists_columns(table: TextTable, other: TextTable) -> bool:
     """Tell whether a table has a row for most of the other's columns. Answers in long format have many for each."""
     headings = {heading.casefold() for heading in other.headings if heading}
     if len(table) > 2 * len(headings):
@@ -125,7 +125,7 @@ def _lists_columns(table: Table, other: Table) -> bool:
     return False
 
 
-def _key_levels(sheet: str, key: Table, responses: Table) -> dict[str, list[str]]:
+def _key_levels(sheet: str, key: TextTable, responses: TextTable) -> dict[str, list[str]]:
     """Return a key's words, from its lowest number up, for each column of the responses that uses them."""
     if not _is_small(key):
         return {}

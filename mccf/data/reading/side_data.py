@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.data.reading import names
-from mccf.data.reading.contents import Contents, commonest_rows
+from mccf.data.reading.contents import ColumnProfile, commonest_rows
 from mccf.data.reading.files import Source, open_tables
 from mccf.data.reading.key_columns import candidates
 from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import Roles
-from mccf.data.reading.table import Column, Table
+from mccf.data.reading.table import Column, TextTable
 from mccf.data.reading.vocabulary import YES_AND_NO
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import Snapshot, TextSnapshot
@@ -25,10 +25,10 @@ from mccf.messages import Text
 _UNSAFE_AS_NUMBER = r"^[1-9]\d{0,2},\d{3}$|^0\d|^-?\d{16,}$"
 
 
-def read_side_columns(table: Table, roles: Roles, role: str, is_kept: np.ndarray) -> Snapshot:
+def read_side_columns(table: TextTable, roles: Roles, role: str, is_kept: np.ndarray) -> Snapshot:
     """Read the kept rows of the columns that have this side role."""
     whole_columns = roles.having(role)
-    kept = Table(whole_columns, table.lines, table.line_word).take(is_kept)
+    kept = TextTable(whole_columns, table.lines, table.line_word).take(is_kept)
     dtype = SIDE_ROLES[role].dtype
     if dtype == "str":
         return TextSnapshot({column.name: (column.values, column.codes) for column in kept.columns}, len(kept))
@@ -47,7 +47,7 @@ def _as_categories(column: Column) -> pd.Series:
     return pd.Series(pd.Categorical(values).take(column.codes))
 
 
-def _as_numbers(table: Table, column: Column, contents: Contents) -> pd.Series:
+def _as_numbers(table: TextTable, column: Column, contents: ColumnProfile) -> pd.Series:
     """Read an outcome, in which yes is 1 and no is 0."""
     parsed = RatingColumn.parse(column, contents.missing, contents.worded)
     numbers = parsed.numbers.copy()
@@ -67,7 +67,7 @@ def attribute_labels(roles: Roles) -> dict[Column, str]:
     """Return each attribute column's name in `item_info`, with the items' names first."""
     item_names = {roles.item_names: "name"} if roles.item_names else {}
     others = [column for column in roles.having("attributes") if column not in item_names]
-    labels = names_apart([column.name for column in others], item_names.values(), "attribute")
+    labels = disambiguate_names([column.name for column in others], item_names.values(), "attribute")
     return item_names | dict(zip(others, labels, strict=True))
 
 
@@ -102,7 +102,7 @@ def read_items(source: Source, item_heading: str, item_ids: pd.Index, encoding: 
     return info[~is_ambiguous]
 
 
-def _find_item_ids(table: Table, item_heading: str, item_ids: pd.Index) -> Column:
+def _find_item_ids(table: TextTable, item_heading: str, item_ids: pd.Index) -> Column:
     """Return the column that holds the most of the rated items' ids, among those that are named like one."""
     usual_names = (names.words(item_heading), ["id"])
     columns = [column for column in table.columns if names.words(column.name) in usual_names]
@@ -115,12 +115,12 @@ def _find_item_ids(table: Table, item_heading: str, item_ids: pd.Index) -> Colum
     return max(columns, key=lambda column: column.texts().isin(item_ids).sum())
 
 
-def _names_and_attributes(table: Table, id_column: Column) -> pd.DataFrame:
+def _names_and_attributes(table: TextTable, id_column: Column) -> pd.DataFrame:
     others = [column for column in table.columns if column is not id_column and column.name]
     name_column = next(filter(_holds_names, others), None)
     attributes = [column for column in others if column is not name_column]
     reserved = ["name"] if name_column else []
-    labels = names_apart([column.name for column in attributes], reserved, "attribute")
+    labels = disambiguate_names([column.name for column in attributes], reserved, "attribute")
     values = {label: _attribute_values(column) for label, column in zip(labels, attributes, strict=True)}
     info = pd.DataFrame(values, index=range(len(table)))
     if name_column is not None:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mccf.data.blockwise import code_counts
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.data.ids import as_text
 from mccf.data.reading.distinct import distinct
 from mccf.data.reading.limits import check_shape
@@ -147,7 +147,7 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextTable:
     """A file's cells as columns of text, with the line that each row came from."""
 
     columns: list[Column]
@@ -165,13 +165,13 @@ class Table:
         """The columns' names."""
         return [column.name for column in self.columns]
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> "TextTable":
         """Return the table with only these rows, which are given as positions or as a mask."""
         if rows.dtype == bool and rows.all():
             return self
         return replace(self, columns=[column.take(rows) for column in self.columns], lines=self.lines[rows])
 
-    def without_filler(self) -> "Table":
+    def without_filler(self) -> "TextTable":
         """Drop empty rows, repeats of the header (from pasting files together) and empty unnamed columns."""
         is_empty = np.ones(len(self), bool)
         is_header = np.ones(len(self), bool)
@@ -196,7 +196,7 @@ class Table:
         """Return the first rows as a frame of text."""
         head = self.take(np.arange(min(rows, len(self))))
         headings = [column.name or UNNAMED for column in head.columns]
-        names = names_apart(headings, (), "repeat")
+        names = disambiguate_names(headings, (), "repeat")
         return pd.DataFrame({name: column.texts() for name, column in zip(names, head.columns, strict=True)})
 
 
@@ -227,7 +227,7 @@ def usual_width(rows: Iterable[Sequence[str]]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def table_from_rows(names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], line_word: str) -> Table:
+def table_from_rows(names: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], line_word: str) -> TextTable:
     """Build a table from (line, cells) pairs. Short rows end in blanks."""
     width = len(names)
     remaining = iter(rows)
@@ -250,16 +250,16 @@ def table_from_rows(names: Sequence[str], rows: Iterable[tuple[int, Sequence[str
     for name, column_chunks in zip(names, chunks, strict=True):
         column_texts = pa.chunked_array(column_chunks, pa.large_string())
         columns.append(Column.from_texts(as_text(name), column_texts))
-    return Table(columns, np.concatenate(lines), line_word)
+    return TextTable(columns, np.concatenate(lines), line_word)
 
 
-def table_from_frame(frame: pd.DataFrame) -> Table:
+def table_from_frame(frame: pd.DataFrame) -> TextTable:
     """Convert a DataFrame's cells to text. A named index becomes columns."""
     check_shape(*frame.shape)
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     columns = [_column_from_series(as_text(name), series) for name, series in frame.items()]
-    return Table(columns, np.arange(1, len(frame) + 1), "row")
+    return TextTable(columns, np.arange(1, len(frame) + 1), "row")
 
 
 def _column_from_series(name: str, series: pd.Series) -> Column:

@@ -13,7 +13,7 @@ from mccf.data.reading import limits
 from mccf.data.reading.decoding import FORMATS
 from mccf.data.reading.headers import HEADER_SEARCH_ROWS, find_header
 from mccf.data.reading.questions import ask
-from mccf.data.reading.table import Table, table_from_rows
+from mccf.data.reading.table import TextTable, table_from_rows
 from mccf.errors import MccfError
 from mccf.messages import Message
 
@@ -29,7 +29,7 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return bool(_PARTS.intersection(archive.namelist()))
 
 
-def read_workbook(content: bytes, has_header: bool | None) -> dict[str, Table]:
+def read_workbook(content: bytes, has_header: bool | None) -> dict[str, TextTable]:
     """Return a table for each sheet that has data, by its name."""
     from python_calamine import CalamineError, CalamineWorkbook
 

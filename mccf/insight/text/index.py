@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from mccf.context import Artifact
-from mccf.insight.text.languages import WordRules, detect_languages, speech
+from mccf.insight.text.languages import WordRules, detect_languages, word_rules
 from mccf.insight.text.texts import Texts
 from mccf.insight.text.tokens import Tokenizer, Tokens
 
@@ -38,7 +38,7 @@ class WordIndex:
     @cached_property
     def rules(self) -> WordRules:
         """The stop words and word endings of the text's languages."""
-        return speech(self.languages)
+        return word_rules(self.languages)
 
     @cached_property
     def review_lengths(self) -> np.ndarray:

@@ -168,7 +168,7 @@ def detect_languages(shares: Mapping[str, float]) -> list[str]:
     return list(dict.fromkeys(names)) or ["English"]
 
 
-def speech(names: list[str]) -> WordRules:
+def word_rules(names: list[str]) -> WordRules:
     """Combine the stop words and word endings of these languages."""
     stop_words = set()
     plurals = []

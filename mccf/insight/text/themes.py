@@ -101,7 +101,7 @@ class ThemeAnalysis:
         return len(self._peer_rows)
 
     @property
-    def lack(self) -> str:
+    def why_no_themes(self) -> str:
         """The reason why there are no themes, or "" if there are some. One that names an option is a `Message`."""
         data_name = self._ratings.about.name
         n_texts = int(np.count_nonzero(self._has_text))
@@ -128,7 +128,7 @@ class ThemeAnalysis:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The themes' figures and quotes, the most harmful first."""
-        all_mentions = [] if self.lack else self._mentions
+        all_mentions = [] if self.why_no_themes else self._mentions
         themes = [mentions.theme for mentions in all_mentions]
         masks = [mentions.mask[self._rows] for mentions in all_mentions]
         is_mentioned = np.array(masks, bool).reshape(len(masks), self.reviews)
@@ -167,7 +167,7 @@ class ThemeAnalysis:
     @cached_property
     def history(self) -> pd.DataFrame:
         """The share of reviews that mention each theme, with a row per theme and period."""
-        if self._ratings.times is None or self.lack:
+        if self._ratings.times is None or self.why_no_themes:
             return pd.DataFrame(columns=_HISTORY_COLUMNS)
         rows = self._scope.rows(self._scope.is_chosen, None, self._has_text)
         rows = rows[~np.isnat(self._ratings.times[rows])]
@@ -258,8 +258,8 @@ class ThemeAnalysis:
     @cached_property
     def summary(self) -> list[str]:
         """The sentences on the most harmful theme, or else the reason why there are no themes."""
-        if self.lack:
-            return [self.lack]
+        if self.why_no_themes:
+            return [self.why_no_themes]
         table = self.table
         target = self._measures.target
         if target is None:
@@ -330,8 +330,8 @@ class ThemeAnalysis:
 
     def _find_theme(self, theme: str) -> _Mentions:
         """Look a theme up by its name or its first word."""
-        if self.lack:
-            raise MccfError(self.lack)
+        if self.why_no_themes:
+            raise MccfError(self.why_no_themes)
         by_name = {mentions.name: mentions for mentions in self._mentions}
         by_short_name = {mentions.short_name: mentions for mentions in self._mentions}
         lookup = by_short_name | by_name

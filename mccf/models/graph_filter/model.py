@@ -8,7 +8,7 @@ import numpy as np
 from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.scoring import scores_of_pairs
 from mccf.settings import Settings, setting
 

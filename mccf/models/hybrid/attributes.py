@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
-from mccf.models.item_facts import is_numeric, quantiles, value_codes, word_matrix
+from mccf.models.item_features import is_numeric, quantiles, value_codes, word_matrix
 
 _MAX_COLUMNS_OF_A_KIND = 3
 _MAX_GROUPS = 2_000

@@ -10,7 +10,7 @@ from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
 from mccf.models.base import BuiltIn, Model, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.graph_filter.model import graph_memory
 from mccf.models.hybrid.attributes import Attributes, choose_columns
 from mccf.models.hybrid.ranker import fit_ranker, logits, softmax

@@ -29,7 +29,7 @@ from mccf.models.ordinal.effects import (
     impute_blanks,
 )
 from mccf.models.ridge import ridge_by_group
-from mccf.models.trainset import STRANGER, with_stranger
+from mccf.models.trainset import COLD, with_cold_row
 from mccf.storage.files import Arrays
 
 # The parts of the design that the setting `without` can leave out.
@@ -122,7 +122,7 @@ def fit_items(observed: Observations, n_items: int, shared: Arrays, seed: int, t
     arrays |= tastes or fit_taste_vectors(users, items, n_items, residuals, seed)
     arrays["habit_styles"] = arrays["styles"]
     arrays["drift"], arrays["fashion"] = _time_effects(observed, n_items, residuals)
-    arrays = {name: with_stranger(array) for name, array in arrays.items()}
+    arrays = {name: with_cold_row(array) for name, array in arrays.items()}
     arrays["crowd"] = apply_floors("item", arrays["crowd"], shared)
     return arrays
 
@@ -192,7 +192,7 @@ def cold_item_features(
     profiles: UserProfiles, users: np.ndarray, periods: np.ndarray, item_arrays: Arrays, prior_means: np.ndarray
 ) -> np.ndarray:
     """Return `pair_features` for items without ratings, whose attributes predict these effects and shapes."""
-    unknown_items = np.full(len(users), STRANGER)
+    unknown_items = np.full(len(users), COLD)
     features = pair_features(profiles, users, unknown_items, periods, item_arrays)
     start = profiles.features.shape[1]
     features[:, start : start + prior_means.shape[1]] = prior_means

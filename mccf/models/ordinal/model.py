@@ -9,8 +9,8 @@ from mccf.context import Context, Progress
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.ratings import Ratings
 from mccf.models.base import BuiltIn, State, is_built_in
-from mccf.models.estimates import Estimates, Pairs
-from mccf.models.exact import exact_mean, varies
+from mccf.models.equal_ratings import exact_mean, varies
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.ordinal.features import (
     PARTS,
     TASTES,
@@ -31,7 +31,7 @@ from mccf.models.ordinal.features import (
 )
 from mccf.models.ordinal.head import HIDDEN_UNITS, Levels, Penalties, fit_head, forward
 from mccf.models.ordinal.priors import AttributePriors
-from mccf.models.trainset import STRANGER, with_stranger
+from mccf.models.trainset import COLD, with_cold_row
 from mccf.nets.layers import Layer
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
@@ -119,7 +119,7 @@ class Ordinal(BuiltIn):
         # lower. A cold item has none only because it is new, so it gets the mean activity that the head has seen.
         _, first_uses = np.unique(rows, return_index=True)  # some rows come again, as if their item were cold
         seen_activity = activity_columns("item", features[first_uses], shared)
-        item_arrays["crowd"][STRANGER] = seen_activity.mean(axis=0, dtype=float)
+        item_arrays["crowd"][COLD] = seen_activity.mean(axis=0, dtype=float)
 
         state = self.arrays | {"shared": shared, "head": head} | _item_state(item_arrays, ratings, priors)
         for index, column_levels in enumerate(levels):
@@ -205,7 +205,7 @@ class Ordinal(BuiltIn):
         # Activity grows as ratings come in, but the head can read only the range that it has seen.
         old_activity = old_items["crowd"]
         item_arrays["crowd"] = item_arrays["crowd"].clip(old_activity.min(axis=0), old_activity.max(axis=0))
-        item_arrays["crowd"][STRANGER] = old_activity[STRANGER]
+        item_arrays["crowd"][COLD] = old_activity[COLD]
 
         priors = None
         if self._uses_attributes:
@@ -259,7 +259,7 @@ class Ordinal(BuiltIn):
         features = pair_features(profiles, users, pairs.items, periods, item_arrays)
 
         priors = self.arrays.get("priors")
-        cold = np.flatnonzero(pairs.items == STRANGER)
+        cold = np.flatnonzero(pairs.items == COLD)
         if priors and len(cold) and pairs.item_ids is not None:
             described_ids = unpack_ids("ids", priors)
             prior_means = priors["expected"][described_ids.get_indexer(pairs.item_ids[cold])]
@@ -340,7 +340,7 @@ def _item_state(item_arrays: Arrays, ratings: Ratings, priors: AttributePriors |
         return {"items": item_arrays}
     counts = np.bincount(ratings.items)
     prior_means = priors.predict(item_arrays, counts, is_training=np.ones(len(counts), bool))
-    cold_means = with_stranger(prior_means[len(counts) :])
+    cold_means = with_cold_row(prior_means[len(counts) :])
     return {
         "items": priors.blend(item_arrays, counts, prior_means),
         "priors": {"penalty": priors.penalty, "expected": cold_means} | pack_ids("ids", priors.cold_items),

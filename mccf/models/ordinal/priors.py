@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
-from mccf.models.item_facts import is_numeric, quantiles, value_matrix, word_matrix
+from mccf.models.item_features import is_numeric, quantiles, value_matrix, word_matrix
 from mccf.models.ordinal.features import ITEM_PRIOR
-from mccf.models.trainset import with_stranger
+from mccf.models.trainset import with_cold_row
 from mccf.storage.files import Arrays
 
 _MAX_TERMS = 1_000
@@ -79,7 +79,7 @@ class AttributePriors:
         blended = dict(item_arrays)
         for name, reliability in self._reliabilities(counts).items():
             from_prior = (1 - reliability)[:, None] * priors[name]
-            blended[name] = item_arrays[name] + with_stranger(from_prior)
+            blended[name] = item_arrays[name] + with_cold_row(from_prior)
         return blended
 
     def _reliabilities(self, counts: np.ndarray) -> Arrays:

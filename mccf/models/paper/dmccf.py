@@ -9,7 +9,7 @@ from mccf.data.order import criteria_order
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
 from mccf.models.base import State
-from mccf.models.estimates import Estimates
+from mccf.models.estimator import Estimates
 from mccf.models.paper.network import Network, constant_columns
 from mccf.nets.layers import Layer, forward
 from mccf.nets.schedule import Schedule

@@ -13,8 +13,8 @@ from mccf.context import Artifact, Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale, from_stars
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
-from mccf.models.exact import varies
+from mccf.models.equal_ratings import varies
+from mccf.models.estimator import Estimates, Pairs
 from mccf.nets.layers import Layer, forward
 from mccf.storage.files import Arrays
 

@@ -8,7 +8,7 @@ from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
 from mccf.models.base import State
-from mccf.models.estimates import Estimates
+from mccf.models.estimator import Estimates
 from mccf.models.paper.network import Network, constant_columns
 from mccf.nets.schedule import Schedule
 from mccf.settings import setting

@@ -7,8 +7,8 @@ import numpy as np
 
 from mccf.data.ratings import Ratings
 from mccf.data.scale import FIVE_STARS
-from mccf.models.estimates import Estimates
-from mccf.models.exact import exact_mean, varies
+from mccf.models.equal_ratings import exact_mean, varies
+from mccf.models.estimator import Estimates
 from mccf.storage.files import Arrays
 
 

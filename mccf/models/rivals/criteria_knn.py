@@ -11,9 +11,9 @@ from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.messages import Message
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.rivals.centring import as_overall, centred, centring_of, refit_biases
-from mccf.models.trainset import STRANGER, with_stranger
+from mccf.models.trainset import COLD, with_cold_row
 from mccf.settings import Settings, setting
 
 DISTANCES = ("manhattan", "euclidean", "chebyshev")
@@ -131,7 +131,7 @@ class CriteriaKnn(BuiltIn):
         for _ in range(_BIAS_SWEEPS):
             refit_biases(item_biases, items, residuals, is_rated, self.settings.item_penalty)
             refit_biases(user_biases, users, residuals, is_rated, self.settings.user_penalty)
-        self.arrays = {"centring": centring, "item_biases": with_stranger(item_biases)}
+        self.arrays = {"centring": centring, "item_biases": with_cold_row(item_biases)}
         return self.arrays | {"raters": self._describe_users(ratings)}
 
     def _learn_users(self, ratings: Ratings) -> State:
@@ -146,7 +146,7 @@ class CriteriaKnn(BuiltIn):
         profiles = table - biases[users] if self.settings.centred else table
         starts = np.searchsorted(users, np.arange(ratings.n_users + 1))
         rows = _Rows(starts, items, profiles, residuals[:, 0].copy())
-        return {"biases": with_stranger(biases[:, 0]), "rows": rows.stored()}
+        return {"biases": with_cold_row(biases[:, 0]), "rows": rows.stored()}
 
     def _rebuild(self) -> None:
         # Neighbours are always the training users. The users who are asked about may be newcomers instead.
@@ -158,7 +158,7 @@ class CriteriaKnn(BuiltIn):
         self._by_item = self._by_user.by_item(self.trainset.n_items)
 
     def estimate(self, pairs: Pairs) -> Estimates:
-        known = np.flatnonzero((pairs.users != STRANGER) & (pairs.items != STRANGER))
+        known = np.flatnonzero((pairs.users != COLD) & (pairs.items != COLD))
         known = known[np.argsort(pairs.users[known], kind="stable")]
         users = pairs.users[known].astype(np.int64)
         items = pairs.items[known].astype(np.int64)
@@ -168,7 +168,7 @@ class CriteriaKnn(BuiltIn):
         return Estimates(as_overall(values, self.arrays["centring"]))
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        is_known = users != STRANGER
+        is_known = users != COLD
         known_users = users[is_known].astype(np.int64)
         offsets = _catalogue_offsets(known_users, self._queries, self._by_item, self._by_user, self._options())
         values = self._user_biases[users, None] + self.arrays["item_biases"][:-1, 0]

@@ -10,7 +10,7 @@ from mccf.data.ratings import Ratings
 from mccf.data.scale import FIVE_STARS, to_stars
 from mccf.messages import Message
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.scoring import scores_of_pairs
 from mccf.settings import Settings, setting
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.rivals.centring import as_estimates, as_overall, centred, centring_of, slice_shares
 from mccf.nets.schedule import EarlyStopping
 from mccf.settings import Settings, setting

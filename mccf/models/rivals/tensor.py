@@ -8,9 +8,9 @@ from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.messages import Message
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.rivals.centring import as_estimates, as_overall, centred, centring_of, refit_biases, slice_shares
-from mccf.models.trainset import with_stranger
+from mccf.models.trainset import with_cold_row
 from mccf.settings import Settings, setting
 
 _SECONDS_PER_STEP = 5e-9  # one factor's sweep over one cell
@@ -84,10 +84,10 @@ class Tensor(BuiltIn):
                 cells.refit_factor(p, q, w, settings.penalty)
         return {
             "centring": centring,
-            "user_biases": with_stranger(user_biases),
-            "item_biases": with_stranger(item_biases),
-            "user_factors": with_stranger(user_factors.T),
-            "item_factors": with_stranger(item_factors.T),
+            "user_biases": with_cold_row(user_biases),
+            "item_biases": with_cold_row(item_biases),
+            "user_factors": with_cold_row(user_factors.T),
+            "item_factors": with_cold_row(item_factors.T),
             "slice_factors": slice_factors.T,
         }
 

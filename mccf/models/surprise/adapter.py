@@ -10,9 +10,9 @@ from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.models.base import Model, State
-from mccf.models.estimates import Estimates, Pairs
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.surprise.bridge import to_surprise
-from mccf.models.trainset import STRANGER
+from mccf.models.trainset import COLD
 
 
 class SurpriseAlgorithm(Model):
@@ -53,4 +53,4 @@ def _raw_ids(codes: np.ndarray, given_ids: pd.Index | None, known_ids: pd.Index)
     """Return the ids behind these codes. A cold one whose id was not given becomes "", which Surprise doesn't know."""
     if given_ids is not None:
         return given_ids.tolist()
-    return known_ids.take(codes).where(codes != STRANGER, "").tolist()
+    return known_ids.take(codes).where(codes != COLD, "").tolist()

@@ -9,12 +9,12 @@ from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.messages import Message
 from mccf.models.base import BuiltIn, State
-from mccf.models.estimates import Estimates, Pairs
-from mccf.models.exact import varies
+from mccf.models.equal_ratings import varies
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.surprise.bridge import SurpriseModel, count_history_pairs, long_history_cause
 from mccf.models.surprise.factors import Baseline, Svd, SvdPlusPlus
 from mccf.models.surprise.neighbours import Knn, SlopeOne
-from mccf.models.trainset import STRANGER, codes_within
+from mccf.models.trainset import COLD, codes_within
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -104,8 +104,8 @@ class CriteriaSvd(BuiltIn):
             criterion = self.arrays.get(str(column))
             if criterion is None:  # nobody rated it
                 continue
-            users = np.where(pairs.users == STRANGER, STRANGER, criterion["users"][pairs.users])
-            items = np.where(pairs.items == STRANGER, STRANGER, criterion["items"][pairs.items])
+            users = np.where(pairs.users == COLD, COLD, criterion["users"][pairs.users])
+            items = np.where(pairs.items == COLD, COLD, criterion["items"][pairs.items])
             criteria[:, column] = criterion["model"].estimate(Pairs(users, items)).expected
 
         if "weights" in self.arrays:

@@ -9,11 +9,11 @@ from mccf.context import Context
 from mccf.data.ratings import Ratings
 from mccf.data.scale import Scale
 from mccf.models.base import State
-from mccf.models.estimates import Estimates, Pairs
-from mccf.models.exact import exact_mean, varies
+from mccf.models.equal_ratings import exact_mean, varies
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.ridge import ridge_by_group
 from mccf.models.surprise.bridge import SurpriseModel, rescale, to_surprise, working_scale
-from mccf.models.trainset import with_stranger
+from mccf.models.trainset import with_cold_row
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -105,10 +105,10 @@ class BiasedFactors(SurpriseModel):
         stretch = ratings.scale.span / scale.span
         user_vectors, item_vectors = self.vectors(fitted, ratings)
         return {
-            "user_bias": with_stranger(stretch * np.asarray(fitted.bu)),
-            "item_bias": with_stranger(stretch * np.asarray(fitted.bi)),
-            "user_vectors": with_stranger(user_vectors),
-            "item_vectors": with_stranger(stretch * item_vectors),
+            "user_bias": with_cold_row(stretch * np.asarray(fitted.bu)),
+            "item_bias": with_cold_row(stretch * np.asarray(fitted.bi)),
+            "user_vectors": with_cold_row(user_vectors),
+            "item_vectors": with_cold_row(stretch * item_vectors),
             **self.extra_arrays(fitted),
         }
 
@@ -120,7 +120,7 @@ class BiasedFactors(SurpriseModel):
         item_vectors = self.arrays["item_vectors"] / stretch
         features = np.column_stack([np.ones(len(item_vectors)), item_vectors])
         penalty = self.user_penalty() + 1e-9
-        coefficients = with_stranger(ridge_by_group(ratings.user_starts, features, ratings.items, residuals, penalty))
+        coefficients = with_cold_row(ridge_by_group(ratings.user_starts, features, ratings.items, residuals, penalty))
         return {"user_bias": stretch * coefficients[:, 0], "user_vectors": coefficients[:, 1:]}
 
     def baselines(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:

@@ -12,11 +12,11 @@ from mccf.data.scale import Scale
 from mccf.errors import MccfError
 from mccf.messages import method_name
 from mccf.models.base import Model, State
-from mccf.models.estimates import Estimates, Pairs
-from mccf.models.exact import exact_mean
+from mccf.models.equal_ratings import exact_mean
+from mccf.models.estimator import Estimates, Pairs
 from mccf.models.surprise.bridge import SurpriseModel, to_surprise
 from mccf.models.surprise.factors import BaselineSettings, BiasedFactors
-from mccf.models.trainset import STRANGER, Trainset
+from mccf.models.trainset import COLD, Trainset
 from mccf.settings import setting
 from mccf.storage.files import Arrays
 
@@ -146,5 +146,5 @@ class Knn(BiasedFactors):
 
 def _history_batches(trainset: Trainset, pairs: Pairs) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the known pairs in batches whose users have equally long histories, with those histories' rows."""
-    users = np.where(pairs.items == STRANGER, STRANGER, pairs.users)
+    users = np.where(pairs.items == COLD, COLD, pairs.users)
     return trainset.history_batches(users)

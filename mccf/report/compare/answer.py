@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from mccf.data.summary import left_out
+from mccf.data.summary import reading_notes
 from mccf.evaluation import slices
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.variant import original
+from mccf.evaluation.variants import original
 from mccf.experiments import breakdowns
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.paired_tests import pair_tests
@@ -29,8 +29,8 @@ from mccf.report.compare.criteria import CriteriaErrors
 from mccf.report.compare.question import Question
 from mccf.report.document import answer_html
 from mccf.report.figures import results as figures
-from mccf.report.repeat import repeat_command
-from mccf.settings import spelled_out
+from mccf.report.study.repeat import repeat_command
+from mccf.settings import format_settings
 
 
 def _results(question: Question) -> Iterator[Block]:
@@ -205,15 +205,15 @@ def _provenance(question: Question) -> Iterator[Block]:
     rows += [_settings_row(comparison, method) for method in comparison.runs]
     yield command_block(question)
     yield Table.of(pd.DataFrame(rows, columns=["What", "Value"]))
-    yield from map(Sentence, left_out(ratings))
+    yield from map(Sentence, reading_notes(ratings))
 
 
 def _settings_row(comparison: Comparison, method: str) -> tuple[str, str]:
-    built_in = {spec.name: spec for spec in comparison.experiment.methods if spec.is_ours}
+    built_in = {spec.name: spec for spec in comparison.experiment.methods if spec.is_built_in}
     if method not in built_in:
         return method, "your own model or predictions, which mccf did not define"
     spec = built_in[method]
-    settings = spelled_out(spec.model.settings.in_effect())
+    settings = format_settings(spec.model.settings.in_effect())
     if spec.tuning:
         settings = f"chosen in each fold, starting from {settings}"
     return comparison.labels[method], settings or "no settings"

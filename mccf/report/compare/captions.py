@@ -7,13 +7,13 @@ from mccf.errors import counted
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import find_metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.people import EVERYONE, GROUPS
+from mccf.evaluation.variants import EVERYONE, GROUPS
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.paired_tests import tied_with
 from mccf.experiments.scores import people_tested
 from mccf.report.answer import MarkKey
 from mccf.report.grid import TIE_MARK
-from mccf.settings import spelled_out
+from mccf.settings import format_settings
 
 FIT_EXPLAINED = "Fit is the mean time to fit one fold on one thread, without any search for settings."
 DEFAULTS_EXPLAINED = "Default settings beside tuned ones, as means over the same test folds."
@@ -85,7 +85,7 @@ def method_notes(comparison: Comparison) -> list[str]:
     notes = []
     for spec in specs:
         if spec.has_alias and spec.name in comparison.runs:
-            changes = f" with {spelled_out(spec.changes)}" if spec.changes else ""
+            changes = f" with {format_settings(spec.changes)}" if spec.changes else ""
             notes.append(f"{spec.name} is {spec.method_label}{changes}.")
 
     tunings = [spec.tuning for spec in specs if spec.tuning]
@@ -105,7 +105,7 @@ def echo_notes(comparison: Comparison) -> list[str]:
     labels = comparison.labels
     return [
         f"{labels[method]} predicts {labels[source]}'s ratings: only its lists differ."
-        for method, source in comparison.echoes.items()
+        for method, source in comparison.same_ratings_as.items()
     ]
 
 
@@ -196,7 +196,7 @@ def claim(comparison: Comparison, metric: Metric, config: EvalConfig) -> str:
 
     tied = tied_with(comparison, best, metric, config)
     if not metric.needs_catalogue:
-        tied = {method for method in tied if comparison.echoes.get(method) != best}
+        tied = {method for method in tied if comparison.same_ratings_as.get(method) != best}
     doubt = f", though {counted(len(tied), 'other')} can't be told from it" if tied else ""
 
     name = row_name(comparison, best, metric.needs_catalogue)

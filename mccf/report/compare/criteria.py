@@ -18,7 +18,7 @@ from mccf.report.compare.captions import Caption, caption, row_name, so_far
 from mccf.report.compare.tables import SCORE
 from mccf.report.figures.intervals import row_axis
 from mccf.report.figures.results import truth_heat_map
-from mccf.report.figures.style import BLUE, GREY, figure, shortened, texts
+from mccf.report.figures.style import BLUE, GREY, escape_labels, figure, shortened
 from mccf.report.grid import Cell
 
 _PUBLISHED_ROW = "The paper's DMCCF (Table 5)"
@@ -44,7 +44,7 @@ class CriteriaErrors:
         # Unfinished methods compete only with each other.
         contenders = [method for method in methods if comparison.status(method).is_final] or methods
         order = means.fillna(math.inf)
-        methods.sort(key=lambda method: (method not in contenders, order[method], method in comparison.echoes))
+        methods.sort(key=lambda method: (method not in contenders, order[method], method in comparison.same_ratings_as))
         self.best = methods[0]
         self._is_contender = [method in contenders for method in methods]
 
@@ -148,13 +148,13 @@ class CriteriaErrors:
             "textangle": 0,
             "constraintext": "none",
             "marker": {"color": colours},
-            "hovertext": texts(hover_texts),
+            "hovertext": escape_labels(hover_texts),
             "hoverinfo": "text",
         }
 
 
 def _panel_title(heading: str, left: float) -> dict[str, Any]:
-    (title,) = texts([shortened(heading, _LONGEST_HEADING)], wrap=13)
+    (title,) = escape_labels([shortened(heading, _LONGEST_HEADING)], wrap=13)
     return {
         "text": title,
         "xref": "paper",
@@ -203,7 +203,7 @@ def _weight_bars(weights: pd.DataFrame) -> go.Figure:
         "type": "bar",
         "orientation": "h",
         "x": means.tolist(),
-        "y": texts(map(criterion_label, means.index)),
+        "y": escape_labels(map(criterion_label, means.index)),
         "marker": {"color": BLUE},
         "error_x": {"array": deviations.tolist(), "color": GREY},
         "hovertemplate": "%{y}: %{x:.3f}<extra></extra>",

@@ -6,10 +6,8 @@ from functools import cached_property
 
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.cutoffs import at_each_k
 from mccf.evaluation.metrics import METRICS
-from mccf.evaluation.people import EVERYONE, for_people
-from mccf.evaluation.variant import original
+from mccf.evaluation.variants import EVERYONE, at_each_k, for_people, original
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.scores import Column, list_metrics_among, metrics_among
 from mccf.report.answer import Table

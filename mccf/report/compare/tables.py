@@ -9,9 +9,7 @@ import pandas as pd
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import find_metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.cutoffs import at_each_k
-from mccf.evaluation.people import EVERYONE, for_people
-from mccf.evaluation.variant import original
+from mccf.evaluation.variants import EVERYONE, at_each_k, for_people, original
 from mccf.experiments import breakdowns, scores, tuning
 from mccf.experiments.comparison import Comparison, mean_and_deviation
 from mccf.experiments.paired_tests import best_and_tied
@@ -21,7 +19,7 @@ from mccf.report.columns import Count, Mixed, Number, Words
 from mccf.report.compare import captions
 from mccf.report.compare.captions import Caption, caption, row_name
 from mccf.report.grid import Cell
-from mccf.settings import spelled_out
+from mccf.settings import format_settings
 
 SCORE = "z.4f"
 DIFFERENCE = "+z.4f"
@@ -246,7 +244,7 @@ def _rounded_settings(settings: dict[str, Any]) -> str:
     rounded = {}
     for name, value in settings.items():
         rounded[name] = f"{value:.3g}" if isinstance(value, float) else value
-    return spelled_out(rounded) or "the defaults"
+    return format_settings(rounded) or "the defaults"
 
 
 def _method_column(comparison: Comparison, of_lists: bool = False) -> Words:

@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mccf.data.about import criterion_label
-from mccf.report.figures.style import BLUE, figure, texts
+from mccf.report.figures.style import BLUE, escape_labels, figure
 
 
 def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
@@ -13,7 +13,7 @@ def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
         "type": "heatmap",
         "z": shares.T.to_numpy().tolist(),
         "x": [f"{level:g}" for level in shares.index],
-        "y": texts(map(criterion_label, shares.columns)),
+        "y": escape_labels(map(criterion_label, shares.columns)),
         "texttemplate": "%{z:.0%}" if len(shares) <= 13 else "",
         "hovertemplate": "%{y}: %{z:.1%} are %{x}<extra></extra>",
         "zmin": 0,
@@ -24,7 +24,7 @@ def shares_heat_map(shares: pd.DataFrame) -> go.Figure:
 
 def correlation_heat_map(correlations: pd.DataFrame) -> go.Figure:
     """Draw how the ratings correlate with each other."""
-    names = texts(map(criterion_label, correlations.columns))
+    names = escape_labels(map(criterion_label, correlations.columns))
     heat = {
         "type": "heatmap",
         "z": correlations.to_numpy().tolist(),
@@ -48,7 +48,7 @@ def _heat_map(heat: dict[str, object], x: dict[str, str], rows: int) -> go.Figur
 
 def count_bars(counts: pd.Series, rows_title: str, counts_title: str) -> go.Figure:
     """Draw a horizontal bar for each count."""
-    bars = {"type": "bar", "orientation": "h", "x": counts.tolist(), "y": texts(counts.index)}
+    bars = {"type": "bar", "orientation": "h", "x": counts.tolist(), "y": escape_labels(counts.index)}
     style = {"marker": {"color": BLUE}, "texttemplate": "%{x:,}", "textangle": 0, "hoverinfo": "skip"}
     rows = {"title": rows_title, "type": "category", "autorange": "reversed"}
     return figure([bars | style], counts_title, rows, 110 + 32 * len(counts))

@@ -25,7 +25,7 @@ from mccf.report.figures.intervals import (
     row_axis,
 )
 from mccf.report.figures.labels import annotation, place_labels
-from mccf.report.figures.style import GREY, PALETTE, SYMBOLS, faint, figure, rule, shortened, text
+from mccf.report.figures.style import GREY, PALETTE, SYMBOLS, escape_label, faint, figure, rule, shortened
 
 MOST_LABELS = 12
 MOST_LINES = 5
@@ -165,7 +165,7 @@ def segment_gain_chart(findings: Findings) -> go.Figure:
         offset = 0.7 * ((index + 0.5) / len(groups) - 0.5)  # the groups share each criterion's row
         rows = rows.set_axis([criteria.index(name) + offset for name in group_gains["criterion"]])
         marker = {"color": PALETTE[index], "symbol": SYMBOLS[index], "size": 8}
-        legend_name = text(shortened(str(group), LONGEST_ROW_NAME))
+        legend_name = escape_label(shortened(str(group), LONGEST_ROW_NAME))
         traces.append(interval_trace(rows, marker) | {"name": legend_name})
     return figure(
         traces,
@@ -221,7 +221,7 @@ def _importance_points(
         "mode": "markers",
         "x": table["score"].tolist(),
         "y": table["importance"].tolist(),
-        "text": [text(label) for label in _labels(findings, table["criterion"])],
+        "text": [escape_label(label) for label in _labels(findings, table["criterion"])],
         "hovertemplate": "%{text}<br>Score %{x:.2f}<br>Importance %{y:.0%}<extra></extra>",
         "marker": marker,
     }
@@ -261,7 +261,7 @@ def _point_labels(
     places = place_labels(points, [len(label) for label in labels], height)
     annotations = []
     for place, label, row in zip(places, labels, table.itertuples(), strict=True):
-        markup = f"<b>{text(label)}</b>" if row.is_first else text(label)
+        markup = f"<b>{escape_label(label)}</b>" if row.is_first else escape_label(label)
         annotations.append(annotation(place, row.score, row.importance, markup))
     return annotations
 

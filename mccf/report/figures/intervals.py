@@ -6,7 +6,19 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mccf.report.figures.style import BLUE, GREEN, GREY, PALETTE, RED, SYMBOLS, faint, figure, rule, shortened, text
+from mccf.report.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    PALETTE,
+    RED,
+    SYMBOLS,
+    escape_label,
+    faint,
+    figure,
+    rule,
+    shortened,
+)
 
 MOST_ROWS = 20
 LONGEST_ROW_NAME = 28
@@ -69,7 +81,7 @@ def interval_trace(rows: pd.DataFrame, marker: dict[str, Any], number_format: st
     hover_texts = []
     for row in rows.itertuples():
         estimate = _estimate_text(row.value, row.low, row.high, number_format)
-        hover_texts.append(f"{text(row.name)}<br>{estimate}{row.remark}")
+        hover_texts.append(f"{escape_label(row.name)}<br>{estimate}{row.remark}")
     return {
         "type": "scatter",
         "mode": "markers",
@@ -86,7 +98,7 @@ def row_axis(names: list[str], longest: int = LONGEST_ROW_NAME) -> dict[str, Any
     """Return an axis on which rows stand by position from the top, since two may have the same name."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [text(shortened(name, longest)) for name in names],
+        "ticktext": [escape_label(shortened(name, longest)) for name in names],
         "range": [len(names) - 0.5, -0.5],
         "zeroline": False,
         "showgrid": False,
@@ -105,19 +117,21 @@ def error_bars(value: pd.Series, low: pd.Series, high: pd.Series, colour: str) -
 
 
 def banded_line(
-    periods: pd.DataFrame, column: str, name: str, index: int, width: float = 2, spelling: str = ".2f"
+    periods: pd.DataFrame, column: str, name: str, index: int, width: float = 2, number_format: str = ".2f"
 ) -> list[dict[str, Any]]:
     """Return the traces of a line over time and of its interval's band. The index chooses its colour and symbol."""
     colour = PALETTE[index % len(PALETTE)]
     symbol = SYMBOLS[index % len(SYMBOLS)]
     hover_texts = []
     for value, row in zip(periods[column], periods.itertuples(), strict=True):
-        estimate = _estimate_text(value, row.low, row.high, spelling)
-        hover_texts.append(f"{text(name)}, {text(row.period)}<br>{estimate}<br>Reviews: {row.reviews:,}")
+        estimate = _estimate_text(value, row.low, row.high, number_format)
+        hover_texts.append(
+            f"{escape_label(name)}, {escape_label(row.period)}<br>{estimate}<br>Reviews: {row.reviews:,}"
+        )
     line = {
         "type": "scatter",
         "mode": "lines+markers",
-        "name": text(name),
+        "name": escape_label(name),
         "legendgroup": str(index),
         "x": _days(periods["start"]),
         "y": periods[column].tolist(),
@@ -151,7 +165,11 @@ def period_axis(history: pd.DataFrame) -> dict[str, Any]:
     periods = history.drop_duplicates("start").sort_values("start")
     step = 1 + len(periods) // _MOST_PERIOD_TICKS
     ticks = periods.iloc[::step]
-    return {"type": "date", "tickvals": _days(ticks["start"]), "ticktext": [text(name) for name in ticks["period"]]}
+    return {
+        "type": "date",
+        "tickvals": _days(ticks["start"]),
+        "ticktext": [escape_label(name) for name in ticks["period"]],
+    }
 
 
 def _days(starts: pd.Series) -> list[str]:

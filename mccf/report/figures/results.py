@@ -21,14 +21,14 @@ from mccf.report.figures.style import (
     BLUES,
     GREY,
     PALETTE,
+    escape_label,
+    escape_labels,
     faint,
     figure,
     line,
     marker,
     rule,
     shortened,
-    text,
-    texts,
 )
 from mccf.report.grid import TIE_MARK
 
@@ -85,7 +85,7 @@ def _ranked_point(
         "type": "scatter",
         "mode": "markers",
         "x": [mean],
-        "name": text(shortened(comparison.labels[method], _LONGEST_NAME)),
+        "name": escape_label(shortened(comparison.labels[method], _LONGEST_NAME)),
         "marker": dot,
         "hoverinfo": "text",
     }
@@ -96,7 +96,7 @@ def _ranked_point(
 
     folds = [fold.value for fold in comparison.by_fold(method, metric, config)]
     hover_lines = [
-        f"<b>{text(row_name(comparison, method, metric.needs_catalogue))}</b>",
+        f"<b>{escape_label(row_name(comparison, method, metric.needs_catalogue))}</b>",
         GROUP_LABELS[comparison.groups[method]],
         estimate,
         f"Folds from {np.nanmin(folds):.4f} to {np.nanmax(folds):.4f}",
@@ -137,7 +137,7 @@ def slider_curves(means: pd.DataFrame, labels: Labels, title: str, at: float, le
         else:
             others["x"] += [*x, None]
             others["y"] += [*curve.tolist(), None]
-            others["text"] += [text(name)] * (len(x) + 1)
+            others["text"] += [escape_label(name)] * (len(x) + 1)
     return figure(
         traces,
         {"dtick": 1} if 3 <= x[-1] <= 10 else "",
@@ -166,7 +166,7 @@ def _leader_line(method: str, name: str, x: list[float], y: list[float], at: flo
 
 def slice_curves(means: pd.DataFrame, labels: Labels, x_title: str, y_title: str) -> go.Figure:
     """Draw a line for each method (a column) across the slices (rows)."""
-    slices = texts(means.index)
+    slices = escape_labels(means.index)
     traces = []
     for method, values in means.items():
         if values.notna().any():
@@ -179,7 +179,7 @@ def against_setting(folds_by_value: Mapping[Any, Sequence[float]], setting: str,
     values = list(folds_by_value)
     x_axis: dict[str, Any] = {"title": setting, "tickvals": values}
     if isinstance(values[0], str):
-        values = texts(values)
+        values = escape_labels(values)
         x_axis = {"title": setting, "type": "category"}
     elif min(values) > 0 and max(values) >= 10 * min(values):
         x_axis["type"] = "log"
@@ -229,7 +229,7 @@ def differences(pairs: pd.DataFrame, reference: str, labels: Labels, title: str)
             "type": "scatter",
             "mode": "markers",
             "x": [difference],
-            "y": [text(labels[other])],
+            "y": [escape_label(labels[other])],
             "marker": marker(other),
             "error_x": {"array": [pair.high - pair.difference], "color": marker(other)["color"]},
             "hovertemplate": f"%{{y}}: %{{x:+.4f}}, p = {pair.p:.2g}<extra></extra>",

@@ -33,21 +33,21 @@ SYMBOLS = (
 )
 
 
-def text(value: object) -> str:
+def escape_label(value: object) -> str:
     """Escape a value for a label, since Plotly reads a few HTML tags in any label."""
     return html.escape(str(value), quote=False)
 
 
-def texts(values: Iterable[object], wrap: int = 0) -> list[str]:
+def escape_labels(values: Iterable[object], wrap: int = 0) -> list[str]:
     """Escape each value for a label. With `wrap`, lines break after that many characters."""
     if not wrap:
-        return [text(value) for value in values]
+        return [escape_label(value) for value in values]
     return [_wrapped(str(value), wrap) for value in values]
 
 
 def _wrapped(label: str, width: int) -> str:
     lines = textwrap.wrap(label, width, break_on_hyphens=False)
-    return "<br>".join(map(text, lines))
+    return "<br>".join(map(escape_label, lines))
 
 
 def shortened(name: str, most: int) -> str:
@@ -94,7 +94,7 @@ def marker(method: str, **more: Any) -> dict[str, Any]:
 def line(method: str, label: str, x: Any, y: Any, **more: Any) -> dict[str, Any]:
     """Return a trace of points joined by a line, in a method's colour and symbol."""
     style = marker(method, size=7)
-    trace = {"type": "scatter", "mode": "lines+markers", "name": text(label), "x": list(x), "y": list(y)}
+    trace = {"type": "scatter", "mode": "lines+markers", "name": escape_label(label), "x": list(x), "y": list(y)}
     return trace | {"marker": style, "line": {"color": style["color"]}, **more}
 
 
@@ -128,5 +128,5 @@ def figure(
 
 def _axis(axis: str | Mapping[str, Any]) -> dict[str, Any]:
     settings = {"title": axis} if isinstance(axis, str) else dict(axis)
-    title = text(settings.get("title", ""))
+    title = escape_label(settings.get("title", ""))
     return settings | {"title": {"text": title}, "automargin": True}

@@ -10,7 +10,7 @@ from mccf.insight.findings import Findings
 from mccf.report.columns import SHARE
 from mccf.report.figures import intervals
 from mccf.report.figures.improvement import change_date_lines
-from mccf.report.figures.style import BLUE, ORANGE, faint, figure, shortened, text, texts
+from mccf.report.figures.style import BLUE, ORANGE, escape_label, escape_labels, faint, figure, shortened
 from mccf.report.improve.wording import target_change_format
 
 MOST_THEMES = 12  # fill half a printed page
@@ -35,7 +35,7 @@ def effect_chart(findings: Findings, most: int = MOST_THEMES) -> go.Figure:
 def _hover_quote(quotes: Sequence[str]) -> str:
     if not quotes:
         return ""
-    (wrapped,) = texts(quotes[:1], _HOVER_WIDTH)
+    (wrapped,) = escape_labels(quotes[:1], _HOVER_WIDTH)
     return f"<br>{wrapped}"
 
 
@@ -63,19 +63,19 @@ def theme_history_chart(findings: Findings, themes: Sequence[str] | None = None)
     traces = []
     for index, theme in enumerate(charted):
         periods = history[history["theme"] == theme].dropna(subset="share")
-        traces += intervals.banded_line(periods, "share", shortened(theme, _LONGEST_NAME), index, spelling=SHARE)
+        traces += intervals.banded_line(periods, "share", shortened(theme, _LONGEST_NAME), index, number_format=SHARE)
     time_axis = intervals.period_axis(history)
     return figure(traces, time_axis, _SHARE_AXIS, 300, shapes=change_date_lines(findings), showlegend=themes is None)
 
 
 def _share_trace(table: pd.DataFrame, column: str, label: str) -> dict[str, Any]:
-    name = text(shortened(label, _LONGEST_NAME))
+    name = escape_label(shortened(label, _LONGEST_NAME))
     pairs = zip(table["theme"], table[column], strict=True)
     return {
         "name": name,
         "orientation": "h",
         "x": table[column].tolist(),
         "y": table.index.tolist(),
-        "hovertext": [f"{text(theme)}<br>{name}: {share:.1%}" for theme, share in pairs],
+        "hovertext": [f"{escape_label(theme)}<br>{name}: {share:.1%}" for theme, share in pairs],
         "hoverinfo": "text",
     }

@@ -29,7 +29,7 @@ def _has_gaps(findings: Findings) -> bool:
 def gap_chart(findings: Findings) -> Iterator[Block]:
     """Yield who the peers are, and the chart of each criterion's gap to them."""
     if _has_gaps(findings):
-        yield Sentence(f"Peers: {findings.described['Peers']}")
+        yield Sentence(f"Peers: {findings.description['Peers']}")
         caption = "A triangle is really behind or ahead. Lines are 95% intervals."
         yield Chart(partial(figures.gap_chart, findings), "gaps", caption)
 

@@ -99,4 +99,4 @@ def segment_criteria_table(findings: Findings, medium: Medium) -> Table:
 
 
 def _split_name(findings: Findings) -> str:
-    return findings.described.get("Split by", "Group")
+    return findings.description.get("Split by", "Group")

@@ -48,7 +48,7 @@ def opening_chart(findings: Findings, with_themes: bool = True) -> Chart | None:
         return Chart(partial(figures.importance_chart, findings), "importance", _importance_key(findings))
     if has_scores:
         return Chart(partial(figures.score_chart, findings), "scores", "Lines are 95% intervals.")
-    if not (with_themes and findings.needs_text) or findings.said.lack:
+    if not (with_themes and findings.needs_text) or findings.said.why_no_themes:
         return None
     if themes.has_effects(findings):
         return themes.effect_chart(findings, _OPENING_THEMES, "worst-themes")
@@ -133,7 +133,7 @@ def appendix(findings: Findings) -> list[Section]:
 
 def _facts(findings: Findings) -> Facts:
     credits = {"Data credit": findings.ratings.about.credit, "Made with": f"mccf {version('mccf')}"}
-    facts = findings.described | download_labels(findings) | credits
+    facts = findings.description | download_labels(findings) | credits
     return Facts({name: text for name, text in facts.items() if text})
 
 

@@ -30,8 +30,8 @@ def overview(findings: Findings) -> Iterator[Block]:
     """Yield the themes in words, in charts and in quotes, or else say why there are none."""
     if not findings.has_text:
         return
-    if findings.said.lack:
-        yield Sentence(findings.said.lack, "notice")
+    if findings.said.why_no_themes:
+        yield Sentence(findings.said.why_no_themes, "notice")
         yield Slot(NO_THEMES_SLOT)
         return
     yield Sentence(joined(findings.said.summary))

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.insight.findings import Findings
 from mccf.report.answer import Block, Chart, Heading, Sentence, Slot, Table
 from mccf.report.columns import Column, Count, Interval, Number, Words, signed
@@ -127,5 +127,5 @@ def _by_period(findings: Findings, history: pd.DataFrame) -> Table:
 def over_time_table(findings: Findings) -> Table:
     """Return what --over-time prints: a row a period, and a column a criterion under its name in the data."""
     scores = findings.over_time
-    (period,) = names_apart(["period"], list(scores.columns), "date")
+    (period,) = disambiguate_names(["period"], list(scores.columns), "date")
     return Table.of(scores.reset_index(names=period), digits=2, labels=download_labels(findings))

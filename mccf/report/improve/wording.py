@@ -14,9 +14,9 @@ _YES_SHARE = ".1%"
 
 def download_labels(findings: Findings) -> dict[str, str]:
     """Return the subject, filters, period and data set, which every download names."""
-    labels = {name: findings.described[name] for name in _DOWNLOAD_LABELS}
+    labels = {name: findings.description[name] for name in _DOWNLOAD_LABELS}
     if findings.now is not None:
-        whole_period = findings.scope.described(None)["Period"]
+        whole_period = findings.scope.description(None)["Period"]
         labels["Period"] += f" (trend and history: {whole_period})"
     return labels
 

@@ -8,7 +8,7 @@ from mccf.messages import joined
 from mccf.recommend.advice import Advice
 from mccf.recommend.advisor import Advisor
 from mccf.report.answer import Block, Chart, Heading, Sentence, Slot
-from mccf.report.figures.advice import list_chart, pareto_chart
+from mccf.report.lists.charts import list_chart, pareto_chart
 from mccf.report.lists.tables import list_table
 
 # A page may fill these slots: to let the wide chart scroll, and to show the items as cards.

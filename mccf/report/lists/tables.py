@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mccf.data.about import criterion_label
-from mccf.data.columns import names_apart
+from mccf.data.columns import disambiguate_names
 from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
 from mccf.evaluation.config import EvalConfig
@@ -72,7 +72,7 @@ def history_table(ratings: Ratings, user: str) -> Table:
     columns: list[Column] = [Words("item", ratings.about.item_noun.capitalize())]
     for name, values in frame.drop(columns="item").items():
         if values.dtype.kind == "M":
-            (heading,) = names_apart(["date"], list(frame.columns), "of rating")
+            (heading,) = disambiguate_names(["date"], list(frame.columns), "of rating")
             columns.append(_AsTyped(values.dt.date, criterion_label(heading)))
         else:
             columns.append(_AsTyped(values, criterion_label(name)))
@@ -139,7 +139,7 @@ def _item_columns(advisor: Advisor, figures: list[Column]) -> list[Column]:
     after = [*figures, Count("reviews", "Reviews"), Words("reason", "Why", str)]
     attributes = shown_attributes(advisor)
     taken_headings = [column.heading for column in [*before, *after]]
-    headings = names_apart(map(criterion_label, attributes), taken_headings, "attribute")
+    headings = disambiguate_names(map(criterion_label, attributes), taken_headings, "attribute")
     return [*before, *map(Words, attributes, headings), *after]
 
 

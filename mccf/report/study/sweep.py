@@ -16,7 +16,7 @@ from mccf.report.columns import Words
 from mccf.report.compare import captions
 from mccf.report.compare.tables import results_table
 from mccf.report.files import check_html_name
-from mccf.settings import spelled_out
+from mccf.settings import format_settings
 from mccf.storage.files import PathLike
 
 SELECTION_BIAS = (
@@ -52,7 +52,7 @@ class Curve:
         fixed = {name: value for name, value in method.changes.items() if name != self.setting}
         label = method.method_label
         if fixed:
-            label += f" ({spelled_out(fixed)})"
+            label += f" ({format_settings(fixed)})"
         return f"{self.metric.label} of {label} against {self.setting}"
 
 

@@ -11,7 +11,6 @@ from tests.dashboard.test_pages import labelled, opened, ran, text_of
 from tests.data.appending import keep
 from tests.helpers import ratings_frame
 
-pytestmark = pytest.mark.xdist_group("pages")
 FRAME = ratings_frame()
 
 

@@ -9,7 +9,7 @@ from mccf.data.datasets import demo as demo_module
 from mccf.data.datasets.demo import make_demo
 from mccf.data.splits import Split
 from mccf.experiments.plan import Plan
-from mccf.insight.stories import telling_item
+from mccf.insight.example import example_item
 from mccf.jobs.job import FIT
 from mccf.models.registry import METHODS
 
@@ -108,7 +108,7 @@ def test_the_planted_themes_are_found_and_of_those_only_the_troubles_hurt():
 
 def test_the_hotel_shown_first_has_building_work_which_grows():
     demo = make_demo()
-    hotel = telling_item(demo.ratings)
+    hotel = example_item(demo.ratings)
     assert hotel in demo.comments().troubled["building work"]
     worst = mccf.themes("demo", hotel).iloc[0]
     assert "drilling" in worst["words"] and worst["flagged"] and worst["share"] > 3 * worst["peers"]

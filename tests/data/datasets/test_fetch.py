@@ -76,7 +76,7 @@ def test_asking_for_text_loses_nothing_that_was_here(server):
     notes = []
     fetch.get("tripadvisor", on_note=notes.append, text=True)
     assert mccf.read_ratings("tripadvisor").item_info["name"].item() == "Sea View"
-    assert not notes and not fetch.bytes_here("tripadvisor")
+    assert not notes and not fetch.downloaded_bytes_of("tripadvisor")
 
     path.write_text(edited := "user,hotel,overall\nme,12,3\n")
     fetch.get("tripadvisor", text=True)
@@ -184,7 +184,7 @@ def test_names_and_prices_fail_without_the_ratings(server, fault):
     server.files, server.cut = whole, set()
     fetch.get("tripadvisor")
     assert mccf.read_ratings("tripadvisor").item_info["name"].item() == "Sea View"
-    assert [source for source, _ in server.served].count(LARA) == 1 and not fetch.bytes_here("tripadvisor")
+    assert [source for source, _ in server.served].count(LARA) == 1 and not fetch.downloaded_bytes_of("tripadvisor")
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -209,7 +209,7 @@ def test_a_download_goes_on_only_from_the_same_bytes(server, then):
     server.cut.add(source)
     with pytest.raises(mccf.MccfError, match="kept for the next try"):
         fetch.get("opentable")
-    arrived = fetch.bytes_here("opentable")
+    arrived = fetch.downloaded_bytes_of("opentable")
     server.cut.clear()
     server.resumes = then != "cannot resume"
     if then == "has changed":
@@ -259,7 +259,7 @@ def test_a_background_download_runs_once_and_can_be_cancelled(server):
     fetching.cancel()
     server.go_on.set()
     until(lambda: not fetching.is_running)
-    assert len(server.served) == 1 and not fetch.bytes_here("tripadvisor")
+    assert len(server.served) == 1 and not fetch.downloaded_bytes_of("tripadvisor")
     assert not (fetching.error or catalogue.find("tripadvisor").present)
 
 

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import mccf
-from mccf.data.summary import left_out
+from mccf.data.summary import reading_notes
 from mccf.messages import worded
 from tests.data.reading.conftest import CASES
 
@@ -56,7 +56,7 @@ RATINGS_FILES = [*sorted(CASES.glob("files/*")), *sorted(CASES.glob("exports/*")
 @pytest.mark.parametrize("path", RATINGS_FILES, ids=lambda path: path.name)
 def test_messages_keep_their_options_as_parts(path):
     try:
-        messages = left_out(mccf.read_ratings(path))
+        messages = reading_notes(mccf.read_ratings(path))
     except mccf.MccfError as error:
         messages = [error]
     for message in messages:

@@ -11,7 +11,7 @@ from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.recommend.advisor import Advisor
 from mccf.recommend.people import past_ratings
-from mccf.report.folds import fold_files
+from mccf.report.study.folds import fold_files
 from tests.helpers import ratings_frame
 
 OURS = ["user", "item", "overall", "expected", "rank", "score", "time", "date", "name", "chance", "reviews", "reason"]

@@ -44,7 +44,7 @@ def test_texts_are_told_apart_and_sorted(all_is_large, name, kind):
     values, codes = distinct.distinct(pa.array(TEXTS[name], kind)[5:])
     assert values.to_pylist() == list(dict.fromkeys(texts))
     assert values.take(codes).to_pylist() == texts
-    assert blockwise.texts_taken(values, text_order(values)).to_pylist() == sorted(set(texts), key=str.encode)
+    assert blockwise.take_texts(values, text_order(values)).to_pylist() == sorted(set(texts), key=str.encode)
 
 
 @pytest.mark.parametrize("step", [1, 2**27])

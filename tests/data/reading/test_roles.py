@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 import mccf
 from mccf.cli.data import show
-from mccf.data.reading.options import ReadOptions, overlaid
+from mccf.data.reading.options import ReadOptions, merge_options
 from mccf.data.reading.questions import Questions
 from mccf.data.reading.roles import ROLE_NAMES, find_roles, with_role
 from mccf.data.reading.rules import PERSONAL
 from mccf.data.reading.sheets import open_table
-from mccf.report.repeat import data_words
+from mccf.report.study.repeat import data_words
 from tests.helpers import real_data, written
 
 ROWS = 400
@@ -261,7 +261,7 @@ def test_all_the_questions_come_together_and_their_answers_settle_the_file():
     options = {}
     for question in questions:
         lokal = [answer for answer in question.answers if answer.options == {"item": "Lokal"}]
-        options = overlaid(options, (lokal or question.answers)[0].options)
+        options = merge_options(options, (lokal or question.answers)[0].options)
     ratings = mccf.read_ratings(frame, **options)
     assert (ratings.scale, ratings.n_items, np.isnat(ratings.times).sum()) == ((1, 10), 12, 1)
     assert np.isnan(ratings.criteria_values).sum(axis=0).tolist() == [20, 1]
@@ -322,7 +322,7 @@ def test_the_lounges_open_after_one_round():
     path = real_data("lounges") / "lounge.csv"
     options = {}
     for question in questions_about(path):
-        options = overlaid(options, question.answers[0].options)
+        options = merge_options(options, question.answers[0].options)
     assert options == {"missing": ["0"], "scale_change": "rescale"}
     ratings = mccf.read_ratings(path, **options)
     assert ratings.about.roles == {

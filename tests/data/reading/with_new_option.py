@@ -42,7 +42,7 @@ def observe(ratings_file, study_file):
     from mccf.cli.output import in_command_words
     from mccf.dashboard.shared.text import in_page_words
     from mccf.messages import Text
-    from mccf.report.repeat import data_words
+    from mccf.report.study.repeat import data_words
 
     seen = {
         "python help": mccf.read_ratings.__doc__,

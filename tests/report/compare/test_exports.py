@@ -17,7 +17,6 @@ from mccf.report.files import to_csv
 from tests.helpers import ratings_frame, run_command
 from tests.inline_jobs import running_inline
 
-pytestmark = pytest.mark.xdist_group("exports")
 MAE = METRICS["MAE"]
 PARTIAL = "partial: 1 of 2 folds"
 EARLIER = "from an earlier version"

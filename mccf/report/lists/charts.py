@@ -11,7 +11,7 @@ from mccf.data.about import criterion_label
 from mccf.recommend.advice import Advice
 from mccf.recommend.advisor import Advisor
 from mccf.report.figures.intervals import row_axis
-from mccf.report.figures.style import BLUE, GREY, ORANGE, figure, shortened, texts
+from mccf.report.figures.style import BLUE, GREY, ORANGE, escape_labels, figure, shortened
 
 Settings = dict[str, Any]  # of a Plotly trace or axis
 
@@ -63,7 +63,7 @@ def pareto_chart(points: pd.DataFrame, x: str, y: str, listed: Collection[str]) 
             "marker": marker,
             "x": rows[x].tolist(),
             "y": rows[y].tolist(),
-            "text": texts(rows["name"]),
+            "text": escape_labels(rows["name"]),
             "hovertemplate": "%{text}<br>%{x:.4~r}, %{y:.4~r}<extra></extra>",
         }
 
@@ -97,7 +97,7 @@ def _bars(names: Sequence[str], values: Sequence[float], number_format: str, col
         "texttemplate": f"%{{x:{number_format}}}",
         "textangle": 0,
         "constraintext": "none",
-        "hovertext": texts(names),
+        "hovertext": escape_labels(names),
         "hoverinfo": "text",
     }
 
@@ -118,7 +118,7 @@ def _criteria_heat_map(
         "xaxis": "x2",
         "z": gaps[:, shown].tolist(),
         "text": np.char.mod("%.1f", values[:, shown]).tolist(),
-        "customdata": [texts(labels)] * len(items),
+        "customdata": [escape_labels(labels)] * len(items),
         "texttemplate": "%{text}",
         "textfont": {"color": _DARK_TEXT, "size": 12},
         "hovertemplate": "%{customdata}: %{text}, %{z:+.0%} of the scale from the average<extra></extra>",
@@ -136,7 +136,7 @@ def _criteria_heat_map(
         "automargin": True,
         "tickfont": {"size": 11},
         "tickvals": list(range(len(labels))),
-        "ticktext": texts(short_labels, wrap=11),
+        "ticktext": escape_labels(short_labels, wrap=11),
         "title": {"text": "Blue is above the average, and orange below"},
     }
     return trace, axis

@@ -10,7 +10,7 @@ from mccf.jobs.store import Store
 from mccf.storage.files import read_arrays
 
 
-def cuts_in_use(store: Store) -> list[int]:
+def dense_cores_in_use(store: Store) -> list[int]:
     """Return each `min_ratings` above 1 with which any job's data was filtered, in rising order."""
     minimums = set()
     for path in store.inputs():
@@ -20,7 +20,7 @@ def cuts_in_use(store: Store) -> list[int]:
     return sorted(minimums - {1})
 
 
-def with_cuts(ratings: Ratings, minimums: list[int]) -> Iterator[Ratings]:
+def with_dense_cores(ratings: Ratings, minimums: list[int]) -> Iterator[Ratings]:
     """Yield the ratings, and then the dense core that each of the rising `minimums` leaves of them."""
     yield ratings
     for min_ratings in minimums:

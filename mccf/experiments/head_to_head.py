@@ -35,7 +35,7 @@ class Wins(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Duel:
+class HeadToHead:
     """Two methods of a comparison, set against each other on one metric."""
 
     comparison: Comparison
@@ -53,18 +53,18 @@ class Duel:
 
     def wins(self) -> Wins:
         """Count the wins among the users who have a score under both methods."""
-        return self.comparison.cached(Duel._count_wins, self._cache_key())
+        return self.comparison.cached(HeadToHead._count_wins, self._cache_key())
 
     def leads(self, by: str) -> pd.DataFrame:
         """Return a row with the fields of `Lead` for each slice in which both methods have a score."""
-        return self.comparison.cached(Duel._slice_leads, self._cache_key(), by).copy()
+        return self.comparison.cached(HeadToHead._slice_leads, self._cache_key(), by).copy()
 
     @property
     def _sign(self) -> int:
         return -1 if self.metric.lower_is_better else 1
 
-    def _cache_key(self) -> "Duel":
-        """Return the duel without the options that its metric ignores."""
+    def _cache_key(self) -> "HeadToHead":
+        """Return this pair without the options that its metric ignores."""
         return replace(self, config=self.config.keeping(self.metric.depends_on))
 
     def _count_wins(self) -> Wins:

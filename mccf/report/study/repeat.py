@@ -48,8 +48,8 @@ def study_text(results: Comparison, config: EvalConfig, metrics: Sequence[str] |
 
     A study names no code, so users' models are left out, as are predictions that no file holds. Comments say so.
     """
-    able = results.experiment.able
-    built_in = [method.name for method in able if method.is_ours]
+    able = results.experiment.runnable
+    built_in = [method.name for method in able if method.is_built_in]
     keys = _experiment_options(results.experiment.only(built_in), results.files)
     keys |= _view_options(config, metrics)
     data_table = _data_table(results.ratings.spec)
@@ -72,7 +72,7 @@ def _with_command_names(experiment: Experiment) -> Experiment:
     """Return the experiment of the methods that a command can name, under names that it can take."""
     methods = []
     with_lists = []
-    for method in experiment.able:
+    for method in experiment.runnable:
         if not method.reference:
             continue
         name = method.name.translate(_SEPARATORS_TO_DASHES)

@@ -12,7 +12,7 @@ _MAX_CANDIDATES = 20
 _MIN_REVIEWERS = 30
 
 
-def telling_item(ratings: Ratings) -> str:
+def example_item(ratings: Ratings) -> str:
     """Return the id of the much-reviewed item with the clearest weak spot: a criterion that matters, and lags."""
     reviewers = np.bincount(ratings.items[~ratings.is_repeat])
     candidates = np.argsort(-reviewers, kind="stable")[:_MAX_CANDIDATES]

@@ -8,7 +8,7 @@ from mccf.report.figures.intervals import row_axis
 from mccf.report.figures.style import GREY, faint, figure
 
 
-def waiting_rows(names: Sequence[str], title: str) -> go.Figure:
+def placeholder_rows(names: Sequence[str], title: str) -> go.Figure:
     """Return a chart with an empty grey bar for each name."""
     bars = {
         "type": "bar",

@@ -1,1 +1,0 @@
-from mccf.evaluation.variants import Variant, original  # noqa: F401
