@@ -75,6 +75,7 @@ def chromium():
     """Return this process's browser. Starting and ending one takes seconds, so all tests share it."""
     path = os.environ.get("MCCF_BROWSER") or tool("chromium", "google-chrome", "chromium-browser")
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    flags += ["--disable-gpu", "--disable-software-rasterizer"]  # an emulated GPU would take a core
     # The pages are too short-lived to repay optimised code, or frequent garbage collection.
     flags.append("--js-flags=--max-opt=1 --min-semi-space-size=64 --initial-old-space-size=512")
     playwright = sync_playwright().start()
