@@ -76,10 +76,10 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
     raise MccfError(what + f" must be a whole number {bounds}, not {value!r}.")
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str = "") -> str:
     """Write a count with its noun.
 
     >>> counted(1, "row"), counted(1200, "row")
     ('1 row', '1,200 rows')
     """
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"

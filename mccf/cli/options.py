@@ -174,14 +174,14 @@ def read_options(parameters: dict[str, Any]) -> dict[str, Any]:
 def load(data: str, parameters: dict[str, Any], quiet: bool = False) -> "Ratings":
     """Read DATA with the command's reading options, and unless `quiet`, say what was left out."""
     from mccf.data.datasets.catalogue import read_ratings
-    from mccf.data.summary import reading_notes
+    from mccf.data.summary import reading_in_brief
 
     ratings = read_ratings(data, **read_options(parameters))
     if quiet:
         return ratings
     if ratings.about.synthetic:
         say(ratings.about.credit)
-    for sentence in reading_notes(ratings):
+    for sentence in reading_in_brief(ratings):
         say(sentence)
     return ratings
 

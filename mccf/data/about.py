@@ -15,25 +15,28 @@ class About:
     credit: str = ""
     user_noun: str = "user"
     item_noun: str = "item"
-    roles: dict[str, str] = field(default_factory=dict)  # user, item, overall or time -> column
+    roles: dict[str, str] = field(default_factory=dict)  # user, item, overall, time or weight -> column
     ignored: dict[str, str] = field(default_factory=dict)  # column -> reason
     set_aside: dict[str, int] = field(default_factory=dict)  # reason -> rows
     first_lines: dict[str, list[int]] = field(default_factory=dict)  # reason -> where it first applied
     anonymous: int = 0
     min_ratings: int = 1  # that each user and item has
     notes: list[str] = field(default_factory=list)
+    suggestions: dict[str, str] = field(default_factory=dict)  # role -> the column that may have it, in a sentence
 
     def to_json(self) -> dict[str, Any]:
         """Return plain values in which the notes and reasons keep their parts."""
         ignored = {column: messages.to_json(reason) for column, reason in self.ignored.items()}
         notes = [messages.to_json(note) for note in self.notes]
-        return asdict(self) | {"ignored": ignored, "notes": notes}
+        suggestions = {role: messages.to_json(sentence) for role, sentence in self.suggestions.items()}
+        return asdict(self) | {"ignored": ignored, "notes": notes, "suggestions": suggestions}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "About":
         ignored = {column: messages.from_json(reason) for column, reason in stored["ignored"].items()}
         notes = [messages.from_json(note) for note in stored["notes"]]
-        return replace(cls(**stored), ignored=ignored, notes=notes)
+        suggestions = {role: messages.from_json(text) for role, text in stored.get("suggestions", {}).items()}
+        return replace(cls(**stored), ignored=ignored, notes=notes, suggestions=suggestions)
 
     @property
     def title(self) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from mccf.data.reading.names import words
+from mccf.data.reading.headings import words
 
 _PLACE_WORDS = {"place", "city", "town", "location", "region", "country", "state", "province", "county", "district"}
 _PLACE_WORDS |= {"address", "area", "destination", "neighbourhood", "neighborhood", "island"}

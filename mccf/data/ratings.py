@@ -63,6 +63,8 @@ class Ratings:
     original_ids
         Under "user_ids" and "item_ids", the original form of each id that was renamed when its file was opened. The
         digests use the originals, so that a renaming loses no finished runs or saved models.
+    weights
+        Each row's survey weight, or None. No recommender uses them.
 
     Examples
     --------
@@ -92,8 +94,11 @@ class Ratings:
     recipe: Recipe = field(default_factory=Recipe)
     spec: DataSpec = field(default_factory=DataSpec)
     original_ids: dict[str, dict[str, str]] = field(default_factory=dict)
+    weights: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        if self.weights is not None and len(self.weights) != len(self):
+            object.__setattr__(self, "weights", None)
         side = {}
         for role in SIDE_ROLES:
             table = self.side.get(role)
@@ -189,7 +194,7 @@ class Ratings:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the ids, ratings, scales, times and test rows. `side_digest` covers the side data."""
+        """A hash of the ids, ratings, scales, times, weights and test rows. `side_digest` covers the side data."""
         digest = hashlib.sha256(json.dumps(self._schema()).encode())
         arrays = self._arrays()
         for name, originals in self.original_ids.items():
@@ -326,6 +331,7 @@ class Ratings:
             criteria_values=self.criteria_values[rows],
             times=None if self.times is None else self.times[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
+            weights=None if self.weights is None else self.weights[rows],
             side=side,
             spec=DataSpec(),
         )
@@ -450,6 +456,7 @@ class Ratings:
             criteria_scales=[Scale(*scale) for scale in header["criteria_scales"]],
             times=arrays["seconds"].view("datetime64[s]") if "seconds" in arrays else None,
             held_out=arrays.get("held_out"),
+            weights=arrays.get("weights"),
             item_info=unpack_frame(arrays["item_info"]),
             side=unpack_side(header["side"], arrays, path),
             about=About.from_json(header["about"]),
@@ -484,6 +491,8 @@ class Ratings:
             arrays["seconds"] = self.times.view(np.int64)
         if self.held_out is not None:
             arrays["held_out"] = self.held_out
+        if self.weights is not None:
+            arrays["weights"] = self.weights
         return arrays
 
 

@@ -16,14 +16,15 @@ from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import listing
 from mccf.messages import Message, Text
 
-KEY_ROLES = ("user", "item", "overall", "time")  # each has one column at most
+KEY_ROLES = ("user", "item", "overall", "time", "weight")  # each has one column at most
 RATING_ROLES = ("overall", "criteria")
-LIST_ROLES = ("criteria", "attributes", *SIDE_ROLES)  # each has any number of columns
+LIST_ROLES = ("criteria", "attributes", "ticks", *SIDE_ROLES)  # each has any number of columns
 IGNORED = "ignore"
 # The role of a column that was empty or the same on every row. More rows may show what it is.
 UNDECIDED = "undecided"
 
-_WITHOUT_A_COLUMN = {
+WORDED_NOTE = "In worded ratings, "  # starts a note on their numbers
+WITHOUT_A_COLUMN = {
     "user": Message("No user column was found, so each row is a one-off user.", Text("If there is one, give {user}.")),
     "item": Message("No item column was found, so all rows are about one item.", Text("If there is one, give {item}.")),
     "overall": Message("No overall rating was found.", Text("If there is one, give {overall}.")),
@@ -37,11 +38,16 @@ class ColumnRecipe:
     heading: str  # in the file
     label: str  # its name in the ratings
     role: str
-    reason: str = ""  # why it is ignored or undecided
+    reason: str = field(default="", compare=False)  # for its role
     scale: Scale | None = None
     levels: dict[str, int] = field(default_factory=dict)  # the number of each worded answer, in lower case
     missing: list[str] = field(default_factory=list)  # the cells that mean unrated
     reverse: bool = False
+    separator: str = ""  # between several ticks
+    is_tick_box: bool = False  # a segment that is yes where it is filled
+    option_of: str = ""  # for a segment that was made from a column of several ticks, that column's heading
+    first_heading: str | None = None  # its cell in the first header row, where that is not `heading`
+    position: int = field(default=0, compare=False)  # in the file
 
     @property
     def is_used(self) -> bool:
@@ -77,6 +83,17 @@ class Recipe:
             columns.append(replace(ColumnRecipe(**column), scale=scale, reason=reason))
         return replace(cls(**stored), columns=columns)
 
+    @property
+    def file_columns(self) -> list[ColumnRecipe]:
+        """The columns that the file itself has, in its order."""
+        return sorted((column for column in self.columns if not column.option_of), key=lambda column: column.position)
+
+    def label_of(self, name: str) -> str:
+        """Return the label of the column that has this heading, or else the name as it is."""
+        labels = {column.label for column in self.having(*LIST_ROLES)}
+        by_heading = {name_key(column.heading): column.label for column in self.having(*LIST_ROLES)}
+        return name if name in labels else by_heading.get(name_key(name), name)
+
     def having(self, *roles: str) -> list[ColumnRecipe]:
         return [column for column in self.columns if column.role in roles]
 
@@ -97,20 +114,19 @@ class Recipe:
 
     def assumptions(self) -> list[str]:
         """Describe what the reader decided by itself, and what it turned round, in a sentence each."""
-        open_roles = [role for role in (*KEY_ROLES, *LIST_ROLES) if role not in self.closed_roles]
-        absent = [role for role in open_roles if not self.having(role)]
-        sentences: list[str] = [note for role, note in _WITHOUT_A_COLUMN.items() if role in absent]
-        for role in ("attributes", *SIDE_ROLES):
-            if role in open_roles and self.having(role):
-                sentences.append(f"Kept as {role}: {listing(column.heading for column in self.having(role))}.")
+        absent = [role for role in WITHOUT_A_COLUMN if role not in self.closed_roles and not self.having(role)]
+        sentences: list[str] = [WITHOUT_A_COLUMN[role] for role in absent]
 
+        reversed_by_scale: dict[Scale, list[str]] = {}
         given_levels = {level.lower() for level in self.file_options.get("levels", ())}
         for column in self.having(*RATING_ROLES):
             if column.reverse and column.scale:
-                low, high = column.scale
-                sentences.append(f"{column.heading!r} was reversed, so that its {low:g} counts as {high:g}.")
+                reversed_by_scale.setdefault(column.scale, []).append(column.heading)
             if column.levels and set(column.levels) != given_levels:
-                sentences.append(f"In worded ratings, {levels_in_words(column.levels)}.")
+                sentences.append(f"{WORDED_NOTE}{levels_in_words(column.levels)}.")
+        for (low, high), headings in reversed_by_scale.items():
+            verb = "was" if len(headings) == 1 else "were"
+            sentences.append(f"{listing(headings, most=4)} {verb} reversed, so that {low:g} counts as {high:g}.")
         return list(dict.fromkeys(sentences))
 
 

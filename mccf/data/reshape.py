@@ -80,6 +80,9 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     if train.times is not None:
         undated = np.full(len(test), np.datetime64("NaT", "s"))
         times = np.concatenate([train.times, undated if test.times is None else test.times])[order]
+    weights = None
+    if train.weights is not None:
+        weights = np.append(train.weights, np.ones(len(test)) if test.weights is None else test.weights)[order]
     side = {}
     for role, snapshot in train.side_snapshots().items():
         both = snapshot.followed_by(test.side[role].aligned(), SIDE_ROLES[role].dtype)
@@ -93,6 +96,7 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
         overall=np.concatenate([train.overall, test.overall])[order],
         criteria_values=np.concatenate([train.criteria_values, criteria])[order],
         times=times,
+        weights=weights,
         held_out=order >= len(train),
         side=side,
         spec=replace(train.spec, test=test.spec),

@@ -7,11 +7,19 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
+from mccf.data.recipe import IGNORED, KEY_ROLES, WITHOUT_A_COLUMN, WORDED_NOTE, ColumnRecipe
 from mccf.data.scale import Scale
-from mccf.errors import counted
-from mccf.messages import Text
+from mccf.errors import counted, listing
 
 _MOST_LEVELS = 21
+_LONGEST_NAME = 40
+_NOUNS = {
+    "criteria": ("criterion", "criteria"),
+    "attributes": ("item attribute",),
+    "segments": ("segment",),
+    "outcomes": ("outcome",),
+    "text": ("text column",),
+}
 _MOST_ROWS_FOR_CORRELATIONS = 200_000
 
 
@@ -39,21 +47,54 @@ def describe(ratings: Ratings) -> dict[str, Any]:
         "first_lines": about.first_lines,
         "ignored": about.ignored,
         "notes": about.notes,
+        "suggestions": list(about.suggestions.values()),
+        "columns": [_describe_column(column) for column in ratings.recipe.file_columns],
         "credit": about.credit,
     }
 
 
+def _describe_column(column: ColumnRecipe) -> dict[str, Any]:
+    heading = column.heading if column.first_heading is None else column.first_heading
+    return {
+        "name": column.heading if column.role in KEY_ROLES else column.label,
+        "role": column.role if column.is_used else IGNORED,
+        "heading": heading or None,
+        "scale": column.scale and list(column.scale),
+        "levels": column.levels,
+        "missing": column.missing,
+        "reverse": column.reverse,
+        "reason": column.reason,
+    }
+
+
 def reading_notes(ratings: Ratings) -> list[str]:
-    """Say what was set aside, ignored or assumed, in a sentence each."""
+    """Say what was set aside, assumed or left in doubt, in a sentence each."""
     about = ratings.about
     sentences: list[str] = []
     for reason, rows in about.set_aside.items():
         lines = ", ".join(map(str, about.first_lines.get(reason, [])))
         where = f" (first at line {lines})" if lines else ""
-        sentences.append(f"Set aside {counted(rows, 'row')}: {reason}{where}.")
-    for name, reason in about.ignored.items():
-        sentences.append(Text("Ignored column {name!r}: {reason}.", name=name, reason=reason))
-    return sentences + about.notes
+        why = "pasted twice, and counted once" if reason == "duplicate" else reason
+        sentences.append(f"Set aside {counted(rows, 'row')}: {why}{where}.")
+    # A suggestion says all that the note on its empty role does.
+    superseded = [WITHOUT_A_COLUMN.get(role) for role in about.suggestions]
+    return sentences + [note for note in about.notes if note not in superseded] + list(about.suggestions.values())
+
+
+def reading_in_brief(ratings: Ratings) -> list[str]:
+    """Say how a file was read in a few sentences, however many columns it has."""
+    about = ratings.about
+    parts = [f"{role} {heading[:_LONGEST_NAME]!r}" for role, heading in about.roles.items()]
+    sizes = {"criteria": len(ratings.criteria)} | {role: len(names) for role, names in ratings.side_columns().items()}
+    parts += [counted(size, *_NOUNS[role]) for role, size in sizes.items() if size]
+    sentences: list[str] = [f"Read {counted(len(ratings), 'rating')}, with {', '.join(parts)}."]
+    if about.ignored:
+        ignored = listing((name[:_LONGEST_NAME] for name in about.ignored), most=4)
+        sentences.append(f"Ignored {counted(len(about.ignored), 'column')}: {ignored}.")
+    notes = reading_notes(ratings)
+    unremarkable = [*WITHOUT_A_COLUMN.values()][:2]
+    on_levels = [note for note in notes if note.startswith(WORDED_NOTE)]
+    return sentences + [note for note in notes if note not in unremarkable and note not in on_levels[1:]]
 
 
 def binned(values: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -170,8 +170,8 @@ def _columns(metrics: str | list[str] | None, parts: list[Part]) -> list[Column]
 
 def _read_data(table: Mapping[str, Any], folder: Path) -> Ratings:
     options = {key: value for key, value in table.items() if key in DataOptions.declared()}
-    if "items" in options:
-        options["items"] = _resolve(folder, options["items"])
+    for name in options.keys() & {"items", "recipe"}:
+        options[name] = _resolve(folder, options[name])
     return read_ratings(_name_or_path(folder, table["source"]), **options)
 
 

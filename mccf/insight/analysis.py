@@ -8,7 +8,7 @@ import pandas as pd
 
 from mccf.data.attributes import find_name
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import names_an_outcome
+from mccf.data.reading.headings import names_an_outcome
 from mccf.insight.drivers import Drivers, find_drivers, is_ample_for_drivers
 from mccf.insight.gate import Gate
 from mccf.insight.league import head_to_head, league_table

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import all_words
+from mccf.data.reading.lexicon import split_words
 from mccf.errors import whole_number
 from mccf.messages import option_name
 
@@ -105,7 +105,7 @@ def _has_fractional_scores(ratings: Ratings) -> bool:
 def _has_review_counts(ratings: Ratings) -> bool:
     """Return whether a column has a name such as `number_of_reviews` or `ratingCount`."""
     for name in [*map(str, ratings.item_info.columns), *ratings.about.ignored]:
-        words = set(all_words(name)) - {"of"}
+        words = set(split_words(name)) - {"of"}
         is_a_count = bool(words & _COUNTING_WORDS) and bool(words & _COUNTED_WORDS)
         is_an_id = bool(words & {"review", "rating"}) and "count" not in words  # as "review number" is
         if is_a_count and len(words) == 2 and not is_an_id:

@@ -13,7 +13,7 @@ import pandas as pd
 from mccf.data.about import criterion_label
 from mccf.data.attributes import find_name
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import names_an_outcome, words
+from mccf.data.reading.headings import names_an_outcome, words
 from mccf.data.scale import Scale, usual_scale
 from mccf.errors import MccfError
 from mccf.insight.gate import Gate

@@ -10,7 +10,7 @@ import pandas as pd
 from mccf.data.columns import name_key
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source, Upload, source_name
-from mccf.data.reading.key_columns import candidates
+from mccf.data.reading.key_columns import named_for
 from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.reader import errors_about, read_table
 from mccf.data.reading.sheets import open_table
@@ -82,10 +82,10 @@ def _as_source(given: Any) -> Source:
 
 def _read_options(table: TextTable, trainset: Trainset, criteria: list[int]) -> ReadOptions:
     """Return options that read only the users, items and ratings, so that the reader asks about nothing else."""
-    missing_roles = [role for role in ("item", "overall") if not candidates(table.columns, role)]
+    missing_roles = [role for role in ("item", "overall") if not named_for(role, table.columns)]
     if missing_roles:
         names = " and one called ".join(map(repr, missing_roles))
         raise MccfError(f"It needs a column called {names}.")
-    user = None if candidates(table.columns, "user") else NO_COLUMN
+    user = None if named_for("user", table.columns) else NO_COLUMN
     scales = {trainset.criteria[position]: trainset.criteria_scales[position] for position in criteria}
     return ReadOptions(user=user, criteria=list(scales), scale=scales | {"": trainset.scale})

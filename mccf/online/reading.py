@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from mccf.data.reading.column_options import column_named
 from mccf.data.reading.dates import parse_times
-from mccf.data.reading.key_columns import candidates, check_ids
-from mccf.data.reading.names import split_suffix, words
+from mccf.data.reading.headings import words
+from mccf.data.reading.key_columns import check_ids, named_for
 from mccf.data.reading.options import NO_COLUMN, UNIX_TIME
-from mccf.data.reading.roles import column_named
 from mccf.data.reading.table import Column, TextTable
 from mccf.errors import MccfError, counted, listing
 from mccf.messages import Text, option_name
@@ -71,10 +71,8 @@ class LogReader:
             return self._event_id_candidates(table)[:1]
         if role == "time":  # in a log, even small numbers are times
             plainly_named = [column for column in table.columns if column.name.casefold() in ("timestamp", "time")]
-            return plainly_named or candidates(table.columns, role)
-        if role == "skill":
-            return _without_names_of_ids(candidates(table.columns, role))
-        return candidates(table.columns, role)
+            return plainly_named or named_for(role, table.columns)
+        return named_for(role, table.columns)
 
     def _event_id_candidates(self, table: TextTable) -> list[Column]:
         """Return the columns that are named like an event's id, and in which one id of a user stands for one item."""
@@ -215,18 +213,6 @@ def _unclear_role(table: TextTable, role: str, matches: list[Column]) -> MccfErr
         cause = f"No column has a usual name for the {role}."
     all_names = listing(column.name for column in table.columns)
     return MccfError(f"{cause} The columns are {all_names}.", Text("Say which with {name}.", name=option_name(role)))
-
-
-def _without_names_of_ids(columns: list[Column]) -> list[Column]:
-    """Leave out a column such as skill_name or skill if skill_id is there too, since they are the same thing."""
-    split_names = [split_suffix(column.name) for column in columns]
-    stems_with_ids = {stem for stem, suffix in split_names if suffix == "id"}
-    kept = []
-    for column, (stem, suffix) in zip(columns, split_names, strict=True):
-        names_an_id = stem in stems_with_ids and suffix in ("name", "")
-        if not names_an_id:
-            kept.append(column)
-    return kept
 
 
 def _parse_outcomes(table: TextTable, column: Column, is_question: np.ndarray) -> np.ndarray:

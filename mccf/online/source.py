@@ -18,7 +18,7 @@ from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.reading.blocks import read_blocks
 from mccf.data.reading.files import source_name
-from mccf.data.reading.key_columns import candidates
+from mccf.data.reading.key_columns import named_for
 from mccf.data.reading.reader import errors_about
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import Column, TextTable, table_from_frame
@@ -175,8 +175,8 @@ def holds_ratings(source: EventSource) -> bool:
     columns = source.first_columns()
     if "overall" in source.options:
         return True
-    has_outcome = "outcome" in source.options or candidates(columns, "outcome")
-    return not has_outcome and bool(candidates(columns, "overall"))
+    has_outcome = "outcome" in source.options or named_for("outcome", columns)
+    return not has_outcome and bool(named_for("overall", columns))
 
 
 def from_ratings(ratings: Ratings, threshold: float | None) -> EventSource:

@@ -7,8 +7,7 @@ import pandas as pd
 
 from mccf.data.attributes import find_name, pareto_front
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import words
-from mccf.data.reading.vocabulary import PRICE_WORDS
+from mccf.data.reading.headings import parse_heading, words
 from mccf.models.base import Model
 from mccf.models.newcomers import NEWCOMER
 from mccf.recommend.weights import override_weights
@@ -113,4 +112,4 @@ class Advice:
 
 def less_is_better(attribute: str) -> bool:
     """Return whether an attribute is named like a price or a distance."""
-    return not {*PRICE_WORDS, "distance"}.isdisjoint(words(attribute))
+    return parse_heading(attribute).has("price") or "distance" in words(attribute)

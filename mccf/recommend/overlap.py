@@ -11,8 +11,7 @@ from mccf.data.about import criterion_label
 from mccf.data.ids import as_text
 from mccf.data.places import common_ending, is_place
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import words
-from mccf.data.reading.vocabulary import PRICE_WORDS
+from mccf.data.reading.headings import parse_heading
 from mccf.errors import counted
 
 _MIN_COMMON_RATERS = 2  # one person who chose both is an accident
@@ -132,7 +131,7 @@ class OverlapFinder:
         if is_place(attribute) and not is_number:
             area = self._shared_text(attribute, value, anchor_value, obvious_area)
             return f"also in {area}" if area else ""
-        is_price = is_number and not PRICE_WORDS.isdisjoint(words(attribute))
+        is_price = is_number and parse_heading(attribute).has("price")
         label = "price" if is_price else inline_label(attribute)
         if value == anchor_value:
             return f"the same {label} ({as_text(value)})"

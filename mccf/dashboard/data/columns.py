@@ -8,9 +8,9 @@ import streamlit as st
 from mccf.dashboard.data.choices import Choices, Keywords
 from mccf.dashboard.data.overview import short_reason
 from mccf.dashboard.shared.text import plain, problem
+from mccf.data.reading.evidence import PERSONAL
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.roles import ROLE_NAMES, Roles, find_roles, with_role
-from mccf.data.reading.rules import PERSONAL
 from mccf.data.reading.table import UNNAMED, Column, TextTable
 from mccf.errors import MccfError
 

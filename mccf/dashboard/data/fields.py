@@ -19,7 +19,7 @@ from mccf.data.reading.options import (
     ReadOptions,
     ScaleEnds,
     SheetName,
-    scales_by_column,
+    by_column,
 )
 from mccf.options import Choice, Names, Number, Option, Switch, WholeNumber, join_commas, split_commas
 
@@ -75,7 +75,7 @@ def _text_field(choices: Choices, option: Option, shown: str, parse: Callable[[s
 
 def _scale_field(choices: Choices, option: Option) -> None:
     """Show the overall rating's scale. Other columns' scales come from answers to questions, and stay."""
-    other_scales = scales_by_column(choices.options.get(option.name))
+    other_scales = by_column(choices.options.get(option.name))
     overall_scale = other_scales.pop(OVERALL_SCALE, None) or ""
 
     def parse(text: str) -> Mapping[str, Any] | str | None:

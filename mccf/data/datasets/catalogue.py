@@ -99,14 +99,14 @@ def read_ratings(
 ) -> Ratings:
     """Read a file, a DataFrame or a data set of the catalogue.
 
-    Each column's role is found from its name and its cells. The options settle what is left open. Where a file can be
-    read in several ways, the error asks every question at once, and names the options that answer them.
+    Each column's role is found from its cells and its name, and the options overrule that. Where going on could show a
+    wrong number, the error asks every question at once, and names the options that answer them.
 
     Parameters
     ----------
     data
-        A path (CSV, TSV, Excel, Parquet, JSON Lines or .inter), a data set's name, a DataFrame, or ratings to read
-        again with other options.
+        A path (CSV, TSV, Excel, SPSS, Stata, Parquet, JSON or .inter), a data set's name, a DataFrame, or ratings to
+        read again with other options.
     {options}
 
     Returns
@@ -128,7 +128,7 @@ def read_ratings(
     1 to 10 [1.0, 0.0]
     """
     reading = ReadOptions.of(options)
-    protect_input(*files_of(data), items)
+    protect_input(*files_of(data), items, reading.recipe)
     ratings = _read(data, reading, items)
     if ratings is not data:
         items_source = None if items is None else _source_of(items)
@@ -252,7 +252,9 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
 
 def _over(usual: dict[str, Any], given: ReadOptions) -> ReadOptions:
     """The usual options give way to those that are given, and give up any column that these name."""
-    named = {str(column).casefold() for column in (given.user, given.item, given.overall, given.time) if column}
+    named = {
+        str(column).casefold() for column in (given.user, given.item, given.overall, given.time, given.weight) if column
+    }
     named |= {column.casefold() for columns in given.columns_by_role().values() for column in columns}
     lists = ReadOptions.of(usual).columns_by_role()
     left = {role: [column for column in columns if column.casefold() not in named] for role, columns in lists.items()}

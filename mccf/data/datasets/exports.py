@@ -25,11 +25,11 @@ def export_recipe(kept: Ratings, table: TextTable, options: ReadOptions) -> Reci
     roles = find_roles(table, options.with_recipe(kept.recipe))
     apparent = {}
     for column, known in roles.recipes.items():
-        contents = roles.contents[column]
+        profile = roles.profiles[column]
         values = earlier.get((known.role, known.label))
-        if values is not None and known.scale and not contents.worded:
+        if values is not None and known.scale and not profile.worded:
             in_earlier_files = known.scale.mirror(values) if known.reverse else values
-            apparent[known.heading] = apparent_scale(contents.ratings.rows(), known.scale, in_earlier_files)
+            apparent[known.heading] = apparent_scale(profile.ratings.rows(), known.scale, in_earlier_files)
     columns = [replace(known, scale=apparent.get(known.heading, known.scale)) for known in kept.recipe.columns]
     return replace(kept.recipe, columns=columns)
 

@@ -14,6 +14,7 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.parquet import parquet_blocks
 from mccf.data.reading.records import is_json
 from mccf.data.reading.sheets import open_table
+from mccf.data.reading.statistical import is_statistical
 from mccf.data.reading.table import TextTable
 from mccf.errors import MccfError
 
@@ -35,7 +36,7 @@ def read_blocks(path: Path, options: ReadOptions, wanted: Wanted = dict) -> Iter
             stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
             start = stream.read(BLOCK_BYTES)
             stream.seek(0)
-            is_binary = start.startswith((b"PK", PARQUET_MARK, b"\xd0\xcf"))  # a zip, Parquet or an old workbook
+            is_binary = is_statistical(start) or start.startswith((b"PK", PARQUET_MARK, b"\xd0\xcf"))  # or a workbook
             if start.startswith(PARQUET_MARK) and not is_gzipped:
                 yield from parquet_blocks(path)
             elif len(start) < BLOCK_BYTES or is_binary or is_json(start):

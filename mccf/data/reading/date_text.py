@@ -5,15 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from mccf.data.reading.months import month_number
 from mccf.data.reading.options import DAY_FIRST, MONTH_FIRST, WRITTEN_DATE_ORDERS, YEAR_FIRST
 
 Day = tuple[int, int, int]  # year, month, day
 
-_MONTH_NAMES = ["january", "february", "march", "april", "may", "june", "july", "august"]
-_MONTH_NAMES += ["september", "october", "november", "december"]
-_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES, 1)}
-_MONTHS |= {name[:3]: number for name, number in _MONTHS.items()}
-_MONTHS |= {name[:4]: number for name, number in _MONTHS.items()}
 # Hours ahead of UTC. CST, IST and BST are absent, since each is in wide use for several zones.
 _ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 _ZONES |= {"msk": 3, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
@@ -24,7 +20,7 @@ _CLOCK = re.compile(
     (?P<hour>\d\d?) (?= :\d\d | \s*[ap]\.?m\b )
     (?: :(?P<minute>[0-5]\d) (?: :(?P<second>[0-5]\d (?:[.,]\d+)?) )? )?
     (?: \s* (?P<half>[ap])\.?m\b\.? )?
-    (?: \s* (?P<zone>ZONES) (?![a-z]) )?
+    (?: \s* \(? (?P<zone>ZONES) (?![a-z]) \)? )?
     (?: \s* (?P<sign>[-+]) (?P<zone_hours>1[0-4]|0?\d) (?: :?(?P<zone_minutes>[0-5]\d) )?
         (?: \s*\([a-z\s]+\) )?  # as JavaScript names the zone after its offset
     )?
@@ -33,10 +29,25 @@ _CLOCK = re.compile(
     re.VERBOSE,
 )
 _FILLER = re.compile(
-    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|of|at)\b|(?<=\d)(?:st|nd|rd|th)\b"
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|of|at|on)\b|(?<=\d)(?:st|nd|rd|th)\b"
 )
-_PART = re.compile(r"[0-9]+|[a-z]+|[^\s,./'’年月日년월일-]")
-_MONTH_AND_SHORT_YEAR = re.compile(r"[a-z]+\.?(?:-| ?['’])\d\d")  # Mar-24, as spreadsheets write a month
+_PART = re.compile(r"[0-9]+|(?:(?![年月日년월일])[^\W\d_])+|[^\s,./'’年月日년월일-]")
+_HALF_DAYS = {"上午": "am", "午前": "am", "오전": "am", "下午": "pm", "午後": "pm", "오후": "pm"}
+_HALF_DAY_FIRST = re.compile(rf"({'|'.join(_HALF_DAYS)}) ?(\d\d?:\d\d(?::\d\d)?)")
+_SPACED_HALF_DAY = re.compile(r"(?<=\d )([ap])\. m\.")
+_DOTTED_CLOCK = re.compile(r"(?<=\d{4} )(\d\d?)\.(\d\d)\.(\d\d)")
+_UNCLEAR_ZONE = re.compile(r"\b(cst|ist|bst)\b")
+_MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
+# A date with a month's name, or with all three numbers, may stand in a sentence such as "Reviewed 3 May 2024".
+_DATES_IN_A_SENTENCE = [
+    re.compile(rf"\b(?P<day>\d\d?)(?:er|º|\.)?\s+(?:de\s+)?{_MONTH},?\s+(?:del?\s+)?(?P<year>\d{{4}})\b"),
+    re.compile(rf"{_MONTH}\s+(?P<day>\d\d?),?\s+(?P<year>\d{{4}})\b"),
+    re.compile(r"(?P<year>\d{4})\s*[年년]\s*(?P<month>\d\d?)\s*[月월](?:\s*(?P<day>\d\d?))?"),
+    re.compile(rf"^\D*?{_MONTH},?\s+(?:del?\s+)?(?P<year>\d{{4}})\b(?P<day>)\D*$"),
+]
+_NUMBERS_IN_A_SENTENCE = re.compile(r"^\D*[^\W\d]\D*?(\d{1,4}([-/.])\d\d?\2\d{1,4})\W*$")
+_LONGEST_SENTENCE = 80
+_MONTH_AND_SHORT_YEAR = re.compile(r"[^\W\d_]+\.?(?:-| ?['’])\d\d")  # Mar-24, as spreadsheets write a month
 _LAST_SHORT_YEAR = 68  # as in POSIX, 69 is 1969
 
 
@@ -68,7 +79,7 @@ def parse_date(text: str) -> WrittenDate:
     >>> list(parse_date("24-01-15").days), list(parse_date("10:30").days)
     (['day-first', 'year-first'], [])
     """
-    text = text.lower().replace("\N{MINUS SIGN}", "-")
+    text = _with_a_plain_clock(text.lower().replace("\N{MINUS SIGN}", "-"))
     match = _CLOCK.search(text)
     if match is None:
         return _parse_day(text, has_clock=False)
@@ -80,10 +91,16 @@ def parse_date(text: str) -> WrittenDate:
     return WrittenDate(day.days, day.unusual, clock)
 
 
+def _with_a_plain_clock(text: str) -> str:
+    """Rewrite other languages' times of day, such as "오후 2:15", "2:15 p. m." and "14.15.00"."""
+    text = _HALF_DAY_FIRST.sub(lambda match: f" {match[2]} {_HALF_DAYS[match[1]]}", text)
+    return _DOTTED_CLOCK.sub(r"\1:\2:\3", _SPACED_HALF_DAY.sub(r"\1m", text))
+
+
 def _since_midnight(clock: re.Match[str]) -> timedelta | None:
     """Return the time since midnight in UTC, or None for an hour that no clock shows."""
     hour = int(clock["hour"])
-    if hour > (12 if clock["half"] else 23):
+    if hour > (12 if clock["half"] == "a" else 23):
         return None
     if clock["half"]:
         hour = hour % 12 + (12 if clock["half"] == "p" else 0)
@@ -99,20 +116,35 @@ def _since_midnight(clock: re.Match[str]) -> timedelta | None:
 @lru_cache(maxsize=2**14)  # many times share a day
 def _parse_day(text: str, has_clock: bool) -> WrittenDate:
     text = _FILLER.sub(" ", text).strip(" ,")
+    date = _parse_bare_day(text, has_clock)
+    if date.days or len(text) > _LONGEST_SENTENCE or _UNCLEAR_ZONE.search(text):
+        return date
+    for pattern in _DATES_IN_A_SENTENCE:
+        for match in pattern.finditer(text):
+            day = _day(match["year"], match["month"], match["day"] or "1")
+            if day and (match["day"] or not has_clock):
+                return _in_any_order(day)
+    numbers = _NUMBERS_IN_A_SENTENCE.match(text)
+    return _parse_bare_day(numbers[1], has_clock) if numbers and not has_clock else date
+
+
+def _parse_bare_day(text: str, has_clock: bool) -> WrittenDate:
     parts = _PART.findall(text)
     if len(parts) == 2 and not has_clock:
         return _in_any_order(_whole_month(text, *parts))
     if len(parts) != 3:
         return WrittenDate({})
     first, second, third = parts
-    if first in _MONTHS:
+    if not any(part.isdecimal() for part in (first, third)):
+        return WrittenDate({})
+    if month_number(first):
         return _in_any_order(_day(third, first, second))
     if len(first) == 4 or "年" in text or "년" in text:
         return _in_any_order(_day(first, second, third))
-    if second in _MONTHS and len(third) == 4:
+    if month_number(second) and len(third) == 4:
         return _in_any_order(_day(third, second, first))
     days = {DAY_FIRST: _day(third, second, first), YEAR_FIRST: _day(first, second, third)}
-    if second in _MONTHS:  # 15-Jan-24, as spreadsheets write a day
+    if month_number(second):  # 15-Jan-24, as spreadsheets write a day
         days[MONTH_FIRST] = days[DAY_FIRST]
         unusual = frozenset([YEAR_FIRST])
     else:
@@ -136,9 +168,9 @@ def _in_any_order(day: Day | None) -> WrittenDate:
 
 def _day(year: str, month: str, day: str) -> Day | None:
     """Return a day if its parts are in range. 31 February passes, so that a typo can't change a column's order."""
-    month = str(_MONTHS.get(month, month))
-    if not re.fullmatch(r"(\d\d){1,2} \d\d? \d\d?", f"{year} {month} {day}"):
+    if not re.fullmatch(r"(\d\d){1,2} \d\d?", f"{year} {day}", re.ASCII):
         return None
+    month = month if re.fullmatch(r"\d\d?", month, re.ASCII) else str(month_number(month) or 0)
     if not (1 <= int(month) <= 12 and 1 <= int(day) <= 31):
         return None
     if len(year) == 2:

@@ -24,6 +24,9 @@ _SPREADSHEET_DAY_OF_1970 = 25_569
 _UNIX_UNITS = (1, 1e3, 1e6, 1e9)  # in a second
 _MOST_SECONDS = 1e11  # a larger number counts a finer unit
 _LEAST_UNIX_SECONDS = 1e8  # 1973. A smaller number is more likely a count, or a date such as 240115
+_TEXTS_TRIED = 30
+_ISO_DAY = re.compile(r"(19|20)\d\d-(0\d|1[0-2])(-[0-3]\d([ T]|$)|$)")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:])(?<!\d[-/.])\d\d?[-/. ]+\w+[-/. ]+\d\d")  # whose order may be in doubt
 
 
 class RatingTimes(NamedTuple):
@@ -52,12 +55,42 @@ def parse_times(table: TextTable, column: Column, order: str | None, unit: str =
     return parsed.times.astype(f"datetime64[{unit}]")
 
 
+def share_of_dates(texts: pa.Array) -> float:
+    """Return the share of dates among a few of these texts, in whichever order of day and month."""
+    few = texts.take(np.linspace(0, len(texts) - 1, min(len(texts), _TEXTS_TRIED)).astype(int))
+    numbers = Column("", few, np.arange(len(few))).numbers
+    if not np.isnan(numbers).all():
+        times = _from_numbers(numbers)
+        return float(np.mean((times >= _EARLIEST) & (times < _LATEST)))
+    short_texts = [text for text in few.to_pylist() if len(text) < 100 and re.search(r"\d\d", text)]
+    return sum(bool(_ISO_DAY.match(text) or parse_date(text).days) for text in short_texts) / len(few)
+
+
+def doubt_about_dates(column: Column, sample: Column, options: ReadOptions) -> str:
+    """Return why a column's dates can't be read without the user's word, or "" if they can."""
+    for cells in dict.fromkeys([sample, column]):  # a sample usually settles it
+        dates = [parse_date(text) for text in cells.values.to_pylist() if _DAY_AND_MONTH.search(text)]
+        order = options.given_or_remembered("dates")
+        orders = [order] if order in WRITTEN_DATE_ORDERS else _possible_orders(dates)
+        in_other_orders = sum(bool(date.days) and orders[0] not in date.days for date in dates)
+        if order is None and in_other_orders > 0.02 * len(dates):
+            problem = "they mix day-first and month-first"
+        elif any(date.is_ambiguous(orders) for date in dates):
+            problem = f"they can be read {' or '.join(orders)}"
+        else:
+            return ""
+    cause = f"The dates in {column.name!r} were left out, since {problem}."
+    return Message(cause, Text("To read them, give their order in {dates}."))
+
+
 def rating_times(table: TextTable, column: Column, options: ReadOptions) -> RatingTimes:
     """Read each row's time. Unlike an event, a rating is of use without its date."""
     parsed = _parse_values(table, column, options.dates, options.given_or_remembered("dates"))
     notes = []
     if parsed.unreadable.any():
-        if options.given_or_remembered("bad_dates") != "blank":
+        are_most_unreadable = 2 * column.counts[parsed.unreadable].sum() > column.counts[~column.is_unanswered].sum()
+        way = options.given_or_remembered("bad_dates")
+        if way == "stop" or (way is None and are_most_unreadable and options.time is not None):
             raise _question_about_bad_dates(table, column, parsed)
         rows = int(column.counts[parsed.unreadable].sum())
         notes.append(f"Left {counted(rows, 'row')} undated. {table.locate(column, parsed.unreadable)}.")
@@ -84,7 +117,7 @@ def _not_a_date(table: TextTable, column: Column, parsed: _ParsedValues) -> str:
 def _parse_values(table: TextTable, column: Column, order: str | None, usual_order: str | None = None) -> _ParsedValues:
     """Parse the distinct values. `usual_order` is an earlier export's, which decides where these dates fit several."""
     is_answered = ~column.is_unanswered
-    if np.isnan(column.numbers[is_answered]).any():
+    if 20 * np.isnan(column.numbers[is_answered]).sum() > is_answered.sum():
         times, order = _from_texts(table, column, order, usual_order)
         advice = "A date needs a year and a month, as in 2024-03-25, and a zone is best written as +09:00."
     else:

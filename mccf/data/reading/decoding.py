@@ -13,7 +13,7 @@ from mccf.data.reading.counting import count_line_ends
 from mccf.errors import MccfError
 from mccf.messages import Message, Text
 
-FORMATS = "Give CSV, TSV, Excel, Parquet, JSON, an .inter file or a zip of one."
+FORMATS = "Give CSV, TSV, Excel, SPSS, Stata, Parquet, JSON, an .inter file or a zip of one."
 _NOT_TEXT = Message("It is not text that we can read.", FORMATS, Text("For other text, give {encoding}."))
 _SAMPLE_BYTES = 2**16  # the guess is slow, and needs no more
 _REST_OF_ACCENTED_LINE = re.compile(rb"[\x80-\xff][^\r\n]*")

@@ -23,6 +23,7 @@ from mccf.data.reading.joining import join_tables
 from mccf.data.reading.parquet import read_parquet
 from mccf.data.reading.questions import Answer, Questions, ask
 from mccf.data.reading.records import is_json, read_json
+from mccf.data.reading.statistical import is_statistical, read_statistical
 from mccf.data.reading.table import TextTable, table_from_frame
 from mccf.data.reading.workbooks import is_workbook, read_workbook
 from mccf.errors import MccfError
@@ -37,7 +38,7 @@ _OLD_WORKBOOK_MARK = b"\xd0\xcf\x11\xe0"
 _OTHER_FILES = {b"\x89PNG": "a PNG image", b"\xff\xd8\xff": "a JPEG image", b"%PDF": "a PDF document"}
 _NOT_A_TABLE = re.compile(
     r"(^|/)(__MACOSX/|\.[^./]|~\$|read_?me|licen[cs]e|copying|citation|changelog|thumbs\.db)"
-    r"|(/|\.(md|rst|pdf|docx?|pptx?|rtf|html?|xml|ya?ml|ini|png|jpe?g|gif|svg|py|ipynb|r|pl|sh|sav|zip))$",
+    r"|(/|\.(md|rst|pdf|docx?|pptx?|rtf|html?|xml|ya?ml|ini|png|jpe?g|gif|svg|py|ipynb|r|pl|sh|zip))$",
     re.IGNORECASE,
 )
 _BLOCK_BYTES = 2**22
@@ -120,6 +121,8 @@ class _Opener:
             return read_workbook(file.read(), self.header)
         if start.startswith(PARQUET_MARK):
             return {"": read_parquet(file.read())}
+        if is_statistical(start):
+            return {"": read_statistical(file.read(), self.encoding)}
         for mark, kind in _OTHER_FILES.items():
             if start.startswith(mark):
                 raise MccfError(f"It is {kind}, not a table.", FORMATS)

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TypeAlias
 
 from mccf.data.ids import as_text
-from mccf.data.reading import names
+from mccf.data.reading.headings import name_strength, words
 from mccf.data.reading.limits import check_shape
 from mccf.data.reading.table import TextTable, is_filled, is_number, is_word, usual_width
 from mccf.errors import MccfError, listing
@@ -36,11 +36,14 @@ class Header:
     names: list[str]
     end: int  # how many rows come before the data
     notes: list[str] = field(default_factory=list)
+    first_row: list[str] = field(default_factory=list)  # where the names come from more than that
 
     def applied(self, table: TextTable) -> TextTable:
         """Return the table with this header's notes, and with RecBole's name:type headings taken apart."""
         columns = []
+        first_headings = dict(zip(self.names, self.first_row, strict=False))
         for column in table.columns:
+            column = replace(column, first_heading=first_headings.get(column.name))
             typed = _RECBOLE_FIELD.fullmatch(column.name)
             columns.append(replace(column, name=typed[1], declared=typed[2]) if typed else column)
         return replace(table, columns=columns, notes=table.notes + self.notes)
@@ -62,13 +65,13 @@ def find_header(head: Sequence[Sequence[str]], has_header: bool | None = None) -
     rows = [list(map(as_text, head[position])) for position in positions]
     padded = [row + [""] * (width - len(row)) for row in rows]
     if has_header is False:
-        return Header(_names_by_shape(padded), 0)
+        return Header(_names_by_shape(padded), 0, first_row=[""] * width)
 
     header_row = _wordiest_row(rows, width)
     # The upper of two tiers has gaps, so a row below it may have more words.
     for upper in range(min(header_row + 1, len(rows) - 1)):
         if _has_two_tiers(padded[upper:]):
-            return Header(_names_from_tiers(padded[upper:]), positions[upper + 1] + 1)
+            return Header(_names_from_tiers(padded[upper:]), positions[upper + 1] + 1, first_row=padded[upper])
     if has_header is None and _is_counting(rows[0]):
         return _guessed_header(padded[1:] or padded, positions[0] + 1)
     if _starts_with_data(padded, header_row):
@@ -77,13 +80,15 @@ def find_header(head: Sequence[Sequence[str]], has_header: bool | None = None) -
         header_row = 0
 
     headings = rows[header_row]
+    first_row = []
     last_row = header_row
     if _has_question_row(padded[header_row:]):
+        first_row = padded[header_row]
         headings = _names_from_questions(padded[header_row], padded[header_row + 1])
         last_row += 1
     if last_row + 1 < len(rows) and _holds_import_ids(rows[last_row + 1]):
         last_row += 1
-    return Header(headings, positions[last_row] + 1)
+    return Header(headings, positions[last_row] + 1, first_row=first_row)
 
 
 def _wordiest_row(rows: _Rows, width: int) -> int:
@@ -95,10 +100,10 @@ def _wordiest_row(rows: _Rows, width: int) -> int:
 def _guessed_header(rows: _Rows, end: int) -> Header:
     headings = _names_by_shape(rows)
     note = Message(
-        f"It has no header row, so its columns were called {listing(filter(None, headings))}.",
+        f"It has no header row, so its columns were called {listing(filter(None, headings), most=5)}.",
         Text("If they hold something else, give {user}, {item} or {overall}, or add a header."),
     )
-    return Header(headings, end, [note])
+    return Header(headings, end, [note], first_row=[""] * len(headings))
 
 
 def _is_counting(row: list[str]) -> bool:
@@ -137,7 +142,8 @@ def _starts_with_data(rows: _Rows, wordiest: int) -> bool:
 
 
 def _names_a_key_column(cell: str) -> bool:
-    return any(names.claim(role, cell) for role in ("user", "item", "overall"))
+    has_digits = any(character.isdigit() for character in cell)  # as "user12" has
+    return not has_digits and any(name_strength(role, cell) for role in ("user", "item", "overall"))
 
 
 def _names_by_shape(rows: _Rows) -> list[str]:
@@ -170,7 +176,7 @@ def _usual_names(columns: list[tuple[str, ...]]) -> list[str]:
 
 
 def _joined_words(cell: str) -> str:
-    return "".join(names.words(cell))
+    return "".join(words(cell))
 
 
 def _holds_import_ids(row: list[str]) -> bool:
@@ -221,7 +227,7 @@ def _has_two_tiers(rows: _Rows) -> bool:
         return bool(parts) and any(map(is_word, parts))
     # A title over a header has no column of its own, and here the first column has no other name.
     first = upper[0]
-    names_an_id = names.claim("user", first) or names.claim("item", first) or _joined_words(first) == "id"
+    names_an_id = name_strength("user", first) or name_strength("item", first) or _joined_words(first) == "id"
     return bool(parts and below and names_an_id) and not any(map(is_number, lower))
 
 

@@ -1,144 +1,134 @@
-"""Guess which columns are the user, the item, the overall rating and the time."""
+"""Choose the user, the item, the overall rating, the time and the weight together, and say what is in doubt."""
 
 import numpy as np
 import pyarrow.compute as pc
 
-from mccf.data.reading import names, vocabulary
-from mccf.data.reading.contents import ColumnProfile, is_constant_within, is_fixed_by
-from mccf.data.reading.options import NO_COLUMN
-from mccf.data.reading.questions import Answer, Question
+from mccf.data.reading.dates import doubt_about_dates
+from mccf.data.reading.dependence import is_constant_within
+from mccf.data.reading.evidence import ENOUGH, WORTH_A_MENTION, weigh
+from mccf.data.reading.headings import name_strength, parse_heading
+from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.profile import ColumnProfile
 from mccf.data.reading.table import Column, TextTable
-from mccf.errors import MccfError, listing
+from mccf.data.reading.table_profile import TableProfile
+from mccf.errors import MccfError
 from mccf.messages import Message, Text, option_name
 
 _ROUNDED_NUMBER = r"^-?\d([.,]\d+)?[eE]\+\d\d$"
-_MOST_ANSWERS = 12
-_SUFFIX_ORDER = ("id", "", "name")  # the likeliest id first
-_WHAT = {"user": "who rated", "item": "what was rated", "overall": "the overall rating"}
-_WITHOUT = {"user": "Each row is another person", "item": "All rows are about one thing", "overall": "There is none"}
-_FAMILIAR = (
-    vocabulary.SEGMENT_WORDS
-    | vocabulary.PLACE_WORDS
-    | vocabulary.TEXT_WORDS
-    | vocabulary.PRICE_WORDS
-    | vocabulary.OUTCOME_WORDS
-    | vocabulary.COUNT_WORDS
-    | vocabulary.ASPECTS
-    | vocabulary.CONTACT_WORDS
-    | vocabulary.RATING_WORDS
-    | (vocabulary.OTHER_WORDS - {"id"})
-)
+_ROUNDS = 2  # the first has no keys to judge by, such as an item that fixes its averages
+_MEANINGS = {
+    "user": "who rated",
+    "item": "what was rated",
+    "overall": "the overall rating",
+    "time": "the date of the rating",
+    "weight": "a survey weight",
+}
+_WITHOUT = {
+    "user": "Each row counts as another person.",
+    "item": "All rows count as being about one item.",
+    "overall": "There is no overall rating.",
+    "time": "The ratings have no dates.",
+    "weight": "All rows count the same.",
+}
+
+_Ranking = list[tuple[float, ColumnProfile]]  # columns with their scores for one role, the likeliest first
 
 
-def candidates(columns: list[Column], role: str) -> list[Column]:
-    """Return the columns whose names best suit a role. More than one means that the user must choose."""
-    named = [column for column in columns if names.claim(role, column.name)]
+def choose_key_columns(
+    roles: list[str], free: list[ColumnProfile], table: TableProfile, options: ReadOptions
+) -> dict[str, str]:
+    """Add the likeliest columns for these roles to the table's keys, and return a suggestion for each doubt."""
+    given = dict(table.keys)
+    rankings: dict[str, _Ranking] = {}
+    for _ in range(_ROUNDS):
+        rankings = {role: _rank(role, free, table) for role in roles}
+        table.keys = given | _best_assignment(rankings)
+
+    suggestions = {}
+    for role, ranking in rankings.items():
+        chosen = table.keys.get(role)
+        others = [(score, column) for score, column in ranking if column not in table.keys.values()]
+        date_doubt = doubt_about_dates(chosen.column, chosen.cells, options) if chosen and role == "time" else ""
+        if date_doubt:
+            del table.keys[role]
+            suggestions[role] = date_doubt
+        elif others and chosen is None and others[0][0] >= WORTH_A_MENTION:
+            suggestions[role] = _suggestion(_WITHOUT[role], others[0][1], role)
+        elif others and chosen and role in ("item", "overall") and others[0][0] >= ENOUGH:
+            rival = others[0][1]
+            if role == "overall" or not _are_nested(chosen, rival):
+                suggestions[role] = _suggestion(f"{chosen.name!r} is taken as {_MEANINGS[role]}.", rival, role)
+    return suggestions
+
+
+def _rank(role: str, columns: list[ColumnProfile], table: TableProfile) -> _Ranking:
+    scored = [(round(sum(weigh(role, column, table).values()), 2), column) for column in columns]
+    return sorted(scored, key=lambda pair: (-pair[0], -pair[1].n_answers, -pair[1].n_distinct, pair[1].name))
+
+
+def _best_assignment(rankings: dict[str, _Ranking]) -> dict[str, ColumnProfile]:
+    """Give each role one column and each column one role, the surest pairs first."""
+    pairs = [(score, role, column) for role, ranking in rankings.items() for score, column in ranking]
+    keys: dict[str, ColumnProfile] = {}
+    for score, role, column in sorted(pairs, key=lambda pair: -pair[0]):
+        is_free = role not in keys and column not in keys.values()
+        if score >= ENOUGH and is_free and not _is_a_toss_up(role, rankings[role]):
+            keys[role] = column
+    return keys
+
+
+def _is_a_toss_up(role: str, ranking: _Ranking) -> bool:
+    """Tell whether two unrelated columns are just as likely to be the user, or the item."""
+    if role not in ("user", "item") or len(ranking) < 2:
+        return False
+    (best_score, best), (second_score, second), *_ = ranking
+    return best_score == second_score and not _are_nested(best, second)
+
+
+def _are_nested(first: ColumnProfile, second: ColumnProfile) -> bool:
+    """Tell whether one column nearly fixes the other, as a beer does its brewery, and an id its name."""
+    pairs = first.sample.codes.astype(np.int64) * len(second.sample.values) + second.sample.codes
+    return len(np.unique(pairs)) <= 1.05 * max(len(first.sample.values), len(second.sample.values))
+
+
+def _suggestion(state: str, column: ColumnProfile, role: str) -> str:
+    doubt = f"{state} It may be that {column.name!r} is {_MEANINGS[role]}."
+    return Message(doubt, Text("If so, name it in {option}.", option=option_name(role)))
+
+
+def holds_item_names(column: ColumnProfile, table: TableProfile) -> bool:
+    """Tell whether a column holds the names of the items whose ids are in the item column."""
+    item = table.keys.get("item")
+    if item is None or column.is_numeric or column.holds_links or item.n_distinct < 2:
+        return False
+    # Where no item has two rows, a bare "name" may as well be the reviewer's.
+    may_be_bare = item.share_distinct < 1 or table.has_a_row_for_each_item
+    is_named = name_strength("item", column.name) > 0 or column.named_only("name", "item")
+    if not is_named or column.named("id") or not (may_be_bare or column.named("item", "lesser_item")):
+        return False
+    has_as_many_values = 10 * len(column.column.values) >= 9 * len(item.column.values)
+    is_constant = has_as_many_values and is_constant_within(column.column.codes, item.column.codes)
+    return is_constant or (_nouns_of(column.name) == _nouns_of(item.name) != set())
+
+
+def _nouns_of(name: str) -> set[str]:
+    return {token.text for token in parse_heading(name).keywords if token.signs.isdisjoint({"id", "name", "title"})}
+
+
+def named_for(role: str, columns: list[Column]) -> list[Column]:
+    """Return the columns whose names alone suit a role best, for files that are not ratings. Ids come before names."""
+    named = [column for column in columns if name_strength(role, column.name)]
     if role == "time":
-        named = [column for column in named if not _holds_small_numbers(column, 100)]
-    if not named:
-        return []
-    claims = {column: names.claim(role, column.name) for column in named}
-    best = [column for column in named if claims[column] == max(claims.values())]
-    return _id_candidates(best) if role in ("user", "item") else best
+        named = [column for column in named if not _holds_small_numbers(column)]
+    strongest = max((name_strength(role, column.name) for column in named), default=0)
+    best = [column for column in named if name_strength(role, column.name) == strongest]
+    ids = [column for column in best if parse_heading(column.name).has("id")]
+    nouns_with_ids = [_nouns_of(column.name) for column in ids]
+    return ids + [column for column in best if _nouns_of(column.name) not in nouns_with_ids]
 
 
-def _id_candidates(columns: list[Column]) -> list[Column]:
-    """Put the likeliest id first, and drop the columns that only describe it."""
-    suffix_of = {column: names.split_suffix(column.name)[1] for column in columns}
-    # Beside a column of hotels, a "restaurant" column of small numbers is a criterion.
-    sure = [column for column in columns if suffix_of[column] or not _holds_small_numbers(column, 10)]
-    first, *others = sorted(sure or columns, key=lambda column: _SUFFIX_ORDER.index(suffix_of[column]))
-    return [first] + [other for other in others if not describes(other, first)]
-
-
-def likely(role: str, free: list[ColumnProfile], user: Column | None) -> list[Column]:
-    """Return the candidates among the columns whose cells suit the role too."""
-    suited = [contents for contents in free if names.claim(role, contents.name) and _suits(role, contents, user)]
-    best = candidates([contents.column for contents in suited], role)
-    if role == "time" and best:
-        return [min(best, key=lambda column: (column.counts[column.is_unanswered].sum(), column.name))]
-    return best
-
-
-def _suits(role: str, contents: ColumnProfile, user: Column | None) -> bool:
-    claim = names.claim(role, contents.name)
-    if role == "overall":
-        if claim > 2 or contents.is_numeric:
-            return True
-        return claim == 1 and len(contents.words) == 1 and not contents.holds_sentences
-    if role == "time":
-        return not contents.is_blank and not contents.worded and not contents.is_yes_or_no
-    if contents.worded:
-        return False
-    if role == "user" or claim > 1:
-        return True
-    stem, suffix = names.split_suffix(contents.name)
-    if stem in vocabulary.LESSER_ITEM_NOUNS or stem == "property" or suffix:
-        return bool(suffix) or not _holds_small_numbers(contents.column, 10)
-    # A title may be the review's, and a place the reviewer's. What the same person rates several of is an item.
-    if user is None or is_fixed_by(contents.column, user, 3) or len(user.values) == len(user.codes) > 20:
-        return False
-    return not contents.holds_sentences and (contents.n_filled <= 20 or 2 * contents.n_distinct <= contents.n_filled)
-
-
-def could_be(
-    role: str, contents: ColumnProfile, present_role: str, user: Column | None, overall: ColumnProfile | None
-) -> bool:
-    """Tell whether a column with no usual name might hold this role, given the one that it has at present."""
-    if role == "overall":
-        names_a_part = names.is_sentence(contents.name) or bool(contents.words & vocabulary.ASPECTS)
-        return present_role == "criteria" and not names_a_part
-    n_distinct = contents.n_distinct
-    n_filled = contents.n_filled
-    if role == "item" and contents.words in ({"name"}, {"title"}) and 3 * n_distinct <= n_filled:
-        return n_distinct > 1
-    # Small numbers that have nothing to do with the overall rating may be ids.
-    can_be_tested = present_role == "criteria" and overall is not None and n_filled >= 200
-    is_unrelated = can_be_tested and abs(contents.correlation(overall)) < 0.15
-    if not (present_role in ("segments", "ignore") or is_unrelated):
-        return False
-    is_too_short_to_tell = 0 < n_filled <= 3 and not contents.is_numeric
-    if not (1 < n_distinct < n_filled or is_too_short_to_tell):
-        return False
-    if _is_plainly_no_id(contents) or is_fixed_by(contents.column, user, 3):  # such as where they live
-        return False
-    if role == "item":
-        return True
-    # People are many, and each rates few.
-    return n_distinct > 2 and n_distinct**2 >= n_filled and 20 * n_distinct < 19 * n_filled
-
-
-def _is_plainly_no_id(contents: ColumnProfile) -> bool:
-    name = contents.name
-    if not name or names.is_sentence(name) or contents.words == {"name"}:
-        return True
-    if contents.words & (_FAMILIAR | vocabulary.PEOPLE) or contents.is_yes_or_no:
-        return True
-    if contents.holds_dates or contents.holds_links or contents.holds_addresses or contents.holds_lists:
-        return True
-    if not contents.is_numeric:
-        return False
-    has_fractions = (contents.ratings.distinct % 1).any()
-    return bool(has_fractions) or name.lower().endswith("code")
-
-
-def which_column(role: str, columns: list[Column], are_named: bool) -> Question:
-    """Ask which of these columns has a role. `are_named` is whether they all have a usual name for it, or none has."""
-    headings = [column.name for column in columns[:_MOST_ANSWERS]]
-    answers = [Answer(heading, {role: heading}) for heading in headings]
-    shown = listing(headings)
-    option = option_name(role)
-    if are_named:
-        cause = f"Any of {shown} could be the {role} column."
-        return Question(Message(cause, Text("Choose one with {option}.", option=option)), tuple(answers))
-    if len(headings) > 1:
-        shown = f"one of {shown}"
-    message = Message(
-        f"No column has a usual name for {_WHAT[role]}.",
-        Text("If it is {shown}, name it in {option}.", shown=shown, option=option),
-        Text("If not, set {option} to {none}.", option=option, none=NO_COLUMN),
-    )
-    return Question(message, (*answers, Answer(_WITHOUT[role], {role: NO_COLUMN})))
+def _holds_small_numbers(column: Column) -> bool:
+    return len(column.values) < 2_000 and bool((column.is_unanswered | (np.abs(column.numbers) <= 100)).all())
 
 
 def check_ids(table: TextTable, column: Column) -> None:
@@ -152,20 +142,3 @@ def check_ids(table: TextTable, column: Column) -> None:
             "become one.",
             "Export or load that column again as text.",
         )
-
-
-def describes(other: Column, column: Column) -> bool:
-    """Tell whether `other` is about the same thing as `column`, as hotel_name is beside hotel_id."""
-    stem, suffix = names.split_suffix(column.name)
-    other_stem, other_suffix = names.split_suffix(other.name)
-    if stem == other_stem:
-        return suffix != other_suffix
-    has_as_many_values = 10 * len(other.values) >= 9 * len(column.values)
-    return has_as_many_values and is_constant_within(other.codes, column.codes)
-
-
-def _holds_small_numbers(column: Column, most: float) -> bool:
-    if len(column.values) >= 2_000:
-        return False
-    is_small = np.abs(column.numbers) <= most
-    return bool((column.is_unanswered | is_small).all())

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mccf.data.reading import names
-from mccf.data.reading.contents import is_constant_within
+from mccf.data.reading.dependence import is_constant_within
+from mccf.data.reading.headings import name_strength, parse_heading, words
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, Questions, ask
 from mccf.data.reading.table import Column, TextTable
@@ -25,7 +25,7 @@ def pivot_if_long(table: TextTable, options: ReadOptions) -> TextTable:
     """Pivot the table if it is in long format, unless an option names its column of questions or of answers."""
     question_columns = [column for column in table.columns if _holds_questions(column)]
     # A log of right and wrong answers has questions too.
-    if not question_columns or any(names.claim("outcome", name) == 2 for name in table.headings):
+    if not question_columns or any(name_strength("outcome", name) == 2 for name in table.headings):
         return table
     question = max(question_columns, key=lambda column: (_asks_overall(column), column.values.nbytes))
     others = [column for column in table.columns if not _restates(column, question)]
@@ -40,9 +40,9 @@ def pivot_if_long(table: TextTable, options: ReadOptions) -> TextTable:
         return table
 
     varying = [column for column in others if not is_constant_within(column.codes, responses)]
-    left_out = [column for column in varying if not names.claim("time", column.name)]
+    left_out = [column for column in varying if not name_strength("time", column.name)]
     varying_ratings = [column for column in left_out if _holds_ratings(column)]
-    if not _asks_overall(question) and (varying_ratings or not others):
+    if len(varying_ratings) > 1 or (not _asks_overall(question) and (varying_ratings or not others)):
         return table
     if varying_ratings:
         problem = f"{varying_ratings[0].name!r} varies within a response too"
@@ -77,23 +77,23 @@ def _holds_questions(column: Column) -> bool:
     """Tell whether a column may name the question that each row answers."""
     if not 2 <= len(column.values) <= _MOST_QUESTIONS or not np.isnan(column.numbers).all():
         return False
-    if _QUESTION_WORDS.intersection(names.words(column.name)):
+    if _QUESTION_WORDS.intersection(words(column.name)):
         return True
-    return _asks_overall(column) and not any(names.claim(role, column.name) == 2 for role in ("user", "item"))
+    return _asks_overall(column) and not any(name_strength(role, column.name) == 2 for role in ("user", "item"))
 
 
 def _asks_overall(column: Column) -> bool:
     """Tell whether the overall rating is among a column's labels. A review that says "overall" is not repeated."""
     labels = column.values.to_pylist()
     repeated = (label for label, count in zip(labels, column.counts, strict=True) if count > 1)
-    return any("overall" in names.words(label) for label in repeated)
+    return any("overall" in words(label) for label in repeated)
 
 
 def _restates(column: Column, question: Column) -> bool:
     """Tell whether a column is the questions again, or their numbers or sections."""
-    words = set(names.words(column.name))
-    is_about_them = bool(words & _QUESTION_WORDS) or len(column.values) == len(question.values)
-    is_answer = words <= set(_ANSWER_WORDS)
+    name_words = set(words(column.name))
+    is_about_them = bool(name_words & _QUESTION_WORDS) or len(column.values) == len(question.values)
+    is_answer = name_words <= set(_ANSWER_WORDS)
     return is_about_them and not is_answer and is_constant_within(column.codes, question.codes)
 
 
@@ -101,9 +101,8 @@ def _find_answers(columns: list[Column]) -> Column | None:
     """Return the column of answers: the one with the likeliest name, among those that vary within a response."""
     ranked = []
     for position, column in enumerate(columns):
-        _, suffix = names.split_suffix(column.name)
-        ranks = [_ANSWER_WORDS.index(word) for word in names.words(column.name) if word in _ANSWER_WORDS]
-        if ranks and not suffix:
+        ranks = [_ANSWER_WORDS.index(word) for word in words(column.name) if word in _ANSWER_WORDS]
+        if ranks and not parse_heading(column.name).has("id", "name", "title"):
             ranked.append((min(ranks), position))
     candidates = [columns[position] for _, position in sorted(ranked)]
     if not candidates:
@@ -128,15 +127,15 @@ def _is_named(question: Column, answer: Column, options: ReadOptions) -> bool:
 
 def _identifies(column: Column) -> bool:
     """Tell whether a column is an id that several rows share."""
-    has_role = names.claim("user", column.name) or names.claim("item", column.name)
-    is_id = has_role or names.split_suffix(column.name)[0] in _RESPONSE_STEMS
+    has_role = name_strength("user", column.name) or name_strength("item", column.name)
+    is_id = has_role or (bool(column.name) and set(words(column.name)) - {"no", "number", "key"} <= _RESPONSE_STEMS)
     return bool(is_id) and len(column.values) < len(column.codes)
 
 
 def _find_responses(others: list[Column], question: Column) -> np.ndarray:
     """Number each row's response, by the fewest columns that leave no question answered twice."""
     ids = [column for column in others if _identifies(column)]
-    dates = [column for column in others if names.claim("time", column.name)]
+    dates = [column for column in others if name_strength("time", column.name)]
     repeating = [column for column in others if len(column.values) < len(column.codes)]
     for key in (ids, ids + dates, repeating):
         responses = _groups(key, question)

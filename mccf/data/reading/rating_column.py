@@ -3,29 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mccf.data.reading import names
-from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.questions import Answer, Question
-from mccf.data.reading.table import Column, TextTable
-from mccf.data.reading.worded import NO_OPINION, WordedScale, find_worded_scales
-from mccf.data.recipe import ColumnRecipe
-from mccf.errors import listing
-from mccf.messages import Message, Text
+from mccf.data.reading.table import Column, is_number
+from mccf.data.reading.worded import WordedScale, gives_no_opinion, runs_from_best
+from mccf.data.reading.wrapped import Unwrapped, unwrap_numbers
 
-_MOST_WORDINGS = 40
-_MOST_LABELLED = 250
-_MOST_MARKERS = 8
-_NUMBER = r"(\d+(?:[.,]\d+)?)"
-_OUT_OF = re.compile(rf"(?:rated )?{_NUMBER} ?(?:/|out of|of) ?(\d+)(?: stars?)?")
-_LABELLED = re.compile(rf"{_NUMBER} ?(?:stars?|★|%|[-–=:.)] ?[^\W\d]\D*|\(\D+\))|\D+ \({_NUMBER}\)")
-_STARS = re.compile("[★⭐]+☆*")
-_NO_VERDICT_WORDS = {"often", "frequency", "frequently", "important", "importance", "sentiment"}
+MOST_WORDINGS = 250  # a column with more distinct values is numbers or free text
+_KEY_IN_HEADING = re.compile(
+    r"\b(\d\d?)\s*(?:[=:(–-]|is|being|means)\s*([^\d,;()\[\]]+?)(?=\s+(?:and|to)\b|[\d,;()\[\]]|$)"
+)
+_TOP_IN_HEADING = re.compile(r"(?:[(\[]|scale (?:of |from )?)[01] ?(?:-|–|to) ?(\d\d?|100)\b|out of (\d\d?|100)\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,38 +29,53 @@ class RatingColumn:
     numbers: np.ndarray  # NaN where unrated or unreadable
     unreadable: np.ndarray
     worded: WordedScale | None = None
-    top: float | None = None  # of the scale, where cells state it, as in 4/5
+    top: float | None = None  # of the scale, where the cells or the heading state it, as in 4/5
+    labels: Mapping[float, str] = field(default_factory=dict)  # of its numbers, as in "1 - Poor"
+    says_rating: bool = False  # the text around its numbers does, as in "4 stars"
 
     @classmethod
     def parse(cls, column: Column, missing: Sequence[str] = (), worded: WordedScale | None = None) -> "RatingColumn":
         """Parse a column, in which the `missing` cells mean unrated, and `worded` gives words their numbers."""
-        numbers = column.numbers
-        top = None
+        parsed = Unwrapped(column.numbers)
         is_unrated = column.is_unanswered
-        has_words = (np.isnan(numbers) & ~is_unrated).any()
-        if worded or has_words:
-            is_unrated = is_unrated | _is_among(column, NO_OPINION)
+        has_words = (np.isnan(column.numbers) & ~is_unrated).any()
+        if (has_words or worded) and len(column.values) <= MOST_WORDINGS:
+            is_unrated = is_unrated | _gives_no_opinion(column)
+            parsed = parsed if worded else unwrap_numbers(column)
+        numbers = parsed.numbers
         if worded:
             levels = [worded.levels.get(value.lower(), np.nan) for value in column.values.to_pylist()]
             numbers = np.where(np.isnan(levels), numbers, levels)
-            is_unrated &= np.isnan(levels)
-        elif has_words and len(column.values) <= _MOST_LABELLED:
-            numbers, top = _parse_labelled(column)
+            is_unrated = is_unrated & np.isnan(levels)
+
+        all_labels = {**column.labels, **parsed.labels}
+        labels = {number: label for number, label in all_labels.items() if not gives_no_opinion(label.lower())}
+        is_unrated = is_unrated | np.isin(numbers, list(all_labels.keys() - labels.keys()))
         if missing:
             markers = Column.from_texts("", pa.array(missing, pa.string()))
-            is_unrated = is_unrated | np.isin(column.numbers, markers.numbers) | _is_among(column, missing)
+            is_unrated = is_unrated | np.isin(parsed.numbers, markers.numbers) | is_among(column, missing)
         unreadable = np.isnan(numbers) & ~is_unrated
-        return cls(column, np.where(is_unrated, np.nan, numbers), unreadable, worded, top)
+
+        shift = _shift_to_labels(labels)
+        numbers = np.where(is_unrated, np.nan, numbers + shift)
+        labels = {number + shift: label for number, label in labels.items()}
+        top = parsed.top or _top_in_heading(column, numbers)
+        return cls(column, numbers, unreadable, worded, top, labels, parsed.says_rating)
 
     @property
     def name(self) -> str:
         """The column's heading."""
         return self.column.name
 
-    @property
+    @cached_property
     def distinct(self) -> np.ndarray:
         """The ratings that occur, in ascending order."""
         return np.unique(self.numbers[~np.isnan(self.numbers)])
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all its ratings are whole numbers."""
+        return not (self.distinct % 1).any()
 
     def count(self, flagged: np.ndarray | None = None) -> int:
         """Count the rows that hold a flagged value, or by default a rating."""
@@ -76,9 +84,11 @@ class RatingColumn:
         return int(self.column.counts[flagged].sum())
 
     @property
-    def mostly_numbers(self) -> bool:
-        """Whether more rows hold a rating than something unreadable."""
-        return self.count() > self.count(self.unreadable)
+    def runs_from_best(self) -> bool:
+        """Whether its labels, or a key in its heading such as "1 = excellent", make its lowest number the best."""
+        keys = _KEY_IN_HEADING.findall(self.column.question or self.name)
+        in_heading = {float(number): label.strip(" .?*") for number, label in keys}
+        return not self.worded and runs_from_best(self.labels or in_heading)
 
     def rows(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return the rating on each of these rows, or NaN."""
@@ -94,66 +104,23 @@ class RatingColumn:
         """Return the column with the flagged values read as unrated."""
         return replace(self, numbers=np.where(flagged, np.nan, self.numbers))
 
-    def question_about_unreadable(self, table: TextTable) -> Question:
-        """Ask what the cells that are not ratings mean."""
-        values = self.column.values.filter(self.unreadable)[: _MOST_MARKERS + 1].to_pylist()
-        cause = f"{table.locate(self.column, self.unreadable)}, which is not a rating."
-        if not self.mostly_numbers:
-            words = listing(values, most=_MOST_MARKERS)
-            remedy = Text("If its words ({words}) are ratings, give them from worst to best in {levels}.", words=words)
-            return Question(Message(cause, remedy))
-        if len(values) > 1:
-            cause += f" It also has {listing(values[1:], most=_MOST_MARKERS - 1)}."
-        message = Message(cause, Text("Correct it, or list it in {missing} if it means unrated."))
-        if len(values) > _MOST_MARKERS:
-            return Question(message)
-        return Question(message, (Answer(f"Read {listing(values)} as unrated", {"missing": values}),))
+    def without_likely_codes(self) -> "RatingColumn":
+        """Return the column without the values that often mean unrated, for weighing evidence before that is known."""
+        if self.worded or not self.count():
+            return self
+        numbers = self.numbers
+        is_code = np.isin(numbers, (97, 98, 99, 999, 9999)) & (self.count((numbers > 11) & (numbers < 97)) == 0)
+        is_code |= (numbers < 0) & (len(self.distinct[self.distinct < 0]) == 1)
+        largest = np.nanmax(numbers, where=~is_code, initial=0)
+        if self.is_whole and 4 <= largest <= 11:
+            is_code |= (numbers == 0) | ((numbers == 6) & (largest == 6))
+            is_code |= (numbers >= 8) & (self.count((numbers > 5) & (numbers < 8)) == 0) & (1 in numbers)
+        return self.without(is_code)
 
 
-def worded_scales(
-    table: TextTable, options: ReadOptions, recipes: Mapping[Column, ColumnRecipe]
-) -> dict[Column, WordedScale]:
-    """Return each worded column's scale: from `levels`, or else the recipe, the file's own key or the usual scales."""
-    given = WordedScale.in_order(options.given_or_remembered("levels") or ())
-    scales = {}
-    unmatched = {}  # the counts of the answers in the columns that are left to the usual scales
-    for column in table.columns:
-        if len(column.values) > _MOST_WORDINGS:
-            continue
-        recipe = recipes.get(column)
-        remembered = recipe.levels if recipe else {}
-        answers = _worded_answers(column, options.missing_in(recipe))
-        if recipe and remembered and _is_among(column, remembered).any():
-            size = recipe.scale.high if recipe.scale else max(remembered.values())
-            scales[column] = WordedScale(remembered, int(size))
-            if options.levels is None and answers.keys() <= remembered.keys():
-                continue
-
-        if _mostly_uses(column, given):
-            scales[column] = given
-        elif column.name in table.levels and answers:
-            scales[column] = WordedScale.in_order(_worst_first(table.levels[column.name]))
-        elif answers and np.isnan(column.numbers).all() and not _asks_for_no_verdict(column.name):
-            # An answer that nobody gave before may lengthen the scale, which must still hold the earlier ones.
-            unmatched[column] = dict.fromkeys(remembered, 1) | answers
-
-    usual_scales = find_worded_scales(list(unmatched.values()))
-    for column, usual in zip(unmatched, usual_scales, strict=True):
-        if usual:
-            scales[column] = usual
-    return _shared_with_siblings(scales, recipes)
-
-
-def _mostly_uses(column: Column, scale: WordedScale) -> bool:
-    """Tell whether most answers are the scale's levels, which may be numbers in another order, or "None"."""
-    on_scale = column.counts[_is_among(column, scale.levels)].sum()
-    answered = column.counts[~column.is_unanswered].sum()
-    return 2 * on_scale > answered
-
-
-def _worded_answers(column: Column, missing: Sequence[str]) -> dict[str, int]:
-    """Count each answer that is neither a number nor a way to say "unrated"."""
-    is_unrated = column.is_unanswered | _is_among(column, [*NO_OPINION, *missing])
+def worded_answers(column: Column, missing: Sequence[str]) -> dict[str, int]:
+    """Count each answer, in lower case, that is neither a number nor a way to say "unrated"."""
+    is_unrated = column.is_unanswered | _gives_no_opinion(column) | is_among(column, missing)
     is_word = np.isnan(column.numbers) & ~is_unrated
     counts: Counter[str] = Counter()
     for answer, count in zip(column.values.filter(is_word).to_pylist(), column.counts[is_word], strict=True):
@@ -161,63 +128,24 @@ def _worded_answers(column: Column, missing: Sequence[str]) -> dict[str, int]:
     return {answer: count for answer, count in counts.items() if count}
 
 
-def _shared_with_siblings(
-    scales: dict[Column, WordedScale], recipes: Mapping[Column, ColumnRecipe]
-) -> dict[Column, WordedScale]:
-    """Return the scales such that columns that were worded alike stay so when one of them gains a level."""
-    shared = dict(scales)
-    earlier = {column: recipes[column].levels for column in scales if column in recipes}
-    for column, levels in earlier.items():
-        if levels and scales[column].levels.keys() > levels.keys():
-            siblings = [other for other in earlier if earlier[other] == scales[other].levels == levels]
-            shared |= dict.fromkeys(siblings, scales[column])
-    return shared
-
-
-def _worst_first(levels: list[str]) -> list[str]:
-    """Return a key's answers from worst to best, since it may number them from the best.
-
-    >>> _worst_first(["Excellent", "Good", "Poor"]), _worst_first(["Gut", "Mau"])
-    (['Poor', 'Good', 'Excellent'], ['Gut', 'Mau'])
-    """
-    (usual,) = find_worded_scales([{level.lower(): 1 for level in levels}])
-    if usual is None:
-        return levels
-    first = usual.levels.get(levels[0].lower(), 0)
-    last = usual.levels.get(levels[-1].lower(), usual.size)
-    return levels[::-1] if first > last else levels
-
-
-def _asks_for_no_verdict(heading: str) -> bool:
-    """Tell whether a question asks how often or how important, and so not how good."""
-    return not _NO_VERDICT_WORDS.isdisjoint(names.all_words(heading))
-
-
-def _parse_labelled(column: Column) -> tuple[np.ndarray, float | None]:
-    """Parse numbers that come with words, as in "4 stars", "4/5" and "5 - Excellent". Return any top that all state."""
-    numbers = column.numbers.copy()
-    fractions = {}
-    for index, value in enumerate(column.values.to_pylist()):
-        fraction = _OUT_OF.fullmatch(value.lower())
-        labelled = _LABELLED.fullmatch(value.lower())
-        if fraction:
-            fractions[index] = _decimal(fraction[1]), float(fraction[2])
-        elif labelled:
-            numbers[index] = _decimal(labelled[1] or labelled[2])
-        elif _STARS.fullmatch(value):
-            numbers[index] = len(value.rstrip("☆"))
-    tops = {top for _, top in fractions.values()}
-    if len(tops) != 1 or not 2 <= min(tops) <= 100:  # 3/5 beside 3/10 is unreadable, and 03/2024 is a month
-        return numbers, None
-    numbers[list(fractions)] = [number for number, _ in fractions.values()]
-    return numbers, tops.pop()
-
-
-def _decimal(text: str) -> float:
-    return float(text.replace(",", "."))
-
-
-def _is_among(column: Column, texts: Iterable[str]) -> np.ndarray:
+def is_among(column: Column, texts: Iterable[str]) -> np.ndarray:
     """For each value, tell whether it is one of the texts, in any letter case."""
     wanted = pa.array([text.lower() for text in texts], column.values.type)
     return np.asarray(pc.is_in(pc.utf8_lower(column.values), wanted))
+
+
+def _gives_no_opinion(column: Column) -> np.ndarray:
+    cells = column.values.to_pylist()
+    return np.array([len(cell) < 60 and gives_no_opinion(cell.lower()) for cell in cells], bool)
+
+
+def _shift_to_labels(labels: Mapping[float, str]) -> float:
+    """Return what to add to codes whose labels are other numbers, as when 0 to 10 is stored as 1 to 11."""
+    shifts = [float(label) - code for code, label in labels.items() if label.isdecimal() and is_number(label)]
+    return shifts[0] if len(shifts) > 2 and len(set(shifts)) == 1 else 0.0
+
+
+def _top_in_heading(column: Column, numbers: np.ndarray) -> float | None:
+    stated = _TOP_IN_HEADING.search((column.question or column.name).lower())
+    top = float(stated[1] or stated[2]) if stated else 0
+    return top if top > 2 and not (numbers > top).any() else None

@@ -13,25 +13,32 @@ import pyarrow as pa
 
 from mccf.data.about import About
 from mccf.data.blockwise import fill_in_blocks, take_in_blocks, take_texts
-from mccf.data.columns import disambiguate_names
 from mccf.data.order import criteria_order, row_order, text_order
 from mccf.data.ratings import Ratings
-from mccf.data.reading import names
 from mccf.data.reading.dates import RatingTimes, rating_times
+from mccf.data.reading.duplicates import without_duplicates
 from mccf.data.reading.files import Source, source_name
+from mccf.data.reading.headings import nouns
 from mccf.data.reading.key_columns import check_ids
 from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.proposal import ignored_columns, propose_recipe
-from mccf.data.reading.questions import Question, Questions
+from mccf.data.reading.proposal import column_recipes, ignored_columns, propose_recipe
+from mccf.data.reading.questions import Answer, Question, Questions
 from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.roles import Roles, find_roles
 from mccf.data.reading.scales import ScaleResolver
 from mccf.data.reading.sheets import open_table
-from mccf.data.reading.side_data import read_item_columns, read_items, read_side_columns
+from mccf.data.reading.side_data import (
+    read_item_columns,
+    read_items,
+    read_side_tables,
+    read_weights,
+    rising_outcomes,
+    split_all_ticks,
+    with_blanks,
+)
 from mccf.data.reading.table import Column, TextTable
-from mccf.data.reading.vocabulary import PRICE_WORDS
-from mccf.data.recipe import Recipe
-from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.recipe import RATING_ROLES, Recipe
+from mccf.data.scale import FIVE_STARS
 from mccf.data.side_tables import SideTable, Snapshot
 from mccf.errors import MccfError, listing
 from mccf.messages import Message, Text
@@ -39,7 +46,7 @@ from mccf.messages import Message, Text
 ANONYMOUS = "(anonymous) "  # starts the id that a row with no user is given
 ONLY_ITEM = "all"  # the id of the one item of a file that names none
 _LINES_SHOWN = 5
-_RESERVED = {"user", "item", "overall", "expected", "rank", "score"}  # our own columns in predictions and lists
+_MOST_ANSWERS = 12
 
 
 @dataclass(frozen=True)
@@ -97,21 +104,23 @@ def read_table(
     """
     if not len(table):
         raise MccfError("It has a header but no rows." if table.columns else "It is empty.")
+    table = without_duplicates(table, options)
     roles = find_roles(table, options)
+    recipes = column_recipes(table, roles)
     keys = roles.key_columns
-    for role in ("user", "item"):
-        if role in keys:
-            check_ids(table, keys[role])
+    for role in keys.keys() & {"user", "item"}:
+        check_ids(table, keys[role])
+        keys[role] = with_blanks(keys[role], recipes[keys[role]].missing)
     item_column = keys.get("item") or _constant_column(len(table), ONLY_ITEM)
     # A total or a footnote below the data has no item, and its cells are nobody's ratings.
     has_item = ~item_column.rows_with(item_column.is_empty)
-    resolved, dates = _parse_ratings_and_times(table, roles, has_item, options)
+    resolved, dates = _parse_ratings_and_times(table, roles, has_item)
 
     # Keep the rows that have an item and a rating.
-    is_rated = _is_rated(resolved)
+    is_rated = _is_rated(resolved) if resolved.columns else _has_text(roles)[has_item]
     is_kept = has_item.copy()
     is_kept[has_item] = is_rated
-    unrated_reason = "no overall rating" if resolved.has_overall else "no ratings"
+    unrated_reason = "no overall rating" if resolved.has_overall else "no ratings" if resolved.columns else "no text"
     set_aside = table.set_aside | {"no item": table.lines[~has_item], unrated_reason: table.lines[has_item][~is_rated]}
     users, user_ids = _sorted_ids(keys.get("user") or _constant_column(len(table), ""), is_kept)
     items, item_ids = _sorted_ids(item_column, is_kept)
@@ -123,12 +132,15 @@ def read_table(
     first_criterion = int(resolved.has_overall)
     overall = rating_columns[:first_criterion]
     criteria = rating_columns[first_criterion:]
-    criteria_names = disambiguate_names([column.name for column in criteria], _RESERVED, "criterion")
-    side = _side_data(table, roles, is_kept, carried or {})
+    criteria_names = [recipes[column].label for column in roles.having("criteria")]
+    option_segments = split_all_ticks(roles, recipes)
+    side = {role: snapshot.take(is_kept) for role, snapshot in (carried or {}).items()}
+    side |= read_side_tables(table, roles, recipes | option_segments, is_kept)
+    weights = read_weights(table, keys["weight"], is_kept) if "weight" in keys else None
 
     # Sort them into the one order that doesn't depend on the file's.
     criteria_by_name = [criteria[position] for position in criteria_order(criteria_names)]
-    order = _canonical_order(users, items, times, overall + criteria_by_name, side)
+    order = _canonical_order(users, items, times, overall + criteria_by_name, side, weights)
     anonymous = int((users == len(user_ids)).sum())
     users = take_in_blocks(users, order)
     items = take_in_blocks(items, order)
@@ -138,21 +150,22 @@ def read_table(
         user_ids = user_ids.append(_anonymous_ids(anonymous, user_ids))
 
     pa.default_memory_pool().release_unused()  # before the ratings, which take the most memory
-    recipe = propose_recipe(table, roles, resolved, criteria_names, options, dates.order if dates else None)
+    recipe = propose_recipe(recipes, list(option_segments.values()), roles, resolved, dates.order if dates else None)
     date_notes = dates.notes if dates else []
-    notes = table.notes + recipe.assumptions() + _price_notes(roles, options) + date_notes + resolved.notes
+    notes = table.notes + recipe.assumptions() + _role_notes(roles) + date_notes + resolved.notes
     ratings = Ratings(
         users=users,
         items=items,
         user_ids=user_ids,
         item_ids=item_ids,
         overall=_rating_matrix(overall, order)[:, 0] if overall else np.full(len(order), np.nan),
-        scale=resolved.scales[0],
+        scale=resolved.scales[0] if resolved.scales else FIVE_STARS,
         criteria=criteria_names,
         criteria_values=_rating_matrix(criteria, order),
         criteria_scales=resolved.scales[first_criterion:],
         times=times,
-        item_info=read_item_columns(roles, item_column),
+        item_info=read_item_columns(roles, recipes, item_column),
+        weights=None if weights is None else weights[order],
         side={role: SideTable(snapshot.take(order)) for role, snapshot in side.items()},
         about=_about(name, roles, recipe, set_aside, anonymous, notes),
         recipe=recipe,
@@ -161,44 +174,55 @@ def read_table(
 
 
 def _parse_ratings_and_times(
-    table: TextTable, roles: Roles, has_item: np.ndarray, options: ReadOptions
+    table: TextTable, roles: Roles, has_item: np.ndarray
 ) -> tuple[ScaleResolver, RatingTimes | None]:
     """Return the ratings and times of the rows that have an item, or else raise every question about the file."""
     _check_rating_columns(table, roles)
+    options = roles.options
     keys = roles.key_columns
     dates = None
     date_questions: list[Question] = []
     if "time" in keys:
         dates, date_questions = _parse_times(replace(table, columns=[keys["time"]]).take(has_item), options)
 
-    columns = [*roles.having("overall"), *roles.having("criteria")]
+    columns = roles.having(*RATING_ROLES)
     parsed = []
     for column in columns:
-        contents = roles.contents[column]
+        profile = roles.profiles[column]
         cells = column if has_item.all() else column.take(has_item)
-        parsed.append(RatingColumn.parse(cells, contents.missing, contents.worded))
+        parsed.append(RatingColumn.parse(cells, profile.missing, profile.worded))
     recipes = [roles.recipes.get(column) for column in columns]
     with_item_lines = replace(table, lines=table.lines[has_item])
     resolver = ScaleResolver(with_item_lines, parsed, "overall" in keys, options, recipes)
-    resolver.resolve(dates.times if dates else None)
+    resolver.resolve(dates.times if dates else None, rising_outcomes(roles, has_item))
 
-    questions = roles.questions + date_questions + resolver.questions
+    questions = date_questions + resolver.questions
     if questions:
         raise Questions(*questions)
     return resolver, dates
 
 
 def _check_rating_columns(table: TextTable, roles: Roles) -> None:
-    criteria = [column.name for column in roles.having("criteria")]
-    if not criteria and not roles.having("overall"):
-        if roles.questions:
-            raise Questions(*roles.questions)
-        cause = f"No column seems to hold ratings. The columns are {listing(table.headings)}."
-        raise Questions(Question(Message(cause, Text("Name one in {overall}."))))
-    folded = [name.casefold() for name in criteria]
-    for name in criteria:
-        if folded.count(name.casefold()) > 1:
-            raise MccfError(f"Two columns are called {name!r}.", "Rename or remove one.")
+    """Ask which column holds the ratings, if none does and there is no text to read in their place."""
+    unread = [profile.column for profile in roles.profiles.values() if profile.names_the_whole and profile.n_answers]
+    unread = [column for column in unread if column in roles.guessed and roles.role_of(column) == "segments"]
+    if roles.having(*RATING_ROLES) or (roles.having("text") and not unread):
+        return
+    if unread and len(unread[0].values) <= _MOST_ANSWERS:
+        answers = listing(filter(None, unread[0].values.to_pylist()))
+        cause = f"The order of the answers in {unread[0].name!r} is not known: {answers}."
+        message = Message(cause, Text("Give them from worst to best in {levels}."))
+        only_text = [Answer("Read only the text", {"ignore": [unread[0].name]})] if roles.having("text") else []
+        raise Questions(Question(message, tuple(only_text)))
+    candidates = [column.name for column, profile in roles.profiles.items() if profile.could_be_ratings and column.name]
+    choices = tuple(Answer(name, {"overall": name}) for name in candidates[:_MOST_ANSWERS])
+    cause = f"No column seems to hold ratings or reviews. The columns are {listing(table.headings)}."
+    raise Questions(Question(Message(cause, Text("Name one in {overall}, or in {text}.")), choices))
+
+
+def _has_text(roles: Roles) -> np.ndarray:
+    """Return a mask of the rows that have some text."""
+    return np.any([~column.rows_with(column.is_unanswered) for column in roles.having("text")], axis=0)
 
 
 def _parse_times(dated: TextTable, options: ReadOptions) -> tuple[RatingTimes, list[Question]]:
@@ -224,22 +248,13 @@ def _is_rated(resolved: ScaleResolver) -> np.ndarray:
     return is_rated
 
 
-def _side_data(
-    table: TextTable, roles: Roles, is_kept: np.ndarray, carried: Mapping[str, Snapshot]
-) -> dict[str, Snapshot]:
-    side = {role: snapshot.take(is_kept) for role, snapshot in carried.items()}
-    for role in SIDE_ROLES:
-        if roles.having(role):
-            side[role] = read_side_columns(table, roles, role, is_kept)
-    return side
-
-
 def _canonical_order(
     users: np.ndarray,
     items: np.ndarray,
     times: np.ndarray | None,
     rating_columns: list[RatingColumn],
     side: dict[str, Snapshot],
+    weights: np.ndarray | None,
 ) -> np.ndarray:
     """Order the rows by user and item, and then by time, ratings and side data."""
 
@@ -248,7 +263,7 @@ def _canonical_order(
         keys += [column.rows(rows) for column in rating_columns]
         # Last, so that side data never moves a number.
         keys += [side[role].take(rows).row_hashes() for role in sorted(side)]
-        return keys
+        return keys if weights is None else [*keys, weights[rows]]
 
     return row_order(users, items, tie_breakers)
 
@@ -257,7 +272,7 @@ def _about(
     name: str, roles: Roles, recipe: Recipe, set_aside: dict[str, np.ndarray], anonymous: int, notes: list[str]
 ) -> About:
     headings = {role: column.name for role, column in roles.key_columns.items()}
-    user_noun, item_noun = names.nouns(headings.get("user", ""), headings.get("item", ""))
+    user_noun, item_noun = nouns(headings.get("user", ""), headings.get("item", ""))
     set_aside = {reason: lines for reason, lines in set_aside.items() if len(lines)}
     return About(
         name=name,
@@ -269,6 +284,7 @@ def _about(
         first_lines={reason: lines[:_LINES_SHOWN].tolist() for reason, lines in set_aside.items()},
         anonymous=anonymous,
         notes=notes,
+        suggestions=roles.suggestions,
     )
 
 
@@ -315,14 +331,20 @@ def _anonymous_ids(count: int, user_ids: pd.Index) -> pd.Index:
     return prefix + pd.Index(pd.array(numbers, dtype="str"))
 
 
-def _price_notes(roles: Roles, options: ReadOptions) -> list[str]:
-    """Return a note on each criterion that the reader chose, and that may be an amount of money."""
-    if options.criteria is not None:
-        return []
-    remedy = Text("If it is an amount, leave it out of {criteria}.")
+def _role_notes(roles: Roles) -> list[str]:
+    """Return a note on each guess that the user should check, and on what a given recipe has that the file lacks."""
     notes: list[str] = []
-    for column in roles.having("criteria"):
-        is_guessed = column not in roles.recipes
-        if is_guessed and names.is_about(column.name, PRICE_WORDS) and not roles.contents[column].worded:
+    for column in roles.having(*RATING_ROLES):
+        profile = roles.profiles[column]
+        if column in roles.guessed and profile.named_only("price") and not profile.worded:
+            remedy = Text("If it is an amount, leave it out of {criteria}.")
             notes.append(Message(f"{column.name!r} was read as a criterion.", remedy))
-    return notes
+        if profile.worded and profile.worded.is_learned:
+            cause = "The order of some worded answers was learned from the other ratings."
+            notes.append(Message(cause, Text("If it is wrong, give {levels}.")))
+    if roles.options.recipe and roles.options.remembered:
+        found = {recipe.heading for recipe in roles.recipes.values()}
+        used = [column.heading for column in roles.options.remembered.file_columns if column.is_used]
+        if absent := [heading for heading in used if heading not in found]:
+            notes.append(f"The file lacks these columns of the recipe: {listing(absent, most=8)}.")
+    return list(dict.fromkeys(notes))

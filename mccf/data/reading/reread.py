@@ -12,7 +12,7 @@ from mccf.data.columns import disambiguate_names, name_key
 from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
 from mccf.data.reading.files import Source
-from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.options import ReadOptions, by_column
 from mccf.data.reading.proposal import ignored_columns
 from mccf.data.reading.reader import ANONYMOUS, ONLY_ITEM, ReadResult, errors_about, read_table, with_items
 from mccf.data.reading.roles import not_named_in
@@ -20,6 +20,8 @@ from mccf.data.reading.table import table_from_frame
 from mccf.data.recipe import IGNORED, KEY_ROLES, LIST_ROLES, UNDECIDED, ColumnRecipe, Recipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import Snapshot
+from mccf.errors import MccfError
+from mccf.messages import Text
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def _key_columns(ratings: Ratings) -> dict[str, np.ndarray | pd.api.extensions.E
         columns["overall"] = ratings.overall
     if ratings.times is not None:
         columns["time"] = ratings.times
+    if ratings.weights is not None:
+        columns["weight"] = ratings.weights
     return columns
 
 
@@ -83,15 +87,17 @@ def reread(ratings: Ratings, name: str, options: ReadOptions, items: Source | No
     """Apply options to ratings as if to their file. What the options leave open stays as it is."""
     if not options.given() and items is None:
         return ratings
+    if options.recipe is not None:
+        raise MccfError(Text("{recipe} says how to read a file, and {name} has been read already.", name=name))
     options = _without_redundant_options(options, ratings)
     carried, dropped = _unnamed_side_data(ratings, options)
     rows = FlatRatings.of(ratings, SIDE_ROLES.keys() - {*carried, *dropped})
 
     unread_columns = []
     for column in ratings.recipe.columns:
-        if column.role in dropped:
+        if column.role in dropped or (column.role == "ticks" and "segments" in dropped):
             unread_columns.append(replace(column, role=IGNORED, reason=not_named_in(column.role)))
-        elif not column.is_used or column.role in ("attributes", *carried):
+        elif not column.is_used or column.role in ("attributes", "ticks", *carried):
             unread_columns.append(column)
     with errors_about(name):
         reading = read_rows(rows, ratings, replace(ratings.recipe, columns=unread_columns), options, carried)
@@ -115,7 +121,7 @@ def _unnamed_side_data(ratings: Ratings, options: ReadOptions) -> tuple[dict[str
 
     Return those that stay as they are, by role, and the roles that the options give to other columns.
     """
-    prefixes = tuple(map(name_key, _named_columns(options)))
+    prefixes = tuple(name_key(ratings.recipe.label_of(name)) for name in _named_columns(options))
     carried = {}
     dropped = []
     for role, snapshot in ratings.side_snapshots().items():
@@ -138,6 +144,9 @@ def _named_columns(options: ReadOptions) -> list[str]:
     named = [getattr(options, role) for role in KEY_ROLES if getattr(options, role)]
     for columns in options.columns_by_role().values():
         named += columns
+    for value in options.given().values():
+        if isinstance(value, Mapping):
+            named += filter(None, value)
     return named
 
 
@@ -157,13 +166,17 @@ def read_rows(
     for name, column_recipe in rows.recipes.items():
         levels = column_recipe.levels if _names_a_level(options, column_recipe) else {}
         cells[name] = _as_in_the_file(rows.frame[name], column_recipe, levels)
-        columns.append(replace(column_recipe, heading=name, levels=levels, missing=[]))
+        columns.append(replace(column_recipe, heading=name, levels=levels, missing=[], is_tick_box=False))
     has_undecided = bool(rows.names(UNDECIDED))
     closed_roles = [*KEY_ROLES, "response_id", *(base_recipe.closed_roles if has_undecided else LIST_ROLES)]
-    # The files were checked for a change of scale when they were first read.
+    # The files were checked for a change of scale and for duplicates when they were first read.
     file_options = {"missing": base_recipe.file_options.get("missing", []), "scale_change": "keep"}
+    file_options["duplicates"] = "keep"
     following = options.with_recipe(Recipe(columns, closed_roles, file_options))
     table = table_from_frame(pd.DataFrame(cells))
+    # An option may name a column by its label, or by its heading in the file.
+    headed = [replace(column, first_heading=rows.recipes[column.name].heading) for column in table.columns]
+    table = replace(table, columns=headed)
     reading = read_table(table, following, source.about.name, carried)
 
     new_ratings = reading.ratings
@@ -186,14 +199,15 @@ def read_rows(
         set_aside=new_ratings.about.set_aside,
         anonymous=new_ratings.about.anonymous,
         notes=list(dict.fromkeys(recipe.assumptions() + notes)),
+        suggestions={role: text for role, text in source.about.suggestions.items() if role not in options.given()},
     )
     return replace(reading, ratings=replace(new_ratings, about=about, recipe=recipe))
 
 
 def _names_a_level(options: ReadOptions, recipe: ColumnRecipe) -> bool:
     """Tell whether an option names one of the column's worded answers."""
-    words = [*(options.levels or ()), *(options.missing or ())]
-    return any(word.lower() in recipe.levels for word in words)
+    lists = [*by_column(options.levels or ()).values(), *by_column(options.missing or ()).values()]
+    return any(word.lower() in recipe.levels for words in lists for word in words)
 
 
 def _as_in_the_file(values: pd.Series, recipe: ColumnRecipe, levels: dict[str, int]) -> pd.Series:
@@ -209,4 +223,13 @@ def _as_in_the_file(values: pd.Series, recipe: ColumnRecipe, levels: dict[str, i
 def _with_original_heading(new_recipe: ColumnRecipe, original: ColumnRecipe) -> ColumnRecipe:
     """Return a column's new recipe under the heading that it has in the file, with what was known of it before."""
     missing = list(dict.fromkeys(original.missing + new_recipe.missing))
-    return replace(new_recipe, heading=original.heading, levels=new_recipe.levels or original.levels, missing=missing)
+    return replace(
+        original,
+        label=new_recipe.label,
+        role=new_recipe.role,
+        reason=original.reason if new_recipe.role == original.role else new_recipe.reason,
+        scale=new_recipe.scale,
+        levels=new_recipe.levels or original.levels,
+        missing=missing,
+        reverse=new_recipe.reverse,
+    )

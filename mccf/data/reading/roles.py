@@ -1,25 +1,26 @@
-"""Give every column a role, or a reason to be ignored."""
+"""Give every column a role: from the options, or else the recipe, or else the evidence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mccf.data.ids import as_text
-from mccf.data.reading import names
-from mccf.data.reading.contents import ColumnProfile
-from mccf.data.reading.key_columns import could_be, describes, likely, which_column
+from mccf.data.reading.column_options import column_named, with_exact_names
+from mccf.data.reading.evidence import ENOUGH, WORTH_A_MENTION, weigh
+from mccf.data.reading.key_columns import choose_key_columns, holds_item_names
+from mccf.data.reading.levels import worded_scales
 from mccf.data.reading.options import NO_COLUMN, ROLE, ReadOptions
-from mccf.data.reading.questions import Question
-from mccf.data.reading.rating_column import worded_scales
-from mccf.data.reading.rules import ANOTHER_DATE, Case, family_word, rule_for
+from mccf.data.reading.profile import ColumnProfile
 from mccf.data.reading.table import Column, TextTable
+from mccf.data.reading.table_profile import TableProfile, sampled_rows
 from mccf.data.recipe import IGNORED, KEY_ROLES, UNDECIDED, ColumnRecipe
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError, listing
-from mccf.messages import Text, option_name
+from mccf.messages import Message, Text, option_name
 
 ROLE_NAMES = {role: declared.label for role, declared in ReadOptions.tagged(ROLE).items()}
-_SHORTEST_PREFIX = 4  # that may stand for a column's name
+# A column that is no key takes the first of these roles for which there is enough evidence.
+_OTHER_ROLES = (IGNORED, "attributes", "outcomes", "criteria", "ticks", "text", "segments")
+_REASONS_SHOWN = 2
 
 
 @dataclass(frozen=True)
@@ -27,196 +28,64 @@ class Roles:
     """The role of each of a table's columns, with what was learned in finding them."""
 
     assigned: dict[Column, str]  # a key of ROLE_NAMES for every column. Those that an option lists are in its order
-    ignored: dict[Column, str]  # the reasons
+    reasons: dict[Column, str]
+    guessed: set[Column]  # those whose role neither an option nor the recipe gave
+    suggestions: dict[str, str]  # by role, a sentence on the columns that may have it after all
     item_names: Column | None  # one of the attributes
-    contents: dict[Column, ColumnProfile]
-    questions: list[Question]
+    profiles: dict[Column, ColumnProfile]
     recipes: dict[Column, ColumnRecipe]  # of the columns that the options' recipe knows
+    options: ReadOptions  # with each column under its exact name
 
     def role_of(self, column: Column) -> str:
         """Return a column's role."""
         return self.assigned[column]
 
-    def having(self, role: str) -> list[Column]:
-        """Return the columns that have this role."""
-        return [column for column in self.assigned if self.assigned[column] == role]
+    def having(self, *roles: str) -> list[Column]:
+        """Return the columns that have these roles, role by role."""
+        return [column for role in roles for column in self.assigned if self.assigned[column] == role]
 
     @property
     def key_columns(self) -> dict[str, Column]:
-        """The user, item, overall and time columns, by role. A role that the file lacks is absent."""
-        by_role = {role: column for column, role in self.assigned.items()}
-        return {role: by_role[role] for role in KEY_ROLES if role in by_role}
-
-
-def column_named(table: TextTable, name: str, option: str) -> Column:
-    """Return the column that an option names: exactly, in any letter case, or by a prefix that no other name has."""
-    wanted = as_text(name)
-    matches = [column for column in table.columns if column.name == wanted]
-    if not matches:
-        matches = [column for column in table.columns if column.name.casefold() == wanted.casefold()]
-    if not matches and len(wanted) >= _SHORTEST_PREFIX:
-        matches = [column for column in table.columns if column.name.casefold().startswith(wanted.casefold())]
-    if len(matches) != 1:
-        problem = "heads several columns" if matches else "is not a column"
-        cause = option_name(option) + f" names {wanted!r}, which {problem}."
-        raise MccfError(cause, f"The columns are {listing(table.headings)}.")
-    return matches[0]
+        """The user, item, overall, time and weight columns, by role. A role that the file lacks is absent."""
+        return {self.assigned[column]: column for column in self.having(*KEY_ROLES)}
 
 
 def find_roles(table: TextTable, options: ReadOptions) -> Roles:
-    """Give each column its role: from the options, or else the recipe, or else its name and cells.
+    """Give each column its role. It raises only for options that don't fit the table."""
+    options = with_exact_names(options, table)
+    recipes = _recipes_of(table, options)
+    assigned, reasons = _given_roles(table, options, recipes)
+    profile = _profile(table, options, recipes)
+    if len(assigned) < len(table.columns) or options.criteria:
+        profile.learn_scales(keep=recipes)
+    profiles = {column.column: column for column in profile.columns}
+    _refuse_addresses(assigned, profiles)
+    guessed = {column for column in table.columns if column not in assigned}
 
-    It raises only for options that don't fit the table. Doubts are in the result's `questions`.
-    """
-    return _RoleFinder(table, options).find()
+    profile.keys = {role: profiles[column] for column, role in assigned.items() if role in KEY_ROLES}
+    open_roles = [role for role in KEY_ROLES if role not in profile.keys and role not in options.closed_roles]
+    free = [column for column in profile.columns if column.column in guessed]
+    suggestions = choose_key_columns(open_roles, free, profile, options)
+    for role, column in profile.keys.items():
+        if column.column in guessed:
+            assigned[column.column] = role
+            reasons[column.column] = _reasons_for(weigh(role, column, profile))
 
+    free = [column for column in free if column.column not in assigned]
+    item_names = _find_item_names(free, profile, assigned, recipes)
+    for column in free:
+        is_names = column.column is item_names
+        role, reason = ("attributes", "the items' names") if is_names else _likeliest_role(column, profile)
+        if role in options.closed_roles and not is_names:
+            role, reason = IGNORED, not_named_in(role)
+        assigned[column.column] = role
+        reasons[column.column] = reason
+    if "criteria" not in options.closed_roles:
+        suggestions |= _suggest_criteria([column for column in free if assigned[column.column] == IGNORED], profile)
 
-class _RoleFinder:
-    """Assigns roles in steps, each of which only takes columns that the earlier ones left."""
-
-    def __init__(self, table: TextTable, options: ReadOptions) -> None:
-        self.table = table
-        self.options = options
-        self.closed_roles = options.closed_roles
-        self.recipes = _recipes_of(table, options)
-        worded = worded_scales(table, options, self.recipes)
-        self.contents = {}
-        for column in table.columns:
-            missing = options.missing_in(self.recipes.get(column))
-            self.contents[column] = ColumnProfile(column, missing, worded.get(column))
-        self.named = _named_columns(table, options)
-        self.assigned: dict[Column, str] = {}
-        self.ignored: dict[Column, str] = {}
-        self.keys: dict[str, Column] = {}
-        self.questions: list[Question] = []
-
-    def find(self) -> Roles:
-        self._follow_options()
-        self._follow_recipe()
-        self._refuse_addresses()
-        unfilled_roles = self._find_key_columns()
-
-        remaining = [contents for column, contents in self.contents.items() if column not in self.assigned]
-        item_names = self._find_item_names(remaining)
-        self._apply_rules(remaining, item_names)
-        if "time" in unfilled_roles:
-            unfilled_roles.remove("time")
-            self._use_only_date(remaining)
-        for role in unfilled_roles:
-            self._ask_for_key_column(role, remaining)
-        self._reword_outcomes()
-
-        ordered_columns = (*self.named, *self.recipes, *self.assigned)
-        assigned = {column: self.assigned[column] for column in ordered_columns}
-        return Roles(assigned, self.ignored, item_names, self.contents, self.questions, self.recipes)
-
-    def _assign(self, column: Column, role: str, reason: str = "") -> None:
-        self.assigned[column] = role
-        if role == IGNORED and reason:
-            self.ignored[column] = reason
-        if role in KEY_ROLES:
-            self.keys[role] = column
-
-    @property
-    def _overall(self) -> ColumnProfile | None:
-        return self.contents[self.keys["overall"]] if "overall" in self.keys else None
-
-    def _follow_options(self) -> None:
-        for column, role in self.named.items():
-            self._assign(column, role, Text("named in {ignore}"))
-
-    def _follow_recipe(self) -> None:
-        """Give columns their roles from the recipe, unless the options give such a role to other columns."""
-        given = self.options.given()
-        for column, recipe in self.recipes.items():
-            if column in self.named or recipe.role == UNDECIDED:
-                continue
-            if recipe.role != IGNORED and recipe.role in given and not _holds_item_names(recipe):
-                self._assign(column, IGNORED, not_named_in(recipe.role))
-            else:
-                self._assign(column, recipe.role, recipe.reason)
-
-    def _refuse_addresses(self) -> None:
-        for column, role in self.assigned.items():
-            if role in ("attributes", *SIDE_ROLES) and self.contents[column].holds_addresses:
-                cause = Text(
-                    "Column {name!r} holds e-mail or IP addresses, which are never kept in {role}.",
-                    name=column.name,
-                    role=option_name(role),
-                )
-                raise MccfError(cause, Text("Leave it out with {ignore}."))
-
-    def _find_key_columns(self) -> list[str]:
-        """Fill the open key roles from the columns' names, and return those that no name suits."""
-        unfilled_roles = []
-        runners_up: list[Column] = []
-        for role in KEY_ROLES:
-            if role in self.keys or role in self.closed_roles:
-                continue
-            taken = {*self.assigned, *runners_up}
-            free = [contents for column, contents in self.contents.items() if column not in taken]
-            candidates = likely(role, free, self.keys.get("user"))
-            if not candidates:
-                unfilled_roles.append(role)
-                continue
-            self._assign(candidates[0], role)  # even if there are several, since the other questions need one
-            if len(candidates) > 1:
-                runners_up += candidates[1:]
-                self.questions.append(which_column(role, candidates, are_named=True))
-        return unfilled_roles
-
-    def _find_item_names(self, remaining: list[ColumnProfile]) -> Column | None:
-        for column, recipe in self.recipes.items():
-            if column not in self.named and _holds_item_names(recipe):
-                return column
-        if "item" in self.keys:
-            for contents in remaining:
-                if _names_items(contents, self.keys["item"]):
-                    return contents.column
-        return None
-
-    def _apply_rules(self, remaining: list[ColumnProfile], item_names: Column | None) -> None:
-        settled = {*self.named, *self.keys.values()}
-        others = [contents for column, contents in self.contents.items() if column not in settled]
-        family = family_word(self._overall, others)
-        for contents in remaining:
-            if contents.column is item_names:
-                self._assign(contents.column, "attributes")
-                continue
-            rule = rule_for(Case(contents, self._overall, self.keys.get("user"), self.keys.get("item"), family))
-            if rule.role in self.closed_roles:
-                self._assign(contents.column, IGNORED, not_named_in(rule.role))
-            else:
-                self._assign(contents.column, rule.role, rule.reason)
-
-    def _use_only_date(self, remaining: list[ColumnProfile]) -> None:
-        """Make the only column of dates the time, whatever its name."""
-        dates = [contents.column for contents in remaining if self.ignored.get(contents.column) == ANOTHER_DATE]
-        if len(dates) == 1:
-            del self.ignored[dates[0]]
-            self._assign(dates[0], "time")
-
-    def _ask_for_key_column(self, role: str, remaining: list[ColumnProfile]) -> None:
-        """Ask about a role that no name suits, if some column's cells do."""
-        candidates = []
-        other_ratings = []
-        for contents in remaining:
-            present_role = self.assigned[contents.column]
-            if could_be(role, contents, present_role, self.keys.get("user"), self._overall):
-                candidates.append(contents.column)
-            elif role == "overall" and present_role == "criteria":
-                other_ratings.append(contents.column)
-        if candidates:
-            self.questions.append(which_column(role, candidates + other_ratings, are_named=False))
-
-    def _reword_outcomes(self) -> None:
-        """Give each outcome's words a scale of their own, whatever those of the ratings are."""
-        for column, role in self.assigned.items():
-            if role == "outcomes":
-                contents = self.contents[column]
-                alone = replace(self.table, columns=[column])
-                scales = worded_scales(alone, ReadOptions(missing=contents.missing), self.recipes)
-                self.contents[column] = replace(contents, worded=scales.get(column))
+    for column in [column for column, role in assigned.items() if role == "outcomes"]:
+        profiles[column] = _on_its_own_scale(profiles[column], table, options, recipes)
+    return Roles(assigned, reasons, guessed, suggestions, item_names, profiles, recipes, options)
 
 
 def not_named_in(role: str) -> str:
@@ -225,11 +94,27 @@ def not_named_in(role: str) -> str:
 
 
 def _recipes_of(table: TextTable, options: ReadOptions) -> dict[Column, ColumnRecipe]:
-    if options.recipe is None:
+    if options.remembered is None:
         return {}
     by_heading = {column.name: column for column in table.columns}
-    matches = options.recipe.for_headings(table.headings)
+    matches = options.remembered.for_headings(table.headings)
     return {by_heading[heading]: recipe for heading, recipe in matches.items()}
+
+
+def _given_roles(
+    table: TextTable, options: ReadOptions, recipes: dict[Column, ColumnRecipe]
+) -> tuple[dict[Column, str], dict[Column, str]]:
+    """Return the roles that the options and the recipe give, and their reasons. An option overrules the recipe."""
+    assigned = _named_columns(table, options)
+    reasons: dict[Column, str] = {column: "named in " + option_name(role) for column, role in assigned.items()}
+    given = options.given()
+    for column, recipe in recipes.items():
+        if column in assigned or recipe.role == UNDECIDED:
+            continue
+        is_overruled = recipe.role != IGNORED and recipe.role in given and not _are_item_names(recipe)
+        assigned[column] = IGNORED if is_overruled else recipe.role
+        reasons[column] = not_named_in(recipe.role) if is_overruled else recipe.reason
+    return assigned, reasons
 
 
 def _named_columns(table: TextTable, options: ReadOptions) -> dict[Column, str]:
@@ -252,19 +137,79 @@ def _named_columns(table: TextTable, options: ReadOptions) -> dict[Column, str]:
     return assigned
 
 
-def _holds_item_names(recipe: ColumnRecipe) -> bool:
+def _profile(table: TextTable, options: ReadOptions, recipes: dict[Column, ColumnRecipe]) -> TableProfile:
+    worded = worded_scales(table, options, recipes)
+    rows = sampled_rows(len(table))
+    profiles = []
+    for column in table.columns:
+        sample = column if rows is None else column.sample(rows)
+        missing = options.missing_in(column.name, recipes.get(column))
+        profiles.append(ColumnProfile(column, sample, missing, worded.get(column)))
+    return TableProfile(profiles)
+
+
+def _refuse_addresses(assigned: dict[Column, str], profiles: dict[Column, ColumnProfile]) -> None:
+    for column, role in assigned.items():
+        if role in ("attributes", "ticks", *SIDE_ROLES) and profiles[column].holds_addresses:
+            cause = Text(
+                "Column {name!r} holds e-mail or IP addresses, which are never kept in {role}.",
+                name=column.name,
+                role=option_name(role),
+            )
+            raise MccfError(cause, Text("Leave it out with {ignore}."))
+
+
+def _find_item_names(
+    free: list[ColumnProfile], table: TableProfile, assigned: dict[Column, str], recipes: dict[Column, ColumnRecipe]
+) -> Column | None:
+    for column, recipe in recipes.items():
+        if assigned.get(column) == "attributes" and _are_item_names(recipe):
+            return column
+    return next((column.column for column in free if holds_item_names(column, table)), None)
+
+
+def _are_item_names(recipe: ColumnRecipe) -> bool:
     return recipe.role == "attributes" and recipe.label == "name"
 
 
-def _names_items(contents: ColumnProfile, item: Column) -> bool:
-    """Tell whether a column holds the names of the items whose ids are in `item`."""
-    is_named_for_items = names.claim("item", contents.name) > 0
-    items_repeat = len(item.values) < len(item.codes)
-    # Where no item has two rows, a bare "name" may as well be the reviewer's.
-    is_bare_name = names.words(contents.name) == ["name"] and items_repeat
-    if not (is_named_for_items or is_bare_name):
-        return False
-    return not contents.is_numeric and len(item.values) > 1 and describes(contents.column, item)
+def _likeliest_role(column: ColumnProfile, table: TableProfile) -> tuple[str, str]:
+    """Return the role of a column that is no key, and the reason."""
+    for role in _OTHER_ROLES:
+        weights = weigh(role, column, table)
+        if sum(weights.values()) >= ENOUGH:
+            return role, max(weights, key=weights.__getitem__) if role == IGNORED else _reasons_for(weights)
+    if not (column.is_numeric or column.could_be_ratings):
+        return IGNORED, "too many different values for a segment"
+    against = {reason: weight for reason, weight in weigh("criteria", column, table).items() if weight < 0}
+    cause = min(against, key=against.__getitem__, default="its values don't look like ratings")
+    return IGNORED, Message(cause, Text("name it in {criteria} if it is a rating"), separator="; ")
+
+
+def _reasons_for(weights: dict[str, float]) -> str:
+    strongest_first = sorted(weights, key=lambda reason: -weights[reason])
+    return "; ".join(reason for reason in strongest_first[:_REASONS_SHOWN] if weights[reason] > 0)
+
+
+def _suggest_criteria(ignored: list[ColumnProfile], table: TableProfile) -> dict[str, str]:
+    near_misses = []
+    for column in ignored:
+        if WORTH_A_MENTION <= sum(weigh("criteria", column, table).values()) < ENOUGH and column.name:
+            near_misses.append(column.name)
+    if not near_misses:
+        return {}
+    cause = f"Left out, though they may be ratings: {listing(near_misses, most=5)}."
+    return {"criteria": Message(cause, Text("If they are, name all the criteria in {criteria}."))}
+
+
+def _on_its_own_scale(
+    outcome: ColumnProfile, table: TextTable, options: ReadOptions, recipes: dict[Column, ColumnRecipe]
+) -> ColumnProfile:
+    """Give an outcome's words a scale of their own, whatever those of the ratings are."""
+    own_levels, _ = options.levels_in(outcome.name)
+    alone = ReadOptions(missing=outcome.missing, levels={outcome.name: own_levels} if own_levels else None)
+    scales = worded_scales(replace(table, columns=[outcome.column]), alone, recipes)
+    worded = scales.get(outcome.column, outcome.worded if outcome.worded and outcome.worded.is_learned else None)
+    return replace(outcome, worded=None if outcome.is_yes_or_no and not own_levels else worded)
 
 
 def with_role(options: Mapping[str, Any], roles: Roles, column: Column, role: str) -> dict[str, Any]:
@@ -283,6 +228,9 @@ def with_role(options: Mapping[str, Any], roles: Roles, column: Column, role: st
         changed[role] = column.name
     else:
         changed[role] = [other.name for other in [*_columns_to_list(options, roles, role), column]]
+    ticks = [other.name for other in roles.having("ticks") if other is not column]
+    if role == "segments" and ticks:  # a list of segments would otherwise leave them out
+        changed["ticks"] = ticks
     return changed
 
 

@@ -9,10 +9,10 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from mccf.data.reading import names
 from mccf.data.reading.files import Source, open_tables
 from mccf.data.reading.footers import without_footer
-from mccf.data.reading.key_columns import candidates
+from mccf.data.reading.headings import name_strength, words
+from mccf.data.reading.layout import tidied
 from mccf.data.reading.long_format import pivot_if_long
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.questions import Answer, ask
@@ -44,20 +44,23 @@ def open_sheets(source: Source, options: ReadOptions) -> dict[str, TextTable]:
 def choose_sheet(tables: dict[str, TextTable], options: ReadOptions) -> TextTable:
     """Return the table of ratings, without a footer, pivoted if it is long, and with the levels of any key sheet."""
     chosen = _find_sheet(tables, options) if options.sheet is None else _named_sheet(tables, str(options.sheet))
-    table = without_footer(tables[chosen])
+    table = without_footer(tidied(tables[chosen]))
     table = pivot_if_long(table, _with_remembered_overall(options, table))
     levels: dict[str, list[str]] = {}
     for sheet, other in tables.items():
         if sheet != chosen:
             levels |= _key_levels(sheet, other, table)
-    return replace(table, levels=levels)
+    notes = table.notes
+    if options.given_or_remembered("sheet") is None and len(tables) > 1:
+        notes = [*notes, Message(f"Read the sheet {chosen!r}.", Text("For another, give {sheet}."))]
+    return replace(table, levels=levels, notes=notes)
 
 
 def _with_remembered_overall(options: ReadOptions, table: TextTable) -> ReadOptions:
     """Name the recipe's overall column in the options, since that stops a long table from being pivoted."""
-    if options.overall is not None or options.recipe is None:
+    if options.overall is not None or options.remembered is None:
         return options
-    for heading, recipe in options.recipe.for_headings(table.headings).items():
+    for heading, recipe in options.remembered.for_headings(table.headings).items():
         if recipe.role == "overall":
             return replace(options, overall=heading)
     return options
@@ -81,16 +84,21 @@ def _find_sheet(tables: dict[str, TextTable], options: ReadOptions) -> str:
     data_sheets = [sheet for sheet in tables if not _is_key_sheet(sheet, tables)]
     rated_sheets = [sheet for sheet in data_sheets if _has_overall(tables[sheet], options)]
     sheets = rated_sheets or data_sheets or list(tables)
-    if len(sheets) > 1:
-        cause = f"Any of the sheets {listing(sheets)} could hold the ratings."
-        answers = [Answer(sheet, {"sheet": sheet}) for sheet in sheets]
-        raise ask(Message(cause, Text("Choose one with {sheet}.")), *answers)
-    return sheets[0]
+    sizes = {sheet: len(tables[sheet]) * len(tables[sheet].columns) for sheet in sheets}
+    largest, *others = sorted(sheets, key=lambda sheet: -sizes[sheet])
+    # A far smaller sheet with other columns is a summary. One with the same columns is more of the data.
+    if all(
+        5 * sizes[other] <= sizes[largest] and tables[other].headings != tables[largest].headings for other in others
+    ):
+        return largest
+    cause = f"Any of the sheets {listing(sheets)} could hold the ratings."
+    answers = [Answer(sheet, {"sheet": sheet}) for sheet in sheets]
+    raise ask(Message(cause, Text("Choose one with {sheet}.")), *answers)
 
 
 def _has_overall(table: TextTable, options: ReadOptions) -> bool:
     if options.overall is None:
-        return bool(len(table) and candidates(table.columns, "overall"))
+        return bool(len(table) and _has_heading_for(table, "overall"))
     return str(options.overall).casefold() in map(str.casefold, table.headings)
 
 
@@ -99,7 +107,7 @@ def _is_key_sheet(sheet: str, tables: dict[str, TextTable]) -> bool:
     if not _is_small(table):
         return False
     holds_ratings = _has_heading_for(table, "item") and _has_heading_for(table, "overall")
-    if _KEY_WORDS.intersection(names.words(sheet)) and not holds_ratings:
+    if _KEY_WORDS.intersection(words(sheet)) and not holds_ratings:
         return True
     others = [other for other in tables.values() if other is not table]
     return any(_key_levels(sheet, table, other) or _lists_columns(table, other) for other in others)
@@ -110,7 +118,7 @@ def _is_small(table: TextTable) -> bool:
 
 
 def _has_heading_for(table: TextTable, role: str) -> bool:
-    return any(names.claim(role, heading) for heading in table.headings)
+    return any(name_strength(role, heading) for heading in table.headings)
 
 
 def _lists_columns(table: TextTable, other: TextTable) -> bool:
@@ -130,10 +138,10 @@ def _key_levels(sheet: str, key: TextTable, responses: TextTable) -> dict[str, l
     if not _is_small(key):
         return {}
     titles = " ".join([sheet, *key.headings])
-    is_of_ratings = bool(_SCALE_WORDS.intersection(names.words(titles)))
+    is_of_ratings = bool(_SCALE_WORDS.intersection(words(titles)))
     levels: dict[str, list[str]] = {}
-    for words, numbers in permutations(key.columns, 2):
-        for scale in _key_scales(words, numbers):
+    for answers, numbers in permutations(key.columns, 2):
+        for scale in _key_scales(answers, numbers):
             worded = [column.name for column in responses.columns if _uses_scale(column, scale)]
             # Codes that only one column uses may be of categories, which have no order.
             if is_of_ratings or len(worded) > 1:
@@ -141,12 +149,12 @@ def _key_levels(sheet: str, key: TextTable, responses: TextTable) -> dict[str, l
     return levels
 
 
-def _key_scales(words: Column, numbers: Column) -> list[list[str]]:
+def _key_scales(answers: Column, numbers: Column) -> list[list[str]]:
     """Return the words of each run of rows whose numbers step by one. A key may have several, one below another."""
-    only_counts_rows = names.split_suffix(numbers.name) in (("id", ""), ("no", ""))
-    if only_counts_rows or not np.isnan(words.numbers).all():
+    only_counts_rows = words(numbers.name) in (["id"], ["no"])
+    if only_counts_rows or not np.isnan(answers.numbers).all():
         return []
-    pairs = pd.DataFrame({"word": words.texts(), "number": numbers.numbers[numbers.codes]})
+    pairs = pd.DataFrame({"word": answers.texts(), "number": numbers.numbers[numbers.codes]})
     pairs = pairs[(pairs["word"] != "") & pairs["number"].notna()]
     if pairs["number"].is_unique:
         pairs = pairs.sort_values("number")
@@ -171,7 +179,7 @@ def _key_scales(words: Column, numbers: Column) -> list[list[str]]:
 def _uses_scale(column: Column, scale: list[str]) -> bool:
     if len(column.values) > 3 * _MOST_LEVELS:
         return False
-    if any(names.claim(role, column.name) == 2 for role in ("user", "item")):
+    if any(name_strength(role, column.name) == 2 for role in ("user", "item")):
         return False
     levels = set(map(str.casefold, scale))
     is_level = np.array([value.casefold() in levels for value in column.values.to_pylist()], bool)

@@ -3,20 +3,25 @@
 Items' names and attributes come from columns of the ratings file, or from an items file.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from mccf.data.columns import disambiguate_names
-from mccf.data.reading import names
-from mccf.data.reading.contents import ColumnProfile, commonest_rows
+from mccf.data.reading.dependence import commonest_rows
 from mccf.data.reading.files import Source, open_tables
-from mccf.data.reading.key_columns import candidates
-from mccf.data.reading.rating_column import RatingColumn
+from mccf.data.reading.headings import name_strength, parse_heading, words
+from mccf.data.reading.key_columns import named_for
+from mccf.data.reading.profile import ColumnProfile
+from mccf.data.reading.rating_column import MOST_WORDINGS, RatingColumn, is_among
 from mccf.data.reading.roles import Roles
 from mccf.data.reading.table import Column, TextTable
-from mccf.data.reading.vocabulary import YES_AND_NO
-from mccf.data.side_roles import SIDE_ROLES
+from mccf.data.reading.ticks import split_ticks
+from mccf.data.reading.worded import yes_or_no
+from mccf.data.recipe import ColumnRecipe
 from mccf.data.side_tables import Snapshot, TextSnapshot
 from mccf.errors import MccfError, listing
 from mccf.messages import Text
@@ -25,61 +30,119 @@ from mccf.messages import Text
 _UNSAFE_AS_NUMBER = r"^[1-9]\d{0,2},\d{3}$|^0\d|^-?\d{16,}$"
 
 
-def read_side_columns(table: TextTable, roles: Roles, role: str, is_kept: np.ndarray) -> Snapshot:
-    """Read the kept rows of the columns that have this side role."""
-    whole_columns = roles.having(role)
-    kept = TextTable(whole_columns, table.lines, table.line_word).take(is_kept)
-    dtype = SIDE_ROLES[role].dtype
-    if dtype == "str":
-        return TextSnapshot({column.name: (column.values, column.codes) for column in kept.columns}, len(kept))
-    series = {}
-    for column, whole in zip(kept.columns, whole_columns, strict=True):
-        if dtype == "category":
-            series[column.name] = _as_categories(column)
-        else:
-            series[column.name] = _as_numbers(kept, column, roles.contents[whole])
-    return Snapshot.of(pd.DataFrame(series))
+def split_all_ticks(roles: Roles, recipes: dict[Column, ColumnRecipe]) -> dict[Column, ColumnRecipe]:
+    """Return a segment for each option of the columns that list several ticks."""
+    remembered = roles.options.remembered.columns if roles.options.remembered else []
+    segments = {}
+    for column in roles.having("ticks"):
+        recipe = recipes[column]
+        earlier = [known.label for known in remembered if known.option_of == column.name]
+        known_options = [label.removeprefix(f"{recipe.label}: ") for label in earlier if label.startswith(recipe.label)]
+        for option in split_ticks(column, recipe.label, recipe.separator, known_options):
+            segments[option] = ColumnRecipe(option.name, option.name, "segments", option_of=column.name)
+    return segments
 
 
-def _as_categories(column: Column) -> pd.Series:
-    """Read a segment. Only an empty cell is blank: NA may be a region, and None an answer."""
-    values = pd.Series(pd.array(column.values, dtype="str")).mask(column.is_empty)
-    return pd.Series(pd.Categorical(values).take(column.codes))
+def read_side_tables(
+    table: TextTable, roles: Roles, recipes: dict[Column, ColumnRecipe], is_kept: np.ndarray
+) -> dict[str, Snapshot]:
+    """Read the kept rows of the segments, the outcomes and the text, under their labels. An empty table is absent."""
+    segments = {}
+    outcomes = {}
+    texts = {}
+    for column, recipe in recipes.items():
+        if recipe.role == "segments":
+            segments[recipe.label] = _as_categories(column.take(is_kept), recipe)
+        elif recipe.role == "outcomes":
+            outcome = _parse_outcome(roles.profiles[column]).take(is_kept)
+            if roles.options.outcomes and outcome.count(outcome.unreadable):
+                raise _unreadable_outcome(replace(table, lines=table.lines[is_kept]), outcome)
+            outcomes[recipe.label] = outcome.rows()
+        elif recipe.role == "text":
+            kept = with_blanks(column, recipe.missing, column.is_skip_code).take(is_kept)
+            texts[recipe.label] = kept.values, kept.codes
+    tables = {
+        "segments": Snapshot.of(pd.DataFrame(segments)),
+        "outcomes": Snapshot.of(pd.DataFrame(outcomes)),
+        "text": TextSnapshot(texts, int(is_kept.sum())),
+    }
+    return {role: snapshot for role, snapshot in tables.items() if snapshot.columns}
 
 
-def _as_numbers(table: TextTable, column: Column, contents: ColumnProfile) -> pd.Series:
-    """Read an outcome, in which yes is 1 and no is 0."""
-    parsed = RatingColumn.parse(column, contents.missing, contents.worded)
+def with_blanks(column: Column, cells: list[str], flagged: np.ndarray | bool = False) -> Column:
+    """Return the column with these cells, and any flagged values, made blank."""
+    is_blank = (is_among(column, cells) if cells else np.zeros(len(column.values), bool)) | flagged
+    return column.merged(pc.if_else(pa.array(is_blank), "", column.values)) if is_blank.any() else column
+
+
+def _as_categories(column: Column, recipe: ColumnRecipe) -> pd.Series:
+    """Read a segment. NA may be a region, and None an answer, so those are not blank."""
+    values = pd.Series(pd.array(column.values, dtype="str"))
+    if recipe.is_tick_box:
+        values = pd.Series(np.where(column.is_empty, "no", "yes"), dtype="str")
+    elif column.labels:
+        values = pd.Series(column.numbers).map(column.labels).fillna(values).astype("str")
+    is_blank = (values == "") | column.is_skip_code | is_among(column, recipe.missing)
+    return pd.Series(pd.Categorical(values.mask(is_blank)).take(column.codes))
+
+
+def _parse_outcome(profile: ColumnProfile) -> RatingColumn:
+    """Read an outcome as numbers. Yes is 1, no is 0, and more is better where labels tell."""
+    column = profile.column
+    parsed = RatingColumn.parse(column, profile.missing, profile.worded)
     numbers = parsed.numbers.copy()
     numbers[column.numbers == 0] = 0  # it means no, even where it marks an unrated criterion
-    words = pc.utf8_lower(column.values.filter(parsed.unreadable)).to_pylist()
-    numbers[parsed.unreadable] = [YES_AND_NO.get(word, np.nan) for word in words]
-    unreadable = parsed.unreadable & np.isnan(numbers)
-    if unreadable.any():
+    if column.labels and profile.is_yes_or_no:
+        verdicts = {code: yes_or_no(label.lower()) for code, label in parsed.labels.items()}
+        numbers = pd.Series(numbers).map(verdicts).to_numpy(float, copy=True)
+    elif parsed.labels and parsed.runs_from_best:
+        numbers = min(parsed.labels) + max(parsed.labels) - numbers
+    in_words = np.flatnonzero(parsed.unreadable)[:MOST_WORDINGS]
+    numbers[in_words] = np.array([yes_or_no(cell.lower()) for cell in column.values.take(in_words).to_pylist()], float)
+    return RatingColumn(column, numbers, parsed.unreadable & np.isnan(numbers))
+
+
+def _unreadable_outcome(table: TextTable, outcome: RatingColumn) -> MccfError:
+    return MccfError(
+        f"{table.locate(outcome.column, outcome.unreadable)}, which is not a number, yes or no.",
+        Text("Correct it, list it in {missing} if it means no answer, or name the column in {segments} instead."),
+    )
+
+
+def rising_outcomes(roles: Roles, rows: np.ndarray) -> list[RatingColumn]:
+    """Return these rows of the outcomes on which more is surely better. A 1 for yes and a 2 for no is not."""
+    outcomes = []
+    for column in roles.having("outcomes"):
+        profile = roles.profiles[column]
+        is_clear = profile.worded or profile.is_yes_or_no or profile.top == 10
+        if is_clear and profile.named("outcome") and not profile.named("bad_outcome"):
+            outcomes.append(_parse_outcome(profile).take(rows))
+    return outcomes
+
+
+def read_weights(table: TextTable, column: Column, is_kept: np.ndarray) -> np.ndarray:
+    """Return the kept rows' weights. A blank one is 0, so that its row counts for nothing."""
+    is_invalid = ~column.is_unanswered & ~(column.numbers >= 0)
+    if is_invalid.any():
+        remedy = Text("Correct it, or set {weight} to none.")
+        raise MccfError(f"{table.locate(column, is_invalid)}, but a weight is a number from 0 up.", remedy)
+    weights = np.where(column.is_unanswered, 0, column.numbers)[column.codes[is_kept]]
+    if not weights.any():
         raise MccfError(
-            f"{table.locate(column, unreadable)}, which is not a number, yes or no.",
-            Text("Correct it, list it in {missing} if it means no answer, or name the column in {segments} instead."),
+            f"Every weight in {column.name!r} is blank or 0.", Text("Set {weight} to another column, or none.")
         )
-    return pd.Series(numbers[column.codes])
+    return weights
 
 
-def attribute_labels(roles: Roles) -> dict[Column, str]:
-    """Return each attribute column's name in `item_info`, with the items' names first."""
-    item_names = {roles.item_names: "name"} if roles.item_names else {}
-    others = [column for column in roles.having("attributes") if column not in item_names]
-    labels = disambiguate_names([column.name for column in others], item_names.values(), "attribute")
-    return item_names | dict(zip(others, labels, strict=True))
-
-
-def read_item_columns(roles: Roles, item: Column) -> pd.DataFrame:
+def read_item_columns(roles: Roles, recipes: dict[Column, ColumnRecipe], item: Column) -> pd.DataFrame:
     """Return the names and attributes that the ratings file itself holds. An item gets its commonest value of each."""
     info = {}
-    for column, label in attribute_labels(roles).items():
+    for column in sorted(roles.having("attributes"), key=lambda column: column is not roles.item_names):
         items, rows = commonest_rows(column, item)
         commonest = column.take(rows)
         values = commonest.texts() if column is roles.item_names else _attribute_values(commonest)
         item_ids = pd.Index(pd.array(item.values.take(items), dtype="str"), name="item")
-        info[label] = values.set_axis(item_ids)
+        info[recipes[column].label] = values.set_axis(item_ids)
     return pd.DataFrame(info).sort_index() if info else pd.DataFrame()
 
 
@@ -104,9 +167,9 @@ def read_items(source: Source, item_heading: str, item_ids: pd.Index, encoding: 
 
 def _find_item_ids(table: TextTable, item_heading: str, item_ids: pd.Index) -> Column:
     """Return the column that holds the most of the rated items' ids, among those that are named like one."""
-    usual_names = (names.words(item_heading), ["id"])
-    columns = [column for column in table.columns if names.words(column.name) in usual_names]
-    columns += candidates(table.columns, "item")
+    usual_names = (words(item_heading), ["id"])
+    columns = [column for column in table.columns if words(column.name) in usual_names]
+    columns += named_for("item", table.columns)
     if not columns:
         raise MccfError(
             f"It needs a column of item ids, called {item_heading or 'item'!r} as in the ratings.",
@@ -129,8 +192,9 @@ def _names_and_attributes(table: TextTable, id_column: Column) -> pd.DataFrame:
 
 
 def _holds_names(column: Column) -> bool:
-    stem, suffix = names.split_suffix(column.name)
-    return stem in ("name", "title") or (suffix != "id" and names.claim("item", column.name) == 2)
+    heading = parse_heading(column.name)
+    is_bare = heading.is_only("name") or heading.is_only("title")
+    return is_bare or (name_strength("item", column.name) == 2 and not heading.has("id"))
 
 
 def _attribute_values(column: Column) -> pd.Series:

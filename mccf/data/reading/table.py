@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -29,6 +29,8 @@ _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?$"
 _INVISIBLE_CHARACTERS = "\u200b\ufeff"  # a zero-width space and a byte-order mark
 _BATCH_ROWS = 20_000
 _NO_ANSWER = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"]
+_NO_ANSWER += ["#null!", "#value!", "#div/0!", "\\n"]  # as spreadsheets and databases write a gap
+_SKIP_CODES = ["-99", "-999", "-9999", "-99.0", "-999.0"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,9 @@ class Column:
     codes: np.ndarray  # each row's position in `values`
     declared: str = ""  # the type that a RecBole header gives it: token, float, token_seq or float_seq
     lines: np.ndarray | None = None  # each cell's line, where that is not its row's
+    first_heading: str | None = None  # its cell in the first header row, where that is not its name
+    question: str = ""  # what a second header row or a variable label says that it asks
+    labels: Mapping[float, str] = field(default_factory=dict)  # of its codes, in SPSS and Stata files
 
     @classmethod
     def from_texts(cls, name: str, texts: pa.Array | pa.ChunkedArray, repeating: bool = True) -> "Column":
@@ -95,6 +100,11 @@ class Column:
         new_codes = np.cumsum(is_used, dtype=np.int32) - 1
         return replace(self, values=self.values.filter(is_used), codes=new_codes[codes], lines=lines)
 
+    def sample(self, rows: np.ndarray) -> "Column":
+        """Return the column with only the rows at these few positions, without a pass over all its values."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return replace(self, values=self.values.take(used), codes=codes, lines=None)
+
     @property
     def is_bulky(self) -> bool:
         """Whether the column holds so much prose that it shouldn't be copied."""
@@ -127,7 +137,16 @@ class Column:
     def is_unanswered(self) -> np.ndarray:
         """For each value, whether it is empty or a usual way to write that, such as N/A."""
         lower_case = pc.utf8_lower(self._short_values())
-        return np.asarray(pc.is_in(lower_case, pa.array(_NO_ANSWER, self.values.type)))
+        return np.asarray(pc.is_in(lower_case, pa.array(_NO_ANSWER, self.values.type))) | self.is_skip_code
+
+    @cached_property
+    def is_skip_code(self) -> np.ndarray:
+        """For each value, whether it is a survey tool's code for a skipped question, such as -99."""
+        values = self._short_values()
+        is_code = np.asarray(pc.is_in(values, pa.array(_SKIP_CODES, values.type)))
+        if is_code.any() and (self.numbers[~is_code] < 0).any():  # then it is just another negative number
+            return np.zeros(len(values), bool)
+        return is_code
 
     @cached_property
     def numbers(self) -> np.ndarray:

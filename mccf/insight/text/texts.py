@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mccf.data.ratings import Ratings
-from mccf.data.reading.names import all_words
+from mccf.data.reading.lexicon import split_words
 
 # Words in a column's name that give its side.
 _CONS_WORDS = "cons con dislike dislikes disliked negative negatives bad worst least improve complaints nachteile"
@@ -25,7 +25,7 @@ def side_of(column: str) -> str:
     >>> side_of("Pros"), side_of("What did you like least?"), side_of("Anything else you would like to say?")
     ('pros', 'cons', '')
     """
-    words = all_words(column)
+    words = split_words(column)
     names_cons = not set(_CONS_WORDS.split()).isdisjoint(words)
     names_pros = not set(_PROS_WORDS.split()).isdisjoint(words)
     if names_cons and names_pros and ("and" in words or "or" in words):

@@ -14,7 +14,7 @@ from mccf.cli.data import show
 from mccf.data.reading.options import ReadOptions, merge_options
 from mccf.data.reading.questions import Questions
 from mccf.data.reading.roles import ROLE_NAMES, find_roles, with_role
-from mccf.data.reading.rules import PERSONAL
+from mccf.data.reading.evidence import PERSONAL
 from mccf.data.reading.sheets import open_table
 from mccf.report.study.repeat import data_words
 from tests.helpers import real_data, written
@@ -184,7 +184,7 @@ def test_one_click_gives_a_column_any_role(name, position, role):
     table = open_table(frame_of(name)[:60])
     before = find_roles(table, ReadOptions())
     column = table.columns[position % len(table.columns)]
-    if not before.contents[column].holds_addresses:
+    if not before.profiles[column].holds_addresses:
         assert find_roles(table, ReadOptions.of(with_role({}, before, column, role))).role_of(column) == role
 
 

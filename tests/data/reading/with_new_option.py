@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 MODULE = "mccf.data.reading.options"
-LAST_FIELD = '    recipe: "Recipe | None" = None'
+LAST_FIELD = '    remembered: "Recipe | None" = None'
 NEW_FIELD = """    units: Sequence[str] | None = option(
         Names(), "Signs to drop from numbers.", label="Unit signs", flags=["--unit-signs"]
     )
