@@ -1,19 +1,25 @@
 """The `mccf data` commands: list, get, add, undo, rename, remove and show."""
 
 from dataclasses import fields, replace
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options
-from mccf.cli.output import in_command_words, say, show_text
+from mccf.cli.output import in_command_words, say, show_text, show_wrapped
 from mccf.data.reading.options import ReadOptions
 from mccf.errors import MccfError, counted
+from mccf.messages import keeping_remedies
 
 if TYPE_CHECKING:
     from mccf.api.appending import Change
     from mccf.data.datasets.joining import Decisions
     from mccf.data.ratings import Ratings
+    from mccf.data.recipe import ColumnRecipe
+
+_LONGEST_HEADING = 20  # that stands beside its label
+_LONGEST_NAME = 60
 
 
 @click.group()
@@ -118,7 +124,7 @@ def add(file: str, name: str | None, appending: bool, replacing: bool, dry_run: 
 def _keep(file: str, name: str | None, dry_run: bool, reading: dict[str, Any]) -> None:
     """Keep a file as a new data set, or only say what would be kept."""
     from mccf.data.datasets import catalogue
-    from mccf.data.summary import reading_notes
+    from mccf.data.summary import reading_in_brief
 
     items = reading.pop("items")
     min_ratings = reading.pop("min_ratings")
@@ -126,7 +132,7 @@ def _keep(file: str, name: str | None, dry_run: bool, reading: dict[str, Any]) -
     if min_ratings != 1:
         responses = responses.with_min_ratings(min_ratings)
     shown = responses.shown
-    for sentence in reading_notes(shown):
+    for sentence in reading_in_brief(shown):
         say(sentence)
     if not dry_run:
         show_text(f"Kept {counted(len(shown), 'rating')} as {catalogue.keep(responses, name)}.")
@@ -140,7 +146,7 @@ def _plan(file: str, name: str, decisions: "Decisions | None", reading: dict[str
     """Plan an append, or without decisions a replacement."""
     from mccf.api.appending import KeptDataSet, plan_append, plan_replacement
     from mccf.data.datasets import catalogue
-    from mccf.data.summary import reading_notes
+    from mccf.data.summary import reading_in_brief
 
     kept = KeptDataSet.open(name)
     items = reading.pop("items")
@@ -153,7 +159,7 @@ def _plan(file: str, name: str, decisions: "Decisions | None", reading: dict[str
 
     read_options = ReadOptions.of(reading)
     export = catalogue.read_responses(file, read_options, items, kept.responses.ratings)
-    for sentence in reading_notes(export.ratings):
+    for sentence in reading_in_brief(export.ratings):
         say(sentence)
     if decisions is None:
         return plan_replacement(kept, export, read_options, min_ratings)
@@ -195,33 +201,53 @@ def remove(name: str, yes: bool) -> None:
 @data.command()
 @click.argument("data")
 @options.formats()
+@click.option(
+    "--save-recipe", type=options.FILE, help="Write how it was read to this file, to edit or to give as --recipe."
+)
 @options.reading()
-def show(data: str, output_format: str, **reading: Any) -> None:
-    """How a file was read, and what was left out."""
+def show(data: str, output_format: str, save_recipe: str | None, **reading: Any) -> None:
+    """How a file was read: each column's role, and what was left out."""
     import pandas as pd
 
     from mccf.cli.answer import emit_table
-    from mccf.data.summary import describe
+    from mccf.data import recipe_file
+    from mccf.data.recipe import LIST_ROLES
+    from mccf.data.summary import describe, reading_notes
     from mccf.report.answer import Table
 
     ratings = options.load(data, reading, quiet=True)
     facts = describe(ratings)
-    frame = pd.DataFrame(_summary_rows(ratings, facts), columns=["what", "value"])
-    emit_table(Table.of(frame), output_format, as_json=facts)
+    if save_recipe:
+        recipe_file.save_recipe(ratings.recipe, save_recipe)
+        say(f"Saved the recipe as {save_recipe}.")
+    summary = _summary_rows(ratings, facts)
+    notes = [in_command_words(sentence) for sentence in reading_notes(ratings)]
+    if output_format != "table":
+        rows = summary + [("note", note) for note in notes]
+        emit_table(Table.of(pd.DataFrame(rows, columns=["what", "value"])), output_format, as_json=facts)
+        return
+    columns = [_column_row(column) for column in ratings.recipe.file_columns]
+    emit_table(Table.of(pd.DataFrame(columns, columns=["column", "role", "scale", "why"])), output_format)
+    totals = [row for row in summary if row[0] not in LIST_ROLES and not row[0].endswith(" column")]
+    emit_table(Table.of(pd.DataFrame(totals, columns=["what", "value"])), output_format)
+    show_wrapped(notes)
+
+
+def _column_row(column: "ColumnRecipe") -> tuple[str, str, str, str]:
+    name = column.heading or "(unnamed)"
+    if column.is_used and column.label not in (column.role, column.heading):
+        name = column.label if len(name) > _LONGEST_HEADING else f"{name}: {column.label}"
+    scale = f"{column.scale}{', reversed' * column.reverse}" if column.scale else ""
+    why = in_command_words(keeping_remedies(column.reason, offered=()))
+    return shorten(name, _LONGEST_NAME, placeholder="…"), column.role if column.is_used else "ignore", scale, why
 
 
 def _summary_rows(ratings: "Ratings", facts: dict[str, Any]) -> list[tuple[str, str]]:
-    from mccf.data.summary import reading_notes
-
     about = ratings.about
-    criteria = []
-    for name, scale in zip(ratings.criteria, ratings.criteria_scales, strict=True):
-        criteria.append(name if scale == ratings.scale else f"{name} ({scale})")
-
     rows = [("data", about.title)]
     rows += [(name, f"{facts[name]:,}") for name in ("ratings", "users", "items")]
-    rows.append(("scale", str(ratings.scale)))
-    rows.append(("criteria", ", ".join(criteria) or "none"))
+    rows.append(("scale", str(ratings.scale) if ratings.has_overall or ratings.criteria else "none: only text"))
+    rows.append(("criteria", ", ".join(ratings.criteria) or "none"))
     if not ratings.has_overall:
         rows.append(("overall column", "none, so there are scores but no training"))
     rows += [(f"{role} column", heading) for role, heading in about.roles.items()]
@@ -229,7 +255,6 @@ def _summary_rows(ratings: "Ratings", facts: dict[str, Any]) -> list[tuple[str, 
     rows.append(("unrated criteria cells", f"{facts['unrated_cells']:,}"))
     rows.append(("repeat ratings, kept", f"{facts['repeats']:,}"))
     rows.append(("anonymous ratings, kept", f"{facts['anonymous']:,}"))
-    rows += [("note", in_command_words(sentence)) for sentence in reading_notes(ratings)]
     if about.credit:
         rows.append(("credit", about.credit))
     return rows

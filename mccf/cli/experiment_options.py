@@ -81,13 +81,13 @@ def warn_if_folds_unused(spec: ExperimentSpec, split: "Split") -> None:
 def _load_test(test: str, ratings: "Ratings", parameters: dict[str, Any]) -> "Ratings":
     """Read a test file with the options in --test-options, or else as DATA was read, but whole."""
     from mccf.data.datasets.catalogue import read_test_ratings
-    from mccf.data.summary import reading_notes
+    from mccf.data.summary import reading_in_brief
 
     if parameters["test_options"] is not None:
         return options.load(test, _parse_test_options(parameters["test_options"]))
     inherited = options.pop_values(ReadOptions, dict(parameters))
     test_ratings = read_test_ratings(test, ratings, **inherited)
-    for sentence in reading_notes(test_ratings):
+    for sentence in reading_in_brief(test_ratings):
         say(sentence)
     return test_ratings
 

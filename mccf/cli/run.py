@@ -64,14 +64,14 @@ def run(
 
 def _describe(part: "Part", with_refusals: bool) -> None:
     """Say what will run on one data set, and what was left out in reading it."""
-    from mccf.data.summary import reading_notes
+    from mccf.data.summary import reading_in_brief
 
     experiment = part.experiment
     ratings = counted(len(experiment.ratings), "rating")
     methods = counted(len(experiment.runnable), "method")
     folds = counted(len(experiment.folds), "fold")
     sentences = [f"{ratings}, {methods} ({len(experiment.tuned)} tuned), {folds}."]
-    sentences += reading_notes(experiment.ratings)
+    sentences += reading_in_brief(experiment.ratings)
     if with_refusals:
         sentences += experiment.refusals.values()
     for sentence in sentences:

@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 import tomli_w
 
+from mccf.data.ids import as_text
 from mccf.data.recipe import IGNORED, KEY_ROLES, LIST_ROLES, UNDECIDED, ColumnRecipe, Recipe
-from mccf.data.scale import SCALE_LIMITS, Scale
+from mccf.data.scale_text import parse_scale
 from mccf.errors import MccfError, check_choice
 from mccf.messages import Text
 from mccf.storage.files import PathLike, replacing
@@ -18,7 +19,7 @@ _FORMAT = 1
 _ROLES = (*KEY_ROLES, *LIST_ROLES, IGNORED, UNDECIDED)
 _OPENING = f"""# How mccf reads a file. Edit it, and give it as --recipe FILE or recipe="FILE".
 # A column's role is one of: {", ".join(_ROLES[:-1])}.
-# It may have a label, a scale = [1, 5], levels = {{poor = 1, good = 2}}, missing = [0, "n/a"] and reverse = true.
+# It may have a label, a scale = "1 to 5", levels = ["poor", "good"], missing = [0, "n/a"] and reverse = true.
 """
 
 
@@ -26,7 +27,7 @@ class _Column(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     heading: str
     role: str
     label: str = ""
-    scale: tuple[float, float] | None = None
+    scale: str | tuple[float, float] = ""
     levels: dict[str, int] | list[str] = {}
     missing: list[str | int | float] = []
     reverse: bool = False
@@ -51,8 +52,8 @@ def recipe_text(recipe: Recipe) -> str:
             heading=column.heading,
             role=column.role,
             label=column.label if has_own_label else "",
-            scale=column.scale and (column.scale.low, column.scale.high),
-            levels=dict(sorted(column.levels.items(), key=lambda level: level[1])),
+            scale=" to ".join(map(as_text, column.scale or ())),
+            levels=_levels_entry(column.levels),
             missing=list(column.missing),
             reverse=column.reverse,
             separator=column.separator,
@@ -61,6 +62,13 @@ def recipe_text(recipe: Recipe) -> str:
         tables.append("\n[[column]]\n" + _as_toml(entry).replace("\n[levels]\n", "[column.levels]\n"))
     top = _File(_FORMAT, recipe.response_id, recipe.closed_roles, recipe.file_options)
     return _OPENING + _as_toml(top) + "".join(tables)
+
+
+def _levels_entry(levels: dict[str, int]) -> dict[str, int] | list[str]:
+    """Return the answers from the worst, with their numbers unless those are simply 1, 2 and so on."""
+    answers = sorted(levels, key=levels.__getitem__)
+    is_plain = bool(levels) and sorted(levels.values()) == list(range(1, len(levels) + 1))
+    return answers if is_plain else {answer: levels[answer] for answer in answers}
 
 
 def _as_toml(record: msgspec.Struct) -> str:
@@ -102,17 +110,14 @@ def _column_recipe(column: _Column, position: int) -> ColumnRecipe:
     levels = column.levels
     if isinstance(levels, list):
         levels = {answer: number for number, answer in enumerate(levels, 1)}
-    scale = column.scale and Scale(*column.scale)
-    if scale and not (scale.low < scale.high and scale.is_workable):
-        raise MccfError(f"The scale of {column.heading!r} can't be {scale}.", SCALE_LIMITS)
     return ColumnRecipe(
         heading=column.heading,
         label=column.role if column.role in KEY_ROLES else column.label or column.heading,
         role=column.role,
         reason="as the recipe says",
-        scale=scale,
+        scale=parse_scale(column.scale) if column.scale else None,
         levels={answer.lower(): number for answer, number in levels.items()},
-        missing=[cell if isinstance(cell, str) else f"{cell:g}" for cell in column.missing],
+        missing=list(map(as_text, column.missing)),
         reverse=column.reverse,
         separator=column.separator,
         is_tick_box=column.tick_box,

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mccf.data.about import About
 from mccf.data.ratings import Ratings
 from mccf.data.recipe import IGNORED, KEY_ROLES, WITHOUT_A_COLUMN, WORDED_NOTE, ColumnRecipe
 from mccf.data.scale import Scale
 from mccf.errors import counted, listing
+from mccf.messages import Text
 
 _MOST_LEVELS = 21
 _LONGEST_NAME = 40
@@ -79,6 +81,17 @@ def reading_notes(ratings: Ratings) -> list[str]:
     # A suggestion says all that the note on its empty role does.
     superseded = [WITHOUT_A_COLUMN.get(role) for role in about.suggestions]
     return sentences + [note for note in about.notes if note not in superseded] + list(about.suggestions.values())
+
+
+def ignored_notes(about: About) -> list[str]:
+    """Say which columns were ignored, in a sentence for each reason."""
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in about.ignored.items():
+        by_reason.setdefault(reason, []).append(name)
+    sentences: list[str] = []
+    for reason, names in by_reason.items():
+        sentences.append(Text("Ignored {names}: {reason}.", names=listing(names, most=5), reason=reason))
+    return sentences
 
 
 def reading_in_brief(ratings: Ratings) -> list[str]:

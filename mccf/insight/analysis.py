@@ -57,6 +57,7 @@ class Analysis:
     ) -> None:
         self.scope = scope
         self.measures = measures
+        by = None if by is None else scope.ratings.recipe.label_of(by)
         self.by = None if by is None else find_name("segment or item attribute", by, split_choices(scope.ratings))
         self.words = check_words(words)
         self.pools_dates = pools_dates or scope.since is not None

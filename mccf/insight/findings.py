@@ -24,8 +24,8 @@ class Findings(Analysis):
 
     @property
     def advice(self) -> str:
-        """The answer, and then what must not be missed beside it."""
-        return " ".join(self._advice_sentences)
+        """Any doubt about the file that would change the answer, the answer, and what must not be missed beside it."""
+        return " ".join([*sentences.doubts_about_the_file(self), *self._advice_sentences])
 
     @cached_property
     def notes(self) -> list[str]:

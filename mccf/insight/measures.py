@@ -115,15 +115,15 @@ def find_measures(ratings: Ratings, gate: Gate, target: str | None = None, witho
     """Collect the data's measures. The default target is the overall rating, or without one the first outcome."""
     columns, outcomes = _rated_columns(ratings)
     names = list(columns)
-    left_out = [find_name("criterion", name, ratings.criteria) for name in as_list(without)]
+    left_out = [find_name("criterion", ratings.recipe.label_of(name), ratings.criteria) for name in as_list(without)]
     if target is not None:
-        target = find_name("target", target, names)
+        target = find_name("target", ratings.recipe.label_of(target), names)
     elif ratings.has_overall:
         target = OVERALL
     elif outcomes:
         target = outcomes[0]
     criteria = [name for name in ratings.criteria if name != target and name not in left_out]
-    if target is None and not criteria:
+    if target is None and not criteria and not ratings.side_columns()["text"]:
         raise MccfError("Nothing is left to look at: this data has no overall rating, and every criterion is left out.")
 
     values = np.array([column.values for column in columns.values()], float).T

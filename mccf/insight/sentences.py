@@ -13,6 +13,7 @@ from mccf.insight.measures import OVERALL, in_a_sentence, is_value_for_money, la
 from mccf.insight.priorities import nonresponse_gaps
 from mccf.insight.segments import MAX_GROUPS
 from mccf.insight.trends import Trend
+from mccf.messages import keeping_remedies
 
 _MAX_NAMED = 5
 _MAX_CONTRIBUTORS = 3
@@ -36,6 +37,13 @@ def advice(analysis: Analysis) -> list[str]:
     if analysis.course is not None and analysis.course.changes:
         sentences += trend(analysis)[:1]
     return sentences
+
+
+def doubts_about_the_file(analysis: Analysis) -> list[str]:
+    """Return a sentence on each empty role that some column may have, if the advice would then be another."""
+    about = analysis.ratings.about
+    doubts = [about.suggestions.get(role) for role in ("item", "overall") if role not in about.roles]
+    return [str(keeping_remedies(doubt, offered=())) for doubt in doubts if doubt]
 
 
 def _why_no_reviews(analysis: Analysis) -> list[str]:
@@ -110,7 +118,8 @@ def _against_peers(row: pd.Series) -> str:
 
 def _answer_without_criteria(analysis: Analysis) -> str:
     target = analysis.target
-    assert target is not None  # `find_measures` refuses data with neither
+    if target is None:
+        return f"The reviews of {analysis.subject} have only text, so they show what is said, and not what it costs."
     name = in_a_sentence(target)
     row = analysis.outcomes.loc[target]
     if not row["reviews"]:
@@ -318,7 +327,16 @@ def notes(analysis: Analysis) -> list[str]:
         *_nonresponse_notes(analysis),
         *_exclusion_notes(analysis),
         *_outcome_notes(analysis),
+        *_reading_notes(analysis),
     ]
+
+
+def _reading_notes(analysis: Analysis) -> list[str]:
+    about = analysis.ratings.about
+    sentences = list(about.suggestions.values())
+    if analysis.ratings.weights is not None:
+        sentences.append(f"These figures count every review the same, and don't use {about.roles['weight']!r}.")
+    return sentences
 
 
 def key_figure_notes(analysis: Analysis) -> list[str]:

@@ -248,7 +248,7 @@ def _split_filters(ratings: Ratings, items: pd.DataFrame, where: Where) -> tuple
     segments = list(ratings.segments.columns)
     kind = "segment or item attribute" if segments else "item attribute"
     choices = [*segments, *items.columns]
-    filters = {find_name(kind, name, choices): wanted for name, wanted in where.items()}
+    filters = {find_name(kind, ratings.recipe.label_of(name), choices): wanted for name, wanted in where.items()}
     item_filters = {name: wanted for name, wanted in filters.items() if name not in segments}
     segment_filters = {name: filters[name] for name in segments if name in filters}
     return item_filters, segment_filters

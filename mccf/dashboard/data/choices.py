@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
-from mccf.data.reading.options import NO_COLUMN, OVERALL_SCALE, ColumnName, ColumnNames, ReadOptions, ScaleEnds
+from mccf.data.reading.options import EVERY_COLUMN, NO_COLUMN, ColumnName, ColumnNames, ReadOptions
 from mccf.data.reading.table import TextTable
 
 Keywords = dict[str, Any]  # of `read_ratings`, and the answers to an append's questions
@@ -66,7 +66,7 @@ def _part_that_fits(name: str, value: Any, headings: set[str]) -> Any:
         return value if value == NO_COLUMN or value.casefold() in headings else None
     if name in ReadOptions.of_kind(ColumnNames) and value:  # an empty list stays: no column has the role
         return [column for column in value if column.casefold() in headings] or None
-    if name in ReadOptions.of_kind(ScaleEnds) and isinstance(value, Mapping):
-        keys = headings | {OVERALL_SCALE}
-        return {column: pair for column, pair in value.items() if column.casefold() in keys} or None
+    if isinstance(value, Mapping) and value:
+        keys = headings | {EVERY_COLUMN}
+        return {column: entry for column, entry in value.items() if column.casefold() in keys} or None
     return value

@@ -1,92 +1,109 @@
-"""Show an upload's columns, each with some of its values and a row of roles to choose from."""
+"""Show an upload's columns as one table, in which each one's role, label and answers can be changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from mccf.dashboard.data.choices import Choices, Keywords
 from mccf.dashboard.data.overview import short_reason
-from mccf.dashboard.shared.text import plain, problem
+from mccf.dashboard.shared.text import problem
+from mccf.data.reading.corrections import with_answers, with_label, with_missing, with_reversal, with_role
 from mccf.data.reading.evidence import PERSONAL
-from mccf.data.reading.options import ReadOptions
-from mccf.data.reading.roles import ROLE_NAMES, Roles, find_roles, with_role
+from mccf.data.reading.roles import ROLE_NAMES, Roles
 from mccf.data.reading.table import UNNAMED, Column, TextTable
+from mccf.data.recipe import IGNORED, LIST_ROLES, ColumnRecipe
 from mccf.errors import MccfError
+from mccf.options import join_commas
 
-_COLUMNS_AT_ONCE = 40
-_SAMPLES = 4
+_SAMPLES = 8
 _SAMPLED_ROWS = 5_000
-_SAMPLE_CHARACTERS = 40  # for all of a column's samples together
+_SAMPLE_CHARACTERS = 120  # for all of a column's samples together
+_REFUSAL = "column refusal"
+_ROLES_BY_NAME = {name: role for role, name in ROLE_NAMES.items()}
+_CORRECTIONS: dict[str, Callable[[Keywords, Roles, Column, Any], Keywords]] = {
+    "Role": lambda options, roles, column, name: with_role(options, roles, column, _ROLES_BY_NAME[name]),
+    "Label": with_label,
+    "Answers": with_answers,
+    "Unrated": with_missing,
+    "Reversed": with_reversal,
+}
 
 
 def show_columns(
-    table: TextTable, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]
+    table: TextTable,
+    roles: Roles,
+    recipes: dict[Column, ColumnRecipe],
+    choices: Choices,
+    check: Callable[[Keywords], object],
 ) -> None:
-    """Show the columns. `as_options` turns choices into the reader's options, so that a role can be tried first."""
-    for position in _positions_shown(table.columns, choices):
-        column = table.columns[position]
-        description, buttons = st.columns([3, 7], vertical_alignment="center")
-        with description.container(gap=None):
-            st.markdown(f"**{plain(column.name or UNNAMED)}**")
-            reason = roles.ignored.get(column)
-            if reason != PERSONAL:
-                st.caption(plain(_sample_values(column)))
-            if reason:
-                st.caption(f"Ignored: {plain(short_reason(reason))}.")
-        with buttons:
-            _role_buttons(table, position, roles, choices, as_options)
+    """Show the table. `check` raises for options that don't fit the file, so that a change can be tried first."""
+    key = f"columns {choices.version}"
+
+    def on_change() -> None:
+        try:
+            options = choices.options
+            for position, cells in st.session_state[key]["edited_rows"].items():
+                for field, value in cells.items():
+                    options = _CORRECTIONS[field](options, roles, table.columns[int(position)], value)
+            check(options)
+        except MccfError as error:
+            st.session_state[_REFUSAL] = error
+            options = choices.options
+        choices.choose(options)
+
+    st.caption(
+        "Double-click a cell to change it. Give answers as a scale, such as 1 to 5, or as words from worst to best."
+    )
+    with st.container():
+        if _REFUSAL in st.session_state:
+            problem(st.session_state.pop(_REFUSAL), as_warning=True)
+    st.data_editor(
+        pd.DataFrame([_row(column, recipes[column]) for column in table.columns]),
+        key=key,
+        on_change=on_change,
+        hide_index=True,
+        height="content",  # the page scrolls, and so keeps its place when the table is drawn afresh
+        row_height=30,
+        disabled=["Column", "Why"],
+        column_config={
+            "Column": st.column_config.TextColumn(width=200),
+            "Role": st.column_config.SelectboxColumn(options=list(_ROLES_BY_NAME), required=True, width=110),
+            "Label": st.column_config.TextColumn(help="What pages and reports call it.", width=150),
+            "Answers": st.column_config.TextColumn(help="A rating's scale or levels, or else some values.", width=190),
+            "Unrated": st.column_config.TextColumn(help="Values that mean no answer, such as 0, 99.", width=70),
+            "Reversed": st.column_config.CheckboxColumn(help="Whether the lowest number is the best.", width=75),
+            "Why": st.column_config.TextColumn(width=260),
+        },
+    )
+
+
+def _row(column: Column, recipe: ColumnRecipe) -> dict[str, Any]:
+    if recipe.levels:
+        answers = join_commas(sorted(recipe.levels, key=recipe.levels.__getitem__)).replace('","', '", "')
+    elif recipe.scale:
+        answers = str(recipe.scale)
+    else:
+        answers = "(hidden)" if recipe.reason == PERSONAL else _sample_values(column)
+    return {
+        "Column": column.name or UNNAMED,
+        "Role": ROLE_NAMES[recipe.role if recipe.is_used else IGNORED],
+        "Label": recipe.label if recipe.role in LIST_ROLES else "",
+        "Answers": answers,
+        "Unrated": join_commas(recipe.missing),
+        "Reversed": recipe.reverse,
+        "Why": short_reason(recipe.reason),
+    }
 
 
 def _sample_values(column: Column) -> str:
     """Return the first few different values, or fewer if they are long."""
     codes = column.codes[:_SAMPLED_ROWS]
-    codes = codes[~column.is_empty[codes]]
-    values = column.values.take(pd.unique(codes)[:_SAMPLES]).to_pylist()
-    text = " · ".join(" ".join(value.split()) for value in values)
+    codes = pd.unique(codes[~column.is_empty[codes]])[:_SAMPLES]
+    values = [" ".join(value.split()) for value in column.values.take(np.asarray(codes)).to_pylist()]
+    text = ", ".join(join_commas([value]) for value in values)
     if len(text) > _SAMPLE_CHARACTERS:
         return text[:_SAMPLE_CHARACTERS] + "…"
-    if text:
-        return text
-    return "(empty)" if column.is_empty.all() else "(empty at first)"
-
-
-def _positions_shown(columns: Sequence[Column], choices: Choices) -> range:
-    """Return the positions of the columns to show, with a choice of page if there are many."""
-    positions = range(len(columns))
-    pages = [positions[start : start + _COLUMNS_AT_ONCE] for start in positions[::_COLUMNS_AT_ONCE]]
-    if len(pages) < 2:
-        return positions
-    labels = {f"{page[0] + 1} to {page[-1] + 1}": page for page in pages}
-    return labels[st.selectbox("Columns", list(labels), key=f"columns {choices.file_id}", width=200)]
-
-
-def _role_buttons(
-    table: TextTable, position: int, roles: Roles, choices: Choices, as_options: Callable[[Keywords], ReadOptions]
-) -> None:
-    column = table.columns[position]
-    key = f"role {position} {choices.version}"
-    refusal = f"role {position} refused"
-
-    def on_change() -> None:
-        options = with_role(choices.options, roles, column, st.session_state[key])
-        try:
-            find_roles(table, as_options(options))
-        except MccfError as error:
-            st.session_state[refusal] = error
-            options = choices.options
-        choices.choose(options)
-
-    st.segmented_control(
-        f"Role of {plain(column.name)}",
-        list(ROLE_NAMES),
-        default=roles.role_of(column),
-        required=True,
-        format_func=ROLE_NAMES.__getitem__,
-        key=key,
-        on_change=on_change,
-        label_visibility="collapsed",
-        wrap=True,
-    )
-    if refusal in st.session_state:
-        problem(st.session_state.pop(refusal), as_warning=True)
+    return text or ("(empty)" if column.is_empty.all() else "(empty at first)")

@@ -6,6 +6,7 @@ import streamlit as st
 from mccf.api.appending import undo
 from mccf.api.removal import Removal, is_removable, remove, what_would_go
 from mccf.dashboard.answer import show_table
+from mccf.dashboard.data.draft import discard_files
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.text import in_page_words, plain, problem
 from mccf.dashboard.shared.workspace import switch_to
@@ -34,7 +35,9 @@ def offer_to_keep(responses: Responses) -> None:
     if not clicked:
         return
     try:
-        open_with_news(catalogue.keep(responses, name or None), "")
+        kept_name = catalogue.keep(responses, name or None)
+        discard_files()
+        open_with_news(kept_name, "")
     except MccfError as error:
         problem(error)
 

@@ -3,7 +3,7 @@
 The option's kind decides its widget, and its declaration gives the label and the help.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
@@ -11,9 +11,10 @@ import streamlit as st
 from mccf.dashboard.data.choices import Choices
 from mccf.data.reading.options import (
     ASKED,
+    EVERY_COLUMN,
     NO_COLUMN,
-    OVERALL_SCALE,
     ROLE,
+    CellValues,
     ColumnName,
     ColumnNames,
     ReadOptions,
@@ -41,7 +42,9 @@ def _show_field(
 ) -> None:
     match option.kind:
         case ScaleEnds():
-            _scale_field(choices, option)
+            _shared_field(choices, option, _format_scale, str.strip)
+        case CellValues():
+            _shared_field(choices, option, join_commas, split_commas)
         case ColumnName(among=role):
             _select_field(choices, option, [*_headings(column_roles, role), NO_COLUMN])
         case ColumnNames(among=role):
@@ -73,20 +76,22 @@ def _text_field(choices: Choices, option: Option, shown: str, parse: Callable[[s
     st.text_input(option.label, shown, placeholder=placeholder, **_bind(choices, option, parse))
 
 
-def _scale_field(choices: Choices, option: Option) -> None:
-    """Show the overall rating's scale. Other columns' scales come from answers to questions, and stay."""
-    other_scales = by_column(choices.options.get(option.name))
-    overall_scale = other_scales.pop(OVERALL_SCALE, None) or ""
+def _shared_field(choices: Choices, option: Option, format: Callable[[Any], str], parse: Callable[[str], Any]) -> None:
+    """Show the part of an option that names no column. The columns' own parts are in their table, and stay."""
+    of_columns = by_column(choices.options.get(option.name))
+    shared = of_columns.pop(EVERY_COLUMN, None)
 
-    def parse(text: str) -> Mapping[str, Any] | str | None:
-        typed = text.strip()
+    def with_columns(text: str) -> Any:
+        typed = parse(text)
         if not typed:
-            return other_scales or None
-        return {OVERALL_SCALE: typed, **other_scales} if other_scales else typed
+            return of_columns or None
+        return {EVERY_COLUMN: typed, **of_columns} if of_columns else typed
 
-    if not isinstance(overall_scale, str):
-        overall_scale = " to ".join(f"{float(end):g}" for end in overall_scale)
-    _text_field(choices, option, overall_scale, parse)
+    _text_field(choices, option, format(shared) if shared else "", with_columns)
+
+
+def _format_scale(scale: Any) -> str:
+    return scale if isinstance(scale, str) else " to ".join(f"{float(end):g}" for end in scale)
 
 
 def _select_field(choices: Choices, option: Option, offered: Sequence[str]) -> None:

@@ -14,7 +14,10 @@ from mccf.report.figures import data as figures
 
 _MOST_LEVELS_IN_A_THIRD = 6  # of the page's width
 _KEPT = {"unrated_cells": "unrated criteria cell", "repeats": "repeat rating", "anonymous": "anonymous rating"}
-_OPTIONS_IN_NOTES = ("scale", "encoding")  # the other options that notes advise are a role's, which has buttons
+_OPTIONS_IN_NOTES = (
+    "scale",
+    "encoding",
+)  # the other options that notes advise are a role's, which the table of columns offers
 
 
 def show_overview(space: Workspace) -> None:
@@ -35,13 +38,13 @@ def show_left_out(ratings: Ratings) -> None:
     """List the rows and columns that the reader left out, and what it assumed."""
     ignored = {heading: short_reason(reason) for heading, reason in ratings.about.ignored.items()}
     about = replace(ratings.about, ignored=ignored)
-    sentences = summary.reading_notes(replace(ratings, about=about))
+    sentences = summary.reading_notes(replace(ratings, about=about)) + summary.ignored_notes(about)
     if sentences:
         st.caption("\n".join(f"- {in_page_words(sentence, _OPTIONS_IN_NOTES)}" for sentence in sentences))
 
 
 def short_reason(reason: str) -> str:
-    """Return why a column is ignored, with no advice: an upload has buttons for that, and a data set is final."""
+    """Return why a column is ignored, with no advice: an upload has its table for that, and a data set is final."""
     cause = keeping_remedies(reason, offered=())
     is_caused_by_an_option = bool(options_in(cause))
     return "by your choice" if is_caused_by_an_option else cause

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import streamlit as st
 
@@ -10,23 +11,27 @@ from mccf.dashboard.data.changes import Target, choose_target, offer_change, pla
 from mccf.dashboard.data.choices import Choices, Keywords, options_that_fit
 from mccf.dashboard.data.columns import show_columns
 from mccf.dashboard.data.data_sets import offer_to_keep
+from mccf.dashboard.data.draft import Draft, current_draft, file_field
 from mccf.dashboard.data.fields import show_fields
 from mccf.dashboard.data.overview import show_left_out
-from mccf.dashboard.shared.text import in_page_words, plain, problem
+from mccf.dashboard.shared.text import download, in_page_words, plain, problem
 from mccf.data.datasets import catalogue
 from mccf.data.datasets.responses import Responses
 from mccf.data.ratings import Ratings
+from mccf.data.reading.duplicates import without_duplicates
 from mccf.data.reading.files import Upload
-from mccf.data.reading.options import PARSING, ReadOptions, merge_options
+from mccf.data.reading.options import PARSING, ReadOptions, checked_recipe, merge_options
+from mccf.data.reading.proposal import column_recipes
 from mccf.data.reading.questions import Question, Questions
 from mccf.data.reading.reader import errors_about, with_items
 from mccf.data.reading.roles import Roles, find_roles
 from mccf.data.reading.sheets import choose_sheet, open_sheets
-from mccf.data.reading.table import TextTable
+from mccf.data.reading.table import Column, TextTable
+from mccf.data.recipe import WORDED_NOTE, ColumnRecipe
+from mccf.data.recipe_file import parse_recipe, recipe_text
 from mccf.errors import MccfError, counted
 
-_CHOICES = "upload choices"
-_CHOICES_FOR_TARGET = "append choices"
+_CRITERIA_NAMED = 8
 
 
 @dataclass
@@ -36,58 +41,74 @@ class _Attempt:
     sheets: list[str] = field(default_factory=list)
     table: TextTable | None = None
     roles: Roles | None = None
+    recipes: dict[Column, ColumnRecipe] = field(default_factory=dict)
     responses: Responses | None = None
     error: MccfError | None = None
 
 
 def show_upload_form() -> None:
     """Take a file, and show how it reads under the user's choices."""
-    left, right = st.columns(2)
-    file = left.file_uploader("Ratings", help="CSV, TSV, Excel, Parquet, JSON Lines or .inter, with a row a rating.")
-    items = right.file_uploader(
-        "Item names and attributes (optional)", help="A row an item: its id, a name, and any attributes."
-    )
-    if file is None:
+    draft = current_draft()
+    left, middle, right = st.columns(3)
+    with left:
+        file_field(draft, "ratings", "Ratings", "CSV, TSV, Excel, SPSS, Stata, Parquet or JSON, with a row a rating.")
+    with middle:
+        file_field(
+            draft, "items", "Item names and attributes (optional)", "A row an item: its id, name and attributes."
+        )
+    with right:
+        file_field(
+            draft, "recipe", "Recipe (optional)", "One that you saved here, or with mccf data show --save-recipe."
+        )
+    source = draft.files.get("ratings")
+    if source is None:
         st.caption("A row a rating: who rated, what, the overall rating, and a column for each criterion.")
         return
-    source = Upload(file.name, file.getvalue())
     with st.container():
         target = choose_target()
-    choices = _choices_for(source, file.file_id, target)
-    attempt = _try_reading(source, target, choices.file_id, json.dumps(reading_options(choices.options)))
+    choices = _choices_for(draft, target)
+    recipe = draft.files.get("recipe")
+    attempt = _try_reading(source, recipe, target, choices.file_id, json.dumps(reading_options(choices.options)))
     with st.container():
         if attempt.responses is None:
             _show_problem(attempt.error, choices)
-        elif items is None:
-            _offer(attempt.responses, target, choices)
+        elif "items" in draft.files:
+            _offer_with_items(attempt.responses, draft.files["items"], draft.file_ids["items"], target, choices)
         else:
-            items_source = Upload(items.name, items.getvalue())
-            _offer_with_items(attempt.responses, items_source, items.file_id, target, choices)
-    with st.container():
+            _offer(attempt.responses, target, choices)
+    with st.container(horizontal=True, vertical_alignment="center"):
         _offer_undo(choices)
+        if attempt.responses is not None:
+            download("Save the recipe", partial(recipe_text, attempt.responses.ratings.recipe), "recipe.toml")
     with st.expander("More options"):
         show_fields(choices, attempt.sheets, _column_roles(attempt))
-    if attempt.table is not None and attempt.roles is not None:
-        choices.headings = attempt.table.headings
+    table = attempt.table
+    if table is not None and attempt.roles is not None:
+        choices.headings = table.headings
+
+        def check(given: Keywords) -> None:
+            column_recipes(table, find_roles(table, _read_options(given, recipe, target)))
+
         with st.container(key="roles"):
-            show_columns(attempt.table, attempt.roles, choices, lambda given: _read_options(given, target))
+            show_columns(table, attempt.roles, attempt.recipes, choices, check)
 
 
-def _choices_for(source: Upload, file_id: str, target: Target | None) -> Choices:
-    """Return the session's choices for this upload, starting new ones for a new file or target."""
+def _choices_for(draft: Draft, target: Target | None) -> Choices:
+    """Return the choices for this upload, starting new ones for a new file, recipe or target."""
+    source = draft.files["ratings"]
+    key = f"{draft.file_ids['ratings']} {draft.file_ids.get('recipe')}"
     if target is None:
-        last: Choices | None = st.session_state.get(_CHOICES)
-        if last is None or last.file_id != file_id:
-            inherited = _inherited_options(source, file_id, last)
-            st.session_state[_CHOICES] = Choices(file_id, source.name, inherited=inherited)
-        return st.session_state[_CHOICES]
+        if draft.choices is None or draft.choices.file_id != key:
+            # Earlier choices would overrule a recipe.
+            inherited = {} if "recipe" in draft.files else _inherited_options(source, key, draft.choices)
+            draft.choices = Choices(key, source.name, inherited=inherited)
+        return draft.choices
 
     # The data set's recipe says how to read the file, and each version of it has questions of its own.
-    key = f"{file_id} {target.key}"
-    last = st.session_state.get(_CHOICES_FOR_TARGET)
-    if last is None or last.file_id != key:
-        st.session_state[_CHOICES_FOR_TARGET] = Choices(key, source.name)
-    return st.session_state[_CHOICES_FOR_TARGET]
+    key = f"{key} {target.key}"
+    if draft.choices_for_target is None or draft.choices_for_target.file_id != key:
+        draft.choices_for_target = Choices(key, source.name)
+    return draft.choices_for_target
 
 
 def _inherited_options(source: Upload, file_id: str, last: Choices | None) -> Keywords:
@@ -152,11 +173,10 @@ def _show_question(question: Question, number: int, choices: Choices) -> None:
 def _offer_undo(choices: Choices) -> None:
     if not choices.steps and not choices.options:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Undo", icon=":material/undo:", on_click=choices.undo, disabled=not choices.steps)
-        st.button("Start afresh", on_click=choices.choose, args=[{}], disabled=not choices.options)
-        if choices.inherited and {} not in choices.steps:
-            st.caption("The choices made for the earlier file are carried over.")
+    st.button("Undo", icon=":material/undo:", on_click=choices.undo, disabled=not choices.steps)
+    st.button("Start afresh", on_click=choices.choose, args=[{}], disabled=not choices.options)
+    if choices.inherited and {} not in choices.steps:
+        st.caption("The choices made for the earlier file are carried over.")
 
 
 def _offer_with_items(
@@ -190,20 +210,26 @@ def _cache_key(choices: Choices, items_id: str) -> tuple[str, ...]:
 
 def _show_summary(ratings: Ratings) -> None:
     about = ratings.about
-    criteria = plain(", ".join(ratings.criteria) or "none")
-    st.success(
-        f"Read {counted(len(ratings), 'rating')} from {counted(ratings.n_users, about.user_noun)} "
-        f"on {counted(ratings.n_items, about.item_noun)}, on a scale of {ratings.scale}. Criteria: {criteria}."
-    )
-    if not ratings.has_overall:
-        st.warning("With no overall rating, this gives scores, but no importances and nothing to train.")
-    show_left_out(replace(ratings, about=replace(about, ignored={})))  # each column's reason stands beside it
+    criteria = ", ".join(ratings.criteria[:_CRITERIA_NAMED]) or "none"
+    if len(ratings.criteria) > _CRITERIA_NAMED:
+        criteria += f" and {len(ratings.criteria) - _CRITERIA_NAMED} more"
+    who_and_what = f"from {counted(ratings.n_users, about.user_noun)} on {counted(ratings.n_items, about.item_noun)}"
+    if ratings.has_overall or ratings.criteria:
+        scale = f"on a scale of {ratings.scale}"
+        st.success(f"Read {counted(len(ratings), 'rating')} {who_and_what}, {scale}. Criteria: {plain(criteria)}.")
+    else:
+        st.success(f"Read {counted(len(ratings), 'review')} {who_and_what}, with text and no ratings.")
+    # The table below shows each column's reason and levels.
+    notes = [note for note in about.notes if not note.startswith(WORDED_NOTE)]
+    show_left_out(replace(ratings, about=replace(about, ignored={}, notes=notes)))
 
 
-def _read_options(given: Keywords, target: Target | None) -> ReadOptions:
-    """Return the options for the reader, which follow the recipe of any target."""
+def _read_options(given: Keywords, recipe: Upload | None, target: Target | None) -> ReadOptions:
+    """Return the options for the reader, which follow the recipe of any target, or else the uploaded one."""
     options = ReadOptions.of(reading_options(given))
-    return options if target is None else options.with_recipe(target.kept.responses.ratings.recipe)
+    if target is not None:
+        return options.with_recipe(target.kept.responses.ratings.recipe)
+    return options if recipe is None else options.with_recipe(checked_recipe(parse_recipe(recipe.content, recipe.name)))
 
 
 def _parsing_options(given: Keywords) -> Keywords:
@@ -212,19 +238,25 @@ def _parsing_options(given: Keywords) -> Keywords:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the ratings")
-def _try_reading(_source: Upload, _target: Target | None, file_id: str, options_as_json: str) -> _Attempt:
+def _try_reading(
+    _source: Upload, _recipe: Upload | None, _target: Target | None, file_id: str, options_as_json: str
+) -> _Attempt:
     """Read as far as possible. Streamlit caches by the arguments with no underscore, which stand for the others."""
     given = json.loads(options_as_json)
     kept = None if _target is None else _target.kept.responses.ratings
     attempt = _Attempt()
     try:
         with errors_about(_source):
-            options = _read_options(given, _target)
+            options = _read_options(given, _recipe, _target)
             tables = _parse_file(_source, options, file_id, json.dumps(_parsing_options(given)))
             attempt.sheets = list(tables)
-            attempt.table = choose_sheet(tables, options)
-            attempt.roles = find_roles(attempt.table, options)
+            attempt.table = without_duplicates(choose_sheet(tables, options), options)
+            roles = find_roles(attempt.table, options)
+            attempt.recipes = column_recipes(attempt.table, roles)
+            attempt.roles = roles
             attempt.responses = catalogue.responses_in(attempt.table, _source.name, options, kept)
+            with_scales = attempt.responses.ratings.recipe.file_columns
+            attempt.recipes = dict(zip(attempt.table.columns, with_scales, strict=True))
     except MccfError as error:
         attempt.error = error
     return attempt

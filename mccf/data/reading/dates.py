@@ -63,7 +63,8 @@ def share_of_dates(texts: pa.Array) -> float:
         times = _from_numbers(numbers)
         return float(np.mean((times >= _EARLIEST) & (times < _LATEST)))
     short_texts = [text for text in few.to_pylist() if len(text) < 100 and re.search(r"\d\d", text)]
-    return sum(bool(_ISO_DAY.match(text) or parse_date(text).days) for text in short_texts) / len(few)
+    dated = [text for text in short_texts if _ISO_DAY.match(text) or parse_date(text).days]
+    return sum("1899" not in text for text in dated) / len(few)  # a spreadsheet gives that year to a bare time of day
 
 
 def doubt_about_dates(column: Column, sample: Column, options: ReadOptions) -> str:

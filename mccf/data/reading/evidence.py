@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mccf.data.reading.headings import names_an_outcome
+from mccf.data.reading.headings import names_an_outcome, parse_heading
 from mccf.data.reading.profile import ColumnProfile
 from mccf.data.reading.table_profile import ENOUGH_ROWS, TableProfile
 from mccf.data.reading.ticks import find_separator, is_a_tick_box
@@ -139,7 +139,7 @@ def is_named_for_items(column: ColumnProfile, table: TableProfile) -> bool:
 @evidence("named for things that may be rated", item=3)
 def is_named_for_lesser_items(column: ColumnProfile, table: TableProfile) -> bool:
     is_named = column.named_only("lesser_item", "id", "name", "title", "link")
-    asks_which = column.named("fact") and column.named("item") and column.n_distinct < _FEW_VALUES
+    asks_which = column.named("which") and column.named("item") and column.n_distinct < _FEW_VALUES
     return is_named or (asks_which and column.is_a_question and len(column.headings[0].keywords) <= 4)
 
 
@@ -211,7 +211,12 @@ def could_be_people(column: ColumnProfile, table: TableProfile) -> bool:
 @evidence("people rate several of them", item=1)
 def varies_for_a_user(column: ColumnProfile, table: TableProfile) -> bool:
     user = table.keys.get("user")
-    if user is None or user is column or user.share_distinct > 0.8 or not column.named("id", "name", "title", "lesser_item"):
+    if (
+        user is None
+        or user is column
+        or user.share_distinct > 0.8
+        or not column.named("id", "name", "title", "lesser_item")
+    ):
         return False
     return repeats(column, table) and not table.is_fixed_by("user", column)
 
@@ -245,7 +250,7 @@ def _starts_with_unnamed_keys(table: TableProfile) -> bool:
     return first.top > 10 and second.top > 10 and first.share_distinct < 1 and third.could_be_ratings
 
 
-@evidence("first names, which many people share", user=-2.5)
+@evidence("first names, which many people share", user=-5)
 def holds_first_names(column: ColumnProfile, table: TableProfile) -> bool:
     return column.holds_first_names and (column.named("name") or "item" not in table.keys)
 
@@ -279,6 +284,17 @@ def is_often_blank(column: ColumnProfile, table: TableProfile) -> bool:
 def is_a_code_in_a_survey(column: ColumnProfile, table: TableProfile) -> bool:
     is_a_survey = len(table.scaled) >= _MANY_QUESTIONS and "user" not in table.keys
     return is_a_survey and column.is_numeric and not column.named("id") and not column.has_no_heading
+
+
+@evidence("a weighted survey is about one thing", item=-4)
+def is_in_a_weighted_survey(column: ColumnProfile, table: TableProfile) -> bool:
+    has_weights = any(other.named_only("weight") and holds_weights(other, table) for other in table.columns)
+    return has_weights and len(table.scaled) >= _MANY_QUESTIONS
+
+
+@evidence("street addresses that many rows share", item=2.5)
+def holds_repeated_addresses(column: ColumnProfile, table: TableProfile) -> bool:
+    return column.share_distinct <= 0.2 and column.holds_street_addresses and not column.named("user")
 
 
 @evidence("it is not named as an id", item=-1.5)
@@ -344,7 +360,7 @@ def is_named_as_a_weight(column: ColumnProfile, table: TableProfile) -> bool:
 
 @evidence("its numbers look like survey weights", weight=1)
 def holds_weights(column: ColumnProfile, table: TableProfile) -> bool:
-    if not column.named("weight") or column.ratings.is_whole:
+    if not column.named("weight") or not column.is_numeric or column.ratings.is_whole:
         return False
     averages_one = 0.7 < np.nanmean(column.ratings.rows()) < 1.4
     has_many_decimals = np.mean(column.ratings.distinct.round(2) != column.ratings.distinct) > 0.5
@@ -381,6 +397,12 @@ def has_a_neighbour(column: ColumnProfile, table: TableProfile) -> bool:
 @evidence("in a grid of columns on one scale", criteria=1)
 def is_in_a_grid(column: ColumnProfile, table: TableProfile) -> bool:
     return len(table.grid_of(column)) > 2 and column.top >= 4
+
+
+@evidence("alone on a scale of its own", criteria=-1)
+def is_alone_on_its_scale(column: ColumnProfile, table: TableProfile) -> bool:
+    is_alone = not any(other.top == column.top for other in table.scaled if other is not column)
+    return is_alone and not column.worded and not column.named("aspect") and column.n_answers >= ENOUGH_ROWS
 
 
 @evidence("it goes with the other ratings", criteria=2.5, overall=0.3)
@@ -420,6 +442,18 @@ def has_a_maybe(column: ColumnProfile, table: TableProfile) -> bool:
     return (
         column.worded is not None and column.worded.size <= 3 and not (column.has_verdicts or column.worded.is_learned)
     )
+
+
+@evidence("it says how often, and not how good", criteria=-4)
+def is_a_frequency(column: ColumnProfile, table: TableProfile) -> bool:
+    answers = column.answer_words
+    is_how_often = 2 * sum(answer.step("frequency") is not None for answer in answers) > len(answers)
+    return is_how_often and not (goes_closely_with_ratings(column, table) and len(answers) > 2 and column.worded)
+
+
+@evidence("its answers say how likely", outcomes=3)
+def is_a_likelihood(column: ColumnProfile, table: TableProfile) -> bool:
+    return column.is_a_question and any("positive likelihood" in answer.signs for answer in column.answer_words)
 
 
 @evidence("the same on every row", criteria=-2)
@@ -549,9 +583,9 @@ def is_named_as_an_outcome(column: ColumnProfile, table: TableProfile) -> bool:
 
 @evidence("it asks how important something is", criteria=-14, overall=-8)
 def asks_about_importance(column: ColumnProfile, table: TableProfile) -> bool:
-    answers = " ".join([*(column.worded.levels if column.worded else ()), *column.ratings.labels.values()]).lower()
+    answers = " ".join(answer.text for answer in column.answer_words)
     asks_for_expectations = column.named("expectation") and table.n_scaled_named("expectation") > 3
-    return column.named("importance") or "importan" in answers or asks_for_expectations
+    return column.named("importance") or parse_heading(answers).has("importance") or asks_for_expectations
 
 
 @evidence("an average or a label that was worked out", criteria=-9, overall=-1.5)
@@ -560,13 +594,16 @@ def is_named_as_derived(column: ColumnProfile, table: TableProfile) -> bool:
     return column.named("average") and not column.is_a_question and not is_usual_here
 
 
-@evidence("a count", criteria=-7, overall=-6, segments=-3)
+@evidence("a count", criteria=-7, overall=-6, segments=-3, item=-3, user=-3)
 def is_named_as_a_count(column: ColumnProfile, table: TableProfile) -> bool:
     if column.has_verdicts or not column.is_numeric or (column.names_the_whole and column.top <= 10):
         return False
     if column.named_for("rating") and column.top <= 10:
         return False
     starts_with_a_count = any("count" in token.signs for token in column.headings[0].keywords[:1])
+    is_an_id = column.named("user", "item") and column.headings[0].keywords[-1].signs >= {"id"}  # as in "hotel number"
+    if is_an_id:
+        return False
     has_number_of = column.named("number_of") and not column.is_a_question
     return starts_with_a_count or has_number_of or column.named_for("count")
 
@@ -583,7 +620,11 @@ def is_named_as_the_items_score(column: ColumnProfile, table: TableProfile) -> b
 @evidence("a code or a measure", criteria=-5.5, overall=-5)
 def is_named_as_a_measure(column: ColumnProfile, table: TableProfile) -> bool:
     is_named = column.named_for("measure", "id")
-    is_an_opinion = column.has_verdicts or column.named("rating", "opinion") or column.is_a_question
+    is_an_opinion = column.has_verdicts or column.named("rating", "opinion")
+    has_a_unit = any("unit" in token.signs for token in column.headings[0].tokens[-1:])
+    if has_a_unit and not is_an_opinion and (not column.is_a_question or column.name.endswith(")")):
+        return True
+    is_an_opinion |= column.is_a_question
     return is_named and not is_an_opinion and not (column.named("aspect") and column.top <= 10)
 
 
@@ -656,6 +697,8 @@ def is_ticked_or_blank(column: ColumnProfile, table: TableProfile) -> bool:
 @evidence("a few repeating values", segments=1)
 def has_few_values(column: ColumnProfile, table: TableProfile) -> bool:
     n_values = int(np.count_nonzero(~column.cells.is_empty))
+    if column.is_numeric and not column.ratings.is_whole:
+        return False
     if n_values <= _FEW_VALUES:
         return n_values > 1 and (column.share_distinct < 1 or column.named("group", "place"))
     return column.share_distinct <= 0.2 and n_values <= _MOST_SEGMENT_VALUES and not column.is_numeric

@@ -108,13 +108,17 @@ def names_an_outcome(name: str) -> bool:
     """
     heading = parse_heading(name)
     names_an_aspect = heading.has("aspect") and not heading.is_sentence
-    return heading.has("outcome") and not names_an_aspect and "policy" not in words(name)
+    return heading.has("outcome") and not names_an_aspect and not any(word.startswith("polic") for word in words(name))
 
 
 def names_the_whole(heading: Heading) -> bool:
     """Tell whether a heading names a rating and no aspect, as "Book-Rating" and "review_overall" do."""
     neutral_signs = ("rating", "overall", "total", "review", "user", "item", "lesser_item")
-    return heading.is_only("rating", *neutral_signs) or heading.is_only("overall", *neutral_signs)
+    return (
+        heading.is_only("rating", *neutral_signs)
+        or heading.is_only("overall", *neutral_signs)
+        or [token.text for token in heading.keywords] == ["all"]
+    )
 
 
 def name_strength(role: str, name: str) -> int:

@@ -13,7 +13,9 @@ _NUMBERING = re.compile(r"^[A-Za-z]{0,2}\d+[a-z]?([-._]\d+)*\s*[-.):–]?\s+|^\d
 _GRID_ROW = re.compile(r"(?P<question>.+?)\s*(?:\[(?P<bracketed>.+)\]|\((?P<round>[^()]+)\)| - (?P<dashed>.+))$")
 _OPENING = re.compile(
     r"^(on a scale [^,]*, |thinking about [^,]*, )?(please )?"
-    r"(how (would|do) you rate|how (satisfied|happy) (are|were) you with|what did you think of|how (was|were)|rate)"
+    r"(how (would|do) you rate|how (satisfied|happy) (are|were) you with"
+    r"|what (did|do) you think (of|about)|how (was|were)"
+    r"|what is your (opinion (of|about|on)|(level of )?satisfaction with|experience with)|are you satisfied with|rate)"
     r"( (the|our|your))? ",
     re.IGNORECASE,
 )

@@ -7,7 +7,7 @@ import numpy as np
 from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.rating_column import is_among, worded_answers
 from mccf.data.reading.table import Column, TextTable
-from mccf.data.reading.worded import WordedScale, find_worded_scales, runs_from_best
+from mccf.data.reading.worded import WordedScale, direction_of, find_worded_scales
 from mccf.data.reading.wrapped import unwrap_numbers
 from mccf.data.recipe import ColumnRecipe
 
@@ -45,7 +45,7 @@ def worded_scales(
             scales[column] = given
         elif column.name in table.levels and answers:
             key = table.levels[column.name]
-            scales[column] = WordedScale.in_order(key[::-1] if runs_from_best(dict(enumerate(key))) else key)
+            scales[column] = WordedScale.in_order(key[::-1] if direction_of(dict(enumerate(key))) < 0 else key)
         elif answers and _is_in_words(column):
             # An answer that nobody gave before may lengthen the scale, which must still hold the earlier ones.
             unmatched[column] = dict.fromkeys(remembered, 1) | answers

@@ -19,8 +19,10 @@ from typing import NamedTuple
 _UNSPACED_SCRIPT = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED_SCRIPT}]+|(?:(?![{_UNSPACED_SCRIPT}])[^\W_])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED_SCRIPT}]")
-# Between the parts of camelCase, of HTTPStatus and of rating2. A short code such as Q7a stays whole.
-_HIDDEN_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[^\W\d_]{3})(?=\d)")
+# Between the parts of camelCase, of HTTPStatus, of rating2 and of Q7FOOD. A short code such as Q7a stays whole.
+_HIDDEN_BREAK = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[^\W\d_]{3})(?=\d)|(?<=\d)(?=[A-Za-z]{3})"
+)
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LONGEST_PHRASE = 4  # in words
 _LONGEST_UNSPACED_ENTRY = 8  # in characters

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from mccf.data.scale_text import parse_scale
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.errors import MccfError
 from mccf.messages import Text, option_name
@@ -39,8 +40,6 @@ PARSING = "parsing"  # it decides the file's cells, so a change means parsing th
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _FOR_ONE_COLUMN = re.compile(rf'({_QUOTED}|[^="]*)=((?:{_QUOTED}|[^="])*)')
-_SCALE_END = r"\s*(-?\d+(?:\.\d+)?)\s*"
-_SCALE_TEXT = re.compile(rf"{_SCALE_END}(?:-|–|to|,|\.\.|:){_SCALE_END}")
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class SheetName(String):
 
 
 class CellValues(Names):
-    """Values that cells may hold, as numbers or as words: one list for every rating column, or a dict of them by column."""
+    """Values that cells may hold, as numbers or as words: one list for every column, or a dict by column."""
 
     description = "a value, a list of values, or a table of lists by column"
     toml_types = (str, int, float, list, dict)
@@ -157,8 +156,8 @@ class ScaleEnds(String):
 
     def validate(self, name: str, value: Any) -> Any:
         if isinstance(value, Mapping):
-            return {str(column): list(_parse_scale(pair)) for column, pair in value.items()}
-        return list(_parse_scale(value))
+            return {str(column): list(parse_scale(pair)) for column, pair in value.items()}
+        return list(parse_scale(value))
 
     def parse(self, flag: str, typed: Any) -> Any:
         scales = {}
@@ -393,7 +392,7 @@ class ReadOptions(Options):
                 pair = self.scale.get(OVERALL_SCALE)
         else:
             pair = self.scale if is_overall else None
-        return None if pair is None else _parse_scale(pair)
+        return None if pair is None else parse_scale(pair)
 
 
 @dataclass(frozen=True)
@@ -414,7 +413,7 @@ class DataOptions(ReadOptions):
 
 
 def merge_options(options: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options with later ones laid over them. What is given for other columns stays, and missing values add up.
+    """Return the options with later ones laid over them. Other columns' entries stay, and missing values add up.
 
     >>> merge_options({"missing": ["-1"], "scale": [1, 5]}, {"missing": ["0"], "scale": {"tv": [0, 5]}})
     {'missing': ['-1', '0'], 'scale': {'': [1, 5], 'tv': [0, 5]}}
@@ -457,28 +456,3 @@ def _as_texts(given: Any) -> list[str]:
 
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
     return [as_text(value) for value in given] if is_many else [as_text(given)]
-
-
-def _parse_scale(pair: Any) -> "Scale":
-    """Return the scale that a pair of numbers or a text gives.
-
-    >>> [str(_parse_scale(pair)) for pair in ((1, 5), "1-5", "-2 to 2", "0..10")]
-    ['1 to 5', '1 to 5', '-2 to 2', '0 to 10']
-    """
-    from mccf.data.scale import SCALE_LIMITS, Scale
-
-    ends = pair
-    if isinstance(pair, str):
-        match = _SCALE_TEXT.fullmatch(pair)
-        ends = match.groups() if match else ()
-    try:
-        scale = Scale(*map(float, ends))
-    except (TypeError, ValueError):
-        scale = None
-    except OverflowError as error:
-        raise MccfError(Text("{scale} is too large."), SCALE_LIMITS) from error
-    if scale is None or not scale.low < scale.high:
-        raise MccfError(Text("{scale} needs the lowest rating and then the highest, not {pair!r}.", pair=pair))
-    if not scale.is_workable:
-        raise MccfError(Text("{scale} can't be {low!r} to {high!r}.", low=scale.low, high=scale.high), SCALE_LIMITS)
-    return scale

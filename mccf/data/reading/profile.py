@@ -12,7 +12,7 @@ from mccf.data.reading.dates import share_of_dates
 from mccf.data.reading.headings import Heading, names_the_whole, parse_heading
 from mccf.data.reading.rating_column import RatingColumn
 from mccf.data.reading.table import Column
-from mccf.data.reading.worded import WordedScale, gives_no_opinion, parse_answer, yes_or_no
+from mccf.data.reading.worded import Answer, WordedScale, gives_no_opinion, parse_answer, yes_or_no
 
 _MOST_VALUES_LOOKED_AT = 2_000
 _USUAL_TOPS = np.array([5, 7, 10, 20, 100])
@@ -21,6 +21,7 @@ _LEAST_SHARE_READABLE = 0.7
 _EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
 _IP_ADDRESS = r"^(\d{1,3}(\.(\d{1,3}|\*|x+)){3}|[0-9a-f]{1,4}(:[0-9a-f]{0,4}){3,7})$"
 _LINK = r"^(https?://|www\.|/[\w-]+/)\S*$"
+_STREET_ADDRESS = r"^\d+\w? [^,]*\pL{3}[^,]*, .*\d{4}"
 _NESTED = r"^[\[{].*[\]}]$"
 _PROPER_NAME = r"^\p{Lu}[\pL'’.-]*( \p{Lu}[\pL'’.-]*){0,3}$"
 _FIRST_NAME = r"^\p{Lu}\p{Ll}+(-\p{Lu}\p{Ll}+)?$"
@@ -123,19 +124,27 @@ class ColumnProfile:
         return bool(2 * self.cells.counts[is_number].sum() > self.n_answers)
 
     @cached_property
+    def answer_words(self) -> list[Answer]:
+        """Its worded levels, or its numbers' labels."""
+        texts = self.worded.levels if self.worded else self.ratings.labels.values()
+        return [parse_answer(text.lower()) for text in texts]
+
+    @cached_property
     def has_verdicts(self) -> bool:
         """Whether its answers, or its numbers' labels, say how good something is."""
         if self.worded:
             return self.worded.is_a_verdict
-        labels = [parse_answer(label.lower()) for label in self.ratings.labels.values()]
-        return self.ratings.says_rating or sum(label.is_a_verdict for label in labels) >= min(2, len(labels) or 1)
+        labels = self.answer_words
+        graded = [label for label in labels if label.is_a_verdict or label.text.startswith(("very ", "extremely "))]
+        is_graded = len(graded) >= min(2, len(labels) or 1) and any(label.is_a_verdict for label in labels)
+        return self.ratings.says_rating or is_graded
 
     @cached_property
     def has_category_labels(self) -> bool:
         """Whether its numbers are labelled as categories, as in "1 - Business"."""
         labels = self.ratings.labels
         are_all_labelled = len(labels) >= 0.6 * len(self.ratings.distinct) > 0
-        is_ordered = any(label.isdecimal() or parse_answer(label.lower()).step("strength") for label in labels.values())
+        is_ordered = any(label.text.isdecimal() or label.step("strength") for label in self.answer_words)
         return are_all_labelled and not self.has_verdicts and not is_ordered
 
     @cached_property
@@ -163,6 +172,7 @@ class ColumnProfile:
             readable + ratings.count(ratings.unreadable)
         )
         is_vouched_for = self.is_numeric or self.has_verdicts or self.named("rating", "opinion", "outcome")
+        is_vouched_for |= bool(ratings.labels) and not self.has_category_labels
         if self.names_the_whole:
             is_readable = 0 < readable >= ratings.count(ratings.unreadable)
         return is_readable and bool(self.worded or is_vouched_for) and self.top < np.inf
@@ -208,6 +218,10 @@ class ColumnProfile:
     def holds_addresses(self) -> bool:
         """Whether it holds e-mail or IP addresses. A few are enough, since the rest may be "anonymous"."""
         return self._share(f"{_EMAIL}|{_IP_ADDRESS}") > 0.2
+
+    @cached_property
+    def holds_street_addresses(self) -> bool:
+        return self._share(_STREET_ADDRESS) > 0.6
 
     @cached_property
     def holds_links(self) -> bool:

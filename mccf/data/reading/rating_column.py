@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mccf.data.reading.table import Column, is_number
-from mccf.data.reading.worded import WordedScale, gives_no_opinion, runs_from_best
+from mccf.data.reading.worded import WordedScale, direction_of, gives_no_opinion
 from mccf.data.reading.wrapped import Unwrapped, unwrap_numbers
 
 MOST_WORDINGS = 250  # a column with more distinct values is numbers or free text
@@ -32,6 +32,7 @@ class RatingColumn:
     top: float | None = None  # of the scale, where the cells or the heading state it, as in 4/5
     labels: Mapping[float, str] = field(default_factory=dict)  # of its numbers, as in "1 - Poor"
     says_rating: bool = False  # the text around its numbers does, as in "4 stars"
+    is_lettered: bool = False  # its numbers are those of a, b, c and so on
 
     @classmethod
     def parse(cls, column: Column, missing: Sequence[str] = (), worded: WordedScale | None = None) -> "RatingColumn":
@@ -60,7 +61,7 @@ class RatingColumn:
         numbers = np.where(is_unrated, np.nan, numbers + shift)
         labels = {number + shift: label for number, label in labels.items()}
         top = parsed.top or _top_in_heading(column, numbers)
-        return cls(column, numbers, unreadable, worded, top, labels, parsed.says_rating)
+        return cls(column, numbers, unreadable, worded, top, labels, parsed.says_rating, parsed.is_lettered)
 
     @property
     def name(self) -> str:
@@ -84,11 +85,11 @@ class RatingColumn:
         return int(self.column.counts[flagged].sum())
 
     @property
-    def runs_from_best(self) -> bool:
-        """Whether its labels, or a key in its heading such as "1 = excellent", make its lowest number the best."""
+    def direction(self) -> int:
+        """By its labels or a key in its heading, such as "1 = best": 1 if more is better, -1 if less is, or else 0."""
         keys = _KEY_IN_HEADING.findall(self.column.question or self.name)
         in_heading = {float(number): label.strip(" .?*") for number, label in keys}
-        return not self.worded and runs_from_best(self.labels or in_heading)
+        return 1 if self.worded else direction_of(self.labels or in_heading)
 
     def rows(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return the rating on each of these rows, or NaN."""
@@ -112,8 +113,9 @@ class RatingColumn:
         is_code = np.isin(numbers, (97, 98, 99, 999, 9999)) & (self.count((numbers > 11) & (numbers < 97)) == 0)
         is_code |= (numbers < 0) & (len(self.distinct[self.distinct < 0]) == 1)
         largest = np.nanmax(numbers, where=~is_code, initial=0)
+        is_code |= (numbers == 0) & (4 <= largest <= 11)
         if self.is_whole and 4 <= largest <= 11:
-            is_code |= (numbers == 0) | ((numbers == 6) & (largest == 6))
+            is_code |= (numbers == 6) & (largest == 6)
             is_code |= (numbers >= 8) & (self.count((numbers > 5) & (numbers < 8)) == 0) & (1 in numbers)
         return self.without(is_code)
 

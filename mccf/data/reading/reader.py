@@ -39,6 +39,7 @@ from mccf.data.reading.side_data import (
 from mccf.data.reading.table import Column, TextTable
 from mccf.data.recipe import RATING_ROLES, Recipe
 from mccf.data.scale import FIVE_STARS
+from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import SideTable, Snapshot
 from mccf.errors import MccfError, listing
 from mccf.messages import Message, Text
@@ -117,7 +118,9 @@ def read_table(
     resolved, dates = _parse_ratings_and_times(table, roles, has_item)
 
     # Keep the rows that have an item and a rating.
-    is_rated = _is_rated(resolved) if resolved.columns else _has_text(roles)[has_item]
+    is_rated = _is_rated(resolved) if resolved.columns else _has_answers(roles, "text")[has_item]
+    if resolved.columns and not resolved.has_overall:  # a response that skips the criteria may still say something
+        is_rated |= bool(carried) or _has_answers(roles, *SIDE_ROLES)[has_item]
     is_kept = has_item.copy()
     is_kept[has_item] = is_rated
     unrated_reason = "no overall rating" if resolved.has_overall else "no ratings" if resolved.columns else "no text"
@@ -220,9 +223,12 @@ def _check_rating_columns(table: TextTable, roles: Roles) -> None:
     raise Questions(Question(Message(cause, Text("Name one in {overall}, or in {text}.")), choices))
 
 
-def _has_text(roles: Roles) -> np.ndarray:
-    """Return a mask of the rows that have some text."""
-    return np.any([~column.rows_with(column.is_unanswered) for column in roles.having("text")], axis=0)
+def _has_answers(roles: Roles, *side_roles: str) -> np.ndarray:
+    """Return a mask of the rows that have an answer in some column with these roles."""
+    has_answers = np.zeros(len(next(iter(roles.assigned)).codes), bool)
+    for column in roles.having(*side_roles):
+        has_answers |= ~column.rows_with(column.is_unanswered)
+    return has_answers
 
 
 def _parse_times(dated: TextTable, options: ReadOptions) -> tuple[RatingTimes, list[Question]]:

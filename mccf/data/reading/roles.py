@@ -1,6 +1,5 @@
 """Give every column a role: from the options, or else the recipe, or else the evidence."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -210,33 +209,3 @@ def _on_its_own_scale(
     scales = worded_scales(replace(table, columns=[outcome.column]), alone, recipes)
     worded = scales.get(outcome.column, outcome.worded if outcome.worded and outcome.worded.is_learned else None)
     return replace(outcome, worded=None if outcome.is_yes_or_no and not own_levels else worded)
-
-
-def with_role(options: Mapping[str, Any], roles: Roles, column: Column, role: str) -> dict[str, Any]:
-    """Return the reading options under which this column has this role, and as little else as possible changes."""
-    changed = dict(options)
-    old_role = roles.role_of(column)
-    if old_role == role:
-        return changed
-    if old_role in KEY_ROLES:
-        changed[old_role] = NO_COLUMN
-    elif changed.get(old_role) is not None:
-        changed[old_role] = [other.name for other in _columns_to_list(options, roles, old_role) if other is not column]
-    if old_role == "criteria" and changed.get("reverse"):
-        changed["reverse"] = [name for name in changed["reverse"] if name != column.name]
-    if role in KEY_ROLES:
-        changed[role] = column.name
-    else:
-        changed[role] = [other.name for other in [*_columns_to_list(options, roles, role), column]]
-    ticks = [other.name for other in roles.having("ticks") if other is not column]
-    if role == "segments" and ticks:  # a list of segments would otherwise leave them out
-        changed["ticks"] = ticks
-    return changed
-
-
-def _columns_to_list(options: Mapping[str, Any], roles: Roles, role: str) -> list[Column]:
-    """Return the columns that a role's option must name to keep things as they are."""
-    if role == IGNORED:
-        listed = options.get(role) or ()
-        return [column for column in roles.having(role) if column.name in listed]
-    return [column for column in roles.having(role) if column is not roles.item_names]

@@ -35,7 +35,7 @@ _MOST_ROWS_COMPARED = 20_000
 class ScaleResolver:
     """Settles the scales of the rating columns, of which the overall rating is the first if there is one.
 
-    After `resolve`, `columns` holds the cleaned ratings, and `scales`, `is_reversed` and `codes` have an entry for each.
+    After `resolve`, `columns` holds the cleaned ratings. `scales`, `is_reversed` and `codes` have an entry for each.
     A doubtful value is asked about and then left out, so that the questions behind it are found in the same read.
     """
 
@@ -93,7 +93,11 @@ class ScaleResolver:
 
     def _unscaled(self) -> list[int]:
         """Return the positions of the columns whose scale must come from their values."""
-        return [index for index, column in enumerate(self.columns) if not (self._fixed[index] or column.worded)]
+        return [
+            index
+            for index, column in enumerate(self.columns)
+            if not (self._fixed[index] or column.worded or column.is_lettered)
+        ]
 
     def _is_overall(self, index: int) -> bool:
         return self.has_overall and index == 0
@@ -249,6 +253,8 @@ class ScaleResolver:
             return Scale(1.0, float(column.worded.size))
         if not column.count():
             return main or usual_scale(1, 5)
+        if column.is_lettered:
+            return Scale(1.0, max([2.0, *column.labels]))
         stated = Scale(min(1.0, column.distinct[0]), column.top) if column.top else _labelled_scale(column)
         if stated:
             return stated
@@ -273,16 +279,18 @@ class ScaleResolver:
     # Direction
 
     def _reverse(self) -> None:
-        """Turn scales round. The `reverse` option adds to those that the recipe or the labels turn, and [] forgets those."""
+        """Turn scales round. `reverse` adds to those that the recipe or the labels turn, and [] forgets those."""
         named = [column_named(self._table, name, "reverse").name for name in self._options.reverse or ()]
         rated = [column.name for column in self.columns]
         for name in named:
             if name not in rated:
                 raise MccfError(Text("{reverse} names {name!r}, which is not a column of ratings.", name=name))
+        # Lettered answers whose words we don't know run the same way as the others.
+        letters_run_from_best = sum(column.direction for column in self.columns if column.is_lettered) < 0
         for index, (column, recipe) in enumerate(zip(self.columns, self._recipes, strict=True)):
-            by_itself = (
-                recipe.reverse if recipe and recipe.scale else column.runs_from_best or bool(recipe and recipe.reverse)
-            )
+            by_itself = column.direction < 0 or (column.is_lettered and not column.direction and letters_run_from_best)
+            if recipe and (recipe.scale or recipe.reverse):
+                by_itself = recipe.reverse
             is_reversed = column.name in named or (by_itself and self._options.reverse != [])
             self.is_reversed.append(is_reversed)
             if is_reversed:

@@ -95,7 +95,7 @@ def _parse_outcome(profile: ColumnProfile) -> RatingColumn:
     if column.labels and profile.is_yes_or_no:
         verdicts = {code: yes_or_no(label.lower()) for code, label in parsed.labels.items()}
         numbers = pd.Series(numbers).map(verdicts).to_numpy(float, copy=True)
-    elif parsed.labels and parsed.runs_from_best:
+    elif parsed.labels and parsed.direction < 0:
         numbers = min(parsed.labels) + max(parsed.labels) - numbers
     in_words = np.flatnonzero(parsed.unreadable)[:MOST_WORDINGS]
     numbers[in_words] = np.array([yes_or_no(cell.lower()) for cell in column.values.take(in_words).to_pylist()], float)

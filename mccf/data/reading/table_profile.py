@@ -21,7 +21,7 @@ _EXACT_FIT = 0.98  # the share of a column's variance that others explain, if it
 
 
 def sampled_rows(n_rows: int) -> np.ndarray | None:
-    """Return the rows that stand for a large table, or None for all. They come in runs, which keep an item's together."""
+    """Return the rows that stand for a large table, or None for all. Runs keep an item's rows together."""
     if n_rows <= _SAMPLED_RUNS * _ROWS_IN_A_RUN:
         return None
     starts = np.linspace(0, n_rows - _ROWS_IN_A_RUN, _SAMPLED_RUNS).astype(int)
@@ -187,7 +187,12 @@ class TableProfile:
         for column in self.columns:
             if column.named_only("user", "id", "name", "review"):
                 return False
-            is_a_count = column.is_numeric and column.top > 20 and column.named("count", "number_of") and not column.named("user")
+            is_a_count = (
+                column.is_numeric
+                and column.top > 20
+                and column.named("count", "number_of")
+                and not column.named("user")
+            )
             counts_reviews |= is_a_count and column.named("review", "rating")
         return counts_reviews
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 
+import numpy as np
+
 from mccf.data.reading.lexicon import load_lexicon
 
 _LETTER_OR_NUMBER = re.compile(r"^\(?([a-gA-G]|\d\d?)[.):]\s*")  # as in "b) Good"
@@ -40,6 +42,18 @@ class Answer:
     @property
     def is_negated(self) -> bool:
         return not self.signs.isdisjoint({"negation", "hardly", "not_at_all"})
+
+    @property
+    def tone(self) -> int:
+        """Above 0 if it is favourable and below if not, by as much as it is meant."""
+        quality = _quality_step(self)
+        if quality is not None:
+            return quality - 4
+        if any(sign.startswith("negative ") for sign in self.signs) != self.is_negated:
+            return -self.strength
+        if any(sign.startswith("positive ") for sign in self.signs):
+            return self.strength
+        return int(self.strength > _PLAIN)  # "very" something is more often praise
 
     @property
     def is_a_verdict(self) -> bool:
@@ -228,15 +242,17 @@ def find_worded_scales(columns: list[Mapping[str, int]]) -> list[WordedScale | N
     return scales
 
 
-def runs_from_best(labels: Mapping[float, str]) -> bool:
-    """Tell whether the labels of a scale's numbers give the lowest number to the best answer.
+def direction_of(labels: Mapping[float, str]) -> int:
+    """Return 1 if the labels of a scale's numbers get better as they rise, -1 if they get worse, or else 0.
 
-    >>> runs_from_best({1: "Very satisfied", 7: "Very dissatisfied"}), runs_from_best({1: "Red", 2: "Blue"})
-    (True, False)
+    >>> [direction_of({1: first, 5: last}) for first, last in [("Very good", "Poor"), ("Bad", "OK"), ("Red", "Blue")]]
+    [-1, 1, 0]
     """
-    _, positions = _best_family({label.lower(): 1 for label in labels.values()})
-    in_order = [positions[labels[number].lower()] for number in sorted(labels) if labels[number].lower() in positions]
-    return len(in_order) > 1 and in_order[0] > in_order[-1]
+    tones = {number: parse_answer(label.lower()).tone for number, label in labels.items()}
+    middle = sum(labels) / max(len(labels), 1)
+    lean = sum(tone * (number - middle) for number, tone in tones.items())
+    is_clear = any(abs(tone) > 1 for tone in tones.values())
+    return int(np.sign(lean)) if is_clear else 0
 
 
 def _best_family(counts: Mapping[str, int]) -> tuple[_Opposites | _Ladder | None, dict[str, int]]:
@@ -266,9 +282,9 @@ def _lacks_a_level(family: _Opposites | _Ladder, positions: dict[str, int], coun
     total = sum(counts.values())
     for text, count in counts.items():
         is_rare = count <= max(0.02 * total, min(1, 0.1 * total))
-        if text not in positions and _may_be_a_level(parse_answer(text)) and not is_rare:
-            if not get_close_matches(text, positions, cutoff=0.8):
-                return True
+        is_unplaced = text not in positions and _may_be_a_level(parse_answer(text))
+        if is_unplaced and not is_rare and not get_close_matches(text, positions, cutoff=0.8):
+            return True
     return False
 
 

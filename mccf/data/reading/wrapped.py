@@ -1,4 +1,4 @@
-"""Find the numbers in cells such as "4 stars", "4,0 su 5 stelle", "1 - Poor" and "★★★★☆"."""
+"""Find the numbers in cells such as "4 stars", "4,0 su 5 stelle", "1 - Poor", "b) Good" and "★★★★☆"."""
 
 import re
 from collections import Counter
@@ -10,6 +10,7 @@ from mccf.data.reading.table import Column
 from mccf.data.reading.worded import parse_answer
 
 _NUMBER = re.compile(r"((?:^-)?\d+(?:[.,]\d+)?)")
+_LETTERED = re.compile(r"\(?([a-gA-G])(?:\)|[.:] | - )\s*(.+)")
 _STAR_SIGNS = re.compile("[★⭐*]+☆*")
 _SEPARATED = re.compile(r"^\s*[-–=:.)(]|[-–=:(]\s*$")  # between a number and its label
 _RANGE = re.compile(r"\s*(-|–|~|to|x|:|\.)\s*")
@@ -26,6 +27,7 @@ class Unwrapped:
     top: float | None = None  # of the scale, as in 4/5
     labels: dict[float, str] = field(default_factory=dict)  # as in "1 - Poor"
     says_rating: bool = False  # unlike "3 nights"
+    is_lettered: bool = False  # its numbers are those of a, b, c and so on
 
 
 def unwrap_numbers(column: Column) -> Unwrapped:
@@ -39,6 +41,10 @@ def unwrap_numbers(column: Column) -> Unwrapped:
         if _STAR_SIGNS.fullmatch(cell):
             result.numbers[index] = len(cell.rstrip("☆"))
             result.says_rating = True
+        elif lettered := _LETTERED.fullmatch(cell):
+            result.numbers[index] = ord(lettered[1].lower()) - ord("a") + 1
+            result.labels[result.numbers[index]] = lettered[2]
+            result.is_lettered = True
         elif len(parts) == 3:
             singles[index] = parts
         elif len(parts) == 5 and not _RANGE.fullmatch(parts[2]):

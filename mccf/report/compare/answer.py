@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from mccf.data.summary import reading_notes
+from mccf.data.summary import ignored_notes, reading_notes
 from mccf.evaluation import slices
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
@@ -205,7 +205,7 @@ def _provenance(question: Question) -> Iterator[Block]:
     rows += [_settings_row(comparison, method) for method in comparison.runs]
     yield command_block(question)
     yield Table.of(pd.DataFrame(rows, columns=["What", "Value"]))
-    yield from map(Sentence, reading_notes(ratings))
+    yield from map(Sentence, reading_notes(ratings) + ignored_notes(ratings.about))
 
 
 def _settings_row(comparison: Comparison, method: str) -> tuple[str, str]:
