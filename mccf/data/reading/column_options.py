@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from mccf.data.ids import as_text
 from mccf.data.reading.labels import short_labels
@@ -36,7 +37,7 @@ def column_named(table: TextTable, name: str, option: str) -> Column:
 
 def with_exact_names(options: ReadOptions, table: TextTable) -> ReadOptions:
     """Return the options with each one that is given by column keyed by the columns' exact names."""
-    exact = {}
+    exact: dict[str, Any] = {}
     for option, value in options.given().items():
         if isinstance(value, Mapping):
             names = [name if name == EVERY_COLUMN else column_named(table, name, option).name for name in value]

@@ -68,9 +68,8 @@ def _varies_plainly(column: Column, owner: Column) -> bool:
     first = last.copy()
     first[owners[::-1]] = values[::-1]
     is_rated = last >= 0
-    exceptions = np.count_nonzero((values != first[owners]) & (values != last[owners])) + np.count_nonzero(
-        first != last
-    )
+    is_a_third_value = (values != first[owners]) & (values != last[owners])
+    exceptions = np.count_nonzero(is_a_third_value) + np.count_nonzero(first != last)
     return bool(exceptions > max(20, 5 * _MOST_EXCEPTIONS * (len(rows) - np.count_nonzero(is_rated))))
 
 

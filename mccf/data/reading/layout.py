@@ -45,7 +45,7 @@ def _has_fixed_answers(column: Column) -> bool:
         return False
     words = np.count_nonzero(np.isnan(column.numbers) & ~column.is_unanswered)
     has_few_wordings = len(column.values) <= _MOST_FIXED_ANSWERS and len(column.codes) >= _FEWEST_ROWS
-    return words <= 1 or has_few_wordings
+    return bool(words <= 1) or has_few_wordings
 
 
 def _first_cell_stands_alone(column: Column) -> bool:

@@ -125,7 +125,7 @@ class Lexicon:
 def load_lexicon(name: str) -> Lexicon:
     """Load `words/NAME.toml`. A sign in one of its tables is called by both names, as in "quality 3"."""
     content = tomllib.loads((files("mccf.data.reading") / "words" / f"{name}.toml").read_text("utf-8"))
-    entries_by_sign = {}
+    entries_by_sign: dict[str, str] = {}
     for sign, entries in content.items():
         if isinstance(entries, dict):
             entries_by_sign |= {f"{sign} {key}": value for key, value in entries.items()}

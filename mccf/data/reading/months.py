@@ -30,6 +30,6 @@ def _months_in_all_languages() -> dict[str, int]:
     for language in _LANGUAGES:
         for context in ("format", "stand-alone"):
             for width in ("wide", "abbreviated"):
-                for number, name in get_month_names(width, context, language).items():  # type: ignore[arg-type]
+                for number, name in get_month_names(width, context, language).items():
                     months["".join(split_words(name))] = number
     return months

@@ -67,8 +67,8 @@ class CellValues(Names):
     """Values that cells may hold, as numbers or as words: one list for every column, or a dict by column."""
 
     description = "a value, a list of values, or a table of lists by column"
-    toml_types = (str, int, float, list, dict)
-    toml_entry_types = (str, int, float, list)
+    toml_types: tuple[type, ...] = (str, int, float, list, dict)
+    toml_entry_types: tuple[type, ...] = (str, int, float, list)
     metavar = "[NAME=]A,B"
     is_repeatable = True
 
@@ -119,9 +119,8 @@ class Labels(CellValues):
     metavar = "NAME=LABEL"
 
     def validate(self, name: str, value: Any) -> Any:
-        if not isinstance(value, Mapping) or not all(
-            isinstance(label, str) and label.strip() for label in value.values()
-        ):
+        labels = value.values() if isinstance(value, Mapping) else [None]
+        if not all(isinstance(label, str) and label.strip() for label in labels):
             raise MccfError(Text("{labels} needs a label for each column that it names, as in Q7=Food."))
         return {str(column): _as_texts(label)[0] for column, label in value.items()}
 

@@ -168,9 +168,8 @@ class ColumnProfile:
         """Whether its cells are worded levels, or numbers that fit a scale."""
         ratings = self.ratings
         readable = ratings.count()
-        is_readable = readable > 0 and readable >= _LEAST_SHARE_READABLE * (
-            readable + ratings.count(ratings.unreadable)
-        )
+        answered = readable + ratings.count(ratings.unreadable)
+        is_readable = readable > 0 and readable >= _LEAST_SHARE_READABLE * answered
         is_vouched_for = self.is_numeric or self.has_verdicts or self.named("rating", "opinion", "outcome")
         is_vouched_for |= bool(ratings.labels) and not self.has_category_labels
         if self.names_the_whole:

@@ -56,11 +56,8 @@ def column_recipes(table: TextTable, roles: Roles) -> dict[Column, ColumnRecipe]
         elif role == IGNORED:
             # With one value or none, the reason may cease to hold once there are more rows.
             may_change = column in roles.guessed and column.name and recipe.reason not in (PERSONAL, LINKS)
-            is_undecided = (
-                may_change
-                and np.count_nonzero(~column.is_empty) <= 1
-                and not options_in(keeping_remedies(recipe.reason, ()))
-            )
+            is_left_out_by_user = options_in(keeping_remedies(recipe.reason, ()))
+            is_undecided = may_change and np.count_nonzero(~column.is_empty) <= 1 and not is_left_out_by_user
             recipe = replace(recipe, role=UNDECIDED if is_undecided else IGNORED)
         elif role in (*RATING_ROLES, "outcomes"):
             recipe = replace(recipe, levels=profile.worded.levels if profile.worded else {}, missing=profile.missing)

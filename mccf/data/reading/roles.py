@@ -82,8 +82,8 @@ def find_roles(table: TextTable, options: ReadOptions) -> Roles:
     if "criteria" not in options.closed_roles:
         suggestions |= _suggest_criteria([column for column in free if assigned[column.column] == IGNORED], profile)
 
-    for column in [column for column, role in assigned.items() if role == "outcomes"]:
-        profiles[column] = _on_its_own_scale(profiles[column], table, options, recipes)
+    for outcome in [column for column, role in assigned.items() if role == "outcomes"]:
+        profiles[outcome] = _on_its_own_scale(profiles[outcome], table, options, recipes)
     return Roles(assigned, reasons, guessed, suggestions, item_names, profiles, recipes, options)
 
 

@@ -187,12 +187,8 @@ class TableProfile:
         for column in self.columns:
             if column.named_only("user", "id", "name", "review"):
                 return False
-            is_a_count = (
-                column.is_numeric
-                and column.top > 20
-                and column.named("count", "number_of")
-                and not column.named("user")
-            )
+            is_named_as_a_count = column.named("count", "number_of") and not column.named("user")
+            is_a_count = is_named_as_a_count and column.is_numeric and column.top > 20
             counts_reviews |= is_a_count and column.named("review", "rating")
         return counts_reviews
 

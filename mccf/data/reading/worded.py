@@ -176,8 +176,9 @@ def _maybe_step(answer: Answer) -> int | None:
     return 1 if "maybe" in answer.signs else None if verdict is None else 2 * int(verdict)
 
 
-_DEGREES = [(0, 2, 4, 6, 7), (0, 1, 3, 6, 7), (0, 2, 3, 6, 7)]
-_QUALITIES = [(1, 3, 6, 9), (1, 3, 6, 7, 9), (0, 1, 4, 6, 9), (0, 1, 3, 6, 9), (0, 1, 4, 6, 7), (0, 1, 3, 6, 7)]
+_DEGREES: list[tuple[int, ...]] = [(0, 2, 4, 6, 7), (0, 1, 3, 6, 7), (0, 2, 3, 6, 7)]
+_QUALITIES: list[tuple[int, ...]] = [(1, 3, 6, 9), (1, 3, 6, 7, 9), (0, 1, 4, 6, 9), (0, 1, 3, 6, 9)]
+_QUALITIES += [(0, 1, 4, 6, 7), (0, 1, 3, 6, 7)]
 _QUALITIES += [(0, 1, 4, 7, 9), (1, 4, 6, 7, 9), (1, 3, 4, 6, 9), (1, 2, 4, 5, 9), (1, 2, 4, 6, 9), (0, 1, 4, 6, 8)]
 # A column takes the family that places the most of its answers, and of those the first.
 _FAMILIES: list[_Opposites | _Ladder] = [

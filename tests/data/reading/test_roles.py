@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 import mccf
 from mccf.cli.data import show
+from mccf.data.reading.corrections import with_role
+from mccf.data.reading.evidence import PERSONAL
 from mccf.data.reading.options import ReadOptions, merge_options
 from mccf.data.reading.questions import Questions
-from mccf.data.reading.roles import ROLE_NAMES, find_roles, with_role
-from mccf.data.reading.evidence import PERSONAL
+from mccf.data.reading.roles import ROLE_NAMES, find_roles
 from mccf.data.reading.sheets import open_table
 from mccf.report.study.repeat import data_words
 from tests.helpers import real_data, written
