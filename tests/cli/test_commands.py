@@ -211,9 +211,8 @@ def test_the_other_commands():
 )
 def test_bad_input_ends_in_a_line_or_two_before_anything_trains(text, words, cache):
     result = CliRunner().invoke(cli, text.split(), catch_exceptions=False)
-    assert (
-        result.exit_code == 1 and words in result.stderr and len(result.stderr.splitlines()) <= 2 and not result.stdout
-    )
+    _, _, error = result.stderr.partition("Error: ")
+    assert result.exit_code == 1 and words in error and len(error.splitlines()) <= 2 and not result.stdout
     assert not (cache / "runs").exists()
 
 

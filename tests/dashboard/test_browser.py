@@ -115,9 +115,8 @@ def test_from_one_button_to_a_guests_list_through_a_reload_and_a_restart(cache):
 
 
 def test_an_upload_is_corrected_kept_and_shown_as_typed(tmp_path):
-    frame = ratings_frame(items=5, users=200).rename(
-        columns={"overall": "Note", "food": AWKWARD_NAMES[1].replace("[link]", "l")}
-    )
+    frame = ratings_frame(items=5, users=200).rename(columns={"food": "**Food** _x_ [l](x) :smile: $1 or $2"})
+    frame.iloc[::7, 4] = 0
     frame.to_excel(tmp_path / "survey.xlsx", index=False)
     items = written(
         tmp_path, pd.DataFrame({"item": range(100, 105), "name": AWKWARD_NAMES}).to_csv(index=False), "items.csv"
@@ -129,15 +128,16 @@ def test_an_upload_is_corrected_kept_and_shown_as_typed(tmp_path):
         page.reload()
         expect(page.get_by_role("tab", selected=True)).to_have_text("Bring your own ratings")
         page.locator("input[type=file]").nth(0).set_input_files(tmp_path / "survey.xlsx")
-        expect(page.get_by_text("No column has a usual name for the overall")).to_be_visible()
+        expect(page.get_by_text("which may mean unrated")).to_be_visible()
         page.locator("input[type=file]").nth(1).set_input_files(items)
         settle(page)
-        expect(page.get_by_role("button", name=frame.columns[4], exact=True)).to_be_visible()
-        page.get_by_role("button", name="Note", exact=True).click()
+        expect(page.get_by_text(frame.columns[4]).first).to_be_visible()
+        page.get_by_role("button", name="Leave 0 unrated").click()
         expect(page.get_by_text("Read 600 ratings")).to_be_visible()
         for tab in ("At a glance", "Bring your own ratings"):  # the upload outlasts a look elsewhere
             page.get_by_role("tab", name=tab).click()
             settle(page)
+        page.reload()
         page.get_by_role("button", name="Keep and use this data set").click()
         expect(page.get_by_text("600 ratings of 5 items")).to_be_visible()
         visit(page, "Recommend")

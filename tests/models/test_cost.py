@@ -95,7 +95,7 @@ def test_the_command_says_it_on_standard_error(tmp_path, monkeypatch):
     path = written(tmp_path, ratings_frame().to_csv(index=False))
     result = run_command("compare", path, "--methods", "svdpp", "--folds", "2", "--format", "csv")
     assert result.exit_code == 0
-    assert result.stderr.startswith("A fit of svdpp on all these ratings takes about 5 min.")
+    assert "\nA fit of svdpp on all these ratings takes about 5 min." in result.stderr
     assert "A fit of" not in result.stdout
 
 

@@ -59,8 +59,9 @@ def test_each_option(given):
     assert_repeats(ratings)
     assert_repeats(dense_core(mccf.read_ratings(ratings), 1 if "user" in given else 4))
     assert_repeats(with_test_rows(ratings, mccf.read_ratings("test.csv", **given)))
-    assert_repeats(with_test_rows(ratings, mccf.read_ratings("test.csv")))
-    assert_repeats(with_test_rows(mccf.read_ratings("my ratings.csv"), mccf.read_ratings("test.csv", **given)))
+    plain = {"ignore": ["food, drink"]}
+    assert_repeats(with_test_rows(ratings, mccf.read_ratings("test.csv", **plain)))
+    assert_repeats(with_test_rows(mccf.read_ratings("my ratings.csv", **plain), mccf.read_ratings("test.csv", **given)))
 
 
 def test_a_sheet():

@@ -54,7 +54,7 @@ def choose_key_columns(
             suggestions[role] = date_doubt
         elif others and chosen is None and others[0][0] >= WORTH_A_MENTION:
             suggestions[role] = _suggestion(_WITHOUT[role], others[0][1], role)
-        elif others and chosen and role in ("item", "overall") and others[0][0] >= ENOUGH:
+        elif others and chosen and role in ("user", "item", "overall") and others[0][0] >= ENOUGH:
             rival = others[0][1]
             if role == "overall" or not _are_nested(chosen, rival):
                 suggestions[role] = _suggestion(f"{chosen.name!r} is taken as {_MEANINGS[role]}.", rival, role)

@@ -16,8 +16,9 @@ from mccf.data.reading.worded import Answer, WordedScale, gives_no_opinion, pars
 
 _MOST_VALUES_LOOKED_AT = 2_000
 _USUAL_TOPS = np.array([5, 7, 10, 20, 100])
+_MOST_LEVELS = 12
 _ENOUGH_RATINGS = 50  # to show that a scale ends below 5
-_LEAST_SHARE_READABLE = 0.7
+_MOST_UNREADABLE = 0.3  # as a share of the answers
 _EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
 _IP_ADDRESS = r"^(\d{1,3}(\.(\d{1,3}|\*|x+)){3}|[0-9a-f]{1,4}(:[0-9a-f]{0,4}){3,7})$"
 _LINK = r"^(https?://|www\.|/[\w-]+/)\S*$"
@@ -168,13 +169,19 @@ class ColumnProfile:
         """Whether its cells are worded levels, or numbers that fit a scale."""
         ratings = self.ratings
         readable = ratings.count()
-        answered = readable + ratings.count(ratings.unreadable)
-        is_readable = readable > 0 and readable >= _LEAST_SHARE_READABLE * answered
+        unreadable = ratings.count(ratings.unreadable)
+        is_readable = unreadable < readable and unreadable <= max(1, _MOST_UNREADABLE * (readable + unreadable))
         is_vouched_for = self.is_numeric or self.has_verdicts or self.named("rating", "opinion", "outcome")
         is_vouched_for |= bool(ratings.labels) and not self.has_category_labels
         if self.names_the_whole:
-            is_readable = 0 < readable >= ratings.count(ratings.unreadable)
+            return 0 < readable >= unreadable and self.top < np.inf
         return is_readable and bool(self.worded or is_vouched_for) and self.top < np.inf
+
+    @property
+    def holds_unknown_levels(self) -> bool:
+        """Whether it is named as the rating of the whole, and has a few words whose order is not known."""
+        has_few_words = 0 < self.n_distinct <= _MOST_LEVELS and not (self.is_numeric or self.holds_sentences)
+        return self.names_the_whole and has_few_words and not self.could_be_ratings
 
     @cached_property
     def counts_the_rows(self) -> bool:

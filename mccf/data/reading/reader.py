@@ -24,7 +24,7 @@ from mccf.data.reading.options import ReadOptions
 from mccf.data.reading.proposal import column_recipes, ignored_columns, propose_recipe
 from mccf.data.reading.questions import Answer, Question, Questions
 from mccf.data.reading.rating_column import RatingColumn
-from mccf.data.reading.roles import Roles, find_roles
+from mccf.data.reading.roles import Roles, find_roles, unknown_order
 from mccf.data.reading.scales import ScaleResolver
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.side_data import (
@@ -115,12 +115,15 @@ def read_table(
     item_column = keys.get("item") or _constant_column(len(table), ONLY_ITEM)
     # A total or a footnote below the data has no item, and its cells are nobody's ratings.
     has_item = ~item_column.rows_with(item_column.is_empty)
+    _check_rating_columns(table, roles, has_text=bool(roles.having("text")) or "text" in (carried or {}))
     resolved, dates = _parse_ratings_and_times(table, roles, has_item)
 
     # Keep the rows that have an item and a rating.
     is_rated = _is_rated(resolved) if resolved.columns else _has_answers(roles, "text")[has_item]
-    if resolved.columns and not resolved.has_overall:  # a response that skips the criteria may still say something
-        is_rated |= bool(carried) or _has_answers(roles, *SIDE_ROLES)[has_item]
+    if carried and not resolved.has_overall:  # these rows were kept when their side data was read
+        is_rated[:] = True
+    elif resolved.columns and not resolved.has_overall:  # a response that skips the criteria may still say something
+        is_rated |= _has_answers(roles, *SIDE_ROLES)[has_item]
     is_kept = has_item.copy()
     is_kept[has_item] = is_rated
     unrated_reason = "no overall rating" if resolved.has_overall else "no ratings" if resolved.columns else "no text"
@@ -180,7 +183,6 @@ def _parse_ratings_and_times(
     table: TextTable, roles: Roles, has_item: np.ndarray
 ) -> tuple[ScaleResolver, RatingTimes | None]:
     """Return the ratings and times of the rows that have an item, or else raise every question about the file."""
-    _check_rating_columns(table, roles)
     options = roles.options
     keys = roles.key_columns
     dates = None
@@ -205,18 +207,16 @@ def _parse_ratings_and_times(
     return resolver, dates
 
 
-def _check_rating_columns(table: TextTable, roles: Roles) -> None:
+def _check_rating_columns(table: TextTable, roles: Roles, has_text: bool) -> None:
     """Ask which column holds the ratings, if none does and there is no text to read in their place."""
-    unread = [profile.column for profile in roles.profiles.values() if profile.names_the_whole and profile.n_answers]
-    unread = [column for column in unread if column in roles.guessed and roles.role_of(column) == "segments"]
-    if roles.having(*RATING_ROLES) or (roles.having("text") and not unread):
+    if roles.having(*RATING_ROLES):
         return
-    if unread and len(unread[0].values) <= _MOST_ANSWERS:
-        answers = listing(filter(None, unread[0].values.to_pylist()))
-        cause = f"The order of the answers in {unread[0].name!r} is not known: {answers}."
-        message = Message(cause, Text("Give them from worst to best in {levels}."))
-        only_text = [Answer("Read only the text", {"ignore": [unread[0].name]})] if roles.having("text") else []
-        raise Questions(Question(message, tuple(only_text)))
+    for column, profile in roles.profiles.items():
+        if column in roles.guessed and profile.holds_unknown_levels:
+            only_text = [Answer("Read only the text", {"ignore": [column.name]})] if has_text else []
+            raise Questions(Question(unknown_order(profile), tuple(only_text)))
+    if has_text:
+        return
     candidates = [column.name for column, profile in roles.profiles.items() if profile.could_be_ratings and column.name]
     choices = tuple(Answer(name, {"overall": name}) for name in candidates[:_MOST_ANSWERS])
     cause = f"No column seems to hold ratings or reviews. The columns are {listing(table.headings)}."

@@ -82,6 +82,9 @@ def find_roles(table: TextTable, options: ReadOptions) -> Roles:
     if "criteria" not in options.closed_roles:
         suggestions |= _suggest_criteria([column for column in free if assigned[column.column] == IGNORED], profile)
 
+    if "overall" not in profile.keys and "overall" not in options.closed_roles:
+        suggestions |= _suggest_levels(free)
+
     for outcome in [column for column, role in assigned.items() if role == "outcomes"]:
         profiles[outcome] = _on_its_own_scale(profiles[outcome], table, options, recipes)
     return Roles(assigned, reasons, guessed, suggestions, item_names, profiles, recipes, options)
@@ -198,6 +201,20 @@ def _suggest_criteria(ignored: list[ColumnProfile], table: TableProfile) -> dict
         return {}
     cause = f"Left out, though they may be ratings: {listing(near_misses, most=5)}."
     return {"criteria": Message(cause, Text("If they are, name all the criteria in {criteria}."))}
+
+
+def _suggest_levels(free: list[ColumnProfile]) -> dict[str, str]:
+    for column in free:
+        if column.holds_unknown_levels:
+            return {"overall": unknown_order(column)}
+    return {}
+
+
+def unknown_order(column: ColumnProfile) -> Message:
+    """Say that a column's answers can't be put in order, and what to do."""
+    answers = listing(filter(None, column.column.values.to_pylist()))
+    cause = f"The order of the answers in {column.name!r} is not known: {answers}."
+    return Message(cause, Text("If it is the overall rating, give them from worst to best in {levels}."))
 
 
 def _on_its_own_scale(

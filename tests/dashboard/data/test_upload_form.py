@@ -1,5 +1,7 @@
 """The Data page's upload form: roles, questions, fields, and appending."""
 
+import json
+
 import pandas as pd
 import pytest
 import streamlit as st
@@ -26,8 +28,20 @@ def upload(app, frame, name="stays.csv", **how):
     return ran(labelled(app.file_uploader, "Ratings").set_value((name, content, "text/csv")))
 
 
-def role(app, column):
-    return labelled(app.segmented_control, f"Role of {column}")
+def columns(app):
+    (table,) = [frame.value for frame in app.dataframe if "Role" in frame.value]
+    return table.set_index("Column")
+
+
+def edit(app, column, **cells):
+    """Change a row of the table of columns. AppTest has no widget for that, so this sends what a browser would."""
+    (editor,) = [frame for frame in app.dataframe if "Role" in frame.value]
+    edited = {"edited_rows": {columns(app).index.get_loc(column): cells}, "added_rows": [], "deleted_rows": []}
+    states = app._tree.get_widget_states()
+    states.widgets.add(id=editor.proto.id, string_value=json.dumps(edited))
+    app._run(states)
+    assert not app.exception
+    return app
 
 
 def press(app, label):
@@ -39,41 +53,40 @@ def test_a_role_changes_in_one_click_and_back_with_one_parse(app, monkeypatch):
     open_sheets = form.open_sheets
     monkeypatch.setattr(form, "open_sheets", lambda *given: parsed.append(given) or open_sheets(*given))
     upload(app, FRAME)
-    assert [role(app, name).value for name in FRAME] == ["user", "item", "overall", "criteria", "criteria", "time"]
-    assert " · ".join(FRAME["item"].unique()[:4]) in text_of(app)
-    ran(role(app, "food").set_value("ignore"))
-    assert app.success[0].value.endswith("Criteria: rooms.") and "Ignored: " in text_of(app)
+    assert columns(app)["Role"].tolist() == ["User", "Item", "Overall rating", "Criterion", "Criterion", "Date"]
+    assert columns(app).loc["item", "Answers"].startswith(", ".join(FRAME["item"].unique()[:4]))
+    edit(app, "food", Role="Ignored")
+    assert app.success[0].value.endswith("Criteria: rooms.")
     press(app, "Undo")
-    assert role(app, "food").value == "criteria" and "food" in app.success[0].value
+    assert columns(app).loc["food", "Role"] == "Criterion" and "food" in app.success[0].value
     assert len(parsed) == 1
 
 
 def test_reasons_and_questions_give_no_advice_that_buttons_replace(app):
     upload(app, FRAME.assign(votes=range(0, 2 * len(FRAME), 2)))
-    ran(role(app, "food").set_value("ignore"))
-    captions = [caption.value for caption in app.caption]
-    assert "Ignored: a count." in captions and "Ignored: by your choice." in captions
+    edit(app, "food", Role="Ignored")
+    assert columns(app).loc[["votes", "food"], "Why"].tolist() == ["a count", "by your choice"]
 
-    upload(app, FRAME.assign(rooms=FRAME["rooms"].mask(FRAME.index == 40, 8)), "typo.csv")
+    upload(app, FRAME.assign(overall=FRAME["overall"].mask(FRAME.index == 40, 8)), "typo.csv")
     assert "Correct it if it is a typo" in text_of(app) and "“Missing”" not in text_of(app)
 
 
 def test_personal_data_is_not_shown(app):
     upload(app, FRAME.assign(email=[f"guest{row}@example.org" for row in range(len(FRAME))]))
-    assert role(app, "email").value == "ignore" and "guest0" not in text_of(app)
-    ran(role(app, "email").set_value("segments"))
-    assert role(app, "email").value == "ignore" and "never kept" in app.warning[0].value and app.success
+    assert columns(app).loc["email", "Role"] == "Ignored" and "guest0" not in columns(app).to_csv()
+    edit(app, "email", Role="Segment")
+    assert columns(app).loc["email", "Role"] == "Ignored" and "never kept" in app.warning[0].value and app.success
 
 
 def test_questions_come_together_and_buttons_answer_them(app):
-    frame = FRAME.assign(date=FRAME["date"].astype(str))
-    frame.loc[40, "food"] = 8
-    frame.loc[50, "date"] = "soon"
+    frame = FRAME.copy()
+    frame.loc[40, "overall"] = 8
+    frame.loc[::7, "food"] = 0
     upload(app, frame)
     assert "2 questions" in app.info[0].value and not app.success
     for _ in range(2):
         ran(next(button for button in app.button if (button.key or "").startswith("answer 0 0")).click())
-    assert "Read 600 ratings" in app.success[0].value
+    assert "Read 599 ratings" in app.success[0].value
 
 
 @pytest.mark.parametrize("typed", ["0-10", "0 to 10"])
@@ -95,21 +108,21 @@ def test_a_bad_field_gives_a_message_and_can_be_undone(app):
 )
 def test_a_corrected_file_inherits_the_choices_that_fit_it(app, name, dropped, inherits):
     upload(app, FRAME)
-    ran(role(app, "food").set_value("ignore"))
-    ran(role(app, "date").set_value("text"))
+    edit(app, "food", Role="Ignored")
+    edit(app, "date", Role="Text")
     upload(app, FRAME[1:].drop(columns=dropped), name)
     assert "Read 599 ratings" in app.success[0].value
-    assert (role(app, "food").value == "ignore") == inherits == ("carried over" in text_of(app))
+    assert (columns(app).loc["food", "Role"] == "Ignored") == inherits == ("carried over" in text_of(app))
 
 
 def test_a_kept_data_set_has_the_choices_and_hands_them_to_the_next_visit(app):
-    ran(labelled(upload(app, FRAME).multiselect, "Reverse").select("food"))
+    edit(upload(app, FRAME), "food", Reversed=True)
     press(app, "Keep")
     kept = mccf.read_ratings(catalogue.default_name())
     assert kept.to_frame()["food"].mean() == pytest.approx(6 - FRAME["food"].mean())
     later = upload(opened("data", data="demo", section="upload"), FRAME[1:])
-    assert labelled(later.multiselect, "Reverse").value == ["food"]
-    assert labelled(press(later, "Start afresh").multiselect, "Reverse").value == []
+    assert columns(later).loc["food", "Reversed"]
+    assert not columns(press(later, "Start afresh"))["Reversed"].any()
 
 
 def test_a_workbook_with_two_sheets_of_ratings(app, tmp_path):
@@ -124,9 +137,32 @@ def test_a_workbook_with_two_sheets_of_ratings(app, tmp_path):
 
 def test_no_header_row(app):
     upload(app, b"ann,Ox,Good\nbob,Ox,Poor\nann,Elk,Excellent\n")
-    assert len(app.segmented_control) == 3 and role(app, "ann")
+    assert columns(app).index.tolist() == ["ann", "Ox", "Good"]
     ran(labelled(app.checkbox, "No header row").check())
-    assert "ann · bob" in text_of(app) and "Good · Poor · Excellent" in text_of(app)
+    assert columns(app)["Answers"].iloc[0] == "ann, bob"
+
+
+def test_a_label_a_scale_and_a_missing_code_change_in_place(app):
+    upload(app, FRAME)
+    edit(app, "food", Label="Breakfast")
+    edit(app, "food", Answers="0 to 10")
+    edit(app, "rooms", Unrated="3")
+    press(app, "Keep")
+    kept = mccf.read_ratings(catalogue.default_name())
+    assert dict(zip(kept.criteria, kept.criteria_scales, strict=True)) == {"rooms": (1, 5), "Breakfast": (0, 10)}
+    assert kept.to_frame()["rooms"].count() == (FRAME["rooms"] != 3).sum()
+
+
+def test_an_upload_and_its_corrections_outlast_a_reload(app):
+    edit(upload(app, FRAME), "food", Role="Ignored")
+    again = opened("data", data="demo", section="upload", upload=app.query_params["upload"])
+    assert again.success[0].value.endswith("Criteria: rooms.")
+
+
+def test_an_uploaded_recipe_is_followed(app):
+    recipe = b'format = 1\n[[column]]\nheading = "food"\nrole = "criteria"\nlabel = "Breakfast"\n'
+    ran(labelled(upload(app, FRAME).file_uploader, "Recipe").set_value(("r.toml", recipe, "text/plain")))
+    assert "Breakfast" in app.success[0].value
 
 
 def appending(frame, **choices):

@@ -50,7 +50,7 @@ def test_a_date_is_read_as_meant(text, meant):
 )
 def test_no_part_of_a_date_is_invented(text):
     with pytest.raises(mccf.MccfError, match=r"row 1.*not a date.*`time=`") as caught:
-        times(text)
+        times(text, bad_dates="stop")
     assert repr(text) in str(caught.value)
 
 
@@ -88,7 +88,8 @@ def test_a_zone_holds_only_for_its_own_cell():
 @pytest.mark.parametrize("stray", ["0", "999999999999999"])
 def test_a_stray_number_is_named_and_changes_no_other_date(usual, stray):
     with pytest.raises(mccf.MccfError, match=f"row 3.*'{stray}'"):
-        times(usual, str(int(usual) + 1), stray)
+        times(usual, str(int(usual) + 1), stray, bad_dates="stop")
+    assert times(usual, str(int(usual) + 1), stray) == [*times(usual, str(int(usual) + 1)), pd.NaT]
 
 
 def test_small_numbers_are_seconds_only_if_the_user_says_so():

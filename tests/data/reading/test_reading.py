@@ -15,7 +15,7 @@ import mccf
 from mccf.data.reading import counting, limits
 from mccf.data.reading.files import Upload
 from mccf.data.splits import Split
-from mccf.data.summary import describe
+from mccf.data.summary import describe, reading_notes
 from tests.data.reading.conftest import CASES
 from tests.helpers import ratings_frame, written
 
@@ -186,7 +186,8 @@ def test_a_criterion_may_have_its_own_scale():
 
 def test_unusual_worded_answers_need_their_order():
     text = "user,item,rating,food\na,x,Gut,mau\nb,x,Mau,\nc,y,Spitze,Gut\n"
-    assert "`levels=`" in refusal(text)
+    assert "`levels=`" in read(text).about.suggestions["overall"]
+    assert "`levels=`" in refusal("user,item,rating\na,x,Naja\nb,x,Spitze\n")
     ratings = read(text, levels=["Mau", "Gut", "Spitze"])
     assert (ratings.overall.tolist(), ratings.scale, ratings.criteria) == ([2, 1, 3], (1, 3), ["food"])
 
@@ -203,7 +204,11 @@ def test_unrated_cells_keep_their_row_and_rows_without_a_rating_are_counted():
 def test_a_marker_is_never_learned(marker, column):
     frame = ratings_frame()
     frame.loc[3::40, column] = marker
-    if (marker, column) != (0, "overall"):  # that one is a scale of 0 to 5
+    if marker in (99, -9) or (column == "food" and marker):  # these can't be ratings
+        unasked = mccf.read_ratings(frame)
+        assert unasked.digest == mccf.read_ratings(frame, missing=[marker]).digest
+        assert "Left 15 cells unrated" in " ".join(unasked.about.notes)
+    elif (marker, column) != (0, "overall"):  # that one is a scale of 0 to 5
         assert "line 5" in (message := refusal(frame.to_csv(index=False))) and "`missing=`" in message
     ratings = mccf.read_ratings(frame, missing=[marker])
     assert ratings.scale == (1, 5) and marker not in ratings.criteria_values and marker not in ratings.overall
@@ -238,15 +243,8 @@ def test_names_beside_ids_label_the_items():
         ('{"user": 1}\n[2]\n', ["line 2"]),
         ("user,item,overall\na,x,5\n\nb,x,3o\n", ["line 4", "'overall'", "'3o'"]),
         ('user,item,overall,text\na,x,5,"two\nlines"\nb,x,3o,\n', ["line 4"]),
-        ("user,item,overall,food\na,x,5,4\nb,x,3,3\nc,x,3,l\n", ["line 4", "'food'"]),
         ("user,item,overall\na,x,5\nb,x,4,5\nc,x,2\n", ["line 3", "4 cells"]),
         ('user,item,overall\na,"x,5\nb,x,4\n', ["line 2", "quote"]),
-        ("Kunde,Laden,Note\na,x,5\n", ["'Kunde', 'Laden'", "'Note'", "`overall=`"]),
-        ("user,item,rating,overall\na,x,5,4\n", ["'rating', 'overall'", "`overall=`"]),
-        ("user,author,item,rating\na,b,x,5\na,c,x,4\n", ["'user', 'author'", "`user=`"]),
-        ("user,item,rating,date\na,x,5,01/02/2024\n", ["two ways", "`dates=`"]),
-        ("user,item,rating,date\na,x,5,25/02/2024\nb,x,5,02/26/2024\n", ["line 3", "not a date"]),
-        ("user,item,rating,food,Food\na,x,5,4,3\n", ["Two columns"]),
     ],
 )
 def test_bad_input_is_named(content, words):
@@ -295,6 +293,21 @@ def test_the_digest_sees_any_one_cell():
     assert len(digests) == 21
 
 
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("user,item,overall,food\na,x,5,4\nb,x,3,3\nc,x,3,l\n", ["line 4", "'food'"]),
+        ("user,item,rating,overall\na,x,5,4\n", ["'rating'", "`overall=`"]),
+        ("user,author,item,rating\na,b,x,5\na,c,x,4\nd,c,y,4\nd,b,y,3\n", ["`user=`"]),
+        ("user,item,rating,date\na,x,5,01/02/2024\n", ["day-first or month-first", "`dates=`"]),
+        ("user,item,rating,date\na,x,5,25/02/2024\nb,x,5,02/26/2024\n", ["mix day-first", "`dates=`"]),
+    ],
+)
+def test_a_doubt_that_shows_no_wrong_number_is_only_noted(content, words):
+    notes = " ".join(reading_notes(read(content)))
+    assert all(word in notes for word in words), notes
+
+
 def test_the_case_files():
     cases = CASES
 
@@ -302,7 +315,7 @@ def test_the_case_files():
         return json.loads(json.dumps(describe(mccf.read_ratings(cases / name, **options))))
 
     assert set(mccf.read_ratings(cases / "ids.csv").user_ids) == {"007", "7", "NA", "null", "1e3", "1000"}
-    europe = facts("excel-europe.csv", user="Gast", item="Lokal", overall="Gesamt")
+    europe = facts("excel-europe.csv")
     assert (europe["ratings"], europe["users"], europe["items"], europe["criteria"]) == (4, 3, 2, ["Essen", "Service"])
     assert (facts("extras.csv")["criteria"], len(facts("extras.csv")["ignored"])) == (["food", "service"], 4)
     assert (facts("repeats.csv")["ratings"], facts("repeats.csv")["repeats"]) == (4, 1)
@@ -317,9 +330,8 @@ def test_the_case_files():
         3,
         {"no overall rating": 1},
     )
-    for name, words in (("typo.csv", r"line 5.*'overall'.*'4x'"), ("excel-europe.csv", "'Gast', 'Lokal'")):
-        with pytest.raises(mccf.MccfError, match=words):
-            facts(name)
+    with pytest.raises(mccf.MccfError, match=r"line 5.*'overall'.*'4x'"):
+        facts("typo.csv")
 
 
 def test_columns_that_describe_the_item_become_its_attributes():
@@ -357,4 +369,6 @@ def test_an_absurd_scale_is_refused(scale):
 
 
 def test_absurd_ratings_give_no_scale():
-    assert "line 2" in refusal("user,item,overall\na,x,1e90\nb,x,2e90\n")
+    text = "user,item,overall\na,x,1e90\nb,x,2e90\n"
+    assert "No column seems to hold ratings" in refusal(text)
+    assert "line 2" in refusal(text, overall="overall")

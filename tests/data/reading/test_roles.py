@@ -249,35 +249,38 @@ def test_all_the_questions_come_together_and_their_answers_settle_the_file():
     frame.loc[7, "staff"] = "4x"
     frame.loc[9, "date"] = "soon"
     questions = questions_about(frame)
-    expected = [
-        "`user=`",
-        "`item=`",
-        "row 10, column 'date'",
-        "row 8, column 'staff'",
-        "row 6, column 'food'",
-        "2022-07",
-    ]
-    assert [words in question.text for words, question in zip(expected, questions, strict=True)] == [True] * 6
+    expected = ["row 6, column 'food'", "2022-07"]
+    assert [words in question.text for words, question in zip(expected, questions, strict=True)] == [True] * 2
 
     options = {}
     for question in questions:
-        lokal = [answer for answer in question.answers if answer.options == {"item": "Lokal"}]
-        options = merge_options(options, (lokal or question.answers)[0].options)
+        options = merge_options(options, question.answers[0].options)
     ratings = mccf.read_ratings(frame, **options)
     assert (ratings.scale, ratings.n_items, np.isnat(ratings.times).sum()) == ((1, 10), 12, 1)
     assert np.isnan(ratings.criteria_values).sum(axis=0).tolist() == [20, 1]
     assert ratings.overall.mean() == pytest.approx(1 + (clean["overall"].mean() - 1) * 9 / 4, abs=0.02)
 
 
-@pytest.mark.parametrize("column", ["overall", "food"])
-@pytest.mark.parametrize(("stray", "top"), [(8, 5), (6, 5), (11, 10), (55, 5)])
-def test_one_rating_past_the_top_is_asked_about_and_either_answer_opens_the_file(column, stray, top):
+STRAYS = pytest.mark.parametrize(("stray", "top"), [(8, 5), (6, 5), (11, 10), (55, 5)])
+
+
+@STRAYS
+def test_one_overall_rating_past_the_top_is_asked_about_and_either_answer_opens_the_file(stray, top):
     frame = plain(overall=stars(top), food=stars(top), staff=stars(top))
-    frame.loc[40, column] = stray
+    frame.loc[40, "overall"] = stray
     (question,) = questions_about(frame)
-    assert f"row 41, column {column!r} has '{stray}'" in question.text
-    unrated, real = (mccf.read_ratings(frame, **answer.options).to_frame()[column].max() for answer in question.answers)
+    assert f"row 41, column 'overall' has '{stray}'" in question.text
+    unrated, real = (mccf.read_ratings(frame, **answer.options).overall.max() for answer in question.answers)
     assert (unrated, real) == (top, stray)
+
+
+@STRAYS
+def test_one_criterion_rating_past_the_top_is_left_unrated(stray, top):
+    frame = plain(overall=stars(top), food=stars(top), staff=stars(top))
+    frame.loc[40, "food"] = stray
+    ratings = mccf.read_ratings(frame)
+    assert ratings.to_frame()["food"].count() == ROWS - 1 and ratings.criteria_scales == [(1, top)] * 2
+    assert f"row 41, column 'food' has '{stray}'" in " ".join(ratings.about.notes)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([(1, 5), (1, 7), (1, 10), (0, 10), (0, 100)]), st.integers(60, 400))
@@ -289,15 +292,16 @@ def test_a_clean_file_raises_no_question(seed, scale, rows):
     assert len(ratings) == rows and ratings.criteria == ["food", "staff"]
 
 
-def test_small_numbers_under_an_unknown_name_may_be_the_item():
-    (question,) = questions_about(plain(item=1 + ITEM % 4).rename(columns={"item": "Filiale"}))
-    assert question.answers[0].options == {"item": "Filiale"}
+def test_codes_under_an_unknown_name_are_suggested_as_the_item():
+    about = mccf.read_ratings(plain(item=numbered("Z{}", ITEM)).rename(columns={"item": "Zweigstelle"})).about
+    assert "item" not in about.roles and "'Zweigstelle'" in about.suggestions["item"]
 
 
 def test_a_bad_date_doesnt_settle_the_order_of_the_others():
     frame = pd.DataFrame({"overall": [4, 5, 3], "date": ["01/02/2024", "03/04/2024", "soon"]})
-    assert ["two ways" in question.text for question in questions_about(frame)] == [True, False]
-    assert "two ways" in questions_about(frame, bad_dates="blank")[0].text
+    ratings = mccf.read_ratings(frame)
+    assert ratings.times is None and "`dates=`" in ratings.about.suggestions["time"]
+    assert "two ways" in questions_about(frame, time="date")[0].text
 
 
 def test_a_scale_that_narrows_is_asked_about_too():
@@ -324,7 +328,7 @@ def test_the_lounges_open_after_one_round():
     options = {}
     for question in questions_about(path):
         options = merge_options(options, question.answers[0].options)
-    assert options == {"missing": ["0"], "scale_change": "rescale"}
+    assert options.keys() == {"missing", "scale_change"} and set(map(tuple, options["missing"].values())) == {("0",)}
     ratings = mccf.read_ratings(path, **options)
     assert ratings.about.roles == {
         "user": "author",

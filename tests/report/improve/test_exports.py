@@ -30,7 +30,7 @@ def findings():
 @pytest.fixture(scope="module")
 def awkward():
     frame = survey(AWKWARD_NAMES, AWKWARD_NAMES, [*AWKWARD_NAMES, "<r>&</r>", "https://example.org"], rows=2000)
-    ratings = mccf.read_ratings(frame, criteria=AWKWARD_NAMES, segments=["cabin"])
+    ratings = mccf.read_ratings(frame, criteria=AWKWARD_NAMES, segments=["cabin"], labels={})
     return mccf.improve(ratings, AWKWARD_NAMES[2], rivals=AWKWARD_NAMES[:2] + AWKWARD_NAMES[3:], by="cabin")
 
 

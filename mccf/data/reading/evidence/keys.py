@@ -173,7 +173,7 @@ def is_a_number_with_no_ids_name(column: ColumnProfile, table: TableProfile) -> 
     return column.is_numeric and not is_named and fixes_a_column(column, table)
 
 
-@evidence("each item has one value in it", attributes=3, item=-0.6, time=-4, weight=-4, overall=-5, user=-1)
+@evidence("each item has one value in it", attributes=3, item=-0.6, weight=-4, overall=-5, user=-1)
 def describes_items(column: ColumnProfile, table: TableProfile) -> bool:
     item = table.keys.get("item")
     is_the_item_again = item is not None and column.n_distinct >= 0.9 * item.n_distinct and column.named("id", "name")
@@ -211,6 +211,11 @@ def is_named_for_submitting(column: ColumnProfile, table: TableProfile) -> bool:
 @evidence("the date of something else", time=-3)
 def is_named_for_another_moment(column: ColumnProfile, table: TableProfile) -> bool:
     return column.named("other_moment", "item", "staff")
+
+
+@evidence("each item has one date in it", time=-4)
+def dates_the_items(column: ColumnProfile, table: TableProfile) -> bool:
+    return describes_items(column, table) and not is_named_as_the_ratings_date(column, table)
 
 
 @evidence("it has only years", time=-2.5)

@@ -29,6 +29,11 @@ def _has_a_common_scale(column: ColumnProfile, table: TableProfile) -> bool:
     return any(other.top == column.top for other in table.scaled if other is not column)
 
 
+@evidence("an aspect on a usual scale", criteria=0.5)
+def is_an_aspect_on_a_usual_scale(column: ColumnProfile, table: TableProfile) -> bool:
+    return column.top in (5, 7, 10) and column.named("aspect") and _has_a_common_scale(column, table)
+
+
 @evidence("beside a column on the same scale", criteria=1.5)
 def has_a_neighbour(column: ColumnProfile, table: TableProfile) -> bool:
     return len(table.grid_of(column)) > 1

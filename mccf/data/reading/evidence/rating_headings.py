@@ -7,7 +7,18 @@ from mccf.data.reading.headings import names_an_outcome, parse_heading
 from mccf.data.reading.profile import ColumnProfile
 from mccf.data.reading.table_profile import TableProfile
 
-_WHOLE_SERVICES = ("servi", "support", "training", "atend", "pelayanan", "layanan", "hizmet", "服务", "サービス", "서비스")
+_WHOLE_SERVICES = (
+    "servi",
+    "support",
+    "training",
+    "atend",
+    "pelayanan",
+    "layanan",
+    "hizmet",
+    "服务",
+    "サービス",
+    "서비스",
+)
 
 
 @evidence("named as the rating of the whole", overall=4, criteria=-12)
@@ -128,6 +139,8 @@ def is_named_as_a_measure(column: ColumnProfile, table: TableProfile) -> bool:
 @evidence("named for a group of people", criteria=-5.5, overall=-3, segments=2, item=-2.5)
 def is_named_as_a_group(column: ColumnProfile, table: TableProfile) -> bool:
     if column.has_verdicts or column.named("rating", "opinion"):
+        return False
+    if column.named("aspect") and goes_with_ratings(column, table):  # as "bed size" may, unlike "room type"
         return False
     if column.worded and goes_closely_with_ratings(column, table):  # as in "How often were the staff polite?"
         return False
