@@ -11,6 +11,7 @@ from mccf.machine import parallel_map
 
 _BLOCK_ROWS = 2**15
 _MIN_BLOCKS_FOR_THREADS = 8
+_FEW_CODES = 12
 
 
 def fill_in_blocks(shape: tuple[int, ...], dtype: Any, compute_block: Callable[[slice], Any]) -> np.ndarray:
@@ -31,6 +32,8 @@ def take_in_blocks(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 def code_counts(codes: np.ndarray, size: int) -> np.ndarray:
     """Count each code, as `np.bincount` does, but without first copying all the codes to 64 bits."""
+    if codes.itemsize == 1 and size <= _FEW_CODES:  # a comparison takes dozens of bytes at once
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
     block_rows = max(_BLOCK_ROWS, 8 * size)
     blocks = np.array_split(codes, 1 + len(codes) // block_rows)
     counts = (np.bincount(block, minlength=size) for block in blocks)

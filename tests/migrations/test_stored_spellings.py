@@ -108,7 +108,7 @@ def test_advice_knows_the_persons_history(stored):
 def test_appending_the_same_export_adds_nothing(stored):
     export = mccf.read_ratings(EXPORT)
     change = append(catalogue.keep(stored), EXPORT)
-    assert change.new_rows == 0 and change.shown.criteria == export.criteria
+    assert change.new_rows == 0 and change.shown.criteria == stored.criteria
     assert change.shown.to_frame().to_numpy().tolist() == export.to_frame().to_numpy().tolist()
     assert sorted(change.shown.item_info.index) == change.shown.item_ids.tolist()
 

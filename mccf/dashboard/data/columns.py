@@ -69,12 +69,12 @@ def show_columns(
         row_height=30,
         disabled=["Column", "Why"],
         column_config={
-            "Column": st.column_config.TextColumn(width=200),
+            "Column": st.column_config.TextColumn(width=170),
             "Role": st.column_config.SelectboxColumn(options=list(_ROLES_BY_NAME), required=True, width=110),
-            "Label": st.column_config.TextColumn(help="What pages and reports call it.", width=150),
-            "Answers": st.column_config.TextColumn(help="A rating's scale or levels, or else some values.", width=190),
-            "Unrated": st.column_config.TextColumn(help="Values that mean no answer, such as 0, 99.", width=70),
-            "Reversed": st.column_config.CheckboxColumn(help="Whether the lowest number is the best.", width=75),
+            "Label": st.column_config.TextColumn(help="What pages and reports call it.", width=130),
+            "Answers": st.column_config.TextColumn(help="A rating's scale or levels, or else some values.", width=160),
+            "Unrated": st.column_config.TextColumn(help="Values that mean no answer, such as 0, 99.", width=90),
+            "Reversed": st.column_config.CheckboxColumn(help="Whether the lowest number is the best.", width=95),
             "Why": st.column_config.TextColumn(width=260),
         },
     )

@@ -14,6 +14,7 @@ import pyarrow.csv
 from mccf.data.reading.counting import count, count_line_ends
 from mccf.data.reading.distinct import seldom_repeat
 from mccf.data.reading.headers import HEADER_SEARCH_ROWS, Header, bare_name, find_header
+from mccf.data.reading.short_cells import ShortCells, split_short_cells
 from mccf.data.reading.table import Column, TextTable, is_filled, is_number, is_word, table_from_rows, usual_width
 from mccf.errors import MccfError
 
@@ -80,9 +81,17 @@ def parse_block(block: Block, wanted: Mapping[str, bool] | None = None) -> TextT
     return _parse_columns(block, lambda name: name in wanted, lambda name, texts: wanted[name])
 
 
-def parse_part(block: Block) -> TextTable:
-    """Parse a block for `join_tables`, which looks for repeats among ids and reviews once, in all blocks."""
+def parse_part(block: Block) -> TextTable | ShortCells:
+    """Parse a block for `join_parts`, which looks for repeats among ids and reviews once, in all blocks."""
+    rows = block.utf8[_header_bytes(block) :]
+    columns = split_short_cells(rows, block.dialect.delimiter, len(block.dialect.header.names))
+    if columns is not None:
+        return ShortCells(columns, block.lines_before + block.header_lines + 1)
     return _parse_columns(block, lambda name: True, lambda name, texts: not seldom_repeat(texts))
+
+
+def _header_bytes(block: Block) -> int:
+    return sum(len(line.encode()) for line in islice(_lines(block.utf8), block.header_lines))
 
 
 def _find_delimiter(utf8: bytes) -> str:
@@ -146,8 +155,7 @@ def _parse_with_arrow(block: Block, positions: list[int]) -> pa.Table | None:
     delimiter = block.dialect.delimiter
     skip = block.header_lines
     keys = [str(position) for position in range(len(block.dialect.header.names))]
-    header_bytes = sum(len(line.encode()) for line in islice(_lines(utf8), skip))
-    quoted = utf8.find(b'"', header_bytes) >= 0
+    quoted = utf8.find(b'"', _header_bytes(block)) >= 0
     if quoted and _has_untidy_quotes(utf8, delimiter):
         return None
     try:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from mccf.data.reading.table import Column
 
 _MOST_EXCEPTIONS = 0.03
-_FIRST_ROWS = 200_000
+_FIRST_ROWS = (10_000, 200_000)
 _FEWEST_FIRST_ROWS = 2_000
 
 
@@ -21,7 +21,7 @@ def is_fixed_by(column: Column, owner: Column | None, fewest_repeats: int) -> bo
     """Tell whether each owner has one value, as a hotel has one town, but for blanks and a few exceptions."""
     if owner is None or len(owner.codes) - len(owner.values) < fewest_repeats:
         return False
-    if _varies_plainly(column, owner):
+    if any(_varies_plainly(column, owner, n_rows) for n_rows in _FIRST_ROWS):
         return False
     filled = _filled_rows(column, owner)
     owners, _, counts = _commonest(column, owner, filled)
@@ -56,9 +56,9 @@ def _filled_rows(column: Column, owner: Column, rows: slice = slice(None)) -> np
     return np.flatnonzero(~(column.rows_with(column.is_empty, rows) | owner.rows_with(owner.is_empty, rows)))
 
 
-def _varies_plainly(column: Column, owner: Column) -> bool:
+def _varies_plainly(column: Column, owner: Column, n_rows: int) -> bool:
     """Tell from the first rows whether owners have several values, which settles nearly every large column."""
-    rows = _filled_rows(column, owner, slice(_FIRST_ROWS))
+    rows = _filled_rows(column, owner, slice(n_rows))
     owners = owner.codes.take(rows).astype(np.intp)
     values = column.codes.take(rows).astype(np.int32)
     if len(rows) < _FEWEST_FIRST_ROWS:

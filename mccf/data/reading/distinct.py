@@ -11,7 +11,6 @@ from mccf.data.text_keys import hashes
 _MANY_ROWS = 2**18
 _SAMPLE_ROWS = 2**13
 _SMALL_SAMPLE_ROWS = 64
-_BLANK = 0xFF  # a byte that UTF-8 never holds
 _LONGEST_ID = 80  # in bytes, on average
 
 
@@ -35,26 +34,29 @@ def _few_repeats(sample: pa.Array, share: float) -> bool:
 
 def _by_hash_table(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     encoded = texts.dictionary_encode()
-    return encoded.dictionary, _narrowed(encoded.indices.to_numpy(), encoded.dictionary)
+    return encoded.dictionary, narrowed(encoded.indices.to_numpy(), encoded.dictionary)
 
 
 def _by_byte(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """Encode texts of one character or none, as most ratings are. They need no hashing."""
     offsets, utf8 = text_buffers(texts)
     characters = utf8[offsets[0] : offsets[-1]]
     if len(characters) < len(texts):
-        is_blank = offsets[1:] == offsets[:-1]
-        characters = np.where(is_blank, _BLANK, utf8.take(offsets[:-1], mode="clip"))
-    row_bytes = characters.tobytes()
-    present = [byte for byte in [*range(128), _BLANK] if byte in row_bytes]
+        characters = utf8.take(offsets[:-1], mode="clip") * (offsets[1:] > offsets[:-1])
+    values, codes = distinct_characters(characters.tobytes())
+    return values.cast(texts.type), codes
+
+
+def distinct_characters(row_bytes: bytes) -> tuple[pa.Array, np.ndarray]:
+    """Encode texts of one character, as most ratings are, without hashing. A zero byte stands for a blank."""
+    present = [byte for byte in range(128) if byte in row_bytes]
     present.sort(key=row_bytes.find)
     byte_to_code = bytes.maketrans(bytes(present), bytes(range(len(present))))
-    codes = np.frombuffer(row_bytes.translate(byte_to_code), np.uint8)
-    values = pa.array(["" if byte == _BLANK else chr(byte) for byte in present], texts.type)
-    return values, _narrowed(codes, values)
+    codes = np.frombuffer(row_bytes.translate(byte_to_code), np.int8)
+    values = pa.array([chr(byte) if byte else "" for byte in present], pa.large_string())
+    return values, narrowed(codes, values)
 
 
-def _narrowed(codes: np.ndarray, values: pa.Array) -> np.ndarray:
+def narrowed(codes: np.ndarray, values: pa.Array) -> np.ndarray:
     """Return the codes in a narrow type, since a column of ratings needs only a byte a row."""
     return codes.astype(np.int8 if len(values) < 100 else np.int32)
 

@@ -19,7 +19,7 @@ from mccf.data.reading import limits
 from mccf.data.reading.counting import count_line_ends
 from mccf.data.reading.decoding import FORMATS, Transcoder
 from mccf.data.reading.delimited import parse_block, parse_part, split_blocks
-from mccf.data.reading.joining import join_tables
+from mccf.data.reading.joining import join_parts
 from mccf.data.reading.parquet import read_parquet
 from mccf.data.reading.questions import Answer, Questions, ask
 from mccf.data.reading.records import is_json, read_json
@@ -141,7 +141,7 @@ class _Opener:
         first = next(blocks)
         if first.is_last:
             return {"": parse_block(first)}
-        return {"": join_tables(parallel_map(parse_part, chain([first], blocks)))}
+        return {"": join_parts(parallel_map(parse_part, chain([first], blocks)), first.dialect.header)}
 
     def _read_zip(self, content: bytes) -> dict[str, TextTable]:
         try:

@@ -1,18 +1,60 @@
 """Join a file's blocks into one table, without ever holding its review text twice."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import blake2b
+from itertools import chain, groupby
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
 from mccf.data.blockwise import text_buffers
 from mccf.data.reading import limits
+from mccf.data.reading.headers import Header
+from mccf.data.reading.short_cells import ShortCells, column_of
 from mccf.data.reading.table import Column, TextTable, is_prose
 from mccf.machine import parallel_map
 
 _MOST_LEVELS = 200
+
+
+def join_parts(parts: Iterable[TextTable | ShortCells], header: Header) -> TextTable:
+    """Concatenate the parsed blocks of a delimited file."""
+
+    tables = _as_tables(parts, header)
+    first = next(tables)
+    second = next(tables, None)
+    if second is None:
+        return first
+    tables = chain([first, second], tables)
+    del first, second  # so that their text is freed as it is joined
+    return join_tables(tables)
+
+
+def _as_tables(parts: Iterable[TextTable | ShortCells], header: Header) -> Iterator[TextTable]:
+    """Yield the tables, and one for each run of short cells."""
+    for kind, run in groupby(parts, type):
+        if kind is ShortCells:
+            yield header.applied(_join_short_cells(cast(Iterator[ShortCells], run), header.names))
+        else:
+            yield from cast(Iterator[TextTable], run)
+
+
+def _join_short_cells(run: Iterator[ShortCells], names: list[str]) -> TextTable:
+    blocks = []
+    for block in run:
+        blocks.append(block)
+        limits.check_rows_so_far(block.first_line - blocks[0].first_line)
+
+    def join(position: int) -> Column:
+        return _with_counts(column_of(names[position], [block.columns[position] for block in blocks]))
+
+    # The widest first, since they take the longest.
+    positions = sorted(range(len(names)), key=lambda position: -blocks[0].columns[position].itemsize)
+    columns = dict(zip(positions, parallel_map(join, positions), strict=True))
+    lines = np.arange(len(columns[0].codes), dtype=np.int32) + blocks[0].first_line
+    return TextTable([columns[position] for position in range(len(names))], lines)
 
 
 def join_tables(blocks: Iterable[TextTable]) -> TextTable:
@@ -40,6 +82,10 @@ def _join_column(parts: list[Column]) -> Column:
         return _join_prose(parts)
     column = Column.joined(parts)
     parts.clear()
+    return _with_counts(column)
+
+
+def _with_counts(column: Column) -> Column:
     if len(column.values) <= _MOST_LEVELS:
         _ = column.counts  # those of ratings are needed soon, and here each column has a thread
     return column

@@ -115,15 +115,13 @@ def read_table(
     item_column = keys.get("item") or _constant_column(len(table), ONLY_ITEM)
     # A total or a footnote below the data has no item, and its cells are nobody's ratings.
     has_item = ~item_column.rows_with(item_column.is_empty)
-    _check_rating_columns(table, roles, has_text=bool(roles.having("text")) or "text" in (carried or {}))
+    _check_rating_columns(table, roles)
     resolved, dates = _parse_ratings_and_times(table, roles, has_item)
 
     # Keep the rows that have an item and a rating.
     is_rated = _is_rated(resolved) if resolved.columns else _has_answers(roles, "text")[has_item]
-    if carried and not resolved.has_overall:  # these rows were kept when their side data was read
-        is_rated[:] = True
-    elif resolved.columns and not resolved.has_overall:  # a response that skips the criteria may still say something
-        is_rated |= _has_answers(roles, *SIDE_ROLES)[has_item]
+    if resolved.columns and not resolved.has_overall:  # a response that skips the criteria may still say something
+        is_rated |= bool(carried) or _has_answers(roles, *SIDE_ROLES)[has_item]
     is_kept = has_item.copy()
     is_kept[has_item] = is_rated
     unrated_reason = "no overall rating" if resolved.has_overall else "no ratings" if resolved.columns else "no text"
@@ -207,15 +205,15 @@ def _parse_ratings_and_times(
     return resolver, dates
 
 
-def _check_rating_columns(table: TextTable, roles: Roles, has_text: bool) -> None:
+def _check_rating_columns(table: TextTable, roles: Roles) -> None:
     """Ask which column holds the ratings, if none does and there is no text to read in their place."""
     if roles.having(*RATING_ROLES):
         return
     for column, profile in roles.profiles.items():
         if column in roles.guessed and profile.holds_unknown_levels:
-            only_text = [Answer("Read only the text", {"ignore": [column.name]})] if has_text else []
+            only_text = [Answer("Read only the text", {"ignore": [column.name]})] if roles.having("text") else []
             raise Questions(Question(unknown_order(profile), tuple(only_text)))
-    if has_text:
+    if roles.having("text"):
         return
     candidates = [column.name for column, profile in roles.profiles.items() if profile.could_be_ratings and column.name]
     choices = tuple(Answer(name, {"overall": name}) for name in candidates[:_MOST_ANSWERS])

@@ -125,7 +125,8 @@ def _unnamed_side_data(ratings: Ratings, options: ReadOptions) -> tuple[dict[str
     carried = {}
     dropped = []
     for role, snapshot in ratings.side_snapshots().items():
-        if any(name_key(column).startswith(prefixes) for column in snapshot.columns):
+        is_all_there_is = role == "text" and not (ratings.has_overall or ratings.criteria)
+        if is_all_there_is or any(name_key(column).startswith(prefixes) for column in snapshot.columns):
             continue
         if role in options.side_columns():
             dropped.append(role)

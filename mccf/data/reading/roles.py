@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mccf.data.reading.column_options import column_named, with_exact_names
-from mccf.data.reading.evidence import ENOUGH, WORTH_A_MENTION, weigh
+from mccf.data.reading.evidence import ENOUGH, WORTH_A_MENTION, strongest_objection, weigh
 from mccf.data.reading.key_columns import choose_key_columns, holds_item_names
 from mccf.data.reading.levels import worded_scales
 from mccf.data.reading.options import NO_COLUMN, ROLE, ReadOptions
@@ -182,8 +182,7 @@ def _likeliest_role(column: ColumnProfile, table: TableProfile) -> tuple[str, st
             return role, max(weights, key=weights.__getitem__) if role == IGNORED else _reasons_for(weights)
     if not (column.is_numeric or column.could_be_ratings):
         return IGNORED, "too many different values for a segment"
-    against = {reason: weight for reason, weight in weigh("criteria", column, table).items() if weight < 0}
-    cause = min(against, key=against.__getitem__, default="its values don't look like ratings")
+    cause = strongest_objection("criteria", column, table) or "its values don't look like ratings"
     return IGNORED, Message(cause, Text("name it in {criteria} if it is a rating"), separator="; ")
 
 

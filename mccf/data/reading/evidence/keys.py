@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from mccf.data.reading.evidence.weights import FEW_VALUES, evidence
+from mccf.data.reading.evidence.weights import FEW_VALUES, MANY_QUESTIONS, evidence
 from mccf.data.reading.profile import ColumnProfile
 from mccf.data.reading.table_profile import TableProfile
-
-_MANY_QUESTIONS = 12
 
 
 @evidence("named for people who rate", user=4, item=-4)
@@ -152,14 +150,14 @@ def is_often_blank(column: ColumnProfile, table: TableProfile) -> bool:
 
 @evidence("a code in a long survey", item=-2.5)
 def is_a_code_in_a_survey(column: ColumnProfile, table: TableProfile) -> bool:
-    is_a_survey = len(table.scaled) >= _MANY_QUESTIONS and "user" not in table.keys
+    is_a_survey = len(table.scaled) >= MANY_QUESTIONS and "user" not in table.keys
     return is_a_survey and column.is_numeric and not column.named("id") and not column.has_no_heading
 
 
-@evidence("a weighted survey is about one thing", item=-4)
+@evidence("a weighted survey is about one thing", item=-5)
 def is_in_a_weighted_survey(column: ColumnProfile, table: TableProfile) -> bool:
     has_weights = any(other.named_only("weight") and holds_weights(other, table) for other in table.columns)
-    return has_weights and len(table.scaled) >= _MANY_QUESTIONS
+    return has_weights and len(table.scaled) >= MANY_QUESTIONS
 
 
 @evidence("street addresses that many rows share", item=2.5)
@@ -173,7 +171,7 @@ def is_a_number_with_no_ids_name(column: ColumnProfile, table: TableProfile) -> 
     return column.is_numeric and not is_named and fixes_a_column(column, table)
 
 
-@evidence("each item has one value in it", attributes=3, item=-0.6, weight=-4, overall=-5, user=-1)
+@evidence("each item has one value in it", attributes=3, item=-0.6, overall=-5, user=-1)
 def describes_items(column: ColumnProfile, table: TableProfile) -> bool:
     item = table.keys.get("item")
     is_the_item_again = item is not None and column.n_distinct >= 0.9 * item.n_distinct and column.named("id", "name")
@@ -237,6 +235,14 @@ def is_named_as_a_weight(column: ColumnProfile, table: TableProfile) -> bool:
 def holds_weights(column: ColumnProfile, table: TableProfile) -> bool:
     if not column.named("weight") or not column.is_numeric or column.ratings.is_whole:
         return False
-    averages_one = 0.7 < np.nanmean(column.ratings.rows()) < 1.4
     has_many_decimals = np.mean(column.ratings.distinct.round(2) != column.ratings.distinct) > 0.5
-    return bool(averages_one or has_many_decimals) and not column.named("item")
+    return bool(_averages_one(column) or has_many_decimals) and not column.named("item")
+
+
+@evidence("what each item weighs", weight=-4)
+def weighs_the_items(column: ColumnProfile, table: TableProfile) -> bool:
+    return column.named("weight") and describes_items(column, table) and not _averages_one(column)
+
+
+def _averages_one(column: ColumnProfile) -> bool:
+    return bool(0.7 < np.nanmean(column.ratings.rows()) < 1.4)

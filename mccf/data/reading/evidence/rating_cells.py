@@ -3,7 +3,7 @@
 import numpy as np
 
 from mccf.data.reading.evidence.keys import holds_small_numbers
-from mccf.data.reading.evidence.weights import evidence
+from mccf.data.reading.evidence.weights import MANY_QUESTIONS, evidence
 from mccf.data.reading.profile import ColumnProfile
 from mccf.data.reading.table_profile import ENOUGH_ROWS, TableProfile
 
@@ -130,6 +130,14 @@ def is_inside_a_grid(column: ColumnProfile, table: TableProfile) -> bool:
 @evidence("no heading, and not on the overall rating's scale", criteria=-4)
 def is_unnamed_and_on_another_scale(column: ColumnProfile, table: TableProfile) -> bool:
     return all(other.has_no_heading for other in table.columns) and not shares_the_scale(column, table)
+
+
+@evidence("few people answered it, and nothing else marks it as a rating", criteria=-3)
+def is_an_unmarked_follow_up(column: ColumnProfile, table: TableProfile) -> bool:
+    if column.has_verdicts or column.is_a_question or column.named("aspect", "rating", "opinion"):
+        return False
+    is_seldom = column.sampled_ratings.without_likely_codes().count() < 0.2 * table.n_rows
+    return is_seldom and len(table.scaled) > MANY_QUESTIONS and not goes_with_ratings(column, table)
 
 
 @evidence("few people answered it", overall=-2)

@@ -9,6 +9,8 @@ from mccf.data.reading.table_profile import TableProfile
 ENOUGH = 3.0
 WORTH_A_MENTION = 2.0
 FEW_VALUES = 50
+MANY_QUESTIONS = 12
+_DECISIVE = -5.0
 
 Test = Callable[[ColumnProfile, TableProfile], bool]
 
@@ -41,6 +43,14 @@ def weigh(role: str, column: ColumnProfile, table: TableProfile) -> dict[str, fl
         return {}
     relevant = (item for item in EVIDENCE if role in item.weights)
     return {item.reason: item.weights[role] for item in relevant if item.test(column, table)}
+
+
+def strongest_objection(role: str, column: ColumnProfile, table: TableProfile) -> str | None:
+    """Return what speaks most against a role. Where the cells rule it out, only a decisive reason says more."""
+    limit = 0 if _cells_allow(role, column) else _DECISIVE
+    objections = [item for item in EVIDENCE if item.weights.get(role, 0) < limit]
+    objections.sort(key=lambda item: item.weights[role])
+    return next((item.reason for item in objections if item.test(column, table)), None)
 
 
 def _cells_allow(role: str, column: ColumnProfile) -> bool:
