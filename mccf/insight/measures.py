@@ -126,7 +126,7 @@ def find_measures(ratings: Ratings, gate: Gate, target: str | None = None, witho
     if target is None and not criteria and not ratings.side_columns()["text"]:
         raise MccfError("Nothing is left to look at: this data has no overall rating, and every criterion is left out.")
 
-    values = np.array([column.values for column in columns.values()], float).T
+    values = np.array([column.values for column in columns.values()], float).reshape(-1, len(ratings)).T
     unrecorded = _unrecorded_by_outcome(ratings, columns, outcomes)
     for name, periods in unrecorded.items():
         for period in periods:
