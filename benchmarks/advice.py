@@ -6,7 +6,8 @@ from scipy.stats import bootstrap
 
 import mccf
 from benchmarks.measure import clock, measured, report
-from benchmarks.shapes import in_a_new_process
+from benchmarks.shapes import generate, in_a_new_process
+from mccf.report.improve.summary import key_figures
 
 RESAMPLES = 400  # as many as ours
 
@@ -38,6 +39,20 @@ def wide(criteria: int, blank: float) -> None:
         everything(ratings)
 
 
+def first_screen(ratings: mccf.Ratings, item: str | None) -> list[object]:
+    """What the page needs before any tab but the first is opened."""
+    findings = mccf.improve(ratings, item)
+    return [findings.advice, findings.notes, key_figures(findings), findings.answers, findings.file_stem]
+
+
+def huge() -> None:
+    ratings = mccf.read_ratings(generate(8_000_000, 33_000_000, 20_000, 7))
+    report("8 million ratings: the first hotel", clock(lambda: first_screen(ratings, "0")))
+    times = [clock(lambda item=item: first_screen(ratings, item)) for item in ("1", "20", "300", "4000", "15000")]
+    report("8 million ratings: another hotel, the slowest of five", max(times))
+    report("8 million ratings: all hotels", clock(lambda: first_screen(ratings, None)))
+
+
 def run() -> None:
     ratings = mccf.read_ratings("tripadvisor")
     values = np.column_stack([ratings.overall, ratings.criteria_values])
@@ -54,3 +69,4 @@ def run() -> None:
     report("tripadvisor-all, with its blanks: every table", clock(lambda: everything(with_blanks), 3))
     for criteria, blank in ((200, 0), (400, 0), (400, 0.2)):
         in_a_new_process(wide, criteria, blank)
+    in_a_new_process(huge)

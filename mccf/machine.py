@@ -4,6 +4,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -38,7 +39,7 @@ def parallel_map(work: Callable[[Part], Result], parts: Iterable[Part]) -> Itera
     cores = cpu_count()
     read_ahead = len(parts) if isinstance(parts, Sized) else 2 * cores
     pending: deque[Future[Result]] = deque()
-    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         threads = ThreadPoolExecutor(cores)
         try:
             for part in parts:
@@ -49,6 +50,11 @@ def parallel_map(work: Callable[[Part], Result], parts: Iterable[Part]) -> Itera
                 yield pending.popleft().result()
         finally:
             threads.shutdown(cancel_futures=True)  # or Ctrl-C would wait for all the rest
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Limit BLAS to one thread. On a busy machine its threads wait for each other, and small products take ages."""
+    return _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
 
 
 @lru_cache(maxsize=1)

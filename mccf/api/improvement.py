@@ -1,25 +1,54 @@
 """`mccf.improve` and `mccf.themes`, which say what to fix first and what the reviews are about."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from mccf.api.corpora import corpus_for
+from mccf.api.views import as_view, view_name, with_view
 from mccf.data.attributes import Where
 from mccf.data.datasets.catalogue import read_ratings
+from mccf.data.datasets.saved_work import SavedWork, change_saved_work, saved_work
+from mccf.data.reading.options import ReadOptions
 from mccf.errors import MccfError
 from mccf.insight.findings import Findings
 from mccf.insight.gate import MIN_PEOPLE
 from mccf.insight.measures import find_measures
 from mccf.insight.subject import find_subject
 from mccf.insight.text.corpus import Corpus
-from mccf.insight.text.lexicon import Words
+from mccf.insight.text.lexicon import Words, check_words
 from mccf.storage.files import PathLike
+
+_SUBJECT_KEYWORDS = ("item", "where", "peers", "rivals", "since", "until", "min_people")
 
 
 class Improvement(Findings):
     """The findings of `improve`. `advice` is the answer in words, and docs/improve.md describes the tables."""
+
+    question: dict[str, Any]  # the keywords that it was asked with
+
+    def save(self, view: str | None = None) -> None:
+        """Keep the given themes and labels with the data set, and with `view`, the question under that name.
+
+        Raises
+        ------
+        MccfError
+            If the ratings came from a DataFrame, and so have no place to keep it.
+        """
+        question = dict(self.question)
+        words = check_words(question.pop("words", None))
+        recipe = self.ratings.recipe
+        labels = dict(self.ratings.spec.options.get("labels") or {})
+        labels |= {recipe.label_of(name): label for name, label in (question.pop("labels", None) or {}).items()}
+        views = {} if view is None else {view_name(view): as_view(question)}
+
+        def add(work: SavedWork) -> SavedWork:
+            return replace(work, themes=work.themes | words, labels=work.labels | labels, views=work.views | views)
+
+        change_saved_work(self.ratings, add)
 
     def _corpus(self) -> Corpus:
         return corpus_for(self.ratings)
@@ -63,6 +92,9 @@ def improve(
     without: Any = None,
     words: Words | None = None,
     min_people: int = MIN_PEOPLE,
+    title: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    view: str | None = None,
 ) -> Improvement:
     """Find what to fix first, what that would gain, for whom, whether it is getting better, and against whom.
 
@@ -85,8 +117,8 @@ def improve(
     rivals
         Items, by id or name, to be the peers. Each is also compared head to head.
     since, until
-        The first and last day, month or year, such as "2024-03". Without `since`, ratings that have changed are
-        judged by the reviews since the change.
+        The first and last day, month or year, such as "2024-03". Without `since`, ratings that changed for at least
+        90 days and a fifth of the reviews are judged by the reviews since the change.
     by
         A segment or item attribute to split by.
     target
@@ -98,6 +130,12 @@ def improve(
     min_people
         The fewest distinct people whose scores or words are shown: as the subject, the peers, a rival, a period,
         a segment or a row of the league. `is_hidden` says whether the subject has fewer. 1 shows everything.
+    title
+        What the report and the workbook are called.
+    labels
+        What to call some criteria or segments in the advice, by their names.
+    view
+        The name of a question that was saved with the data set. Other arguments overrule its parts.
 
     Returns
     -------
@@ -118,10 +156,27 @@ def improve(
     >>> 0.7 < findings.explained < 0.9
     True
     """
+    question = {"item": item, "where": where, "peers": peers, "rivals": rivals, "since": since, "until": until}
+    question |= {"by": by, "target": target, "without": without, "words": words, "min_people": min_people}
+    return answer(ratings, view, pools_dates=False, **question, title=title, labels=labels)
+
+
+def answer(ratings: Any, view: str | None = None, pools_dates: bool = True, **given: Any) -> Improvement:
+    """Answer a question in the keywords of `improve`, laid over any view and the data set's saved work.
+
+    With `pools_dates`, all the reviews that pass the filters count, even if the ratings have changed.
+    """
     ratings = read_ratings(ratings)
-    subject = find_subject(ratings, item, where, peers, rivals, since, until, min_people)
-    measures = find_measures(ratings, subject.gate, target, without)
-    return Improvement(subject, measures, by, words)
+    work = saved_work(ratings)
+    question = with_view(given, work, view)
+    ReadOptions(labels=question.get("labels"))  # which checks them
+    subject = find_subject(ratings, **{name: question[name] for name in _SUBJECT_KEYWORDS if name in question})
+    labels = work.labels | dict(question.get("labels", {}))
+    measures = find_measures(ratings, subject.gate, question.get("target"), question.get("without"), labels)
+    words = work.themes | check_words(question.get("words"))
+    findings = Improvement(subject, measures, question.get("by"), words, pools_dates, question.get("title"))
+    findings.question = question
+    return findings
 
 
 def themes(
@@ -167,11 +222,11 @@ def themes(
          theme  share                quotes
     0  waiting    0.5  [We waited an hour.]
     """
-    findings = theme_findings(
+    findings = answer(
         ratings,
-        item,
-        where,
-        peers,
+        item=item,
+        where=where,
+        peers=peers,
         rivals=rivals,
         since=since,
         until=until,
@@ -182,23 +237,3 @@ def themes(
     if findings.said.why_no_themes:
         raise MccfError(findings.said.why_no_themes)
     return findings.said.table
-
-
-def theme_findings(
-    ratings: Any,
-    item: Any = None,
-    where: Where | None = None,
-    peers: str | None = None,
-    *,
-    target: str | None = None,
-    words: Words | None = None,
-    **choices: Any,
-) -> Improvement:
-    """Return findings about all the reviews that pass the filters, even if the ratings have changed.
-
-    `choices` are the further arguments of `find_subject`.
-    """
-    ratings = read_ratings(ratings)
-    subject = find_subject(ratings, item, where, peers, **choices)
-    measures = find_measures(ratings, subject.gate, target)
-    return Improvement(subject, measures, words=words, pools_dates=True)

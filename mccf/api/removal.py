@@ -9,6 +9,7 @@ from mccf.data.datasets import catalogue, download, versions
 from mccf.data.datasets.catalogue import Entry
 from mccf.data.datasets.kept import Kept, changing_data_sets, datasets_dir
 from mccf.data.datasets.public import PUBLIC
+from mccf.data.datasets.saved_work import saved_work_path
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, counted
 from mccf.experiments.plan import plan_path
@@ -83,6 +84,8 @@ def what_would_go(name: str) -> Removal:
     needed |= {path for path in [*store.parts(), *plans] if path.name[:32] in shared_digests}
 
     files = _files_in_cache(entry)
+    if entry.origin == "upload" and saved_work_path(entry).exists():
+        files.append(saved_work_path(entry))
     jobs = [job for job in jobs if job not in shared]
     copies = [path for path in [*copies, *_downloads(entry)] if path not in needed]
     plans = [path for path in plans if path not in needed]

@@ -55,6 +55,7 @@ class _ShowOption(click.Option):
     metavar="FILE",
     help="Write a report as .html. In a folder, it is named after its subject.",
 )
+@click.option("--title", help="What the report and the workbook are called.")
 @click.option("--excel", type=options.PATH, metavar="FILE", help="Write every table as .xlsx, to a file or a folder.")
 @options.formats("markdown", "latex")
 @options.reading("item")
@@ -65,12 +66,12 @@ def improve(
     show: tuple[str, ...],
     over_time: bool,
     report: str | None,
+    title: str | None,
     excel: str | None,
     output_format: str,
     **given: Any,
 ) -> None:
     """What to fix first, what it would gain, for whom, since when and against whom."""
-    from mccf.api import improvement
     from mccf.cli.answer import emit_tables, print_blocks
 
     if show and over_time:
@@ -79,7 +80,7 @@ def improve(
     if asks_for_several and output_format in _ONE_TABLE_FORMATS:
         raise MccfError(f"--format {output_format} holds one table.", "Give --show once, or --excel for them all.")
 
-    findings = subject.analyse(improvement.improve, data, given, by=by, without=options.comma_lists(without))
+    findings = subject.analyse(data, given, pools_dates=False, by=by, without=options.comma_lists(without), title=title)
     is_for_people = output_format == "table"
     tables = [_over_time_table(findings)] if over_time else _chosen_tables(findings, show, is_for_people)
     written = _write_files(findings, report, excel)
@@ -159,7 +160,7 @@ def _opening_lines(findings: "Findings") -> list[str]:
     """Return the advice, what the reviews say, the key figures, and what it is all about."""
     from mccf.report.improve.summary import key_figures, subject_line, theme_summary
 
-    lines = [findings.advice, *_change_sentences(findings)[1:], ""]
+    lines = [findings.advice, ""]
     if theme_sentences := theme_summary(findings):
         lines += [joined(theme_sentences), ""]
     lines += [f"{figure.name}: {figure.in_full}." for figure in key_figures(findings)]
@@ -167,17 +168,10 @@ def _opening_lines(findings: "Findings") -> list[str]:
 
 
 def _closing_lines(findings: "Findings") -> list[str]:
-    """Return how the groups differ, the trend unless the opening gave it, and the notes."""
+    """Return how the groups differ, what the advice left unsaid of the trend, and the notes."""
     if not findings.reviews:
         return []
-    trend = "" if _change_sentences(findings) else findings.trend_summary
-    lines = [*findings.differences, trend, *findings.notes]
-    return [line for line in lines if line]
+    from mccf.insight.sentences.trend import trend
 
-
-def _change_sentences(findings: "Findings") -> list[str]:
-    """Return the sentences on how the ratings have changed, if they have. The advice ends in the first of them."""
-    from mccf.insight.sentences import trend
-
-    has_changed = findings.course is not None and findings.course.changes
-    return trend(findings) if has_changed else []
+    on_time = [sentence for sentence in trend(findings) if sentence not in findings.advice]
+    return [*findings.differences, *on_time, *findings.notes]

@@ -1,12 +1,12 @@
 """The options that choose whose reviews `mccf improve` and `mccf themes` are about."""
 
-from collections.abc import Callable
+from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mccf.cli import options
-from mccf.cli.output import in_command_words
+from mccf.cli.output import in_command_words, say
 from mccf.errors import MccfError
 from mccf.messages import option_name, worded
 
@@ -43,14 +43,28 @@ subject_options = options.together(
         metavar="N",
         help="Show no scores or words of a group with fewer people than this. The default is 5.",
     ),
+    click.option("--view", metavar="NAME", help="Ask a question that was saved. Other options overrule its parts."),
+    click.option("--save", is_flag=True, help="Keep --words and --label with the data set, for every later question."),
+    click.option("--save-view", metavar="NAME", help="As --save, and keep this question under a name."),
+    click.option("--forget", metavar="NAME", multiple=True, help="Drop a saved theme, label or view."),
 )
 
 
-def analyse(find: Callable[..., "Findings"], data: str, given: dict[str, Any], **more: Any) -> "Findings":
-    """Read the data, and return what `find` finds about the subject that the `given` options choose."""
+def analyse(data: str, given: dict[str, Any], **more: Any) -> "Findings":
+    """Read the data, answer the question that the `given` options ask, and save what they say to."""
+    from mccf.api.improvement import answer
+    from mccf.data.datasets.saved_work import SavedWork, change_saved_work
+
+    saves, view, forgotten = (given.pop(name) for name in ("save", "save_view", "forget"))
     arguments = _arguments(data, given)
     try:
-        return find(**arguments, **more)
+        if forgotten:
+            change_saved_work(arguments["ratings"], lambda work: reduce(SavedWork.without, forgotten, work))
+        findings = answer(**arguments, **more)
+        if saves or view is not None:
+            findings.save(view)
+            say(f"Saved with {findings.ratings.about.name}." if view is None else f"Saved the view {view!r}.")
+        return findings
     except MccfError as error:
         raise MccfError(worded(error, _flag)) from error
 
@@ -66,7 +80,7 @@ def _arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
     from mccf.insight.gate import MIN_PEOPLE
     from mccf.insight.text.lexicon import parse_words
 
-    chosen = {name: given[name] for name in ("item", "peers", "since", "until", "target")}
+    chosen = {name: given[name] for name in ("item", "peers", "since", "until", "target", "view")}
     chosen["where"] = parse_filters(given["where"])
     chosen["rivals"] = options.comma_lists(given["rivals"])
     chosen["words"] = parse_words(given["words"])

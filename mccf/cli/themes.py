@@ -28,12 +28,11 @@ _QUOTED_THEMES = 5  # besides those that the user defined
 @options.reading("item")
 def themes(data: str, read: str | None, over_time: bool, output_format: str, **given: Any) -> None:
     """What the reviews say: their themes, how each goes with the rating, and quotes."""
-    from mccf.api.improvement import theme_findings
-    from mccf.insight.sentences import unrecorded_notes
+    from mccf.insight.sentences.notes import unrecorded_notes
 
     if read is not None and over_time:
         raise MccfError("Choose one of --read and --over-time.")
-    findings = subject.analyse(theme_findings, data, given)
+    findings = subject.analyse(data, given)
     if findings.said.why_no_themes:
         raise MccfError(findings.said.why_no_themes)
     if read is not None:

@@ -20,6 +20,7 @@ from mccf.recommend.people import search_users
 from mccf.report.compare.captions import row_name
 from mccf.report.figures import improvement, themes
 from mccf.report.figures.results import ranked_chart
+from mccf.report.improve.wording import by_scale
 from mccf.report.lists.charts import list_chart
 
 _CHART_HEIGHT = 290
@@ -113,10 +114,10 @@ def first_to_fix(space: Workspace) -> None:
 
 
 def _weak_spots_chart(findings: Findings) -> go.Figure | None:
-    if findings.table["gap"].notna().any():
-        return improvement.gap_chart(findings, _ROWS)
-    if findings.table["score"].notna().any():
-        return improvement.score_chart(findings, _ROWS)
+    for column, draw in (("gap", improvement.gap_chart), ("score", improvement.score_chart)):
+        known = findings.table.dropna(subset=column)["criterion"]
+        for criteria in by_scale(findings, known).values():
+            return draw(findings, criteria[:_ROWS])
     if findings.needs_text and not findings.said.why_no_themes:
         return themes.share_chart(findings, _ROWS)
     return None

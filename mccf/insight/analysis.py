@@ -2,22 +2,24 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from mccf.data.attributes import find_name
 from mccf.data.ratings import Ratings
 from mccf.data.reading.headings import names_an_outcome
 from mccf.insight.drivers import Drivers, find_drivers, is_ample_for_drivers
 from mccf.insight.gate import Gate
 from mccf.insight.league import head_to_head, league_table
-from mccf.insight.means import Means, Reviews
-from mccf.insight.measures import OVERALL, Measures, label
+from mccf.insight.means import LARGE_GROUP, Means, Reviews
+from mccf.insight.measures import OVERALL, Measures, find_column
+from mccf.insight.mixes import small_segments
+from mccf.insight.peers import SAME_PERIODS, Benchmark, Peers
 from mccf.insight.periods import History, find_history
 from mccf.insight.priorities import Priorities, prioritise, review_counts
 from mccf.insight.segments import Segmentation, compare_segments
-from mccf.insight.shares import net_promoter_score, top_two_share
+from mccf.insight.shares import answer_shares, net_promoter_score, top_two_share
 from mccf.insight.subject import Subject, split_choices
 from mccf.insight.text.corpus import Corpus, corpus_of
 from mccf.insight.text.lexicon import Words, check_words
@@ -25,7 +27,10 @@ from mccf.insight.text.texts import has_text
 from mccf.insight.text.themes import ThemeAnalysis
 from mccf.insight.trends import Trend, find_trend
 
-_TREND_COLUMNS = ["before", "after", "change", "low", "high", "verdict", "contribution"]
+_TREND_COLUMNS = ["before", "after", "change", "low", "high", "verdict", "contribution", "mix"]
+# The advice is about the time since a change only if that is long, and holds enough of the reviews.
+_MIN_TIME_SINCE_A_CHANGE = np.timedelta64(90, "D")
+_MIN_SHARE_SINCE_A_CHANGE = 0.2
 
 
 class Analysis:
@@ -43,9 +48,9 @@ class Analysis:
         The user's own themes.
     pools_dates
         Whether to use the reviews of all dates, even if the ratings have changed.
+    title
+        What the report is called.
     """
-
-    label = staticmethod(label)
 
     def __init__(
         self,
@@ -54,15 +59,24 @@ class Analysis:
         by: str | None = None,
         words: Words | None = None,
         pools_dates: bool = False,
+        title: str | None = None,
     ) -> None:
         self.scope = scope
         self.measures = measures
-        by = None if by is None else scope.ratings.recipe.label_of(by)
-        self.by = None if by is None else find_name("segment or item attribute", by, split_choices(scope.ratings))
+        if by is not None:
+            by = find_column(
+                "segment or item attribute", by, split_choices(scope.ratings), scope.ratings, measures.labels
+            )
+        self.by = by
         self.words = check_words(words)
         self.pools_dates = pools_dates or scope.since is not None
+        self.title = " ".join(str(title or "").split()) or f"What to improve: {scope.name}"
 
     # The question
+
+    def label(self, name: str) -> str:
+        """Return a measure's or a segment's name as it stands in a heading."""
+        return self.measures.label(name)
 
     @property
     def ratings(self) -> Ratings:
@@ -87,7 +101,7 @@ class Analysis:
     @property
     def target_label(self) -> str:
         """The heading of the score that the league ranks by."""
-        return "Mean of the criteria" if self.target is None else label(self.target)
+        return "Mean of the criteria" if self.target is None else self.label(self.target)
 
     @property
     def gate(self) -> Gate:
@@ -99,31 +113,47 @@ class Analysis:
         """The question in labelled lines, as they head a report."""
         lines = self.scope.description(self.now)
         lines["Target"] = self.target_label if self.target else "None"
+        if self.benchmark.periods == SAME_PERIODS:
+            lines["Peers"] += ", over the same periods"
+        if self.ratings.weights is not None:
+            lines["Weights"] = f"Every figure is weighted by {self.ratings.about.roles.get('weight', 'weight')}"
         if self.measures.left_out:
-            lines["Left out"] = ", ".join(map(label, self.measures.left_out))
+            lines["Left out"] = ", ".join(map(self.label, self.measures.left_out))
         if self.by is not None:
-            lines["Split by"] = label(self.by)
+            lines["Split by"] = self.label(self.by)
         return lines
 
     @cached_property
     def file_stem(self) -> str:
         """A file name for the question, without an extension."""
+        return self.file_stem_for(self.by, self.title)
+
+    def file_stem_for(self, by: str | None, title: str) -> str:
+        """Return a file name for the same question, with this split and title."""
         choices = {
-            "by": self.by,
+            "by": by,
             "for": None if self.target == OVERALL else self.target,
             "without": " ".join(self.measures.left_out),
         }
         variant = " ".join(f"{word} {choice}" for word, choice in choices.items() if choice)
-        return self.scope.file_stem("improve", self.now, variant)
+        return self.scope.file_stem(
+            "improve", self.now, variant, (title or self.title, self.words, self.measures.labels)
+        )
 
     # The reviews
 
-    @property
+    @cached_property
     def now(self) -> pd.Timestamp | None:
-        """The date when the ratings last changed, if the advice is about the time since."""
-        if self.pools_dates or self.course is None or not self.course.changes:
+        """The date of the last lasting change in the ratings, if the advice is about the time since."""
+        if self.pools_dates or self.course is None or self.ratings.times is None or not self.course.changes:
             return None
-        return self.course.date
+        times = self.ratings.times[self.all_rows]
+        last_day = np.nanmax(times).astype("datetime64[D]")
+        for change in reversed(self.course.changes):
+            is_long = last_day + 1 - change.date >= _MIN_TIME_SINCE_A_CHANGE
+            if is_long and np.mean(times >= change.date) >= _MIN_SHARE_SINCE_A_CHANGE:
+                return pd.Timestamp(change.date)
+        return None
 
     @cached_property
     def all_rows(self) -> np.ndarray:
@@ -136,9 +166,23 @@ class Analysis:
         return self.scope.rows(self.scope.is_chosen, self.now)
 
     @cached_property
-    def peer_rows(self) -> np.ndarray:
-        """The rows of the peers' reviews, since `now`."""
-        return self.scope.peer_rows(self.now)
+    def peers(self) -> Peers:
+        """The peers' reviews, since `now`."""
+        return Peers(self.scope, self.measures, self.scope.peer_items(self.now), self.now)
+
+    @cached_property
+    def benchmark(self) -> Benchmark:
+        """The peers' means, like for like."""
+        return self.peers.benchmark(self.rows)
+
+    @cached_property
+    def answered(self) -> Reviews:
+        """The reviews that the advice is about, with all the measures."""
+        return self.measures.reviews.take(self.rows)
+
+    def means(self, names: list[str]) -> Means:
+        """Return the subject's means of these measures."""
+        return self.answered.means.select_columns(self.measures.positions(names))
 
     @property
     def reviews(self) -> int:
@@ -148,13 +192,12 @@ class Analysis:
     @property
     def peer_reviews(self) -> int:
         """The number of the peers' reviews."""
-        return len(self.peer_rows)
+        return int(self.scope.item_sizes(self.now)[0][self.peers.items].sum())
 
     @property
     def peer_items(self) -> int:
         """The number of peers with reviews that pass the filters."""
-        reviews_by_item = np.bincount(self.ratings.items[self.peer_rows])
-        return int(np.count_nonzero(reviews_by_item))
+        return int(np.count_nonzero(self.peers.items))
 
     @cached_property
     def is_hidden(self) -> bool:
@@ -171,12 +214,8 @@ class Analysis:
         """A mask of the subject's items and its peers that have too few people to be shown alone."""
         return self.scope.hidden_items(self.scope.is_chosen | self.scope.is_peer, self.now)
 
-    @cached_property
-    def _peers(self) -> Reviews:
-        return self.measures.reviews.take(self.peer_rows)
-
     def _peer_means(self, names: list[str]) -> Means:
-        return self._peers.means.select_columns(self.measures.positions(names))
+        return self.benchmark.means.select_columns(self.measures.positions(names))
 
     # Drivers
 
@@ -199,7 +238,7 @@ class Analysis:
         ]
         for items, since in widening_scopes:
             rows = self.scope.rows(items, since)
-            if is_ample_for_drivers(self.measures.select(rows, names)):
+            if is_ample_for_drivers(self.measures.select(rows[:LARGE_GROUP], names)):
                 return rows
         return np.arange(len(self.ratings))
 
@@ -221,8 +260,13 @@ class Analysis:
     def _find_drivers(self, measures: Measures) -> Drivers:
         if self.target is None or not len(self.rows):
             return Drivers.unknown(len(measures.criteria))
-        reviews = measures.select(self.driver_rows, [self.target, *measures.criteria])
-        return find_drivers(reviews, measures.is_outcome)
+        names = [self.target, *measures.criteria]
+
+        def find() -> Drivers:
+            return find_drivers(measures.select(self.driver_rows, names), measures.is_outcome, measures.midpoints)
+
+        are_everyones = len(self.driver_rows) == self.scope.item_sizes()[0].sum()
+        return self.scope.remember(("drivers", measures.version, tuple(names)), find) if are_everyones else find()
 
     # Priorities
 
@@ -236,6 +280,19 @@ class Analysis:
         """The criteria's scores, importances and gaps to the peers, in order of priority."""
         return self.priorities.table
 
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """The share of answers at each level, with a row per criterion and a column per level."""
+        names = self.table["criterion"].tolist()
+        criteria = self.measures.criteria
+        shares = answer_shares(self._criteria_reviews(self.measures), *self.measures.ends(criteria))
+        return shares.set_axis(pd.Index(criteria, name="criterion")).loc[names]
+
+    @property
+    def inverse_criteria(self) -> list[str]:
+        """The criteria of which less is better."""
+        return list(compress(self.measures.criteria, self.drivers.is_inverse))
+
     @property
     def first(self) -> list[str]:
         """The criteria to fix first: one, several that can't be told apart, or none."""
@@ -246,7 +303,7 @@ class Analysis:
         """The criteria that are significantly ahead of the peers, the one that counts most first."""
         table = self.table
         ahead = table[(table["standing"] == "ahead") & (table["note"] == "")]
-        weighted_lead = ahead["gap"] * ahead["importance"].fillna(1)
+        weighted_lead = ahead["gap"].abs() * ahead["importance"].fillna(1)
         order = weighted_lead.sort_values().index[::-1]
         return ahead.loc[order, "criterion"].tolist()
 
@@ -257,22 +314,25 @@ class Analysis:
         return self._prioritise(measures, self._find_drivers(measures)).first
 
     def _prioritise(self, measures: Measures, drivers: Drivers) -> Priorities:
-        reviews = measures.select(self.rows, measures.criteria)
         peers = self._peer_means(measures.criteria)
-        is_falling = self.trend["verdict"] == "falling"
-        return prioritise(measures, reviews, peers, drivers, self.trend.index[is_falling].tolist())
+        worse = np.where(self.trend.index.isin(self.inverse_criteria), "rising", "falling")
+        worsening = self.trend.index[self.trend["verdict"] == worse].tolist()
+        return prioritise(measures, self._criteria_reviews(measures), peers, drivers, worsening)
+
+    def _criteria_reviews(self, measures: Measures) -> Reviews:
+        return self.answered.select_columns(measures.positions(measures.criteria))
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
         """The means of the overall rating, the target and each outcome, with their top two boxes and NPS."""
         wanted = dict.fromkeys([OVERALL, self.target, *self.measures.outcomes])
         names = [name for name in wanted if name is not None and name in self.measures.names]
-        reviews = self.measures.select(self.rows, names)
-        means = reviews.means
+        reviews = self.answered.select_columns(self.measures.positions(names))
+        means = self.means(names)
         scale_low, scale_high = self.measures.ends(names)
         is_outcome = np.array([self._is_outcome(name) for name in names], bool)
         has_nps = is_outcome & (scale_high == 10) & (scale_low >= 0)
-        nps = net_promoter_score(reviews).where(has_nps)
+        nps = (net_promoter_score(reviews) if has_nps.any() else means).where(has_nps)
         columns = {
             "score": means.value,
             "low": np.maximum(means.low, scale_low),
@@ -300,7 +360,8 @@ class Analysis:
         if self.ratings.times is None:
             return None
         reviews = self.measures.select(self.all_rows, self.measures.tracked)
-        return find_trend(reviews, self.ratings.times[self.all_rows], has_target=self.target is not None)
+        segments = {name: values.codes[self.all_rows] + 1 for name, values in small_segments(self.ratings).items()}
+        return find_trend(reviews, self.ratings.times[self.all_rows], self.target is not None, segments)
 
     @cached_property
     def trend(self) -> pd.DataFrame:
@@ -316,6 +377,7 @@ class Analysis:
             "high": comparison.change.high,
             "verdict": comparison.verdicts,
             "contribution": np.nan,
+            "mix": comparison.mix if comparison.within or comparison.within_segment else np.nan,
         }
         table = pd.DataFrame(columns, pd.Index(self.measures.tracked, name="measure"))
         contributions = table["change"][self.measures.criteria] * self.drivers.gain.value
@@ -417,4 +479,4 @@ class Analysis:
     @cached_property
     def rivals(self) -> pd.DataFrame:
         """The gaps to each named rival, with a row per rival and measure."""
-        return head_to_head(self.scope, self.measures, self.now)
+        return head_to_head(self.scope, self.measures, self.now, self.inverse_criteria)

@@ -55,14 +55,15 @@ def bootstrap_covariance(reviews: Reviews, statistics: Callable[[np.ndarray], np
     mean_covariance = covariance_sum / len(draws)
 
     if not np.isnan(reviews.values).any():
-        covariance = np.cov(reviews.values, rowvar=False, bias=True)
+        covariance = np.cov(reviews.values, rowvar=False, bias=True, aweights=reviews.weights)
     elif sample is reviews:
         covariance = mean_covariance
     else:
         covariance = _stochastic_em(reviews, mean_covariance, random)
 
     # The bootstrap is too sure of itself when there are few people to a column.
-    small_sample_factor = (sample.n_people + 2 * n_columns) / max(sample.n_people - n_columns, 1)
+    effective_people = sample.n_people * sample.efficiency
+    small_sample_factor = (effective_people + 2 * n_columns) / max(effective_people - n_columns, 1)
     error_scale = math.sqrt(small_sample_factor * sample.n_people / reviews.n_people)
     errors = (draws - draws.mean(axis=0)) * error_scale
     return Bootstrap(covariance, errors)
@@ -101,7 +102,7 @@ def _draw_covariances(reviews: Reviews, n_draws: int, random: np.random.Generato
     n_steps = math.ceil(n_draws / n_chains)
     for step in range(-_burn_in_steps(reviews), n_steps):
         person_weights = random.standard_exponential((n_chains, reviews.n_people))
-        mean, covariance = _weighted_moments(values, person_weights[:, reviews.person_codes])
+        mean, covariance = _weighted_moments(values, person_weights[:, reviews.person_codes] * reviews.row_weights)
         if missing:
             _impute(values, missing, mean, covariance, reviews.n_people, random)
         if step >= 0:
@@ -114,7 +115,7 @@ def _draw_in_one_product(reviews: Reviews, n_draws: int, random: np.random.Gener
     buckets = shuffled_people[reviews.person_codes] % _BUCKETS
     # With a leading column of ones, the products also give the total weight and the means.
     columns = np.vstack([np.ones(len(reviews)), reviews.values.T])
-    products = columns[:, None] * columns[None]
+    products = columns[:, None] * (columns * reviews.row_weights)[None]
     products_by_row = products.reshape(-1, len(reviews)).T
     bucket_sums = group_sums(products_by_row, buckets, buckets.max() + 1)
 
@@ -129,7 +130,7 @@ def _stochastic_em(reviews: Reviews, start: np.ndarray, random: np.random.Genera
     """Estimate the covariance of all the reviews by stochastic EM, starting from a sample's."""
     missing = _missing_rows(reviews)
     values = _start_chain(reviews)
-    weights = np.ones((1, len(reviews)))
+    weights = reviews.row_weights[None]
     mean = np.zeros((1, len(start)))
     covariance = start[None]
     burn_in = _burn_in_steps(reviews)

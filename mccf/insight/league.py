@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mccf.insight.means import Means, Reviews, are_significant, label_differences
+from mccf.insight.means import Estimate, Means, Reviews, are_significant, label_standings
 from mccf.insight.measures import Measures
+from mccf.insight.peers import Peers
 from mccf.insight.priorities import PEER_STANDINGS, benchmark_gaps, review_counts
 from mccf.insight.subject import Subject
 
@@ -20,17 +21,26 @@ _RIVAL_COLUMNS = ["item", "name", "measure", "score", "gap", "low", "high", "sta
 
 def league_table(subject: Subject, measures: Measures, since: pd.Timestamp | None) -> pd.DataFrame:
     """Rank the subject's items and their peers by the target, or without one by the mean of the criteria."""
-    rows = subject.rows(subject.is_chosen | subject.is_peer, since)
     names = measures.criteria if measures.target is None else [measures.target]
-    reviews = _row_means(measures.select(rows, names))
-    means = reviews.means_by(subject.ratings.items[rows], len(subject.items))
-    listed = np.flatnonzero(subject.gate.passes(means.people[:, 0]))
+    if not names:
+        return pd.DataFrame(columns=_LEAGUE_COLUMNS)
+
+    def score_all_items() -> tuple[Means, float]:
+        rows = subject.passing_rows(since)
+        reviews = _row_means(measures.select(rows, names))
+        means = reviews.means_by(subject.ratings.items[rows], len(subject.items))
+        variance = pd.Series(reviews.values[:, 0]).var(ddof=0)
+        return replace(means, users=means.users[:0], influence=means.influence[:0]), variance
+
+    key = ("league", measures.version, tuple(names), subject.gate, since)
+    means, variance = subject.remember(key, score_all_items)
+    listed = np.flatnonzero(subject.gate.passes(means.people[:, 0]) & (subject.is_chosen | subject.is_peer))
     if len(listed) < 2:
         return pd.DataFrame(columns=_LEAGUE_COLUMNS)
 
     is_withheld = _withheld_items(subject, measures, names, means, since)[listed]
     scores = means.take((listed, 0))
-    adjusted, standard_error = _shrink(means, listed, ~is_withheld, np.nanvar(reviews.values))
+    adjusted, standard_error = _shrink(means, listed, ~is_withheld, variance)
     has_few_people = means.people[listed, 0] < _MIN_PEOPLE_TO_LEAD
     order = np.lexsort([-scores.value, -adjusted, has_few_people])
     rank = np.argsort(order) + 1
@@ -38,7 +48,7 @@ def league_table(subject: Subject, measures: Measures, since: pd.Timestamp | Non
     scale_low, scale_high = measures.ends(names).mean(axis=1)
     columns = {
         "item": subject.items.index[listed],
-        "name": subject.items["name"].to_numpy()[listed],
+        "name": subject.items["name"].array[listed],
         "rank": rank,
         "rank_low": np.minimum(best_rank, rank),
         "rank_high": np.maximum(worst_rank, rank),
@@ -54,13 +64,16 @@ def league_table(subject: Subject, measures: Measures, since: pd.Timestamp | Non
     return table.take(order).reset_index(drop=True)
 
 
-def head_to_head(subject: Subject, measures: Measures, since: pd.Timestamp | None) -> pd.DataFrame:
-    """Compare the subject with each named rival, with a row per rival and measure."""
+def head_to_head(
+    subject: Subject, measures: Measures, since: pd.Timestamp | None, inverse_criteria: list[str]
+) -> pd.DataFrame:
+    """Compare the subject with each named rival, like for like, with a row per rival and measure."""
     if not subject.rivals:
         return pd.DataFrame(columns=_RIVAL_COLUMNS)
     names = measures.tracked
     n_items = len(subject.items)
-    subject_means = measures.select(subject.rows(subject.is_chosen, since), names).means
+    subject_rows = subject.rows(subject.is_chosen, since)
+    subject_means = measures.select(subject_rows, names).means
 
     peer_rows = subject.peer_rows(since)
     peers = measures.select(peer_rows, names)
@@ -69,10 +82,11 @@ def head_to_head(subject: Subject, measures: Measures, since: pd.Timestamp | Non
     withheld = peers.complementary_cells(people_by_item, peer_items)
 
     frames = []
-    p_values = []
+    gaps = []
     for rival in subject.rivals:
         is_rival = np.arange(n_items) == rival
-        rival_means = measures.select(subject.rows(is_rival, since), names).means
+        benchmark = Peers(subject, measures, is_rival, since).benchmark(subject_rows)
+        rival_means = benchmark.means.select_columns(measures.positions(names))
         is_hidden = subject.gate.hides(rival_means.people) | subject.is_hidden(is_rival, since)
         rival_means = rival_means.blanked(withheld[rival])
         gap = benchmark_gaps(subject_means, rival_means)
@@ -88,11 +102,12 @@ def head_to_head(subject: Subject, measures: Measures, since: pd.Timestamp | Non
             "reviews": review_counts(rival_means),
         }
         frames.append(pd.DataFrame(columns))
-        p_values.append(gap.p_value)
+        gaps.append(gap)
 
     table = pd.concat(frames, ignore_index=True)
-    is_significant = are_significant(np.hstack(p_values))
-    standing = label_differences(table["gap"].to_numpy(), is_significant, PEER_STANDINGS)
+    lead = Estimate.stack(gaps)
+    lead = replace(lead, value=lead.value * np.where(np.isin(names, inverse_criteria), -1, 1))
+    standing = label_standings(lead, are_significant(lead.p_value), PEER_STANDINGS, peers.spans).ravel()
     is_shown = table["standing"] == ""
     table["standing"] = table["standing"].mask(is_shown, standing)
     return table
@@ -111,13 +126,13 @@ def _withheld_items(
 ) -> np.ndarray:
     """Return a mask of the items whose score would give a hidden item's away."""
     withheld = np.zeros(means.value.shape, bool)
-    if subject.gate.hides(means.people).any():
+    is_hidden = subject.gate.hides(means.people[:, 0])
+    if is_hidden.any():
         # The subject's mean and the peers' are both shown, so each is a total to subtract from.
-        for rows in (subject.rows(subject.is_chosen, since), subject.peer_rows(since)):
-            is_in_total = subject.people_by_item(rows) > 0
-            people = means.people * is_in_total[:, None]
-            reviews = _row_means(measures.select(rows, names))
-            withheld |= reviews.complementary_cells(people, subject.ratings.items[rows])
+        for is_in_total in (subject.is_chosen, subject.peer_items(since)):
+            rows = subject.ungated_rows(is_in_total & is_hidden, since)
+            remainder = _row_means(measures.select(rows, names))
+            withheld |= remainder.complementary_cells(means.people * is_in_total[:, None], subject.ratings.items[rows])
     return withheld[:, 0]
 
 
@@ -139,7 +154,7 @@ def _shrink(
     items whose score is shown, or the adjusted scores would give a withheld one away.
     """
     values = means.value[listed, 0]
-    people = means.people[listed, 0]
+    people = means.effective_people[listed, 0]
     if has_score.sum() < 2:
         return values, np.sqrt(total_variance / people)
     shown = means.take((listed[has_score], 0))

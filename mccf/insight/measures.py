@@ -4,6 +4,7 @@ Some data holds "no" in place of a blank for a time in which an outcome was not 
 here, and count as blank.
 """
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,12 +13,15 @@ import pandas as pd
 
 from mccf.data.about import criterion_label
 from mccf.data.attributes import find_name
+from mccf.data.columns import name_key
 from mccf.data.ratings import Ratings
 from mccf.data.reading.headings import names_an_outcome, words
 from mccf.data.scale import Scale, usual_scale
 from mccf.errors import MccfError
 from mccf.insight.gate import Gate
+from mccf.insight.labels import column_labels
 from mccf.insight.means import Reviews
+from mccf.insight.memory import remembered
 from mccf.insight.subject import as_list
 
 OVERALL = "overall"
@@ -56,6 +60,21 @@ class Measures:
     outcomes: list[str]  # a criterion that is named like an outcome is among these too
     left_out: list[str]
     unrecorded: dict[str, list[UnrecordedPeriod]]  # by outcome; `reviews` has blanks there
+    labels: dict[str, str]  # of the measures and the segments
+    version: Hashable  # of the values in `reviews`, for remembering what is computed from them
+
+    def label(self, name: str) -> str:
+        """Return a measure's or a segment's name as it stands in a heading."""
+        return self.labels.get(name) or criterion_label(name)
+
+    def in_a_sentence(self, name: str) -> str:
+        """Return a measure's name as it stands inside a sentence."""
+        return "the overall rating" if name == OVERALL else self.label(name)
+
+    @property
+    def midpoints(self) -> np.ndarray:
+        """The middle of each criterion's scale."""
+        return self.ends(self.criteria).mean(axis=0)
 
     def positions(self, names: list[str]) -> list[int]:
         """Return these measures' column positions in `reviews`."""
@@ -96,28 +115,27 @@ class Measures:
         return list(dict.fromkeys([*leading, *self.criteria]))
 
 
-def label(measure: str) -> str:
-    """Return a measure's name as it stands in a heading."""
-    return "Overall rating" if measure == OVERALL else criterion_label(measure)
-
-
-def in_a_sentence(measure: str) -> str:
-    """Return a measure's name as it stands inside a sentence."""
-    return "the overall rating" if measure == OVERALL else label(measure)
-
-
 def is_value_for_money(criterion: str) -> bool:
     """Return whether a criterion is value for money, which is partly a judgement of all the others."""
     return "value" in words(criterion)
 
 
-def find_measures(ratings: Ratings, gate: Gate, target: str | None = None, without: Any = None) -> Measures:
+def find_measures(
+    ratings: Ratings,
+    gate: Gate,
+    target: str | None = None,
+    without: Any = None,
+    labels: Mapping[str, str] | None = None,
+) -> Measures:
     """Collect the data's measures. The default target is the overall rating, or without one the first outcome."""
-    columns, outcomes = _rated_columns(ratings)
-    names = list(columns)
-    left_out = [find_name("criterion", ratings.recipe.label_of(name), ratings.criteria) for name in as_list(without)]
+    version = ratings.side_digest(["outcomes"])
+    scales, outcomes, values, unrecorded = remembered(ratings, ("values", version), lambda: _rated_values(ratings))
+    names = list(scales)
+    given_labels = {ratings.recipe.label_of(name): label for name, label in (labels or {}).items()}
+    labels = column_labels([*names, *ratings.side_columns()["segments"]]) | {OVERALL: "Overall rating"} | given_labels
+    left_out = [find_column("criterion", name, ratings.criteria, ratings, labels) for name in as_list(without)]
     if target is not None:
-        target = find_name("target", ratings.recipe.label_of(target), names)
+        target = find_column("target", target, names, ratings, labels)
     elif ratings.has_overall:
         target = OVERALL
     elif outcomes:
@@ -126,23 +144,41 @@ def find_measures(ratings: Ratings, gate: Gate, target: str | None = None, witho
     if target is None and not criteria and not ratings.side_columns()["text"]:
         raise MccfError("Nothing is left to look at: this data has no overall rating, and every criterion is left out.")
 
-    values = np.array([column.values for column in columns.values()], float).reshape(-1, len(ratings)).T
-    unrecorded = _unrecorded_by_outcome(ratings, columns, outcomes)
-    for name, periods in unrecorded.items():
-        for period in periods:
-            values[period.rows, names.index(name)] = np.nan
-    scales = [column.scale for column in columns.values()]
-    spans = np.array([scale.span for scale in scales])
+    spans = np.array([scale.span for scale in scales.values()])
     return Measures(
         names=names,
-        scales=scales,
-        reviews=Reviews(values, ratings.users, spans, gate),
+        scales=list(scales.values()),
+        reviews=Reviews(values, ratings.users, spans, gate, ratings.weights, ratings.items),
         target=target,
         criteria=criteria,
         outcomes=outcomes,
         left_out=list(dict.fromkeys(left_out)),
         unrecorded=unrecorded,
+        labels=labels,
+        version=version,
     )
+
+
+def find_column(kind: str, name: str, choices: list[str], ratings: Ratings, labels: Mapping[str, str]) -> str:
+    """Return the choice that has this name, this heading in the file, or this label."""
+    by_label = {name_key(labels[choice]): choice for choice in choices if choice in labels}
+    name = ratings.recipe.label_of(name)
+    return find_name(kind, name if name in choices else by_label.get(name_key(name), name), choices)
+
+
+def _rated_values(
+    ratings: Ratings,
+) -> tuple[dict[str, Scale], list[str], np.ndarray, dict[str, list[UnrecordedPeriod]]]:
+    """Return the measures' scales, the outcomes' names, a column of values for each measure, and what was blanked."""
+    columns, outcomes = _rated_columns(ratings)
+    values = np.array([column.values for column in columns.values()], float).reshape(-1, len(ratings)).T
+    unrecorded = _unrecorded_by_outcome(ratings, columns, outcomes)
+    for name, periods in unrecorded.items():
+        for period in periods:
+            values[period.rows, list(columns).index(name)] = np.nan
+    if ratings.weights is not None:
+        values[ratings.weights == 0] = np.nan
+    return {name: column.scale for name, column in columns.items()}, outcomes, values, unrecorded
 
 
 def _rated_columns(ratings: Ratings) -> tuple[dict[str, _Column], list[str]]:

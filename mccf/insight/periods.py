@@ -27,8 +27,12 @@ class History(NamedTuple):
 
 def factorize_days(times: np.ndarray) -> tuple[np.ndarray, pd.DatetimeIndex]:
     """Return each time's day as a code, and the distinct days in order."""
-    day_numbers = times.astype("datetime64[D]").view(np.int64)
-    codes, days = pd.factorize(day_numbers, sort=True)
+    day_numbers = times.astype("datetime64[s]", copy=False).view(np.int64) // 86_400
+    first_day = day_numbers.min() if len(times) else 0
+    day_numbers -= first_day
+    is_present = np.bincount(day_numbers) > 0
+    days = np.flatnonzero(is_present) + first_day
+    codes = day_numbers if is_present.all() else (is_present.cumsum() - 1)[day_numbers]
     return codes, pd.DatetimeIndex(days.view("datetime64[D]"))
 
 

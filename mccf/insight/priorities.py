@@ -1,7 +1,7 @@
 """Ranking the criteria by what to fix first.
 
 A criterion's priority is its importance times its gap to the peers. Where nothing lags significantly, the room up
-to the top of the scale takes the gap's place.
+to the best end of the scale takes the gap's place.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mccf.insight.drivers import Drivers
-from mccf.insight.means import MIN_SAMPLE_SIZE, Estimate, Means, Reviews, are_significant, label_differences
+from mccf.insight.means import LARGE_GROUP, MIN_SAMPLE_SIZE, Estimate, Means, Reviews, are_significant, label_standings
 from mccf.insight.measures import Measures
 from mccf.insight.shares import top_two_share
 
@@ -33,14 +33,15 @@ class Priorities:
 
 
 def prioritise(
-    measures: Measures, reviews: Reviews, peers: Means, drivers: Drivers, falling: Sequence[str] = ()
+    measures: Measures, reviews: Reviews, peers: Means, drivers: Drivers, worsening: Sequence[str] = ()
 ) -> Priorities:
-    """Rank the criteria, which are the columns of `reviews` and `peers`. In a tie, the `falling` ones come first."""
+    """Rank the criteria, which are the columns of `reviews` and `peers`. In a tie, the `worsening` ones come first."""
     names = np.array(measures.criteria, object)
     scale_low, scale_high = measures.ends(measures.criteria)
     scores = reviews.means
     gap = benchmark_gaps(scores, peers)
-    standing = label_differences(gap.value, are_significant(gap.p_value), PEER_STANDINGS)
+    lead = replace(gap, value=gap.value * drivers.direction)
+    standing = label_standings(lead, are_significant(gap.p_value), PEER_STANDINGS, reviews.spans)
 
     if measures.target is None:
         weights = np.ones(len(names))
@@ -49,30 +50,32 @@ def prioritise(
     else:
         weights = drivers.importance
         weight_draws = drivers.importance_draws
-        is_relevant = drivers.is_linked & ~_has_negligible_gain(drivers.gain, reviews.spans)
+        is_relevant = (
+            drivers.is_linked & (drivers.benefit.value > 0) & ~_has_negligible_gain(drivers.benefit, reviews.spans)
+        )
     has_enough_people = scores.people >= MIN_SAMPLE_SIZE
     is_relevant &= has_enough_people & reviews.gate.passes(scores.people)
 
     is_candidate = is_relevant & (standing == "behind")
     lags_peers = bool(is_candidate.any())
     if lags_peers:
-        shortfall = -gap.value
+        shortfall = -lead.value
         influence = np.vstack([scores.influence, peers.influence])
     else:
-        is_ahead = gap.low > 0
+        is_ahead = lead.low > 0
         is_candidate = is_relevant & ~is_ahead
-        shortfall = scale_high - scores.value
+        shortfall = np.where(drivers.is_inverse, scores.value - scale_low, scale_high - scores.value)
         influence = scores.influence
     shortfall = shortfall / reviews.spans
     priority = weights * shortfall
     is_candidate &= priority > 0
 
     priority_draws = weight_draws * shortfall
-    priority_influence = influence * weights / reviews.spans
+    priority_influence = influence * weights * drivers.direction / reviews.spans
     is_first = _tied_for_first(priority, is_candidate, priority_draws, priority_influence)
-    is_first_and_falling = is_first & np.isin(names, falling)
-    if is_first_and_falling.any() and not lags_peers:
-        is_first = is_first_and_falling
+    is_first_and_worsening = is_first & np.isin(names, worsening)
+    if is_first_and_worsening.any() and not lags_peers:
+        is_first = is_first_and_worsening
 
     match_gain = drivers.gain.times(replace(gap, value=-gap.value))
     columns = {
@@ -93,6 +96,8 @@ def prioritise(
         "top_two": top_two_share(reviews, scale_low, scale_high),
         "peer_reviews": review_counts(peers),
         "note": drivers.exclusion_reasons,
+        "shape": drivers.shape,
+        "better": np.where(drivers.is_inverse, "less", "more"),
     }
     descending_priority = -np.nan_to_num(priority, nan=-np.inf)
     order = np.lexsort([descending_priority, ~is_candidate, ~is_first])
@@ -116,6 +121,8 @@ def nonresponse_gaps(reviews: Reviews) -> np.ndarray:
 
     A gap counts as 0 unless it is significant, and large enough to bias a mean.
     """
+    if len(reviews) > LARGE_GROUP:
+        reviews = reviews.take(reviews.sample_mask())
     target = reviews.values[:, :1]
     is_skipped = np.isnan(reviews.values[:, 1:])
     n_criteria = is_skipped.shape[1]

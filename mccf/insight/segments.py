@@ -14,10 +14,11 @@ from mccf.insight.means import (
     Reviews,
     are_significant,
     count_people_by,
-    label_differences,
+    label_standings,
     safe_divide,
 )
 from mccf.insight.measures import Measures
+from mccf.insight.peers import Peers
 from mccf.insight.priorities import interval_columns, prioritise
 from mccf.insight.subject import Subject, largest_shown
 from mccf.insight.text.masking import masked_names
@@ -68,7 +69,7 @@ def compare_segments(
     names = measures.tracked
     reviews = measures.select(rows, names)
     means = reviews.means_by(positions[codes[rows]], len(shown) + 1)
-    score_weights = means.reviews * ~np.isnan(means.value)
+    score_weights = means.weight * ~np.isnan(means.value)
     score_gaps = _gaps_to_the_rest(_with_pooled_errors(means, reviews), score_weights)
     score_gaps = score_gaps.where(means.people >= MIN_SAMPLE_SIZE)
 
@@ -79,16 +80,19 @@ def compare_segments(
 
     rows_by_group = [rows[codes[rows] == code] for code in shown]
     drivers_by_group = _drivers_by_group(measures, rows_by_group)
-    gains = _stack([drivers.gain for drivers in drivers_by_group])
+    gains = Estimate.stack([drivers.gain for drivers in drivers_by_group])
     gain_weights = ~np.isnan(gains.value) * people[shown, None]
-    score_standings, gain_standings = _standings(score_gaps, _gaps_to_the_rest(gains, gain_weights))
+    score_standings, gain_standings = _standings(score_gaps, _gaps_to_the_rest(gains, gain_weights), reviews.spans)
 
     peer_rows = subject.peer_rows(since)
+    all_peers = Peers(subject, measures, subject.peer_items(since), since)
+    month_factors, _ = all_peers.month_factors(all_rows)
     first_by_group = []
     uses_pooled_drivers = []
     for code, group_rows, drivers in zip(shown, rows_by_group, drivers_by_group, strict=True):
         group = measures.select(group_rows, measures.criteria)
-        peers = measures.select(peer_rows[codes[peer_rows] == code], measures.criteria)
+        like_rows = peer_rows[codes[peer_rows] == code]
+        peers = measures.select(like_rows, measures.criteria).reweighted(month_factors[all_peers.months[like_rows]])
         priorities = prioritise(measures, group, peers.means, drivers if drivers.are_known else pooled_drivers)
         first_by_group.append(priorities.first)
         uses_pooled_drivers.append(bool(priorities.first) and not drivers.are_known)
@@ -165,17 +169,8 @@ def _drivers_by_group(measures: Measures, rows_by_group: list[np.ndarray]) -> li
     for position, rows in enumerate(rows_by_group[:_MAX_GROUPS_WITH_DRIVERS]):
         reviews = measures.select(rows, [measures.target, *measures.criteria])
         if is_ample_for_drivers(reviews):
-            drivers[position] = find_drivers(reviews, measures.is_outcome)
+            drivers[position] = find_drivers(reviews, measures.is_outcome, measures.midpoints)
     return drivers
-
-
-def _stack(estimates: list[Estimate]) -> Estimate:
-    """Stack estimates as the rows of one."""
-    return Estimate(
-        np.array([estimate.value for estimate in estimates]),
-        np.array([estimate.standard_error for estimate in estimates]),
-        np.array([estimate.dof for estimate in estimates]),
-    )
 
 
 def _with_pooled_errors(means: Means, reviews: Reviews) -> Estimate:
@@ -204,7 +199,7 @@ def _gaps_to_the_rest(groups: Estimate, weights: np.ndarray) -> Estimate:
     return groups.minus(rest)
 
 
-def _standings(score_gaps: Estimate, gain_gaps: Estimate) -> tuple[np.ndarray, np.ndarray]:
+def _standings(score_gaps: Estimate, gain_gaps: Estimate, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Label the shown groups' gaps in scores and in gains, with one correction over all the tests."""
     n_measures = score_gaps.value.shape[1]
     p_values = np.hstack([score_gaps.p_value[:-1], gain_gaps.p_value])
@@ -218,6 +213,8 @@ def _standings(score_gaps: Estimate, gain_gaps: Estimate) -> tuple[np.ndarray, n
     is_significant[:, has_two_groups] = is_significant[:, has_two_groups].any(axis=0)
 
     score_is_significant, gain_is_significant = np.hsplit(is_significant, [n_measures])
-    score_standings = label_differences(score_gaps.value[:-1], score_is_significant, _STANDINGS)
-    gain_standings = label_differences(gain_gaps.value, gain_is_significant, _STANDINGS)
+    score_standings = label_standings(score_gaps.take(slice(-1)), score_is_significant, _STANDINGS, spans)
+    # Two gains are level if, over half of the criterion's scale, they lead to targets that are.
+    gain_spans = 2 * spans[:1] / spans[n_measures - gain_gaps.value.shape[1] :]
+    gain_standings = label_standings(gain_gaps, gain_is_significant, _STANDINGS, gain_spans)
     return score_standings, gain_standings

@@ -1,9 +1,10 @@
 """The scope of a question: which items' reviews, from which segments and dates, and against which peers."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,15 @@ from mccf.data.ids import as_text
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, counted, listing
 from mccf.insight.gate import MIN_PEOPLE, Gate, are_item_averages, gate_for
-from mccf.insight.means import count_people, count_people_by, starts_a_run
+from mccf.insight.labels import data_label, item_label
+from mccf.insight.means import LARGE_GROUP, count_people, count_people_by, starts_a_run
+from mccf.insight.memory import remembered
 from mccf.insight.text.masking import masked, masked_names
 from mccf.messages import Text, option_name
 
-_MAX_SLUG_BYTES = 40  # together, a file name's parts then fit any file system
+Value = TypeVar("Value")
+_FEW_ITEMS = 500  # whose rows are looked up, and not searched for
+_MAX_SLUG_BYTES = 36  # together, a file name's parts then fit any file system
 _DATE = re.compile(r"(\d{4}(?:-\d\d?){0,2})(?:[T ]00:00[:0.]*)?")  # a year, month or day, perhaps at midnight
 
 
@@ -37,16 +42,46 @@ class Subject:
     is_peer: np.ndarray  # a mask of its peers
     rivals: list[int]  # item codes
     passes_filters: np.ndarray  # a mask of reviews
+    version: Hashable  # of `passes_filters`, for remembering what is computed from it
     filters: list[str]  # as they are shown
     peers_description: str
     gate: Gate
     are_averages: bool  # whether the rows are items' averages, to which the gate is open
     since: pd.Timestamp | None
     until: pd.Timestamp | None
+    _rows_found: dict[Hashable, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+
+    def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Return something that depends only on the reviews that pass the filters, whichever items are asked about."""
+        return remembered(self.ratings, (self.version, key), compute)
+
+    def passing_rows(self, since: pd.Timestamp | None = None) -> np.ndarray:
+        """Return the rows of all items' reviews that pass the filters. The gate is not applied."""
+        return self.ungated_rows(np.ones(len(self.items), bool), since)
+
+    def item_sizes(self, since: pd.Timestamp | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Return each item's number of reviews that pass the filters, and of their people."""
+
+        def count() -> tuple[np.ndarray, np.ndarray]:
+            rows = self.passing_rows(since)
+            return np.bincount(self.ratings.items[rows], minlength=len(self.items)), self.people_by_item(rows)
+
+        return self.remember(("item sizes", since), count)
+
+    def peer_items(self, since: pd.Timestamp | None = None) -> np.ndarray:
+        """Return a mask of the peers that have reviews, without the hidden ones if even together they are too few."""
+        is_small = self.hidden_items(self.is_peer, since)
+        is_left_out = is_small & self.is_hidden(is_small, since)
+        return self.is_peer & (self.item_sizes(since)[0] > 0) & ~is_left_out
 
     def rows(self, items: np.ndarray, since: pd.Timestamp | None = None, among: np.ndarray | bool = True) -> np.ndarray:
         """Return the rows of these items' reviews that pass the filters. A group that the gate hides has none."""
-        return self.gated(self._ungated_rows(items, since, among))
+        if among is not True:
+            return self.gated(self.ungated_rows(items, since, among))
+        key = (items.tobytes(), since)
+        if key not in self._rows_found:
+            self._rows_found[key] = self.gated(self.ungated_rows(items, since))
+        return self._rows_found[key]
 
     def peer_rows(self, since: pd.Timestamp | None = None, among: np.ndarray | bool = True) -> np.ndarray:
         """Return the rows of the peers' reviews."""
@@ -55,13 +90,14 @@ class Subject:
 
     def is_hidden(self, items: np.ndarray, since: pd.Timestamp | None = None, among: np.ndarray | bool = True) -> bool:
         """Return whether these items have reviews that pass the filters, but from too few people to show."""
-        rows = self._ungated_rows(items, since, among)
+        if among is True and self.gate.passes(self.item_sizes(since)[1][items]).any():
+            return False
+        rows = self.ungated_rows(items, since, among)
         return bool(self.gate.hides(self.count_people(rows)))
 
     def hidden_items(self, items: np.ndarray, since: pd.Timestamp | None = None) -> np.ndarray:
         """Return a mask of those of these items that have too few people to be shown alone."""
-        rows = self._ungated_rows(items, since, True)
-        return self.gate.hides(self.people_by_item(rows))
+        return items & self.gate.hides(self.item_sizes(since)[1])
 
     def gated(self, rows: np.ndarray) -> np.ndarray:
         """Return these rows, or none if they are from too few people."""
@@ -95,8 +131,11 @@ class Subject:
             "Peers": self.peers_description,
         }
 
-    def file_stem(self, kind: str, since: pd.Timestamp | None = None, variant: str = "") -> str:
-        """Name a file after the question, in letters, digits and dashes alone, so that no name decides a path."""
+    def file_stem(self, kind: str, since: pd.Timestamp | None = None, variant: str = "", rest: object = "") -> str:
+        """Name a file after the question, in letters, digits and dashes alone, so that no name decides a path.
+
+        It ends in a hash of the whole question, `rest` included, since words alone may not tell two apart.
+        """
         if self.item is not None:
             subject = self.name
         elif self.is_chosen.all():
@@ -105,8 +144,10 @@ class Subject:
             subject = "group"
         filters = " ".join(self.filters).replace("<=", " to ").replace(">=", " from ")
         rivals = f"against {self.peers_description}" if self.rivals else ""
+        question = (self.item, self.description(since), self.rivals, self.gate, variant, rest)
+        mark = blake2b(repr(question).encode(), digest_size=3).hexdigest()
         parts = [kind, subject, filters, f"{rivals} {variant}", self._describe_period(since), self.ratings.about.name]
-        slugs = [_slug(part) for part in parts]
+        slugs = [_slug(part) for part in [*parts, mark]]
         return "_".join(filter(None, slugs))
 
     def _describe_period(self, since: pd.Timestamp | None) -> str:
@@ -123,11 +164,27 @@ class Subject:
             return f"Since {start:%Y-%m-%d}"
         return f"{start:%Y-%m-%d} to {end:%Y-%m-%d}"
 
-    def _ungated_rows(self, items: np.ndarray, since: pd.Timestamp | None, among: np.ndarray | bool) -> np.ndarray:
-        is_wanted = items[self.ratings.items] & self.passes_filters & among
-        if since is not None and self.ratings.times is not None:
-            is_wanted &= self.ratings.times >= since.to_datetime64()
-        return np.flatnonzero(is_wanted)
+    def ungated_rows(
+        self, items: np.ndarray, since: pd.Timestamp | None = None, among: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """Return the rows of these items' reviews that pass the filters, even if the gate hides them."""
+        ratings = self.ratings
+        if len(ratings) > LARGE_GROUP and np.count_nonzero(items) <= _FEW_ITEMS:
+            rows_by_item = remembered(ratings, "rows by item", lambda: _rows_by_item(ratings))
+            rows = np.sort(np.concatenate([np.empty(0, int), *(rows_by_item[item] for item in np.flatnonzero(items))]))
+            rows = rows[self.passes_filters[rows]]
+        else:
+            rows = np.flatnonzero(self.passes_filters if items.all() else items[ratings.items] & self.passes_filters)
+        if isinstance(among, np.ndarray):
+            rows = rows[among[rows]]
+        if since is not None and ratings.times is not None:
+            rows = rows[ratings.times[rows] >= since.to_datetime64()]
+        return rows
+
+
+def _rows_by_item(ratings: Ratings) -> list[np.ndarray]:
+    order = np.argsort(ratings.items.astype(np.min_scalar_type(ratings.n_items)), kind="stable").astype(np.int32)
+    return np.split(order, np.bincount(ratings.items).cumsum()[:-1])
 
 
 def find_subject(
@@ -142,7 +199,7 @@ def find_subject(
 ) -> Subject:
     """Check a user's question and resolve it into a `Subject`. The parameters are those of `mccf.improve`."""
     gate = gate_for(ratings, min_people)
-    items = item_table(ratings)
+    items = remembered(ratings, ("items", ratings.side_digest(["attributes"])), lambda: item_table(ratings))
     noun = ratings.about.item_noun
     item_filters, segment_filters = _split_filters(ratings, items, where or {})
     is_chosen = matching(items, item_filters)
@@ -152,17 +209,23 @@ def find_subject(
         candidates = items[is_chosen]
         item = candidates.index[find_item(candidates, item, noun)]
         is_chosen = np.asarray(items.index == item)
-        name = items["name"][item]
+        name = item_label(items["name"][item])
     elif item_filters:
         name = f"this group of {counted(is_chosen.sum(), noun)}"
     else:
-        name = ratings.about.title
+        name = data_label(ratings.about.title)
 
     rival_codes = [find_item(items, rival, noun) for rival in as_list(rivals)]
     rival_codes = list(dict.fromkeys(rival_codes))
     is_peer, peers_description = _find_peers(items, is_chosen, peers, rival_codes, noun)
     start = _parse_date("since", since)
     end = _parse_date("until", until)
+    version = (repr(segment_filters), ratings.side_digest(["segments"] if segment_filters else []), start, end)
+
+    def filter_reviews() -> np.ndarray:
+        counts = np.True_ if ratings.weights is None else ratings.weights > 0
+        return _in_segments(ratings, segment_filters, gate) & _in_period(ratings, start, end) & counts
+
     return Subject(
         ratings=ratings,
         items=items,
@@ -171,7 +234,8 @@ def find_subject(
         is_chosen=is_chosen,
         is_peer=is_peer,
         rivals=rival_codes,
-        passes_filters=_in_segments(ratings, segment_filters, gate) & _in_period(ratings, start, end),
+        passes_filters=remembered(ratings, ("filters", version), filter_reviews),
+        version=version,
         filters=_describe_filters(item_filters | segment_filters),
         peers_description=peers_description,
         gate=gate,
@@ -227,7 +291,7 @@ def _slug(text: str) -> str:
     return shortened.strip("-")
 
 
-def _is_range(wanted: Any) -> bool:
+def is_range(wanted: Any) -> bool:
     """Return whether a filter's value is a (low, high) pair."""
     is_pair = isinstance(wanted, tuple) and len(wanted) == 2
     return is_pair and not any(isinstance(end, str) for end in wanted)
@@ -237,7 +301,7 @@ def _describe_filters(where: Where) -> list[str]:
     """Return the filters as they are shown, with any address or phone number masked."""
     texts = []
     for name, wanted in where.items():
-        if not _is_range(wanted):
+        if not is_range(wanted):
             wanted = [masked(value) if isinstance(value, str) else value for value in as_list(wanted)]
         texts += filter_texts({name: wanted})
     return texts
@@ -261,7 +325,7 @@ def _in_segments(ratings: Ratings, where: Where, gate: Gate) -> np.ndarray:
         codes, values = pd.factorize(ratings.segments[name])
         texts = pd.Series(np.asarray(values)).map(as_text)
         numbers = pd.to_numeric(texts, errors="coerce").astype(float)
-        is_numeric = _is_range(wanted) and numbers.notna().all()
+        is_numeric = is_range(wanted) and numbers.notna().all()
         distinct = pd.DataFrame({name: numbers if is_numeric else texts})
         is_match = matching(distinct, {name: wanted})
         if not is_match.any():

@@ -47,6 +47,17 @@ class MarkKey:
         return f"{self.subject} {mark}{self.ending}"
 
 
+@dataclass(frozen=True)
+class SheetChart:
+    """A chart that Excel draws from a table's own cells."""
+
+    kind: Literal["bar", "stacked", "line"]
+    title: str
+    category: str  # a column of the frame
+    values: Sequence[str]
+    rows: Iterable[int] | None = None  # positions, if not all
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A frame of full numbers, and how people are to see it.
@@ -68,6 +79,7 @@ class Table:
     layout: "Table | None" = None  # the same numbers rearranged for people, such as a long frame pivoted
     not_in_sheet: Sequence[str] = ()  # columns of the frame that only programs need
     labels: Mapping[str, str] = field(default_factory=dict)  # what it is about, which every download repeats
+    chart: SheetChart | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame, caption: str | Sequence[str] = (), digits: int = 4, **more: Any) -> "Table":
@@ -184,6 +196,7 @@ class Bullets:
 
     texts: Sequence[str]
     topic: str = ""  # as a sentence's
+    are_findings: bool = False  # which are numbered and stressed
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,9 @@ dd { margin: 0; }
 # For a report to print. Its text is as wide on a screen as on A4 or Letter, so a chart is printed as it was drawn.
 PAPER = """
 @page { size: A4; margin: 14mm; }
+@page { @bottom-center { content: "Page " counter(page) " of " counter(pages); font: 8pt system-ui, sans-serif; } }
+section:first-of-type { break-before: page; }
+ol.answer { padding-left: 2.2rem; }
 body { max-width: 180mm; font-size: 0.9rem; line-height: 1.4; overflow-wrap: break-word; print-color-adjust: exact; }
 h1 { font-size: 1.6rem; line-height: 1.2; margin-bottom: 0.3rem; }
 h2 { font-size: 1.2rem; margin: 1.8rem 0 0.5rem; padding-bottom: 0.2rem; border-bottom: 1px solid #8886; }
@@ -88,7 +91,6 @@ li { margin-bottom: 0.25rem; }
 
 # The pages. Streamlit gives a container with the key "name" the class "st-key-name".
 DASHBOARD = """
-.st-key-roles [data-testid="stButtonGroup"] button { padding-inline: .5rem; }
 [data-testid="stMainBlockContainer"] { padding: 3.5rem clamp(1rem, 3vw, 3rem) 4rem; max-width: 90rem; }
 /* Beside a sidebar, the header holds only a menu in the corner, so the title can move up into it. */
 @media (min-width: 769px) {

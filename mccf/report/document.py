@@ -72,7 +72,7 @@ def _block_html(block: Block, widest_table: int | None) -> str:
             return f"<h3>{escape(block.text)}</h3>"
         case Bullets() if block.texts:
             items = "".join(f"<li>{escape(text)}</li>" for text in block.texts)
-            return f"<ul>{items}</ul>"
+            return f'<ol class="answer">{items}</ol>' if block.are_findings else f"<ul>{items}</ul>"
         case KeyFigures():
             return _tiles_html(block)
         case Facts():

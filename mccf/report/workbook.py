@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from mccf.report.answer import Answer, Block, Bullets, Facts, KeyFigures, Sentence, Table
+from mccf.report.answer import Answer, Block, Bullets, Facts, KeyFigures, Sentence, SheetChart, Table
 from mccf.report.columns import Column, Interval, Number, Words, row_formats
 from mccf.report.grid import LONGEST_UNWRAPPED
+from mccf.report.sheet_charts import add_chart
 from mccf.report.terminal import printable
 
 _OPTIONS = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
@@ -44,6 +45,7 @@ class Sheet:
     number_format: Callable[[int, str], str]  # Excel's, by the row's position and the column's name
     caption: str = ""
     bold_rows: Collection[int] = ()
+    chart: SheetChart | None = None
 
 
 def answer_workbook(answer: Answer) -> bytes:
@@ -94,7 +96,8 @@ def _sheet(table: Table) -> Sheet:
 
     marked = table.columns[0].best if table.columns else ()
     bold_rows = {row for row, label in enumerate(frame.index) if label in marked}
-    return Sheet(table.title, frame.assign(**labelled), header, number_format, table.caption_text(), bold_rows)
+    caption = table.caption_text()
+    return Sheet(table.title, frame.assign(**labelled), header, number_format, caption, bold_rows, table.chart)
 
 
 def _columns_by_key(table: Table) -> dict[str, Column]:
@@ -178,6 +181,8 @@ class _Writer:
         worksheet.freeze_panes(header_row + 1, 1)
         worksheet.autofilter(header_row, 0, last_row, len(sheet.header) - 1)
         worksheet.repeat_rows(0, header_row)
+        if sheet.chart and {sheet.chart.category, *sheet.chart.values} <= set(sheet.frame.columns):
+            add_chart(self._book, worksheet, sheet.chart, sheet.frame, header_row)
 
     def _write_column(self, worksheet: Any, sheet: Sheet, header_row: int, column: int) -> None:
         values = sheet.frame.iloc[:, column]

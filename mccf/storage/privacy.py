@@ -12,6 +12,7 @@ from pathlib import Path
 from mccf.storage.disk import drafting
 
 _FOLDERS = (
+    "analyses",
     "corpora",
     "datasets",
     "downloads",

@@ -15,9 +15,11 @@ from mccf.dashboard.shared.text import plain
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.data.about import criterion_label
 from mccf.data.attributes import item_table
+from mccf.data.datasets.saved_work import SavedWork, saved_work
 from mccf.data.ratings import Ratings
 from mccf.insight.example import example_item
 from mccf.insight.gate import MIN_PEOPLE, gate_for
+from mccf.insight.labels import column_labels
 from mccf.insight.subject import peer_attributes, segment_values, split_choices
 from mccf.insight.text.masking import masked_names
 
@@ -43,17 +45,23 @@ class Query:
     words: ThemeWords = field(default_factory=dict)
     by: str | None = None
     min_people: int = MIN_PEOPLE
+    title: str | None = None
+    saved: SavedWork = field(default_factory=SavedWork)  # `improve` reads it too. Here, a change to it shows
+
+    def keywords(self) -> dict[str, Any]:
+        """Return the keywords of `improve`."""
+        return {name: value for name, value in vars(self).items() if name != "saved"}
 
 
 def find_improvements(ratings: Ratings, query: Query) -> Improvement:
     """Run `improve` on the ratings with the query's arguments."""
-    return improve(ratings, **vars(query))
+    return improve(ratings, **query.keywords())
 
 
 def default_query(space: Workspace) -> Query:
     """Return the query that the page starts with, before any control is touched."""
     item = space.remember(example_item) if space.remember(_can_show_an_item) else None
-    return Query(item)
+    return Query(item, saved=saved_work(space.ratings))
 
 
 def _can_show_an_item(ratings: Ratings) -> bool:
@@ -70,6 +78,9 @@ def draw_controls(space: Workspace, row: Any, below: Any) -> Query:
     items = space.remember(item_table)
     ratings = space.ratings
     noun = ratings.about.item_noun
+    saved = saved_work(ratings)
+    labels = column_labels([*ratings.criteria, *ratings.outcomes.columns])
+    labels |= {ratings.recipe.label_of(name): label for name, label in saved.labels.items()}
     item = peers = rivals = None
     with row:
         scope = _choose_scope(items, noun, space.remember(_can_show_an_item))
@@ -77,10 +88,10 @@ def draw_controls(space: Workspace, row: Any, below: Any) -> Query:
             item = _choose_item(space)
             peers, rivals = _choose_peers(space, items, item)
         reviews = _choose_reviews(space)
-        target = _choose_target(ratings)
+        target = _choose_target(ratings, labels)
     with below:
         item_filters = filters(items, noun) if scope == "group" else {}
-        without = _choose_left_out([name for name in ratings.criteria if name != target])
+        without = _choose_left_out({name: labels[name] for name in ratings.criteria if name != target})
     return replace(
         reviews,
         item=item,
@@ -90,6 +101,7 @@ def draw_controls(space: Workspace, row: Any, below: Any) -> Query:
         target=target,
         without=without,
         words=words_in_url(),
+        saved=saved,
     )
 
 
@@ -205,7 +217,7 @@ def _choose_date(name: str) -> str:
     return widgets.text(name, name.capitalize(), placeholder="YYYY-MM-DD", help=_DATE_HELP, width=150)
 
 
-def _choose_target(ratings: Ratings) -> str | None:
+def _choose_target(ratings: Ratings, labels: dict[str, str]) -> str | None:
     names = list(ratings.outcomes.columns)
     if len(ratings.criteria) > 1:
         names += ratings.criteria
@@ -213,15 +225,14 @@ def _choose_target(ratings: Ratings) -> str | None:
         return None
     usual = "Overall rating" if ratings.has_overall else "Choose an outcome or a criterion"
     with st.popover("Target", icon=":material/target:"):
-        labels = {name: criterion_label(name) for name in names}
-        return widgets.select("target", "What should rise", labels, placeholder=usual, resets=["without"], width=320)
+        options = {name: labels[name] for name in names}
+        return widgets.select("target", "What should rise", options, placeholder=usual, resets=["without"], width=320)
 
 
-def _choose_left_out(criteria: list[str]) -> list[str]:
-    if len(criteria) < 2:
+def _choose_left_out(labels: dict[str, str]) -> list[str]:
+    if len(labels) < 2:
         return []
-    labels = {name: criterion_label(name) for name in criteria}
-    if len(criteria) > _MOST_PILLS:
+    if len(labels) > _MOST_PILLS:
         return widgets.multiselect("without", "Leave out", labels, placeholder="Nothing", help=_LEAVE_OUT_HELP)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Leave out", help=_LEAVE_OUT_HELP, width="content")

@@ -1,13 +1,16 @@
-"""The forms that define, correct or remove a theme. The changes live in the URL, written as the command's --words."""
+"""The forms that define, correct or remove a theme. The changes are kept with the data set."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from mccf.dashboard.shared import url
 from mccf.dashboard.shared.text import in_page_words, notice, plain, problem
+from mccf.data.datasets.saved_work import SavedWork, change_saved_work
+from mccf.data.ratings import Ratings
 from mccf.errors import MccfError
 from mccf.insight.text.lexicon import check_words, parse_words, word_texts
 
@@ -17,7 +20,7 @@ _WORDS_HELP = "Words or phrases, with commas between. “wait” also finds wait
 
 
 def words_in_url() -> ThemeWords:
-    """Return the changes that the URL holds. One that can't be read is left out, with a notice."""
+    """Return the themes that a link gives. One that can't be read is left out, with a notice."""
     words: ThemeWords = {}
     for text in url.values("words"):
         try:
@@ -27,8 +30,8 @@ def words_in_url() -> ThemeWords:
     return words
 
 
-def new_theme_form(words: ThemeWords) -> None:
-    """Draw the form that adds a theme. Without a name, it is called after its first word."""
+def new_theme_form(ratings: Ratings, words: ThemeWords, taken: Collection[str] = ()) -> None:
+    """Draw the form that adds a theme. It is by default called after its first word. `taken` are the names in use."""
     # Its key changes with the themes, so that a form that was saved closes and empties.
     with (
         st.popover("Add a theme", icon=":material/add:", key=f"add to {words}"),
@@ -38,10 +41,16 @@ def new_theme_form(words: ThemeWords) -> None:
         typed = st.text_input("Words", placeholder="queue, wait, stood in line", help=_WORDS_HELP, width=360)
         if st.form_submit_button("Add", type="primary"):
             first_word = typed.partition(",")[0].strip()
-            _save_theme(words, name.strip() or first_word, typed)
+            name = name.strip() or first_word
+            if name.casefold() in {other.casefold() for other in [*taken, *words]}:
+                problem(
+                    MccfError(f"There is already a theme called {name!r}. Correct that one, or choose another name.")
+                )
+            else:
+                _save_theme(ratings, words, name, typed)
 
 
-def correction_form(words: ThemeWords, theme: Any) -> None:
+def correction_form(ratings: Ratings, words: ThemeWords, theme: Any) -> None:
     """Draw the form that changes the words of a row of the themes' table, or removes it."""
     key = f"{theme.name} in {words}"
     with (
@@ -53,13 +62,13 @@ def correction_form(words: ThemeWords, theme: Any) -> None:
             is_saved = st.form_submit_button("Save", type="primary")
             is_removed = st.form_submit_button("Drop my words" if theme.is_own else "Remove the theme")
         if is_saved:
-            _save_theme(words, theme.name, typed)
+            _save_theme(ratings, words, theme.name, typed)
         if is_removed:
-            _write_url(_without(words, theme.name) if theme.is_own else words | {theme.name: []})
+            _keep(ratings, theme.name, None if theme.is_own else [])
             st.rerun()
 
 
-def undo_buttons(words: ThemeWords) -> None:
+def undo_buttons(ratings: Ratings, words: ThemeWords) -> None:
     """Draw a button for each change, which takes it back."""
     if not words:
         return
@@ -71,18 +80,18 @@ def undo_buttons(words: ThemeWords) -> None:
                 key=f"undo {name}",
                 icon=":material/undo:",
                 type="tertiary",
-                on_click=_write_url,
-                args=(_without(words, name),),
+                on_click=_keep,
+                args=(ratings, name, None),
             )
 
 
 @contextmanager
-def undo_on_failure(words: ThemeWords) -> Iterator[None]:
+def undo_on_failure(ratings: Ratings, words: ThemeWords) -> Iterator[None]:
     """Draw the undo buttons if the page fails, since a theme may be the cause, and their tab is then not drawn."""
     try:
         yield
     except MccfError:
-        undo_buttons(words)
+        undo_buttons(ratings, words)
         raise
 
 
@@ -90,14 +99,14 @@ def _without(words: ThemeWords, name: str) -> ThemeWords:
     return {other: theme_words for other, theme_words in words.items() if other != name}
 
 
-def _save_theme(words: ThemeWords, name: str, typed: str) -> None:
+def _save_theme(ratings: Ratings, words: ThemeWords, name: str, typed: str) -> None:
     try:
         theme = _parse_theme(name, typed)
         check_words(words | theme)
     except MccfError as error:
         problem(error)
     else:
-        _write_url(words | theme, theme_to_show=next(iter(theme)))
+        _keep(ratings, *next(iter(theme.items())))
         st.rerun()
 
 
@@ -110,6 +119,13 @@ def _parse_theme(name: str, typed: str) -> ThemeWords:
     return parse_words([f"{name}={on_one_line}"])
 
 
-def _write_url(words: ThemeWords, theme_to_show: str | None = None) -> None:
-    theme = [theme_to_show] if theme_to_show else []
-    url.update({"words": word_texts(words), "theme": theme, "side": [], "reviews_page": []})
+def _keep(ratings: Ratings, name: str, theme_words: list[str] | None) -> None:
+    """Keep a theme's words with the data set, or with None forget them."""
+
+    def change(work: SavedWork) -> SavedWork:
+        others = _without(work.themes, name)
+        return replace(work, themes=others if theme_words is None else others | {name: theme_words})
+
+    change_saved_work(ratings, change)
+    in_the_link = word_texts(_without(words_in_url(), name))
+    url.update({"words": in_the_link, "theme": [name] if theme_words else [], "side": [], "reviews_page": []})

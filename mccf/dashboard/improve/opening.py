@@ -18,7 +18,7 @@ from mccf.report.improve.themes import complaint_quotes
 from mccf.report.terminal import printable
 
 # The controls show the subject and the data set, but fold these choices away.
-_FOLDED_CHOICES = ("Filters", "Period", "Peers", "Target", "Left out")
+_FOLDED_CHOICES = ("Filters", "Period", "Peers", "Target", "Left out", "Weights")
 
 
 def opening(space: Workspace, findings: Findings) -> None:
@@ -39,6 +39,8 @@ def opening(space: Workspace, findings: Findings) -> None:
 
     with text_area, st.container(key="answer", gap="xsmall"):
         if has_advice:
+            for doubt in findings.doubts:
+                st.warning(plain(doubt))
             st.markdown(f"**{plain(findings.headline)}** {plain(findings.explanation)}")
         if not has_themes:
             show_text_job(space)

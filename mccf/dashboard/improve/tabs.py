@@ -11,7 +11,6 @@ from mccf.dashboard.improve.themes import themes_tab
 from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.text import download
 from mccf.dashboard.shared.workspace import Workspace
-from mccf.data.about import criterion_label
 from mccf.insight.findings import Findings
 from mccf.report.figures.improvement import default_measures
 from mccf.report.improve import segments, themes, trends
@@ -20,11 +19,13 @@ from mccf.report.improve.outline import questions_for
 from mccf.report.improve.question import Question
 
 
-def download_menu(space: Workspace, query: Query, file_stem: str) -> None:
+def download_menu(space: Workspace, query: Query, findings: Findings) -> None:
     """Offer the report and the workbook, split as the tab "For whom?" is. Each is made only when it is asked for."""
-    split_query = replace(query, by=split_in_url(space, query))
-    find = partial(find_improvements, space.ratings, split_query)
     with st.popover("Download", icon=":material/download:"):
+        title = widgets.text("title", "Title", placeholder=findings.title, width=320)
+        split_query = replace(query, by=split_in_url(space, query), title=title or None)
+        find = partial(find_improvements, space.ratings, split_query)
+        file_stem = findings.file_stem_for(split_query.by, title)
         download("Report (HTML)", lambda: report_html(find()), f"{file_stem}.html")
         download("Workbook (Excel)", lambda: workbook_bytes(find()), f"{file_stem}.xlsx")
 
@@ -37,17 +38,17 @@ def question_tabs(space: Workspace, query: Query, findings: Findings) -> None:
 
 def _tab(question: Question, space: Workspace, query: Query, findings: Findings) -> None:
     if question is themes.QUESTION:
-        themes_tab(space, query, findings)
+        themes_tab(space, findings)
     elif question is segments.QUESTION:
-        _segments_tab(space, query)
+        _segments_tab(space, query, findings)
     else:
         slots = {trends.HISTORY_SLOT: partial(_history_with_choice, findings)}
         show_blocks(question.blocks(findings, "page"), findings.file_stem, slots)
 
 
-def _segments_tab(space: Workspace, query: Query) -> None:
+def _segments_tab(space: Workspace, query: Query, findings: Findings) -> None:
     """Ask what to split by, which takes findings of its own."""
-    labels = {name: criterion_label(name) for name in split_options(space, query)}
+    labels = {name: findings.label(name) for name in split_options(space, query)}
     if not labels:
         st.info("There is nothing to split these reviews by. That takes a segment, such as the kind of trip.")
         return
@@ -60,4 +61,4 @@ def _history_with_choice(findings: Findings) -> None:
     labels = {measure: findings.label(measure) for measure in findings.history["measure"].unique()}
     default = default_measures(findings)
     chosen = widgets.multiselect("lines", "Show", labels, placeholder=", ".join(map(findings.label, default)))
-    show_blocks([trends.history_chart(findings, chosen or default)], findings.file_stem)
+    show_blocks(trends.history_charts(findings, chosen or default), findings.file_stem)

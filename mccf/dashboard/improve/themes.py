@@ -9,8 +9,6 @@ import streamlit as st
 
 from mccf.dashboard.answer import show_blocks
 from mccf.dashboard.improve import custom_themes
-from mccf.dashboard.improve.controls import Query
-from mccf.dashboard.improve.custom_themes import ThemeWords
 from mccf.dashboard.improve.text_job import is_text_ready
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.navigation import link
@@ -26,7 +24,7 @@ _RANKINGS = {"gap": "Gap in rating", "share": "How often"}
 _LONGEST_SLUG = 20
 
 
-def themes_tab(space: Workspace, query: Query, findings: Findings) -> None:
+def themes_tab(space: Workspace, findings: Findings) -> None:
     """Draw the themes, or say what they wait for."""
     if not findings.has_text:
         _explain_how_to_add_text(space)
@@ -35,9 +33,9 @@ def themes_tab(space: Workspace, query: Query, findings: Findings) -> None:
         st.info("The themes will be here once the reviews' text has been read. See above for how that stands.")
         return
     slots = {
-        themes.NO_THEMES_SLOT: partial(_offer_a_first_theme, query.words),
+        themes.NO_THEMES_SLOT: partial(_offer_a_first_theme, findings),
         themes.RANKING_SLOT: partial(_ranking, findings),
-        themes.CLOSE_UP_SLOT: partial(_close_up, findings, query.words),
+        themes.CLOSE_UP_SLOT: partial(_close_up, findings),
     }
     show_blocks(themes.QUESTION.blocks(findings, "page"), findings.file_stem, slots)
 
@@ -52,9 +50,9 @@ def _explain_how_to_add_text(space: Workspace) -> None:
     link("data", "Upload a file", section="upload")
 
 
-def _offer_a_first_theme(words: ThemeWords) -> None:
-    custom_themes.new_theme_form(words)
-    custom_themes.undo_buttons(words)
+def _offer_a_first_theme(findings: Findings) -> None:
+    custom_themes.new_theme_form(findings.ratings, findings.words)
+    custom_themes.undo_buttons(findings.ratings, findings.words)
 
 
 def _ranking(findings: Findings) -> None:
@@ -66,13 +64,13 @@ def _ranking(findings: Findings) -> None:
     show_blocks([make_chart(findings, len(findings.said.table))], findings.file_stem)
 
 
-def _close_up(findings: Findings, words: ThemeWords) -> None:
+def _close_up(findings: Findings) -> None:
     """Draw the chosen theme's quotes and history, the forms that change it, and on request its reviews."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         theme = _choose_theme(findings)
-        custom_themes.correction_form(words, theme)
-        custom_themes.new_theme_form(words)
-    custom_themes.undo_buttons(words)
+        custom_themes.correction_form(findings.ratings, findings.words, theme)
+        custom_themes.new_theme_form(findings.ratings, findings.words, findings.said.table["name"].tolist())
+    custom_themes.undo_buttons(findings.ratings, findings.words)
 
     quotes = quotes_html(themes.theme_quotes(theme))
     history = findings.said.history

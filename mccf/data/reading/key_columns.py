@@ -103,6 +103,8 @@ def holds_item_names(column: ColumnProfile, table: TableProfile) -> bool:
         return False
     # Where no item has two rows, a bare "name" may as well be the reviewer's.
     may_be_bare = item.share_distinct < 1 or table.has_a_row_for_each_item
+    if column.named_for("name") and item.named_for("id") and _nouns_of(column.name) == _nouns_of(item.name) != set():
+        return True
     is_named = name_strength("item", column.name) > 0 or column.named_only("name", "item")
     if not is_named or column.named("id") or not (may_be_bare or column.named("item", "lesser_item")):
         return False

@@ -23,6 +23,7 @@ _EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
 _IP_ADDRESS = r"^(\d{1,3}(\.(\d{1,3}|\*|x+)){3}|[0-9a-f]{1,4}(:[0-9a-f]{0,4}){3,7})$"
 _LINK = r"^(https?://|www\.|/[\w-]+/)\S*$"
 _STREET_ADDRESS = r"^\d+\w? [^,]*\pL{3}[^,]*, .*\d{4}"
+_CLOCK_TIME = r"^\d\d?:[\d:.]+ ?([ap]m)?$"
 _NESTED = r"^[\[{].*[\]}]$"
 _PROPER_NAME = r"^\p{Lu}[\pL'’.-]*( \p{Lu}[\pL'’.-]*){0,3}$"
 _FIRST_NAME = r"^\p{Lu}\p{Ll}+(-\p{Lu}\p{Ll}+)?$"
@@ -228,6 +229,10 @@ class ColumnProfile:
     @cached_property
     def holds_street_addresses(self) -> bool:
         return self._share(_STREET_ADDRESS) > 0.6
+
+    @cached_property
+    def holds_clock_times(self) -> bool:
+        return self._share(_CLOCK_TIME) > 0.8
 
     @cached_property
     def holds_links(self) -> bool:

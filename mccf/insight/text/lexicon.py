@@ -157,8 +157,7 @@ def word_texts(themes: Mapping[str, Sequence[str]]) -> list[str]:
 def merge_themes(corpus: Corpus, custom: dict[str, list[str]]) -> list[Theme]:
     """Return the user's themes, and then the discovered ones that they leave standing.
 
-    A user's theme replaces a discovered one of the same name, or one that is mostly made of its words. With no words,
-    it only removes that one.
+    A user's theme replaces a discovered one of the same name. With no words, it only removes that one.
     """
     index = corpus.index
     custom_themes = []
@@ -170,12 +169,9 @@ def merge_themes(corpus: Corpus, custom: dict[str, list[str]]) -> list[Theme]:
             terms = [_term(index, word, is_discovered=word in discovered_words) for word in words]
             custom_themes.append(Theme(name, words, terms, is_custom=True))
 
-    custom_forms = [theme.single_word_forms for theme in custom_themes]
     discovered_themes = []
     for name, words in corpus.themes.items():
-        overlaps = [len(forms.intersection(words)) for forms in custom_forms]
-        is_replaced = name in custom or max(overlaps, default=0) > len(words) / 2
-        if not is_replaced:
+        if name not in custom:
             terms = [_term(index, word, is_discovered=True) for word in words]
             discovered_themes.append(Theme(name, words, terms))
     return [*custom_themes, *discovered_themes]

@@ -16,7 +16,7 @@ from mccf.insight.means import (
     label_differences,
     safe_divide,
 )
-from mccf.insight.measures import Measures, in_a_sentence
+from mccf.insight.measures import Measures
 from mccf.insight.periods import chart_periods, shown_periods
 from mccf.insight.shares import wilson_interval
 from mccf.insight.subject import Subject
@@ -277,7 +277,7 @@ class ThemeAnalysis:
             frequency += f", and {worst['unhappy']:.0%} of the unhappy ones"
         sentences = [
             f"The most harmful theme is “{worst['theme']}”: {frequency}.",
-            f"Where it is raised, {in_a_sentence(target)} is {self._format_loss(worst['effect'], target)} lower.",
+            f"Where it is raised, the rating is {self._format_loss(worst['effect'], target)} lower.",
         ]
         total_effects = flagged["share"] * flagged["effect"]
         costliest = flagged.loc[total_effects.idxmin()]

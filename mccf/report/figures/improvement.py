@@ -8,8 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mccf.insight.findings import Findings
+from mccf.insight.labels import item_label
 from mccf.report.figures.intervals import (
-    LEVEL,
     LONGEST_ROW_NAME,
     MARGINS,
     MARKED,
@@ -25,64 +25,117 @@ from mccf.report.figures.intervals import (
     row_axis,
 )
 from mccf.report.figures.labels import annotation, place_labels
-from mccf.report.figures.style import GREY, PALETTE, SYMBOLS, escape_label, faint, figure, rule, shortened
+from mccf.report.figures.style import (
+    GREY,
+    PALETTE,
+    SYMBOLS,
+    escape_label,
+    faint,
+    figure,
+    level_colours,
+    rule,
+    shortened,
+)
 
 MOST_LABELS = 12
 MOST_LINES = 5
-_LONGEST_LABEL = 24
+_MOST_BARS = 32  # fill a printed page
+_LEAST_LABELLED_SHARE = 0.07
+_LONGEST_LABEL = 30
 _NEIGHBOURS = 3  # on each side of a subject that is far down the league
 _IMPORTANCE_HEIGHT = 320
 
 
-def importance_chart(findings: Findings) -> go.Figure:
+def importance_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:
     """Chart each criterion's importance against its score. A diamond comes first, and a hollow marker is the peers'."""
-    table = findings.table.dropna(subset=["importance", "score"])
+    table = _rows_of(findings, criteria)
     table = table.assign(is_first=table["criterion"].isin(findings.first))
     table = table.sort_values(["is_first", "importance"], ascending=False)
-    table, score_axis = _on_one_scale(findings, table)
-    if table.empty:
-        return figure([], score_axis, "Importance", _IMPORTANCE_HEIGHT)
-
-    named = table.iloc[:MOST_LABELS]
-    others = table.iloc[MOST_LABELS:]
-    x_range = _padded_range([table["score"], named["score_low"], named["score_high"], named["peers"]], 0.12)
-    y_range = _padded_range([table["importance"], named["importance_low"], named["importance_high"]], 0.08)
+    x_range = _padded_range([table["score"], table["score_low"], table["score_high"], table["peers"]], 0.12)
+    y_range = _padded_range([table["importance"], table["importance_low"], table["importance_high"]], 0.08)
     traces = [
-        _peer_marks(named.dropna(subset="peers")),
-        _importance_points(findings, others, LEVEL | {"size": 5, "opacity": 0.6}, with_intervals=False),
-        _importance_points(findings, named[~named["is_first"]], PLAIN),
-        _importance_points(findings, named[named["is_first"]], MARKED),
+        _peer_marks(table.dropna(subset="peers")),
+        _importance_points(findings, table[~table["is_first"]], PLAIN),
+        _importance_points(findings, table[table["is_first"]], MARKED),
     ]
     return figure(
         traces,
-        score_axis | {"range": x_range, "zeroline": False},
+        {"title": f"Score, {_scale_of(findings, criteria)}", "range": x_range, "zeroline": False},
         {"title": "Importance", "tickformat": ".0%", "range": y_range, "zeroline": False},
         _IMPORTANCE_HEIGHT,
-        annotations=_point_labels(findings, named, x_range, y_range),
+        annotations=_point_labels(findings, table, x_range, y_range),
         showlegend=False,
     )
 
 
-def score_chart(findings: Findings, most: int = MOST_ROWS) -> go.Figure:
+def score_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:
     """Chart the criteria's scores, the lowest first, for data that can't tell what matters."""
-    table, axis = _on_one_scale(findings, findings.table.dropna(subset="score"))
-    table = table.sort_values("score").head(most)
-    return interval_chart(_criterion_rows(findings, table, "score", table["standing"]), axis)
+    table = _rows_of(findings, criteria).sort_values("score")
+    rows = _criterion_rows(findings, table, "score", table["standing"])
+    return interval_chart(rows, {"title": f"Score, {_scale_of(findings, criteria)}"})
 
 
-def gap_chart(findings: Findings, most: int = MOST_ROWS) -> go.Figure:
+def gap_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:
     """Chart each criterion's score minus the peers', from the weakest to the strongest."""
-    table = furthest_from_zero(findings.table, "gap").sort_values("gap").head(most)
+    table = furthest_from_zero(_rows_of(findings, criteria), "gap").sort_values("gap")
     rows = _criterion_rows(findings, table, "gap", table["standing"])
-    return interval_chart(rows, {"title": "Score minus the peers'"}, reference=0)
+    return interval_chart(rows, {"title": f"Score minus the peers', {_scale_of(findings, criteria)}"}, reference=0)
 
 
-def gain_chart(findings: Findings) -> go.Figure:
+def gain_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:
     """Chart the change in the target that goes with one point more on each criterion. A diamond comes first."""
-    table = furthest_from_zero(findings.table, "gain").sort_values("gain", ascending=False)
+    table = furthest_from_zero(_rows_of(findings, criteria), "gain").sort_values("gain", ascending=False)
     kinds = np.where(table["criterion"].isin(findings.first), "marked", "")
     rows = _criterion_rows(findings, table, "gain", kinds)
-    return interval_chart(rows, {"title": f"{findings.target_label}, for one point more"}, reference=0)
+    return interval_chart(rows, {"title": _gain_title(findings, criteria)}, reference=0)
+
+
+def answers_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:
+    """Chart each criterion's answers as a stacked bar, from the lowest level on the left."""
+    shares = findings.answers.loc[list(criteria[:_MOST_BARS])].dropna(axis=1, how="all")
+    shapes = findings.table.set_index("criterion")["shape"]
+    names = []
+    for criterion in shares.index:
+        remarks = [shapes[criterion], "less is better" if criterion in findings.inverse_criteria else ""]
+        remark = ", ".join(filter(None, remarks))
+        names.append(shortened(findings.label(criterion), LONGEST_ROW_NAME) + (f" ({remark})" if remark else ""))
+    traces = []
+    for colour, (level, column) in zip(level_colours(shares.shape[1]), shares.items(), strict=True):
+        bars = {
+            "type": "bar",
+            "orientation": "h",
+            "name": str(level),
+            "x": column.tolist(),
+            "y": list(range(len(shares))),
+            "text": [f"{share:.0%}" if share >= _LEAST_LABELLED_SHARE else "" for share in column],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "hovertemplate": f"{level}: %{{x:.1%}}<extra></extra>",
+            "marker": {"color": colour},
+        }
+        traces.append(bars)
+    return figure(
+        traces,
+        {"title": f"Share of answers, {_scale_of(findings, criteria)}", "tickformat": ".0%", "range": [0, 1]},
+        row_axis(names, longest=max(map(len, names))),
+        MARGINS + 30 + 24 * len(names),
+        barmode="stack",
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0, "traceorder": "normal"},
+    )
+
+
+def _rows_of(findings: Findings, criteria: Sequence[str]) -> pd.DataFrame:
+    return findings.table[findings.table["criterion"].isin(criteria)]
+
+
+def _scale_of(findings: Findings, measures: Sequence[str]) -> str:
+    """Name the one scale that these measures share."""
+    return f"on {findings.measures.scale(measures[0])}"
+
+
+def _gain_title(findings: Findings, criteria: Sequence[str]) -> str:
+    return f"{findings.target_label}, for one point more {_scale_of(findings, criteria)}"
 
 
 def _criterion_rows(findings: Findings, table: pd.DataFrame, column: str, kinds: Any) -> pd.DataFrame:
@@ -91,17 +144,16 @@ def _criterion_rows(findings: Findings, table: pd.DataFrame, column: str, kinds:
     return interval_rows(_labels(findings, table["criterion"]), estimates, kinds)
 
 
-def history_chart(findings: Findings, measures: Sequence[str] | None = None) -> go.Figure:
+def history_chart(findings: Findings, measures: Sequence[str]) -> go.Figure:
     """Chart these measures' scores by period, each in the band of its interval."""
     history = findings.history
-    if measures is None:
-        measures = default_measures(findings)
     traces = []
     for index, measure in enumerate(measures):
         periods = history[history["measure"] == measure].dropna(subset="score")
         name = shortened(findings.label(measure), LONGEST_ROW_NAME)
         traces += banded_line(periods, "score", name, index, width=3 if measure == findings.target else 1.5)
-    return figure(traces, period_axis(history), "Mean score", shapes=change_date_lines(findings), showlegend=True)
+    title = f"Mean score, {_scale_of(findings, measures)}"
+    return figure(traces, period_axis(history), title, shapes=change_date_lines(findings), showlegend=True)
 
 
 def change_date_lines(findings: Findings) -> list[dict[str, Any]]:
@@ -150,10 +202,10 @@ def segment_chart(findings: Findings) -> go.Figure:
     return interval_chart(rows, {"title": findings.target_label})
 
 
-def segment_gain_chart(findings: Findings) -> go.Figure:
+def segment_gain_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:
     """Chart the gain from one point more on each criterion, in each of the largest groups."""
     gains = findings.segment_criteria.dropna(subset="gain")
-    largest_gains = gains.groupby("criterion")["gain"].max()
+    largest_gains = gains[gains["criterion"].isin(criteria)].groupby("criterion")["gain"].max()
     criteria = list(largest_gains.nlargest(MOST_LABELS).index)
     gains = gains[gains["criterion"].isin(criteria)]
     groups = findings.segments.sort_values("reviews", ascending=False).index[:MOST_LINES]
@@ -169,7 +221,7 @@ def segment_gain_chart(findings: Findings) -> go.Figure:
         traces.append(interval_trace(rows, marker) | {"name": legend_name})
     return figure(
         traces,
-        {"title": f"{findings.target_label}, for one point more", "zeroline": False},
+        {"title": _gain_title(findings, criteria), "zeroline": False},
         row_axis(_labels(findings, criteria)),
         MARGINS + 30 + len(criteria) * (14 + 9 * len(groups)),
         shapes=[rule("x", 0)],
@@ -186,22 +238,10 @@ def league_chart(findings: Findings) -> go.Figure:
         shown = pd.concat([league.head(MOST_ROWS // 2), neighbours])
     else:
         shown = league.head(MOST_ROWS)
-    names = [f"{rank:,}. {name}" for rank, name in zip(shown["rank"], shown["name"], strict=True)]
+    names = [f"{rank:,}. {item_label(name)}" for rank, name in zip(shown["rank"], shown["name"], strict=True)]
     kinds = np.where(shown["is_subject"], "marked", "")
     rows = interval_rows(names, shown[["overall", "low", "high"]], kinds)
     return interval_chart(rows, {"title": "Mean rating"})
-
-
-def _on_one_scale(findings: Findings, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Return the table and its axis. Scores on different scales become shares of their scales, to share one axis."""
-    criteria = table["criterion"].tolist()
-    if len(set(map(findings.measures.scale, criteria))) <= 1:
-        return table, {"title": "Score"}
-    low, high = findings.measures.ends(criteria)
-    shares = {}
-    for column in ("score", "score_low", "score_high", "peers"):
-        shares[column] = (table[column] - low) / (high - low)
-    return table.assign(**shares), {"title": "Score, as a part of its scale", "tickformat": ".0%"}
 
 
 def _padded_range(columns: list[pd.Series], padding: float) -> list[float]:
@@ -213,9 +253,7 @@ def _padded_range(columns: list[pd.Series], padding: float) -> list[float]:
     return [lowest - margin, highest + margin]
 
 
-def _importance_points(
-    findings: Findings, table: pd.DataFrame, marker: dict[str, Any], with_intervals: bool = True
-) -> dict[str, Any]:
+def _importance_points(findings: Findings, table: pd.DataFrame, marker: dict[str, Any]) -> dict[str, Any]:
     trace = {
         "type": "scatter",
         "mode": "markers",
@@ -225,10 +263,9 @@ def _importance_points(
         "hovertemplate": "%{text}<br>Score %{x:.2f}<br>Importance %{y:.0%}<extra></extra>",
         "marker": marker,
     }
-    if with_intervals:
-        for axis, name in (("x", "score"), ("y", "importance")):
-            ends = table[f"{name}_low"], table[f"{name}_high"]
-            trace[f"error_{axis}"] = error_bars(table[name], *ends, faint(marker["color"], 0.4))
+    for axis, name in (("x", "score"), ("y", "importance")):
+        ends = table[f"{name}_low"], table[f"{name}_high"]
+        trace[f"error_{axis}"] = error_bars(table[name], *ends, faint(marker["color"], 0.4))
     return trace
 
 

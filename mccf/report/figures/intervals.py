@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from mccf.insight.means import TOO_FEW
 from mccf.report.figures.style import (
     BLUE,
     GREEN,
@@ -33,7 +34,7 @@ LEVEL = {"color": GREY, "symbol": "circle", "size": 9}
 _MARKERS = {
     **dict.fromkeys(["behind", "lower", "falling", "hurts"], _WORSE),
     **dict.fromkeys(["ahead", "higher", "rising", "helps"], _BETTER),
-    **dict.fromkeys(["level", "steady"], LEVEL),
+    **dict.fromkeys(["level", "steady", TOO_FEW], LEVEL),
     "marked": MARKED,
     "": PLAIN,
 }

@@ -73,6 +73,20 @@ def faint(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
+def level_colours(n_levels: int) -> list[str]:
+    """Return a colour for each level of a scale: from red at its low end, through grey, to blue.
+
+    >>> level_colours(3)
+    ['#d55e00', '#dddddd', '#0072b2']
+    """
+    colours = []
+    for level in range(n_levels):
+        position = 2 * level / max(n_levels - 1, 1) - 1
+        end = bytes.fromhex((RED if position < 0 else BLUE)[1:])
+        colours.append("#" + bytes(round(0xDD + abs(position) * (part - 0xDD)) for part in end).hex())
+    return colours
+
+
 def marker(method: str, **more: Any) -> dict[str, Any]:
     """Return a method's marker, whose colour and symbol are the same in every figure."""
     # Imported here, since they are slow to load, and charts without methods don't need them.

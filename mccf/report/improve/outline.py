@@ -35,7 +35,7 @@ def improvement_answer(findings: Findings, medium: Medium) -> Answer:
         title = question.report_title(findings) if question.report_title else question.title
         sections.append(Section(title, partial(_blocks_if_answered, question, findings, medium)))
     return Answer(
-        f"What to improve: {findings.description['Subject']}",
+        findings.title,
         [*sections, *summary.appendix(findings)],
         partial(summary.opening, findings),
         download_labels(findings),

@@ -7,13 +7,14 @@ import pandas as pd
 
 from mccf.errors import counted
 from mccf.insight.findings import Findings
-from mccf.insight.sentences import together, withheld_note
+from mccf.insight.labels import item_label
+from mccf.insight.sentences.wording import together, withheld_note
 from mccf.messages import Text
-from mccf.report.answer import Block, Chart, Heading, MarkKey, Sentence, Table
+from mccf.report.answer import Block, Chart, Heading, MarkKey, Sentence, SheetChart, Table
 from mccf.report.columns import COUNT, Count, Interval, Number, Words, signed
 from mccf.report.figures import improvement as figures
 from mccf.report.improve.question import Medium, Question, always
-from mccf.report.improve.wording import score_formats, target_format
+from mccf.report.improve.wording import STANDING_KEY, charts_by_scale, score_formats, target_format
 
 QUESTION = Question("Against whom?")
 
@@ -31,7 +32,8 @@ def gap_chart(findings: Findings) -> Iterator[Block]:
     if _has_gaps(findings):
         yield Sentence(f"Peers: {findings.description['Peers']}")
         caption = "A triangle is really behind or ahead. Lines are 95% intervals."
-        yield Chart(partial(figures.gap_chart, findings), "gaps", caption)
+        compared = findings.table.dropna(subset="gap")["criterion"]
+        yield from charts_by_scale(findings, compared, figures.gap_chart, "gaps", caption)
 
 
 @QUESTION.table("rivals", "Rivals", needs=Text("{rivals}"), heading="Rivals", usual=always)
@@ -41,7 +43,7 @@ def rivals_table(findings: Findings, medium: Medium) -> Table:
     formats = score_formats(findings, frame["measure"])
     is_hidden = frame["standing"] == findings.gate.label
     columns = [
-        Words("name", "Rival", sheet_heading="Name"),
+        Words("name", "Rival", item_label, sheet_heading="Name"),
         Words("item", "Id", on_screen=False),
         Words("measure", "Measure", findings.label),
         Number("score", "Its score", formats, sheet_heading="Score"),
@@ -51,7 +53,7 @@ def rivals_table(findings: Findings, medium: Medium) -> Table:
         Words(frame["standing"].where(is_hidden, ""), "Its people"),
         Count("reviews", "Reviews", on_screen=medium != "terminal"),  # or the table would pass 100 characters
     ]
-    caption = ["The gap is the subject's score less the rival's. Level means that it may be chance."]
+    caption = ["The gap is the subject's score less the rival's.", STANDING_KEY]
     is_withheld = frame["score"].isna() & (frame["reviews"] > 0) & ~is_hidden
     if is_withheld.any():
         withheld = frame.loc[is_withheld, "name"].unique()
@@ -92,7 +94,7 @@ def league_table(findings: Findings, medium: Medium) -> Table:
     score = target_format(findings)
     noun = findings.ratings.about.item_noun
     columns = [
-        Words("name", noun.capitalize(), best=frame.index[is_subject], sheet_heading="Name"),
+        Words("name", noun.capitalize(), item_label, best=frame.index[is_subject], sheet_heading="Name"),
         Words("item", "Id", on_screen=False),
         Count("rank", "Rank"),
         Interval("rank_low", "rank_high", COUNT, heading="Could rank", end_headings=_RANK_HEADINGS),
@@ -102,7 +104,8 @@ def league_table(findings: Findings, medium: Medium) -> Table:
         Count("reviews", "Reviews"),
         Number("is_subject", "Is the subject", "", on_screen=False),
     ]
-    return Table(frame, columns, _league_caption(findings, shown), rows=shown.index.tolist())
+    chart = SheetChart("bar", findings.target_label, "name", ["overall"], range(min(len(frame), LEAGUE_EXCERPT)))
+    return Table(frame, columns, _league_caption(findings, shown), rows=shown.index.tolist(), chart=chart)
 
 
 def _league_caption(findings: Findings, shown: pd.DataFrame) -> list[str | MarkKey]:
@@ -111,6 +114,8 @@ def _league_caption(findings: Findings, shown: pd.DataFrame) -> list[str | MarkK
     caption: list[str | MarkKey] = [
         f"{findings.target_label}, in order of the adjusted score, which draws few reviews toward the average."
     ]
+    if findings.benchmark.periods or findings.benchmark.reversal:
+        caption.append(f"Unlike the peers' scores, these are each {noun}'s plain mean, whatever its dates and mix.")
     if league["is_subject"].any():
         caption.append(MarkKey("The subject"))
     if len(shown) < len(league):

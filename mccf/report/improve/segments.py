@@ -5,12 +5,18 @@ from functools import partial
 
 from mccf.insight.findings import Findings
 from mccf.messages import Text
-from mccf.report.answer import Block, Bullets, Chart, Heading, Table
+from mccf.report.answer import Block, Bullets, Chart, Heading, SheetChart, Table
 from mccf.report.columns import Count, Interval, Number, Share, Words
 from mccf.report.figures import improvement as figures
 from mccf.report.improve.gains import GAIN_HEADING
 from mccf.report.improve.question import Medium, Question, always
-from mccf.report.improve.wording import target_change_format, target_format, target_phrase
+from mccf.report.improve.wording import (
+    STANDING_KEY,
+    charts_by_scale,
+    target_change_format,
+    target_format,
+    target_phrase,
+)
 
 QUESTION = Question("For whom?")
 
@@ -52,7 +58,7 @@ def segments_table(findings: Findings, medium: Medium) -> Table:
         caption.append("Standing is against the other groups, allowing for the number of comparisons.")
     if frame["explained"].notna().any():
         caption.append(f"Explained is how much of {target_phrase(findings)} the criteria explain in that group.")
-    return Table(frame, columns, caption)
+    return Table(frame, columns, caption, chart=SheetChart("bar", findings.target_label, "segment", ["overall"]))
 
 
 @QUESTION.part
@@ -61,7 +67,9 @@ def segment_gain_chart(findings: Findings) -> Iterator[Block]:
     if len(findings.segment_criteria):
         yield Heading("The criteria in each group")
     if findings.segment_criteria["gain"].notna().any():
-        yield Chart(partial(figures.segment_gain_chart, findings), "segment-gains", "What counts in each group.")
+        weighed = findings.segment_criteria.dropna(subset="gain")["criterion"].unique()
+        caption = "What counts in each group."
+        yield from charts_by_scale(findings, weighed, figures.segment_gain_chart, "segment-gains", caption)
 
 
 @QUESTION.table(
@@ -90,7 +98,7 @@ def segment_criteria_table(findings: Findings, medium: Medium) -> Table:
         differs = frame[["standing", "gain_standing"]].isin(["higher", "lower"]).any(axis=1)
         shown = frame[differs]
 
-    caption = ["Higher and lower are against the other groups. Level means that the difference may be chance."]
+    caption = ["Higher and lower are against the other groups.", STANDING_KEY]
     if shown["gain"].notna().any():
         caption.append(f"Gain is the change in {target_phrase(findings)} that goes with one point more.")
     if is_excerpt:

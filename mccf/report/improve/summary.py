@@ -8,24 +8,43 @@ import pandas as pd
 
 from mccf.errors import counted
 from mccf.insight.findings import Findings
+from mccf.insight.sentences.wording import together
 from mccf.report.answer import Block, Bullets, Chart, Facts, KeyFigure, KeyFigures, Section, Sentence, label_line
 from mccf.report.figures import improvement as figures
+from mccf.report.figures.intervals import MOST_ROWS
 from mccf.report.improve import themes
-from mccf.report.improve.wording import download_labels, target_format
+from mccf.report.improve.wording import by_scale, download_labels, target_format
 
 _OPENING_THEMES = 8
 _EXPLAINED_FORMAT = "z.0%"
 
 
 def opening(findings: Findings) -> Iterator[Block]:
-    """Yield what the answer is about, the advice, its key figures, and a picture of it."""
-    yield Sentence(subject_line(findings), "caption")
-    yield Sentence(findings.advice, "headline", topic="Answer")
+    """Yield the first page: what it is about, at most three findings, the key figures, and a picture."""
+    yield Facts(_about(findings))
+    for doubt in findings.doubts:
+        yield Sentence(doubt, "notice", topic="Check")
+    yield Bullets(findings.key_findings, topic="Finding", are_findings=True)
     yield KeyFigures(key_figures(findings))
-    for sentence in theme_summary(findings):
-        yield Sentence(sentence, topic="Themes")
     if chart := opening_chart(findings):
         yield chart
+
+
+def _about(findings: Findings) -> dict[str, str]:
+    description = findings.description
+    about = {name: description[name] for name in ("Subject", "Peers", "Period")} | {"Scales": _scales(findings)}
+    about |= {name: description[name] for name in ("Filters", "Weights") if description.get(name, "None") != "None"}
+    return {name: text for name, text in about.items() if text}
+
+
+def _scales(findings: Findings) -> str:
+    """Name the scales of the target and the criteria. Of several, the one with most criteria goes unlisted."""
+    groups = by_scale(findings, findings.measures.tracked)
+    if len(groups) < 2:
+        return "".join(map(str, groups))
+    usual = max(reversed(groups), key=lambda scale: len(groups[scale]))
+    parts = [f"{together(map(findings.label, names))}: {scale}" for scale, names in groups.items() if scale != usual]
+    return "; ".join([*parts, f"the rest: {usual}"])
 
 
 def subject_line(findings: Findings) -> str:
@@ -44,15 +63,27 @@ def opening_chart(findings: Findings, with_themes: bool = True) -> Chart | None:
     """Return the picture of the advice: of the criteria, or of the themes where they are the advice."""
     criteria = findings.table
     has_scores = criteria["score"].notna().any()
-    if has_scores and criteria["importance"].count() > 1:
-        return Chart(partial(figures.importance_chart, findings), "importance", _importance_key(findings))
     if has_scores:
-        return Chart(partial(figures.score_chart, findings), "scores", "Lines are 95% intervals.")
+        # Those on the scale of the most urgent one.
+        scored = criteria.dropna(subset="score")
+        names = next(iter(by_scale(findings, scored["criterion"]).values()))
+        weighed = scored[scored["criterion"].isin(names)].dropna(subset="importance")
+        if len(weighed) > 1:
+            names = weighed["criterion"].tolist()[: figures.MOST_LABELS]
+            key = _importance_key(findings) + _not_shown(len(names), len(scored))
+            return Chart(partial(figures.importance_chart, findings, names), "importance", key)
+        names = names[:MOST_ROWS]
+        key = "Lines are 95% intervals." + _not_shown(len(names), len(scored))
+        return Chart(partial(figures.score_chart, findings, names), "scores", key)
     if not (with_themes and findings.needs_text) or findings.said.why_no_themes:
         return None
     if themes.has_effects(findings):
         return themes.effect_chart(findings, _OPENING_THEMES, "worst-themes")
     return themes.share_chart(findings, _OPENING_THEMES, "commonest-themes")
+
+
+def _not_shown(n_shown: int, n_criteria: int) -> str:
+    return f" It shows {n_shown} of the {n_criteria} criteria." if n_shown < n_criteria else ""
 
 
 def _importance_key(findings: Findings) -> str:
@@ -86,7 +117,8 @@ def _trend_figure(findings: Findings) -> KeyFigure | None:
     trend = findings.trend.loc[findings.target]
     number_format = target_format(findings)
     change = f"from {trend['before']:{number_format}} to {trend['after']:{number_format}}"
-    return KeyFigure("Trend", trend["verdict"].capitalize(), change)
+    verdict = "No clear change" if trend["verdict"] == "steady" else trend["verdict"].capitalize()
+    return KeyFigure("Trend", verdict, change)
 
 
 def _rank_figure(findings: Findings) -> KeyFigure | None:
@@ -125,7 +157,7 @@ def _interval(low: float, high: float, number_format: str) -> str:
 def appendix(findings: Findings) -> list[Section]:
     """Return the sections that let a file be read on its own: the notes, the method, and what it is about."""
     return [
-        Section("Notes", lambda: [Bullets(findings.notes, topic="Note")]),
+        Section("Notes", lambda: [Sentence(findings.advice, topic="Answer"), Bullets(findings.notes, topic="Note")]),
         Section("How this was worked out", lambda: [Bullets(list(_method(findings)), topic="Method")]),
         Section("What this is about", lambda: [_facts(findings)]),
     ]
@@ -134,7 +166,8 @@ def appendix(findings: Findings) -> list[Section]:
 def _facts(findings: Findings) -> Facts:
     credits = {"Data credit": findings.ratings.about.credit, "Made with": f"mccf {version('mccf')}"}
     facts = findings.description | download_labels(findings) | credits
-    return Facts({name: text for name, text in facts.items() if text})
+    on_first_page = _about(findings)
+    return Facts({name: text for name, text in facts.items() if text and text != on_first_page.get(name)})
 
 
 def _method(findings: Findings) -> Iterator[str]:
@@ -165,8 +198,8 @@ def _method(findings: Findings) -> Iterator[str]:
         yield "Groups are said to differ only after allowing for the number of comparisons."
     if len(findings.trend):
         yield (
-            "A trend compares earlier reviews with later ones. When ratings have changed and no start date is given, "
-            "the other figures are about the time since."
+            "A trend compares earlier reviews with later ones, like for like. With no start date given, the other "
+            "figures are about the time since a change, if that is 90 days or more and holds a fifth of the reviews."
         )
     if len(findings.league):
         yield "The league draws each mean toward the average, the more so the fewer its reviews."

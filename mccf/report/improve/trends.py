@@ -7,11 +7,12 @@ import pandas as pd
 
 from mccf.data.columns import disambiguate_names
 from mccf.insight.findings import Findings
-from mccf.report.answer import Block, Chart, Heading, Sentence, Slot, Table
+from mccf.report.answer import Block, Chart, Heading, Sentence, SheetChart, Slot, Table
 from mccf.report.columns import Column, Count, Interval, Number, Words, signed
 from mccf.report.figures import improvement as figures
 from mccf.report.improve.question import Medium, Question
 from mccf.report.improve.wording import (
+    charts_by_scale,
     download_labels,
     score_format,
     score_formats,
@@ -33,15 +34,18 @@ def trend_summary(findings: Findings) -> Iterator[Block]:
     if len(findings.history) or len(findings.trend):
         yield Sentence(findings.trend_summary, topic="Over time")
     if len(findings.history):
-        yield Slot(HISTORY_SLOT, lambda: [history_chart(findings)])
+        yield Slot(HISTORY_SLOT, partial(history_charts, findings))
 
 
-def history_chart(findings: Findings, measures: Sequence[str] | None = None) -> Chart:
-    """Return the chart of these measures' scores by period, by default of the few that matter most."""
+def history_charts(findings: Findings, measures: Sequence[str] | None = None) -> list[Chart]:
+    """Return the charts of these measures' scores by period, by default of the few that matter most."""
     caption = "Bands are 95% intervals."
     if findings.now is not None:
         caption += " The advice is about the reviews from the dotted line on."
-    return Chart(partial(figures.history_chart, findings, measures), "history", caption)
+    if findings.trend["mix"].notna().any():
+        caption += " These are plain means, which also move with the mix of the reviews."
+    measures = measures or figures.default_measures(findings)
+    return charts_by_scale(findings, measures, figures.history_chart, "history", caption)
 
 
 def _why_no_history(findings: Findings) -> str:
@@ -69,11 +73,14 @@ def trend_table(findings: Findings, medium: Medium) -> Table:
         Interval("low", "high", signed(formats)),
         Words("verdict", "Verdict"),
         Number("contribution", "Accounts for", target_change_format(findings)),
+        Number("mix", "Only the mix", signed(formats)),
     ]
     caption = ["Steady means that the change may be chance, allowing for the number of comparisons."]
     if frame["contribution"].notna().any():
         target = target_phrase(findings)
         caption.append(f"Each criterion accounts for part of the change in {target}, whose own row has the rest.")
+    if frame["mix"].notna().any():
+        caption.append("Before and after compare like with like. The plain means also changed by the mix.")
     return Table(frame, columns, caption)
 
 
@@ -106,7 +113,13 @@ def history_table(findings: Findings, medium: Medium) -> Table:
     shown = frame
     if medium == "paper" and frame["measure"].nunique() > _MOST_PRINTED_MEASURES:
         shown = frame[frame["measure"].isin(figures.default_measures(findings))]
-    return Table(frame, columns, caption, layout=_by_period(findings, shown))
+    chart = None
+    if len(frame):
+        measure = frame["measure"].iloc[0]
+        chart = SheetChart(
+            "line", findings.label(measure), "period", ["score"], frame.index[frame["measure"] == measure]
+        )
+    return Table(frame, columns, caption, layout=_by_period(findings, shown), chart=chart)
 
 
 def _by_period(findings: Findings, history: pd.DataFrame) -> Table:

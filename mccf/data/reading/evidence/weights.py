@@ -67,5 +67,5 @@ def _cells_allow(role: str, column: ColumnProfile) -> bool:
         is_an_id = column.named_only(role, "id")
         return is_an_id or not (has_fractions or column.worded or column.is_yes_or_no or column.holds_dates)
     if role in ("text", "ticks"):
-        return not column.is_numeric
+        return not (column.is_numeric or column.holds_clock_times)
     return True

@@ -1,0 +1,1 @@
+"""An `Analysis` in sentences: the advice, the trend, the groups' differences, and the notes."""
