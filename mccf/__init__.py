@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mccf.api.improvement import improve as improve
+    from mccf.api.improvement import mentions as mentions
     from mccf.api.improvement import themes as themes
     from mccf.api.replays import predict_groups as predict_groups
     from mccf.api.replays import replay as replay
@@ -52,6 +53,7 @@ _HOMES = {
     "load_model": "models.loading",
     "load_run": "evaluation.run",
     "make_model": "models.registry",
+    "mentions": "api.improvement",
     "predict_groups": "api.replays",
     "read_ratings": "data.datasets.catalogue",
     "replay": "api.replays",

@@ -1,5 +1,6 @@
-"""`mccf.improve` and `mccf.themes`, which say what to fix first and what the reviews are about."""
+"""`mccf.improve`, `mccf.themes` and `mccf.mentions`, which say what to fix first and what the reviews are about."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,22 +8,26 @@ from typing import Any
 
 import pandas as pd
 
-from mccf.api.corpora import corpus_for
+from mccf.api.corpora import corpus_for, usable_encoder
 from mccf.api.views import as_view, view_name, with_view
 from mccf.data.attributes import Where
 from mccf.data.datasets.catalogue import read_ratings
 from mccf.data.datasets.saved_work import SavedWork, change_saved_work, saved_work
 from mccf.data.reading.options import ReadOptions
+from mccf.data.spec import IN_MEMORY
 from mccf.errors import MccfError
 from mccf.insight.findings import Findings
 from mccf.insight.gate import MIN_PEOPLE
 from mccf.insight.measures import find_measures
 from mccf.insight.subject import find_subject
 from mccf.insight.text.corpus import Corpus
-from mccf.insight.text.lexicon import Words, check_words
+from mccf.insight.text.encoder import encoder_name
+from mccf.insight.text.lexicon import ThemeChoices, Words, check_names, check_words
+from mccf.insight.text.themes import ThemeAnalysis
 from mccf.storage.files import PathLike
 
 _SUBJECT_KEYWORDS = ("item", "where", "peers", "rivals", "since", "until", "min_people")
+_log = logging.getLogger("mccf")
 
 
 class Improvement(Findings):
@@ -31,7 +36,7 @@ class Improvement(Findings):
     question: dict[str, Any]  # the keywords that it was asked with
 
     def save(self, view: str | None = None) -> None:
-        """Keep the given themes and labels with the data set, and with `view`, the question under that name.
+        """Keep the given themes, names and labels with the data set, and with `view`, the question under that name.
 
         Raises
         ------
@@ -40,18 +45,28 @@ class Improvement(Findings):
         """
         question = dict(self.question)
         words = check_words(question.pop("words", None))
+        question.pop("names", None)
+        names = self.theme_choices.names
         recipe = self.ratings.recipe
         labels = dict(self.ratings.spec.options.get("labels") or {})
         labels |= {recipe.label_of(name): label for name, label in (question.pop("labels", None) or {}).items()}
         views = {} if view is None else {view_name(view): as_view(question)}
 
         def add(work: SavedWork) -> SavedWork:
-            return replace(work, themes=work.themes | words, labels=work.labels | labels, views=work.views | views)
+            work = replace(work, themes=work.themes | words, theme_names=work.theme_names | names)
+            return replace(work, labels=work.labels | labels, views=work.views | views)
 
         change_saved_work(self.ratings, add)
 
     def _corpus(self) -> Corpus:
-        return corpus_for(self.ratings)
+        """Read the text. Once a newly chosen encoder has worked, the data set remembers it."""
+        chosen = self.theme_choices.encoder
+        is_new = chosen is not None and chosen != saved_work(self.ratings).encoder
+        encoder = usable_encoder(self.ratings, chosen, is_remembered=not is_new)
+        corpus = corpus_for(self.ratings, encoder)
+        if is_new and encoder and self.ratings.spec.source != IN_MEMORY:
+            change_saved_work(self.ratings, lambda work: replace(work, encoder=encoder))
+        return corpus
 
     def report(self, path: PathLike) -> Path:
         """Write one HTML file, which opens with no network and prints well. In a folder, it is named `file_stem`.
@@ -95,6 +110,8 @@ def improve(
     title: str | None = None,
     labels: Mapping[str, str] | None = None,
     view: str | None = None,
+    names: Mapping[str, str] | None = None,
+    encoder: str | PathLike | bool | None = None,
 ) -> Improvement:
     """Find what to fix first, what that would gain, for whom, whether it is getting better, and against whom.
 
@@ -125,8 +142,8 @@ def improve(
         An outcome to explain in place of the overall rating.
     without
         Criteria to leave out.
-    words
-        Themes of your own, as for `themes`.
+    words, names, encoder
+        As for `themes`.
     min_people
         The fewest distinct people whose scores or words are shown: as the subject, the peers, a rival, a period,
         a segment or a row of the league. `is_hidden` says whether the subject has fewer. 1 shows everything.
@@ -158,10 +175,12 @@ def improve(
     """
     question = {"item": item, "where": where, "peers": peers, "rivals": rivals, "since": since, "until": until}
     question |= {"by": by, "target": target, "without": without, "words": words, "min_people": min_people}
-    return answer(ratings, view, pools_dates=False, **question, title=title, labels=labels)
+    return answer(ratings, view, False, encoder, **question, title=title, labels=labels, names=names)
 
 
-def answer(ratings: Any, view: str | None = None, pools_dates: bool = True, **given: Any) -> Improvement:
+def answer(
+    ratings: Any, view: str | None = None, pools_dates: bool = True, encoder: Any = None, **given: Any
+) -> Improvement:
     """Answer a question in the keywords of `improve`, laid over any view and the data set's saved work.
 
     With `pools_dates`, all the reviews that pass the filters count, even if the ratings have changed.
@@ -173,8 +192,16 @@ def answer(ratings: Any, view: str | None = None, pools_dates: bool = True, **gi
     subject = find_subject(ratings, **{name: question[name] for name in _SUBJECT_KEYWORDS if name in question})
     labels = work.labels | dict(question.get("labels", {}))
     measures = find_measures(ratings, subject.gate, question.get("target"), question.get("without"), labels)
-    words = work.themes | check_words(question.get("words"))
-    findings = Improvement(subject, measures, question.get("by"), words, pools_dates, question.get("title"))
+    words = check_words(question.get("words"))
+    first_names = {name: first for first, name in work.theme_names.items()}
+    names = {first_names.get(old, old): new for old, new in check_names(question.get("names")).items()}
+    choices = ThemeChoices(
+        words=work.themes | words,
+        names=work.theme_names | names,
+        saved=frozenset({*work.themes, *work.theme_names} - {*words, *names}),
+        encoder=work.encoder if encoder is None else encoder_name(encoder),
+    )
+    findings = Improvement(subject, measures, question.get("by"), choices, pools_dates, question.get("title"))
     findings.question = question
     return findings
 
@@ -191,8 +218,10 @@ def themes(
     target: str | None = None,
     words: Words | None = None,
     min_people: int = MIN_PEOPLE,
+    names: Mapping[str, str] | None = None,
+    encoder: str | PathLike | bool | None = None,
 ) -> pd.DataFrame:
-    """Find the themes in the reviews' text, with how often each is raised and how it is rated.
+    """Find what the reviews complain of and praise, and what each complaint costs. Each criterion is a theme too.
 
     Large data is read once, as a cached job. `improve(...).said` also has the shares over time, and whole reviews.
 
@@ -203,12 +232,18 @@ def themes(
     words
         Themes of your own, such as {"waiting": ["queue", "wait"]}. A word also finds its usual endings, and "wait*"
         any ending. A found theme's name corrects that theme, or with no words removes it.
+    names
+        New names for some themes, by their present names.
+    encoder
+        A sentence encoder that reads tone better, widens the themes, and joins languages: a model's name on Hugging
+        Face, which is downloaded, or a folder, or True for the default. The data set remembers it. None uses the
+        data set's choice, and False none.
 
     Returns
     -------
     DataFrame
-        A row a theme, the most harmful first: `theme`, `words`, `reviews`, `share`, the `peers`' share, the `effect`
-        on the rating with `low` and `high`, whether it is `flagged` as clearly harmful, and `quotes`.
+        A row a theme, the costliest first: `theme`, `words`, the shares of the reviews with `complaints` and `praise`,
+        the `cost` in rating, whether it is `flagged` as clearly costly, and `quotes`. docs/improve.md has the rest.
 
     Raises
     ------
@@ -233,7 +268,55 @@ def themes(
         target=target,
         words=words,
         min_people=min_people,
+        names=names,
+        encoder=encoder,
     )
     if findings.said.why_no_themes:
         raise MccfError(findings.said.why_no_themes)
-    return findings.said.table
+    return _said(findings).table
+
+
+def mentions(
+    ratings: Any,
+    item: Any = None,
+    where: Where | None = None,
+    *,
+    since: Any = None,
+    until: Any = None,
+    words: Words | None = None,
+    min_people: int = MIN_PEOPLE,
+    names: Mapping[str, str] | None = None,
+    encoder: str | PathLike | bool | None = None,
+) -> pd.DataFrame:
+    """List the clauses of the reviews, with their themes and tones. The arguments are those of `themes`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each clause and theme: `row` (its position in `ratings.texts`), `column`, `theme`, `text`, `tone`
+        from -1 to 1, and `stance`: "complaint", "praise" or "neutral". A clause with no theme has one row, whose
+        theme is None.
+
+    Raises
+    ------
+    MccfError
+        If there is no text, or it is from too few people, or for the reasons that `improve` has.
+
+    Examples
+    --------
+    >>> reviews = pd.DataFrame({"overall": [2, 5], "comment": ["Fine view, but a dirty bath.", "Lovely soup."]})
+    >>> mentions(reviews, words={"bath": ["bath"]}, min_people=1)[["theme", "text", "stance"]]
+      theme               text     stance
+    0  None         Fine view,     praise
+    1  bath  but a dirty bath.  complaint
+    2  None       Lovely soup.     praise
+    """
+    question = {"item": item, "where": where, "since": since, "until": until, "min_people": min_people}
+    return _said(answer(ratings, encoder=encoder, **question, words=words, names=names)).mentions()
+
+
+def _said(findings: Improvement) -> ThemeAnalysis:
+    """Return the themes for a caller who gets only a table, and so must be told of any reviews that are left out."""
+    if findings.said.left_out:
+        _log.warning(findings.said.notes[-1])
+    return findings.said

@@ -37,6 +37,15 @@ subject_options = options.together(
         multiple=True,
         help="Define a theme by its words, or correct a found one. NAME= removes it. wait* takes any ending.",
     ),
+    click.option("--names", metavar="OLD=NEW", multiple=True, help="Give a theme another name."),
+    click.option(
+        "--encoder",
+        metavar="[MODEL]",
+        is_flag=False,
+        flag_value="default",
+        help="Read the text with a sentence encoder: the default, a model on Hugging Face, or a folder. It is "
+        "downloaded, and remembered with the data set. `none` uses none this time.",
+    ),
     click.option(
         "--min-people",
         type=click.IntRange(1),
@@ -44,9 +53,11 @@ subject_options = options.together(
         help="Show no scores or words of a group with fewer people than this. The default is 5.",
     ),
     click.option("--view", metavar="NAME", help="Ask a question that was saved. Other options overrule its parts."),
-    click.option("--save", is_flag=True, help="Keep --words and --label with the data set, for every later question."),
+    click.option(
+        "--save", is_flag=True, help="Keep --words, --names and --label with the data set, for every later question."
+    ),
     click.option("--save-view", metavar="NAME", help="As --save, and keep this question under a name."),
-    click.option("--forget", metavar="NAME", multiple=True, help="Drop a saved theme, label or view."),
+    click.option("--forget", metavar="NAME", multiple=True, help="Drop a saved theme, label or view, or `encoder`."),
 )
 
 
@@ -84,6 +95,8 @@ def _arguments(data: str, given: dict[str, Any]) -> dict[str, Any]:
     chosen["where"] = parse_filters(given["where"])
     chosen["rivals"] = options.comma_lists(given["rivals"])
     chosen["words"] = parse_words(given["words"])
+    chosen["names"] = {old: new for old, _, new in (text.partition("=") for text in given["names"])}
+    chosen["encoder"] = {"default": True, "none": False}.get(given["encoder"], given["encoder"])
     chosen["min_people"] = given["min_people"] or MIN_PEOPLE
     reading = {name: value for name, value in given.items() if name not in chosen}
     return {"ratings": options.load(data, reading), **chosen}

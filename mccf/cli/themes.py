@@ -23,27 +23,30 @@ _QUOTED_THEMES = 5  # besides those that the user defined
 @click.argument("data")
 @subject.subject_options
 @click.option("--read", metavar="THEME", help="Print the reviews that raise this theme, the lowest rated first.")
-@click.option("--over-time", is_flag=True, help="Print each theme's share by period.")
+@click.option("--mentions", is_flag=True, help="Print every clause, with its themes and its tone.")
+@click.option("--over-time", is_flag=True, help="Print the share that complains of each theme, by period.")
 @options.formats("markdown", "latex")
 @options.reading("item")
-def themes(data: str, read: str | None, over_time: bool, output_format: str, **given: Any) -> None:
-    """What the reviews say: their themes, how each goes with the rating, and quotes."""
+def themes(data: str, read: str | None, mentions: bool, over_time: bool, output_format: str, **given: Any) -> None:
+    """What the reviews complain of and praise, what each complaint costs, and quotes."""
     from mccf.insight.sentences.notes import unrecorded_notes
 
-    if read is not None and over_time:
-        raise MccfError("Choose one of --read and --over-time.")
+    if (read is not None) + mentions + over_time > 1:
+        raise MccfError("Choose one of --read, --mentions and --over-time.")
     findings = subject.analyse(data, given)
-    if findings.said.why_no_themes:
+    if findings.said.why_no_themes and not mentions:
         raise MccfError(findings.said.why_no_themes)
     if read is not None:
         _print_reviews(findings, read, output_format)
+    elif mentions:
+        _print_mentions(findings, output_format)
     elif over_time:
         _print_history(findings, output_format)
     elif output_format == "table":
         _print_themes(findings)
     else:
         _emit_themes(findings, output_format)
-    tell(unrecorded_notes(findings, [findings.target]), err=True)
+    tell([*findings.said.notes, *unrecorded_notes(findings, [findings.target])], err=True)
 
 
 def _print_themes(findings: "Findings") -> None:
@@ -55,7 +58,8 @@ def _print_themes(findings: "Findings") -> None:
     print_table(themes_table.table(findings, "terminal"))
     all_themes = findings.said.table
     quoted = all_themes[all_themes["is_own"] | (all_themes.index < _QUOTED_THEMES)]
-    print_blocks(map(theme_quotes, quoted.itertuples()))
+    for theme in quoted.itertuples():
+        print_blocks(theme_quotes(findings, theme)[:1])
     tell(["", "--read THEME prints a theme's reviews, and --format markdown every theme's quotes."])
 
 
@@ -72,6 +76,13 @@ def _emit_themes(findings: "Findings", output_format: str) -> None:
         frame = table.frame.assign(quotes=findings.said.table["quotes"].map("\n".join))
         emit_table(replace(table, frame=frame), output_format, as_json=findings.said.table)
     tell(findings.said.summary, err=True)
+
+
+def _print_mentions(findings: "Findings", output_format: str) -> None:
+    from mccf.cli.answer import emit_table
+    from mccf.report.improve.themes import clauses_table
+
+    emit_table(clauses_table(findings, findings.said.mentions()), output_format)
 
 
 def _print_history(findings: "Findings", output_format: str) -> None:

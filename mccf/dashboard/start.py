@@ -119,7 +119,7 @@ def _weak_spots_chart(findings: Findings) -> go.Figure | None:
         for criteria in by_scale(findings, known).values():
             return draw(findings, criteria[:_ROWS])
     if findings.needs_text and not findings.said.why_no_themes:
-        return themes.share_chart(findings, _ROWS)
+        return themes.complaints_chart(findings, _ROWS)
     return None
 
 

@@ -49,7 +49,7 @@ def criterion_label(criterion: str) -> str:
     >>> criterion_label("business_service"), criterion_label("WiFi"), criterion_label("_x_")
     ('Business service', 'WiFi', '_x_')
     """
-    words = [word.upper() if word in ("usd", "eur", "gbp") else word for word in criterion.split("_")]
+    words = [word.upper() if word in ("usd", "eur", "gbp", "nps") else word for word in criterion.split("_")]
     plain = criterion.islower() and all(word.replace(" ", "").isalnum() for word in words)
     text = " ".join(words)
     return text[0].upper() + text[1:] if plain else criterion

@@ -22,7 +22,7 @@ from mccf.insight.segments import Segmentation, compare_segments
 from mccf.insight.shares import answer_shares, net_promoter_score, top_two_share
 from mccf.insight.subject import Subject, split_choices
 from mccf.insight.text.corpus import Corpus, corpus_of
-from mccf.insight.text.lexicon import Words, check_words
+from mccf.insight.text.lexicon import ThemeChoices
 from mccf.insight.text.texts import has_text
 from mccf.insight.text.themes import ThemeAnalysis
 from mccf.insight.trends import Trend, find_trend
@@ -44,8 +44,8 @@ class Analysis:
         The target and the criteria.
     by
         A segment or item attribute to split by.
-    words
-        The user's own themes.
+    theme_choices
+        The user's own themes, names and encoder.
     pools_dates
         Whether to use the reviews of all dates, even if the ratings have changed.
     title
@@ -57,7 +57,7 @@ class Analysis:
         scope: Subject,
         measures: Measures,
         by: str | None = None,
-        words: Words | None = None,
+        theme_choices: ThemeChoices | None = None,
         pools_dates: bool = False,
         title: str | None = None,
     ) -> None:
@@ -68,7 +68,8 @@ class Analysis:
                 "segment or item attribute", by, split_choices(scope.ratings), scope.ratings, measures.labels
             )
         self.by = by
-        self.words = check_words(words)
+        self.theme_choices = theme_choices or ThemeChoices()
+        self.words = self.theme_choices.words
         self.pools_dates = pools_dates or scope.since is not None
         self.title = " ".join(str(title or "").split()) or f"What to improve: {scope.name}"
 
@@ -136,9 +137,9 @@ class Analysis:
             "without": " ".join(self.measures.left_out),
         }
         variant = " ".join(f"{word} {choice}" for word, choice in choices.items() if choice)
-        return self.scope.file_stem(
-            "improve", self.now, variant, (title or self.title, self.words, self.measures.labels)
-        )
+        themes = self.theme_choices
+        unspoken = (title or self.title, themes.words, themes.names, themes.encoder, self.measures.labels)
+        return self.scope.file_stem("improve", self.now, variant, unspoken)
 
     # The reviews
 
@@ -449,14 +450,14 @@ class Analysis:
     @cached_property
     def said(self) -> ThemeAnalysis:
         """The themes of the subject's reviews."""
-        return ThemeAnalysis(self.scope, self.measures, self._corpus(), self.words, self.now)
+        return ThemeAnalysis(self.scope, self.measures, self._corpus(), self.theme_choices, self.now)
 
     @cached_property
     def complaints(self) -> dict[str, list[str]]:
         """Quotes from those who score it low, for each criterion that comes first and has any."""
         if not self.has_text:
             return {}
-        quotes_by_criterion = {criterion: self.said.complaints(criterion) for criterion in self.first}
+        quotes_by_criterion = {name: self.said.complaints(name, name in self.inverse_criteria) for name in self.first}
         return {criterion: quotes for criterion, quotes in quotes_by_criterion.items() if quotes}
 
     def _corpus(self) -> Corpus:

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 
 from mccf.data.about import criterion_label
 
+MAX_NAMED = 5
 _CODE = re.compile(r"[A-Za-z][A-Za-z0-9]*([_. ][A-Za-z0-9]+)*")
 _QUESTION_NUMBER = re.compile(r"^[QqXxVv]\d+[A-Za-z]?(_\d+)*[_.](?=[A-Za-z]{3})|^Q\d+(?=[A-Za-z]{3})")
-_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[A-Z][a-z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _RATING_WORD = re.compile(
-    r"^(review )?(ratings?|scores?) (?=.*[a-z]{3})|(?<=[a-z]{3}) (ratings?|scores?)$", re.IGNORECASE
+    r"^(review |(ratings?|scores?) )+(?=.*[a-z]{3})|(?<=[a-z]{3}) (ratings?|scores?)$", re.IGNORECASE
 )
 _SLUG = re.compile(r"[a-z]{2,}(-[a-z0-9]+)+")
 _FILE_ENDINGS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{1,6})+$")
@@ -59,3 +60,16 @@ def data_label(name: str) -> str:
         return name
     text = re.sub(r"[_-]+", " ", stem).strip() or stem
     return text[0].upper() + text[1:]
+
+
+def together(names: Iterable[str]) -> str:
+    """Join names with commas and "and". A long list ends with how many more there are.
+
+    >>> together(["Food"]), together(["Food", "Decor", "Staff"])
+    ('Food', 'Food, Decor and Staff')
+    """
+    texts = list(names)
+    if len(texts) > MAX_NAMED + 1:
+        texts[MAX_NAMED:] = [f"{len(texts) - MAX_NAMED:,} more"]
+    all_but_last = ", ".join(texts[:-1])
+    return " and ".join(filter(None, [all_but_last, *texts[-1:]]))

@@ -69,7 +69,10 @@ class Measures:
 
     def in_a_sentence(self, name: str) -> str:
         """Return a measure's name as it stands inside a sentence."""
-        return "the overall rating" if name == OVERALL else self.label(name)
+        if name == OVERALL:
+            return "the overall rating"
+        label = self.label(name)
+        return f"“{label}”" if len(label.split()) > 4 else label
 
     @property
     def midpoints(self) -> np.ndarray:

@@ -3,18 +3,21 @@
 A difference of means splits into a part within the strata and a part that is only their mix (Kitagawa, JASA 50, 1955).
 """
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from mccf.data.ratings import Ratings
+from mccf.data.reading.headings import names_an_outcome
 from mccf.insight.means import MIN_SAMPLE_SIZE, Means, Reviews, safe_divide
 
 _MIX_LEVEL = 0.01
 _MIN_REPEAT_SHARE = 0.5  # of the reviews, which must follow another of their stratum
 _MIN_OVERLAP = 0.2  # of what the plain comparison knows, which the one within strata must keep
 _MAX_SEGMENT_VALUES = 12
+_OPINION = re.compile("approv|outlook|opinion|sentiment|satisf", re.IGNORECASE)
 _MAX_SEGMENTS = 30
 
 
@@ -98,7 +101,11 @@ def _widened(means: Means, factor: float) -> Means:
 
 
 def small_segments(ratings: Ratings) -> dict[str, pd.Categorical]:
-    """Return the segments that have few enough values to compare within."""
-    segments = {str(name): pd.Categorical(values) for name, values in ratings.segments.items()}
+    """Return the segments that have few enough values to compare within.
+
+    An opinion, such as "would recommend", moves with the rating, so a change in its mix explains nothing.
+    """
+    facts = [str(name) for name in ratings.segments if not (names_an_outcome(name) or _OPINION.search(name))]
+    segments = {name: pd.Categorical(ratings.segments[name]) for name in facts}
     small = [(name, values) for name, values in segments.items() if 1 < len(values.categories) <= _MAX_SEGMENT_VALUES]
     return dict(small[:_MAX_SEGMENTS])

@@ -99,7 +99,11 @@ def _corpus(job: Job, ratings: Ratings, context: Context) -> Artifact:
     # The stored copy of the data serves every data set with these ratings, whatever each calls its items.
     about = replace(ratings.about, item_noun=job.settings["item_noun"])
     ratings = replace(ratings, about=about)
-    corpus = read_corpus(ratings, lambda fraction: context.report(Progress(fraction, "reading the reviews")))
+
+    def report(fraction: float) -> None:
+        context.report(Progress(fraction, "reading the reviews"))
+
+    corpus = read_corpus(ratings, report, job.settings.get("encoder"))
     header, arrays = corpus.stored()
     return header | {"fit_seconds": time.perf_counter() - started, "diagnostics": {}}, arrays
 

@@ -241,6 +241,7 @@ class Quotes:
     quotes: Sequence[str]
     detail: str = ""
     are_whole: bool = False  # whole texts keep their lines on a terminal, and get no quotation marks
+    marks: Sequence[str] = ()  # parts of the quotes to stress
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """An answer as one self-contained HTML file, which opens with no network."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
 from pathlib import Path
@@ -102,8 +103,15 @@ def _tiles_html(block: KeyFigures) -> str:
 def quotes_html(block: Quotes) -> str:
     """Return people's own words as HTML, for a page or a report."""
     heading = f"<p><b>{escape(block.heading)}</b></p><small>{escape(block.detail)}</small>"
-    quotes = "".join(f"<blockquote>{escape(printable(quote))}</blockquote>" for quote in block.quotes)
+    quotes = "".join(f"<blockquote>{_marked(quote, block.marks)}</blockquote>" for quote in block.quotes)
     return f'<div class="mccf-quotes">{heading}{quotes}</div>'
+
+
+def _marked(text: str, marks: Sequence[str]) -> str:
+    """Return the text as HTML, with these parts of it marked."""
+    pattern = "|".join(re.escape(mark) for mark in marks if mark) or "(?!)"
+    parts = [escape(printable(part)) for part in re.split(f"({pattern})", text)]
+    return "".join(f"<mark>{part}</mark>" if position % 2 else part for position, part in enumerate(parts))
 
 
 def _plot_html(figure: go.Figure) -> str:

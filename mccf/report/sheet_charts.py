@@ -6,7 +6,7 @@ import pandas as pd
 from xlsxwriter.utility import quote_sheetname, xl_rowcol_to_cell
 
 from mccf.report.answer import SheetChart
-from mccf.report.figures.style import BLUE, level_colours
+from mccf.report.figures.style import PALETTE, level_colours
 from mccf.report.terminal import printable
 
 _TYPES = {"bar": {"type": "bar"}, "stacked": {"type": "bar", "subtype": "percent_stacked"}, "line": {"type": "line"}}
@@ -30,7 +30,7 @@ def add_chart(book: Any, worksheet: Any, spec: SheetChart, frame: pd.DataFrame, 
         return f"=({','.join(addresses)})"
 
     chart = book.add_chart(_TYPES[spec.kind])
-    colours = level_colours(len(spec.values)) if spec.kind == "stacked" else [BLUE] * len(spec.values)
+    colours = level_colours(len(spec.values)) if spec.kind == "stacked" else PALETTE[: len(spec.values)][::-1]
     for key, colour in zip(spec.values, colours, strict=True):
         look = {"line": {"color": colour}} if spec.kind == "line" else {"fill": {"color": colour}, "gap": 50}
         name = [worksheet.name, header_row, columns.index(key)]

@@ -56,6 +56,7 @@ def answer_workbook(answer: Answer) -> bytes:
         summary += _summary_lines(block)
         if isinstance(block, Table) and block.title and len(block.frame):
             sheets.append(_sheet(block))
+    summary.sort(key=lambda line: line[0] != "Answer")  # which comes first
     return workbook(answer.title, summary, answer.labels, sheets)
 
 

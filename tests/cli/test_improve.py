@@ -15,7 +15,7 @@ SURVEY = commented(survey())
 EVERYTHING = "--item Ox --rivals Elk,Yak --by cabin --since 2022"
 TABLE_NAMES = [
     *("criteria", "gains", "outcomes", "segments", "segment-criteria", "trend", "history", "rivals", "league"),
-    *("themes", "quotes", "complaints", "theme-history"),
+    *("answers", "themes", "quotes", "complaints", "theme-history", "mentions"),
 ]
 
 
@@ -39,7 +39,7 @@ def test_the_answer_leads_and_the_tables_asked_about_follow():
 
 def test_nothing_is_said_twice_or_about_no_reviews():
     printed = invoke("--item Ox").stdout
-    assert printed.count("The overall rating fell") == 1 and "of that change" in printed.splitlines()[1]
+    assert printed.count("The overall rating fell") == 1 and printed.count("of that change") == 1
     assert "too " not in invoke("--text comment --since 2030").stdout
 
 

@@ -11,9 +11,10 @@ import streamlit as st
 import mccf
 from mccf.data.datasets import catalogue
 from mccf.insight.example import example_item
-from mccf.report.figures.improvement import MOST_LABELS, importance_chart
+from mccf.report.figures.improvement import MOST_LABELS
 from mccf.report.figures.labels import place_labels
 from mccf.report.improve.outline import QUESTIONS
+from mccf.report.improve.summary import opening_chart
 from tests.dashboard.test_pages import RATINGS, labelled, opened, ran, text_of
 from tests.helpers import ratings_frame
 
@@ -135,7 +136,7 @@ def test_the_importance_chart_labels_its_points_and_has_no_legend(count):
     random = np.random.default_rng(0)
     survey = pd.DataFrame(random.integers(1, 6, (600, count))).add_prefix("q")
     survey["overall"] = (survey["q1"] + random.integers(-1, 2, 600)).clip(1, 5)
-    layout = importance_chart(mccf.improve(mccf.read_ratings(survey, item="none"))).to_dict()["layout"]
+    layout = opening_chart(mccf.improve(mccf.read_ratings(survey, item="none"))).draw().to_dict()["layout"]
     assert not layout["showlegend"] and len(layout["annotations"]) == min(count, MOST_LABELS)
     assert layout["annotations"][0]["text"] == "<b>Q1</b>"
 

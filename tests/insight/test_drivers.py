@@ -93,7 +93,6 @@ def test_large_data_gets_the_textbooks_interval():
 @pytest.mark.parametrize(
     ("name", "values", "reason"),
     [
-        ("queue", lambda frame: stars(3.5 - frame["overall"] + np.random.default_rng(0).normal(size=400)), "Inverse"),
         ("power", lambda frame: frame["overall"].where(frame.index < 8), "Too few answers"),
         ("would_recommend", lambda frame: frame["overall"], "An outcome"),
     ],
@@ -107,13 +106,13 @@ def test_a_column_that_would_mislead_is_set_apart_and_disturbs_no_other(name, va
     pd.testing.assert_frame_equal(table.drop(name), table_of(FRAME))
 
 
-def test_a_criterion_that_goes_against_the_rating_only_beside_the_others_is_inverse():
+def test_a_criterion_that_goes_against_the_rating_only_beside_the_others_is_never_first():
     random = np.random.default_rng(0)
     food, other, noise = random.normal(size=(3, 500))
     queue = 0.7 * food + 0.7 * other
     frame = pd.DataFrame({"overall": food - 0.5 * queue + 0.4 * noise, "food": food, "queue": queue}).apply(stars)
     assert frame.corr().loc["overall", "queue"] > 0
-    assert table_of(frame).loc["queue", "note"].startswith("Inverse") and advise(frame).first == ["food"]
+    assert table_of(frame).loc["queue", "gain"] < 0 and advise(frame).first == ["food"]
 
 
 def test_equal_drivers_are_named_together_and_twins_share_their_credit():

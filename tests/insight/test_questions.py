@@ -101,7 +101,8 @@ def test_segments_differ_in_scores_and_drivers_and_small_ones_are_hidden():
     assert findings.segments.loc["Economy", "overall"] == pytest.approx(economy["overall"].mean())
     cells = findings.segment_criteria.set_index(["segment", "criterion"])
     assert cells.loc[("Economy", "wifi"), "standing"] == cells.loc[("Economy", "food"), "gain_standing"] == "lower"
-    assert (cells.xs("decor", level=1)[["standing", "gain_standing"]] == "level").all(axis=None)
+    decor = cells.xs("decor", level=1)
+    assert set(decor["standing"]) == {"level"} and set(decor["gain_standing"]) == {"too few to tell"}
     assert "First" not in " ".join(findings.differences) and "1 group: under 5, not shown" in findings.differences[-1]
 
     alone = advise(frame, where={"cabin": "First"})
@@ -177,7 +178,10 @@ def test_named_rivals_are_the_peers_and_meet_it_one_by_one():
     frame = lowered(FRAME, FRAME["item"] == "Elk", "food")
     assert advise(frame, item="Ox", rivals="elk").league["item"].tolist() == ["Ox", "Elk"]
     standings = advise(frame, item="Ox", rivals=["Elk", "Yak"]).rivals.set_index(["item", "measure"])["standing"]
-    assert standings[standings != "level"].to_dict() == {("Elk", "overall"): "ahead", ("Elk", "food"): "ahead"}
+    assert standings[standings.isin(["ahead", "behind"])].to_dict() == {
+        ("Elk", "overall"): "ahead",
+        ("Elk", "food"): "ahead",
+    }
 
 
 def test_with_no_criteria_there_is_still_a_rating_a_trend_and_a_rank():

@@ -1,6 +1,6 @@
 """The forms that define, correct or remove a theme. The changes are kept with the data set."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -42,30 +42,44 @@ def new_theme_form(ratings: Ratings, words: ThemeWords, taken: Collection[str] =
         if st.form_submit_button("Add", type="primary"):
             first_word = typed.partition(",")[0].strip()
             name = name.strip() or first_word
-            if name.casefold() in {other.casefold() for other in [*taken, *words]}:
-                problem(
-                    MccfError(f"There is already a theme called {name!r}. Correct that one, or choose another name.")
-                )
-            else:
-                _save_theme(ratings, words, name, typed)
+            if not _is_refused(name, [*taken, *words]) and _save_theme(ratings, words, name, typed):
+                st.rerun()
 
 
-def correction_form(ratings: Ratings, words: ThemeWords, theme: Any) -> None:
-    """Draw the form that changes the words of a row of the themes' table, or removes it."""
-    key = f"{theme.name} in {words}"
+def correction_form(ratings: Ratings, words: ThemeWords, theme: Any, labels: Mapping[str, str]) -> None:
+    """Draw the form that renames a row of the themes' table, changes its words, or removes it."""
+    key = f"{theme.theme} in {words}"
+    label = labels[theme.theme]
     with (
         st.popover("Correct it", icon=":material/edit:", key=f"correct {key}"),
         st.form(f"words of {key}", border=False),
     ):
-        typed = st.text_area("Its words", ", ".join(theme.words), help=_WORDS_HELP, width=360)
+        name = " ".join(st.text_input("Its name", label, width=360).split()) or theme.source
+        listed = ", ".join(theme.words)
+        typed = st.text_area("Its words", listed, help=_WORDS_HELP, width=360)
         with st.container(horizontal=True):
             is_saved = st.form_submit_button("Save", type="primary")
             is_removed = st.form_submit_button("Drop my words" if theme.is_own else "Remove the theme")
-        if is_saved:
-            _save_theme(ratings, words, theme.name, typed)
         if is_removed:
-            _keep(ratings, theme.name, None if theme.is_own else [])
+            _keep(ratings, theme.source, None if theme.is_own else [])
             st.rerun()
+        others = [text for other, shown in labels.items() if other != theme.theme for text in (other, shown)]
+        if not is_saved or _is_refused(name, others):
+            return
+        if typed != listed and not _save_theme(ratings, words, theme.source, typed):
+            return
+        if name != label:
+            change_saved_work(ratings, lambda work: replace(work, theme_names=work.theme_names | {theme.source: name}))
+        url.update({"theme": [theme.theme if name == label else name]})
+        st.rerun()
+
+
+def _is_refused(name: str, taken: Collection[str]) -> bool:
+    """Tell whether a name is in use, and if so say that on the page."""
+    is_taken = name.casefold() in {other.casefold() for other in taken}
+    if is_taken:
+        problem(MccfError(f"There is already a theme called {name!r}. Correct that one, or choose another name."))
+    return is_taken
 
 
 def undo_buttons(ratings: Ratings, words: ThemeWords) -> None:
@@ -99,15 +113,16 @@ def _without(words: ThemeWords, name: str) -> ThemeWords:
     return {other: theme_words for other, theme_words in words.items() if other != name}
 
 
-def _save_theme(ratings: Ratings, words: ThemeWords, name: str, typed: str) -> None:
+def _save_theme(ratings: Ratings, words: ThemeWords, name: str, typed: str) -> bool:
+    """Keep the typed words, or show why they can't be kept and return False."""
     try:
         theme = _parse_theme(name, typed)
         check_words(words | theme)
     except MccfError as error:
         problem(error)
-    else:
-        _keep(ratings, *next(iter(theme.items())))
-        st.rerun()
+        return False
+    _keep(ratings, *next(iter(theme.items())))
+    return True
 
 
 def _parse_theme(name: str, typed: str) -> ThemeWords:
@@ -124,8 +139,11 @@ def _keep(ratings: Ratings, name: str, theme_words: list[str] | None) -> None:
 
     def change(work: SavedWork) -> SavedWork:
         others = _without(work.themes, name)
-        return replace(work, themes=others if theme_words is None else others | {name: theme_words})
+        if theme_words is not None:
+            return replace(work, themes=others | {name: theme_words})
+        names = {source: new_name for source, new_name in work.theme_names.items() if source != name}
+        return replace(work, themes=others, theme_names=names)
 
     change_saved_work(ratings, change)
     in_the_link = word_texts(_without(words_in_url(), name))
-    url.update({"words": in_the_link, "theme": [name] if theme_words else [], "side": [], "reviews_page": []})
+    url.update({"words": in_the_link, "theme": [name] if theme_words else [], "stance": [], "reviews_page": []})

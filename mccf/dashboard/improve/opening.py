@@ -71,9 +71,9 @@ def _themes_in_brief(findings: Findings) -> None:
     if findings.needs_text:
         themes = findings.said.table
         worst = themes[themes["flagged"]].head(1)
-        show_blocks(Quotes(f"On {theme.theme}", theme.quotes[:2]) for theme in worst.itertuples())
+        show_blocks(Quotes(f"On {findings.said.label(theme.theme)}", theme.quotes[:2]) for theme in worst.itertuples())
         return
-    st.markdown(f":material/chat: {in_page_words(joined(findings.said.summary[:2]))}")
+    st.markdown(f":material/chat: {in_page_words(joined(findings.said.summary[:1]))}")
     for complaint in complaint_quotes(findings)[:1]:
         line = f"<b>{escape(complaint.heading)}:</b> “{escape(printable(complaint.quotes[0]))}”"
         st.html(f'<div class="mccf-quotes"><blockquote>{line}</blockquote></div>')

@@ -1,4 +1,4 @@
-"""The widgets of the tab "What do they say?": how to rank the themes, one theme up close, and its reviews."""
+"""The widgets of the tab "What do they say?": the chart of the themes, one theme up close, and its reviews."""
 
 import math
 import re
@@ -9,18 +9,19 @@ import streamlit as st
 
 from mccf.dashboard.answer import show_blocks
 from mccf.dashboard.improve import custom_themes
-from mccf.dashboard.improve.text_job import is_text_ready
+from mccf.dashboard.improve.text_job import encoder_choice, is_text_ready
 from mccf.dashboard.shared import url, widgets
 from mccf.dashboard.shared.navigation import link
-from mccf.dashboard.shared.text import download, plain
+from mccf.dashboard.shared.text import chart, download, plain
 from mccf.dashboard.shared.workspace import Workspace
 from mccf.insight.findings import Findings
 from mccf.report.document import quotes_html
+from mccf.report.figures import themes as figures
 from mccf.report.files import to_csv
 from mccf.report.improve import themes
 
 PAGE_SIZE = 10  # reviews
-_RANKINGS = {"gap": "Gap in rating", "share": "How often"}
+_STANCES = {"complaint": "Complaints", "praise": "Praise", "all": "All mentions"}
 _LONGEST_SLUG = 20
 
 
@@ -33,7 +34,8 @@ def themes_tab(space: Workspace, findings: Findings) -> None:
         st.info("The themes will be here once the reviews' text has been read. See above for how that stands.")
         return
     slots = {
-        themes.NO_THEMES_SLOT: partial(_offer_a_first_theme, findings),
+        themes.NO_THEMES_SLOT: partial(_offer_a_first_theme, space, findings),
+        themes.READING_SLOT: partial(encoder_choice, space, findings),
         themes.RANKING_SLOT: partial(_ranking, findings),
         themes.CLOSE_UP_SLOT: partial(_close_up, findings),
     }
@@ -50,78 +52,84 @@ def _explain_how_to_add_text(space: Workspace) -> None:
     link("data", "Upload a file", section="upload")
 
 
-def _offer_a_first_theme(findings: Findings) -> None:
+def _offer_a_first_theme(space: Workspace, findings: Findings) -> None:
+    encoder_choice(space, findings)
     custom_themes.new_theme_form(findings.ratings, findings.words)
     custom_themes.undo_buttons(findings.ratings, findings.words)
 
 
 def _ranking(findings: Findings) -> None:
-    """Chart all the themes, by their gaps in rating or by how often they are raised."""
-    ranking = "share"
-    if themes.has_effects(findings):
-        ranking = widgets.segments("themes by", "Rank by", _RANKINGS, label_visibility="collapsed")
-    make_chart = themes.effect_chart if ranking == "gap" else themes.share_chart
-    show_blocks([make_chart(findings, len(findings.said.table))], findings.file_stem)
+    """Chart the themes. A click on a bar shows its reviews."""
+    most = figures.MOST_THEMES
+    if len(findings.said.table) > most and widgets.toggle("all_themes", "Show every theme"):
+        most = len(findings.said.table)
+    charted = figures.charted_themes(findings, most)["theme"]
+
+    def show_reviews(point: dict[str, Any]) -> None:
+        stance = "praise" if point["x"] > 0 else "complaint"
+        url.update({"theme": [charted[round(point["y"])]], "stance": [stance], "read": ["yes"], "reviews_page": []})
+
+    picture = themes.complaints_chart(findings, most)
+    chart(picture.draw(), f"{findings.file_stem}_{picture.name}", key="picture themes", on_click=show_reviews)
+    st.caption(plain(f"{picture.caption} Click a bar to read its reviews below."))
 
 
 def _close_up(findings: Findings) -> None:
     """Draw the chosen theme's quotes and history, the forms that change it, and on request its reviews."""
+    table = findings.said.table
+    labels = {name: findings.said.label(name) for name in table["theme"]}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        theme = _choose_theme(findings)
-        custom_themes.correction_form(findings.ratings, findings.words, theme)
-        custom_themes.new_theme_form(findings.ratings, findings.words, findings.said.table["name"].tolist())
+        name = widgets.select("theme", "Theme", labels, resets=["stance", "reviews_page"], width=380)
+        theme = next(table[table["theme"] == name].itertuples())
+        custom_themes.correction_form(findings.ratings, findings.words, theme, labels)
+        custom_themes.new_theme_form(findings.ratings, findings.words, [*labels, *labels.values()])
     custom_themes.undo_buttons(findings.ratings, findings.words)
 
-    quotes = quotes_html(themes.theme_quotes(theme))
+    if not theme.reviews:
+        st.info("None of these reviews uses its words.")
+    elif not findings.said.readable(name):
+        st.info(f"People who raise it: {findings.gate.label}. So their whole reviews can't be read.")
+    elif widgets.toggle("read", "Read its reviews", resets=["reviews_page"]):
+        _reviews(findings, name)
+        return
+
+    quotes = "".join(map(quotes_html, themes.theme_quotes(findings, theme)))
     history = findings.said.history
-    shares = history.loc[history["theme"] == theme.theme, "share"]
-    if shares.count() > 1:
+    if history.loc[history["theme"] == name, "share"].count() > 1:
         quotes_area, chart_area = st.columns(2, gap="medium")
         quotes_area.html(quotes)
         with chart_area:
-            show_blocks([themes.history_chart(findings, [theme.theme])], findings.file_stem)
+            show_blocks([themes.history_chart(findings, [name])], findings.file_stem)
     else:
         st.html(quotes)
 
-    readable = findings.said.readable(theme.theme)
-    if not theme.reviews:
-        st.info("None of these reviews uses its words.")
-    elif not readable:
-        st.info(f"People who raise it: {findings.gate.label}. So their whole reviews can't be read.")
-    elif widgets.toggle("read", f"Read the reviews that raise it ({readable:,})", resets=["reviews_page"]):
-        _page_of_reviews(findings, theme.theme, readable)
+
+def _reviews(findings: Findings, theme: str) -> None:
+    """Draw the reviews that complain of a theme, praise it or mention it, as far as enough people do."""
+    counts = {stance: findings.said.readable(theme, None if stance == "all" else stance) for stance in _STANCES}
+    labels = {stance: f"{label} ({counts[stance]:,})" for stance, label in _STANCES.items() if counts[stance]}
+    stance = widgets.segments("stance", "Which reviews", labels, resets=["reviews_page"], label_visibility="collapsed")
+    _page_of_reviews(findings, theme, None if stance == "all" else stance, counts[stance])
 
 
-def _choose_theme(findings: Findings) -> Any:
-    """Return the chosen row of the themes' table. With pros and cons, a name has a row for each side."""
-    table = findings.said.table
-    name = widgets.select("theme", "Theme", table["name"].unique(), resets=["side", "reviews_page"], width=380)
-    rows = table[table["name"] == name]
-    by_side = {row.side or "other": row for row in rows.itertuples()}
-    if len(by_side) == 1:
-        return next(iter(by_side.values()))
-    labels = {side: row.side.capitalize() or "Other text" for side, row in by_side.items()}
-    return by_side[widgets.segments("side", "Among the", labels, resets=["reviews_page"])]
-
-
-def _page_of_reviews(findings: Findings, theme: str, count: int) -> None:
+def _page_of_reviews(findings: Findings, theme: str, stance: str | None, count: int) -> None:
     pages = math.ceil(count / PAGE_SIZE)
     page = _page_in_url(pages)
     start = (page - 1) * PAGE_SIZE
-    reviews = findings.said.matching(theme, start + PAGE_SIZE).iloc[start:]
+    reviews = findings.said.matching(theme, start + PAGE_SIZE, stance).iloc[start:]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Previous", disabled=page == 1, on_click=_turn_to, args=(page - 1,))
         st.button("Next", disabled=page == pages, on_click=_turn_to, args=(page + 1,))
         st.caption(f"{start + 1:,} to {start + len(reviews):,} of {count:,}, the lowest rated first", width="content")
         file_name = f"{findings.file_stem}_reviews-{_slug(theme)}.csv"
-        download("All as CSV", partial(_reviews_csv, findings, theme), file_name)
+        download("All as CSV", partial(_reviews_csv, findings, theme, stance), file_name)
     if note := themes.unreadable_note(findings, theme):
         st.caption(plain(note))
     st.html("".join(map(quotes_html, themes.review_quotes(findings, reviews))))
 
 
-def _reviews_csv(findings: Findings, theme: str) -> str:
-    reviews = findings.said.matching(theme).assign(theme=theme)
+def _reviews_csv(findings: Findings, theme: str, stance: str | None) -> str:
+    reviews = findings.said.matching(theme, stance=stance).assign(theme=theme)
     return to_csv(themes.reviews_table(findings, theme, reviews).labelled_frame())
 
 

@@ -112,12 +112,26 @@ def notice(markdown: str) -> None:
         box.warning(text, icon=":material/warning:")
 
 
-def chart(figure: go.Figure, name: str = "chart", key: str | None = None, height: int | None = None) -> None:
-    """Draw a chart, whose picture is saved under the name. Charts that may be alike need a key each."""
+def chart(
+    figure: go.Figure,
+    name: str = "chart",
+    key: str | None = None,
+    height: int | None = None,
+    on_click: Callable[[dict[str, Any]], None] | None = None,
+) -> None:
+    """Draw a chart, whose picture is saved under the name. One that takes clicks, or has a twin, needs a key."""
     if height is not None:
         figure.layout.height = height
-    saving = {"modeBarButtons": [["toImage"]], "toImageButtonOptions": {"filename": name}}
-    st.plotly_chart(figure, config={"displaylogo": False, **saving}, key=key)
+    config = {"displaylogo": False, "modeBarButtons": [["toImage"]], "toImageButtonOptions": {"filename": name}}
+    if on_click is None or key is None:
+        st.plotly_chart(figure, config=config, key=key)
+        return
+
+    def pass_on_the_point() -> None:
+        for point in st.session_state[key].selection.points[:1]:
+            on_click(point)
+
+    st.plotly_chart(figure, config=config, key=key, on_select=pass_on_the_point, selection_mode="points")
 
 
 def download(label: str, make: Callable[[], Any], file_name: str, kind: Any = "tertiary") -> None:

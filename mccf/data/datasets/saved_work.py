@@ -29,11 +29,13 @@ class SavedWork:
     format: int = _FORMAT
 
     def without(self, name: str) -> "SavedWork":
-        """Return the work without the theme, label or view of this name."""
+        """Return the work without the theme, label or view of this name, or without its "encoder"."""
         parts = {part: named for part, named in vars(self).items() if isinstance(named, dict)}
         left: dict[str, Any] = {}
         for part, named in parts.items():
             left[part] = {key: value for key, value in named.items() if name not in (key, value)}
+        if name == "encoder" and self.encoder:
+            left["encoder"] = None
         if left == parts:
             raise MccfError(f"No saved theme, label or view is called {name!r}.")
         return replace(self, **left)

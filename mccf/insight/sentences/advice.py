@@ -4,9 +4,10 @@ import numpy as np
 
 from mccf.insight.analysis import Analysis
 from mccf.insight.drivers import people_needed
+from mccf.insight.labels import together
 from mccf.insight.means import MIN_SAMPLE_SIZE
 from mccf.insight.sentences.trend import change_in_brief
-from mccf.insight.sentences.wording import format_score, out_of, together, without_article
+from mccf.insight.sentences.wording import format_score, out_of, without_article
 from mccf.insight.text.masking import masked
 from mccf.messages import keeping_remedies
 
@@ -32,7 +33,8 @@ def key_findings(analysis: Analysis) -> list[str]:
     """Return at most three findings, in under 80 words together. The most important come first."""
     if not analysis.reviews:
         return [" ".join(_why_no_reviews(analysis))]
-    themes = analysis.said.summary[:1] if analysis.has_text and not analysis.said.why_no_themes else []
+    has_themes = analysis.has_text and not analysis.said.why_no_themes
+    themes = analysis.said.summary[:1] if has_themes and analysis.said.has_complaints else []
     answer = [_answer(analysis)]
     candidates = [
         *_reversal(analysis),

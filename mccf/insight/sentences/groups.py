@@ -5,8 +5,9 @@ import pandas as pd
 
 from mccf.errors import counted
 from mccf.insight.analysis import Analysis
+from mccf.insight.labels import MAX_NAMED, together
 from mccf.insight.segments import MAX_GROUPS
-from mccf.insight.sentences.wording import MAX_NAMED, format_score, join_labels, together, withheld_note
+from mccf.insight.sentences.wording import format_score, join_labels, withheld_note
 
 
 def differences(analysis: Analysis) -> list[str]:

@@ -11,11 +11,7 @@ from mccf.insight.means import MIN_SAMPLE_SIZE
 from mccf.insight.measures import OVERALL, is_value_for_money
 from mccf.insight.peers import OTHER_PERIODS, SAME_PERIODS
 from mccf.insight.priorities import nonresponse_gaps
-from mccf.insight.sentences.wording import (
-    join_labels,
-    percent,
-    without_article,
-)
+from mccf.insight.sentences.wording import join_labels, percent, without_article
 
 _LITTLE_EXPLAINED = 0.3
 _NO_PEERS = "There are no peers to compare with."

@@ -4,13 +4,9 @@ import pandas as pd
 
 from mccf.insight.analysis import Analysis
 from mccf.insight.change_points import MIN_CHANGE
+from mccf.insight.labels import together
 from mccf.insight.measures import OVERALL
-from mccf.insight.sentences.wording import (
-    format_date,
-    format_score,
-    join_labels,
-    together,
-)
+from mccf.insight.sentences.wording import format_date, format_score, join_labels
 from mccf.insight.trends import ITEMS, SEASONS, Trend
 
 _MAX_CONTRIBUTORS = 3
@@ -50,9 +46,8 @@ def _caveats(analysis: Analysis, comparison: Trend) -> list[str]:
             format_score(analysis, measure, means[0]) for means in (comparison.plain_before, comparison.plain_after)
         )
         mix = f"the mix of {analysis.label(segment)}" if segment else f"the mix of {noun}s"
-        sentences.append(
-            f"The plain mean went from {before} to {after}: {comparison.mix[0]:+.2f} of that is only a change in {mix}."
-        )
+        effect = f"{'added' if comparison.mix[0] > 0 else 'took off'} {abs(comparison.mix[0]):.2f}"
+        sentences.append(f"The plain mean went from {before} to {after}, but a mere change in {mix} {effect}.")
     if comparison.segment_mix:
         segment, part = comparison.segment_mix
         sentences.append(f"Of that change, {part:+.2f} goes with a change in the mix of {analysis.label(segment)}.")

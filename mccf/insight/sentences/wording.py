@@ -5,22 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from mccf.insight.analysis import Analysis
+from mccf.insight.labels import together
 from mccf.insight.measures import OVERALL
-
-MAX_NAMED = 5
-
-
-def together(names: Iterable[str]) -> str:
-    """Join names with commas and "and". A long list ends with how many more there are.
-
-    >>> together(["Food"]), together(["Food", "Decor", "Staff"])
-    ('Food', 'Food, Decor and Staff')
-    """
-    texts = list(names)
-    if len(texts) > MAX_NAMED + 1:
-        texts[MAX_NAMED:] = [f"{len(texts) - MAX_NAMED:,} more"]
-    all_but_last = ", ".join(texts[:-1])
-    return " and ".join(filter(None, [all_but_last, *texts[-1:]]))
 
 
 def join_labels(analysis: Analysis, measures: Iterable[str]) -> str:

@@ -1,4 +1,5 @@
-"""Themes in review text, found from the data's own words.
+"""Themes in review text, and what is praised and complained of.
 
-`corpus.py` indexes a data set's text and discovers its themes, once. `themes.py` then measures them for one subject.
+`corpus.py` reads a data set's text once: it cuts the clauses, gives each a tone, and discovers the themes.
+`themes.py` then measures them for one subject.
 """

@@ -1,10 +1,11 @@
 """Theme discovery: clusters of words that occur in the same contexts.
 
 There are three steps. Stop words, names and rare words are dropped. The rest get vectors from their positive pointwise
-mutual information (PPMI) within sentences, reduced by an SVD, and are clustered by average linkage. That uses no
-rating. Last, a few clusters are added that go with far lower ratings than any of those themes shows.
+mutual information (PPMI) within clauses, reduced by an SVD, and are clustered by average linkage. That uses no
+rating. Last, a few clusters are added that go with far lower ratings than any of those themes shows, and a few
+nouns that are often complained of.
 
-Matrices named `review_words` or `sentence_words` have a row per review or sentence, and a 1 for each word in it.
+Matrices named `review_words` or `clause_words` have a row per review or clause, and a 1 for each word in it.
 """
 
 import numpy as np
@@ -13,8 +14,11 @@ from scipy import sparse
 from mccf.data.attributes import item_table
 from mccf.data.ratings import Ratings
 from mccf.insight.means import Reviews
+from mccf.insight.text.batches import Batch
+from mccf.insight.text.clauses import COMPLAINT_BELOW
 from mccf.insight.text.effects import theme_effects, word_effects
 from mccf.insight.text.index import WordIndex
+from mccf.insight.text.naming import Namer
 from mccf.insight.text.tokens import Tokens, words_in
 
 MIN_TEXTS = 50
@@ -24,7 +28,7 @@ _MAX_CANDIDATES = 2_000
 _MIN_USES = 5
 _MIN_WORD_SHARE = 0.003  # of the reviews
 _MAX_WORD_SHARE = 0.65
-_PROPER_NOUN_SHARE = 0.7  # of a word's uses inside a sentence that have a capital
+_PROPER_NOUN_SHARE = 0.7  # of a word's uses inside a clause that have a capital
 
 # Clustering
 _MAX_INFORMATIVE_WORDS = 500
@@ -37,35 +41,35 @@ _MIN_RELATIVE_DIVERGENCE = 0.25  # as a share of a theme's median
 _MAX_WORDS_IN_A_THEME = 10
 _MIN_THEME_SHARE = 0.02  # of the reviews
 _MAX_MAIN_THEMES = 20
-_WORDS_IN_A_NAME = 3
 
 # Complaints
 _MAX_COMPLAINTS = 4
 _MIN_COMPLAINT_EFFECT = 0.6  # in standard deviations of the rating
 _MIN_COMPLAINT_SHARE = 0.03  # of the reviews
 _SIMILAR_EFFECT = 0.8  # a theme with this share of a complaint's effect shows it already
-_MIN_TOPIC_SHARE = 0.5  # of a complaint's sentences
+_MIN_TOPIC_SHARE = 0.5  # of a complaint's clauses
+_MIN_BLAME_LIFT = 1.5  # over the share of all clauses that complain
 _WORD_LEVEL = 0.001
 _SEARCH_LEVEL = 0.01
 
 
-def discover_themes(ratings: Ratings, index: WordIndex, sample: Tokens) -> dict[str, list[str]]:
-    """Return each theme's words by its name, from the tokens of a sample of the reviews."""
-    rows = np.unique(sample.texts)
+def discover_themes(ratings: Ratings, index: WordIndex, batch: Batch, tones: np.ndarray) -> dict[str, list[str]]:
+    """Return each theme's words by its name, from a sample of the reviews and its clauses' tones."""
+    sample = batch.tokens
+    rows = np.unique(batch.clauses.rows)
     if len(rows) < MIN_TEXTS:
         return {}
     n_words = len(index.vocabulary)
     words = _singular_codes(index)[sample.words]
-    all_review_words = _incidence_matrix(sample.texts, words, (len(ratings), n_words))
+    all_review_words = _incidence_matrix(batch.clauses.rows[sample.clauses], words, (len(ratings), n_words))
     candidates = _candidate_words(ratings, index, sample, words, all_review_words)
     if len(candidates) < 2:
         return {}
 
     # From here on, a word is its position among the candidates.
-    n_sentences = sample.sentences.max() + 1
-    sentence_words = _incidence_matrix(sample.sentences, words, (n_sentences, n_words))[:, candidates]
+    clause_words = _incidence_matrix(sample.clauses, words, (len(batch.clauses), n_words))[:, candidates]
     review_words = all_review_words[rows][:, candidates].tocsc()
-    vectors = _WordVectors(sentence_words)
+    vectors = _WordVectors(clause_words)
     themes = [
         cluster
         for cluster in vectors.cluster(vectors.informative_words)
@@ -81,19 +85,18 @@ def discover_themes(ratings: Ratings, index: WordIndex, sample: Tokens) -> dict[
         remainders = [theme[~np.isin(theme, complaint_words)] for theme in themes]
         themes = [remainder for remainder in remainders if len(remainder) > 1]
 
-    vocabulary = np.array(index.vocabulary, object)[candidates]
-    named = {_name(vocabulary[theme]): vocabulary[theme].tolist() for theme in themes}
+    namer = Namer(index, sample, words)
+    names = [namer.name(candidates[theme]) for theme in themes]
     for complaint in complaints:
-        name = _name(vocabulary[complaint])
-        topic = _topic_of(complaint, themes, sentence_words)
-        if topic is not None:
-            name = f"{vocabulary[topic]}: {name}"
-        named[name] = vocabulary[complaint].tolist()
-    return named
-
-
-def _name(words: np.ndarray) -> str:
-    return ", ".join(words[:_WORDS_IN_A_NAME])
+        topic = _topic_of(complaint, themes, clause_words)
+        names.append(namer.name(candidates[complaint], None if topic is None else candidates[topic]))
+    is_free = namer.is_noun[candidates]
+    is_free[np.concatenate([[], *themes, *complaints]).astype(int)] = False
+    lone_words = _lone_complaints(clause_words, tones, is_free, len(rows))[:, None]
+    names += [namer.name(candidates[word]) for word in lone_words]
+    vocabulary = np.array(index.vocabulary, object)[candidates]
+    clusters = [*themes, *complaints, *lone_words]
+    return {name: vocabulary[cluster].tolist() for name, cluster in zip(names, clusters, strict=True)}
 
 
 def _incidence_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
@@ -103,7 +106,7 @@ def _incidence_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, i
 
 
 def _has_any(matrix: sparse.sparray, words: np.ndarray) -> np.ndarray:
-    """Return a mask of the reviews or sentences that hold any of these words."""
+    """Return a mask of the reviews or clauses that hold any of these words."""
     return matrix[:, words].sum(axis=1) > 0
 
 
@@ -130,7 +133,7 @@ def _candidate_words(
     ratings: Ratings, index: WordIndex, sample: Tokens, words: np.ndarray, review_words: sparse.csr_array
 ) -> np.ndarray:
     """Return the codes of the words that may be part of a theme, the commonest first."""
-    n_reviews = len(np.unique(sample.texts))
+    n_reviews = np.count_nonzero(np.diff(review_words.indptr))
     uses = review_words.sum(axis=0)
     min_uses = max(_MIN_USES, _MIN_WORD_SHARE * n_reviews)
     is_candidate = (uses >= min_uses) & (uses <= _MAX_WORD_SHARE * n_reviews)
@@ -139,7 +142,8 @@ def _candidate_words(
     is_candidate[is_candidate] = people >= _MIN_USES
     for code in np.flatnonzero(is_candidate):
         is_candidate[code] = _is_content_word(index.vocabulary[code], index, ratings)
-    is_candidate &= ~_are_proper_nouns(sample, words, is_candidate)
+    if index.language != "German":  # whose nouns all have capitals
+        is_candidate &= ~_are_proper_nouns(sample, words, is_candidate)
     is_candidate &= ~_are_item_names(ratings, index, review_words)
     n_candidates = min(_MAX_CANDIDATES, is_candidate.sum())
     return np.argsort(-uses * is_candidate, kind="stable")[:n_candidates]
@@ -159,14 +163,14 @@ def _is_content_word(word: str, index: WordIndex, ratings: Ratings) -> bool:
 
 
 def _are_proper_nouns(sample: Tokens, words: np.ndarray, is_candidate: np.ndarray) -> np.ndarray:
-    """Return a mask of the words that have a capital even inside a sentence."""
+    """Return a mask of the words that have a capital even inside a clause."""
     n_words = len(is_candidate)
-    is_inside = np.diff(sample.sentences, prepend=-1) == 0
+    is_inside = sample.follows_a_word
     uses = np.bincount(words[is_inside], minlength=n_words)
     capitalised_uses = np.bincount(words[is_inside & sample.is_capitalised], minlength=n_words)
     is_capitalised = (capitalised_uses > _PROPER_NOUN_SHARE * uses) & (uses >= _MIN_USES)
-    # If many words do, it is the language's way, as with German nouns.
-    capitals_are_rare = uses[is_capitalised & is_candidate].sum() < uses[is_candidate].sum() / 5
+    # If most words do, it is the writers' way.
+    capitals_are_rare = uses[is_capitalised & is_candidate].sum() < uses[is_candidate].sum() / 2
     return is_capitalised & capitals_are_rare
 
 
@@ -198,16 +202,16 @@ class _WordVectors:
     Praise and blame go with anything, so their contexts are close to the average, and tell little.
     """
 
-    def __init__(self, sentence_words: sparse.csr_array) -> None:
+    def __init__(self, clause_words: sparse.csr_array) -> None:
         from sklearn.preprocessing import normalize  # slow to load
         from sklearn.utils.extmath import randomized_svd
 
-        self._counts = sentence_words.sum(axis=0)
-        even_half = _cooccurrences(sentence_words[0::2])
-        odd_half = _cooccurrences(sentence_words[1::2])
+        self._counts = clause_words.sum(axis=0)
+        even_half = _cooccurrences(clause_words[0::2])
+        odd_half = _cooccurrences(clause_words[1::2])
         ppmi, self._divergence = _ppmi_and_divergence(even_half + odd_half)
 
-        # Split-half reliability: a context that doesn't recur in the other half of the sentences is chance.
+        # Split-half reliability: a context that doesn't recur in the other half of the clauses is chance.
         even_contexts = normalize(np.sqrt(even_half) * ppmi)
         odd_contexts = normalize(np.sqrt(odd_half) * ppmi)
         reliability = (even_contexts * odd_contexts).sum(axis=1)
@@ -259,9 +263,9 @@ class _WordVectors:
         return words[order[is_central]][:_MAX_WORDS_IN_A_THEME]
 
 
-def _cooccurrences(sentence_words: sparse.csr_array) -> np.ndarray:
-    """Count the sentences that hold each pair of different words."""
-    counts = (sentence_words.T @ sentence_words).toarray()
+def _cooccurrences(clause_words: sparse.csr_array) -> np.ndarray:
+    """Count the clauses that hold each pair of different words."""
+    counts = (clause_words.T @ clause_words).toarray()
     np.fill_diagonal(counts, 0)
     return counts
 
@@ -322,12 +326,24 @@ def _find_complaints(
     return complaints[:_MAX_COMPLAINTS]
 
 
-def _topic_of(complaint: np.ndarray, themes: list[np.ndarray], sentence_words: sparse.csr_array) -> int | None:
+def _lone_complaints(
+    clause_words: sparse.csr_array, tones: np.ndarray, is_free: np.ndarray, n_reviews: int
+) -> np.ndarray:
+    """Find the nouns outside every theme that are often complained of. "Windows" may have no word to cluster with."""
+    is_complaint = tones < COMPLAINT_BELOW
+    complaints = is_complaint @ clause_words
+    is_often = complaints >= max(_MIN_USES, _MIN_COMPLAINT_SHARE * n_reviews)
+    is_mostly_blamed = complaints > min(_MIN_BLAME_LIFT * is_complaint.mean(), 0.7) * clause_words.sum(axis=0)
+    words = np.flatnonzero(is_free & is_often & is_mostly_blamed)
+    return words[np.argsort(-complaints[words], kind="stable")][:_MAX_COMPLAINTS]
+
+
+def _topic_of(complaint: np.ndarray, themes: list[np.ndarray], clause_words: sparse.csr_array) -> int | None:
     """Return the word that a complaint is about, if it mostly comes with one theme: "stale" is about breakfast."""
-    sentences = sentence_words[_has_any(sentence_words, complaint)]
-    shares = [np.mean(_has_any(sentences, theme)) for theme in themes]
+    clauses = clause_words[_has_any(clause_words, complaint)]
+    shares = [np.mean(_has_any(clauses, theme)) for theme in themes]
     if max(shares, default=0) < _MIN_TOPIC_SHARE:
         return None
     theme = themes[int(np.argmax(shares))]
-    uses = sentences[:, theme].sum(axis=0)
+    uses = clauses[:, theme].sum(axis=0)
     return int(theme[uses.argmax()])

@@ -1,8 +1,8 @@
-"""An inverted index of review text: which reviews hold each word."""
+"""An inverted index of review text: which clauses hold each word."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,46 +10,34 @@ import numpy as np
 from scipy import sparse
 
 from mccf.context import Artifact
-from mccf.insight.text.languages import WordRules, detect_languages, word_rules
-from mccf.insight.text.texts import Texts
-from mccf.insight.text.tokens import Tokenizer, Tokens
+from mccf.insight.text.clauses import Clauses
+from mccf.insight.text.languages import WordRules, word_rules
 
-_BATCH_SIZE = 4_000  # reviews
-_SAMPLE_WORDS = 3_000_000  # themes are discovered in about this many
-_BYTES_PER_WORD = 6
 _LAST_CHARACTER = "\U0010ffff"
 
 
 @dataclass(frozen=True, eq=False)
 class WordIndex:
-    """For each word, the texts that hold it.
-
-    A text is one side of one review, such as its cons. Its number is the side's position times the number of
-    reviews, plus its row.
-    """
+    """For each word, the clauses that hold it."""
 
     vocabulary: list[str]  # sorted; a word's position is its code
-    starts: np.ndarray  # where each word's texts start in `texts`
-    texts: np.ndarray
-    lengths: np.ndarray  # in words, by side and row
-    sides: list[str]
-    languages: list[str]
+    starts: np.ndarray  # where each word's clauses start in `postings`
+    postings: np.ndarray  # positions in `clauses`
+    clauses: Clauses
+    review_lengths: np.ndarray  # in words
+    language: str  # the main one
+    _first_words: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     @cached_property
     def rules(self) -> WordRules:
-        """The stop words and word endings of the text's languages."""
-        return word_rules(self.languages)
-
-    @cached_property
-    def review_lengths(self) -> np.ndarray:
-        """Each review's length in words, over all its sides."""
-        return self.lengths.sum(axis=0)
+        """The stop words and word endings of the main language."""
+        return word_rules([self.language])
 
     def code(self, word: str) -> int | None:
         """Return a word's position in the vocabulary, or None if nobody wrote it."""
         position = bisect_left(self.vocabulary, word)
         is_present = position < len(self.vocabulary) and self.vocabulary[position] == word
-        return position if is_present else None
+        return position if is_present and self.starts[position] < self.starts[position + 1] else None
 
     def with_endings(self, word: str) -> list[str]:
         """Return the word and its inflected forms, as far as anyone wrote them."""
@@ -66,26 +54,36 @@ class WordIndex:
         end = bisect_left(self.vocabulary, prefix + _LAST_CHARACTER)
         return self.vocabulary[start:end]
 
+    def uses(self, word: str) -> int:
+        """Count the clauses that hold a word."""
+        code = self.code(word)
+        return 0 if code is None else int(self.starts[code + 1] - self.starts[code])
+
     def containing(self, words: Iterable[str]) -> np.ndarray:
-        """Return a mask, by side and row, of the texts that hold any of these words."""
-        is_match = np.zeros(self.lengths.size, bool)
+        """Return the positions of the clauses that hold any of these words, in order."""
+        is_match = np.zeros(len(self.clauses), bool)
         for code in map(self.code, words):
             if code is not None:
                 start, end = self.starts[code : code + 2]
-                is_match[self.texts[start:end]] = True
-        return is_match.reshape(self.lengths.shape)
+                is_match[self.postings[start:end]] = True
+        return np.flatnonzero(is_match)
+
+    def words_of_first(self, n_clauses: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the code and the clause of each word in the first clauses."""
+        if n_clauses not in self._first_words:
+            places = np.flatnonzero(self.postings < n_clauses)
+            self._first_words[n_clauses] = np.searchsorted(self.starts, places, "right") - 1, self.postings[places]
+        return self._first_words[n_clauses]
 
     def stored(self) -> Artifact:
         """Return the header and arrays that store this index."""
-        vocabulary = " ".join(self.vocabulary).encode()
-        header = {"sides": self.sides, "languages": self.languages}
         arrays = {
-            "vocabulary": np.frombuffer(vocabulary, np.uint8),
+            "vocabulary": np.frombuffer(" ".join(self.vocabulary).encode(), np.uint8),
             "starts": self.starts,
-            "texts": self.texts,
-            "lengths": self.lengths,
+            "postings": self.postings,
+            "review_lengths": self.review_lengths,
         }
-        return header, arrays
+        return {"language": self.language}, arrays | vars(self.clauses)
 
     @classmethod
     def restored(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> "WordIndex":
@@ -93,10 +91,10 @@ class WordIndex:
         return cls(
             vocabulary=arrays["vocabulary"].tobytes().decode().split(),
             starts=arrays["starts"],
-            texts=arrays["texts"],
-            lengths=arrays["lengths"],
-            sides=header["sides"],
-            languages=header["languages"],
+            postings=arrays["postings"],
+            clauses=Clauses(arrays["rows"], arrays["columns"], arrays["positions"]),
+            review_lengths=arrays["review_lengths"],
+            language=header["language"],
         )
 
     def _written_forms(self, word: str, endings: Iterable[str]) -> list[str]:
@@ -111,54 +109,18 @@ class WordIndex:
         return [form for form in dict.fromkeys(forms) if self.code(form) is not None]
 
 
-def build_index(texts: Texts, n_reviews: int, report: Callable[[float], None]) -> tuple[WordIndex, Tokens]:
-    """Index the texts. Also return the tokens of a random sample of the reviews, whose `texts` are their rows."""
-    tokenizer = Tokenizer()
-    sides = list(texts.columns)
-    sampled_share = _BYTES_PER_WORD * _SAMPLE_WORDS / max(texts.nbytes, 1)
-    is_sampled = np.random.default_rng(0).random(n_reviews) < sampled_share
-    lengths = np.zeros((len(sides), n_reviews), np.int32)
-    blocks = []
-    samples = []
-    n_sentences = 0
-    for position, side in enumerate(sides):
-        for start in range(0, n_reviews, _BATCH_SIZE):
-            report((position + start / n_reviews) / len(sides))
-            batch = texts.batch(side, start, _BATCH_SIZE)
-            tokens = tokenizer.tokenize(batch)
-            batch_lengths = np.bincount(tokens.texts, minlength=len(batch))
-            lengths[position, start : start + _BATCH_SIZE] = batch_lengths
-            blocks.append(_text_word_matrix(tokens.words, batch_lengths, len(tokenizer.vocabulary)))
-            kept = tokens.take(is_sampled[start + tokens.texts])
-            samples.append(replace(kept, texts=kept.texts + start, sentences=kept.sentences + n_sentences))
-            n_sentences += tokens.sentences.max(initial=0) + 1
-
-    # The tokenizer numbers the words as they first appear, and the index in sorted order.
-    vocabulary = sorted(tokenizer.vocabulary)
-    first_codes = [tokenizer.vocabulary[word] for word in vocabulary]
-    sorted_codes = np.argsort(first_codes).astype(np.int32)
-    sample = Tokens.concatenate(samples)
-    sample = replace(sample, words=sorted_codes[sample.words])
-
-    counts = np.bincount(sample.words, minlength=len(vocabulary))
-    shares = counts / max(len(sample.words), 1)
-    languages = detect_languages(dict(zip(vocabulary, shares, strict=True)))
-    starts, text_numbers = _invert(blocks, sorted_codes)
-    return WordIndex(vocabulary, starts, text_numbers, lengths, sides, languages), sample
-
-
-def _text_word_matrix(words: np.ndarray, lengths: np.ndarray, n_words: int) -> sparse.csr_array:
-    """Return a matrix with a row per text, which is true for each of its distinct words."""
+def clause_word_matrix(words: np.ndarray, lengths: np.ndarray, n_words: int) -> sparse.csr_array:
+    """Return a matrix with a row per clause, which is true for each of its distinct words."""
     starts = np.append(0, lengths.cumsum()).astype(np.int32)
     is_present = np.ones(len(words), bool)
     shape = (len(lengths), max(n_words, 1))
-    by_word = sparse.csr_array((is_present, words, starts), shape).tocsc()  # sorts each word's texts in one pass
+    by_word = sparse.csr_array((is_present, words, starts), shape).tocsc()  # sorts each word's clauses in one pass
     by_word.sum_duplicates()
     return by_word.tocsr()
 
 
-def _invert(blocks: list[sparse.csr_array], sorted_codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return an index's `starts` and `texts`. It empties `blocks`, so that the index is held at most twice."""
+def invert(blocks: list[sparse.csr_array], sorted_codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return an index's `starts` and `postings`. It empties `blocks`, so that the index is held at most twice."""
     n_words = len(sorted_codes)
     if not n_words:
         return np.zeros(1, int), np.zeros(0, np.int32)
@@ -166,7 +128,7 @@ def _invert(blocks: list[sparse.csr_array], sorted_codes: np.ndarray) -> tuple[n
         words = sorted_codes[block.indices]
         shape = (block.shape[0], n_words)
         blocks[position] = sparse.csr_array((block.data, words, block.indptr), shape)
-    by_text = sparse.vstack(blocks, format="csr")
+    by_clause = sparse.vstack(blocks, format="csr")
     blocks.clear()
-    by_word = by_text.tocsc()
+    by_word = by_clause.tocsc()
     return by_word.indptr, by_word.indices

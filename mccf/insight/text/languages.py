@@ -1,22 +1,20 @@
-"""Stop words and word endings by language, and detecting the languages of a text.
+"""Stop words and word endings by language.
 
 Four languages have lists here. Some thirty more get their words of grammar from the stop-words package, and statistics
 alone keep their praise and blame out. Words on its lists that a review may be about are taken off them here.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from stop_words import AVAILABLE_LANGUAGES, get_stop_words
-
-_MIN_SHARE = 0.08  # of all words, for a language's commonest to show that it is spoken
 
 
 @dataclass(frozen=True)
 class Language:
     """One language's word lists, each as a string with spaces between the words."""
 
-    commonest: str  # the stop words by which the language is detected
+    commonest: str  # of its stop words
     stop_words: str  # other words of grammar, and those that go with any subject
     sentiment_words: str  # mere praise and blame
     plurals: str
@@ -154,18 +152,12 @@ class WordRules:
     endings: list[str]  # the plurals among them
 
 
-def detect_languages(shares: Mapping[str, float]) -> list[str]:
-    """Name a text's languages, from each word's share of all its words. Text too terse to tell counts as English."""
-
-    def share_of(words: list[str]) -> float:
-        return sum(shares.get(word, 0) for word in set(words))
-
-    names = [name for name, language in LANGUAGES.items() if share_of(language.commonest.split()) >= _MIN_SHARE]
-    stop_word_shares = {name: share_of(get_stop_words(name)) for name in AVAILABLE_LANGUAGES}
-    likeliest = max(stop_word_shares, key=stop_word_shares.__getitem__)
-    if stop_word_shares[likeliest] >= 2 * _MIN_SHARE:
-        names.append(likeliest.capitalize())
-    return list(dict.fromkeys(names)) or ["English"]
+@cache
+def telltale_words() -> dict[str, frozenset[str]]:
+    """Return each language's words of grammar, English first."""
+    names = dict.fromkeys([*LANGUAGES, *(name.capitalize() for name in AVAILABLE_LANGUAGES)])
+    languages = {name: LANGUAGES.get(name) or _from_stop_words(name) for name in names}
+    return {name: frozenset(f"{words.commonest} {words.stop_words}".split()) for name, words in languages.items()}
 
 
 def word_rules(names: list[str]) -> WordRules:

@@ -1,20 +1,22 @@
-"""Themes as lists of words: the discovered ones with the user's corrections, and finding them in text."""
+"""Themes as lists of words: the criteria, the discovered ones and the user's, and finding them in text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from mccf.errors import MccfError, counted
+from mccf.errors import MccfError, check_choice, counted
 from mccf.insight.subject import as_list
+from mccf.insight.text.aspects import NO_TOPIC, related_words
 from mccf.insight.text.corpus import Corpus
 from mccf.insight.text.index import WordIndex
-from mccf.insight.text.masking import masked
 from mccf.insight.text.texts import Texts
 from mccf.insight.text.tokens import LETTER, words_in
+from mccf.insight.text.tone_words import valences
 from mccf.messages import Text
 
 Words = Mapping[str, Any]  # the user's themes: a word or a list of words, by the theme's name
@@ -25,12 +27,6 @@ _MAX_CUSTOM_WORDS = 1_000
 _MAX_FORMS = 200  # of one word, in a pattern
 _BETWEEN_WORDS = r"[^\w.!?;]{1,3}"
 
-MAX_QUOTES = 3
-_SENTENCE_END = re.compile(r"(?<=[.!?…।])\s+|\n")
-_MIN_QUOTE_LENGTH = 30
-_MAX_QUOTE_LENGTH = 160
-_MAX_CHARACTERS_READ = 20_000  # of one review
-
 
 @dataclass(frozen=True)
 class Theme:
@@ -39,7 +35,9 @@ class Theme:
     name: str
     words: list[str]
     terms: list[Term]  # one for each of `words`
+    source: str  # its name before any renaming
     is_custom: bool = False  # the user defined it
+    is_criterion: bool = False
 
     @property
     def single_word_forms(self) -> set[str]:
@@ -57,57 +55,41 @@ class Theme:
         alternatives = alternatives or "(?!)"  # which never matches
         return re.compile(rf"(?<!{LETTER})(?:{alternatives})(?!{LETTER})", re.IGNORECASE)
 
-    def mentions(self, index: WordIndex, texts: Texts) -> np.ndarray:
-        """Return a mask, by side and row, of the texts that mention this theme."""
-        is_mentioned = index.containing(self.single_word_forms)
-        phrases = [term for term in self.terms if len(term) > 1 and all(term)]
-        for phrase in phrases:
-            # The index finds the texts with all of a phrase's words, and a search checks their order.
-            has_every_word = np.logical_and.reduce([index.containing(forms) for forms in phrase])
-            is_candidate = has_every_word & ~is_mentioned
+    def find(self, corpus: Corpus, texts: Texts) -> np.ndarray:
+        """Return the positions of the clauses that mention this theme. They are remembered with the corpus."""
+        key = (self.source, repr(self.terms))
+        if (clauses := corpus.found.get(key)) is None:
+            clauses = self._with_its_words(corpus.index, texts)
+            if corpus.topics is not None:
+                clauses = corpus.topics.widen(corpus.index, self.source, clauses)
+            if len(corpus.found) > 2 * _MAX_CUSTOM_THEMES:
+                corpus.found.clear()
+            corpus.found[key] = clauses = clauses.astype(np.int32)
+        return clauses
+
+    def _with_its_words(self, index: WordIndex, texts: Texts) -> np.ndarray:
+        clauses = index.containing(self.single_word_forms)
+        for phrase in (term for term in self.terms if len(term) > 1 and all(term)):
+            # The index finds the clauses with all of a phrase's words, and a search checks their order.
+            candidates = reduce(np.intersect1d, map(index.containing, phrase))
             pattern = rf"(?:^|[^\pL\pN]){_term_pattern(phrase)}(?:$|[^\pL\pN])"
-            for position, side in enumerate(index.sides):
-                is_mentioned[position] |= texts.search(side, is_candidate[position], pattern)
-        return is_mentioned
+            matches = pc.match_substring_regex(
+                texts.of_clauses(index.clauses.take(candidates)), pattern, ignore_case=True
+            )
+            clauses = np.union1d(clauses, candidates[matches.to_numpy(zero_copy_only=False)])
+        return clauses
 
-    def quotes(self, texts: Iterable[str]) -> list[str]:
-        """Pick a few short sentences that use most of the theme's words, from different texts, and mask them."""
-        scores = {}
-        for text in texts:
-            sentences = _SENTENCE_END.split(text[:_MAX_CHARACTERS_READ])
-            relevant = [sentence for sentence in sentences if self.pattern.search(sentence)]
-            if relevant:
-                best = max(relevant, key=self._score_as_a_quote)
-                one_line = " ".join(best.split())
-                quote = self._shorten(masked(one_line))
-                scores[quote] = self._score_as_a_quote(best)
-        best_first = sorted(scores, key=scores.__getitem__, reverse=True)
-        return best_first[:MAX_QUOTES]
 
-    def _score_as_a_quote(self, sentence: str) -> int:
-        distinct_words = {word.lower() for word in self.pattern.findall(sentence)}
-        score = min(len(distinct_words), 3)
-        if len(sentence) > _MAX_QUOTE_LENGTH:
-            score -= 2
-        if len(sentence) < _MIN_QUOTE_LENGTH:
-            score -= 1
-        return score
+@dataclass(frozen=True)
+class ThemeChoices:
+    """What the user has decided about the themes."""
 
-    def _shorten(self, sentence: str) -> str:
-        """Cut a long sentence down to whole words around the first of the theme's."""
-        if len(sentence) <= _MAX_QUOTE_LENGTH:
-            return sentence
-        match = self.pattern.search(sentence)
-        first_word = match.start() if match else 0
-        start = max(first_word - _MAX_QUOTE_LENGTH // 3, 0)
-        start = min(start, len(sentence) - _MAX_QUOTE_LENGTH)
-        end = start + _MAX_QUOTE_LENGTH
-        excerpt = sentence[start:end]
-        if start:
-            excerpt = "…" + excerpt.split(" ", 1)[-1]
-        if end < len(sentence):
-            excerpt = excerpt.rsplit(" ", 1)[0] + "…"
-        return excerpt
+    words: dict[str, list[str]] = field(default_factory=dict)  # of their own themes. A removed theme has none
+    names: dict[str, str] = field(default_factory=dict)  # what to call a theme, by its first name
+    saved: frozenset[str] = (
+        frozenset()
+    )  # the themes whose words or names were kept from earlier, when the data may have differed
+    encoder: str | None = None
 
 
 def check_words(words: Words | None) -> dict[str, list[str]]:
@@ -133,6 +115,16 @@ def check_words(words: Words | None) -> dict[str, list[str]]:
     return themes
 
 
+def check_names(names: Mapping[str, str] | None) -> dict[str, str]:
+    """Check the themes' new names, and return them by the present ones."""
+    if names is not None and not isinstance(names, Mapping):
+        raise MccfError(Text("{names} takes each theme's new name by its present one."))
+    checked = {str(old).strip(): " ".join(str(new).split()) for old, new in (names or {}).items()}
+    if not all(checked.values()) or len(set(checked.values())) < len(checked):
+        raise MccfError(Text("Each theme in {names} needs a name of its own."))
+    return checked
+
+
 def parse_words(texts: Sequence[str]) -> dict[str, list[str]]:
     """Parse the user's themes from the form that the command and a page's address use.
 
@@ -154,34 +146,63 @@ def word_texts(themes: Mapping[str, Sequence[str]]) -> list[str]:
     return [f"{name}={','.join(words)}" for name, words in themes.items()]
 
 
-def merge_themes(corpus: Corpus, custom: dict[str, list[str]]) -> list[Theme]:
-    """Return the user's themes, and then the discovered ones that they leave standing.
+def merge_themes(corpus: Corpus, criteria: Mapping[str, str], choices: ThemeChoices) -> list[Theme]:
+    """Return the user's themes, a theme for each criterion, and then the discovered ones. `criteria` has the labels.
 
-    A user's theme replaces a discovered one of the same name. With no words, it only removes that one.
+    A discovered theme that is named after a criterion's word joins that criterion. A user's theme replaces any other
+    of the same name, and with no words only removes it.
     """
     index = corpus.index
-    custom_themes = []
-    for name, words in custom.items():
-        if not words and name not in corpus.themes:
+    by_criterion = {name: _criterion_words(index, label) for name, label in criteria.items()}
+    discovered = {}
+    for name, words in corpus.themes.items():
+        head = {word.removesuffix("s") for word in words_in(name.partition(" & ")[0]) if word != "in"}
+        owners = [owner for owner, own in by_criterion.items() if head <= {word.removesuffix("s") for word in own}]
+        if owners and name not in choices.words and name not in choices.names:
+            owner = min(owners, key=lambda criterion: len(by_criterion[criterion]))
+            topical = [word for word in words if not valences(index.language).get(word)]
+            by_criterion[owner] = list(dict.fromkeys([*by_criterion[owner], *topical]))
+        else:
+            discovered[name] = words
+
+    themes = {}
+    for name, words in (by_criterion | discovered).items():
+        terms = [_term(index, word, is_discovered=name in discovered) for word in words]
+        themes[name] = Theme(name, words, terms, name, is_criterion=name in criteria)
+    sources = {new: source for source, new in choices.names.items()}
+    custom = {}
+    for name, words in choices.words.items():
+        source = sources.get(name, name)
+        replaced = themes.pop(source, None)
+        if not words and replaced is None and name not in choices.saved:
             raise MccfError(f"The theme {name!r} has no words, and no found theme has that name.")
         if words:
-            discovered_words = corpus.themes.get(name, [])
-            terms = [_term(index, word, is_discovered=word in discovered_words) for word in words]
-            custom_themes.append(Theme(name, words, terms, is_custom=True))
+            terms = [_term(index, word, is_discovered=word in discovered.get(source, [])) for word in words]
+            custom[source] = Theme(name, words, terms, source, is_custom=True, is_criterion=source in criteria)
+    merged = custom | themes
+    new_names = {source: name for source, name in choices.names.items() if name not in merged}
+    for source, name in choices.names.items():
+        if source not in choices.saved and source != name:
+            check_choice("theme", source, list(merged))
+            if name in merged:
+                raise MccfError(f"There is already a theme called {name!r}.")
+    return [replace(theme, name=new_names.get(source, source)) for source, theme in merged.items()]
 
-    discovered_themes = []
-    for name, words in corpus.themes.items():
-        if name not in custom:
-            terms = [_term(index, word, is_discovered=True) for word in words]
-            discovered_themes.append(Theme(name, words, terms))
-    return [*custom_themes, *discovered_themes]
 
-
-def theme_of_criterion(index: WordIndex, criterion: str) -> Theme:
-    """Make a theme of the content words in a criterion's name."""
-    words = [word for word in words_in(criterion) if word not in index.rules.no_theme and len(word) > 2]
-    terms = [_term(index, word, is_discovered=False) for word in words]
-    return Theme(criterion, words, terms)
+def _criterion_words(index: WordIndex, label: str) -> list[str]:
+    """Return the words that mention a criterion: those of its label, and those that are known to go with them."""
+    named = [word for word in words_in(label) if word not in index.rules.no_theme and word not in NO_TOPIC]
+    named = [word for word in named if len(word) > 2 and word.isalpha()]
+    if len(named) > 1 and "service" in named:  # "business service" is not about service as a whole
+        named.remove("service")
+    words = list(named)
+    for word in named:
+        singular = word.removesuffix("s")
+        related = (
+            [singular, *related_words(word)] if index.uses(singular) * 10 > index.uses(word) else related_words(word)
+        )
+        words += [other for other in related if index.with_endings(other)]
+    return list(dict.fromkeys(words))
 
 
 def _term(index: WordIndex, text: str, is_discovered: bool) -> Term:

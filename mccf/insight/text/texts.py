@@ -1,4 +1,4 @@
-"""A data set's text columns, grouped by side: "pros", "cons", and "" for all the rest."""
+"""A data set's text columns, and the text of any clause in them."""
 
 from dataclasses import dataclass
 
@@ -8,10 +8,14 @@ import pyarrow.compute as pc
 
 from mccf.data.ratings import Ratings
 from mccf.data.reading.lexicon import split_words
+from mccf.insight.text.clauses import Clauses, split_clauses
 
 # Words in a column's name that give its side.
-_CONS_WORDS = "cons con dislike dislikes disliked negative negatives bad worst least improve complaints nachteile"
-_PROS_WORDS = "pros pro like likes liked positive positives good best vorteile"
+_CONS_WORDS = """
+    cons con dislike dislikes disliked negative negatives bad worst least improve complaints
+    nachteile negativ negativo negatifs inconvenients contras
+"""
+_PROS_WORDS = "pros pro like likes liked positive positives good best vorteile positiv positivo positifs avantages"
 
 
 def has_text(ratings: Ratings) -> bool:
@@ -39,47 +43,55 @@ def side_of(column: str) -> str:
 
 @dataclass(frozen=True)
 class Texts:
-    """The text columns as Arrow arrays. One side's columns are read as one text, with a line for each."""
+    """The text columns as Arrow arrays."""
 
-    columns: dict[str, list[pa.ChunkedArray]]  # by side
+    names: list[str]
+    columns: list[pa.ChunkedArray]
 
     @classmethod
     def of(cls, ratings: Ratings) -> "Texts":
         """Collect a data set's text columns."""
-        columns: dict[str, list[pa.ChunkedArray]] = {}
+        names: list[str] = []
+        columns = []
         for snapshot in ratings.side_snapshots(["text"]).values():
             frame = snapshot.frame().astype("str")
-            table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
-            for name, column in zip(snapshot.columns, table.columns, strict=True):
-                columns.setdefault(side_of(name), []).append(column)
-        return cls(columns)
+            names += snapshot.columns
+            columns += pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).columns
+        return cls(names, columns)
 
     @property
     def nbytes(self) -> int:
         """The size of all the text in memory."""
-        total = 0
-        for columns in self.columns.values():
-            total += sum(column.nbytes for column in columns)
-        return total
+        return sum(column.nbytes for column in self.columns)
 
-    def batch(self, side: str, start: int, size: int) -> pa.Array:
-        """Return one side's texts for a range of rows."""
-        slices = [column.slice(start, size) for column in self.columns[side]]
-        parts = [part.fill_null("").combine_chunks() for part in slices]
-        if len(parts) == 1:
-            return parts[0]
-        line_break = pa.scalar("\n", parts[0].type)
-        return pc.binary_join_element_wise(*parts, line_break)
+    def cells(self, column: int, rows: np.ndarray) -> pa.Array:
+        """Return one column's text in some rows, which are distinct and in order."""
+        if not len(rows):
+            return pa.array([], pa.large_string())
+        is_wanted = np.zeros(rows[-1] + 1 - rows[0], bool)
+        is_wanted[rows - rows[0]] = True
+        # Arrow's `take` would first join all the column's chunks.
+        wanted = self.columns[column].slice(rows[0], len(is_wanted)).filter(is_wanted)
+        return wanted.fill_null("").combine_chunks().cast(pa.large_string())
 
-    def search(self, side: str, is_candidate: np.ndarray, pattern: str) -> np.ndarray:
-        """Return a mask of the candidate rows whose text matches a regular expression, in any letter case."""
-        is_match = np.zeros(len(is_candidate), bool)
-        for column in self.columns[side]:
-            matches = pc.match_substring_regex(column.filter(is_candidate), pattern, ignore_case=True)
-            is_match[is_candidate] |= matches.fill_null(False).to_numpy()
-        return is_match
+    def of_clauses(self, clauses: Clauses) -> pa.Array:
+        """Return the text of these clauses, masked."""
+        parts = [pa.array([], pa.large_string())]
+        order = [np.zeros(0, int)]
+        for column in np.unique(clauses.columns):
+            in_column = np.flatnonzero(clauses.columns == column)
+            rows, cell_numbers = np.unique(clauses.rows[in_column], return_inverse=True)
+            by_cell = split_clauses(self.cells(column, rows))
+            starts = by_cell.offsets.to_numpy()
+            parts.append(by_cell.values.take(starts[cell_numbers] + clauses.positions[in_column]))
+            order.append(in_column)
+        in_order = pa.concat_arrays(parts).take(np.argsort(np.concatenate(order)))
+        return pc.utf8_trim_whitespace(in_order)
 
-    def text(self, side: str, row: int) -> str:
-        """Return one side's text for one row."""
-        cells = [column[int(row)].as_py() for column in self.columns[side]]
-        return "\n".join(filter(None, cells))
+    def review(self, row: int) -> str:
+        """Return one row's text, with a line for each column. Pros and cons are named."""
+        lines = []
+        for name, column in zip(self.names, self.columns, strict=True):
+            if cell := column[int(row)].as_py():
+                lines.append(f"{side_of(name).capitalize()}: {cell}" if side_of(name) else cell)
+        return "\n".join(lines)

@@ -1,12 +1,13 @@
-"""The themes of one subject's reviews: how often each is mentioned, its effect on the rating, and quotes."""
+"""The figures of one subject's themes: how many complain and praise, what that costs, and how it compares."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from mccf.errors import MccfError, check_choice, counted
+from mccf.errors import counted
+from mccf.insight.labels import together
 from mccf.insight.means import (
     MIN_SAMPLE_SIZE,
     Estimate,
@@ -14,427 +15,256 @@ from mccf.insight.means import (
     are_significant,
     count_people_by,
     label_differences,
+    label_standings,
     safe_divide,
 )
-from mccf.insight.measures import Measures
+from mccf.insight.peers import Peers
 from mccf.insight.periods import chart_periods, shown_periods
 from mccf.insight.shares import wilson_interval
-from mccf.insight.subject import Subject
-from mccf.insight.text.corpus import Corpus
-from mccf.insight.text.discovery import MIN_TEXTS
-from mccf.insight.text.effects import theme_effects
-from mccf.insight.text.lexicon import MAX_QUOTES, Theme, merge_themes, theme_of_criterion
-from mccf.insight.text.masking import masked
-from mccf.insight.text.texts import Texts
-from mccf.messages import Message, Text
+from mccf.insight.text.clauses import COMPLAINT_BELOW
+from mccf.insight.text.effects import complaint_effects, theme_effects
+from mccf.insight.text.mentions import Mentions, ThemeMentions
+from mccf.insight.text.quotes import CANDIDATES
 
-_MIN_SIDE_SHARE = 0.1  # of a discovered theme's mentions, for a side to get a row
-_MIN_REVIEWS = 5  # for discovered themes
-_REVIEWS_READ = 16  # for each theme's quotes
-_REVIEWS_SAMPLED = 20 * _REVIEWS_READ  # among which those are picked
-_MAX_REGRESSION_ROWS = 20_000
 _HISTORY_COLUMNS = ["period", "start", "theme", "share", "low", "high", "reviews"]
+_HISTORY_COLUMNS += ["complaints", "complaints_low", "complaints_high"]
+_LISTED_COMPLAINTS = 3
 
 
-@dataclass(frozen=True)
-class _Mentions:
-    """The mentions of one theme on one side: in the pros, the cons, or other text. It is one row of the table."""
+class _Group:
+    """Some reviews with their weights, of which shares are taken."""
 
-    theme: Theme
-    side: str
-    mask: np.ndarray  # of all the reviews in the data
+    def __init__(self, rows: np.ndarray, weights: np.ndarray, people: int) -> None:
+        self._rows = rows
+        self._weights = weights
+        self._is_even = not len(weights) or not np.ptp(weights)
+        efficiency = 1.0 if self._is_even else weights.sum() ** 2 / (weights @ weights) / len(weights)
+        self.size = people * efficiency  # Kish's effective number of people
 
-    @property
-    def name(self) -> str:
-        """The theme's name, with any side."""
-        return self._with_side(self.theme.name)
+    def shares(self, masks: list[np.ndarray]) -> np.ndarray:
+        """Return the share of the reviews that each mask of all the data selects."""
+        if self._is_even:
+            counts = np.array([np.count_nonzero(mask[self._rows]) for mask in masks], float)
+            return safe_divide(counts, len(self._rows))
+        return safe_divide(np.array([self._weights @ mask[self._rows] for mask in masks]), self._weights.sum())
 
-    @property
-    def short_name(self) -> str:
-        """The theme's first word, by which a user can name it too."""
-        return self._with_side(self.theme.words[0])
+    def compare(self, other: "_Group", masks: list[np.ndarray], labels: tuple[str, str, str]) -> np.ndarray:
+        """Label each share against the other group's, by a two-proportion test in which people count once."""
+        shares, other_shares = self.shares(masks), other.shares(masks)
+        smaller = min(self.size, other.size)
+        pooled = safe_divide(shares * self.size + other_shares * other.size, self.size + other.size)
+        variance = np.maximum(pooled * (1 - pooled), 0.01) * safe_divide(self.size + other.size, self.size * other.size)
+        gap = Estimate(shares - other_shares, np.sqrt(variance), np.full(len(masks), max(smaller - 1.0, 1)))
+        gap = gap.where(np.array(smaller >= MIN_SAMPLE_SIZE))
+        is_common = pooled * smaller >= 2  # or the normal approximation fails
+        # A rare complaint that doubles is not level, however few points of the share that is.
+        spans = np.minimum(1, 8 * pooled)
+        return label_standings(gap, are_significant(gap.p_value) & is_common, labels, spans)
 
-    def among(self, rows: np.ndarray) -> np.ndarray:
-        """Return those of these rows that mention the theme."""
-        return rows[self.mask[rows]]
 
-    def _with_side(self, name: str) -> str:
-        return f"{name} ({self.side})" if self.side else name
-
-
-class ThemeAnalysis:
-    """The themes of one subject's reviews. docs/improve.md describes the tables' columns.
-
-    `words` are the user's own themes, and `since` is the start of the period that the figures are about.
-    """
-
-    def __init__(
-        self,
-        scope: Subject,
-        measures: Measures,
-        corpus: Corpus,
-        words: dict[str, list[str]],
-        since: pd.Timestamp | None,
-    ) -> None:
-        self._scope = scope
-        self._ratings = scope.ratings
-        self._gate = scope.gate
-        self._measures = measures
-        self._corpus = corpus
-        self._custom_words = words
-        self._since = since
-        self._texts = Texts.of(scope.ratings)
-        self._lengths = corpus.index.review_lengths
-        self._has_text = self._lengths > 0
-        self._rows = scope.rows(scope.is_chosen, since, self._has_text)
-        self._peer_rows = scope.peer_rows(since, self._has_text)
-        self._quotable_rows = scope.without_small_remainder(self._rows)
-
-    @property
-    def reviews(self) -> int:
-        """The number of the subject's reviews that have text."""
-        return len(self._rows)
+class ThemeAnalysis(ThemeMentions):
+    """The themes of one subject's reviews. docs/improve.md describes the tables' columns."""
 
     @property
     def peer_reviews(self) -> int:
         """The number of the peers' reviews that have text."""
         return len(self._peer_rows)
 
-    @property
-    def why_no_themes(self) -> str:
-        """The reason why there are no themes, or "" if there are some. One that names an option is a `Message`."""
-        data_name = self._ratings.about.name
-        n_texts = int(np.count_nonzero(self._has_text))
-        if not n_texts:
-            return Message(f"{data_name} has no review text.", Text("If a column holds some, name it with {text}."))
-        if not self._corpus.themes and not self._custom_words:
-            amount = f"{data_name} has {counted(n_texts, 'review')} with any"
-            need = f"It takes {MIN_TEXTS}" if n_texts < MIN_TEXTS else "No group of words recurs in them"
-            return Message(
-                f"There is too little text to find themes: {amount}. {need}.",
-                Text("You can still define a theme with {words}."),
-            )
-        scope = self._scope
-        if not self.reviews and scope.is_hidden(scope.is_chosen, self._since, self._has_text):
-            return f"There is too little text for themes. People who wrote about {scope.name}: {self._gate.label}."
-        if not self.reviews:
-            return f"There is too little text for themes: no review of {scope.name} has any."
-        if self.reviews < _MIN_REVIEWS and not self._custom_words:
-            return f"There is too little text for themes: {scope.name} has {counted(self.reviews, 'review')} with any."
-        return "" if self._mentions else "Every theme has been removed."
+    @cached_property
+    def _peer_rows(self) -> np.ndarray:
+        return self._scope.peer_rows(self._since, self._has_text)
 
-    # The figures
+    def label(self, theme: str) -> str:
+        """Return a theme's name as people see it, which for a criterion is its label."""
+        return self._measures.label(theme) if theme in self._measures.criteria else theme
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """The themes' figures and quotes, the most harmful first."""
+        """The themes' figures and quotes, the costliest first."""
         all_mentions = [] if self.why_no_themes else self._mentions
         themes = [mentions.theme for mentions in all_mentions]
-        masks = [mentions.mask[self._rows] for mentions in all_mentions]
-        is_mentioned = np.array(masks, bool).reshape(len(masks), self.reviews)
-        counts = is_mentioned.sum(axis=1)
+        raises = [mentions.raises for mentions in all_mentions]
+        complains = [mentions.complains for mentions in all_mentions]
+        praises = [mentions.praises for mentions in all_mentions]
+        subject = self._group(self._rows)
+        peers = self._peers()
 
-        ratings = Reviews.of_column(self._target[self._rows], self._ratings.users[self._rows], self._gate)
-        effects = theme_effects(ratings, self._lengths[self._rows], is_mentioned)
-        has_enough_people = effects.dof + 1 >= MIN_SAMPLE_SIZE
-        is_significant = are_significant(effects.p_value) & has_enough_people
-        is_flagged = is_significant & (effects.value < 0)
-        is_unhappy = self._are_unhappy()
-        unhappy_counts = is_mentioned[:, is_unhappy].sum(axis=1)
-        peer_shares, standing = self._compare_with_peers(all_mentions, counts)
-
+        ratings, lengths = self._rated_reviews(), self._lengths[self._rows]
+        gaps = theme_effects(ratings, lengths, (mask[self._rows] for mask in raises))
+        complaint_gaps = complaint_effects(ratings, lengths, map(self._complaint_lengths, all_mentions))
+        complaints = subject.shares(complains)
+        costs = -complaints * complaint_gaps.value
         columns = {
-            "theme": pd.array([mentions.name for mentions in all_mentions], "str"),
+            "theme": pd.array([theme.name for theme in themes], "str"),
             "words": pd.Series([list(theme.words) for theme in themes], dtype=object),
-            "reviews": counts,
-            "share": safe_divide(counts, self.reviews),
-            "peers": peer_shares,
-            "effect": effects.value,
-            "low": effects.low,
-            "high": effects.high,
-            "flagged": is_flagged,
-            "quotes": pd.Series(map(self._typical_quotes, all_mentions, effects.value), dtype=object),
-            "verdict": label_differences(effects.value, is_significant, ("hurts", "", "helps")),
-            "unhappy": safe_divide(unhappy_counts, is_unhappy.sum()),
-            "standing": standing,
-            "side": pd.array([mentions.side for mentions in all_mentions], "str"),
-            "name": pd.array([theme.name for theme in themes], "str"),
+            "reviews": self._count(raises),
+            "share": subject.shares(raises),
+            "peers": peers.shares(raises),
+            "effect": gaps.value,
+            "low": gaps.low,
+            "high": gaps.high,
+            "flagged": _are_clear(complaint_gaps, np.where(complaint_gaps.value > 0, 1, complaint_gaps.p_value / 2)),
+            "quotes": None,
+            "complaints": complaints,
+            "praise": subject.shares(praises),
+            "cost": costs,
+            "complaining": self._count(complains),
+            "praising": self._count(praises),
+            "complaint_effect": complaint_gaps.value,
+            "complaint_low": complaint_gaps.low,
+            "complaint_high": complaint_gaps.high,
+            "peer_complaints": peers.shares(complains),
+            "standing": subject.compare(peers, complains, ("less", "level", "more")),
+            "trend": self._trends(complains),
+            "verdict": label_differences(gaps.value, _are_clear(gaps, gaps.p_value), ("hurts", "", "helps")),
+            "unhappy": self._group(self._unhappy_rows()).shares(raises),
+            "source": pd.array([theme.source for theme in themes], "str"),
             "is_own": np.array([theme.is_custom for theme in themes], bool),
         }
-        order = np.lexsort([-counts, np.nan_to_num(effects.value, nan=np.inf), ~is_flagged])
-        return pd.DataFrame(columns).take(order).reset_index(drop=True)
+        table = pd.DataFrame(columns).sort_values(["cost", "complaints", "share"], ascending=False, kind="stable")
+
+        ranked = [all_mentions[position] for position in table.index]
+        used: set[str] = set()  # so that one rant doesn't stand for every theme
+        table = table.reset_index(drop=True)
+        table["quotes"] = pd.Series([self._leading_quotes(mentions, used) for mentions in ranked], dtype=object)
+        table["praise_quotes"] = pd.Series([self._quotes(mentions, 1) for mentions in ranked], dtype=object)
+        return table
+
+    def _count(self, masks: list[np.ndarray]) -> np.ndarray:
+        return np.array([np.count_nonzero(mask[self._rows]) for mask in masks], int)
+
+    def _group(self, rows: np.ndarray, factors: np.ndarray | float = 1.0) -> _Group:
+        weights = self._ratings.weights
+        row_weights = factors * (np.ones(len(rows)) if weights is None else weights[rows])
+        return _Group(rows, row_weights, self._scope.count_people(rows[row_weights > 0]))
+
+    def _peers(self) -> _Group:
+        """Return the peers' reviews, weighted to the subject's periods if enough people are then left."""
+        peers = Peers(self._scope, self._measures, self._scope.peer_items(self._since), self._since)
+        factors = peers.month_factors(self._rows)[0][peers.months[self._peer_rows]]
+        is_shown = len(self._scope.gated(self._peer_rows[factors > 0])) > 0
+        return self._group(self._peer_rows, factors if is_shown else 1.0)
+
+    def _rated_reviews(self) -> Reviews:
+        rows = self._rows
+        ratings = Reviews.of_column(self._target[rows], self._ratings.users[rows], self._gate)
+        weights = None if self._ratings.weights is None else self._ratings.weights[rows]
+        return replace(ratings, weights=weights, items=self._ratings.items[rows])
+
+    def _complaint_lengths(self, mentions: Mentions) -> np.ndarray:
+        """Count the words that complain of a theme, in each of the subject's reviews."""
+        complaints = np.flatnonzero(mentions.tones < COMPLAINT_BELOW)
+        lengths = self._corpus.lengths[mentions.clauses[complaints]]
+        return np.bincount(mentions.rows[complaints], lengths, len(self._lengths))[self._rows]
+
+    def _unhappy_rows(self) -> np.ndarray:
+        """Return the subject's reviews below the middle of the scale, or none if they are too few."""
+        return self._scope.gated(self._rows[self._satisfaction[self._rows] < 0])
+
+    def _trends(self, masks: list[np.ndarray]) -> np.ndarray:
+        """Compare each share in the later half of the subject's dated reviews with that in the earlier half."""
+        times = self._ratings.times
+        rows = self._rows[:0] if times is None else self._rows[~np.isnat(times[self._rows])]
+        if times is None or not len(rows):
+            return np.full(len(masks), "")
+        is_later = times[rows] > np.sort(times[rows])[(len(rows) - 1) // 2]
+        earlier, later = (self._group(self._scope.gated(rows[half])) for half in (~is_later, is_later))
+        return later.compare(earlier, masks, ("shrinking", "steady", "growing"))
+
+    def _leading_quotes(self, mentions: Mentions, used: set[str]) -> list[str]:
+        """Quote a theme's complaints. If nobody has any, quote its praise, or else its neutral mentions."""
+        if mentions.complains[self._rows].any():
+            quotes = self._quotes(mentions, -1, used=used)
+            used.update(quotes)
+            return quotes
+        neutral = np.flatnonzero(self._is_quotable[mentions.rows])[:CANDIDATES]
+        return self._quotes(mentions, 1) or self._quote(mentions, neutral)
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        """The share of reviews that mention each theme, with a row per theme and period."""
+        """The shares of reviews that mention each theme and that complain of it, with a row per theme and period."""
         if self._ratings.times is None or self.why_no_themes:
             return pd.DataFrame(columns=_HISTORY_COLUMNS)
         rows = self._scope.rows(self._scope.is_chosen, None, self._has_text)
         rows = rows[~np.isnat(self._ratings.times[rows])]
         times = self._ratings.times[rows]
         users = self._ratings.users[rows]
+        weights = np.ones(len(rows)) if self._ratings.weights is None else self._ratings.weights[rows]
         periods = chart_periods(times)
         n_periods = len(periods.labels)
         reviews = np.bincount(periods.codes, minlength=n_periods)
         people = count_people_by(periods.codes, users, n_periods)
+        totals = np.bincount(periods.codes, weights, n_periods)
+        sizes = people * safe_divide(totals**2, reviews * np.bincount(periods.codes, weights**2, n_periods))
 
         authors = Reviews.of_column(np.zeros(len(rows)), users, self._gate)
         subtotals = [] if self._since is None else [times >= self._since.to_datetime64()]
         is_shown = shown_periods(authors, periods.codes, people[:, None], subtotals)[:, 0]
 
+        def with_interval(mask: np.ndarray) -> tuple[np.ndarray, ...]:
+            share = safe_divide(np.bincount(periods.codes, weights * mask[rows], n_periods), totals)
+            return share, *wilson_interval(share, sizes)
+
         frames = []
         for mentions in self._mentions:
-            counts = np.bincount(periods.codes[mentions.mask[rows]], minlength=n_periods)
-            share = counts / reviews
-            low, high = wilson_interval(share, people)
-            columns = {
-                "period": periods.labels,
-                "start": periods.starts,
-                "theme": mentions.name,
-                "share": share,
-                "low": low,
-                "high": high,
-                "reviews": reviews,
-            }
-            frames.append(pd.DataFrame(columns)[is_shown])
+            values = [periods.labels, periods.starts, mentions.theme.name, *with_interval(mentions.raises)]
+            values += [reviews, *with_interval(mentions.complains)]
+            frames.append(pd.DataFrame(dict(zip(_HISTORY_COLUMNS, values, strict=True)))[is_shown])
         return pd.concat(frames, ignore_index=True)
-
-    @cached_property
-    def _mentions(self) -> list[_Mentions]:
-        """The mentions of every theme that may be shown, on each side where it is common."""
-        index = self._corpus.index
-        all_mentions = []
-        for theme in merge_themes(self._corpus, self._custom_words):
-            by_side = theme.mentions(index, self._texts)
-            counts = np.count_nonzero(by_side, axis=1)
-            min_count = 0.0
-            if not theme.is_custom:
-                rows = np.flatnonzero(by_side.any(axis=0))
-                if not len(self._scope.gated(rows)):
-                    continue  # its name would be a few people's words
-                min_count = _MIN_SIDE_SHARE * counts.sum()
-            for side, mask, count in zip(index.sides, by_side, counts, strict=True):
-                if count >= min_count:
-                    all_mentions.append(_Mentions(theme, side, mask))
-        return all_mentions
-
-    @cached_property
-    def _target(self) -> np.ndarray:
-        """The target's value in each review in the data, or NaN."""
-        target = self._measures.target
-        if target is None:
-            return np.full(len(self._lengths), np.nan)
-        column = self._measures.names.index(target)
-        return self._measures.reviews.values[:, column]
-
-    def _are_unhappy(self) -> np.ndarray:
-        """Return a mask of the subject's reviews below the middle of the scale. It is all false if they are too few."""
-        target = self._measures.target
-        scale = self._ratings.scale if target is None else self._measures.scale(target)
-        is_unhappy = self._target[self._rows] < scale.low + scale.span / 2
-        people = self._scope.count_people(self._rows[is_unhappy])
-        return is_unhappy & self._gate.passes(people)
-
-    def _compare_with_peers(self, all_mentions: list[_Mentions], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the peers' shares, and the subject's standing by a two-proportion test in which people count once."""
-        peer_counts = np.array([np.count_nonzero(mentions.mask[self._peer_rows]) for mentions in all_mentions], int)
-        people = self._scope.count_people(self._rows)
-        peer_people = self._scope.count_people(self._peer_rows)
-        smaller_group = min(people, peer_people)
-        shares = safe_divide(counts, self.reviews)
-        peer_shares = safe_divide(peer_counts, self.peer_reviews)
-
-        pooled = safe_divide(counts + peer_counts, self.reviews + self.peer_reviews)
-        variance = pooled * (1 - pooled) * safe_divide(people + peer_people, people * peer_people)
-        dof = np.full(len(counts), people - 1.0)
-        gap = Estimate(shares - peer_shares, np.sqrt(variance), dof)
-        gap = gap.where(np.array(smaller_group >= MIN_SAMPLE_SIZE))
-        is_common = pooled * smaller_group >= 2  # or the normal approximation fails
-        is_significant = are_significant(gap.p_value) & is_common
-        return peer_shares, label_differences(gap.value, is_significant, ("less", "level", "more"))
 
     # The figures in words
 
+    @property
+    def has_complaints(self) -> bool:
+        """Whether any review complains of any theme."""
+        return bool(self.table["complaining"].any())
+
     @cached_property
     def summary(self) -> list[str]:
-        """The sentences on the most harmful theme, or else the reason why there are no themes."""
+        """The sentences on the costliest and the commonest complaints, or else the reason why there are no themes."""
         if self.why_no_themes:
             return [self.why_no_themes]
         table = self.table
-        target = self._measures.target
-        if target is None:
-            top = table.loc[table["share"].idxmax()]
-            return [f"The theme raised most is “{top['theme']}”, in {top['share']:.0%} of the reviews with text."]
+        if not self.has_complaints:
+            return [f"None of the {counted(self.reviews, 'review')} with text complains of any theme.", *self._praise()]
+        commonest = table[table["complaining"] > 0].sort_values("complaints", ascending=False, kind="stable")
         flagged = table[table["flagged"]]
         if flagged.empty:
-            return [f"No theme in the {counted(self.reviews, 'review')} with text clearly goes with lower ratings."]
+            top = commonest.head(_LISTED_COMPLAINTS)
+            listed = together(f"{self._named(row.theme)} ({row.complaining:,})" for row in top.itertuples())
+            sentences = [f"Of {counted(self.reviews, 'review')} with text, the most complain of {listed}."]
+            if self._measures.target is not None:
+                sentences.append("No complaint's cost can be told from chance.")
+            return sentences + self._praise()
 
         worst = flagged.iloc[0]
-        frequency = f"{worst['share']:.0%} of the reviews raise it"
-        if not np.isnan(worst["peers"]):
-            frequency += f" (peers: {worst['peers']:.0%})"
-        if not np.isnan(worst["unhappy"]):
-            frequency += f", and {worst['unhappy']:.0%} of the unhappy ones"
-        sentences = [
-            f"The most harmful theme is “{worst['theme']}”: {frequency}.",
-            f"Where it is raised, the rating is {self._format_loss(worst['effect'], target)} lower.",
-        ]
-        total_effects = flagged["share"] * flagged["effect"]
-        costliest = flagged.loc[total_effects.idxmin()]
-        if costliest["theme"] != worst["theme"]:
-            sentences.append(
-                f"“{costliest['theme']}” costs more in all: it is in {costliest['share']:.0%} of the reviews, "
-                f"which are {self._format_loss(costliest['effect'], target)} lower."
-            )
-        return sentences
+        share = f"{worst['complaints']:.0%} of the reviews make it"
+        if not np.isnan(worst["peer_complaints"]):
+            share += f" (peers: {worst['peer_complaints']:.0%})"
+        loss = self._format_loss(worst["complaint_effect"])
+        sentences = [f"The costliest complaint is about {self._named(worst['theme'])}: {share}, and rate {loss} lower."]
+        if worst["trend"] in ("growing", "shrinking"):
+            sentences.append(f"It is {worst['trend']}.")
+        first = commonest.iloc[0]
+        if first["theme"] != worst["theme"]:
+            sentences.append(f"The commonest is about {self._named(first['theme'])}, in {first['complaints']:.0%}.")
+        return sentences + self._praise()
 
-    def _format_loss(self, effect: float, target: str) -> str:
-        if self._measures.is_share(target):
+    def _praise(self) -> list[str]:
+        best = self.table.loc[self.table["praise"].idxmax()]
+        if not best["praising"]:
+            return []
+        return [f"The most praise goes to {self._named(best['theme'])}, in {best['praise']:.0%}."]
+
+    def _named(self, theme: str) -> str:
+        return f"“{self.label(theme)}”"
+
+    def _format_loss(self, effect: float) -> str:
+        if self._measures.is_share(str(self._measures.target)):
             return f"{-100 * effect:.0f} percentage points"
         return f"{-effect:.2f}"
 
-    # Whole reviews
 
-    def matching(self, theme: str, most: int | None = None) -> pd.DataFrame:
-        """Return the subject's reviews that mention a theme, the lowest rated first.
-
-        An item or a date is given only as far as it describes a group that passes the gate.
-        """
-        mentions = self._find_theme(theme)
-        rows = self._readable_rows(mentions)
-        if not len(rows) and len(mentions.among(self._rows)):
-            raise MccfError(f"People who raise “{mentions.name}”: {self._gate.label}.")
-        rows = self._lowest_rated_first(rows)[:most]
-        items = self._ratings.items[rows]
-        is_named = self._gate.passes(self._scope.people_by_item(self._rows))[items]
-        ids = self._ratings.item_ids.take(items)
-        names = self._scope.items["name"].to_numpy()[items]
-        texts = [masked(self._texts.text(mentions.side, row)) for row in rows]
-        columns = {
-            "item": pd.array(np.where(is_named, ids, None), "str"),
-            "name": pd.array(np.where(is_named, names, None), "str"),
-            "date": pd.array(self._coarsened_dates(rows), "str"),
-            "overall": self._target[rows],
-            "text": pd.array(texts, "str"),
-        }
-        return pd.DataFrame(columns)
-
-    def readable(self, theme: str) -> int:
-        """Count the reviews that `matching` gives, which are none if they are hidden."""
-        return len(self._readable_rows(self._find_theme(theme)))
-
-    def has_unreadable(self, theme: str) -> bool:
-        """Return whether the gate keeps any review that mentions the theme from being read."""
-        all_rows = self._find_theme(theme).among(self._rows)
-        return self.readable(theme) < len(all_rows)
-
-    def _find_theme(self, theme: str) -> _Mentions:
-        """Look a theme up by its name or its first word."""
-        if self.why_no_themes:
-            raise MccfError(self.why_no_themes)
-        by_name = {mentions.name: mentions for mentions in self._mentions}
-        by_short_name = {mentions.short_name: mentions for mentions in self._mentions}
-        lookup = by_short_name | by_name
-        if theme not in lookup:
-            # A discovered theme's name holds commas, so a list of those could not be read.
-            custom = [name for name, mentions in by_name.items() if mentions.theme.is_custom]
-            discovered = [name for name, mentions in by_short_name.items() if not mentions.theme.is_custom]
-            check_choice("theme", theme, [*custom, *discovered])
-        return lookup[theme]
-
-    def _readable_rows(self, mentions: _Mentions) -> np.ndarray:
-        return self._scope.gated(mentions.among(self._quotable_rows))
-
-    def _lowest_rated_first(self, rows: np.ndarray) -> np.ndarray:
-        return rows[np.argsort(self._target[rows], kind="stable")]
-
-    def _coarsened_dates(self, rows: np.ndarray) -> np.ndarray:
-        """Return each review's day, month or year: the finest in which its item has enough people, if any."""
-        ratings = self._ratings
-        dates = np.full(len(rows), None, object)
-        if ratings.times is None:
-            return dates
-        same_item_rows = self._rows[np.isin(ratings.items[self._rows], ratings.items[rows])]
-        positions = np.searchsorted(same_item_rows, rows)
-        for unit in "YMD":
-            periods = ratings.times[same_item_rows].astype(f"datetime64[{unit}]")
-            period_codes, _ = pd.factorize(periods.view(np.int64))
-            period_and_item = period_codes * ratings.n_items + ratings.items[same_item_rows]
-            groups, distinct_groups = pd.factorize(period_and_item)
-            people = count_people_by(groups, ratings.users[same_item_rows], len(distinct_groups))
-            row_periods = periods[positions]
-            is_safe = self._gate.passes(people[groups[positions]]) & ~np.isnat(row_periods)
-            dates[is_safe] = np.datetime_as_string(row_periods[is_safe])
-        return dates
-
-    # Quotes
-
-    def complaints(self, criterion: str) -> list[str]:
-        """Quote those who score a criterion low: where they name it, or else on the theme that is closest to it."""
-        scores = self._measures.select(self._quotable_rows, [criterion]).values[:, 0]
-        scale = self._measures.scale(criterion)
-        is_low = scores < scale.low + scale.span / 2
-        rows = self._scope.gated(self._quotable_rows[is_low])
-        if not len(rows):
-            return []
-        rows = rows[np.lexsort([self._target[rows], scores[is_low]])]
-
-        criterion_theme = theme_of_criterion(self._corpus.index, criterion)
-        forms = criterion_theme.single_word_forms
-        related = [mentions.theme for mentions in self._mentions if _shares_a_stem(mentions.theme, forms)]
-        quotes: list[str] = []
-        for theme in [criterion_theme, *related]:
-            self._add_complaints(quotes, theme, rows)
-        if len(quotes) < MAX_QUOTES:  # finding the closest theme takes a regression for each
-            closest = self._closest_theme(criterion)
-            if closest is not None:
-                self._add_complaints(quotes, closest, rows)
-        return list(dict.fromkeys(quotes))[:MAX_QUOTES]
-
-    def _add_complaints(self, quotes: list[str], theme: Theme, rows: np.ndarray) -> None:
-        """Add quotes on a theme from the first of these rows, but not from their pros, until there are enough."""
-        index = self._corpus.index
-        for side, mask in zip(index.sides, theme.mentions(index, self._texts), strict=True):
-            if side != "pros" and len(quotes) < MAX_QUOTES:
-                mentions = _Mentions(theme, side, mask)
-                quotes += self._quote(mentions, mentions.among(rows)[:_REVIEWS_READ])
-
-    def _closest_theme(self, criterion: str) -> Theme | None:
-        """Find the theme that goes most with a low score on a criterion, given the target, in everyone's reviews."""
-        rows = np.flatnonzero(self._has_text)
-        step = 1 + len(rows) // _MAX_REGRESSION_ROWS
-        rows = rows[::step]
-        scores = self._measures.select(rows, [criterion]).values[:, 0]
-        is_complete = ~np.isnan(scores + self._target[rows])
-        if is_complete.sum() < MIN_SAMPLE_SIZE or not self._mentions:
-            return None
-        design = np.column_stack([np.ones(len(rows)), self._target[rows]])
-        coefficients, *_ = np.linalg.lstsq(design[is_complete], scores[is_complete])
-        residuals = Reviews.of_column(scores - design @ coefficients, self._ratings.users[rows])
-        masks = (mentions.mask[rows] for mentions in self._mentions)
-        effects = theme_effects(residuals, self._lengths[rows], masks)
-        is_lower = are_significant(effects.p_value) & (effects.value < 0)
-        if not is_lower.any():
-            return None
-        closest = np.where(is_lower, effects.value, 0).argmin()
-        return self._mentions[closest].theme
-
-    def _typical_quotes(self, mentions: _Mentions, effect: float) -> list[str]:
-        """Quote reviews whose rating is typical of the theme: in its lower half if it hurts, or else its upper."""
-        rows = mentions.among(self._quotable_rows)
-        rows = np.random.default_rng(0).choice(rows, min(len(rows), _REVIEWS_SAMPLED), replace=False)
-        if len(rows) > _REVIEWS_READ:
-            lowest, highest = (0.1, 0.5) if effect < 0 else (0.4, 0.8)
-            quantiles = np.linspace(lowest, highest, _REVIEWS_READ)
-            positions = np.unique((quantiles * len(rows)).astype(int))
-            rows = self._lowest_rated_first(rows)[positions]
-        return self._quote(mentions, rows)
-
-    def _quote(self, mentions: _Mentions, rows: np.ndarray) -> list[str]:
-        return mentions.theme.quotes(self._texts.text(mentions.side, row) for row in rows)
-
-
-def _shares_a_stem(theme: Theme, words: set[str]) -> bool:
-    """Return whether one of a theme's words is among these, or starts one of them, as "clean" does "cleanliness"."""
-    stems = tuple(word for word in theme.words if len(word) > 4)
-    return any(word in theme.words or word.startswith(stems) for word in words)
+def _are_clear(effects: Estimate, p_values: np.ndarray) -> np.ndarray:
+    """Tell which effects are significant, and rest on enough people."""
+    return are_significant(p_values) & (effects.dof + 1 >= MIN_SAMPLE_SIZE)

@@ -1,4 +1,4 @@
-"""Splitting text into words and sentences.
+"""Splitting clauses into words.
 
 Arrow splits the text into chunks at spaces, so that Python parses each distinct chunk only once.
 """
@@ -12,42 +12,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mccf.insight.text.masking import masked
-
 # \w leaves out the vowel signs of the Indic scripts, and accents that have no letter of their own.
 LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])"
-_WORD_OR_STOP = re.compile(rf"{LETTER}+(?:['’]{LETTER}+)?|[.!?;•…।]")
+_WORD = re.compile(rf"{LETTER}+(?:['’]{LETTER}+)?")
 _MARKUP = re.compile(r"\[\w+\]|</?\w+/?>|<br\b|&#?\w+;|(?:https?://|www\.)\S+")
 _CLITIC = re.compile(r"^(?:[cdjlmnst]|qu)'(?=\w{3})|(?<=\w{3})'s$")
 _MAX_WORD_LENGTH = 40
-_SENTENCE_END = -1
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """The words of some texts, in order. Each array has an entry per word."""
+    """The words of some clauses, in order. Each array has an entry per word."""
 
     words: np.ndarray  # codes in the vocabulary
-    texts: np.ndarray  # the number of the word's text
-    sentences: np.ndarray  # the number of its sentence
-    is_capitalised: np.ndarray  # as in "Paris"
-
-    @classmethod
-    def concatenate(cls, batches: list["Tokens"]) -> "Tokens":
-        """Join batches of tokens, of which there may be none."""
-        if not batches:
-            empty = np.zeros(0, int)
-            return cls(empty, empty, empty, empty.astype(bool))
-        return cls(
-            words=np.concatenate([batch.words for batch in batches]),
-            texts=np.concatenate([batch.texts for batch in batches]),
-            sentences=np.concatenate([batch.sentences for batch in batches]),
-            is_capitalised=np.concatenate([batch.is_capitalised for batch in batches]),
-        )
+    clauses: np.ndarray  # the number of the word's clause
+    is_capitalised: np.ndarray  # as in "Paris" and "BA"
 
     def take(self, mask: np.ndarray) -> "Tokens":
         """Return the tokens that a mask selects."""
-        return Tokens(self.words[mask], self.texts[mask], self.sentences[mask], self.is_capitalised[mask])
+        return Tokens(self.words[mask], self.clauses[mask], self.is_capitalised[mask])
+
+    @property
+    def follows_a_word(self) -> np.ndarray:
+        """A mask of the words that are not the first of their clause."""
+        return np.diff(self.clauses, prepend=-1) == 0
 
 
 class Tokenizer:
@@ -58,11 +46,12 @@ class Tokenizer:
 
     def __init__(self) -> None:
         self.vocabulary: dict[str, int] = {}
+        self.words: list[str] = []  # by code
         self._parsed_chunks: dict[str, tuple[int, ...]] = {}
 
     def tokenize(self, texts: pa.Array) -> Tokens:
-        """Split a batch of texts. A line break ends a sentence."""
-        chunks_by_text = pc.utf8_split_whitespace(pc.replace_substring(texts, "\n", " . "))
+        """Split a batch of texts."""
+        chunks_by_text = pc.utf8_split_whitespace(texts)
         chunks = pc.dictionary_encode(chunks_by_text.flatten())
         parsed = [self._parsed_chunks.get(chunk) or self._parse(chunk) for chunk in chunks.dictionary.to_pylist()]
         parsed_sizes = np.fromiter(map(len, parsed), int, len(parsed))
@@ -74,28 +63,23 @@ class Tokenizer:
         sizes = parsed_sizes[chunk_codes]
         offsets = parsed_starts[chunk_codes] - (sizes.cumsum() - sizes)
         packed = parsed_tokens[np.repeat(offsets, sizes) + np.arange(sizes.sum())]
-        text_numbers = np.repeat(pc.list_parent_indices(chunks_by_text).to_numpy(), sizes)
+        clauses = np.repeat(pc.list_parent_indices(chunks_by_text).to_numpy().astype(np.int32), sizes)
+        return Tokens(packed >> 1, clauses, (packed & 1).astype(bool))
 
-        is_word = packed != _SENTENCE_END
-        sentence_numbers = np.cumsum(~is_word) + text_numbers  # a new text starts a new sentence too
-        packed = packed[is_word]
-        return Tokens(
-            words=packed >> 1,
-            texts=text_numbers[is_word],
-            sentences=sentence_numbers[is_word],
-            is_capitalised=(packed & 1).astype(bool),
-        )
+    def code(self, word: str) -> int:
+        """Return a word's code, adding it to the vocabulary if it is new."""
+        if word not in self.vocabulary:
+            self.vocabulary[word] = len(self.words)
+            self.words.append(word)
+        return self.vocabulary[word]
 
     def _parse(self, chunk: str) -> tuple[int, ...]:
-        """Return a chunk's packed words and sentence ends, and remember them."""
-        text = _MARKUP.sub(" ", masked(chunk))
+        """Return a chunk's packed words, and remember them."""
+        text = _MARKUP.sub(" ", chunk)
         tokens = []
-        for part in _WORD_OR_STOP.findall(normalize("NFC", text)):
-            if not part[0].isalnum():
-                tokens.append(_SENTENCE_END)
-            elif len(part) <= _MAX_WORD_LENGTH:
-                code = self.vocabulary.setdefault(normalise_word(part), len(self.vocabulary))
-                tokens.append(2 * code + part.istitle())
+        for word in _WORD.findall(normalize("NFC", text)):
+            code = self.code(normalise_word(word[:_MAX_WORD_LENGTH]))
+            tokens.append(2 * code + word[0].isupper())
         self._parsed_chunks[chunk] = tuple(tokens)
         return self._parsed_chunks[chunk]
 
@@ -111,5 +95,4 @@ def normalise_word(word: str) -> str:
 
 def words_in(text: str) -> list[str]:
     """Return the normalised words of one short text, such as a name or a search term."""
-    parts = _WORD_OR_STOP.findall(normalize("NFC", text))
-    return [normalise_word(part) for part in parts if part[0].isalnum()]
+    return [normalise_word(word) for word in _WORD.findall(normalize("NFC", text))]

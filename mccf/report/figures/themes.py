@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from mccf.errors import counted
 from mccf.insight.findings import Findings
 from mccf.report.columns import SHARE
 from mccf.report.figures import intervals
 from mccf.report.figures.improvement import change_date_lines
-from mccf.report.figures.style import BLUE, ORANGE, escape_label, escape_labels, faint, figure, shortened
+from mccf.report.figures.style import BLUE, GREY, RED, escape_label, escape_labels, faint, figure, shortened
 from mccf.report.improve.wording import target_change_format
 
 MOST_THEMES = 12  # fill half a printed page
@@ -20,16 +21,60 @@ _HOVER_WIDTH = 60
 _SHARE_AXIS = {"title": "Share of reviews", "tickformat": SHARE, "rangemode": "tozero"}
 
 
-def effect_chart(findings: Findings, most: int = MOST_THEMES) -> go.Figure:
-    """Chart each theme's gap in the target, the most harmful first. Pointing at a theme shows a quote."""
-    table = findings.said.table.dropna(subset="effect").head(most).reset_index(drop=True)
-    names = [f"{shortened(row.theme, _LONGEST_NAME)} ({row.share:{SHARE}})" for row in table.itertuples()]
-    verdicts = table["verdict"].replace("", "level")
-    rows = intervals.interval_rows(names, table[["effect", "low", "high"]], verdicts)
-    rows["remark"] = [_hover_quote(quotes) for quotes in table["quotes"]]
-    axis = {"title": f"{findings.target_label}: gap when it is raised"}
-    longest = max(map(len, names), default=0)
-    return intervals.interval_chart(rows, axis, 0, target_change_format(findings), longest=longest)
+def charted_themes(findings: Findings, most: int) -> pd.DataFrame:
+    """Return the rows of the themes' table that the chart of complaints shows, by their positions in it."""
+    table = findings.said.table
+    table = table[table["reviews"] > 0].head(most).reset_index(drop=True)
+    return table.assign(label=table["theme"].map(findings.said.label))
+
+
+def complaints_chart(findings: Findings, most: int = MOST_THEMES) -> go.Figure:
+    """Chart each theme's complaints to the left and its praise to the right, with its cost. The costliest is first."""
+    table = charted_themes(findings, most)
+    traces = [
+        _bars(table, "Complaints", -table["complaints"], table["complaining"], "quotes", RED),
+        _bars(table, "Praise", table["praise"], table["praising"], "praise_quotes", BLUE),
+    ]
+    if table["peer_complaints"].notna().any():
+        peers = {
+            "type": "scatter",
+            "mode": "markers",
+            "name": "Peers' complaints",
+            "x": (-table["peer_complaints"]).tolist(),
+            "y": table.index.tolist(),
+            "marker": {"color": GREY, "symbol": "diamond", "size": 9},
+            "hovertext": [f"Peers: {share:.1%}" for share in table["peer_complaints"]],
+            "hoverinfo": "text",
+        }
+        traces.append(peers)
+
+    reach = table[["complaints", "praise", "peer_complaints"]].max(axis=None) if len(table) else 0
+    step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2, 0.25) if reach <= 4 * step + 1e-9)
+    ticks = [step * number for number in range(-4, 5)]
+    axis = _SHARE_AXIS | {"tickvals": ticks, "ticktext": [f"{abs(tick):.0%}" for tick in ticks], "showgrid": True}
+    arrows = table["trend"].map({"growing": " ▲", "shrinking": " ▼"}).fillna("")
+    names = [shortened(label, _LONGEST_NAME) + arrow for label, arrow in zip(table["label"], arrows, strict=True)]
+    costs = _cost_labels(findings, table)
+    return figure(
+        traces,
+        axis,
+        intervals.row_axis(names, _LONGEST_NAME + 2),
+        intervals.MARGINS + 30 + 24 * len(table),
+        barmode="overlay",
+        annotations=costs,
+        margin={"l": 10, "r": 70 if costs else 10, "t": 10, "b": 10},
+    )
+
+
+def _cost_labels(findings: Findings, table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the column of costs that stands to the right of the bars."""
+    place = {"xref": "paper", "x": 1, "xanchor": "right", "xshift": 60, "showarrow": False}
+    labels = []
+    for row in table.dropna(subset="cost").itertuples():
+        cost = format(row.cost, target_change_format(findings).replace("+", ""))
+        labels.append(place | {"y": row.Index, "text": f"<b>{cost}</b>" if row.flagged else f"({cost})"})
+    heading = place | {"yref": "paper", "y": 1, "yanchor": "bottom", "text": "Cost"}
+    return [heading, *labels] if labels else []
 
 
 def _hover_quote(quotes: Sequence[str]) -> str:
@@ -39,43 +84,35 @@ def _hover_quote(quotes: Sequence[str]) -> str:
     return f"<br>{wrapped}"
 
 
-def share_chart(findings: Findings, most: int = MOST_THEMES) -> go.Figure:
-    """Chart how often each theme is raised, the commonest first. A diamond is the peers' share."""
-    table = findings.said.table.sort_values("share", ascending=False).head(most).reset_index(drop=True)
-    bars = {"type": "bar", "marker": {"color": faint(BLUE, 0.4)}}
-    traces = [_share_trace(table, "share", findings.subject) | bars]
-    if table["peers"].notna().any():
-        diamonds = {"type": "scatter", "mode": "markers", "marker": {"color": ORANGE, "symbol": "diamond", "size": 10}}
-        traces.append(_share_trace(table, "peers", "Peers") | diamonds)
-    return figure(
-        traces,
-        _SHARE_AXIS | {"showgrid": True},
-        intervals.row_axis(table["theme"].tolist(), _LONGEST_NAME),
-        intervals.MARGINS + 30 + 24 * len(table),
-        showlegend=len(traces) > 1,
-    )
-
-
 def theme_history_chart(findings: Findings, themes: Sequence[str] | None = None) -> go.Figure:
-    """Chart these themes' shares by period, by default those of the most harmful themes."""
+    """Chart these themes' complaints by period, by default those of the costliest themes."""
     history = findings.said.history
     charted = findings.said.table["theme"].head(_MOST_LINES) if themes is None else themes
     traces = []
     for index, theme in enumerate(charted):
         periods = history[history["theme"] == theme].dropna(subset="share")
-        traces += intervals.banded_line(periods, "share", shortened(theme, _LONGEST_NAME), index, number_format=SHARE)
+        periods = periods.assign(low=periods["complaints_low"], high=periods["complaints_high"])
+        label = shortened(findings.said.label(theme), _LONGEST_NAME)
+        traces += intervals.banded_line(periods, "complaints", label, index, number_format=SHARE)
     time_axis = intervals.period_axis(history)
     return figure(traces, time_axis, _SHARE_AXIS, 300, shapes=change_date_lines(findings), showlegend=themes is None)
 
 
-def _share_trace(table: pd.DataFrame, column: str, label: str) -> dict[str, Any]:
-    name = escape_label(shortened(label, _LONGEST_NAME))
-    pairs = zip(table["theme"], table[column], strict=True)
+def _bars(
+    table: pd.DataFrame, name: str, shares: pd.Series, counts: pd.Series, quotes: str, colour: str
+) -> dict[str, Any]:
+    hovers = [
+        f"{escape_label(label)}<br>{name}: {abs(share):.1%}, in {counted(count, 'review')}"
+        + _hover_quote(said if count else [])
+        for label, share, count, said in zip(table["label"], shares, counts, table[quotes], strict=True)
+    ]
     return {
+        "type": "bar",
         "name": name,
         "orientation": "h",
-        "x": table[column].tolist(),
+        "x": shares.tolist(),
         "y": table.index.tolist(),
-        "hovertext": [f"{escape_label(theme)}<br>{name}: {share:.1%}" for theme, share in pairs],
+        "marker": {"color": faint(colour, 0.6)},
+        "hovertext": hovers,
         "hoverinfo": "text",
     }

@@ -7,8 +7,8 @@ import pandas as pd
 
 from mccf.errors import counted
 from mccf.insight.findings import Findings
-from mccf.insight.labels import item_label
-from mccf.insight.sentences.wording import together, withheld_note
+from mccf.insight.labels import item_label, together
+from mccf.insight.sentences.wording import withheld_note
 from mccf.messages import Text
 from mccf.report.answer import Block, Chart, Heading, MarkKey, Sentence, SheetChart, Table
 from mccf.report.columns import COUNT, Count, Interval, Number, Words, signed

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mccf.errors import counted
 from mccf.insight.findings import Findings
-from mccf.insight.sentences.wording import together
+from mccf.insight.labels import together
 from mccf.report.answer import Block, Bullets, Chart, Facts, KeyFigure, KeyFigures, Section, Sentence, label_line
 from mccf.report.figures import improvement as figures
 from mccf.report.figures.intervals import MOST_ROWS
@@ -56,7 +56,7 @@ def theme_summary(findings: Findings) -> list[str]:
     """Return the sentences on what the reviews say that the advice doesn't already hold."""
     if not findings.has_text or not findings.reviews:
         return []
-    return [sentence for sentence in findings.said.summary if sentence not in findings.advice]
+    return [sentence for sentence in [*findings.said.summary, *findings.said.notes] if sentence not in findings.advice]
 
 
 def opening_chart(findings: Findings, with_themes: bool = True) -> Chart | None:
@@ -77,9 +77,7 @@ def opening_chart(findings: Findings, with_themes: bool = True) -> Chart | None:
         return Chart(partial(figures.score_chart, findings, names), "scores", key)
     if not (with_themes and findings.needs_text) or findings.said.why_no_themes:
         return None
-    if themes.has_effects(findings):
-        return themes.effect_chart(findings, _OPENING_THEMES, "worst-themes")
-    return themes.share_chart(findings, _OPENING_THEMES, "commonest-themes")
+    return themes.complaints_chart(findings, _OPENING_THEMES, "worst-themes")
 
 
 def _not_shown(n_shown: int, n_criteria: int) -> str:
@@ -205,7 +203,7 @@ def _method(findings: Findings) -> Iterator[str]:
         yield "The league draws each mean toward the average, the more so the fewer its reviews."
     if len(findings.said.table):
         yield (
-            "A theme is a set of words that are used together, and a review raises it by using one of them. "
-            "Its gap compares those reviews with others of the same length, and is an association too. "
+            "A theme is a set of words that are used together. A review complains of it if a clause on that theme has "
+            "a negative tone, which a model judges, and sometimes wrongly. A cost is an association too. "
             "E-mail addresses and phone numbers in quotes are masked."
         )

@@ -1,6 +1,7 @@
 """What do they say? The themes of the reviews' text, with quotes, and the reviews that raise each."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from mccf.errors import counted
 from mccf.insight.findings import Findings
 from mccf.messages import joined
-from mccf.report.answer import Block, Chart, Heading, Quotes, Sentence, Slot, Table
+from mccf.report.answer import Block, Chart, Heading, Quotes, Sentence, SheetChart, Slot, Table
 from mccf.report.columns import SHARE, Column, Count, Interval, Number, Share, Words
 from mccf.report.figures import themes as figures
 from mccf.report.improve.question import Medium, Question
@@ -18,16 +19,18 @@ from mccf.report.improve.wording import download_labels, target_change_format, t
 QUESTION = Question("What do they say?")
 RANKING_SLOT = "theme ranking"
 CLOSE_UP_SLOT = "themes close up"
+READING_SLOT = "how the text is read"
 NO_THEMES_SLOT = "no themes"
 
 _MOST_WORDS = 10  # of a theme, in its table
-_FEWEST_QUOTED = 6  # themes in a report, which also quotes all that clearly hurt
+_QUOTED_THEMES = 6  # in a report
+_MOST_MENTIONS = 20_000  # in a workbook
 _HOW_OFTEN = {"more": "more often", "less": "less often", "level": "as often"}
 
 
 @QUESTION.part
 def overview(findings: Findings) -> Iterator[Block]:
-    """Yield the themes in words, in charts and in quotes, or else say why there are none."""
+    """Yield the themes in words, in a chart and in quotes, or else say why there are none."""
     if not findings.has_text:
         return
     if findings.said.why_no_themes:
@@ -35,85 +38,93 @@ def overview(findings: Findings) -> Iterator[Block]:
         yield Slot(NO_THEMES_SLOT)
         return
     yield Sentence(joined(findings.said.summary))
-    yield Slot(RANKING_SLOT, partial(_rankings, findings))
+    yield Slot(READING_SLOT, lambda: [Sentence(note, "caption", "Note") for note in findings.said.notes])
+    yield Slot(RANKING_SLOT, lambda: [complaints_chart(findings)])
     yield Heading("In their words")
     yield Slot(CLOSE_UP_SLOT, partial(_leading_themes, findings))
 
 
-def _rankings(findings: Findings) -> Iterator[Block]:
-    if has_effects(findings):
-        yield effect_chart(findings)
-    yield share_chart(findings)
-
-
 def _leading_themes(findings: Findings) -> Iterator[Block]:
     themes = findings.said.table
-    quoted = themes[themes["flagged"] | (themes.index < _FEWEST_QUOTED)]
-    yield from map(theme_quotes, quoted.itertuples())
+    for theme in themes[themes["reviews"] > 0].head(_QUOTED_THEMES).itertuples():
+        yield from theme_quotes(findings, theme)[:1]
     if findings.said.history["share"].count() > 1:
         yield history_chart(findings)
 
 
-def has_effects(findings: Findings) -> bool:
-    """Say whether the gap in rating is known for any theme."""
-    return bool(findings.said.table["effect"].notna().any())
-
-
-def effect_chart(findings: Findings, most: int = figures.MOST_THEMES, name: str = "themes") -> Chart:
-    """Return the chart of the most harmful themes' gaps in rating."""
-    caption = "In brackets is the share of reviews. A triangle really hurts or helps. Lines are 95% intervals."
-    return Chart(partial(figures.effect_chart, findings, most), name, caption)
-
-
-def share_chart(findings: Findings, most: int = figures.MOST_THEMES, name: str = "theme-shares") -> Chart:
-    """Return the chart of how often the commonest themes are raised."""
-    caption = "The share of reviews with text that raise each theme."
-    return Chart(partial(figures.share_chart, findings, most), name, caption)
+def complaints_chart(findings: Findings, most: int = figures.MOST_THEMES, name: str = "themes") -> Chart:
+    """Return the chart of complaints against praise, with the costliest themes."""
+    table = findings.said.table
+    caption = ["The share of reviews with text that complain of each theme, and that praise it."]
+    if table["cost"].notna().any():
+        caption.append(f"The cost is that share times how much lower they give {target_phrase(findings)}.")
+        caption.append("A cost in brackets may be chance.")
+    if table["trend"].isin(["growing", "shrinking"]).any():
+        caption.append("▲ is growing, and ▼ shrinking.")
+    return Chart(partial(figures.complaints_chart, findings, most), name, " ".join(caption))
 
 
 def history_chart(findings: Findings, themes: Sequence[str] | None = None) -> Chart:
-    """Return the chart of these themes' shares by period, by default of the most harmful ones."""
-    caption = "The share of each period's reviews with text. Bands are 95% intervals."
+    """Return the chart of these themes' complaints by period, by default of the costliest ones."""
+    caption = "The share of each period's reviews with text that complain. Bands are 95% intervals."
     return Chart(partial(figures.theme_history_chart, findings, themes), "theme-history", caption)
 
 
-def theme_quotes(theme: Any) -> Quotes:
-    """Return the words and the quotes of a row of the themes' table."""
-    return Quotes(theme.theme, theme.quotes, f"Its words: {', '.join(theme.words)}")
+def theme_quotes(findings: Findings, theme: Any) -> list[Quotes]:
+    """Return the quotes of a row of the themes' table: any complaints, and then any praise."""
+    label = findings.said.label(theme.theme)
+    words = f"Its words: {_first_words(theme.words)}"
+    quotes = []
+    if theme.complaining:
+        quotes.append(Quotes(f"{label}: complaints in {counted(theme.complaining, 'review')}", theme.quotes, words))
+    if theme.praising:
+        heading = f"{label}: praise in {counted(theme.praising, 'review')}"
+        quotes.append(Quotes(heading, theme.praise_quotes, "" if quotes else words))
+    return quotes or [Quotes(label, theme.quotes, words)]
 
 
 @QUESTION.table(
     "themes", "Themes", needs="more review text", heading="All themes", usual=lambda findings: findings.needs_text
 )
 def themes_table(findings: Findings, medium: Medium) -> Table:
-    """Return how often each theme is raised, and its gap in rating. The quotes have a table of their own."""
+    """Return each theme's complaints, praise and cost. The quotes have a table of their own."""
     themes = findings.said.table
-    frame = themes.drop(columns=["quotes", "name"]).assign(words=themes["words"].map(", ".join))
+    frame = themes.drop(columns=["quotes", "praise_quotes", "source"]).assign(words=themes["words"].map(", ".join))
     is_wide = medium in ("page", "whole")
     gap = target_change_format(findings)
     columns = [
-        Words("theme", "Theme"),
-        Count("reviews", "Reviews", on_screen=is_wide),
-        Share("share", "Share"),
-        Share("peers", "Peers"),
-        Words(themes["standing"].replace(_HOW_OFTEN), "Raised", on_screen=is_wide),
-        Share("unhappy", "Of unhappy", sheet_heading="Share of unhappy reviews"),
-        Number("effect", "Gap", gap, sheet_heading="Gap in rating"),
-        Interval("low", "high", gap),
-        Words("verdict", "Verdict"),
-        Words(themes["words"], "Words", _first_words, on_screen=is_wide),
-        Number("flagged", "Clearly harmful", "", on_screen=False),
+        Words("theme", "Theme", findings.said.label),
+        Count("complaining", "Complain", sheet_heading="Reviews that complain"),
+        Share("complaints", "Share", sheet_heading="Complaints"),
+        Share("peer_complaints", "Peers", sheet_heading="Peers' complaints"),
+        Words("standing", "Against peers", lambda word: _HOW_OFTEN.get(word, word), on_screen=is_wide),
+        Words("trend", "Trend", on_screen=medium != "terminal"),
+        Share("praise", "Praise"),
+        Number("complaint_effect", "Gap", gap, sheet_heading="Gap of a complaint"),
+        Interval("complaint_low", "complaint_high", gap, on_screen=medium != "paper"),
+        Number("cost", "Cost", gap.replace("+", "")),
+        Words(themes["flagged"].map({True: "clear", False: ""}), "Verdict", on_screen=medium != "paper"),
+        Words(themes["words"], "Words", _first_words, on_screen=medium == "whole"),
+        Count("reviews", "Reviews that mention it", on_screen=False),
+        Count("praising", "Reviews that praise", on_screen=False),
+        Share("share", "Mentions", on_screen=False),
+        Share("peers", "Peers' mentions", on_screen=False),
+        Share("unhappy", "Mentions among unhappy reviews", on_screen=False),
+        Number("effect", "Gap of a mention", gap, on_screen=False),
+        Interval("low", "high", gap, on_screen=False),
+        Words("verdict", "Verdict on mentions", on_screen=False),
+        Number("flagged", "Clearly costly", "", on_screen=False),
         Number("is_own", "Set by you", "", on_screen=False),
     ]
-    caption = [f"Share is of the {counted(findings.said.reviews, 'review')} with text."]
-    if frame["unhappy"].notna().any():
-        caption.append("Unhappy reviews are those in the lower half of the scale.")
-    if has_effects(findings):
+    caption = [f"Shares are of the {counted(findings.said.reviews, 'review')} with text."]
+    if themes["cost"].notna().any():
         caption.append(
-            f"The most harmful first. The gap is in {target_phrase(findings)}, between the reviews that raise a theme "
-            "and others of the same length. With no verdict, it may be chance."
+            f"The gap is in {target_phrase(findings)}, between reviews that complain and others of the same length. "
+            "The cost is the share times the gap. A review can have several complaints, so costs don't add up."
         )
-    return Table(frame, columns, caption)
+    shown = themes.index[(themes["reviews"] > 0) | themes["is_own"]]
+    chart = SheetChart("bar", "Complaints and praise", "theme", ["complaints", "praise"])
+    return Table(frame, columns, caption, rows=shown, chart=chart)
 
 
 def _first_words(words: Sequence[str]) -> str:
@@ -132,9 +143,34 @@ def quotes_table(findings: Findings, medium: Medium) -> Table:
     """Return every theme's quotes."""
     rows = []
     for theme in findings.said.table.itertuples():
-        rows += [(theme.theme, quote) for quote in theme.quotes]
-    frame = pd.DataFrame(rows, columns=["theme", "quote"])
-    return Table(frame, [Words("theme", "Theme"), _on_one_line(frame["quote"], "Quote")])
+        if theme.complaining or not theme.praising:
+            rows += [(theme.theme, quote, "complaint" if theme.complaining else "neutral") for quote in theme.quotes]
+        rows += [(theme.theme, quote, "praise") for quote in theme.praise_quotes]
+    frame = pd.DataFrame(rows, columns=["theme", "quote", "stance"])
+    columns = [Words("theme", "Theme", findings.said.label), Words("stance", "Stance")]
+    return Table(frame, [*columns, _on_one_line(frame["quote"], "Quote")])
+
+
+@QUESTION.table("mentions", "Mentions", needs="more review text", on_screen=False)
+def mentions_table(findings: Findings, medium: Medium) -> Table:
+    """Return the clauses that mention each theme, as many as a sheet can well hold."""
+    if findings.said.why_no_themes:
+        return Table(pd.DataFrame(), [])
+    clauses = findings.said.mentions(_MOST_MENTIONS).sort_values(["theme", "tone"], kind="stable", ignore_index=True)
+    caption = f"Each theme's clauses, the harshest first. Of over {_MOST_MENTIONS:,}, the kindest are left out."
+    return replace(clauses_table(findings, clauses[["theme", "stance", "tone", "column", "text"]]), caption=caption)
+
+
+def clauses_table(findings: Findings, clauses: pd.DataFrame) -> Table:
+    """Return the table of some rows of `mentions`."""
+    columns = [
+        Words("theme", "Theme", findings.said.label),
+        Words("stance", "Stance"),
+        Number("tone", "Tone", "+.2f"),
+        Words("column", "Column"),
+        Words("text", "Clause"),
+    ]
+    return Table(clauses, columns)
 
 
 @QUESTION.part
@@ -172,16 +208,23 @@ def complaints_table(findings: Findings, medium: Medium) -> Table:
 def theme_history_table(findings: Findings, medium: Medium) -> Table:
     """Return each theme's share in each period. People see a row a theme, and a column a period."""
     frame = findings.said.history
-    columns = [Share("share", "Share"), Interval("low", "high", SHARE), Count("reviews", "Reviews")]
-    caption = ["The share of each period's reviews with text that raise the theme."]
+    columns = [
+        Words("theme", "Theme", findings.said.label),
+        Share("complaints", "Complaints"),
+        Interval("complaints_low", "complaints_high", SHARE),
+        Share("share", "Mentions"),
+        Interval("low", "high", SHARE),
+        Count("reviews", "Reviews"),
+    ]
+    caption = ["The share of each period's reviews with text that complain of the theme."]
     if findings.gate.min_people > 1:
         caption.append(f"Periods of under {findings.gate.min_people} people are not shown.")
 
     themes = findings.said.table["theme"]
-    shares = frame.pivot(index="theme", columns="period", values="share").reindex(themes)
+    shares = frame.pivot(index="theme", columns="period", values="complaints").reindex(themes)
     periods = frame.sort_values("start")["period"].unique()
     by_period = [Share(shares[period], str(period)) for period in periods]
-    layout = Table(shares, [Words(shares.index.to_series(), "Theme"), *by_period], hide_empty=True)
+    layout = Table(shares, [Words(shares.index.to_series(), "Theme", findings.said.label), *by_period], hide_empty=True)
     return Table(frame, columns, caption, layout=layout)
 
 
@@ -194,7 +237,7 @@ def reviews_table(findings: Findings, theme: str, reviews: pd.DataFrame) -> Tabl
         _on_one_line(reviews["text"], "Review"),
     ]
     caption = [f"The reviews that raise {theme}, the lowest rated first.", unreadable_note(findings, theme)]
-    return Table(reviews, columns, caption, hide_empty=True, labels=download_labels(findings))
+    return Table(reviews.drop(columns="clauses"), columns, caption, hide_empty=True, labels=download_labels(findings))
 
 
 def review_quotes(findings: Findings, reviews: pd.DataFrame) -> Iterator[Quotes]:
@@ -207,7 +250,7 @@ def review_quotes(findings: Findings, reviews: pd.DataFrame) -> Iterator[Quotes]
             byline.append(str(review.name))
         if pd.notna(review.date):
             byline.append(str(review.date))
-        yield Quotes(" · ".join(filter(None, byline)), [review.text], are_whole=True)
+        yield Quotes(" · ".join(filter(None, byline)), [review.text], are_whole=True, marks=review.clauses)
 
 
 def unreadable_note(findings: Findings, theme: str) -> str:

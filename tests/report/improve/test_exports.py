@@ -121,7 +121,7 @@ def test_the_report_opens_offline_and_fits_the_paper(awkward, tmp_path):
         page.goto(path.as_uri())
         assert page.locator(".js-plotly-plot").count() >= 5
         assert page.evaluate("document.documentElement.scrollWidth") <= 688
-        assert page.inner_text(".answer") == awkward.advice
+        assert page.locator(".answer li").all_inner_texts() == awkward.key_findings
         assert set(AWKWARD_NAMES) <= set(page.locator("td").all_text_contents())
         assert page.locator("h2").all_text_contents()[:4] == QUESTIONS
     assert requests == [path.as_uri()] and not problems
