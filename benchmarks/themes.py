@@ -30,13 +30,14 @@ def read(frame: pd.DataFrame) -> mccf.Ratings:
 
 
 def planted_rank(ratings: mccf.Ratings, seed: int, stars: float = 2) -> int | None:
-    """The place, from 1, of a theme that is planted in 5% of 2,000 reviews, whose ratings fall by so many stars."""
+    """The place by gap among the flagged themes, of one planted in 5% of 2,000 reviews whose ratings then fall."""
     random = np.random.default_rng(seed)
     frame = as_frame(ratings).sample(2_000, random_state=seed, ignore_index=True)
     sentences = [random.choice(_FRAMES).format(*random.choice(PLANTED, 2, replace=False)) for _ in range(100)]
     frame.loc[:99, "review"] += " " + pd.Series(sentences)
     frame.loc[:99, "overall"] = (frame["overall"] - stars * ratings.scale.span / 4).clip(ratings.scale.low)
-    places = [place for place, words in enumerate(mccf.themes(read(frame))["words"], 1) if set(words) & set(PLANTED)]
+    harshest_first = mccf.themes(read(frame)).query("flagged").sort_values("complaint_effect")["words"]
+    places = [place for place, words in enumerate(harshest_first, 1) if set(words) & set(PLANTED)]
     return min(places, default=None)
 
 

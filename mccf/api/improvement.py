@@ -304,10 +304,10 @@ def mentions(
 
     Examples
     --------
-    >>> reviews = pd.DataFrame({"overall": [2, 5], "comment": ["Fine view, but a dirty bath.", "Lovely soup."]})
+    >>> reviews = pd.DataFrame({"overall": [2, 5], "comment": ["Good view, but a dirty bath.", "Lovely soup."]})
     >>> mentions(reviews, words={"bath": ["bath"]}, min_people=1)[["theme", "text", "stance"]]
       theme               text     stance
-    0  None         Fine view,     praise
+    0  None         Good view,     praise
     1  bath  but a dirty bath.  complaint
     2  None       Lovely soup.     praise
     """

@@ -40,6 +40,7 @@ CARDS = """
 QUOTES = """
 .mccf-quotes { margin: 0 0 0.6rem; font-size: 0.875rem; line-height: 1.4; overflow-wrap: anywhere; }
 .mccf-quotes p, .mccf-quotes small { margin: 0; font-size: inherit; }
+.mccf-quotes mark { background: #E69F0055; color: inherit; }
 .mccf-quotes small { display: block; opacity: 0.75; font-size: 0.8rem; }
 .mccf-quotes blockquote { margin: 0.3rem 0 0; padding: 0 0 0 0.6rem; border-left: 3px solid #8886; opacity: 1; }
 .mccf-quotes blockquote { white-space: pre-line; max-height: 24rem; overflow-y: auto; }

@@ -40,7 +40,7 @@ def test_the_worst_theme_leads_with_its_quotes():
 
 def test_a_yes_or_no_target_loses_percentage_points():
     worst = rows("--target", "would_return")[0]
-    assert f"is {-100 * worst['effect']:.0f} percentage points lower" in invoke("--target", "would_return").stdout
+    assert f"rate {-100 * worst['complaint_effect']:.0f} percentage points lower" in invoke("--target", "would_return").stdout
 
 
 def test_an_unknown_theme_is_answered_with_names_that_work():
@@ -74,7 +74,8 @@ def test_shares_over_time_add_up_to_the_mentions():
 
 @pytest.mark.parametrize("view", [[], ["--read", "odd"]])
 def test_quotes_stay_text_in_every_format(view):
-    texts = [f"{name} zebra \x1b[2J" for name in AWKWARD_NAMES]
+    names = [name.replace(" | ", "|") for name in AWKWARD_NAMES]
+    texts = [f"Awful {name} zebra \x1b[2J" for name in names]
     pd.DataFrame({"overall": [1, 2, 3, 4, 5], "comment": texts}).to_csv("s.csv", index=False)
 
     def printed(form):
@@ -82,7 +83,7 @@ def test_quotes_stay_text_in_every_format(view):
 
     for form, escape in {"table": str, "markdown": escape_markdown, "latex": escape_latex}.items():
         text = printed(form)
-        assert "\x1b" not in text and sum(escape(name) in text for name in AWKWARD_NAMES) >= 3
+        assert "\x1b" not in text and sum(escape(name) in text for name in names) >= 3
     cells = pd.read_csv(io.StringIO(printed("csv")), dtype=str).stack().dropna()
     assert cells.str.contains("zebra").any() and not cells.str.startswith("=").any()
 

@@ -50,22 +50,27 @@ def test_the_opening_has_the_worst_theme_and_a_quote_and_repeats_no_tile():
 def test_with_no_criteria_the_themes_are_the_answer_and_the_picture():
     app = on(SURVEY[["item", "date", "overall", "comment"]])
     assert app.tabs[0].label == TAB and app.tabs[0].children
-    assert "**The most harmful theme" in words(app) and "gap when it is raised" in app.get("plotly_chart")[0].proto.spec
+    assert "**The costliest complaint" in words(app) and "Complaints" in app.get("plotly_chart")[0].proto.spec
 
 
-def test_a_theme_is_added_corrected_and_taken_back_through_the_address():
+def test_a_theme_is_added_corrected_renamed_and_kept_with_the_data_set():
+    def add(app, name, typed):
+        next(field for field in app.text_input if field.placeholder == "waiting").set_value(name)
+        labelled(app.text_input, "Words").set_value(typed)
+        return ran(labelled(app.button, "Add").click())
+
     app = on(SURVEY, tab=TAB)
-    labelled(app.text_input, "Name").set_value("swim")
-    assert "at least one word" in ran(labelled(app.button, "Add").click()).error[0].value
-    labelled(app.text_input, "Name").set_value("swim")
-    labelled(app.text_input, "Words").set_value("pool")
-    app = ran(labelled(app.button, "Add").click())
+    assert "at least one word" in add(app, "swim", "").error[0].value
+    assert "already a theme" in add(app, "food", "pool").error[0].value
+    app = add(app, "swim", "pool")
     assert labelled(app.selectbox, "Theme").value == "swim"
     labelled(app.text_area, "Its words").set_value("pool\nsauna")
-    app = ran(labelled(app.button, "Save").click())
-    assert "swim=pool,sauna" in str(app.query_params["words"])
+    labelled(app.text_input, "Its name").set_value("Swimming")
+    app = ran(next(button for button in app.button if button.label == "Save" and "words of" in button.form_id).click())
+    name = catalogue.keep(read(SURVEY))
+    assert mccf.themes(name).set_index("theme").loc["Swimming", "words"] == ["pool", "sauna"]
     app = ran(labelled(app.button, "Drop my words").click())
-    assert "words" not in app.query_params and not app.error and not app.warning
+    assert mccf.improve(name).words == {} and not app.error and not app.warning
 
 
 def test_a_found_theme_is_removed_and_brought_back():
@@ -73,7 +78,7 @@ def test_a_found_theme_is_removed_and_brought_back():
     worst = labelled(app.selectbox, "Theme").value
     app = ran(labelled(app.button, "Remove").click())
     assert worst not in labelled(app.selectbox, "Theme").options
-    assert labelled(ran(labelled(app.button, worst).click()).selectbox, "Theme").value == worst
+    assert labelled(ran(labelled(app.button, worst.split()[0]).click()).selectbox, "Theme").value == worst
 
 
 def test_a_bad_theme_in_the_address_is_named_and_can_be_taken_back():
@@ -85,23 +90,25 @@ def test_a_bad_theme_in_the_address_is_named_and_can_be_taken_back():
 def test_the_pages_of_reviews_end_at_the_last_and_keep_text_as_text():
     frame = commented(survey(), " " + " ".join(AWKWARD_NAMES))
     count = frame.query("item == 'Ox'")["comment"].str.contains("refund|voucher").sum()
-    app = on(frame, tab=TAB, words=MONEY, theme="money", read="yes", reviews_page="999")
+    app = on(frame, tab=TAB, words=MONEY, theme="money", read="yes", stance="all", reviews_page="999")
     assert f"to {count} of {count}" in words(app) and labelled(app.button, "Next").disabled
     app = ran(labelled(app.button, "Previous").click())
     reviews = next(part.proto.body for part in app.get("html") if " · Ox" in part.proto.body)
+    reviews = reviews.replace("<mark>", "").replace("</mark>", "")
     assert reviews.count(escape(" ".join(AWKWARD_NAMES))) == PAGE_SIZE and "<script>" not in markup(app)
 
 
-def test_pros_and_cons_are_read_apart():
+def test_complaints_and_praise_are_read_apart_with_the_clause_marked():
     frame = SURVEY.rename(columns={"comment": "cons"}).assign(pros="The refund came at once.")
-    app = on(frame, tab=TAB, words=MONEY, theme="money", side="pros")
-    assert "money (pros)" in words(app) and "The refund came at once." in words(app)
-    assert "The refund came at once." not in words(ran(labelled(app.get("button_group"), "Among").set_value("cons")))
+    app = on(frame, tab=TAB, words=MONEY, theme="money", read="yes", stance="praise")
+    assert "<mark>The refund came at once.</mark>" in markup(app)
+    app = ran(labelled(app.get("button_group"), "Which reviews").set_value("complaint"))
+    assert "<mark>The refund came" not in markup(app) and "<mark>It was the" in markup(app)
 
 
 def test_no_text_and_too_little_are_explained():
     assert "Upload a file with a column of comments" in words(on(survey(), tab=TAB))
-    assert "too little text" in words(on(SURVEY[:30], tab=TAB))
+    assert "too little text" in words(on(SURVEY[:30].drop(columns=["food", "service"]), tab=TAB))
 
 
 @pytest.mark.parametrize("columns", [list(SURVEY), ["item", "date", "overall", "comment"]])
@@ -122,4 +129,4 @@ def test_the_themes_come_when_the_job_is_done(monkeypatch):
     monkeypatch.setattr(corpora, "_MOST_IN_PLACE", 100)
     app = on(SURVEY, tab=TAB)
     idle()
-    assert "The most harmful theme" in words(ran(app)) and not app.get("progress")
+    assert "The costliest complaint" in words(ran(app)) and not app.get("progress")

@@ -46,6 +46,8 @@ def commented(frame, aside=""):
         one, other = (TOPICS[topic] for topic in 1 + random.choice(len(TOPICS) - 1, 2, replace=False))
         is_refund = random.random() < (0.6 if overall <= 2 else 0.05)
         filler = " So it is." * random.integers(8)  # or the aside alone would decide the length
-        return f"{sentence(one)} {sentence(TOPICS[0], aside) if is_refund else sentence(other)}{filler}"
+        verdict = " that was awful" if overall <= 2 else ""
+        first = sentence(one, verdict if "food" in one else "")
+        return f"{first} {sentence(TOPICS[0], ' we hated' + aside) if is_refund else sentence(other)}{filler}"
 
     return frame.assign(comment=frame["overall"].map(comment))

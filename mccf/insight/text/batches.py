@@ -1,6 +1,7 @@
 """Reading some reviews into clauses and words, without what says nothing: fillers, automatic titles and names."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +18,7 @@ from mccf.insight.text.clauses import Clauses, split_clauses
 from mccf.insight.text.languages import LANGUAGES, word_rules
 from mccf.insight.text.texts import Texts
 from mccf.insight.text.tokens import Tokenizer, Tokens, words_in
+from mccf.machine import parallel_map
 
 # What people and sites write where there is nothing to say.
 _NOTHING = "nothing|none|nil|no|not much|nichts|keine|rien|aucun|nada|ninguno|niente|nulla|niets|niks|tidak ada|ничего"
@@ -33,6 +35,7 @@ _TITLE_WORDS = {"title", "headline", "header", "summary", "subject", "titel", "t
 _TITLES_READ = 20_000
 _MIN_REPEATS = 5
 _WORD_BITS = 21
+_BATCH_SIZE = 4_000  # reviews
 
 
 @dataclass(frozen=True)
@@ -88,11 +91,15 @@ class BatchReader:
         self._n_name_words = len(self.tokenizer.words)  # they have the first codes
         self._automatic_titles = [self._find_automatic_titles(column) for column in range(len(self.texts.names))]
 
-    def read(self, rows: np.ndarray) -> Batch:
-        """Read these rows, which are in order."""
-        return Batch.concatenate([self._read_column(column, rows) for column in range(len(self.texts.names))])
+    def batches(self, is_wanted: np.ndarray) -> Iterator[Batch]:
+        """Read the rows that a mask selects. Other threads cut the next batches into clauses meanwhile."""
+        rows = np.flatnonzero(is_wanted)
+        columns = range(len(self.texts.names))
+        parts = (rows[start : start + _BATCH_SIZE] for start in range(0, len(rows), _BATCH_SIZE))
+        for by_column in parallel_map(lambda part: [self._cut(column, part) for column in columns], parts):
+            yield Batch.concatenate([self._tokenize(*clauses) for clauses in by_column])
 
-    def _read_column(self, column: int, rows: np.ndarray) -> Batch:
+    def _cut(self, column: int, rows: np.ndarray) -> tuple[Clauses, pa.Array]:
         cells = self.texts.cells(column, rows)
         says_nothing = pc.or_(pc.match_substring_regex(cells, _FILLER), pc.is_in(cells, self._automatic_titles[column]))
         if says_nothing.true_count:
@@ -103,7 +110,10 @@ class BatchReader:
         positions = np.arange(len(cell_numbers)) - by_cell.offsets.to_numpy()[cell_numbers]
         columns = np.full(len(positions), column, np.int16)
         clauses = Clauses(rows[cell_numbers].astype(np.int32), columns, positions.astype(np.int32))
-        batch = Batch(clauses, self._without_own_name(self.tokenizer.tokenize(by_cell.flatten()), clauses))
+        return clauses, by_cell.flatten()
+
+    def _tokenize(self, clauses: Clauses, texts: pa.Array) -> Batch:
+        batch = Batch(clauses, self._without_own_name(self.tokenizer.tokenize(texts), clauses))
         return batch.take(batch.lengths > 0)
 
     def _keys_of_names(self) -> np.ndarray:

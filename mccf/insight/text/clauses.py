@@ -26,7 +26,7 @@ _BREAK = "|".join(
 _WITH_A_LINE_BREAK = "\\1\\2\\3\n\\4\\5"
 _MAY_BE_PRIVATE = r"[@＠]|[aA][tT][)\]）］]|(?:\p{Nd}[^\p{Nd}a-zA-Z]{0,3}){7}"
 COMPLAINT_BELOW = -0.2
-PRAISE_ABOVE = 0.25
+PRAISE_ABOVE = 0.2
 
 
 @dataclass(frozen=True, eq=False)

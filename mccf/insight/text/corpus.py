@@ -1,7 +1,7 @@
 """A data set's text, read once: its clauses with their words and tones, and the themes that the words form."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,7 +22,6 @@ from mccf.storage.files import Arrays
 
 Report = Callable[[float], None]  # is called with the fraction that is done
 
-_BATCH_SIZE = 2_000  # reviews
 _BYTES_PER_WORD = 6
 _SAMPLE_WORDS = 3_000_000  # in which the language, the tone and the themes are learned
 # An encoder reads 20 words for each review in the data, within these limits.
@@ -44,7 +43,7 @@ class Corpus:
     themes: dict[str, list[str]]  # each one's words by its name, the most informative first
     left_out_rows: np.ndarray  # the reviews in other languages
     topics: Topics | None = None  # from an encoder
-    found: dict[Hashable, np.ndarray] = field(default_factory=dict)  # the clauses of the themes that were looked up
+    found: dict[Hashable, Any] = field(default_factory=dict)  # the mentions of the themes that were looked up
 
     def stored(self) -> Artifact:
         """Return the header and arrays of this corpus's file."""
@@ -52,6 +51,7 @@ class Corpus:
         arrays |= {"tones": self.tones, "lengths": self.lengths, "left_out_rows": self.left_out_rows}
         if self.topics is not None:
             header["named"] = list(self.topics.names)
+            arrays["is_foreign"] = self.topics.is_foreign
             arrays |= {"vectors": self.topics.vectors, "name_vectors": np.array(list(self.topics.names.values()))}
         return header | {"themes": self.themes}, arrays
 
@@ -60,7 +60,8 @@ class Corpus:
         """Rebuild a corpus from the header and arrays of its file."""
         topics = None
         if "vectors" in arrays:
-            topics = Topics(arrays["vectors"], dict(zip(header["named"], arrays["name_vectors"], strict=True)))
+            names = dict(zip(header["named"], arrays["name_vectors"], strict=True))
+            topics = Topics(arrays["vectors"], names, arrays["is_foreign"])
         index = WordIndex.restored(header, arrays)
         return cls(index, arrays["tones"], arrays["lengths"], header["themes"], arrays["left_out_rows"], topics)
 
@@ -70,7 +71,7 @@ def read_corpus(ratings: Ratings, report: Report = lambda fraction: None, encode
     reader = BatchReader(ratings)
     # Each review gets a random place in a queue, counted in words. The samples are the first so many.
     places = np.random.default_rng(0).random(len(ratings)) * reader.texts.nbytes / _BYTES_PER_WORD
-    sample = Batch.concatenate(list(_batches(reader, places < _SAMPLE_WORDS)))
+    sample = Batch.concatenate(list(reader.batches(places < _SAMPLE_WORDS)))
     language = find_main_language(sample, reader.tokenizer.words)
     is_foreign = language.is_foreign(sample)
     native_sample = sample.take(~is_foreign)
@@ -99,7 +100,7 @@ def read_corpus(ratings: Ratings, report: Report = lambda fraction: None, encode
         (sample_tones,) = builder.tones
 
     foreign_rows = [sample.clauses.rows[is_foreign]]
-    for batch in _batches(reader, places >= _SAMPLE_WORDS):
+    for batch in reader.batches(places >= _SAMPLE_WORDS):
         report(0.9 - reading_share * (1 - batch.clauses.rows.max(initial=0) / len(ratings)))
         if not encoder:
             is_foreign = language.is_foreign(batch)
@@ -114,12 +115,6 @@ def read_corpus(ratings: Ratings, report: Report = lambda fraction: None, encode
     left_out_rows = np.unique(np.concatenate(foreign_rows))
     left_out_rows = left_out_rows[index.review_lengths[left_out_rows] == 0]
     return Corpus(index, np.concatenate(builder.tones), np.concatenate(builder.lengths), themes, left_out_rows, topics)
-
-
-def _batches(reader: BatchReader, is_wanted: np.ndarray) -> Iterator[Batch]:
-    rows = np.flatnonzero(is_wanted)
-    for start in range(0, len(rows), _BATCH_SIZE):
-        yield reader.read(rows[start : start + _BATCH_SIZE])
 
 
 class _Builder:

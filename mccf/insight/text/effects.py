@@ -100,8 +100,10 @@ class _Regression:
 
     def _within_items(self, values: np.ndarray) -> np.ndarray:
         """Return the deviations from each item's mean, scaled for weighted least squares."""
-        means = np.bincount(self._items, values * self._weights) / self._item_weights
-        return (values - means[self._items]) * self._roots
+        is_weighted = self._ratings.weights is not None
+        means = np.bincount(self._items, values * self._weights if is_weighted else values) / self._item_weights
+        deviations = values - means[self._items]
+        return deviations * self._roots if is_weighted else deviations
 
     def effect(self, is_mentioned: np.ndarray, controls: np.ndarray) -> tuple[float, float, float]:
         """Return one theme's effect, its standard error and its degrees of freedom, or NaN for each."""

@@ -56,16 +56,11 @@ class Theme:
         return re.compile(rf"(?<!{LETTER})(?:{alternatives})(?!{LETTER})", re.IGNORECASE)
 
     def find(self, corpus: Corpus, texts: Texts) -> np.ndarray:
-        """Return the positions of the clauses that mention this theme. They are remembered with the corpus."""
-        key = (self.source, repr(self.terms))
-        if (clauses := corpus.found.get(key)) is None:
-            clauses = self._with_its_words(corpus.index, texts)
-            if corpus.topics is not None:
-                clauses = corpus.topics.widen(corpus.index, self.source, clauses)
-            if len(corpus.found) > 2 * _MAX_CUSTOM_THEMES:
-                corpus.found.clear()
-            corpus.found[key] = clauses = clauses.astype(np.int32)
-        return clauses
+        """Return the positions of the clauses that mention this theme."""
+        clauses = self._with_its_words(corpus.index, texts)
+        if corpus.topics is None:
+            return clauses
+        return corpus.topics.widen(corpus.index, self.source, clauses, self.source in corpus.themes)
 
     def _with_its_words(self, index: WordIndex, texts: Texts) -> np.ndarray:
         clauses = index.containing(self.single_word_forms)

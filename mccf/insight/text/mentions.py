@@ -1,8 +1,8 @@
 """Where one subject's reviews mention each theme: the clauses, quotes from them, and the whole reviews."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from mccf.insight.text.quotes import CANDIDATES, choose_quotes
 from mccf.insight.text.texts import Texts
 from mccf.messages import Message, Text
 
+_MOST_REMEMBERED = 150  # themes
 _MIN_REVIEWS = 5  # for discovered themes
 _RATING_WEIGHT = 0.3  # a quote is surer to be a complaint if its rating agrees
 _CLEAR = 0.45  # of the tones that are less clear, only the clearest is quoted
@@ -35,19 +36,9 @@ class Mentions:
     clauses: np.ndarray  # positions in the corpus
     rows: np.ndarray  # of each clause
     tones: np.ndarray
-    n_reviews: int
-
-    @cached_property
-    def raises(self) -> np.ndarray:
-        return self._mask(self.rows)
-
-    @cached_property
-    def complains(self) -> np.ndarray:
-        return self._mask(self.rows[self.tones < COMPLAINT_BELOW])
-
-    @cached_property
-    def praises(self) -> np.ndarray:
-        return self._mask(self.rows[self.tones > PRAISE_ABOVE])
+    raises: np.ndarray
+    complains: np.ndarray
+    praises: np.ndarray
 
     def with_stance(self, stance: str | None) -> np.ndarray:
         """Return the mask of the reviews that have a complaint or praise, or with None any mention."""
@@ -55,11 +46,6 @@ class Mentions:
             return self.raises
         check_choice("stance", stance, ["complaint", "praise"])
         return self.complains if stance == "complaint" else self.praises
-
-    def _mask(self, rows: np.ndarray) -> np.ndarray:
-        mask = np.zeros(self.n_reviews, bool)
-        mask[rows] = True
-        return mask
 
 
 class ThemeMentions:
@@ -145,13 +131,28 @@ class ThemeMentions:
         labels = {name: self._measures.label(name) for name in self._measures.criteria}
         all_mentions = []
         for theme in merge_themes(corpus, labels, self._choices):
-            clauses = theme.find(corpus, self._texts)
-            rows = corpus.index.clauses.rows[clauses]
-            mentions = Mentions(theme, clauses, rows, corpus.tones[clauses], len(self._lengths))
+            mentions = replace(self._find(theme), theme=theme)
             is_discovered = not theme.is_custom and not theme.is_criterion
-            if not is_discovered or len(self._scope.gated(np.flatnonzero(mentions.raises))):  # or it is a few people's
+            if not is_discovered or self._passes(mentions.raises):  # or its name would be a few people's words
                 all_mentions.append(mentions)
         return all_mentions
+
+    def _find(self, theme: Theme) -> Mentions:
+        """Find a theme's mentions, which the corpus then remembers for the next subject."""
+        corpus = self._corpus
+        key = (theme.source, repr(theme.terms))
+        if (mentions := corpus.found.get(key)) is None:
+            if len(corpus.found) > _MOST_REMEMBERED:
+                corpus.found.clear()
+            clauses = theme.find(corpus, self._texts).astype(np.int32)
+            rows, tones = corpus.index.clauses.rows[clauses], corpus.tones[clauses]
+            masks = np.zeros((3, len(self._lengths)), bool)
+            masks[0, rows] = masks[1, rows[tones < COMPLAINT_BELOW]] = masks[2, rows[tones > PRAISE_ABOVE]] = True
+            corpus.found[key] = mentions = Mentions(theme, clauses, rows, tones, *masks)
+        return mentions
+
+    def _passes(self, is_member: np.ndarray) -> bool:
+        return len(self._scope.gated(np.flatnonzero(is_member))) > 0
 
     @cached_property
     def _target(self) -> np.ndarray:
@@ -210,24 +211,30 @@ class ThemeMentions:
         }
         return pd.DataFrame(columns)
 
-    def _quotes(
-        self, mentions: Mentions, sign: int, is_wanted: np.ndarray | None = None, used: Collection[str] = ()
-    ) -> list[str]:
-        """Quote a theme's clearest complaints, for a sign of -1, or its clearest praise, for 1."""
-        is_wanted = self._is_quotable if is_wanted is None else is_wanted
-        has_the_tone = mentions.tones < COMPLAINT_BELOW if sign < 0 else mentions.tones > PRAISE_ABOVE
-        candidates = np.flatnonzero(has_the_tone & is_wanted[mentions.rows])
+    def _clearest(self, mentions: Mentions, sign: int, is_wanted: np.ndarray) -> np.ndarray:
+        """Return the clauses with a theme's clearest complaints, for a sign of -1, or its clearest praise, for 1."""
+        candidates = np.flatnonzero(is_wanted[mentions.rows])
+        tones = mentions.tones[candidates]
+        candidates = candidates[tones < COMPLAINT_BELOW if sign < 0 else tones > PRAISE_ABOVE]
         clarity = sign * (mentions.tones[candidates] + _RATING_WEIGHT * self._satisfaction[mentions.rows[candidates]])
         clarity -= _LENGTH_PENALTY * np.maximum(self._corpus.lengths[mentions.clauses[candidates]] - _BRIEF, 0)
         if len(candidates) > CANDIDATES:
             clearest = np.argpartition(-clarity, CANDIDATES)[:CANDIDATES]
             candidates, clarity = candidates[clearest], clarity[clearest]
         is_clear = clarity >= min(_CLEAR, clarity.max(initial=-np.inf))
-        return self._quote(mentions, candidates[is_clear][np.argsort(-clarity[is_clear], kind="stable")], used)
+        return mentions.clauses[candidates[is_clear][np.argsort(-clarity[is_clear], kind="stable")]]
 
-    def _quote(self, mentions: Mentions, candidates: np.ndarray, used: Collection[str] = ()) -> list[str]:
-        clauses = self._corpus.index.clauses.take(mentions.clauses[candidates])
-        return choose_quotes(self._texts.of_clauses(clauses).to_pylist(), clauses.rows, mentions.theme.pattern, used)
+    def _quote(self, themes: list[Theme], candidates: list[np.ndarray]) -> list[list[str]]:
+        """Choose each theme's quotes among its clauses. They are fetched at once, and not used twice if that can be."""
+        clauses = self._corpus.index.clauses.take(np.concatenate([np.zeros(0, int), *candidates]))
+        texts = self._texts.of_clauses(clauses).to_pylist()
+        ends = np.cumsum([0, *map(len, candidates)])
+        used: set[str] = set()
+        quotes = []
+        for theme, (start, end) in zip(themes, pairwise(ends), strict=True):
+            quotes.append(choose_quotes(texts[start:end], clauses.rows[start:end], theme.pattern, used))
+            used.update(quotes[-1])
+        return quotes
 
     @cached_property
     def _satisfaction(self) -> np.ndarray:
@@ -245,7 +252,7 @@ class ThemeMentions:
         is_unhappy = np.zeros(len(self._lengths), bool)
         is_unhappy[self._scope.gated(self._quotable_rows[scores > middle if is_inverse else scores < middle])] = True
         own = [mentions for mentions in self._mentions if mentions.theme.source == criterion]
-        return self._quotes(own[0], -1, is_unhappy) if own else []
+        return self._quote([own[0].theme], [self._clearest(own[0], -1, is_unhappy)])[0] if own else []
 
     # Whole reviews
 

@@ -41,11 +41,16 @@ class _Group:
         efficiency = 1.0 if self._is_even else weights.sum() ** 2 / (weights @ weights) / len(weights)
         self.size = people * efficiency  # Kish's effective number of people
 
+    def counts(self, masks: list[np.ndarray]) -> np.ndarray:
+        """Count the reviews that each mask of all the data selects."""
+        is_member = np.zeros(len(masks[0]) if masks else self._rows.max(initial=0) + 1, bool)
+        is_member[self._rows] = True
+        return np.array([np.count_nonzero(mask & is_member) for mask in masks], int)
+
     def shares(self, masks: list[np.ndarray]) -> np.ndarray:
         """Return the share of the reviews that each mask of all the data selects."""
         if self._is_even:
-            counts = np.array([np.count_nonzero(mask[self._rows]) for mask in masks], float)
-            return safe_divide(counts, len(self._rows))
+            return safe_divide(self.counts(masks), len(self._rows))
         return safe_divide(np.array([self._weights @ mask[self._rows] for mask in masks]), self._weights.sum())
 
     def compare(self, other: "_Group", masks: list[np.ndarray], labels: tuple[str, str, str]) -> np.ndarray:
@@ -59,7 +64,7 @@ class _Group:
         is_common = pooled * smaller >= 2  # or the normal approximation fails
         # A rare complaint that doubles is not level, however few points of the share that is.
         spans = np.minimum(1, 8 * pooled)
-        return label_standings(gap, are_significant(gap.p_value) & is_common, labels, spans)
+        return label_standings(gap, are_significant(np.where(is_common, gap.p_value, np.nan)), labels, spans)
 
 
 class ThemeAnalysis(ThemeMentions):
@@ -97,7 +102,7 @@ class ThemeAnalysis(ThemeMentions):
         columns = {
             "theme": pd.array([theme.name for theme in themes], "str"),
             "words": pd.Series([list(theme.words) for theme in themes], dtype=object),
-            "reviews": self._count(raises),
+            "reviews": subject.counts(raises),
             "share": subject.shares(raises),
             "peers": peers.shares(raises),
             "effect": gaps.value,
@@ -108,8 +113,8 @@ class ThemeAnalysis(ThemeMentions):
             "complaints": complaints,
             "praise": subject.shares(praises),
             "cost": costs,
-            "complaining": self._count(complains),
-            "praising": self._count(praises),
+            "complaining": subject.counts(complains),
+            "praising": subject.counts(praises),
             "complaint_effect": complaint_gaps.value,
             "complaint_low": complaint_gaps.low,
             "complaint_high": complaint_gaps.high,
@@ -124,14 +129,13 @@ class ThemeAnalysis(ThemeMentions):
         table = pd.DataFrame(columns).sort_values(["cost", "complaints", "share"], ascending=False, kind="stable")
 
         ranked = [all_mentions[position] for position in table.index]
-        used: set[str] = set()  # so that one rant doesn't stand for every theme
+        praise = [self._clearest(mentions, 1, self._is_quotable) for mentions in ranked]
+        leading = [self._leading_clauses(*pair) for pair in zip(ranked, praise, strict=True)]
+        themes = [mentions.theme for mentions in ranked]
         table = table.reset_index(drop=True)
-        table["quotes"] = pd.Series([self._leading_quotes(mentions, used) for mentions in ranked], dtype=object)
-        table["praise_quotes"] = pd.Series([self._quotes(mentions, 1) for mentions in ranked], dtype=object)
+        table["quotes"] = pd.Series(self._quote(themes, leading), dtype=object)
+        table["praise_quotes"] = pd.Series(self._quote(themes, praise), dtype=object)
         return table
-
-    def _count(self, masks: list[np.ndarray]) -> np.ndarray:
-        return np.array([np.count_nonzero(mask[self._rows]) for mask in masks], int)
 
     def _group(self, rows: np.ndarray, factors: np.ndarray | float = 1.0) -> _Group:
         weights = self._ratings.weights
@@ -153,9 +157,18 @@ class ThemeAnalysis(ThemeMentions):
 
     def _complaint_lengths(self, mentions: Mentions) -> np.ndarray:
         """Count the words that complain of a theme, in each of the subject's reviews."""
-        complaints = np.flatnonzero(mentions.tones < COMPLAINT_BELOW)
-        lengths = self._corpus.lengths[mentions.clauses[complaints]]
-        return np.bincount(mentions.rows[complaints], lengths, len(self._lengths))[self._rows]
+        own = np.flatnonzero(self._is_own[mentions.rows] & (mentions.tones < COMPLAINT_BELOW))
+        lengths = self._corpus.lengths[mentions.clauses[own]]
+        return np.bincount(self._positions[mentions.rows[own]], lengths, self.reviews)
+
+    @cached_property
+    def _is_own(self) -> np.ndarray:
+        return np.bincount(self._rows, minlength=len(self._lengths)) > 0
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        """Each of the subject's reviews' position among them, by row."""
+        return np.cumsum(self._is_own) - 1
 
     def _unhappy_rows(self) -> np.ndarray:
         """Return the subject's reviews below the middle of the scale, or none if they are too few."""
@@ -171,14 +184,11 @@ class ThemeAnalysis(ThemeMentions):
         earlier, later = (self._group(self._scope.gated(rows[half])) for half in (~is_later, is_later))
         return later.compare(earlier, masks, ("shrinking", "steady", "growing"))
 
-    def _leading_quotes(self, mentions: Mentions, used: set[str]) -> list[str]:
-        """Quote a theme's complaints. If nobody has any, quote its praise, or else its neutral mentions."""
-        if mentions.complains[self._rows].any():
-            quotes = self._quotes(mentions, -1, used=used)
-            used.update(quotes)
-            return quotes
-        neutral = np.flatnonzero(self._is_quotable[mentions.rows])[:CANDIDATES]
-        return self._quotes(mentions, 1) or self._quote(mentions, neutral)
+    def _leading_clauses(self, mentions: Mentions, praise: np.ndarray) -> np.ndarray:
+        """Return a theme's clearest complaints. If nobody has any, return its praise, or else its neutral mentions."""
+        if (mentions.complains & self._is_own).any():
+            return self._clearest(mentions, -1, self._is_quotable)
+        return praise if len(praise) else mentions.clauses[self._is_quotable[mentions.rows]][:CANDIDATES]
 
     @cached_property
     def history(self) -> pd.DataFrame:
@@ -238,11 +248,11 @@ class ThemeAnalysis(ThemeMentions):
             return sentences + self._praise()
 
         worst = flagged.iloc[0]
-        share = f"{worst['complaints']:.0%} of the reviews make it"
+        share = f"{worst['complaints']:.0%} of the reviews have it"
         if not np.isnan(worst["peer_complaints"]):
             share += f" (peers: {worst['peer_complaints']:.0%})"
         loss = self._format_loss(worst["complaint_effect"])
-        sentences = [f"The costliest complaint is about {self._named(worst['theme'])}: {share}, and rate {loss} lower."]
+        sentences = [f"The costliest complaint is about {self._named(worst['theme'])}: {share}, and they rate {loss} lower."]
         if worst["trend"] in ("growing", "shrinking"):
             sentences.append(f"It is {worst['trend']}.")
         first = commonest.iloc[0]

@@ -20,7 +20,7 @@ from mccf.insight.text.tone_words import UNDOING_A_NEGATION, is_negation, valenc
 
 _NEGATION_REACH = 3  # words
 _NEGATED_PRAISE = -0.8  # times its valence: "not clean" is blame
-_NEGATED_BLAME = -0.4  # but "not dirty" is faint praise
+_NEGATED_BLAME = -0.6  # but "not dirty" is faint praise
 _BARE_NEGATION = -0.7  # most clauses that deny something are complaints
 _LEXICON_SCALE = 2.5
 

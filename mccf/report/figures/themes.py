@@ -43,6 +43,7 @@ def complaints_chart(findings: Findings, most: int = MOST_THEMES) -> go.Figure:
             "x": (-table["peer_complaints"]).tolist(),
             "y": table.index.tolist(),
             "marker": {"color": GREY, "symbol": "diamond", "size": 9},
+            "unselected": {"marker": {"opacity": 1}},
             "hovertext": [f"Peers: {share:.1%}" for share in table["peer_complaints"]],
             "hoverinfo": "text",
         }
@@ -113,6 +114,7 @@ def _bars(
         "x": shares.tolist(),
         "y": table.index.tolist(),
         "marker": {"color": faint(colour, 0.6)},
+        "unselected": {"marker": {"opacity": 1}},
         "hovertext": hovers,
         "hoverinfo": "text",
     }

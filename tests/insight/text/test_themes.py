@@ -77,7 +77,8 @@ def test_the_themes_are_the_topics_with_no_praise_blame_or_names(language):
     table = mccf.themes(reviews(language))
     topics = [set(topic.lower().split()) for topic in language[0]]
     assert sorted(map(sorted, table["words"])) == sorted(map(sorted, topics))
-    assert set(table["words"][0]) == topics[-1] and table["flagged"].tolist() == [True, False, False, False]
+    assert set(table["words"][0]) == topics[-1] and table["flagged"][0]
+    assert table["verdict"].eq("hurts").tolist() == [True, False, False, False]
 
 
 def test_another_language_gets_its_topics_without_its_grammar():
@@ -93,7 +94,7 @@ def test_shares_and_the_effect_against_a_regression():
         RAISES[is_ox].mean(),
         RAISES[~is_ox].mean(),
     )
-    length = np.log(FRAME["review"].str.split().str.len())
+    length = np.log(FRAME["review"].str.split().str.len() - 1)  # less the item's name
     design = np.column_stack([RAISES, length, length**2, length**3])[is_ox]
     assert row["effect"] == pytest.approx(LinearRegression().fit(design, FRAME["overall"][is_ox]).coef_[0])
     assert row["low"] < -2 < row["high"] + 0.1 and row["standing"] == "more"
@@ -131,23 +132,25 @@ def test_the_index_against_a_search_of_each_text(texts):
     words = [re.findall(r"\w+", text) for text in ratings.texts["review"]]
     assert index.review_lengths.tolist() == list(map(len, words))
     for word in set().union(*words):
-        assert index.containing([word])[0].tolist() == [word in review for review in words]
+        rows = index.clauses.rows[index.containing([word])]
+        assert set(rows) == {row for row, review in enumerate(words) if word in review}
 
 
-def test_a_found_theme_can_be_corrected_replaced_or_removed():
+def test_a_found_theme_can_be_corrected_or_removed_but_is_not_replaced_unasked():
     worst, other = mccf.themes(FRAME)["theme"][:2]
     table = mccf.themes(FRAME, words={worst: ["refund"], other: []}).set_index("theme")
     assert table.loc[worst, "reviews"] == FRAME["review"].str.contains("refund").sum() and len(table) == 3
-    assert worst not in mccf.themes(FRAME, words={"money": ["refund", "voucher", "deposit"]})["theme"].tolist()
+    assert worst in mccf.themes(FRAME, words={"money": ["refund", "voucher", "deposit"]})["theme"].tolist()
 
 
-def test_pros_and_cons_are_told_apart():
+def test_pros_and_cons_feed_one_row():
     frame = pd.DataFrame({"overall": [5, 4, 2, 1] * 10})
     frame["Pros"] = np.where(frame["overall"] > 3, "The pay is fair.", "My colleagues.")
     frame["Cons"] = np.where(frame["overall"] > 3, "Long hours.", "Low pay.")
     table = mccf.themes(mccf.read_ratings(frame, text=["Pros", "Cons"]), words={"pay": ["pay"]}).set_index("theme")
-    assert table["quotes"].to_dict() == {"pay (cons)": ["Low pay."], "pay (pros)": ["The pay is fair."]}
-    assert table["reviews"].tolist() == [20, 20]
+    row = table.loc["pay"]
+    assert (row["quotes"], row["praise_quotes"]) == (["Low pay."], ["The pay is fair."])
+    assert (len(table), row["reviews"], row["complaints"], row["praise"]) == (1, 40, 0.5, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +181,7 @@ def test_low_scorers_are_quoted_on_the_criterion_that_comes_first():
     frame = FRAME.assign(breakfast=FRAME["overall"], pool=np.resize([3, 4, 5, 4], len(FRAME)))
     (quotes,) = mccf.improve(frame).complaints.values()
     low_scorers = " ".join(frame["review"][frame["breakfast"] < 3])
-    assert len(quotes) == 3 and all("breakfast" in quote and quote in low_scorers for quote in quotes)
+    assert len(quotes) == 3 and all(re.search("breakfast|coffee", quote) and quote in low_scorers for quote in quotes)
 
 
 @pytest.mark.parametrize(
@@ -206,27 +209,11 @@ def test_the_reason_for_no_themes_keeps_its_remedy_apart(text, option):
     assert f"`{option}=`" in reason and f"`{option}=`" not in worded(reason, offered=[])
 
 
-def test_a_corpus_in_the_stored_layout_opens():
-    header = {"sides": [""], "languages": ["English"], "themes": {"pool, sauna": ["pool", "sauna"]}}
-    arrays = {
-        "vocabulary": np.frombuffer(b"pool sauna", np.uint8),
-        "starts": np.array([0, 2, 3]),
-        "texts": np.array([0, 2, 2]),
-        "lengths": np.array([[1, 0, 2]]),
-    }
-    corpus = Corpus.restored(header, arrays)
-    assert corpus.themes == header["themes"]
-    assert corpus.index.containing(["pool"]).tolist() == [[True, False, True]]
-    assert corpus.index.containing(["sauna"]).tolist() == [[False, False, True]]
-
-
 def test_a_stored_corpus_is_the_same():
     corpus = read_corpus(mccf.read_ratings(FRAME))
     again = Corpus.restored(*corpus.stored())
-    assert (
-        again.themes == corpus.themes
-        and (again.index.containing(["refund"]) == corpus.index.containing(["refund"])).all()
-    )
+    assert again.themes == corpus.themes and np.array_equal(again.tones, corpus.tones)
+    assert np.array_equal(again.index.containing(["refund"]), corpus.index.containing(["refund"]))
 
 
 @pytest.mark.parametrize("name", ["lounges", "tripadvisor-text"])

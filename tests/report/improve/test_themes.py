@@ -15,7 +15,8 @@ from mccf.report.workbook import Sheet, workbook
 from tests.helpers import AWKWARD_NAMES
 from tests.report.surveys import commented, survey
 
-FORMULA, _, TAGS = AWKWARD_NAMES[:3]
+FORMULA = AWKWARD_NAMES[0]
+TAGS = "<b>Up</b> & <script>down()</script>"
 
 
 @pytest.fixture(scope="module")
@@ -35,21 +36,22 @@ def test_a_report_without_text_has_no_themes():
     assert "What do they say?" not in report_html(mccf.improve(survey(), "Ox"))
 
 
-def test_the_chart_shows_each_gap_and_a_quote_as_text(findings):
-    traces = figures.effect_chart(findings).to_dict()["data"]
-    by_row = sorted(pair for trace in traces for pair in zip(trace["y"], trace["x"], strict=True))
-    assert [gap for _, gap in by_row] == findings.said.table["effect"].tolist()
-    hover = " ".join(text for trace in traces for text in trace["text"])
+def test_the_chart_shows_complaints_against_praise_and_a_quote_as_text(findings):
+    complaints, praise, peers = figures.complaints_chart(findings).to_dict()["data"]
+    table = findings.said.table.query("reviews > 0")
+    assert complaints["x"] == (-table["complaints"]).tolist() and praise["x"] == table["praise"].tolist()
+    assert peers["x"] == (-table["peer_complaints"]).tolist()
+    hover = " ".join(complaints["hovertext"])
     assert "&lt;script&gt;" in hover and "<script>" not in hover
 
 
 def test_the_workbook_has_shares_as_percentages_and_no_formula(findings):
     book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(findings)))
-    assert {"Themes", "Quotes", "Complaints", "Themes by period"} <= set(book.sheetnames)
+    assert {"Themes", "Quotes", "Mentions", "Complaints", "Themes by period"} <= set(book.sheetnames)
     header, worst = book["Themes"][6], book["Themes"][7]
     cells = {heading.value: cell for heading, cell in zip(header, worst, strict=True)}
     assert (cells["Theme"].value, cells["Theme"].data_type) == (FORMULA, "s")
-    assert cells["Share"].number_format == cells["Peers"].number_format == "0%"
+    assert cells["Complaints"].number_format == cells["Praise"].number_format == "0%"
     assert TAGS in book["Quotes"]["B7"].value
 
 
