@@ -207,7 +207,7 @@ class Results:
         Parameters
         ----------
         by
-            "user history", "item popularity" or "true rating".
+            "user history", "item popularity", "true rating", or the name of a segment.
         metric
             A name or a `Metric` object. It is measured as if only the slice's ratings were tested.
         **config

@@ -2,17 +2,22 @@
 
 import shlex
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from mccf.api.results import Results
 from mccf.api.training import run_with_bars
-from mccf.errors import MccfError
+from mccf.errors import MccfError, check_by_name
+from mccf.evaluation.choice import named_metrics
+from mccf.experiments.methods import NamedClass
 from mccf.experiments.study import Study, StudyOutcome, load_study
 from mccf.jobs.client import Queue, default_queue
-from mccf.messages import joined
+from mccf.messages import Text, joined
+from mccf.models.registry import METHODS
 from mccf.report.study.folder import prepare_folder, write_folder
 from mccf.report.study.tables import results_table
 from mccf.storage.files import PathLike
@@ -76,6 +81,8 @@ def run_study(
     path: PathLike,
     output: PathLike | None = None,
     *,
+    methods: Mapping[str, Any] | None = None,
+    metrics: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: bool = True,
@@ -88,6 +95,8 @@ def run_study(
         The study. Its keys are `data`, the keywords of `compare`, and those of `Results.table`.
     output
         A folder for the tables, the report, a copy of the study and a record of versions, seeds and digests.
+    methods, metrics
+        Your own models and metrics, or their classes, by the names that the study uses.
     jobs, cluster, progress
         As for `compare`.
 
@@ -109,7 +118,13 @@ def run_study(
     ...     run_study(path, f"{folder}/out", progress=False).files[0].name
     'results.csv'
     """
-    outcome, files = execute_study(load_study(path), output, default_queue(cluster, jobs), progress)
+    check_by_name(Text("{methods}"), methods or {}, "{'gate': Gate}")
+    check_by_name(Text("{metrics}"), metrics or {}, "{'graded': Graded()}")
+    if taken := METHODS.keys() & (methods or {}).keys():
+        raise MccfError(f"The name {min(taken)!r} is taken.", "Give your model another.")
+    classes = {name: NamedClass(model, "") for name, model in (methods or {}).items()}
+    study = load_study(path, classes, named_metrics(metrics))
+    outcome, files = execute_study(study, output, default_queue(cluster, jobs), progress)
     for sentence in outcome.problems():
         warnings.warn(sentence, stacklevel=2)
     results = {part.name: Results(comparison) for part, comparison in outcome.comparisons.items()}
@@ -131,7 +146,7 @@ def execute_study(
         except MccfError as error:  # the other data sets may still give results
             outcome.failures[part.name] = {_EVERY_METHOD: error.message}
             continue
-        comparison.command = shlex.join(["mccf", "run", study.path.name])
+        comparison.command = shlex.join(["mccf", "run", study.path.name, *study.code_options])
         outcome.comparisons[part] = comparison
         if comparison.failures:
             outcome.failures[part.name] = comparison.failures

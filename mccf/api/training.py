@@ -4,24 +4,27 @@ import copy
 import warnings
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from mccf.api.results import Results
 from mccf.data.datasets.catalogue import read_ratings, read_test_ratings
 from mccf.data.ratings import Ratings
+from mccf.data.reshape import with_validation_rows
 from mccf.data.splits import MAX_SEED
 from mccf.errors import whole_number
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.experiment import Experiment
-from mccf.experiments.methods import MethodSpec, method_specs, methods_of
+from mccf.experiments.experiment import Experiment, on_published_split
+from mccf.experiments.methods import MethodSpec, check_tuning, method_specs, methods_of, with_tuning
 from mccf.experiments.running import run_experiment, run_one, warn_unless_cached
-from mccf.experiments.spec import ExperimentSpec
+from mccf.experiments.spec import SPLIT_OPTIONS, ExperimentSpec
 from mccf.jobs.client import Queue, default_queue
 from mccf.jobs.job import FIT, Job
 from mccf.models.artifact import UnsavableModel
 from mccf.models.base import Model
 from mccf.models.cost import check_can_fit, slow_fit_warning
+from mccf.models.final import as_final
 from mccf.models.leaks import warn_of_withheld_attributes, withheld_attributes
 from mccf.models.loading import load_model
 from mccf.report.progress import job_progress_bars, progress_bars
@@ -31,23 +34,28 @@ from mccf.report.progress import job_progress_bars, progress_bars
 def compare(
     ratings: Any,
     methods: Any = None,
-    folds: int = ExperimentSpec.folds,
+    folds: int | None = None,
     seed: int = ExperimentSpec.seed,
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
-    split: str = ExperimentSpec.split,
+    split: str | None = None,
     holdout: float | None = None,
     test: Any = None,
     repeats: int = ExperimentSpec.repeats,
     top_n: bool | Collection[str] = False,
     tune: int | None = None,
-    tune_for: str | None = None,
+    tune_for: Any = None,
+    tune_k: int | None = None,
+    tune_threshold: float | None = None,
+    validation: Any = None,
     predictions: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: bool = True,
 ) -> Results:
     """Cross-validate methods as cached background jobs, and wait for them.
+
+    The default is five random folds, or the published split of a data set that has one.
 
     Parameters
     ----------
@@ -73,18 +81,22 @@ def compare(
     >>> compare("demo", ["constant", "item-median"], folds=2, progress=False).table()["MAE"].idxmin()
     'item-median'
     """
-    spec = ExperimentSpec.among(locals())
-    experiment = read_experiment(ratings, spec, methods_of(spec))
+    given = {name: value for name, value in locals().items() if value is not None or name not in SPLIT_OPTIONS}
+    spec = ExperimentSpec.among(given)
+    experiment = read_experiment(ratings, spec, methods_of(spec), given)
     comparison = run_with_bars(experiment, default_queue(cluster, jobs), spec.predictions, progress)
     warn_of_problems(comparison)
     return Results(comparison)
 
 
-def read_experiment(data: Any, spec: ExperimentSpec, methods: list[MethodSpec]) -> Experiment:
-    """Read the ratings and any test ratings, and apply a specification to them."""
+def read_experiment(
+    data: Any, spec: ExperimentSpec, methods: list[MethodSpec], given: Collection[str] = SPLIT_OPTIONS
+) -> Experiment:
+    """Read the ratings and any test ratings, and apply a specification, of whose options these were `given`."""
     ratings = read_ratings(data)
     test = None if spec.test is None else read_test_ratings(spec.test, ratings)
-    return Experiment.of(spec, methods, ratings, test)
+    validation = None if spec.validation is None else read_test_ratings(spec.validation, ratings)
+    return Experiment.of(on_published_split(spec, ratings, given), methods, ratings, test, validation)
 
 
 def run_with_bars(
@@ -106,6 +118,11 @@ def fit(
     method: Any,
     seed: int | None = None,
     *,
+    tune: int | None = None,
+    tune_for: Any = None,
+    tune_k: int | None = None,
+    tune_threshold: float | None = None,
+    validation: Any = None,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: bool = True,
@@ -121,8 +138,8 @@ def fit(
         A name, or a model or a Surprise algorithm of your own, which stays as it is.
     seed
         The default is a model's own, and for a name 42.
-    jobs, cluster, progress
-        As for `compare`.
+    tune, tune_for, tune_k, tune_threshold, validation, jobs, cluster, progress
+        As for `compare`. Trials are scored on a part of the ratings or on `validation`, and the best is then fitted.
     **settings
         The settings of a method that is given by name.
 
@@ -140,32 +157,49 @@ def fit(
     >>> fit("demo", "baseline", progress=False).recommend("g0001", k=3)["rank"].tolist()
     [1, 2, 3]
     """
+    search = ExperimentSpec.among(locals() | {"settings": None, "seed": ExperimentSpec.seed})
     name = method if isinstance(method, str) else "this model"
-    (row,) = method_specs({name: method}, {name: settings})
+    (row,) = with_tuning(method_specs({name: method}, {name: settings}), search)
     if seed is None:
         seed = method.seed if isinstance(method, Model) else ExperimentSpec.seed
-    return fit_method(read_ratings(ratings), row, seed, default_queue(cluster, jobs), progress)
+    ratings = read_ratings(ratings)
+    held_back = None if validation is None else read_test_ratings(validation, ratings)
+    return fit_method(ratings, row, seed, default_queue(cluster, jobs), progress, held_back)
 
 
-def fit_method(ratings: Ratings, method: MethodSpec, seed: int, queue: Queue, progress: bool = True) -> Model:
+def fit_method(
+    ratings: Ratings,
+    method: MethodSpec,
+    seed: int,
+    queue: Queue,
+    progress: bool = True,
+    validation: Ratings | None = None,
+) -> Model:
     """Return a method's model fitted on all the ratings, from the cache if it is there."""
     model = method.model
     check_can_fit(model, ratings)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    job = method.job(ratings, FIT, seed)
+    job_data = ratings
+    if method.tuning:
+        check_tuning(method.tuning, ratings)
+        job_data = ratings if validation is None else with_validation_rows(replace(ratings, held_out=None), validation)
+    job = method.job(job_data, FIT, seed)
     if "attributes" in model.reads:
         warn_of_withheld_attributes(withheld_attributes(ratings))
     warn_unless_cached(slow_fit_warning(model, ratings, str(model)), queue.store, [job])
 
-    uses_queue = method.is_built_in or queue.cluster or queue.store.is_done(job)
-    if not uses_queue:
-        return _fit_in_process(job, ratings, method, queue, progress)
+    uses_queue = method.is_built_in or method.tuning or queue.cluster or queue.store.is_done(job)
     try:
-        with job_progress_bars(progress) as show:
-            return run_one(job, ratings, queue, show, lambda path: load_model(path, type(model)))
+        if uses_queue:
+            with job_progress_bars(progress) as show:
+                fitted = run_one(job, job_data, queue, show, lambda path: load_model(path, type(model)))
+        else:
+            fitted = _fit_in_process(job, ratings, method, queue, progress)
     finally:
-        if not method.is_cached:
+        if uses_queue and not method.is_cached:
             queue.store.clear([job])
+    fitted.provenance["data"] = ratings.about.name  # the job serves every data set with these ratings
+    return as_final(fitted, ratings)
 
 
 def _fit_in_process(job: Job, ratings: Ratings, method: MethodSpec, queue: Queue, progress: bool) -> Model:

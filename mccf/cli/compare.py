@@ -10,6 +10,7 @@ from mccf.cli import options
 from mccf.cli.comparison_views import IN_PLACE_OF_THE_TABLE, View
 from mccf.cli.experiment_options import (
     experiment_options,
+    given_split_options,
     load_experiment,
     load_methods,
     pop_spec,
@@ -18,7 +19,7 @@ from mccf.cli.experiment_options import (
 )
 from mccf.cli.output import finish, show_text, write_data
 from mccf.errors import MccfError
-from mccf.experiments.spec import ExperimentSpec, ViewSpec
+from mccf.experiments.spec import ExperimentSpec, ViewSpec, tuned_as_viewed
 from mccf.storage.inputs import check_outputs
 
 
@@ -32,8 +33,8 @@ from mccf.storage.inputs import check_outputs
 @click.option("--significance", metavar="METRIC", help="Print the tests of each pair in place of the table.")
 @click.option(
     "--slices",
-    type=click.Choice(["user-history", "item-popularity", "true-rating"]),
-    help="Print MAE, or --metrics, by slice in place of the table.",
+    metavar="BY",
+    help="Print MAE, or --metrics, by user-history, item-popularity, true-rating or a segment, in place of the table.",
 )
 @click.option(
     "--list-quality",
@@ -68,7 +69,8 @@ def compare(
     # Whatever can be refused is refused before anything trains.
     spec = pop_spec(parameters)
     view = _pop_view(parameters, output_format)
-    _check_combination(spec, view, save_lists)
+    _check_combination(spec, view)
+    spec = tuned_as_viewed(spec, view.options["k"], view.options["threshold"])
     methods = load_methods(spec)
     predictions = spec.predictions or {}
     if view.significance is not None and len(methods) + len(predictions) < 2:
@@ -82,7 +84,10 @@ def compare(
     check_outputs([report, save_predictions, save_lists], inputs=inputs)
     if report is not None:
         check_html_name(report)
-    Comparison(experiment, {}).config(**view.options)
+    untrained = Comparison(experiment, {})
+    if save_lists is not None and not experiment.with_lists:
+        raise MccfError("--save-lists writes whole-catalogue lists.", "Add --top-n or --top-n-for.")
+    view.check(untrained, may_have_lists=bool(experiment.with_lists or predictions))
 
     comparison = run_with_bars(experiment, default_queue(cluster, workers), predictions)
     comparison.command = shlex.join(["mccf", *sys.argv[1:]])
@@ -105,14 +110,11 @@ def _pop_view(parameters: dict[str, Any], output_format: str) -> View:
     return View(columns, values, output_format, **in_place_of_the_table)
 
 
-def _check_combination(spec: ExperimentSpec, view: View, save_lists: str | None) -> None:
+def _check_combination(spec: ExperimentSpec, view: View) -> None:
     """Refuse an option that needs another which is not given."""
     if not spec.tune and (view.chosen or spec.tune_for is not None):
         flag = "--chosen" if view.chosen else "--tune-for"
         raise MccfError(f"{flag} needs a search.", "Add --tune, such as --tune 30.")
-    if save_lists is not None and not spec.top_n:
-        raise MccfError("--save-lists writes whole-catalogue lists.", "Add --top-n or --top-n-for.")
-    view.check(may_have_lists=bool(spec.top_n or spec.predictions))
 
 
 @click.command()
@@ -172,16 +174,23 @@ def score(file: str, output_format: str, **config: Any) -> None:
 @click.option(
     "--output", "--out", "-o", type=options.PATH, metavar="FOLDER", required=True, help="Write the files here."
 )
+@click.option(
+    "--layout",
+    type=click.Choice(["csv", "elliot", "recbole"]),
+    default="csv",
+    show_default=True,
+    help="Whose file names and columns to use.",
+)
 @experiment_options("split", "folds", "holdout", "seed")
 @options.reading()
-def folds(data: str, output: str, **parameters: Any) -> None:
-    """Write our folds as CSV files, for other tools."""
-    from mccf.experiments.experiment import split_of
+def folds(data: str, output: str, layout: str, **parameters: Any) -> None:
+    """Write our folds for other tools, with their segments and the items' attributes."""
+    from mccf.experiments.experiment import on_published_split, split_of
     from mccf.report.study.folds import write_folds
 
     spec = pop_spec(parameters)
-    split = split_of(spec)
-    warn_if_folds_unused(spec, split)
     ratings = options.load(data, parameters)
-    for path in write_folds(ratings, split, output):
+    split = split_of(on_published_split(spec, ratings, given_split_options()))
+    warn_if_folds_unused(spec, split)
+    for path in write_folds(ratings, split, output, layout):
         write_data(f"{path}\n")

@@ -38,9 +38,9 @@ class View:
         names = [name for name in self.columns or [] if name != _FIT_SECONDS]
         return names or None
 
-    def check(self, may_have_lists: bool) -> None:
+    def check(self, untrained: "Comparison", may_have_lists: bool) -> None:
         """Refuse what can be refused before anything trains."""
-        from mccf.evaluation.choice import choose_metrics, metric_to_test
+        from mccf.evaluation.choice import check_criteria, choose_metrics, metric_to_test
 
         flags = [f"--{name.replace('_', '-')}" for name in IN_PLACE_OF_THE_TABLE if getattr(self, name)]
         if len(flags) > 1:
@@ -51,9 +51,14 @@ class View:
             raise MccfError("Give at least one metric.")
         if flags and _FIT_SECONDS in (self.columns or []):
             raise MccfError(f"fit_seconds is a column of the main table, and {flags[0]} has none.")
-        choose_metrics(self.metrics, may_have_lists)
+        metrics = choose_metrics(self.metrics, may_have_lists)
         if self.significance is not None:
-            metric_to_test(self.significance, may_have_lists)
+            metrics.append(metric_to_test(self.significance, may_have_lists))
+        for metric in metrics:
+            check_criteria(metric, untrained.ratings.criteria)
+        if self.slices is not None:
+            untrained.slicer.find(self.slices)
+        untrained.config(**self.options)
 
     def show(self, comparison: "Comparison") -> None:
         """Print the view in the chosen format."""
@@ -83,7 +88,7 @@ class View:
             tested = comparison.one_metric(tested, config)
             return tables.significance_table(comparison, pair_tests(comparison, tested, config), tested, config)
         if self.slices is not None:
-            by = self.slices.replace("-", " ")
+            by = comparison.slicer.find(self.slices)
             metrics = comparison.choose_metrics(self.metrics or [_SLICED_BY_DEFAULT], config)
             sliced = {metric: by_slice(comparison, by, metric, config) for metric in metrics}
             return tables.slice_table(comparison, sliced, config)
@@ -130,7 +135,8 @@ class View:
         # JSON has room for each criterion's error, and for the lists of each group of people.
         rows = table.frame.to_dict("records")
         for row in rows:
-            row["criteria_MAE"] = comparison.criteria_mae(row["method"])
+            if "criteria_MAE_n" not in row:  # unless it was asked for as a metric
+                row["criteria_MAE"] = comparison.criteria_mae(row["method"])
             for group in GROUPS if list_metrics else ():
                 row[group] = scores.list_scores(comparison, row["method"], group, config, list_metrics)
         emit_table(table, self.output_format, as_json=rows)

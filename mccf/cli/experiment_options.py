@@ -10,7 +10,7 @@ from mccf.cli import options
 from mccf.cli.output import say
 from mccf.data.reading.options import ReadOptions
 from mccf.errors import MccfError
-from mccf.experiments.spec import ExperimentSpec, ViewSpec
+from mccf.experiments.spec import SPLIT_OPTIONS, ExperimentSpec, ViewSpec
 
 if TYPE_CHECKING:
     from mccf.data.ratings import Ratings
@@ -57,13 +57,15 @@ def load_experiment(
     data: str, spec: ExperimentSpec, methods: "list[MethodSpec]", parameters: dict[str, Any]
 ) -> "Experiment":
     """Read DATA and any test file with the reading options among the parameters, and apply the specification."""
-    from mccf.experiments.experiment import Experiment
+    from mccf.experiments.experiment import Experiment, on_published_split
 
     if spec.test is None and parameters.get("test_options") is not None:
         raise MccfError("--test-options goes with --test.")
     ratings = options.load(data, parameters)
-    test = None if spec.test is None else _load_test(spec.test, ratings, parameters)
-    experiment = Experiment.of(spec, methods, ratings, test)
+    test = None if spec.test is None else load_test(spec.test, ratings, parameters)
+    validation = None if spec.validation is None else load_test(spec.validation, ratings, parameters)
+    spec = on_published_split(spec, ratings, given_split_options())
+    experiment = Experiment.of(spec, methods, ratings, test, validation)
 
     warn_if_folds_unused(spec, experiment.split)
     notes_already_said = len(ratings.about.notes)
@@ -72,18 +74,23 @@ def load_experiment(
     return experiment
 
 
+def given_split_options() -> list[str]:
+    """Return the options that the user typed of those that choose a split."""
+    return [name for name in SPLIT_OPTIONS if options.is_given(name)]
+
+
 def warn_if_folds_unused(spec: ExperimentSpec, split: "Split") -> None:
     """Tell a user who typed --folds if the split has only one test set."""
     if options.is_given("folds") and spec.folds != split.folds:
         say(f"--folds has no effect here, since there is one test set: {split.description}.")
 
 
-def _load_test(test: str, ratings: "Ratings", parameters: dict[str, Any]) -> "Ratings":
+def load_test(test: str, ratings: "Ratings", parameters: dict[str, Any]) -> "Ratings":
     """Read a test file with the options in --test-options, or else as DATA was read, but whole."""
     from mccf.data.datasets.catalogue import read_test_ratings
     from mccf.data.summary import reading_in_brief
 
-    if parameters["test_options"] is not None:
+    if parameters.get("test_options") is not None:
         return options.load(test, _parse_test_options(parameters["test_options"]))
     inherited = options.pop_values(ReadOptions, dict(parameters))
     test_ratings = read_test_ratings(test, ratings, **inherited)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from mccf.cli import app, compare, data, improve, jobs, recommend, replay, run, sweep, themes
+from mccf.cli import app, compare, data, fit, improve, jobs, recommend, replay, run, sweep, themes
 from mccf.cli.output import in_command_words
 from mccf.errors import MccfError
 from mccf.report.terminal import printable
@@ -50,6 +50,8 @@ for command in (
     compare.paper,
     compare.score,
     compare.folds,
+    fit.fit,
+    fit.update,
     recommend.recommend,
     improve.improve,
     themes.themes,

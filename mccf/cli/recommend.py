@@ -8,7 +8,7 @@ import click
 from mccf.cli import options
 from mccf.cli.output import say, write_data
 from mccf.errors import MccfError, whole_number
-from mccf.storage.inputs import check_outputs
+from mccf.storage.inputs import check_outputs, protect_input
 
 if TYPE_CHECKING:
     from mccf.data.ratings import Ratings
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("data")
+@click.argument("data", required=False)
 @click.option("--user", help="A known user's id.")
 @click.option("--rate", metavar="ITEM=RATING", multiple=True, help="A new person's rating.")
 @click.option("--ratings", "ratings_file", type=options.FILE, help="A new person's ratings.")
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @click.option("--similar", metavar="ITEM", help="The items most like this one, by its id or name.")
 @click.option("--method", default="hybrid", show_default=True, help="A name, or FILE.py:CLASS.")
 @click.option(
-    "--model", "model_file", type=options.FILE, help="Use this saved model, updated with what is new in DATA."
+    "--model", "model_file", type=options.FILE, help="Use this saved model. DATA is then optional, and updates it."
 )
 @click.option("--save-model", type=options.FILE, help="Also save the fitted or updated model.")
 @click.option(
@@ -48,6 +48,9 @@ if TYPE_CHECKING:
     help='On an item attribute: place=Bali, place==Bali for that exact value, "price_usd<=150".',
 )
 @click.option("--among", metavar="A,B", multiple=True, help="List only the items with these ids.")
+@click.option(
+    "--exclude", metavar="A,B", multiple=True, help="Leave out these ids, or a file's pairs of user and item."
+)
 @click.option("--include-rated", is_flag=True, help="Also list items that the person has rated.")
 @click.option("--pareto", metavar="A,B", help="Print the items that nothing beats on both.")
 @click.option("--held-out", is_flag=True, help="Print the user's held-out ratings beside the predictions.")
@@ -57,7 +60,7 @@ if TYPE_CHECKING:
 @options.formats()
 @options.reading("user")
 def recommend(
-    data: str,
+    data: str | None,
     user: str | None,
     rate: tuple[str, ...],
     ratings_file: str | None,
@@ -73,6 +76,7 @@ def recommend(
     minimum: tuple[str, ...],
     where: tuple[str, ...],
     among: tuple[str, ...],
+    exclude: tuple[str, ...],
     include_rated: bool,
     pareto: str | None,
     held_out: bool,
@@ -88,6 +92,7 @@ def recommend(
     # Like those below, these imports are here to keep the command's start quick.
     from mccf.data.attributes import parse_filters
     from mccf.jobs.client import default_queue
+    from mccf.models.final import known_ratings
     from mccf.recommend.advisor import Advisor
     from mccf.report.files import table_kind
     from mccf.report.lists.tables import list_table, pareto_table, similar_table
@@ -96,13 +101,15 @@ def recommend(
     has_personal_options = any([weight, minimum, pareto, rank_by, include_rated])
     if sum(map(bool, subjects)) > 1:
         raise MccfError("Choose one of --user, --rate, --ratings, --all and --similar.")
+    if data is None and model_file is None:
+        raise MccfError("Give DATA, or a saved model in --model.")
     if everyone and (weight or pareto):
         raise MccfError("--weight and --pareto are for one person, and don't go with --all.")
     if similar is not None and has_personal_options:
         raise MccfError("--similar is for no one person, so only --where, --among and --k shape its list.")
     if held_out and (user is None or model_file):
         raise MccfError("--held-out needs --user, and a method to cross-validate in place of --model.")
-    if held_out and (has_personal_options or where or among or save_model):
+    if held_out and (has_personal_options or where or among or exclude or save_model):
         raise MccfError("--held-out makes no list and keeps no model, so only --k and --threshold shape its table.")
     axes = options.comma_list(pareto)
     if axes is not None and len(axes) != 2:
@@ -118,26 +125,27 @@ def recommend(
         "k": k,
         "where": filters,
         "among": options.comma_lists(among),
+        "exclude": _exclusions(exclude),
         "minimums": _parse_numbers("--min", minimum),
         "rank_by": rank_by,
         "include_rated": include_rated,
     }
     methods = options.chosen_methods(method, assignments)
     queue = default_queue(cluster, workers)
-    ratings = options.load(data, reading)
-    check_outputs([output, save_model], inputs=[ratings_file, model_file])
+    if not held_out and len(methods) != 1:
+        raise MccfError("--method takes one method.")
+    model = None if model_file is None else load_saved_model(model_file, methods[0], has_settings=bool(assignments))
+    ratings = known_ratings(model) if data is None and model else options.load(str(data), reading)
+    check_outputs([output], inputs=[model_file])
+    check_outputs([output, save_model], inputs=[ratings_file])
     _check_on_scale(rating_by_item, ratings.scale)
     if held_out:
         table = _cross_validate(ratings, methods, seed, queue, user, k, threshold)
         _write_table(table, output, output_format)
         return
 
-    if len(methods) != 1:
-        raise MccfError("--method takes one method.")
-    if model_file is None:
+    if model is None:
         model = _fit(ratings, methods[0], seed, queue, rank_by)
-    else:
-        model = _load(model_file, methods[0], has_settings=bool(assignments))
     if model.diagnostics.get("dead"):
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
     advisor = Advisor(model, ratings)
@@ -150,7 +158,7 @@ def recommend(
         _write_everyones_lists(advisor, list_options, output, output_format)
         return
     if similar is not None:
-        items = advisor.similar(similar, k, where=filters, among=list_options["among"])
+        items = advisor.similar(similar, k, where=filters, among=list_options["among"], exclude=list_options["exclude"])
         if items.empty:
             say(f"No {ratings.about.item_noun} that qualifies has anything in common with this one.")
         table = similar_table(advisor, items)
@@ -176,6 +184,20 @@ def _parse_numbers(flag: str, texts: Sequence[str]) -> dict[str, float]:
     return numbers
 
 
+def _exclusions(typed: Sequence[str]) -> Any:
+    """Return the ids that --exclude lists, or the table in the file that it names."""
+    if len(typed) != 1 or not typed[0].lower().endswith((".csv", ".tsv", ".parquet", ".xlsx")):
+        return options.comma_lists(typed)
+    from mccf.data.reading.reader import errors_about
+    from mccf.evaluation.score import checked_frame, read_columns
+
+    protect_input(typed[0])
+    with errors_about(typed[0]):
+        columns = read_columns(typed[0])
+        pairs = checked_frame(columns, ["user", "item"] if "user" in columns else ["item"], [], []).astype("str")
+    return pairs if "user" in pairs else pairs["item"].tolist()
+
+
 def _check_on_scale(rating_by_item: dict[str, float], scale: "Scale") -> None:
     for item, rating in rating_by_item.items():
         if not scale.low <= rating <= scale.high:
@@ -192,7 +214,7 @@ def _fit(ratings: "Ratings", method: "MethodSpec", seed: int, queue: "Queue", ra
     return fit_method(ratings, method, seed, queue)
 
 
-def _load(path: str, method: "MethodSpec", has_settings: bool) -> "Model":
+def load_saved_model(path: str, method: "MethodSpec", has_settings: bool) -> "Model":
     """Load a saved model. `method` matters only if it is the user's own class, which the file can't supply."""
     from mccf.models.loading import load_model
 

@@ -1,6 +1,7 @@
 """The command `mccf run`, which runs a study file."""
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -23,12 +24,21 @@ if TYPE_CHECKING:
     metavar="FOLDER",
     help="Write the tables, the report and the record here.",
 )
+@click.option("--method", "methods", metavar="NAME=FILE.py:CLASS", multiple=True, help="A model that the study names.")
+@click.option("--metric", "metrics", metavar="NAME=FILE.py:CLASS", multiple=True, help="A metric that the study names.")
 @click.option("--check", is_flag=True, help="Check the file and its data, say what would run, and stop.")
 @options.cluster
 @options.workers
 @options.formats("markdown", "latex")
 def run(
-    study_file: str, output: str | None, check: bool, cluster: str | None, workers: int | None, output_format: str
+    study_file: str,
+    output: str | None,
+    methods: tuple[str, ...],
+    metrics: tuple[str, ...],
+    check: bool,
+    cluster: str | None,
+    workers: int | None,
+    output_format: str,
 ) -> None:
     """Run a study: a TOML file of data sets, methods, tuning, split and metrics.
 
@@ -42,11 +52,16 @@ def run(
     """
     from mccf.api.studies import execute_study
     from mccf.cli.answer import emit_table
+    from mccf.evaluation.choice import named_metrics
+    from mccf.experiments.methods import import_only_classes
     from mccf.experiments.study import load_study
     from mccf.jobs.client import default_queue
     from mccf.report.study.tables import results_table
 
-    study = load_study(study_file)
+    metric_classes = {name: named.model_class for name, named in import_only_classes("--metric", metrics).items()}
+    study = load_study(study_file, import_only_classes("--method", methods), named_metrics(metric_classes))
+    code_options = [*(f"--method={entry}" for entry in methods), *(f"--metric={entry}" for entry in metrics)]
+    study = replace(study, code_options=code_options)
     for part in study.parts:
         _describe(part, with_refusals=check)
     if check:

@@ -24,6 +24,8 @@ from mccf.migrations.ratings import upgrade_ratings
 from mccf.storage.files import Arrays, PathLike, read_arrays, write_arrays
 
 SIDE_DATA = ("attributes", *SIDE_ROLES)
+TEST, VALIDATION = 1, 2  # the marks in `held_out`
+CHOICE_SCALE = Scale(0.0, 1.0)  # of data with choices and no ratings, in which every row is a 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +50,7 @@ class Ratings:
     times
         Each row's time, as datetime64[s], or NaT where it is unknown.
     held_out
-        Which rows are the test rows of a published split.
+        Which rows are the test rows of a published split. With a validation file it holds 0, `TEST` or `VALIDATION`.
     item_info
         The items' names and attributes, indexed by item id.
     side
@@ -133,6 +135,15 @@ class Ratings:
     def has_overall(self) -> bool:
         """Whether there is an overall rating. Without one, `overall` is all NaN and nothing can be trained."""
         return not len(self) or not np.isnan(self.overall).all()
+
+    @cached_property
+    def is_implicit(self) -> bool:
+        """Whether the rows are only choices, such as bookings or clicks, with no ratings to predict."""
+        return self.scale == CHOICE_SCALE and not self.criteria and bool((self.overall == 1).all())
+
+    def rows_marked(self, mark: int) -> np.ndarray:
+        """Return a mask of the rows that have this mark in `held_out`: `TEST` or `VALIDATION`."""
+        return np.zeros(len(self), bool) if self.held_out is None else self.held_out == mark
 
     @property
     def segments(self) -> pd.DataFrame:
@@ -443,7 +454,11 @@ class Ratings:
         20000
         """
         header, arrays = read_arrays(path, "ratings", wanted=is_read_on_opening)
-        header, arrays = upgrade_ratings(header, arrays, path)
+        return cls.restored(*upgrade_ratings(header, arrays, path), path)
+
+    @classmethod
+    def restored(cls, header: dict[str, Any], arrays: Arrays, path: PathLike = "") -> "Ratings":
+        """Make the ratings that `pack_ratings` described. Text that `arrays` lacks is read from `path` later."""
         return cls(
             users=arrays["users"],
             items=arrays["items"],

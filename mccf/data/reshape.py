@@ -1,4 +1,4 @@
-"""Ratings made from other ratings: a dense core, or a published training and test file joined."""
+"""Ratings made from other ratings: a dense core, or several files joined."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from mccf.data.columns import name_key
 from mccf.data.order import row_order
-from mccf.data.ratings import Ratings
+from mccf.data.ratings import VALIDATION, Ratings
 from mccf.data.reading.reader import ANONYMOUS
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import SideTable
@@ -59,6 +59,50 @@ def dense_core(ratings: Ratings, least: int) -> Ratings:
 
 def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     """Join training and test ratings into one table, in which `held_out` marks the test rows."""
+    joined, is_test = _joined(train, test, "test")
+    return _with_note_of_shared_pairs(
+        replace(joined, held_out=is_test, spec=replace(train.spec, test=test.spec)), is_test
+    )
+
+
+def with_validation_rows(ratings: Ratings, validation: Ratings) -> Ratings:
+    """Add the ratings that score the trials of a search. `held_out` marks them, beside any test rows."""
+    joined, is_validation = _joined(ratings, validation, "validation")
+    marks = np.where(is_validation, VALIDATION, 0).astype(np.int8)
+    if ratings.held_out is not None:
+        marks[~is_validation] = ratings.held_out
+    return _with_note_of_shared_pairs(replace(joined, held_out=marks), is_validation)
+
+
+def with_new_rows(old: Ratings, new: Ratings) -> Ratings:
+    """Add later ratings, and their items' attributes. A row that is there already is not added again."""
+    joined, is_new = _joined(old, new, f"new {new.digest[:8]}")
+    rows = pd.DataFrame(joined.criteria_values).assign(user=joined.users, item=joined.items, overall=joined.overall)
+    rows = rows.assign(time=joined.times)[joined.is_repeat | np.roll(joined.is_repeat, -1)]
+    keys = pd.util.hash_pandas_object(rows, index=False)
+    is_kept = np.ones(len(joined), bool)
+    is_kept[keys.index[is_new[keys.index] & keys.isin(keys[~is_new[keys.index]])]] = False
+    return replace(joined.take(is_kept), item_info=later_attributes(old, new))
+
+
+def later_attributes(old: Ratings, new: Ratings) -> pd.DataFrame:
+    """Return the items' attributes, with the new ones in place of the old wherever there are any."""
+    if old.item_info.empty or new.item_info.empty:
+        return old.item_info if new.item_info.empty else new.item_info
+    columns = dict.fromkeys([*old.item_info, *new.item_info])
+    return new.item_info.combine_first(old.item_info)[list(columns)]
+
+
+def _with_note_of_shared_pairs(joined: Ratings, is_second: np.ndarray) -> Ratings:
+    shared = int((joined.is_repeat[1:] & np.diff(is_second)).sum())
+    if not shared:
+        return joined
+    note = f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."
+    return replace(joined, about=replace(joined.about, notes=[*joined.about.notes, note]))
+
+
+def _joined(train: Ratings, test: Ratings, part: str) -> tuple[Ratings, np.ndarray]:
+    """Join two sets of ratings in the first one's columns. Also return a mask of the second one's rows."""
     test_criteria = dict(zip(map(name_key, test.criteria), test.criteria_values.T, strict=True))
     criteria = np.full((len(test), len(train.criteria)), np.nan)
     for column, name in enumerate(train.criteria):
@@ -68,11 +112,12 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
     for name, values, scale in zip(["overall", *train.criteria], tested, scales, strict=True):
         if ((values < scale.low) | (values > scale.high)).any():
             raise MccfError(
-                f"The test ratings of {name!r} are not on the training scale, {scale}.", Text("Give both one {scale}.")
+                f"The {part.split()[0]} ratings of {name!r} are not on the training scale, {scale}.",
+                Text("Give both one {scale}."),
             )
 
     # One-off users are numbered within each file, and are not the same people.
-    test_users = test.user_ids.where(~test.user_ids.str.startswith(ANONYMOUS), test.user_ids + " (test)")
+    test_users = test.user_ids.where(~test.user_ids.str.startswith(ANONYMOUS), test.user_ids + f" ({part})")
     users, user_ids = _joint_codes(train.users, train.user_ids, test.users, test_users)
     items, item_ids = _joint_codes(train.items, train.item_ids, test.items, test.item_ids)
     order = row_order(users, items, lambda rows: [rows])
@@ -97,16 +142,10 @@ def with_test_rows(train: Ratings, test: Ratings) -> Ratings:
         criteria_values=np.concatenate([train.criteria_values, criteria])[order],
         times=times,
         weights=weights,
-        held_out=order >= len(train),
+        held_out=None,
         side=side,
-        spec=replace(train.spec, test=test.spec),
     )
-    changes_side = np.diff(order >= len(train))
-    shared = int((joined.is_repeat[1:] & changes_side).sum())
-    if not shared:
-        return joined
-    note = f"{shared:,} user-item pairs are in both files, so their test ratings are not unseen."
-    return replace(joined, about=replace(train.about, notes=[*train.about.notes, note]))
+    return joined, order >= len(train)
 
 
 def _joint_codes(

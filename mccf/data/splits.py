@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mccf.data.ratings import Ratings
+from mccf.data.ratings import TEST, Ratings
 from mccf.errors import MccfError, check_choice, counted, whole_number
 from mccf.messages import Text
 
@@ -95,7 +95,7 @@ class Split:
         if self.kind == "given":
             if ratings.held_out is None:
                 raise MccfError(Text("The given split needs a file of test ratings in {test}."))
-            return ~ratings.held_out, ratings.held_out
+            return ratings.held_out == 0, ratings.held_out == TEST
         pairs = np.cumsum(~ratings.is_repeat) - 1
         if self.kind == "time":
             return self._by_time(ratings, pairs, fold)

@@ -69,6 +69,9 @@ class Metric:
         What the figure rests on, such as "ratings", "users" or "pairs".
     needs_ratings
         If true, it is undefined for a method that only ranks.
+    needs_criteria
+        If true, it reads `fold.criteria`, `fold.criteria_truth` and `fold.criteria_prediction`, and is undefined for
+        a method that predicts no criteria.
     needs_catalogue
         If true, it reads the whole-catalogue lists that `top_n=True` stores.
     depends_on
@@ -100,6 +103,7 @@ class Metric:
     lower_is_better = False
     counted = "users"
     needs_ratings = False
+    needs_criteria = False
     needs_catalogue = False
     depends_on: Collection[str] = OPTIONS
     stops_at_list_end = False  # a K past the longest list changes nothing, so those views share one answer

@@ -75,6 +75,7 @@ def influence(folds: Sequence[Fold], metric: Metric, config: EvalConfig, samplin
     by_item = sampling.unit == "item"
     base = original(metric)
     has_term_for_each_rating = isinstance(base, RatingMetric) and not base._defines("terms")
+    has_term_for_each_rating &= not metric.needs_criteria  # which may be blank
     groups = None
     if by_item and not has_term_for_each_rating:
         groups = _item_groups(folds, sampling.n_items)

@@ -54,7 +54,24 @@ class ListScorer(Scorer):
         return is_singleton
 
     def allows(self, metric: Metric) -> bool:
+        if metric.needs_criteria and "criteria" not in self.arrays:
+            return False
         return self.prediction is not None or not metric.needs_ratings
+
+    @property
+    def criteria(self) -> list[str]:
+        """The criteria's names, in the order of the columns of `criteria_truth` and `criteria_prediction`."""
+        return self.arrays["criteria_names"].tolist()
+
+    @property
+    def criteria_truth(self) -> np.ndarray:
+        """The true criteria of each test rating, with NaN where one was not rated."""
+        return self.arrays["criteria_truth"]
+
+    @property
+    def criteria_prediction(self) -> np.ndarray:
+        """The predicted criteria of each test rating."""
+        return self.arrays["criteria"]
 
     def part(self, rows: np.ndarray) -> "ListScorer | None":
         """Return a scorer of only the ratings at these positions, or None for none."""

@@ -42,7 +42,9 @@ class Run:
         """The scorer that suits what this run stored."""
         if "ranks" in self.arrays:
             return TopNScorer(self.arrays, self.header["n_items"], Scale(*self.header["scale"]), self.depth)
-        return ListScorer(self.arrays) if self.lists is None else NoPredictions(self.arrays)
+        if self.lists is not None:
+            return NoPredictions(self.arrays)
+        return ListScorer({**self.arrays, "criteria_names": np.array(self.header.get("criteria", []), object)})
 
     @property
     def depth(self) -> int:

@@ -12,7 +12,7 @@ from mccf.evaluation.base import UNDEFINED, Measurement, Metric, Terms
 from mccf.evaluation.config import EvalConfig
 from mccf.storage.files import Arrays
 
-_NOT_BY_ROW = ("levels",)
+_NOT_BY_ROW = ("levels", "criteria_names")
 
 
 class Scorer:

@@ -33,6 +33,7 @@ class Variant(Metric):
         self.lower_is_better = base.lower_is_better
         self.counted = base.counted
         self.needs_ratings = base.needs_ratings
+        self.needs_criteria = base.needs_criteria
         self.needs_catalogue = base.needs_catalogue
         self.depends_on = base.depends_on
         self.testable = base.testable

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mccf.errors import check_choice
 from mccf.evaluation.base import Metric
 from mccf.evaluation.choice import MetricLike
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.slices import SLICES, chances, pooled, reliability
+from mccf.evaluation.slices import chances, pooled, reliability
 from mccf.experiments.comparison import Comparison, defined_mean
 from mccf.experiments.scores import annotate
 
@@ -43,7 +42,7 @@ def by_slice(
     comparison: Comparison, by: str, metric: Metric, config: EvalConfig, methods: Iterable[str] | None = None
 ) -> pd.DataFrame:
     """Return a row for each slice: its number of ratings, then a column for each method that can have the metric."""
-    check_choice("slice", by, SLICES)
+    by = comparison.slicer.find(by)
     scores = {}
     sizes = pd.Series(dtype=int)
     for method in comparison.runs if methods is None else methods:

@@ -4,7 +4,7 @@ What is built on those measurements is in `scores`, `paired_tests`, `breakdowns`
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, counted, listing
 from mccf.evaluation.base import Measurement, Metric
-from mccf.evaluation.choice import MetricLike, choose_metrics, find_metric
+from mccf.evaluation.choice import MetricLike, check_criteria, choose_metrics, find_metric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.influence import Sampling
 from mccf.evaluation.run import Run
@@ -28,6 +28,7 @@ from mccf.settings import format_settings
 
 ROUNDING = 1e-12  # two figures that are closer than this are the same
 _CACHED_ANSWERS = 512
+_OF_RATED_LISTS = ("regret", "found_rating")  # which say nothing of mere choices
 _RATINGS_FROM = {"hybrid": "ordinal"}  # it predicts the other's ratings, and differs only in its lists
 
 
@@ -241,8 +242,14 @@ class Comparison:
         """
         # While the lists are still being made, their metrics can be asked for, and are undefined.
         awaits_lists = metrics is not None and bool(self.experiment.with_lists)
+        metrics = list(metrics) if isinstance(metrics, Iterator) else metrics
+        named = [metrics] if isinstance(metrics, str) or not isinstance(metrics, Iterable) else list(metrics)
         chosen = choose_metrics(metrics, bool(self.top_n_runs) or awaits_lists)
+        if metrics is None and self.ratings.is_implicit and self.top_n_runs:
+            chosen = [metric for metric in chosen if metric.needs_catalogue and metric.name not in _OF_RATED_LISTS]
         for metric in chosen:
+            if metric.name in named:  # a study's objects are checked against all its data sets
+                check_criteria(metric, self.ratings.criteria)
             if isinstance(metric, AtK) and metric.needs_catalogue:
                 self._check_list_length(metric.k)
         return chosen if config is None else at_each_k(chosen, config)

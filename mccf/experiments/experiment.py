@@ -7,15 +7,14 @@ from itertools import chain, product
 
 from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
-from mccf.data.reshape import with_test_rows
+from mccf.data.reshape import with_test_rows, with_validation_rows
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_choice, whole_number
-from mccf.evaluation.choice import find_metric
-from mccf.experiments.methods import MethodSpec
-from mccf.experiments.spec import MAX_REPEATS, ExperimentSpec
+from mccf.experiments.methods import MethodSpec, check_tuning
+from mccf.experiments.spec import MAX_REPEATS, SPLIT_OPTIONS, ExperimentSpec
 from mccf.jobs.job import FOLD, TOP_N, Job
 from mccf.messages import Text
-from mccf.models.cost import check_can_fit, slow_fit_warning
+from mccf.models.cost import check_can_fit, learns_from_choices, slow_fit_warning
 from mccf.models.leaks import withheld_attributes
 from mccf.settings import as_choices
 
@@ -34,6 +33,12 @@ def split_of(spec: ExperimentSpec) -> Split:
     return Split("given", 1, spec.seed)
 
 
+def on_published_split(spec: ExperimentSpec, ratings: Ratings, given: Collection[str]) -> ExperimentSpec:
+    """Return the specification with the data set's published split, if it has one and no other is `given`."""
+    has_published_split = ratings.held_out is not None and set(given).isdisjoint(SPLIT_OPTIONS)
+    return replace(spec, split="given") if has_published_split else spec
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment:
     """Checked methods, ratings and a split, from which the jobs follow."""
@@ -46,19 +51,34 @@ class Experiment:
 
     @classmethod
     def of(
-        cls, spec: ExperimentSpec, methods: list[MethodSpec], ratings: Ratings, test: Ratings | None = None
+        cls,
+        spec: ExperimentSpec,
+        methods: list[MethodSpec],
+        ratings: Ratings,
+        test: Ratings | None = None,
+        validation: Ratings | None = None,
     ) -> "Experiment":
         """Apply a specification to a data set.
 
-        `methods` usually come from `methods_of`, which needs no data and so can refuse a mistake sooner. `test` holds
-        the ratings that `spec.test` names.
+        `methods` usually come from `methods_of`, which needs no data and so can refuse a mistake sooner. `test` and
+        `validation` hold the ratings that the specification names.
         """
         split = split_of(spec)
         if test is not None:
             check_overall(ratings, "Training")
             check_overall(test, "Testing")
             ratings = with_test_rows(ratings, test)
-        return cls(ratings, methods, split, spec.repeats, spec.top_n)
+        if validation is not None:
+            if split.kind != "given":
+                raise MccfError(Text("{validation} goes with one published split, so give its test file in {test}."))
+            check_overall(validation, "Validating")
+            ratings = with_validation_rows(ratings, validation)
+        top_n = spec.top_n
+        if ratings.is_implicit:  # for which there is nothing to measure but lists
+            top_n = split.kind != "item"
+            if spec.methods is None:
+                methods = [method for method in methods if learns_from_choices(method.model)]
+        return cls(ratings, methods, split, spec.repeats, top_n)
 
     def __post_init__(self) -> None:
         check_overall(self.ratings, "Training")
@@ -68,7 +88,9 @@ class Experiment:
         if self.with_lists and holds_out_items:
             raise MccfError(NO_LISTS_FOR_HELD_OUT_ITEMS)
         for method in self.methods:
-            if holds_out_items and method.tuning and find_metric(method.tuning.metric).needs_catalogue:
+            if method.tuning:
+                check_tuning(method.tuning, self.ratings)
+            if holds_out_items and method.tuning and method.tuning.objective.needs_catalogue:
                 raise MccfError(
                     f"{method.name} would be tuned for {method.tuning.metric}, which finds nothing when items are "
                     "held out whole.",

@@ -1,6 +1,7 @@
 """Turn names, model objects and classes in a user's file into the methods of a comparison, and make their jobs."""
 
 import ast
+import copy
 import sys
 import traceback
 import uuid
@@ -16,14 +17,17 @@ from mccf.data.overall import check_overall
 from mccf.data.ratings import Ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError, check_by_name, check_choice, whole_number
-from mccf.evaluation.choice import find_metric
+from mccf.evaluation.base import Metric
+from mccf.evaluation.choice import MetricLike, check_criteria, find_metric
+from mccf.evaluation.config import EvalConfig
+from mccf.evaluation.top_n_scorer import check_depth
 from mccf.evaluation.variants import original
 from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.fingerprint import Fingerprint
 from mccf.jobs.job import FIT, FOLD, TOP_N, TRIAL, Job, UserModelJob
 from mccf.jobs.stamp import current_stamp
 from mccf.jobs.syntax import code_digest
-from mccf.messages import Text
+from mccf.messages import Text, option_name
 from mccf.models.base import Model, is_built_in
 from mccf.models.cost import cost_of
 from mccf.models.registry import DEFAULT_METHODS, METHODS, model_class
@@ -44,7 +48,7 @@ _random_versions: "WeakKeyDictionary[type, str]" = WeakKeyDictionary()
 class NamedClass:
     """A class that the person running mccf named on the command line."""
 
-    model_class: type
+    model_class: Any  # from Python, it may be a model
     reference: str  # FILE:CLASS
 
 
@@ -56,7 +60,31 @@ class Tuning:
     """The budget of a search for settings, and the metric that it optimises."""
 
     trials: int
-    metric: str
+    objective: Metric
+    k: int | None = None
+    threshold: float | None = None
+    validation: str | None = None  # where the ratings that score the trials came from, if they were given
+
+    @property
+    def metric(self) -> str:
+        """The objective's name."""
+        return self.objective.name
+
+    @property
+    def is_users_metric(self) -> bool:
+        """Whether the objective is a user's code, which no ticket can hold."""
+        return not type(original(self.objective)).__module__.startswith("mccf.")
+
+    def scoring(self, ratings: Ratings) -> dict[str, Any]:
+        """Return what decides a trial's score. What the metric doesn't read, or is the default, is left out."""
+        usual = EvalConfig(threshold=ratings.scale.default_threshold)
+        scoring: dict[str, Any] = {"metric": self.metric}
+        for name, value in (("k", self.k), ("threshold", self.threshold)):
+            if name in self.objective.depends_on and value not in (None, getattr(usual, name)):
+                scoring[name] = value
+        if self.is_users_metric:
+            scoring["metric_code"] = Fingerprint(self.objective).digest
+        return scoring
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,15 +166,16 @@ class MethodSpec:
             "method": method,
             "settings": settings,
             "stamp": current_stamp(TRIAL if self.tuning else FOLD, method),
-            "tuning": self._search,
+            "tuning": self._search(ratings),
             "side_data": ratings.side_digest(self.model.reads),
             "data_name": ratings.about.title,
             "reads": list(self.model.reads),
             "memory": cost.memory,
         }
-        job_class = Job if self.is_built_in else UserModelJob
-        if not self.is_built_in:
-            shared["model"] = self.model
+        job_class = UserModelJob if self.has_users_code else Job
+        if self.has_users_code:
+            shared["model"] = copy.copy(self.model)
+            shared["model"]._objective = self.tuning and self.tuning.objective
 
         method_effort = METHODS[method].effort if self.is_built_in else 1
         fit_effort = method_effort * max(len(ratings), 5_000) / 100_000
@@ -160,15 +189,19 @@ class MethodSpec:
         return jobs
 
     @property
-    def _search(self) -> dict[str, Any] | None:
+    def has_users_code(self) -> bool:
+        """Whether its jobs run a user's model or metric."""
+        return not self.is_built_in or bool(self.tuning and self.tuning.is_users_metric)
+
+    def _search(self, ratings: Ratings) -> dict[str, Any] | None:
         """All that the runner needs for the search, so that it loads no model."""
         if self.tuning is None:
             return None
         defaults = {name: getattr(self.model.settings, name) for name in self.search_space}
         return {
             "trials": self.tuning.trials,
-            "metric": self.tuning.metric,
-            "lower_is_better": find_metric(self.tuning.metric).lower_is_better,
+            **self.tuning.scoring(ratings),
+            "lower_is_better": self.tuning.objective.lower_is_better,
             "space": self.search_space,
             "defaults": defaults,
         }
@@ -215,7 +248,7 @@ class MethodSpec:
 def methods_of(spec: ExperimentSpec, classes: NamedClasses | None = None) -> list[MethodSpec]:
     """Return a specification's methods, checked, with their settings and their budget of trials."""
     methods = method_specs(spec.methods, spec.settings, classes)
-    return with_tuning(methods, spec.tune, spec.tune_for)
+    return with_tuning(methods, spec)
 
 
 def method_specs(
@@ -312,29 +345,44 @@ def _as_literal(value: Any) -> Any:
         return value
 
 
-def with_tuning(methods: list[MethodSpec], trials: int | None, metric: str | None = None) -> list[MethodSpec]:
+def with_tuning(methods: list[MethodSpec], spec: ExperimentSpec) -> list[MethodSpec]:
     """Give the same number of trials to each method that has settings to search."""
-    if trials is not None:
-        trials = whole_number(Text("{tune}"), trials, 0, MAX_TRIALS)
+    trials = whole_number(Text("{tune}"), spec.tune or 0, 0, MAX_TRIALS)
     if not trials:
-        if metric:
-            raise MccfError(Text("{tune_for} needs a number of trials in {tune}."))
+        for name in ("tune_for", "tune_k", "tune_threshold", "validation"):
+            if getattr(spec, name) is not None:
+                raise MccfError(Text("{option} needs a number of trials in {tune}.", option=option_name(name)))
         return methods
-    if metric and not isinstance(metric, str):
-        raise MccfError(Text("{tune_for} takes the name of a built-in metric, such as 'RMSE'."))
-    if metric and not is_objective(metric):
-        cause = f"Useless lists can have the best {metric}, so it is nothing to tune for."
-        raise MccfError(cause, f"Try {LIST_OBJECTIVE}.")
+    metric = find_metric(spec.tune_for) if spec.tune_for else None
+    if metric is not None:
+        metric.check()
+        if not is_objective(metric):
+            cause = f"Useless lists can have the best {metric.name}, so it is nothing to tune for."
+            raise MccfError(cause, f"Try {LIST_OBJECTIVE}.")
+    EvalConfig(spec.tune_k or EvalConfig.k, spec.tune_threshold or 0)  # which checks them
+    validation = None
+    if spec.validation is not None:
+        validation = str(spec.validation) if isinstance(spec.validation, str | Path) else "VALIDATION"
 
     budgeted = []
     for method in methods:
         if method.search_space:
-            method = replace(method, tuning=Tuning(trials, _objective(method.model, metric)))
+            tuning = Tuning(trials, _objective(method.model, metric), spec.tune_k, spec.tune_threshold, validation)
+            method = replace(method, tuning=tuning)
         budgeted.append(method)
     return budgeted
 
 
-def is_objective(metric: str) -> bool:
+def check_tuning(tuning: Tuning, ratings: Ratings) -> None:
+    """Refuse a search whose trials could get no score on these ratings."""
+    check_criteria(tuning.objective, ratings.criteria)
+    if tuning.threshold is not None and not ratings.scale.low <= tuning.threshold <= ratings.scale.high:
+        raise MccfError(f"The threshold {tuning.threshold:g} is outside the rating scale, {ratings.scale}.")
+    if tuning.objective.needs_catalogue:
+        check_depth(getattr(tuning.objective, "k", tuning.k or EvalConfig.k), ratings.n_items)
+
+
+def is_objective(metric: MetricLike) -> bool:
     """Return whether a search may optimise this metric."""
     return original(find_metric(metric)).name not in _NOT_OBJECTIVES
 
@@ -345,12 +393,12 @@ def default_objective(model: Model) -> str:
     return LIST_OBJECTIVE if is_for_lists else RATING_OBJECTIVE
 
 
-def _objective(model: Model, metric: str | None) -> str:
-    """Return the metric to tune for. A method that only ranks has no error to lower, so it keeps its default."""
-    if not metric:
-        return default_objective(model)
-    if find_metric(metric).needs_ratings and not model.predicts_ratings:
-        return default_objective(model)
+def _objective(model: Model, metric: Metric | None) -> Metric:
+    """Return the metric to tune for. A method that predicts nothing of what it reads keeps its default."""
+    if metric is None or (metric.needs_ratings and not model.predicts_ratings):
+        return find_metric(default_objective(model))
+    if metric.needs_criteria and is_built_in(model) and not METHODS[model.name].predicts_criteria:
+        return find_metric(default_objective(model))
     return metric
 
 
@@ -378,6 +426,14 @@ def import_classes(entries: Iterable[str]) -> tuple[list[str], dict[str, NamedCl
         names.append(name)
         classes[name] = NamedClass(user_class, reference)
     return names, classes
+
+
+def import_only_classes(flag: str, entries: Iterable[str]) -> dict[str, NamedClass]:
+    """Load the classes that an option names, each as `[NAME=]FILE.py:CLASS`."""
+    for entry in entries:
+        if ".py:" not in entry:
+            raise MccfError(f"{flag} takes NAME=FILE.py:CLASS, not {entry!r}.")
+    return import_classes(entries)[1]
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -16,7 +16,7 @@ from mccf.options import String, WholeNumber, option
 from mccf.storage.files import cache_dir
 from mccf.storage.records import read_record, write_json
 
-FILE_OPTIONS = ("test", "predictions")  # a page never names a file on the server, so a plan has none of these
+NOT_ON_THE_FORM = ("test", "predictions", "validation", "tune_k", "tune_threshold")
 _FORMAT = 1
 _WITH_LISTS_BY_DEFAULT = ("hybrid", "graph-filter", "ordinal", "popular")
 
@@ -74,7 +74,7 @@ class Plan(ExperimentSpec):
         return cls()._for_launch(classes or {})
 
     def _choices(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name not in FILE_OPTIONS}
+        return {name: value for name, value in asdict(self).items() if name not in NOT_ON_THE_FORM}
 
     def _in_effect(self) -> ExperimentSpec:
         """Return the experiment without the choices that have no effect now."""

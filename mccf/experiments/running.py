@@ -56,8 +56,8 @@ def run_experiment(
 
 
 def _train(experiment: Experiment, queue: Queue, show: ShowProgress) -> Comparison:
-    built_in = [method for method in experiment.runnable if method.is_built_in]
-    custom = [method for method in experiment.runnable if not method.is_built_in]
+    built_in = [method for method in experiment.runnable if not method.has_users_code]
+    custom = [method for method in experiment.runnable if method.has_users_code]
     for _ in range(2):  # a damaged file only shows when it is read, and is then trained again
         statuses = []
         for methods in (built_in, custom):  # each has its runner, and side by side they would slow each other's clocks

@@ -86,7 +86,7 @@ def score_records(
         runs = comparison.runs[method]
         summaries = {metric.name: comparison.summary(method, metric, config) for metric in metrics}
         record: dict[str, Any] = {"method": method, **_means(summaries)}
-        if with_criteria:
+        if with_criteria and "criteria_MAE" not in record:
             criteria_errors = comparison.criteria_mae(method) or {}
             record["criteria_MAE"] = defined_mean(criteria_errors.values())
         record |= {

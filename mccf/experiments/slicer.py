@@ -1,4 +1,4 @@
-"""Cut the test ratings of runs into slices: by the user's history, the item's popularity or the true rating."""
+"""Cut runs' test ratings into slices: by the user's history, the item's popularity, the true rating or a segment."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mccf.data.summary import bands, binned
+from mccf.errors import check_choice
 from mccf.evaluation.influence import Fold
 from mccf.evaluation.run import Run
-from mccf.evaluation.slices import pooled
+from mccf.evaluation.slices import SLICES, pooled
 from mccf.experiments.experiment import Experiment
 
 # For each way to slice by a count of training ratings: whose ratings are counted, and where each band starts.
@@ -20,6 +21,7 @@ _BANDS = {
 }
 _CACHED_ROWS = 1_500_000
 _CACHED_COUNTS = 10
+_MOST_VALUES = 30  # of a segment
 
 
 class Slice(NamedTuple):
@@ -37,6 +39,17 @@ class Slicer:
         self._ratings = experiment.ratings
         self._training_counts = lru_cache(_CACHED_COUNTS)(self._count_training_ratings)
         self._cached_slices = lru_cache(_CACHED_ROWS // len(self._ratings))(self._cut_all)
+
+    @property
+    def choices(self) -> list[str]:
+        """The ways to slice: those that all data has, and then the segments."""
+        return list(dict.fromkeys([*SLICES, *self._ratings.side_columns()["segments"]]))
+
+    def find(self, by: str) -> str:
+        """Check a way to slice, which may have dashes for spaces."""
+        by = by if by in self.choices or not isinstance(by, str) else by.replace("-", " ")
+        check_choice("slice", by, self.choices)
+        return by
 
     def slices(self, runs: list[Run], by: str) -> Iterable[Slice]:
         """Return the slices of these runs. On large data they come one at a time, and are not cached."""
@@ -63,9 +76,20 @@ class Slicer:
     def _level_of_each_rating(self, runs: list[Run], by: str) -> Any:
         if by == "true rating":
             return binned(pooled(runs, "truth"), *self._ratings.scale)
+        if by not in _BANDS:
+            return self._segment(by).take(pooled(runs, "rows"))
         side, band_starts = _BANDS[by]
         history = np.concatenate([self._history(run, side) for run in runs])
         return bands(history, band_starts)
+
+    def _segment(self, name: str) -> pd.Categorical:
+        """Return each rating's value of a segment. Blanks and the rarest values get a slice each."""
+        values = self._ratings.segments[name].astype("category")
+        commonest = values.value_counts().index[:_MOST_VALUES]
+        kept = [value for value in values.cat.categories if value in commonest]
+        codes = pd.Index(kept).get_indexer(values)
+        codes = np.select([values.isna(), codes < 0], [len(kept) + 1, len(kept)], codes)
+        return pd.Categorical.from_codes(codes, list(dict.fromkeys([*map(str, kept), "(all others)", "(left blank)"])))
 
     def _history(self, run: Run, side: str) -> np.ndarray:
         """Return how many training ratings the user, or the item, of each test rating has."""

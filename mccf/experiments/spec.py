@@ -7,7 +7,7 @@ follow from these two classes. The command imports this module on starting, so i
 # ruff: noqa: RUF009 (`option` returns a dataclass field)
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mccf.errors import MccfError
@@ -16,6 +16,7 @@ from mccf.options import AllOrNames, ByName, Choice, Kind, Names, Number, Option
 from mccf.settings import format_setting
 
 MAX_REPEATS = 100
+SPLIT_OPTIONS = ("split", "folds", "holdout", "test")  # with none of these, a published split is used
 
 
 def parse_settings(assignments: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -170,10 +171,27 @@ class ExperimentSpec(Options):
         label="Tuning trials",
         metavar="N",
     )
-    tune_for: str | None = option(
+    tune_for: Any = option(
         String(),
         "The metric to choose settings by. The default is RMSE, or catalogue_recall for a method made for lists.",
         metavar="METRIC",
+        doc="The metric to choose settings by, as a name or a `Metric`. The default is RMSE, or catalogue_recall for "
+        "a method made for lists.",
+    )
+    tune_k: int | None = option(
+        WholeNumber(1),
+        "The K of that metric. The default is that of --k.",
+        doc="The K of that metric. The default is 10.",
+    )
+    tune_threshold: float | None = option(
+        Number(),
+        "The least relevant rating for that metric. The default is that of --threshold.",
+        doc="The least relevant rating for that metric. The default is 4 on five stars.",
+    )
+    validation: Any = option(
+        _TestRatings(),
+        "Score the trials on this file, and not on a part of the training rows.",
+        doc="Ratings on which to score the trials, in place of a part of the training rows. It goes with `test`.",
     )
     seed: int = option(WholeNumber(), "The seed of every random choice.", default=42, show_default=True)
     repeats: int = option(
@@ -188,6 +206,17 @@ class ExperimentSpec(Options):
         default=False,
         label="Evaluate the top-N lists of",
         doc="Also rank the whole catalogue for each user: with every method if True, or with those of these row names.",
+    )
+
+
+def tuned_as_viewed(spec: ExperimentSpec, k: int | list[int], threshold: float | None) -> ExperimentSpec:
+    """Return the experiment, tuned at a table's first K and its threshold unless it says otherwise."""
+    first_k = next(iter(k), None) if isinstance(k, list) else k
+    threshold = threshold if spec.tune_threshold is None else spec.tune_threshold
+    return (
+        replace(spec, tune_k=first_k if spec.tune_k is None else spec.tune_k, tune_threshold=threshold)
+        if spec.tune
+        else spec
     )
 
 

@@ -9,13 +9,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from mccf.context import Artifact, Context, Progress
-from mccf.data.ratings import Ratings
+from mccf.data.ratings import VALIDATION, Ratings
 from mccf.data.splits import Split
 from mccf.jobs.job import FIT, FOLD, TOP_N, Job
 from mccf.models.artifact import to_artifact
 from mccf.models.base import Model
 from mccf.models.cost import warm_up
 from mccf.models.estimator import Pairs, distribution, estimate_all, on_scales
+from mccf.models.final import record_of
 from mccf.models.leaks import without_leaks
 from mccf.models.scoring import score_blocks
 from mccf.models.trainset import codes_within
@@ -31,8 +32,16 @@ def compute(job: Job, model: Model, ratings: Ratings, context: Context) -> Itera
             # Before the split, since a column that was made from all the ratings shows best beside all of them.
             ratings = without_leaks(ratings.keeping(model.reads))
         if job.kind == FIT:
+            if ratings.rows_marked(VALIDATION).any():
+                ratings = ratings.take(~ratings.rows_marked(VALIDATION))
             model.seed = job.seed
             seconds = _timed_fit(model, ratings, context)
+            model.provenance = record_of("fitted", ratings)
+            if job.tuning:
+                tuning = {
+                    name: job.tuning[name] for name in ("trials", "metric", "k", "threshold") if name in job.tuning
+                }
+                model.provenance["tuning"] = tuning | {"chosen": job.chosen}
             header, arrays = to_artifact(model)
             yield job, (header | {"fit_seconds": seconds}, arrays)
         else:
@@ -55,7 +64,11 @@ def _evaluate_fold(job: Job, model: Model, ratings: Ratings, context: Context) -
 
     rows = held_out_rows(ratings, train, test)
     pairs = _test_pairs(ratings, train, test, rows)
+    if model.trainset.segments:
+        pairs = replace(pairs, segments=ratings.segments[test].reset_index(drop=True))
     predictions = _predict(model, pairs, ratings.criteria_values[test])
+    if ratings.is_implicit:  # where a predicted rating means nothing
+        predictions = {"expected": predictions.get("score", predictions["expected"])}
     yield job.of_kind(FOLD), (header, rows | predictions)
 
     if job.kind == TOP_N:

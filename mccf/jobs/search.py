@@ -75,7 +75,9 @@ class Search:
     def _trials_of(self, proposals: list[dict[str, Any]]) -> list[Job]:
         """Return a job for each proposal. Its key holds no budget, so a larger search reuses a smaller one's."""
         effort = self.job.effort / (self.tuning["trials"] + 1)
-        tuning = {"metric": self.tuning["metric"]}
+        tuning: dict[str, Any] = {
+            name: self.tuning[name] for name in ("metric", "metric_code", "k", "threshold") if name in self.tuning
+        }
         return [replace(self.job, kind=TRIAL, tuning=tuning, chosen=settings, effort=effort) for settings in proposals]
 
     def _outcome(self, trial: Job) -> Outcome | None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from mccf import messages
 from mccf.context import Artifact, Context, Progress
-from mccf.data.ratings import Ratings
+from mccf.data.ratings import TEST, VALIDATION, Ratings
 from mccf.data.splits import Split
 from mccf.errors import MccfError
 from mccf.evaluation.choice import find_metric
@@ -33,8 +33,8 @@ def run_trial(job: Job, model: Model, ratings: Ratings, context: Context) -> Art
     """Return the model's mean validation score. Settings with which it can't be fitted get no score, and a reason."""
     assert job.tuning is not None
     started = time.perf_counter()
-    metric = find_metric(job.tuning["metric"])
-    config = EvalConfig(threshold=ratings.scale.default_threshold)
+    metric = model._objective or find_metric(job.tuning["metric"])
+    config = EvalConfig(job.tuning.get("k", EvalConfig.k), job.tuning.get("threshold", ratings.scale.default_threshold))
     outer_split = Split(**job.split) if job.split else Split(seed=job.seed)
     training, split, n_folds = validation(ratings, outer_split, job.fold)
     kind = TOP_N if metric.needs_catalogue else FOLD
@@ -71,6 +71,9 @@ def _fold_context(context: Context, fold: int, n_folds: int) -> Context:
 def validation(ratings: Ratings, outer: Split, fold: int | None) -> tuple[Ratings, Split, int]:
     """Return a fold's training rows, the inner split of those rows, and how many of its folds a trial uses."""
     ratings = without_leaks(ratings)
+    if ratings.rows_marked(VALIDATION).any():
+        ratings = ratings.take(~ratings.rows_marked(TEST))
+        return replace(ratings, held_out=ratings.rows_marked(VALIDATION)), Split("given", seed=outer.seed), 1
     if fold is not None:
         train, _ = outer.masks(ratings, fold)
         ratings = ratings.take(train)

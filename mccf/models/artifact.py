@@ -2,7 +2,7 @@
 
 The header is a tree. A model has its class's name, its settings, its trainset and its state. Each node of the state is
 a dict with one key: "model", "dict" or "list" for a branch, "value" for a number or text, and "array" or "tensor" for
-the name of a stored array.
+the name of a stored array. At the top are also the provenance, and for a final model the ratings that it knows.
 """
 
 import ast
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from mccf.context import Artifact
+from mccf.data.ratings import Ratings, pack_ratings
 from mccf.errors import MccfError
 from mccf.models.estimator import AnyModel, Estimator, Pairs, as_array, estimate_all, is_tensor
 from mccf.models.trainset import COLD, Trainset
@@ -35,12 +36,21 @@ def to_artifact(model: Estimator) -> Artifact:
     header = writer.write_model(model)
     if any(is_custom for _, is_custom in writer.classes):
         _check_round_trip(model, header, writer)
-    return header, writer.arrays
+    header["provenance"] = model.provenance
+    if model._data is None:
+        return header, writer.arrays
+    header["data"], data_arrays = pack_ratings(model._data)
+    return header, writer.arrays | {f"data.{name}": array for name, array in data_arrays.items()}
 
 
 def from_artifact(header: Header, arrays: Arrays, find_class: Callable[[str, bool], type[AnyModel]]) -> AnyModel:
     """Make the model that `to_artifact` described. `find_class(name, is_custom)` gives each class that it names."""
-    return _Reader(arrays, find_class).read_model(header)
+    model = _Reader(arrays, find_class).read_model(header)
+    model.provenance = header.get("provenance", {})
+    if "data" in header:
+        data_arrays = {name.removeprefix("data."): array for name, array in arrays.items() if name.startswith("data.")}
+        model._data = Ratings.restored(header["data"], data_arrays)
+    return model
 
 
 class _Writer:

@@ -18,13 +18,15 @@ from mccf.context import Context
 from mccf.data.ids import as_ids, as_text
 from mccf.data.order import criteria_order
 from mccf.data.ratings import SIDE_DATA, Ratings
-from mccf.errors import MccfError, whole_number
+from mccf.data.reshape import with_new_rows
+from mccf.errors import MccfError, check_choice, listing, whole_number
 from mccf.models.artifact import to_artifact
 from mccf.models.cost import check_can_fit
 from mccf.models.estimator import Estimator, Pairs, about_model, distribution, predictions
 from mccf.models.estimator import State as State
+from mccf.models.final import as_final, known_ratings, record_of
 from mccf.models.leaks import leaky_attributes, warn_of_withheld_attributes, without_attributes
-from mccf.models.scoring import allowed_items, list_table, ranked_by, with_users
+from mccf.models.scoring import Candidates, list_table, ranked_by, with_users
 from mccf.models.trainset import COLD
 from mccf.models.updating import trainset_for, updated
 from mccf.ranking import top_k
@@ -47,6 +49,8 @@ class Model(Estimator):
         What commands and people call it. The default is the class's name.
     Options
         A frozen dataclass of `mccf.Settings`. It drives the Train page's form, `--set` and the cache key.
+    provenance
+        When it was fitted and last updated, on what, by which release, and with any tuning.
     version
         A class of your own is cached only if it declares one. Edits to your code are noticed without it.
     reads
@@ -96,6 +100,7 @@ class Model(Estimator):
         ratings = _as_ratings(ratings)
         check_can_fit(self, ratings)
         context = context or Context()
+        given = ratings
         ratings = ratings.keeping(self.reads)
         if not context.is_screened:
             withheld = leaky_attributes(ratings)
@@ -106,6 +111,7 @@ class Model(Estimator):
         fitted._trainset = trainset_for(self, ratings)
         fitted.arrays = {}
         fitted.diagnostics = {}
+        fitted._data = None
         sorted_ratings = ratings.with_criteria(criteria_order(ratings.criteria))
         with nullcontext() if is_built_in(self) else _global_seed(self.seed):
             learned = fitted.learn(sorted_ratings, replace(context, is_screened=True))
@@ -115,10 +121,13 @@ class Model(Estimator):
             fitted._rebuild()
         if is_built_in(self) and not _is_finite(fitted.arrays):
             raise MccfError(about_model(self, "diverged: its weights are not numbers."), "Lower its learning rate.")
+        if not context.is_screened:  # as it is in a job, which needs none of this
+            fitted = as_final(fitted, given)
+            fitted.provenance = record_of("fitted", given)
         vars(self).update(vars(fitted))
         return self
 
-    def predict(self, users: Any, items: Any, times: Any = None) -> pd.DataFrame:
+    def predict(self, users: Any, items: Any, times: Any = None, segments: Any = None) -> pd.DataFrame:
         """Predict ratings, for known and unknown ids alike.
 
         Parameters
@@ -127,6 +136,8 @@ class Model(Estimator):
             Ids in pairs, or one id on either side for all of the other.
         times
             One date, or one for each pair, for a method that reads dates.
+        segments
+            For a method that reads them: a DataFrame with a row a pair, or a dict such as {"trip": "Family"}.
 
         Returns
         -------
@@ -138,6 +149,8 @@ class Model(Estimator):
             If the model is not fitted or only ranks, or the ids don't pair up.
         """
         pairs = self._pairs(users, items, times)
+        if segments is not None:
+            pairs = replace(pairs, segments=_as_segments(segments, len(pairs), self))
         if not self.predicts_ratings:
             raise MccfError(about_model(self, "ranks items but predicts no ratings."), "Use recommend.")
         columns = predictions(self, pairs)
@@ -149,7 +162,13 @@ class Model(Estimator):
         return pd.DataFrame(probabilities, columns=levels)
 
     def recommend(
-        self, users: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None
+        self,
+        users: Any,
+        k: int = 10,
+        among: Any = None,
+        include_rated: bool = False,
+        rank_by: str | None = None,
+        exclude: Any = None,
     ) -> pd.DataFrame:
         """List each user's best unrated items. Ties go to the item with more ratings, then the lower id.
 
@@ -166,6 +185,8 @@ class Model(Estimator):
         rank_by
             "rating" for the predicted rating, or "chance" for that of picking an item and liking it, which is
             `hybrid`'s own order.
+        exclude
+            The ids of items to leave out for everyone, or a DataFrame of `user` and `item` to leave out for each.
 
         Returns
         -------
@@ -179,10 +200,16 @@ class Model(Estimator):
         ranker = ranked_by(self, rank_by)
         k = whole_number("k", k, 1)
         user_ids = as_ids(users).unique()
-        return list_table(self, ranker, user_ids, k, allowed_items(self, among), include_rated)
+        return list_table(self, ranker, user_ids, k, Candidates.of(self, among, exclude), include_rated)
 
     def recommend_for(
-        self, ratings: Any, k: int = 10, among: Any = None, include_rated: bool = False, rank_by: str | None = None
+        self,
+        ratings: Any,
+        k: int = 10,
+        among: Any = None,
+        include_rated: bool = False,
+        rank_by: str | None = None,
+        exclude: Any = None,
     ) -> pd.DataFrame:
         """List items, as `recommend` does, for people who were not in the training data. It needs `takes_new_users`.
 
@@ -193,7 +220,7 @@ class Model(Estimator):
 
         newcomers = read_newcomers(ratings, self.trainset)
         model = with_users(self, newcomers.ratings)
-        return model.recommend(newcomers.ids, k, among, include_rated, rank_by)
+        return model.recommend(newcomers.ids, k, among, include_rated, rank_by, exclude)
 
     def similar(self, item: Any, k: int = 10) -> pd.DataFrame:
         """List the items that are most often chosen by the same people as this one. `hybrid` also weighs attributes.
@@ -231,6 +258,7 @@ class Model(Estimator):
 
         A method without `takes_new_ratings` learns nothing, but leaves out of its lists what people have rated since.
         No method lists an item whose ratings have all gone. Attributes that the ratings lack stay as they were.
+        Someone whose ratings have all gone is erased, as by `erase`.
 
         Parameters
         ----------
@@ -249,8 +277,47 @@ class Model(Estimator):
         """
         return updated(self, _as_ratings(ratings))
 
+    def add(self, new_rows: Any, items: Any = None) -> Self:
+        """Take in later ratings as `update` does, from the new rows alone. A row that it has is not added again.
+
+        Parameters
+        ----------
+        new_rows
+            A file or a DataFrame like the one that the model was fitted on, or `Ratings`.
+        items
+            A file or a DataFrame of new or changed item attributes.
+
+        Raises
+        ------
+        MccfError
+            If the rows don't fit the model's columns or scales, or a release before 0.4.0 saved the model.
+        """
+        from mccf.data.datasets.catalogue import read_later_ratings  # the file reader is slow to load
+
+        known = known_ratings(self)
+        return updated(self, with_new_rows(known, read_later_ratings(new_rows, known, items)), is_whole=True)
+
+    def erase(self, users: Any) -> Self:
+        """Return the model without these people's ids, ratings and vectors. A model of your own is fitted again.
+
+        What the items learned from everyone stays, until the next fit.
+
+        Raises
+        ------
+        MccfError
+            If the model doesn't know one of them, or nobody would be left.
+        """
+        known = known_ratings(self)
+        ids = as_ids(users)
+        if len(unknown := ids.difference(known.user_ids)):
+            raise MccfError(f"The model knows no user {listing(unknown, most=5)}, so nobody was erased.")
+        is_kept = ~known.user_ids.isin(ids)[known.users]
+        if not is_kept.any():
+            raise MccfError("That would erase everyone. Delete the model instead.")
+        return updated(self, replace(known.take(is_kept), original_ids={}), is_whole=True)
+
     def save(self, path: PathLike) -> None:
-        """Write the settings and `self.arrays` to one file, which `mccf.load_model` opens.
+        """Write the settings, `self.arrays`, provenance and ratings to one file, which `mccf.load_model` opens.
 
         Raises
         ------
@@ -281,6 +348,7 @@ class BuiltIn(Model):
 
     reads: ClassVar[tuple[str, ...]] = ()
     clips_before_ranking: ClassVar[bool] = True
+    user_tables: ClassVar[tuple[str, ...]] = ()  # the arrays with a row a user, and a last for the cold one, as paths
 
     def __init_subclass__(cls) -> None:
         if _is_in_mccf(cls):
@@ -297,6 +365,28 @@ class BuiltIn(Model):
 
     def _warm_up(self) -> None:
         pass
+
+    def _without_users(self, is_kept: np.ndarray) -> State:
+        state = self.arrays
+        for path in self.user_tables:
+            state = _with_rows(state, path.split("/"), np.append(is_kept, True))
+        return state
+
+
+def _with_rows(state: State, path: list[str], rows: np.ndarray) -> State:
+    """Return a copy of nested dicts, with only some rows of the array at this path."""
+    name, *inner = path
+    return state | {name: _with_rows(state[name], inner, rows) if inner else state[name][rows]}
+
+
+def _as_segments(segments: Any, n_pairs: int, model: Model) -> pd.DataFrame:
+    try:
+        frame = pd.DataFrame({name: np.broadcast_to(values, n_pairs) for name, values in segments.items()})
+    except (ValueError, AttributeError) as error:
+        raise MccfError("segments must have one value, or one for each pair, under each segment's name.") from error
+    for name in frame if model.trainset.segments else ():
+        check_choice("segment", name, model.trainset.segments)
+    return frame.map(as_text, na_action="ignore")
 
 
 def is_built_in(model: Estimator) -> bool:

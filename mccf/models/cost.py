@@ -24,6 +24,11 @@ def cost_of(model: Estimator, ratings: Ratings) -> Cost:
     return Cost(model._memory(ratings), model._seconds(ratings))
 
 
+def learns_from_choices(model: Estimator) -> bool:
+    """Tell whether a method can make lists from data without ratings. A user's own is trusted to."""
+    return model.ranks_by_chance or not model.predicts_ratings or not model._is_built_in
+
+
 def check_can_fit(model: Estimator, ratings: Ratings) -> None:
     """Refuse data that the method can't learn from, or not on this machine."""
     if not len(ratings):
@@ -31,6 +36,8 @@ def check_can_fit(model: Estimator, ratings: Ratings) -> None:
     check_overall(ratings, "Training")
     if model.needs_criteria and np.isnan(ratings.criteria_values).all():
         raise MccfError(about_model(model, "learns from criteria ratings, and this data has none."))
+    if ratings.is_implicit and not learns_from_choices(model):
+        raise MccfError(about_model(model, "predicts ratings, and this data has only choices."), "Try hybrid or ease.")
     cost = cost_of(model, ratings)
     name = method_name(str(model))
     sizes = f"{ratings.n_users:,} users and {ratings.n_items:,} items"

@@ -4,7 +4,7 @@ The functions below ask in blocks, check the answers, and clip them to the ratin
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -32,6 +32,7 @@ class Pairs:
 
     The code -1 is a cold user or item, which was not in the training rows. As an index, it reads an array's last row.
     Wherever a code may be -1, `user_ids` and `item_ids` hold the ids behind the codes.
+    For a model that reads segments, `segments` has each pair's, in the categories of training, and NaN where unknown.
     """
 
     users: np.ndarray
@@ -39,12 +40,15 @@ class Pairs:
     times: np.ndarray | None = None
     user_ids: pd.Index | None = None
     item_ids: pd.Index | None = None
+    segments: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.users)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Pairs":
-        columns: list[Any] = [None if column is None else column[rows] for column in vars(self).values()]
+        *arrays, segments = vars(self).values()
+        columns: list[Any] = [None if column is None else column[rows] for column in arrays]
+        columns.append(None if segments is None else segments.iloc[rows].reset_index(drop=True))
         return Pairs(*columns)
 
 
@@ -106,6 +110,9 @@ class Estimator:
     settings: Any
     arrays: State
     diagnostics: dict[str, Any]
+    provenance: dict[str, Any]
+    _data: Ratings | None  # all that a final model was fitted on or has taken in, with the items' attributes
+    _objective: Any  # a user's metric that its settings are being tuned for
     _trainset: Trainset | None
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -117,6 +124,9 @@ class Estimator:
         model.settings = Settings()
         model.arrays = {}
         model.diagnostics = {}
+        model.provenance = {}
+        model._data = None
+        model._objective = None
         model._trainset = None
         return model
 
@@ -174,6 +184,14 @@ class Estimator:
     def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
         """Return the entries of `self.arrays` that these ratings change. `previous` has each item's old code, or -1."""
         return {}
+
+    def _without_users(self, is_kept: np.ndarray) -> State:
+        """Return the entries of `self.arrays` without some users' rows. Only built-in methods are asked."""
+        raise NotImplementedError
+
+    def _with_unrated_items(self, ratings: Ratings, n_rated: int) -> State | None:
+        """Return the entries of `self.arrays` that also cover the items from `n_rated` on, or None if it can't."""
+        return None
 
     def _by_rating(self) -> "Estimator":
         """Return the model whose lists are in the order of this one's predicted ratings."""
@@ -303,6 +321,8 @@ def _given_fields(estimates: Estimates) -> dict[str, np.ndarray]:
 
 
 def _checked_estimate(model: Estimator, pairs: Pairs) -> Estimates:
+    if model.trainset.segments:
+        pairs = replace(pairs, segments=model.trainset.coded_segments(pairs.segments, len(pairs)))
     answer = model.estimate(pairs)
     if not isinstance(answer, Estimates):
         raise MccfError(f"{model}.estimate must return mccf.Estimates, not {type(answer).__name__}.")

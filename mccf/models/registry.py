@@ -17,6 +17,7 @@ class Method:
     effort: float  # rough seconds for 100,000 ratings, to run quick jobs first and guess the time left
     group: Literal["paper", "ours", "rival", "yardstick"]
     opt_in: bool = False  # it runs only when named, or with "all", so that a first comparison stays quick
+    predicts_criteria: bool = False
 
     @property
     def module(self) -> str:
@@ -31,18 +32,21 @@ METHODS = {
     "baseline": Method("surprise.factors:Baseline", "#44AA99", 0.3, "paper"),
     "knn": Method("surprise.neighbours:Knn", "#CC79A7", 0.5, "paper"),
     "single-dnn": Method("paper.single_dnn:SingleDnn", "#E69F00", 18, "paper"),
-    "dmccf": Method("paper.dmccf:Dmccf", "#D55E00", 4.5, "paper"),
-    "ordinal": Method("ordinal.model:Ordinal", "#009E73", 3.5, "ours"),
-    "hybrid": Method("hybrid.model:Hybrid", "#6E5BD0", 8, "ours"),
-    "criteria-svd": Method("surprise.criteria_svd:CriteriaSvd", "#999933", 2.5, "rival"),
+    "dmccf": Method("paper.dmccf:Dmccf", "#D55E00", 4.5, "paper", predicts_criteria=True),
+    "ordinal": Method("ordinal.model:Ordinal", "#009E73", 3.5, "ours", predicts_criteria=True),
+    "hybrid": Method("hybrid.model:Hybrid", "#6E5BD0", 8, "ours", predicts_criteria=True),
+    "criteria-svd": Method("surprise.criteria_svd:CriteriaSvd", "#999933", 2.5, "rival", predicts_criteria=True),
     "graph-filter": Method("graph_filter.model:GraphFilter", "#AA4499", 2.6, "ours"),
-    "constant": Method("yardsticks:Constant", "#AAAAAA", 0.1, "yardstick"),
-    "item-median": Method("yardsticks:ItemMedian", "#777777", 0.1, "yardstick"),
+    "constant": Method("yardsticks:Constant", "#AAAAAA", 0.1, "yardstick", predicts_criteria=True),
+    "item-median": Method("yardsticks:ItemMedian", "#777777", 0.1, "yardstick", predicts_criteria=True),
     "popular": Method("yardsticks:Popular", "#A67C52", 0.1, "yardstick"),
-    "multi-task": Method("rivals.multi_task:MultiTask", "#882255", 3, "rival", opt_in=True),
-    "tensor": Method("rivals.tensor:Tensor", "#117733", 1, "rival", opt_in=True),
+    "multi-task": Method("rivals.multi_task:MultiTask", "#882255", 3, "rival", opt_in=True, predicts_criteria=True),
+    "tensor": Method("rivals.tensor:Tensor", "#117733", 1, "rival", opt_in=True, predicts_criteria=True),
     "criteria-knn": Method("rivals.criteria_knn:CriteriaKnn", "#CC6677", 1, "rival", opt_in=True),
     "ease": Method("rivals.ease:Ease", "#6699CC", 0.5, "rival", opt_in=True),
+    "ca-gf": Method("rivals.ca_gf:CaGf", "#332288", 1, "rival", opt_in=True),
+    "lightgcn": Method("rivals.graph_networks:LightGcn", "#DDAA33", 30, "rival", opt_in=True),
+    "cpa-lgc": Method("rivals.graph_networks:CpaLgc", "#BB5566", 60, "rival", opt_in=True),
 }
 DEFAULT_METHODS = tuple(name for name, method in METHODS.items() if not method.opt_in)
 PAPER_METHODS = tuple(name for name, method in METHODS.items() if method.group == "paper")

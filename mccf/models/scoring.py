@@ -1,7 +1,8 @@
 """Score the whole catalogue with a fitted model, and make recommendation lists from the scores."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice, listing
 from mccf.messages import Text
 from mccf.models.estimator import AnyModel, Estimator, Pairs, about_model, map_parts, predictions
-from mccf.models.trainset import COLD, rows_of_groups
+from mccf.models.trainset import COLD, ItemsByUser, rows_of_groups
 from mccf.ranking import top_k
 
 Columns = tuple[np.ndarray, ...]
@@ -38,15 +39,50 @@ def ranked_by(model: Estimator, rank_by: str | None) -> Any:
     return model._by_rating()
 
 
-def allowed_items(model: Estimator, among: Any) -> np.ndarray | None:
-    """Return a mask of the model's items that are among these ids, or None if all are allowed."""
-    if among is None:
-        return None
-    ids = as_ids(among)
-    allowed = model.trainset.item_ids.isin(ids)
-    if len(ids) and not allowed.any():
-        raise MccfError(Text("The model knows none of the items in {among}: {ids}.", ids=listing(ids, most=5)))
-    return allowed
+@dataclass(frozen=True)
+class Candidates:
+    """The items that lists may hold: those in a mask, less what is excluded for each user."""
+
+    allowed: np.ndarray | None = None
+    excluded: ItemsByUser | None = None
+
+    @classmethod
+    def of(cls, model: Estimator, among: Any = None, exclude: Any = None) -> "Candidates":
+        """Check the options of a list. Ids that the model has never seen are skipped."""
+        trainset = model.trainset
+        candidates = cls()
+        if among is not None:
+            ids = as_ids(among)
+            candidates = cls(trainset.item_ids.isin(ids))
+            if len(ids) and not trainset.item_ids.isin(ids).any():
+                raise MccfError(Text("The model knows none of the items in {among}: {ids}.", ids=listing(ids, most=5)))
+        if exclude is None:
+            return candidates
+        if not isinstance(exclude, pd.DataFrame | Mapping):
+            return candidates.within(~trainset.item_ids.isin(as_ids(exclude)))
+        if "user" not in exclude or "item" not in exclude:
+            raise MccfError(Text("{exclude} takes item ids, or a table with the columns user and item."))
+        pairs = pd.DataFrame(exclude)
+        items = trainset.item_codes(as_ids(pairs["item"]))
+        users, user_ids = pd.factorize(as_ids(pairs["user"])[items != COLD])
+        starts = np.append(0, np.bincount(users).cumsum())
+        return cls(candidates.allowed, ItemsByUser(user_ids, starts, items[items != COLD][np.argsort(users)]))
+
+    def within(self, is_allowed: np.ndarray) -> "Candidates":
+        """Return those that are also in this mask."""
+        if is_allowed.all():
+            return self
+        return Candidates(is_allowed if self.allowed is None else is_allowed & self.allowed, self.excluded)
+
+    def rule_out(self, scores: np.ndarray, user_ids: pd.Index | None) -> None:
+        """Set the scores of all other items to -inf. There is a row of scores for each of the ids."""
+        if self.allowed is not None:
+            scores[:, ~self.allowed] = -np.inf
+        if self.excluded is not None and user_ids is not None:
+            scores[self.excluded.of_users(user_ids)] = -np.inf
+
+
+ALL_ITEMS = Candidates()
 
 
 def newly_rated(model: Estimator, user_id: str) -> np.ndarray:
@@ -123,7 +159,7 @@ def top_lists(
     model: Estimator,
     users: np.ndarray,
     k: int,
-    allowed: np.ndarray | None = None,
+    candidates: Candidates = ALL_ITEMS,
     include_rated: bool = False,
     user_ids: pd.Index | None = None,
 ) -> Columns:
@@ -132,12 +168,11 @@ def top_lists(
 
     def lists_of(positions: np.ndarray) -> list[Columns]:
         ids = None
-        if trainset.rated_since and user_ids is not None:
+        if (trainset.rated_since or candidates.excluded) and user_ids is not None:
             ids = user_ids.take(positions)
         blocks: list[Columns] = []
         for start, scores in score_blocks(model, users[positions], include_rated, ids):
-            if allowed is not None:
-                scores[:, ~allowed] = -np.inf
+            candidates.rule_out(scores, None if ids is None else ids[start : start + len(scores)])
             rows, ranks, items, best_scores = top_k(scores, k, trainset.tie_rank)
             blocks.append((positions[start + rows], ranks, items, best_scores))
         return blocks
@@ -156,7 +191,7 @@ def top_lists(
 
 
 def list_table(
-    model: Estimator, ranker: Estimator, user_ids: pd.Index, k: int, allowed: np.ndarray | None, include_rated: bool
+    model: Estimator, ranker: Estimator, user_ids: pd.Index, k: int, candidates: Candidates, include_rated: bool
 ) -> pd.DataFrame:
     """Return the table of `Model.recommend`, in the order of `ranker`'s scores, with `model`'s predicted ratings.
 
@@ -164,11 +199,12 @@ def list_table(
     """
     trainset = model.trainset
     users = trainset.user_codes(user_ids)
-    distinct, list_of_user = np.unique(_first_equivalents(model, users), return_inverse=True)
+    equivalents = np.arange(len(users)) if candidates.excluded else _first_equivalents(model, users)
+    distinct, list_of_user = np.unique(equivalents, return_inverse=True)
     users = users[distinct]
     distinct_ids = user_ids.take(distinct)
 
-    positions, ranks, items, scores = top_lists(ranker, users, k, allowed, include_rated, distinct_ids)
+    positions, ranks, items, scores = top_lists(ranker, users, k, candidates, include_rated, distinct_ids)
     pairs = Pairs(users[positions], items, None, distinct_ids.take(positions), trainset.item_ids.take(items))
     columns = {"user": pairs.user_ids, "rank": ranks, "item": pairs.item_ids, "score": scores}
     if model.predicts_ratings:

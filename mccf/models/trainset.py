@@ -25,15 +25,15 @@ _ROWS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True, eq=False)
-class LaterRatings:
-    """The items that users have rated since the fit of a model that can't learn from them."""
+class ItemsByUser:
+    """Some items for each of some users, such as those that they have rated since a fit."""
 
     user_ids: pd.Index
     starts: np.ndarray
     items: np.ndarray
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, LaterRatings):
+        if not isinstance(other, ItemsByUser):
             return False
         return all(map(np.array_equal, vars(self).values(), vars(other).values()))
 
@@ -62,8 +62,11 @@ class Trainset:
     attributes: pd.DataFrame | None = None
 
     # For a model that can't: the ratings that have come since the fit, and the codes of the items that have gone.
-    rated_since: LaterRatings | None = None
+    rated_since: ItemsByUser | None = None
     removed_items: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+
+    segments: dict[str, list[str]] = field(default_factory=dict)  # the categories of those that the model read
+    retired_ids: list[str] = field(default_factory=list)  # items that had ratings, and so are not listed as new
 
     # Further ids under which users and items are known, with their codes.
     user_aliases: dict[str, int] = field(default_factory=dict)
@@ -88,7 +91,8 @@ class Trainset:
         """Return a trainset of the same items, with the users of these ratings in place of the training users."""
         if ratings is None:
             return replace(self, user_ids=self.user_ids[:0], rated_since=None, user_aliases={})
-        return replace(Trainset.of(ratings), item_counts=self.item_counts, removed_items=self.removed_items)
+        of_items: dict[str, Any] = {"item_counts": self.item_counts, "removed_items": self.removed_items}
+        return replace(Trainset.of(ratings), segments=self.segments, **of_items)
 
     def has_same_data(self, earlier: "Trainset") -> bool:
         """Tell whether an earlier trainset holds the same data: by its digest if it has one, or else by its rows."""
@@ -102,6 +106,30 @@ class Trainset:
     def n_items(self) -> int:
         """The number of items that the model knows."""
         return len(self.item_ids)
+
+    def coded_segments(self, given: pd.DataFrame | None, n_rows: int) -> pd.DataFrame:
+        """Return segments in the categories of training. A value that it never saw, or that is not given, is NaN."""
+        columns = {}
+        for name, categories in self.segments.items():
+            codes = np.full(n_rows, -1)
+            if given is not None and name in given:
+                codes = pd.Index(categories).get_indexer(given[name].astype("str"))
+            columns[name] = pd.Categorical.from_codes(codes, categories)
+        return pd.DataFrame(columns)
+
+    def without_users(self, is_kept: np.ndarray) -> "Trainset":
+        """Return the trainset with only the users in a mask, under new codes."""
+        sizes = np.diff(self.user_starts)
+        rows = np.repeat(is_kept, sizes)
+        new_codes = np.cumsum(is_kept) - 1
+        return replace(
+            self,
+            user_ids=self.user_ids[is_kept],
+            user_starts=np.append(0, sizes[is_kept].cumsum()),
+            rated_items=self.rated_items[rows],
+            rated_overall=self.rated_overall[rows],
+            user_aliases={alias: int(new_codes[code]) for alias, code in self.user_aliases.items() if is_kept[code]},
+        )
 
     def user_codes(self, ids: pd.Index) -> np.ndarray:
         """Return the code of each user id, or -1 for a cold user."""
@@ -166,6 +194,7 @@ class Trainset:
             "criteria_scales": self.criteria_scales,
             "digest": self.digest,
         }
+        header |= {name: getattr(self, name) for name in ("segments", "retired_ids") if getattr(self, name)}
         if self.user_aliases or self.item_aliases:
             header |= {"user_aliases": self.user_aliases, "item_aliases": self.item_aliases}
 
@@ -187,7 +216,7 @@ class Trainset:
         """Make the trainset that `stored` described."""
         rated_since = None
         if "later_items" in arrays:
-            rated_since = LaterRatings(unpack_ids("later_ids", arrays), arrays["later_starts"], arrays["later_items"])
+            rated_since = ItemsByUser(unpack_ids("later_ids", arrays), arrays["later_starts"], arrays["later_items"])
         return cls(
             user_ids=unpack_ids("user_ids", arrays),
             item_ids=unpack_ids("item_ids", arrays),
@@ -199,6 +228,8 @@ class Trainset:
             attributes=unpack_frame(arrays["attributes"]) if "attributes" in arrays else None,
             rated_since=rated_since,
             removed_items=arrays.get("removed_items", np.empty(0, int)),
+            segments=header.get("segments", {}),
+            retired_ids=header.get("retired_ids", []),
             user_aliases=header.get("user_aliases", {}),
             item_aliases=header.get("item_aliases", {}),
         )

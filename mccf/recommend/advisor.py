@@ -17,8 +17,9 @@ from mccf.errors import MccfError, counted, listing, whole_number
 from mccf.messages import Text
 from mccf.models.base import Model
 from mccf.models.estimator import Pairs, distribution, estimate_all, on_scales
+from mccf.models.final import known_ratings
 from mccf.models.newcomers import encode_newcomers, read_newcomers
-from mccf.models.scoring import allowed_items, ranked_by, score_blocks, top_lists, with_users
+from mccf.models.scoring import Candidates, ranked_by, score_blocks, top_lists, with_users
 from mccf.models.trainset import COLD
 from mccf.models.updating import added_and_gone
 from mccf.ranking import top_k
@@ -43,7 +44,7 @@ class Advisor:
     model
         A fitted model. It stays as it is.
     ratings
-        All the ratings as they now stand, as anything that `read_ratings` takes.
+        All the ratings as they now stand, as anything that `read_ratings` takes. The default is those that it knows.
 
     Attributes
     ----------
@@ -65,15 +66,15 @@ class Advisor:
     True
     """
 
-    def __init__(self, model: Model, ratings: Any) -> None:
-        ratings = read_ratings(ratings)
+    def __init__(self, model: Model, ratings: Any = None) -> None:
+        ratings = known_ratings(model) if ratings is None else read_ratings(ratings)
         check_overall(ratings, "Recommending")
         criteria = model.trainset.criteria
         shares_items = model.trainset.item_ids.isin(ratings.item_ids).any()
         if set(criteria) != set(ratings.criteria) or not shares_items:
             raise MccfError(f"This model was not fitted on {ratings.about.name}: their items or criteria differ.")
         self.model = model.update(ratings)
-        self.news = _describe_update(model, self.model, ratings)
+        self.news = describe_update(model, self.model, ratings)
         if criteria != ratings.criteria:
             ratings = ratings.with_criteria([ratings.criteria.index(name) for name in criteria])
         self.ratings = ratings
@@ -116,6 +117,7 @@ class Advisor:
         rank_by: str | None = None,
         among: Any = None,
         include_rated: bool = False,
+        exclude: Any = None,
     ) -> Advice:
         """Recommend the k best items that pass the filters and the criteria's minimums.
 
@@ -141,6 +143,8 @@ class Advisor:
             The ids of the only items that may be listed.
         include_rated
             Whether the list may hold items that the person has rated.
+        exclude
+            The ids of items to leave out, or a DataFrame of `user` and `item`.
 
         Returns
         -------
@@ -162,7 +166,8 @@ class Advisor:
         blocks = score_blocks(model, np.array([person.code]), include_rated, as_ids([person.id]))
         _, first_block = next(blocks)
         all_scores = first_block[0].astype(float)
-        items = np.flatnonzero(np.isfinite(all_scores) & self._allowed_items(where, among))
+        self._candidates(where, among, exclude).rule_out(first_block, as_ids([person.id]))
+        items = np.flatnonzero(np.isfinite(first_block[0]))
         predictions, criteria = self._predict(person, items, threshold)
         qualifies = (criteria >= lowest_ratings).all(axis=1)
         items = items[qualifies]
@@ -213,6 +218,7 @@ class Advisor:
         rank_by: str | None = None,
         among: Any = None,
         include_rated: bool = False,
+        exclude: Any = None,
     ) -> Iterator[pd.DataFrame]:
         """Yield every known user's list, some thousand users at a time.
 
@@ -222,7 +228,7 @@ class Advisor:
         model = ranked_by(self.model, rank_by)
         trainset = model.trainset
         k = whole_number("k", k, 1)
-        allowed = self._allowed_items(where, among)
+        candidates = self._candidates(where, among, exclude)
         lowest_ratings = self._criteria.parse_minimums(minimums)
         user_ids = self.user_ids
         list_length = max(min(k, trainset.n_items), 10)
@@ -231,10 +237,9 @@ class Advisor:
         def make_batch(start: int) -> pd.DataFrame:
             ids = user_ids[start : start + batch_size]
             if minimums:
-                lists = self._top_lists_with_minimums(model, ids, k, allowed, include_rated, lowest_ratings)
+                lists = self._top_lists_with_minimums(model, ids, k, candidates, include_rated, lowest_ratings)
             else:
-                restriction = None if allowed.all() else allowed
-                lists = top_lists(model, trainset.user_codes(ids), k, restriction, include_rated, ids)
+                lists = top_lists(model, trainset.user_codes(ids), k, candidates, include_rated, ids)
             user_positions, ranks, items, scores = lists
             columns = {
                 "user": ids.take(user_positions),
@@ -250,14 +255,16 @@ class Advisor:
         # This is no generator, so that a bad argument is refused at the call.
         return map(make_batch, range(0, len(user_ids), batch_size))
 
-    def similar(self, item: Any, k: int = 10, *, where: Where | None = None, among: Any = None) -> pd.DataFrame:
+    def similar(
+        self, item: Any, k: int = 10, *, where: Where | None = None, among: Any = None, exclude: Any = None
+    ) -> pd.DataFrame:
         """List the items most like one, by `Model.similar`, that pass the filters.
 
         Parameters
         ----------
         item
             Its id or its name, or a part of that which no other name holds.
-        k, where, among
+        k, where, among, exclude
             As in `advise`.
 
         Returns
@@ -274,7 +281,8 @@ class Advisor:
         anchor = find_item(self.items, item, self.ratings.about.item_noun)
         neighbours = self.model.similar(trainset.item_ids[anchor], trainset.n_items)
         codes = trainset.item_codes(pd.Index(neighbours["item"]))
-        kept = np.flatnonzero(self._allowed_items(where, among)[codes])[:k]
+        allowed = self._candidates(where, among, exclude).allowed
+        kept = np.arange(len(codes))[:k] if allowed is None else np.flatnonzero(allowed[codes])[:k]
         scores = neighbours["score"].to_numpy()[kept]
         listed = self._item_rows(codes[kept], scores, {}).reset_index(drop=True)
         listed.insert(0, "rank", np.arange(1, len(listed) + 1))
@@ -319,11 +327,8 @@ class Advisor:
 
     # The items
 
-    def _allowed_items(self, where: Where | None, among: Any) -> np.ndarray:
-        """Return a mask of the items that pass the filters, and are among any given ids."""
-        is_named = allowed_items(self.model, among)
-        passes = matching(self.items, where)
-        return passes if is_named is None else passes & is_named
+    def _candidates(self, where: Where | None, among: Any, exclude: Any) -> Candidates:
+        return Candidates.of(self.model, among, exclude).within(matching(self.items, where))
 
     def _check_threshold(self, threshold: float | None) -> float:
         scale = self.model.trainset.scale
@@ -373,13 +378,19 @@ class Advisor:
         return pd.DataFrame(columns, index=items)
 
     def _top_lists_with_minimums(
-        self, model: Model, user_ids: pd.Index, k: int, allowed: np.ndarray, include_rated: bool, minimums: np.ndarray
+        self,
+        model: Model,
+        user_ids: pd.Index,
+        k: int,
+        candidates: Candidates,
+        include_rated: bool,
+        minimums: np.ndarray,
     ) -> tuple[np.ndarray, ...]:
         """Return what `top_lists` does, with only the items whose criteria reach the minimums for each user."""
         users = model.trainset.user_codes(user_ids)
         lists = []
         for start, scores in score_blocks(model, users, include_rated, user_ids):
-            scores[:, ~allowed] = -np.inf
+            candidates.rule_out(scores, user_ids[start : start + len(scores)])
             block_users = users[start : start + len(scores)]
             passed = self._criteria.scores_above_minimums(model, block_users, scores, k, minimums)
             user_positions, ranks, items, top_scores = top_k(passed, k, model.trainset.tie_rank)
@@ -424,7 +435,7 @@ class Advisor:
         return notes
 
 
-def _describe_update(model: Model, updated: Model, ratings: Ratings) -> str:
+def describe_update(model: Model, updated: Model, ratings: Ratings) -> str:
     """Say what a model took in from `Model.update` with these ratings, or return "" if nothing has changed."""
     if updated is model:
         return ""
@@ -435,7 +446,7 @@ def _describe_update(model: Model, updated: Model, ratings: Ratings) -> str:
         counts = {
             "new rating": n_added,
             f"new {about.user_noun}": len(ratings.user_ids.difference(before.user_ids)),
-            f"new {about.item_noun}": len(ratings.item_ids.difference(before.item_ids)),
+            f"new {about.item_noun}": len(ratings.item_ids.difference(before.item_ids[before.item_counts > 0])),
             "removal": n_gone,
         }
         changes = ", ".join(counted(count, noun) for noun, count in counts.items() if count > 0)
@@ -447,6 +458,8 @@ def _describe_update(model: Model, updated: Model, ratings: Ratings) -> str:
             f"{updated} can't learn from the {counted(n_added, 'new rating')} without a refit. "
             f"It only leaves out the {about.item_noun}s that people have rated since."
         )
+    if n_erased := len(before.user_ids.difference(updated.trainset.user_ids)):
+        sentences.append(f"{updated} no longer knows {counted(n_erased, about.user_noun)} whose ratings have gone.")
     n_removed = len(updated.trainset.removed_items)
     if n_removed:
         sentences.append(f"{updated} no longer lists {counted(n_removed, about.item_noun)} whose ratings have gone.")

@@ -40,7 +40,10 @@ def test_the_worst_theme_leads_with_its_quotes():
 
 def test_a_yes_or_no_target_loses_percentage_points():
     worst = rows("--target", "would_return")[0]
-    assert f"rate {-100 * worst['complaint_effect']:.0f} percentage points lower" in invoke("--target", "would_return").stdout
+    assert (
+        f"rate {-100 * worst['complaint_effect']:.0f} percentage points lower"
+        in invoke("--target", "would_return").stdout
+    )
 
 
 def test_an_unknown_theme_is_answered_with_names_that_work():

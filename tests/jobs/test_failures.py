@@ -8,6 +8,7 @@ import mccf
 from mccf.data.splits import Split
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import method_specs, with_tuning
+from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.client import default_queue
 from mccf.jobs.store import State, default_store
 from mccf.messages import Text, worded
@@ -41,7 +42,7 @@ def test_a_stored_failure_keeps_its_remedies():
 
 
 def test_a_search_without_a_score_keeps_its_trials_remedies():
-    detail = failed_status(with_tuning(method_specs("baseline"), 2)).detail
+    detail = failed_status(with_tuning(method_specs("baseline"), ExperimentSpec(tune=2))).detail
     assert worded(detail, option=str.upper) == f"No trial gave a score. {CAUSE} Lower MIN_RATINGS."
 
 

@@ -9,6 +9,7 @@ import mccf
 from mccf.data.splits import Split
 from mccf.experiments.experiment import Experiment
 from mccf.experiments.methods import method_specs, with_tuning
+from mccf.experiments.spec import ExperimentSpec
 from mccf.experiments.tuning import against_defaults
 from mccf.jobs.client import default_queue
 from mccf.jobs.job import TRIAL
@@ -108,7 +109,7 @@ def test_a_larger_budget_reuses_the_trials_and_a_given_setting_stays():
 
 @pytest.mark.processes
 def test_a_cancelled_search_stops_its_trials_and_resumes_to_the_same_choice(tmp_path):
-    experiment = Experiment(RATINGS, with_tuning(method_specs(["svd"]), 24), Split("random", 2))
+    experiment = Experiment(RATINGS, with_tuning(method_specs(["svd"]), ExperimentSpec(tune=24)), Split("random", 2))
     queue = default_queue()
     queue.submit(experiment.all_jobs, RATINGS)
     until(lambda: any(status.fraction > 0.15 for status in queue.poll(experiment.jobs["svd"])))

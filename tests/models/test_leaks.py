@@ -129,5 +129,5 @@ def test_a_comparison_keeps_leaks_from_a_users_model_and_says_so_once(caplog):
 
 
 def test_exported_folds_hold_no_leak():
-    for _, content in fold_files(SCRAPED, Split(folds=2)):
-        assert not {b"x", b"y"} & set(content.splitlines()[0].split(b","))
+    for _, make in fold_files(SCRAPED, Split(folds=2)):
+        assert not {"x", "y"} & set(make().splitlines()[0].split(","))

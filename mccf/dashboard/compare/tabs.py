@@ -78,7 +78,7 @@ def _every_pair(question: Question) -> None:
 
 
 def _slices(question: Question) -> None:
-    by = widgets.segments("slice", "Slice by", {name: name.capitalize() for name in SLICES})
+    by = widgets.segments("slice", "Slice by", {name: name.capitalize() for name in question.comparison.slicer.choices})
     show_blocks(answer.slice_blocks(question, by))
 
 

@@ -12,6 +12,7 @@ from mccf.experiments.methods import MethodSpec
 from mccf.jobs.store import ACTIVE, State, Status
 from mccf.models.base import Model
 from mccf.models.cost import check_can_fit, slow_fit_warning
+from mccf.models.final import as_final
 from mccf.models.leaks import leak_notice, withheld_attributes
 from mccf.models.loading import load_model
 from mccf.recommend.advisor import Advisor
@@ -77,4 +78,4 @@ def open_advisor(space: Workspace, spec: MethodSpec, status: Status) -> Advisor 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _advisor(_ratings: Ratings, _kind: type[Model], path: str, key: object) -> Advisor:
-    return Advisor(load_model(path, _kind), _ratings)
+    return Advisor(as_final(load_model(path, _kind), _ratings), _ratings)

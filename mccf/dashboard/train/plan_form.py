@@ -14,7 +14,7 @@ from mccf.errors import counted
 from mccf.evaluation.metrics import METRICS
 from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
 from mccf.experiments.methods import MAX_TRIALS, is_objective
-from mccf.experiments.plan import FILE_OPTIONS, Plan
+from mccf.experiments.plan import NOT_ON_THE_FORM, Plan
 from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.forecast import seconds_left
 from mccf.jobs.store import State, Status, Store
@@ -26,7 +26,7 @@ from mccf.settings import Settings, field_metadata, format_setting
 _OPTIONS = {**ExperimentSpec.declared(), **Plan.declared()}
 # Every option that is not placed by name gets a field in the folded section.
 _PLACED = ("methods", "settings", "top_n", "tune", "tune_for", "cluster")
-_FOLDED = [name for name in _OPTIONS if name not in _PLACED and name not in FILE_OPTIONS]
+_FOLDED = [name for name in _OPTIONS if name not in _PLACED and name not in NOT_ON_THE_FORM]
 _SECONDS_TO_START = 3  # the workers and the sampler
 _SECONDS_A_TRIAL = 0.1  # beside its fit: to propose, queue, score and store it
 

@@ -12,10 +12,12 @@ import pandas as pd
 
 from mccf.data.datasets.demo import CREDIT, make_demo
 from mccf.data.datasets.exports import export_recipe
+from mccf.data.datasets.importers import IMPORTERS
 from mccf.data.datasets.kept import RATINGS_FILE, Kept, as_date, changing_data_sets, datasets_dir, modified, tidy_name
 from mccf.data.datasets.public import PUBLIC
 from mccf.data.datasets.responses import Responses
 from mccf.data.datasets.versions import discard_unfinished_data_sets
+from mccf.data.overall import check_overall
 from mccf.data.ratings import SIDE_DATA, Ratings
 from mccf.data.reading.files import Source, Upload, source_name
 from mccf.data.reading.options import DataOptions, ReadOptions, merge_options
@@ -23,7 +25,7 @@ from mccf.data.reading.reader import errors_about, read_source, read_table, with
 from mccf.data.reading.reread import reread
 from mccf.data.reading.sheets import open_table
 from mccf.data.reading.table import TextTable
-from mccf.data.reshape import dense_core
+from mccf.data.reshape import dense_core, with_test_rows
 from mccf.data.spec import IN_MEMORY, DataSpec
 from mccf.errors import MccfError
 from mccf.storage.files import file_version, read_arrays
@@ -79,6 +81,10 @@ def tables_in(folder: Path, events: bool = False) -> dict[str, Path]:
     patterns = [f"{name}/{source.as_published}" for name, source in PUBLIC.items() if source.as_published]
     patterns += ["*/answers.csv", "*/ratings.csv"] if events else ["*/ratings.csv"]
     paths = {path.parent.name: path for pattern in patterns for path in sorted(folder.glob(pattern))}
+    for name, source in PUBLIC.items():
+        matrix = folder / "ca-gf" / "dataset" / source.matrices / f"{source.matrices}_tr_0.npz"
+        if source.matrices and matrix.is_file():
+            paths.setdefault(name, matrix)
     return {name: path for name, path in paths.items() if name != "demo" and not name.startswith(".")}
 
 
@@ -145,6 +151,24 @@ def read_test_ratings(test: Source | Ratings, train: Ratings, **options: Any) ->
     protect_input(file)
     ratings = read_source(file, reading.with_recipe(train.recipe))
     return replace(ratings, spec=DataSpec(_source_of(test), options=train.spec.options | reading.given()))
+
+
+def read_later_ratings(rows: Source | Ratings, known: Ratings, items: Source | None = None) -> Ratings:
+    """Read more rows of some ratings: by their recipe, or from a frame in the columns that `to_frame` gives."""
+    if isinstance(rows, dict | list):
+        rows = pd.DataFrame(rows)
+    roles = known.about.roles
+    if isinstance(rows, pd.DataFrame):
+        headings = {role: roles[role] for role in ("user", "item", "overall", "time") if role in roles}
+        rows = rows.rename(columns={role: heading for role, heading in headings.items() if heading not in rows})
+    later = read_test_ratings(rows, known)
+    if missing := {"user", "item"} & roles.keys() - later.about.roles.keys():
+        raise MccfError(f"{later.about.name} has no column {roles[min(missing)]!r}, as the model's ratings had.")
+    check_overall(later, "An update")
+    if items is not None:
+        item_ids = known.item_ids.union(later.item_ids)
+        later = replace(later, item_info=with_items(replace(later, item_ids=item_ids), items, ReadOptions()).item_info)
+    return later
 
 
 def read_responses(data: Source, options: ReadOptions, items: Source | None, kept: Ratings | None = None) -> Responses:
@@ -242,12 +266,26 @@ def _read_entry(entry: Entry, options: ReadOptions, items: Source | None) -> Rat
     public = PUBLIC.get(entry.name)
     usual = public.options_for(entry.path) if public else {}
     reading = _over(usual, options) if public else options
-    ratings = read_source(entry.path, reading, _items_beside(entry.path) if items is None else items)
+    if public and public.matrices:
+        ratings = _read_published_split(entry.name, entry.path, reading, items)
+    else:
+        ratings = read_source(entry.path, reading, _items_beside(entry.path) if items is None else items)
     about = replace(ratings.about, name=entry.name, credit=entry.credit)
     if public:
         unused = {name: "not used in this data set" for name in usual.get("ignore", []) if name in about.ignored}
         about = replace(about, user_noun=public.user_noun, item_noun=public.item_noun, ignored=about.ignored | unused)
     return replace(ratings, about=about)
+
+
+def _read_published_split(name: str, path: Path, options: ReadOptions, items: Source | None) -> Ratings:
+    """Read a data set's training and test ratings as one, from our copy or from the source's own matrices."""
+    files: list[Any] = [path, path.with_name("test.csv")]
+    if path.suffix == ".npz":
+        files = list(
+            IMPORTERS[name].convert((file.name, file.read_bytes()) for file in path.parent.glob("*.npz")).values()
+        )
+    train = read_source(files[0], options, items)
+    return with_test_rows(train, read_source(files[1], options.with_recipe(train.recipe)))
 
 
 def _over(usual: dict[str, Any], given: ReadOptions) -> ReadOptions:

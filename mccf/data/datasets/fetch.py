@@ -30,7 +30,7 @@ from mccf.storage.privacy import make_private
 
 OnBytes = Callable[[str, int, int | None], object]  # the file, bytes so far, and all its bytes if known
 OnNote = Callable[[str], object]
-_TABLES = ("items.csv", "answers.csv", "ratings.csv")  # the ratings come last: they make a data set count as present
+_TABLES = ("items.csv", "answers.csv", "test.csv", "ratings.csv")  # the last makes a data set count as present
 
 
 class _DamagedArchive(MccfError):

@@ -4,11 +4,13 @@ import hashlib
 import io
 import json
 import re
+import zipfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
+from mccf.data.datasets.public import PUBLIC
 from mccf.errors import MccfError
 
 Files = Iterable[tuple[str, bytes]]  # (name without its folder, content)
@@ -138,7 +140,32 @@ def _ednet(files: Files) -> Tables:
     return {"answers.csv": frame.rename_axis("row_id").reset_index()}
 
 
+def _ca_gf(files: Files) -> Tables:
+    """Convert CA-GF's sparse matrices, of which X_tr_0.npz has the overall training ratings. 0 is unrated."""
+    from scipy.sparse import load_npz
+
+    columns: dict[str, dict[int, pd.Series]] = {"tr": {}, "ts": {}}
+    for name, content in files:
+        if match := re.fullmatch(r"\w+_(tr|ts)_(\d)\.npz", name):
+            try:
+                cells = load_npz(io.BytesIO(content)).tocoo()
+            except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile) as error:
+                raise MccfError(f"{name} is not a sparse matrix.") from error
+            cells.sum_duplicates()
+            index = pd.MultiIndex.from_arrays([cells.row, cells.col], names=["user", "item"])
+            columns[match[1]][int(match[2])] = pd.Series(cells.data, index).loc[lambda values: values > 0]
+    numbers = list(range(len(columns["tr"])))
+    if len(numbers) < 2 or any(sorted(by_number) != numbers for by_number in columns.values()):
+        raise MccfError("Expected training and test matrices from 0 up, such as YM_tr_0.npz and YM_ts_0.npz.")
+    tables = {}
+    for file, part in (("ratings.csv", "tr"), ("test.csv", "ts")):
+        criteria = {f"criterion_{number}": columns[part][number] for number in numbers[1:]}
+        tables[file] = columns[part][0].to_frame("overall").assign(**criteria).reset_index()
+    return tables
+
+
 IMPORTERS = {
+    **{name: Importer(rf"{data.matrices}_t[rs]_\d\.npz", _ca_gf) for name, data in PUBLIC.items() if data.matrices},
     "ednet": Importer(r"ednet/data\.txt", _ednet),
     "tripadvisor": Importer(_TRIPADVISOR_FILES, _complete_reviews),
     "tripadvisor-all": Importer(_TRIPADVISOR_FILES, _all_reviews),

@@ -38,6 +38,7 @@ class PublicData:
     options: dict[str, Any] = field(default_factory=dict)  # to read it with
     optional_text: str = ""  # the column of review text that is imported only on request
     as_published: str = ""  # the source's own file, if that can be read as it is
+    matrices: str = ""  # for CA-GF's splits, the name of their folder in its repository
     is_log: bool = False  # of events, and not ratings
 
     @property
@@ -76,6 +77,19 @@ def _tripadvisor(summary: str) -> PublicData:
         ),
         extras="the hotels' names and prices",
         optional_text="review",
+    )
+
+
+def _ca_gf(summary: str, user_noun: str, item_noun: str, folder: str) -> PublicData:
+    return PublicData(
+        f"{summary}, with the split on which CA-GF was published. There, 3 and up is relevant",
+        'J.-D. Park, J. Yoo and W.-Y. Shin, "Criteria-aware graph filtering", WWW 2025. MIT.',
+        user_noun,
+        item_noun,
+        "about 10 MB",
+        (Download("jindeok/CA-GF", "9ff5b03cb839aab9ed477cea5387a3160eab3f28"),),
+        options={"user": "user", "item": "item", "overall": "overall", "scale": [1, 5]},
+        matrices=folder,
     )
 
 
@@ -138,6 +152,9 @@ PUBLIC = {
         },
         as_published="lounge.csv",
     ),
+    "ca-gf-tripadvisor": _ca_gf("Hotel ratings with 7 criteria", "guest", "hotel", "TA"),
+    "ca-gf-yahoo": _ca_gf("Film ratings with 4 criteria", "viewer", "film", "YM"),
+    "ca-gf-beer": _ca_gf("BeerAdvocate's ratings with 4 criteria", "drinker", "beer", "BA"),
     "ednet": PublicData(
         "An event log: 5,002 students' answers, each student's in order",
         "Y. Choi et al., EdNet (Riiid), 2020. CC BY-NC 4.0: not for commercial use.",

@@ -14,13 +14,13 @@ import pyarrow as pa
 from mccf.data.about import About
 from mccf.data.blockwise import fill_in_blocks, take_in_blocks, take_texts
 from mccf.data.order import criteria_order, row_order, text_order
-from mccf.data.ratings import Ratings
+from mccf.data.ratings import CHOICE_SCALE, Ratings
 from mccf.data.reading.dates import RatingTimes, rating_times
 from mccf.data.reading.duplicates import without_duplicates
 from mccf.data.reading.files import Source, source_name
 from mccf.data.reading.headings import nouns
 from mccf.data.reading.key_columns import check_ids
-from mccf.data.reading.options import ReadOptions
+from mccf.data.reading.options import NO_COLUMN, ReadOptions
 from mccf.data.reading.proposal import column_recipes, ignored_columns, propose_recipe
 from mccf.data.reading.questions import Answer, Question, Questions
 from mccf.data.reading.rating_column import RatingColumn
@@ -47,6 +47,7 @@ from mccf.messages import Message, Text
 ANONYMOUS = "(anonymous) "  # starts the id that a row with no user is given
 ONLY_ITEM = "all"  # the id of the one item of a file that names none
 _LINES_SHOWN = 5
+_CHOICES_NOTE = "There are no ratings, so each row counts as a choice. Methods that rank can learn from those."
 _MOST_ANSWERS = 12
 
 
@@ -115,11 +116,11 @@ def read_table(
     item_column = keys.get("item") or _constant_column(len(table), ONLY_ITEM)
     # A total or a footnote below the data has no item, and its cells are nobody's ratings.
     has_item = ~item_column.rows_with(item_column.is_empty)
-    _check_rating_columns(table, roles)
+    only_choices = _check_rating_columns(table, roles)
     resolved, dates = _parse_ratings_and_times(table, roles, has_item)
 
     # Keep the rows that have an item and a rating.
-    is_rated = _is_rated(resolved) if resolved.columns else _has_answers(roles, "text")[has_item]
+    is_rated = _is_rated(resolved) if resolved.columns else _has_answers(roles, "text")[has_item] | only_choices
     if resolved.columns and not resolved.has_overall:  # a response that skips the criteria may still say something
         is_rated |= bool(carried) or _has_answers(roles, *SIDE_ROLES)[has_item]
     is_kept = has_item.copy()
@@ -174,7 +175,17 @@ def read_table(
         about=_about(name, roles, recipe, set_aside, anonymous, notes),
         recipe=recipe,
     )
+    if only_choices or _are_all_ones(ratings, options):
+        about = replace(ratings.about, notes=[*ratings.about.notes, _CHOICES_NOTE])
+        ratings = replace(ratings, overall=np.ones(len(ratings)), scale=CHOICE_SCALE, about=about)
     return ReadResult(ratings, table, is_kept, order)
+
+
+def _are_all_ones(ratings: Ratings, options: ReadOptions) -> bool:
+    """Tell whether the only rating is a column of ones, which marks choices. A given scale makes them ratings."""
+    has_keys = {"user", "item"} <= ratings.about.roles.keys()
+    has_a_scale = options.scale is not None or (options.recipe is not None and ratings.scale != CHOICE_SCALE)
+    return has_keys and not ratings.criteria and not has_a_scale and bool((ratings.overall == 1).all())
 
 
 def _parse_ratings_and_times(
@@ -205,17 +216,21 @@ def _parse_ratings_and_times(
     return resolver, dates
 
 
-def _check_rating_columns(table: TextTable, roles: Roles) -> None:
-    """Ask which column holds the ratings, if none does and there is no text to read in their place."""
+def _check_rating_columns(table: TextTable, roles: Roles) -> bool:
+    """Return whether the rows are only choices. Ask which column holds the ratings, if none does and one may."""
     if roles.having(*RATING_ROLES):
-        return
+        return False
     for column, profile in roles.profiles.items():
         if column in roles.guessed and profile.holds_unknown_levels:
             only_text = [Answer("Read only the text", {"ignore": [column.name]})] if roles.having("text") else []
             raise Questions(Question(unknown_order(profile), tuple(only_text)))
     if roles.having("text"):
-        return
+        return False
     candidates = [column.name for column, profile in roles.profiles.items() if profile.could_be_ratings and column.name]
+    keys = roles.key_columns
+    unused = set(candidates) - {column.name for column in [*keys.values(), *roles.having("ignore")]}
+    if {"user", "item"} <= keys.keys() and (not unused or roles.options.overall == NO_COLUMN):
+        return True
     choices = tuple(Answer(name, {"overall": name}) for name in candidates[:_MOST_ANSWERS])
     cause = f"No column seems to hold ratings or reviews. The columns are {listing(table.headings)}."
     raise Questions(Question(Message(cause, Text("Name one in {overall}, or in {text}.")), choices))

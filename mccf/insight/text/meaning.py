@@ -76,7 +76,9 @@ class Topics:
     def _inverse_covariance(self) -> np.ndarray:
         vectors = self._precise_vectors
         dimensions = vectors.shape[1]
-        return np.linalg.inv(vectors.T @ vectors / len(vectors) + _SHRINKAGE / dimensions * np.eye(dimensions, dtype="f"))
+        return np.linalg.inv(
+            vectors.T @ vectors / len(vectors) + _SHRINKAGE / dimensions * np.eye(dimensions, dtype="f")
+        )
 
     def _by_their_words(self, index: WordIndex, is_near: np.ndarray) -> np.ndarray:
         """Return the clauses that were not encoded, and have a word that was nearly always in the theme."""

@@ -23,7 +23,9 @@ from mccf.messages import Message, Text
 _MOST_REMEMBERED = 150  # themes
 _MIN_REVIEWS = 5  # for discovered themes
 _RATING_WEIGHT = 0.3  # a quote is surer to be a complaint if its rating agrees
-_CLEAR = 0.45  # of the tones that are less clear, only the clearest is quoted
+# Of the tones that are less clear, only the clearest is quoted. An encoder's tones reach further.
+_CLEAR = 0.5
+_CLEAR_WITH_AN_ENCODER = 0.7
 _BRIEF = 14  # words
 _LENGTH_PENALTY = 0.01  # a word, since a long clause is about several things
 
@@ -221,7 +223,7 @@ class ThemeMentions:
         if len(candidates) > CANDIDATES:
             clearest = np.argpartition(-clarity, CANDIDATES)[:CANDIDATES]
             candidates, clarity = candidates[clearest], clarity[clearest]
-        is_clear = clarity >= min(_CLEAR, clarity.max(initial=-np.inf))
+        is_clear = clarity >= min(_CLEAR_WITH_AN_ENCODER if self.has_encoder else _CLEAR, clarity.max(initial=-np.inf))
         return mentions.clauses[candidates[is_clear][np.argsort(-clarity[is_clear], kind="stable")]]
 
     def _quote(self, themes: list[Theme], candidates: list[np.ndarray]) -> list[list[str]]:

@@ -252,7 +252,9 @@ class ThemeAnalysis(ThemeMentions):
         if not np.isnan(worst["peer_complaints"]):
             share += f" (peers: {worst['peer_complaints']:.0%})"
         loss = self._format_loss(worst["complaint_effect"])
-        sentences = [f"The costliest complaint is about {self._named(worst['theme'])}: {share}, and they rate {loss} lower."]
+        sentences = [
+            f"The costliest complaint is about {self._named(worst['theme'])}: {share}, and they rate {loss} lower."
+        ]
         if worst["trend"] in ("growing", "shrinking"):
             sentences.append(f"It is {worst['trend']}.")
         first = commonest.iloc[0]

@@ -40,6 +40,7 @@ _WORDS = {
         accommodating attentive comfy courteous delicious exceptional flavorful flavourful hospitable immaculate
         impeccable knowledgeable knowledgable personable phenomenal polite professional recommend seamless spacious
         sparkling spotless spotlessly stunning tasty top_notch well_worth above_and second_to
+        to_die
         """,
     ),
     "German": (
@@ -120,7 +121,7 @@ NEGATIONS = """
     bukan не нет
 """
 # After a negation these praise, as in "couldn't be happier" and "can't beat".
-UNDOING_A_NEGATION = "happier nicer friendlier better beat fault wait only"
+UNDOING_A_NEGATION = "happier nicer friendlier better beat fault wait only forget"
 
 
 def is_negation(word: str) -> bool:

@@ -16,7 +16,7 @@ from mccf.models.hybrid.attributes import Attributes, choose_columns
 from mccf.models.hybrid.ranker import fit_ranker, logits, softmax
 from mccf.models.ordinal.features import periods_of
 from mccf.models.ordinal.model import Ordinal
-from mccf.models.trainset import PRIOR_RATERS
+from mccf.models.trainset import COLD, PRIOR_RATERS
 from mccf.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -103,9 +103,16 @@ class Hybrid(BuiltIn):
 
     def _update(self, ratings: Ratings, previous: np.ndarray) -> State:
         """Compute the items' state again, and extend the graphs to new items. The ranker stays as it is."""
+        return self._with_items(ratings, previous, self._ordinal._update(ratings, previous))
+
+    def _with_unrated_items(self, ratings: Ratings, n_rated: int) -> State:
+        previous = np.where(np.arange(ratings.n_items) < n_rated, np.arange(ratings.n_items), COLD)
+        return self._with_items(ratings, previous, self._ordinal._with_unrated_items(ratings, n_rated))
+
+    def _with_items(self, ratings: Ratings, previous: np.ndarray, ordinal_changes: State) -> State:
         from mccf.models.hybrid.features import Histories, extend_graphs, fit_items
 
-        ordinal = _with_arrays(self._ordinal, self._ordinal._update(ratings, previous))
+        ordinal = _with_arrays(self._ordinal, ordinal_changes)
         periods = _periods(ratings, ordinal)
         old_items = self.arrays["items"]
         item_state = fit_items(

@@ -212,6 +212,19 @@ class Ordinal(BuiltIn):
             priors = AttributePriors.with_penalty(ratings, shared, self.arrays["priors"]["penalty"])
         return z_scores | _item_state(item_arrays, ratings, priors)
 
+    def _with_unrated_items(self, ratings: Ratings, n_rated: int) -> State:
+        """Give each unrated item the cold item's row, with what its attributes predict."""
+        rows = np.concatenate([np.arange(n_rated), np.full(ratings.n_items - n_rated + 1, COLD)])
+        item_arrays = {
+            name: array if name == "fashion" else array[rows] for name, array in self.arrays["items"].items()
+        }
+        if priors := self.arrays.get("priors"):
+            means = priors["expected"][unpack_ids("ids", priors).get_indexer(ratings.item_ids[n_rated:])]
+            effects, shapes = np.hsplit(means, [item_arrays["effects"].shape[1]])
+            item_arrays["effects"][n_rated:-1] = effects
+            item_arrays["shapes"][n_rated:-1] = shapes
+        return {"items": item_arrays}
+
     @property
     def _uses_attributes(self) -> bool:
         return "priors" in self.arrays

@@ -24,6 +24,8 @@ _USABLE_VALIDATION_ROWS = 200
 class Network(BuiltIn):
     """A model made of towers. They see every scale as 1 to 5 stars, which their settings suit."""
 
+    user_tables = ("ids/tables.0.weight",)
+
     def estimates_from(self, outputs: np.ndarray) -> Estimates:
         """Turn the outputs of the "ids" tower into estimates."""
         raise NotImplementedError

@@ -137,6 +137,13 @@ class CriteriaKnn(BuiltIn):
     def _learn_users(self, ratings: Ratings) -> State:
         return {"newcomers": self._describe_users(ratings)}
 
+    def _without_users(self, is_kept: np.ndarray) -> State:
+        raters = self.arrays["raters"]
+        sizes = np.diff(raters["rows"]["starts"])
+        rows = {name: array[np.repeat(is_kept, sizes)] for name, array in raters["rows"].items() if name != "starts"}
+        rows["starts"] = np.append(0, sizes[is_kept].cumsum())
+        return {"raters": {"biases": raters["biases"][np.append(is_kept, True)], "rows": rows}}
+
     def _describe_users(self, ratings: Ratings) -> State:
         """Return the users' biases, given the items', and their ratings as stored `_Rows`."""
         users, items, table = _without_repeats(ratings, centred(ratings, self.arrays["centring"]))

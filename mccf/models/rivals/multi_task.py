@@ -58,6 +58,7 @@ class MultiTask(BuiltIn):
     """
 
     name = "multi-task"
+    user_tables = ("network/users",)
     label = "Multi-task NeuMF"
     Options = MultiTaskSettings
     needs_criteria = True

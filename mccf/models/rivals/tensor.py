@@ -43,6 +43,7 @@ class Tensor(BuiltIn):
     """
 
     name = "tensor"
+    user_tables = ("user_biases", "user_factors")
     label = "CP tensor factorisation"
     Options = TensorSettings
     needs_criteria = True

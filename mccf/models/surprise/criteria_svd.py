@@ -15,6 +15,7 @@ from mccf.models.surprise.bridge import SurpriseModel, count_history_pairs, long
 from mccf.models.surprise.factors import Baseline, Svd, SvdPlusPlus
 from mccf.models.surprise.neighbours import Knn, SlopeOne
 from mccf.models.trainset import COLD, codes_within
+from mccf.models.updating import without_users
 from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
@@ -113,6 +114,16 @@ class CriteriaSvd(BuiltIn):
         else:
             overall = _predict_forest(self.arrays, criteria)
         return Estimates(overall, criteria=criteria)
+
+    def _without_users(self, is_kept: np.ndarray) -> State:
+        changes = {}
+        for key, criterion in self.arrays.items():
+            if key.isdigit():
+                is_rater = criterion["users"] != COLD
+                model = without_users(criterion["model"], is_kept[is_rater])
+                users = np.where(is_rater[is_kept], np.cumsum(is_rater[is_kept]) - 1, COLD)
+                changes[key] = criterion | {"model": model, "users": users}
+        return changes
 
     def _base_model(self) -> SurpriseModel:
         """Return an unfitted model for one criterion."""

@@ -59,6 +59,8 @@ class SvdPlusPlusSettings(SvdSettings):
 class BiasedFactors(SurpriseModel):
     """The base of the methods that predict r = mu + b_u + b_i + p_u . q_i, with vectors of any length, or none."""
 
+    user_tables = ("user_bias", "user_vectors")
+
     def algorithm(self) -> Any:
         """Return the unfitted Surprise algorithm."""
         raise NotImplementedError

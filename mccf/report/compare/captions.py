@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from mccf.data.about import About
 from mccf.errors import counted
 from mccf.evaluation.base import Metric
-from mccf.evaluation.choice import find_metric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.variants import EVERYONE, GROUPS
 from mccf.experiments.comparison import Comparison
+from mccf.experiments.methods import Tuning
 from mccf.experiments.paired_tests import tied_with
 from mccf.experiments.scores import people_tested
 from mccf.report.answer import MarkKey
@@ -90,9 +90,10 @@ def method_notes(comparison: Comparison) -> list[str]:
 
     tunings = [spec.tuning for spec in specs if spec.tuning]
     if tunings:
-        objectives = _either(find_metric(tuning.metric).label for tuning in tunings)
+        objectives = _either(_objective_in_words(tuning, comparison) for tuning in tunings)
+        place = "on the validation file" if tunings[0].validation else "inside each fold's training rows"
         budget = counted(tunings[0].trials, "trial")
-        notes.append(f"Tuned methods had {budget} for {objectives}, inside each fold's training rows.")
+        notes.append(f"Tuned methods had {budget} for {objectives}, {place}.")
 
     if comparison.withheld:
         attributes = ", ".join(map(str, comparison.withheld))
@@ -220,3 +221,9 @@ def hidden_count(comparison: Comparison) -> int:
     """Return how many methods with results `Comparison.without` has left out."""
     unfiltered = comparison.unfiltered or comparison
     return len(unfiltered.runs) - len(comparison.runs)
+
+
+def _objective_in_words(tuning: Tuning, comparison: Comparison) -> str:
+    scoring = tuning.scoring(comparison.ratings)
+    label = tuning.objective.label + (f"@{scoring['k']}" if "k" in scoring else "")
+    return f"{label} at threshold {scoring['threshold']:g}" if "threshold" in scoring else label

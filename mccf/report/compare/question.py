@@ -128,6 +128,6 @@ class Question:
 
 def tuning_objectives(comparison: Comparison) -> list[Metric]:
     """Return the metrics that the methods were tuned for, as far as these runs can measure them."""
-    names = {spec.tuning.metric for spec in comparison.experiment.methods if spec.tuning}
-    objectives = [metric for metric in comparison.choose_metrics() if metric.name in names]
+    by_name = {spec.tuning.metric: spec.tuning.objective for spec in comparison.experiment.methods if spec.tuning}
+    objectives = [metric for metric in by_name.values() if comparison.top_n_runs or not metric.needs_catalogue]
     return objectives or comparison.rating_metrics[:1]

@@ -13,7 +13,7 @@ from mccf.data.splits import ONE_FOLD
 from mccf.evaluation.config import EvalConfig
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.experiment import Experiment
-from mccf.experiments.methods import MethodSpec, default_objective
+from mccf.experiments.methods import MethodSpec, Tuning, default_objective
 from mccf.experiments.spec import ExperimentSpec, ViewSpec
 from mccf.options import path_word
 
@@ -30,7 +30,7 @@ def repeat_command(results: Comparison, config: EvalConfig, metrics: Sequence[st
         return results.command
     experiment = _with_command_names(results.experiment)
     files = {name.replace("=", "-"): file for name, file in results.files.items()}
-    options = _experiment_options(experiment, files)
+    options = _experiment_options(experiment, files, config)
     top_n = {"top_n": options.pop("top_n")}
     words = [
         "mccf",
@@ -50,7 +50,7 @@ def study_text(results: Comparison, config: EvalConfig, metrics: Sequence[str] |
     """
     able = results.experiment.runnable
     built_in = [method.name for method in able if method.is_built_in]
-    keys = _experiment_options(results.experiment.only(built_in), results.files)
+    keys = _experiment_options(results.experiment.only(built_in), results.files, config)
     keys |= _view_options(config, metrics)
     data_table = _data_table(results.ratings.spec)
     for key in _PER_DATA_SET:
@@ -82,7 +82,7 @@ def _with_command_names(experiment: Experiment) -> Experiment:
     return replace(experiment, methods=methods, top_n=with_lists)
 
 
-def _experiment_options(experiment: Experiment, prediction_files: dict[str, str]) -> dict[str, Any]:
+def _experiment_options(experiment: Experiment, prediction_files: dict[str, str], config: EvalConfig) -> dict[str, Any]:
     """Return the options of `ExperimentSpec` that give this experiment. A test file is named with the data.
 
     Defaults are spelled out too, in case a later release changes them.
@@ -100,11 +100,23 @@ def _experiment_options(experiment: Experiment, prediction_files: dict[str, str]
         "holdout": split.holdout,
         "tune": tunings[0].trials if tunings else None,
         "tune_for": _objective(methods),
+        **(_scoring_options(tunings[0], experiment, config) if tunings else {}),
         "seed": split.seed,
         "repeats": experiment.repeats,
         "top_n": _top_n(experiment),
     }
     return {name: value for name, value in options.items() if value is not None}
+
+
+def _scoring_options(tuning: Tuning, experiment: Experiment, config: EvalConfig) -> dict[str, Any]:
+    """Return how the trials were scored, where that doesn't follow from the view."""
+    k = tuning.k or EvalConfig.k
+    threshold = experiment.ratings.scale.default_threshold if tuning.threshold is None else tuning.threshold
+    return {
+        "tune_k": None if k == config.k else k,
+        "tune_threshold": None if threshold == config.threshold else threshold,
+        "validation": tuning.validation,
+    }
 
 
 def _method_names(methods: list[MethodSpec]) -> list[str] | dict[str, str]:

@@ -37,7 +37,7 @@ def test_a_criterion_with_one_of_our_names_overwrites_nothing(name):
         advice = advisor.advise("7")
         return [
             mccf.read_ratings(ratings, missing=[99]).to_frame(times=True),
-            *(pd.read_csv(io.BytesIO(content)) for _, content in fold_files(ratings, Split(folds=2))),
+            *(pd.read_csv(io.StringIO(make())) for _, make in fold_files(ratings, Split(folds=2))),
             past_ratings(ratings, "7"),
             model.recommend("7"),
             advice.items.drop(columns="reason"),
