@@ -12,6 +12,7 @@ import click
 
 SECTIONS = (
     "networks",
+    "graphs",
     "peers",
     "lists",
     "everyone",
