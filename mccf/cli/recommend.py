@@ -134,9 +134,9 @@ def recommend(
     queue = default_queue(cluster, workers)
     if not held_out and len(methods) != 1:
         raise MccfError("--method takes one method.")
+    check_outputs([output, save_model], inputs=[model_file])
     model = None if model_file is None else load_saved_model(model_file, methods[0], has_settings=bool(assignments))
     ratings = known_ratings(model) if data is None and model else options.load(str(data), reading)
-    check_outputs([output], inputs=[model_file])
     check_outputs([output, save_model], inputs=[ratings_file])
     _check_on_scale(rating_by_item, ratings.scale)
     if held_out:

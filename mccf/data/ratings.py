@@ -24,6 +24,7 @@ from mccf.migrations.ratings import upgrade_ratings
 from mccf.storage.files import Arrays, PathLike, read_arrays, write_arrays
 
 SIDE_DATA = ("attributes", *SIDE_ROLES)
+ANONYMOUS = "(anonymous) "  # starts the id that a row with no user is given
 TEST, VALIDATION = 1, 2  # the marks in `held_out`
 CHOICE_SCALE = Scale(0.0, 1.0)  # of data with choices and no ratings, in which every row is a 1
 

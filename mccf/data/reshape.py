@@ -7,8 +7,7 @@ import pandas as pd
 
 from mccf.data.columns import name_key
 from mccf.data.order import row_order
-from mccf.data.ratings import VALIDATION, Ratings
-from mccf.data.reading.reader import ANONYMOUS
+from mccf.data.ratings import ANONYMOUS, VALIDATION, Ratings
 from mccf.data.side_roles import SIDE_ROLES
 from mccf.data.side_tables import SideTable
 from mccf.data.spec import DataSpec

@@ -76,15 +76,14 @@ def test_segments_reach_a_model_and_slice_a_metric():
     assert results.table().loc["ByTrip", "MAE"] == pytest.approx(0.5, abs=0.02)
     rows = results.predictions().query("method == 'constant'").merge(ROWS[["user", "item", "trip"]])
     expected = (rows["truth"] - rows["prediction"]).abs().groupby(rows["trip"]).mean()
-    slices = results.slices("trip").query("method == 'constant'").set_index("slice")
-    assert slices["MAE"].to_dict() == pytest.approx(expected.to_dict())
+    assert results.slices("trip")["constant"].to_dict() == pytest.approx(expected.to_dict())
 
 
 def test_a_study_tunes_your_model_for_your_metric(tmp_path):
     ROWS.to_csv(tmp_path / "rows.csv", index=False)
     (tmp_path / "mine.py").write_text(OWN_CODE)
     (tmp_path / "study.toml").write_text(
-        'data = ["rows.csv"]\nmethods = ["guess"]\nfolds = 2\ntune = 2\ntune_for = "low"\nmetrics = ["low", "MAE"]\n'
+        'data = ["rows.csv"]\nmethods = ["guess"]\nfolds = 2\ntune = 6\ntune_for = "low"\nmetrics = ["low", "MAE"]\n'
     )
     code = [f"--method=guess={tmp_path}/mine.py:Guess", f"--metric=low={tmp_path}/mine.py:TooLow"]
     run("run", tmp_path / "study.toml", *code, "--output", tmp_path / "out")
@@ -98,7 +97,7 @@ def test_a_validation_file_decides_the_tuning(rating, tmp_path):
     ROWS.to_csv(tmp_path / "rows.csv", index=False)
     ROWS.head(40).assign(user="other", item=range(40), overall=rating).to_csv(tmp_path / "held.csv", index=False)
     (tmp_path / "mine.py").write_text(OWN_CODE)
-    options = ["--method", f"{tmp_path}/mine.py:Guess", "--tune", 2, "--validation", tmp_path / "held.csv"]
+    options = ["--method", f"{tmp_path}/mine.py:Guess", "--tune", 6, "--validation", tmp_path / "held.csv"]
     said = run("fit", tmp_path / "rows.csv", *options, "--output", tmp_path / "model.mccf")
     assert ("guess=5" in said) == (rating == 5)
 
@@ -106,11 +105,14 @@ def test_a_validation_file_decides_the_tuning(rating, tmp_path):
 @pytest.mark.parametrize("layout", ["csv", "elliot", "recbole"])
 def test_each_layout_holds_the_folds_of_compare(layout, tmp_path):
     ROWS.to_csv(tmp_path / "rows.csv", index=False)
-    paths = run("folds", tmp_path / "rows.csv", "--folds", 2, "--layout", layout, "--output", tmp_path / "out")
+    options = ["--segments", "trip", "--folds", 2, "--layout", layout]
+    paths = run("folds", tmp_path / "rows.csv", *options, "--output", tmp_path / "out")
     first_test = min(path for path in (tmp_path / "out").rglob("*.*") if "test" in path.name)
     assert first_test.name in paths
     text = first_test.read_text()
-    rows = pd.read_csv(io.StringIO(text), sep="," if layout == "csv" else "\t", header=None if layout == "elliot" else 0)
+    rows = pd.read_csv(
+        io.StringIO(text), sep="," if layout == "csv" else "\t", header=None if layout == "elliot" else 0
+    )
     tested = mccf.compare(tmp_path / "rows.csv", ["constant"], folds=2, progress=False).predictions().query("fold == 1")
     assert sorted(map(tuple, rows.iloc[:, :2].to_numpy())) == sorted(zip(tested["user"], tested["item"], strict=True))
     assert ("holiday" in text) == (layout != "elliot")

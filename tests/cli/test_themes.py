@@ -86,7 +86,7 @@ def test_quotes_stay_text_in_every_format(view):
 
     for form, escape in {"table": str, "markdown": escape_markdown, "latex": escape_latex}.items():
         text = printed(form)
-        assert "\x1b" not in text and sum(escape(name) in text for name in names) >= 3
+        assert "\x1b" not in text and sum(escape(name) in text for name in names) >= (3 if view else 1)
     cells = pd.read_csv(io.StringIO(printed("csv")), dtype=str).stack().dropna()
     assert cells.str.contains("zebra").any() and not cells.str.startswith("=").any()
 

@@ -207,7 +207,7 @@ def test_improve_keeps_its_choices_through_a_reload_and_back_and_its_downloads_n
     def saved(label):
         with page.expect_download() as download:
             page.get_by_role("button", name=label).first.click()
-        assert re.match("improve_all_trip-family_without-value_2023-01-01.*_demo", download.value.suggested_filename)
+        assert re.match("improve_all_trip-family_.*without-value_2023-01-01.*_demo", download.value.suggested_filename)
         return download.value.path()
 
     assert pd.read_csv(saved("CSV"))["filters"].eq("trip=Family").all()

@@ -9,7 +9,7 @@ from mccf.api.studies import run_study
 from mccf.dashboard.compare import export
 from mccf.data.datasets import catalogue
 from mccf.experiments.collect import collect
-from mccf.experiments.plan import FILE_OPTIONS, Plan
+from mccf.experiments.plan import NOT_ON_THE_FORM, Plan
 from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.store import default_store
 from tests.dashboard.test_pages import opened, ran, text_of
@@ -74,7 +74,7 @@ def test_the_form_has_a_field_for_every_option(name):
     kinds = ("button_group", "multiselect", "selectbox", "number_input", "text_input", "checkbox")
     labels = {widget.label for kind in kinds for widget in app.get(kind)}
     options = {**ExperimentSpec.declared(), **Plan.declared()}
-    assert {name for name, option in options.items() if option.label not in labels} == {"settings", *FILE_OPTIONS}
+    assert {name for name, option in options.items() if option.label not in labels} == {"settings", *NOT_ON_THE_FORM}
 
 
 def test_leaving_one_out_drops_the_holdout(name):

@@ -13,7 +13,7 @@ from mccf.data.splits import SPLITS
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.methods import methods_of
 from mccf.experiments.plan import Plan, plan_path
-from mccf.experiments.spec import ExperimentSpec, ViewSpec
+from mccf.experiments.spec import SPLIT_OPTIONS, ExperimentSpec, ViewSpec
 from mccf.experiments.study import load_study
 from mccf.report.study.repeat import repeat_command, study_text
 from tests.helpers import ratings_frame, run_command, small_ratings, written
@@ -32,6 +32,8 @@ EXPERIMENTS = [
     {"top_n": True},
     {"top_n": ["popular"]},
     {"tune": 3},
+    {"tune": 3, "test": "test.csv", "validation": "validation.csv"},
+    {"tune": 3, "tune_for": "NDCG", "tune_k": 3, "tune_threshold": 3.0},
     {"methods": ["baseline", "graph-filter"], "tune": 3},  # each has its own metric
     {"methods": ["baseline", "hybrid"], "tune": 3, "tune_for": "RMSE"},
     {"methods": ["ease", "baseline"], "tune": 3, "tune_for": "MAE"},  # ease only ranks, and keeps its own
@@ -51,6 +53,7 @@ def _files(tmp_path, monkeypatch):
     frame.to_csv("ratings.csv", index=False)
     frame[["user", "item"]].drop_duplicates().assign(prediction=3).to_csv("all.csv", index=False)
     ratings_frame(seed=1).to_csv("test.csv", index=False)
+    ratings_frame(seed=2).to_csv("validation.csv", index=False)
 
 
 def untrained(keywords):
@@ -148,7 +151,8 @@ def test_a_study_file_says_which_rows_it_leaves_out():
 def test_compare_takes_and_documents_every_option():
     parameters = inspect.signature(mccf.compare).parameters
     for name, option in ExperimentSpec.declared().items():
-        assert parameters[name].default == option.default
+        # A published split is the default where there is one, so `compare` must know what was given.
+        assert parameters[name].default == (None if name in SPLIT_OPTIONS else option.default)
         assert name in inspect.getdoc(mccf.compare).splitlines()
 
 

@@ -48,9 +48,8 @@ def test_an_erased_person_is_gone_from_the_file(name, tmp_path):
     assert len(erased.trainset.rated_items) == len(ROWS) - 8
     their_list, strangers_list = (erased.recommend(user, k=5)["item"].tolist() for user in ("guest-07", "nobody"))
     assert their_list == strangers_list
-    if not model.takes_new_ratings and name not in ("criteria-knn",):
-        pairs = ["guest-30"] * 3, ["h01", "h02", "h03"]
-        pd.testing.assert_frame_equal(erased.predict(*pairs), model.predict(*pairs))
+    if not model.takes_new_ratings and name != "criteria-knn":  # which loses a neighbour
+        pd.testing.assert_frame_equal(erased.recommend("guest-30", k=3), model.recommend("guest-30", k=3))
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -12,7 +12,7 @@ from mccf.models.cost import check_can_fit
 from mccf.models.registry import DEFAULT_METHODS, METHODS, model_class
 from tests.helpers import ratings_frame
 
-RIVALS = ["multi-task", "tensor", "criteria-knn", "ease"]
+RIVALS = ["multi-task", "tensor", "criteria-knn", "ease", "ca-gf", "lightgcn", "cpa-lgc"]
 COLUMNS = ["overall", "food", "rooms"]  # as `learn` gets them
 FRAME = ratings_frame(rows=300, users=30, items=20)
 WITH_BLANKS = FRAME.assign(food=FRAME["food"].mask(FRAME.index % 3 == 0))

@@ -30,12 +30,12 @@ def test_what_was_taken_in_is_counted(model):
 @pytest.mark.parametrize("name", ["ordinal", "popular", "item-median"])
 def test_an_update_refuses_the_new_rows_alone_and_forgets_nothing_for_a_part(name):
     newer = quick_model(name).fit(OLD).update(pd.concat([OLD, LATER]))
-    with pytest.raises(mccf.MccfError, match=r"lacks 60\d of the 60\d ratings .* the old with the new"):
+    with pytest.raises(mccf.MccfError, match=r"lacks 60\d of the 60\d ratings .* add the new ones"):
         newer.update(LATER.assign(user="later still"))
     assert newer.update(OLD[:100]) is newer
 
 
 def test_a_part_of_the_ratings_makes_the_model_forget_nothing(model):
     assert mccf.Advisor(model, OLD[:100]).model is model
-    with pytest.raises(mccf.MccfError, match="the old with the new"):
+    with pytest.raises(mccf.MccfError, match="add the new ones"):
         mccf.Advisor(model, pd.concat([OLD[:100], LATER]))

@@ -14,7 +14,7 @@ import pyarrow as pa
 from mccf.data.about import About
 from mccf.data.blockwise import fill_in_blocks, take_in_blocks, take_texts
 from mccf.data.order import criteria_order, row_order, text_order
-from mccf.data.ratings import CHOICE_SCALE, Ratings
+from mccf.data.ratings import ANONYMOUS, CHOICE_SCALE, Ratings
 from mccf.data.reading.dates import RatingTimes, rating_times
 from mccf.data.reading.duplicates import without_duplicates
 from mccf.data.reading.files import Source, source_name
@@ -44,7 +44,6 @@ from mccf.data.side_tables import SideTable, Snapshot
 from mccf.errors import MccfError, listing
 from mccf.messages import Message, Text
 
-ANONYMOUS = "(anonymous) "  # starts the id that a row with no user is given
 ONLY_ITEM = "all"  # the id of the one item of a file that names none
 _LINES_SHOWN = 5
 _CHOICES_NOTE = "There are no ratings, so each row counts as a choice. Methods that rank can learn from those."
@@ -227,11 +226,14 @@ def _check_rating_columns(table: TextTable, roles: Roles) -> bool:
     if roles.having("text"):
         return False
     candidates = [column.name for column, profile in roles.profiles.items() if profile.could_be_ratings and column.name]
-    keys = roles.key_columns
-    unused = set(candidates) - {column.name for column in [*keys.values(), *roles.having("ignore")]}
-    if {"user", "item"} <= keys.keys() and (not unused or roles.options.overall == NO_COLUMN):
-        return True
     choices = tuple(Answer(name, {"overall": name}) for name in candidates[:_MOST_ANSWERS])
+    keys = roles.key_columns
+    if {"user", "item"} <= keys.keys():
+        # Any column whose role was only guessed may hold ratings that we failed to read.
+        doubtful = {column.name for column in roles.guessed} - {column.name for column in keys.values()}
+        if not doubtful or roles.options.overall == NO_COLUMN:
+            return True
+        choices += (Answer("Read each row as a choice", {"overall": NO_COLUMN}),)
     cause = f"No column seems to hold ratings or reviews. The columns are {listing(table.headings)}."
     raise Questions(Question(Message(cause, Text("Name one in {overall}, or in {text}.")), choices))
 

@@ -10,11 +10,11 @@ import pandas as pd
 
 from mccf.data.columns import disambiguate_names, name_key
 from mccf.data.ids import as_text
-from mccf.data.ratings import Ratings
+from mccf.data.ratings import ANONYMOUS, Ratings
 from mccf.data.reading.files import Source
 from mccf.data.reading.options import ReadOptions, by_column
 from mccf.data.reading.proposal import ignored_columns
-from mccf.data.reading.reader import ANONYMOUS, ONLY_ITEM, ReadResult, errors_about, read_table, with_items
+from mccf.data.reading.reader import ONLY_ITEM, ReadResult, errors_about, read_table, with_items
 from mccf.data.reading.roles import not_named_in
 from mccf.data.reading.table import table_from_frame
 from mccf.data.recipe import IGNORED, KEY_ROLES, LIST_ROLES, UNDECIDED, ColumnRecipe, Recipe

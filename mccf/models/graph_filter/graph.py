@@ -75,7 +75,7 @@ class Graph:
         Nystrom's extension.
         """
         rows = ~ratings.is_repeat
-        degrees = np.bincount(ratings.items[rows]) + 1.0
+        degrees = np.bincount(ratings.items[rows], minlength=ratings.n_items) + 1.0
         links = _renumbered(self.links, previous)
         vectors = np.where(previous[:, None] >= 0, self.vectors[previous], 0)
         new_items = np.flatnonzero(previous < 0)

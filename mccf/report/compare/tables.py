@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from mccf.evaluation.base import Metric
-from mccf.evaluation.choice import find_metric
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.variants import EVERYONE, at_each_k, for_people, original
 from mccf.experiments import breakdowns, scores, tuning
@@ -218,11 +217,13 @@ def chosen_table(comparison: Comparison) -> Table:
     """Return the settings that each search chose. The rows keep the index that they have in `tuning.chosen`."""
     every_fold = tuning.chosen(comparison)
     searches = every_fold[every_fold["trials"] > 0]
+    methods = comparison.experiment.methods
+    labels = {method.tuning.metric: method.tuning.objective.label for method in methods if method.tuning}
     shown = [
         _method_column(comparison),
         Number("seed", "Seed", "d"),
         Count("fold", "Fold"),
-        Words("metric", "Tuned for", lambda name: find_metric(name).label),
+        Words("metric", "Tuned for", labels.__getitem__),
         Number("default_validation", "Default", SCORE),
         Number("validation", "Chosen", SCORE),
         Words(searches["settings"].map(_rounded_settings), "Settings"),

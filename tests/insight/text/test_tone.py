@@ -29,7 +29,7 @@ MIXED = pd.concat([reviews(ENGLISH, 200), reviews(GERMAN, 90, seed=1)], ignore_i
     ("text", "stances"),
     [
         ("Sparkling clean, but the walls are noisy.", ["praise", "complaint"]),
-        ("The room was not clean. Not bad at all!", ["complaint", "praise"]),
+        ("The room was not clean. The bed was not bad!", ["complaint", "praise"]),
         ("We arrived on Monday.", ["neutral"]),
         ("We couldn't be happier", ["praise"]),
         ("It could be better", ["complaint"]),
@@ -66,10 +66,12 @@ def test_a_tone_is_learned_from_other_peoples_ratings_and_never_from_ones_own():
     is_bad = random.random(400) < 0.3
 
     def stances(texts):
-        return mccf.mentions(comments(*texts, overall=np.where(is_bad, 1, 5)))["stance"]
+        found = mccf.mentions(comments(*texts, overall=np.where(is_bad, 1, 5)))
+        return set(zip(found["text"], found["stance"], strict=True))
 
-    assert (stances(np.where(is_bad, "So zorp.", "So blick.")) == "complaint").tolist() == is_bad.tolist()
-    assert set(stances(f"The lift was code{number} code{number}." for number in range(400))) == {"neutral"}
+    assert stances(np.where(is_bad, "So zorp.", "So blick.")) == {("So zorp.", "complaint"), ("So blick.", "praise")}
+    unique_texts = (f"The lift was code{number} code{number}." for number in range(400))
+    assert {stance for _, stance in stances(unique_texts)} == {"neutral"}
 
 
 def test_fillers_automatic_titles_and_the_items_own_name_count_for_nothing():
