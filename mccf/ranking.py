@@ -73,3 +73,17 @@ def _candidates_in_wide_ties(scores: np.ndarray, k: int, tie_rank: np.ndarray) -
     places = np.where(is_at_cut, tie_rank.astype(np.int32), np.int32(len(tie_rank)))
     last_place = np.partition(places, k - 1, axis=1)[:, k - 1, None]
     return (scores > cut) | (is_at_cut & (places <= last_place))
+
+
+def shared_between_lists(lists: np.ndarray, counts: np.ndarray) -> float:
+    """Return the share of a list's items that another user's list has too, over all pairs of users.
+
+    `lists` has a row of item codes for each distinct list, padded with -1. `counts` says how many users have each.
+
+    >>> shared_between_lists(np.array([[0, 1], [1, 2]]), np.array([1, 1]))
+    0.5
+    """
+    rows, ranks = np.nonzero(lists >= 0)
+    listings = np.bincount(lists[rows, ranks], counts[rows])
+    most_possible = listings.sum() * (counts.sum() - 1)
+    return float(listings @ (listings - 1) / most_possible) if most_possible else float("nan")

@@ -10,10 +10,8 @@ from mccf.dashboard.shared import widgets
 from mccf.dashboard.shared.controls import threshold_slider
 from mccf.dashboard.shared.fitted import DEFAULT_METHOD, advisor_or_button
 from mccf.dashboard.shared.navigation import page
-from mccf.dashboard.shared.text import problem
 from mccf.dashboard.shared.workspace import workspace
 from mccf.data.overall import check_overall
-from mccf.errors import MccfError
 
 with page("What should they try next?"):
     space = workspace()
@@ -43,7 +41,7 @@ with page("What should they try next?"):
     specs_by_advisor = {}
     with below:
         for spec in map(space.method_spec, methods):
-            advisor = advisor_or_button(space, spec)
+            advisor = advisor_or_button(space, spec, for_new_user=is_new)
             if advisor:
                 specs_by_advisor[advisor] = spec
     advisors = list(specs_by_advisor)
@@ -51,23 +49,14 @@ with page("What should they try next?"):
         answers.most_rated(space, 10)
         st.stop()
 
-    with st.container():
+    with st.container(key="list-filters"):
         filter_row = st.container(horizontal=True)
         where = questions.filters(advisors[0].items, item_noun, filter_row)
         has_two_orders = any(advisor.model.ranks_by_chance for advisor in advisors)
         with filter_row:
             rank_by = questions.ask_rank_by() if has_two_orders else None
 
-    # A method may be unable to take in a new person.
-    people = {}
-    with st.container():
-        for advisor in advisors:
-            try:
-                people[advisor] = advisor.person(user, new_ratings)
-            except MccfError as error:
-                problem(error)
-    if not people:
-        st.stop()
+    people = {advisor: advisor.person(user, new_ratings) for advisor in advisors}
     main_advisor = next(iter(people))
 
     if ratings.criteria:

@@ -10,7 +10,7 @@ from mccf.dashboard.shared.text import in_page_words, problem
 from mccf.dashboard.shared.workspace import workspace
 from mccf.dashboard.train.cache import cache_view
 from mccf.dashboard.train.job_grid import draw_jobs
-from mccf.dashboard.train.plan_form import draw_tuning_cost, plan_form
+from mccf.dashboard.train.plan_form import draw_tuning_cost, keep_edits, plan_form
 from mccf.data.overall import check_overall
 from mccf.errors import MccfError
 
@@ -24,7 +24,7 @@ with page("How is training going?"):
         plan = plan_form(space, methods, actions)
         experiment = space.experiment_for(plan)
         with st.container():
-            draw_tuning_cost(experiment, space.store)
+            draw_tuning_cost(experiment, space.all_jobs(experiment), space.store)
         with actions:
             clicked = st.button(
                 "Train",
@@ -37,8 +37,7 @@ with page("How is training going?"):
             if experiment.slow_fit_warnings:
                 show_cautions(experiment, space.store.statuses(experiment.all_jobs))
             show_failures(experiment, experiment.refusals)
-        if plan != space.plan:
-            st.caption("Your changes apply when you press Train.")
+        keep_edits(space, plan)
         if clicked:
             space.adopt(plan)
             st.rerun()

@@ -12,7 +12,7 @@ from mccf.data.datasets.public import PUBLIC
 from mccf.data.datasets.saved_work import saved_work_path
 from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, counted
-from mccf.experiments.plan import plan_path
+from mccf.experiments.plan import draft_path, plan_path
 from mccf.jobs.dense_cores import dense_cores_in_use, with_dense_cores
 from mccf.jobs.job import FIT, Job
 from mccf.jobs.store import Store, default_store
@@ -20,6 +20,7 @@ from mccf.storage.disk import delete
 from mccf.storage.files import file_version
 from mccf.storage.inputs import release_input
 from mccf.storage.privacy import DATA_SET_FILES
+from mccf.storage.uploads import kept_predictions
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def what_would_go(name: str) -> Removal:
     jobs = [job for job in store.all_jobs() if job.data in digests or job.data_name in names]
     digests |= {job.data for job in jobs}
     copies = [path for path in [*store.inputs(), *store.parts()] if path.name[:32] in digests]
-    plans = [plan_path(digest) for digest in sorted(digests) if plan_path(digest).exists()]
+    copies += [path for digest in sorted(digests) for path in kept_predictions(digest).files()]
+    plans = [path for digest in sorted(digests) for path in (plan_path(digest), draft_path(digest)) if path.exists()]
 
     sharing = []
     if jobs or copies or plans:
@@ -82,6 +84,7 @@ def what_would_go(name: str) -> Removal:
     shared_digests = {other.digest for other in sharing}
     needed = {store.input_path(job) for job in shared}
     needed |= {path for path in [*store.parts(), *plans] if path.name[:32] in shared_digests}
+    needed |= {path for digest in shared_digests for path in kept_predictions(digest).files()}
 
     files = _files_in_cache(entry)
     if entry.origin == "upload" and saved_work_path(entry).exists():

@@ -93,6 +93,7 @@ def recommend(
     from mccf.data.attributes import parse_filters
     from mccf.jobs.client import default_queue
     from mccf.models.final import known_ratings
+    from mccf.models.scoring import check_takes_new_users
     from mccf.recommend.advisor import Advisor
     from mccf.report.files import table_kind
     from mccf.report.lists.tables import list_table, pareto_table, similar_table
@@ -145,6 +146,8 @@ def recommend(
         return
 
     if model is None:
+        if rate or ratings_file:
+            check_takes_new_users(methods[0].model)
         model = _fit(ratings, methods[0], seed, queue, rank_by)
     if model.diagnostics.get("dead"):
         say("This network stayed dead after all its restarts, so its list is not to be trusted.")
@@ -168,6 +171,9 @@ def recommend(
         advice = advisor.advise(user, ratings=new_ratings, weights=weights, threshold=threshold, **list_options)
         for note in advice.notes:
             say(note)
+        variety = advisor.variety(advice.rank_by) if len(advice.items) else None
+        if variety and variety.is_hardly_personal:
+            say(variety.describe(ratings.about))
         table = list_table(advisor, advice) if axes is None else pareto_table(advice, *axes)
     _write_table(table, output, output_format)
 
@@ -259,6 +265,7 @@ def _write_everyones_lists(
     advisor: "Advisor", list_options: dict[str, Any], output: str | None, output_format: str
 ) -> None:
     """Stream every user's list to the output file, or else to standard output as JSON or CSV."""
+    from mccf.recommend.list_counter import ListCounter
     from mccf.report.files import stream_json, to_csv, write_frames
     from mccf.report.progress import progress_bars
 
@@ -268,7 +275,7 @@ def _write_everyones_lists(
         def show_progress(done: int) -> None:
             update_bar("users", done / total, f"{done:,} of {total:,}")
 
-        frames = advisor.everyone(on_users=show_progress, **list_options)
+        frames = ListCounter(advisor, advisor.everyone(on_users=show_progress, **list_options))
         if output is not None:
             write_frames(output, frames)
         elif output_format == "json":
@@ -277,3 +284,5 @@ def _write_everyones_lists(
         else:
             for position, frame in enumerate(frames):
                 write_data(to_csv(frame, header=position == 0))
+    if frames.note:
+        say(frames.note)

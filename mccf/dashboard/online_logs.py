@@ -1,6 +1,8 @@
 """The Online page's choice of log: the catalogue's and the uploaded ones, and how each is read."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -15,11 +17,11 @@ from mccf.errors import MccfError, NoOverallRating
 from mccf.jobs.job import REPLAY
 from mccf.messages import Message, keeping_remedies, options_in
 from mccf.online import demo
-from mccf.online.kept import KeptLog, keep_log, kept_logs, remove_log
 from mccf.online.options import OPTIONAL, LogOptions, check_for_format, ratings_options
 from mccf.online.source import EventSource, from_ratings, holds_ratings, is_log_of_outcomes, open_events
 from mccf.options import Choice
 from mccf.storage.files import file_version
+from mccf.storage.uploads import KeptUpload, kept_logs
 
 _UPLOAD = "Upload a log"
 # Names in the URL.
@@ -33,7 +35,7 @@ _USE_THE_DATA_PAGE = "Upload it on the Data page, which can settle this, and the
 def choose_log() -> EventSource | None:
     """Draw the choice of log and its reading options. Return the log, or None if there is none to replay yet."""
     entries = catalogue.entries(events=True)
-    uploads = kept_logs()
+    uploads = kept_logs().by_key()
     # EdNet is listed even when it is absent, since the page can download it.
     labels = {name: name for name, entry in entries.items() if entry.present or name == "ednet"}
     labels |= {key: log.title for key, log in uploads.items()}
@@ -66,7 +68,7 @@ def _take_upload() -> None:
     file = st.file_uploader(label)
     st.caption("It is kept in the cache until you remove it here.")
     if file is not None:
-        log = keep_log(Upload(file.name, file.getvalue()))
+        log = kept_logs().keep(file.getvalue(), f"{file.name} (upload)")
         url.update({"log": [log.key]}, _OF_ONE_LOG)
         st.rerun()
 
@@ -89,14 +91,14 @@ def _open_entry(entry: catalogue.Entry) -> EventSource | None:
     return _named_source(entry.name, _threshold_field(), {}, _version(entry.path))
 
 
-def _open_upload(log: KeptLog) -> EventSource:
+def _open_upload(log: KeptUpload) -> EventSource:
     _offer_removal(log)
-    options = _reading_fields(log.title, log.path)
+    options = _reading_fields(log.title, log.path, log)
     check_for_format(log.title, log.path, options)
     is_ratings = _holds_ratings(log.title, log.path, options, _version(log.path))
     if not is_ratings:
         _warn_of_unused(_THRESHOLD)
-    threshold = _threshold_field() if is_ratings else None
+    threshold = _threshold_field(log) if is_ratings else None
     return _kept_source(log.title, log.path, options, is_ratings, threshold, _version(log.path))
 
 
@@ -107,59 +109,79 @@ def _warn_of_unused(*names: str) -> None:
             notice(f"The address sets “{name}”, which doesn't apply to this log, so it is left out.")
 
 
-def _offer_removal(log: KeptLog) -> None:
+def _offer_removal(log: KeptUpload) -> None:
     with st.sidebar.popover("Remove this log", icon=":material/delete:", key=f"remove {log.key}"):
         st.markdown(f"This deletes the kept copy of {plain(log.title)} and its replays. Your own file stays.")
         if st.button("Remove it", key=f"really remove {log.key}"):
             store = queue().store
             replays = [job for job in store.all_jobs() if job.kind == REPLAY and job.data_name == log.title]
             store.clear(replays)
-            remove_log(log)
+            log.remove()
             url.update({"log": []}, _OF_ONE_LOG)
             st.rerun()
 
 
-def _threshold_field() -> float | None:
+def _remembering(log: KeptUpload | None, field: str, resets: Sequence[str] = ()) -> dict[str, Any]:
+    """Return the keywords that make a field start from an uploaded log's stored choice, and store a new one."""
+    if log is None:
+        return {"resets": resets}
+
+    def store() -> None:
+        choices = {name: value for name, value in log.choices.items() if name not in (field, *resets)}
+        if (value := url.value(field)) is not None:
+            choices[field] = value
+        log.save_choices(choices)
+
+    stored = log.choices.get(field)
+    default = float(stored) if stored and field == _THRESHOLD else stored
+    return {"resets": resets, "default": default, "after_change": store}
+
+
+def _threshold_field(log: KeptUpload | None = None) -> float | None:
     with st.sidebar:
         question = "A success is a rating of at least"
-        return widgets.number(_THRESHOLD, question, step=0.5, format="%g", placeholder="4 on five stars")
+        keywords = _remembering(log, _THRESHOLD)
+        return widgets.number(_THRESHOLD, question, step=0.5, format="%g", placeholder="4 on five stars", **keywords)
 
 
-def _reading_fields(name: str, path: Path) -> dict[str, str]:
+def _reading_fields(name: str, path: Path, log: KeptUpload | None = None) -> dict[str, str]:
     """Draw a field for each of a log's reading options, and return those that are set."""
     with st.expander("Columns and format"):
         column_row = st.container(horizontal=True)
         # The format comes first, since it decides which columns there are to choose from.
         with st.container(horizontal=True):
-            chosen = _format_fields()
+            chosen = _format_fields(log)
         parsing = {keyword: value for keyword, value in chosen.items() if keyword in LogOptions.tagged(PARSING)}
         columns = _column_names(name, path, parsing, _version(path))
         with column_row:
-            return chosen | _column_fields(columns)
+            return chosen | _column_fields(columns, log)
 
 
-def _format_fields() -> dict[str, str]:
+def _format_fields(log: KeptUpload | None) -> dict[str, str]:
     chosen = {}
     for keyword, option in LogOptions.declared().items():
         if isinstance(option.kind, ColumnName):
             continue
         field = _FIELD_PREFIX + keyword
+        keywords = {"placeholder": "From the file", **_remembering(log, field)}
         if isinstance(option.kind, Choice):
-            value = widgets.select(field, option.label, option.kind.choices, placeholder="From the file")
+            value = widgets.select(field, option.label, option.kind.choices, **keywords)
         else:
-            value = widgets.text(field, option.label, placeholder="From the file")
+            value = widgets.text(field, option.label, **keywords)
         if value:
             chosen[keyword] = value
     return chosen
 
 
-def _column_fields(columns: list[str]) -> dict[str, str]:
+def _column_fields(columns: list[str], log: KeptUpload | None) -> dict[str, str]:
     chosen = {}
     for keyword in LogOptions.of_kind(ColumnName):
         option = LogOptions.declared()[keyword]
         choices = [*columns, NO_COLUMN] if OPTIONAL in option.tags else columns
         resets = [_THRESHOLD] if keyword in ("outcome", "overall") else []  # these decide whether it is ratings
-        value = widgets.select(_FIELD_PREFIX + keyword, option.label, choices, placeholder="By its name", resets=resets)
+        field = _FIELD_PREFIX + keyword
+        keywords = _remembering(log, field, resets)
+        value = widgets.select(field, option.label, choices, placeholder="By its name", **keywords)
         if value is not None:
             chosen[keyword] = value
     return chosen

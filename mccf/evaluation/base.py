@@ -166,8 +166,8 @@ class Metric:
         totals, counts = np.zeros((2, n_users))
         for fold in folds:
             users, numerators, denominators = self._checked_terms(fold, config)
-            totals += np.bincount(users, numerators, n_users)
-            counts += np.bincount(users, denominators, n_users)
+            np.add.at(totals, users, numerators.astype(float, copy=False))
+            np.add.at(counts, users, denominators.astype(float, copy=False))
         return np.divide(totals, counts, out=np.full(n_users, np.nan), where=counts != 0)
 
     def check(self) -> None:

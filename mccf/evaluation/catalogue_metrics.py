@@ -8,6 +8,7 @@ from mccf.evaluation.base import UNDEFINED, ByUser, Measurement, Metric, Terms, 
 from mccf.evaluation.config import EvalConfig
 from mccf.evaluation.ranked_lists import discounts
 from mccf.evaluation.top_n_scorer import TopNScorer
+from mccf.ranking import shared_between_lists
 
 CATALOGUE_METRICS: list[Metric] = []
 built_in = registering(CATALOGUE_METRICS)
@@ -167,3 +168,19 @@ class Coverage(CatalogueMetric):
 
     def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
         return Measurement.ratio(np.count_nonzero(fold.best_ranks <= config.k), fold.n_items)
+
+
+@built_in
+class Personalisation(CatalogueMetric):
+    name = "personalisation"
+    label = "Personalisation"
+    help = "The share of a user's top K that another user's lacks: 0 if everyone gets the same items"
+    depends_on = ("k",)
+    testable = False  # it is no sum over users
+    featured = True
+    shows_count = False
+
+    def measure(self, fold: TopNScorer, config: EvalConfig) -> Measurement:
+        users_by_list = np.bincount(fold.list_of_user, minlength=len(fold.lists))
+        shared = shared_between_lists(fold.lists[:, : config.k], users_by_list)
+        return UNDEFINED if np.isnan(shared) else Measurement(1 - shared, len(fold.test_users))

@@ -38,23 +38,34 @@ def pairwise(influences: Mapping[str, Influence]) -> dict[str, Any]:
     squares = _squared_differences([figure.by_cluster for figure in figures])[first, second]
     clusters = _counted_by_either([figure.counted for figure in figures])[first, second]
     by_seed = [_differences_by_seed(influences[a], influences[b]) for a, b in pairs]
+    tests = t_tests(difference, squares, clusters, by_seed)
+    return {
+        "a": [a for a, _ in pairs],
+        "b": [b for _, b in pairs],
+        "difference": difference,
+        "low": difference - tests["margin"],
+        "high": difference + tests["margin"],
+        "p": holm(tests["p"]),
+        "p_unadjusted": tests["p"],
+        "users": _counted_by_either([figure.counted_users for figure in figures])[first, second],
+        "clusters": clusters,
+    }
+
+
+def t_tests(
+    difference: np.ndarray, squares: np.ndarray, clusters: np.ndarray, by_seed: Sequence[Sequence[float]]
+) -> dict[str, np.ndarray]:
+    """Return each `difference`, the `margin` of its 95% interval, and its uncorrected `p`.
+
+    `squares` sums the squared influences of the `clusters`, and `by_seed` has each repeat's own difference.
+    """
     error, freedom = _standard_errors(squares, clusters, by_seed)
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.abs(difference) / error
     is_exact_tie = (np.abs(difference) < 1e-12) & (clusters > 1)
     t[is_exact_tie] = 0
     p, critical = student(t, freedom)
-    return {
-        "a": [a for a, _ in pairs],
-        "b": [b for _, b in pairs],
-        "difference": difference,
-        "low": difference - critical * error,
-        "high": difference + critical * error,
-        "p": holm(p),
-        "p_unadjusted": p,
-        "users": _counted_by_either([figure.counted_users for figure in figures])[first, second],
-        "clusters": clusters,
-    }
+    return {"difference": difference, "margin": critical * error, "p": p}
 
 
 def _differences_by_seed(first: Influence, second: Influence) -> list[float]:

@@ -299,7 +299,7 @@ class Comparison:
         folds = self.by_fold(method, metric, config)
         mean, deviation = mean_and_deviation([fold.value for fold in folds])
         mean_count = sum(fold.n for fold in folds) / max(len(folds), 1)
-        return Summary(mean, deviation, round(mean_count))
+        return Summary(mean, deviation, max(round(mean_count), int(mean_count > 0)))  # a figure never rests on 0
 
     def criteria_mae(self, method: str) -> dict[str, float] | None:
         """Return each criterion's MAE as a mean over folds, or None if the method predicts no criteria."""

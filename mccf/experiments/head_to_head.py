@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,14 @@ import pandas as pd
 
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.influence import Influence, influence
+from mccf.evaluation.influence import Fold, Influence, influence
 from mccf.evaluation.significance import pairwise
+from mccf.evaluation.slice_differences import PairedLosses, paired_losses, slice_differences
+from mccf.evaluation.slices import SLICES
 from mccf.experiments.breakdowns import user_scores
 from mccf.experiments.comparison import Comparison
 from mccf.experiments.paired_tests import pair_tests
+from mccf.machine import parallel_map
 
 _LEVEL_WITHIN = 1e-9
 
@@ -57,7 +61,7 @@ class HeadToHead:
 
     def leads(self, by: str) -> pd.DataFrame:
         """Return a row with the fields of `Lead` for each slice in which both methods have a score."""
-        return self.comparison.cached(HeadToHead._slice_leads, self._cache_key(), by).copy()
+        return self.comparison.cached(HeadToHead._all_slice_leads, self._cache_key())[by].copy()
 
     @property
     def _sign(self) -> int:
@@ -68,8 +72,8 @@ class HeadToHead:
         return replace(self, config=self.config.keeping(self.metric.depends_on))
 
     def _count_wins(self) -> Wins:
-        first = user_scores(self.comparison, self.first, self.metric, self.config)
-        second = user_scores(self.comparison, self.second, self.metric, self.config)
+        scores_of = partial(user_scores, self.comparison, metric=self.metric, config=self.config)
+        first, second = parallel_map(scores_of, [self.first, self.second])
         leads = self._sign * (first - second)
         return Wins(
             first=int(np.sum(leads > _LEVEL_WITHIN)),
@@ -77,7 +81,23 @@ class HeadToHead:
             second=int(np.sum(leads < -_LEVEL_WITHIN)),
         )
 
-    def _slice_leads(self, by: str) -> pd.DataFrame:
+    def _all_slice_leads(self) -> dict[str, pd.DataFrame]:
+        losses = paired_losses(self._folds(self.first), self._folds(self.second), self.metric, self.comparison.sampling)
+        if losses is None:
+            return {by: self._leads_from_influences(by) for by in SLICES}
+        return dict(zip(SLICES, parallel_map(partial(self._leads_from_losses, losses), SLICES), strict=True))
+
+    def _folds(self, method: str) -> list[Fold]:
+        return [Fold(run.job["seed"], run.scorer) for run in self.comparison.runs_for(method, self.metric)]
+
+    def _leads_from_losses(self, losses: list[PairedLosses], by: str) -> pd.DataFrame:
+        names, codes = self.comparison.slicer.codes(self.comparison.runs_for(self.first, self.metric), by)
+        tests = slice_differences(losses, codes, len(names), self.metric)
+        return pd.DataFrame(
+            {"lead": self._sign * tests["difference"], "margin": tests["margin"], "p": tests["p"]}, names
+        )
+
+    def _leads_from_influences(self, by: str) -> pd.DataFrame:
         # Both were tested on the same ratings, so their slices are the same.
         slices = zip(self._influences(self.first, by), self._influences(self.second, by), strict=True)
         leads = {}

@@ -1,5 +1,6 @@
 """Keep what the user chose to train on a data set on disk, so that every tab and visit sees the same."""
 
+import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from mccf.storage.records import read_record, write_json
 
 NOT_ON_THE_FORM = ("test", "predictions", "validation", "tune_k", "tune_threshold")
 _FORMAT = 1
-_WITH_LISTS_BY_DEFAULT = ("hybrid", "graph-filter", "ordinal", "popular")
+_WITH_LISTS_BY_DEFAULT = ("hybrid", "graph-filter", "ordinal", "dmccf", "popular")
 
 
 # Without slots, a key that a stored plan lacks would take the base class's default, and not the page's.
@@ -61,17 +62,44 @@ class Plan(ExperimentSpec):
 
     def save(self, ratings: Ratings) -> None:
         """Store this as the plan of a data set."""
-        write_json(plan_path(ratings.digest), {"format": _FORMAT, "plan": self._choices()})
+        self._write(plan_path(ratings.digest))
+
+    def save_as_draft(self, ratings: Ratings) -> None:
+        """Store this as the edits that have not been trained yet."""
+        self._write(draft_path(ratings.digest))
 
     @classmethod
     def load(cls, ratings: Ratings, classes: NamedClasses | None = None) -> "Plan":
         """Return a data set's stored plan, or the default in place of one that is absent or damaged."""
+        return cls._read(plan_path(ratings.digest), classes) or cls()._for_launch(classes or {})
+
+    @classmethod
+    def load_draft(cls, ratings: Ratings, classes: NamedClasses | None = None) -> "Plan | None":
+        """Return the edits that have not been trained yet, if there are any."""
+        return cls._read(draft_path(ratings.digest), classes)
+
+    def is_same_as(self, other: "Plan") -> bool:
+        """Compare two plans as they are stored, where a tuple of layers and a list are one."""
+        return json.loads(json.dumps(self._choices())) == json.loads(json.dumps(other._choices()))
+
+    def with_settings_of(self, method: str, other: "Plan") -> "Plan":
+        """Return this plan with one method's settings taken from another."""
+        settings = {name: values for name, values in self.settings.items() if name != method}
+        if method in other.settings:
+            settings[method] = other.settings[method]
+        return replace(self, settings=settings)
+
+    def _write(self, path: Path) -> None:
+        write_json(path, {"format": _FORMAT, "plan": self._choices()})
+
+    @staticmethod
+    def _read(path: Path, classes: NamedClasses | None) -> "Plan | None":
         with suppress(MccfError):
-            stored = read_record(plan_path(ratings.digest), _StoredPlan)
+            stored = read_record(path, _StoredPlan)
             if stored is not None and stored.format == _FORMAT:
                 stored.plan._check()
                 return stored.plan._for_launch(classes or {})
-        return cls()._for_launch(classes or {})
+        return None
 
     def _choices(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name not in NOT_ON_THE_FORM}
@@ -116,3 +144,8 @@ class _StoredPlan:
 def plan_path(digest: str) -> Path:
     """Return the file of the plan of the data set with this digest."""
     return cache_dir() / "plans" / f"{digest}.json"
+
+
+def draft_path(digest: str) -> Path:
+    """Return the file of the edits to that plan that have not been trained yet."""
+    return cache_dir() / "plans" / f"{digest}-draft.json"

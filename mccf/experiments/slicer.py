@@ -57,20 +57,24 @@ class Slicer:
             return self._cut(runs, by)
         return self._cached_slices(tuple(runs), by)
 
+    def codes(self, runs: Sequence[Run], by: str) -> tuple[list[str], list[np.ndarray]]:
+        """Return the names of the slices that have any ratings, and for each run its ratings' positions in those."""
+        codes, levels = pd.factorize(self._level_of_each_rating(list(runs), by), sort=True)
+        names = [level if isinstance(level, str) else f"{level:g}" for level in levels]
+        run_ends = np.cumsum([len(run.arrays["truth"]) for run in runs])
+        return names, np.split(codes, run_ends[:-1])
+
     def _cut_all(self, runs: Sequence[Run], by: str) -> list[Slice]:
         return list(self._cut(runs, by))
 
     def _cut(self, runs: Sequence[Run], by: str) -> Iterator[Slice]:
-        codes, levels = pd.factorize(self._level_of_each_rating(list(runs), by), sort=True)
-        run_ends = np.cumsum([len(run.arrays["truth"]) for run in runs])
-        codes_by_run = np.split(codes, run_ends[:-1])
-        for code, level in enumerate(levels):
+        names, codes_by_run = self.codes(runs, by)
+        for code, name in enumerate(names):
             folds = []
             for run, run_codes in zip(runs, codes_by_run, strict=True):
                 scorer = run.scorer.part(np.flatnonzero(run_codes == code))
                 if scorer:
                     folds.append(Fold(run.job["seed"], scorer))
-            name = level if isinstance(level, str) else f"{level:g}"
             yield Slice(name, folds)
 
     def _level_of_each_rating(self, runs: list[Run], by: str) -> Any:

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from mccf.jobs.job import Job
 from mccf.jobs.store import ACTIVE, State, Status
 
 _FAR_ENOUGH_TO_TIME = 0.15  # the fraction of a job after which its pace is trusted
+_SECONDS_A_TRIAL = 0.1  # beside its fit: to propose, queue, score and store it
 
 
 def seconds_left(statuses: Sequence[Status]) -> float:
@@ -15,7 +17,7 @@ def seconds_left(statuses: Sequence[Status]) -> float:
     for status in statuses:
         if status.state in ACTIVE:
             pace = paces.get(status.job.method, 1)
-            remaining.append(pace * status.job.effort * (1 - status.fraction))
+            remaining.append(pace * _effort(status.job) * (1 - status.fraction))
     longest = max(remaining, default=0)
     return max(sum(remaining) / _workers(statuses), longest)
 
@@ -30,14 +32,21 @@ def overall_fraction(statuses: Sequence[Status]) -> float:
     return min(1.0, effort_done / (total_effort or 1))
 
 
+def _effort(job: Job) -> float:
+    trials = job.tuning["trials"] if job.tuning else 0
+    return job.effort + _SECONDS_A_TRIAL * trials
+
+
 def _paces(statuses: Sequence[Status]) -> dict[str, float]:
     """Return the seconds that a unit of effort takes on this machine, by method."""
     seconds: dict[str, float] = defaultdict(float)
     efforts: dict[str, float] = defaultdict(float)
     for status in statuses:
-        if status.fraction > _FAR_ENOUGH_TO_TIME and status.state in (State.DONE, State.RUNNING):
+        # Searches all start at once and wait for each other's trials, so their clocks don't show the machine's pace.
+        is_timed = status.state in (State.DONE, State.RUNNING) and not status.job.tuning
+        if is_timed and status.fraction > _FAR_ENOUGH_TO_TIME:
             seconds[status.job.method] += status.seconds / status.fraction
-            efforts[status.job.method] += status.job.effort
+            efforts[status.job.method] += _effort(status.job)
     return {method: seconds[method] / effort for method, effort in efforts.items() if effort}
 
 

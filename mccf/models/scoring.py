@@ -94,14 +94,19 @@ def newly_rated(model: Estimator, user_id: str) -> np.ndarray:
     return items
 
 
+def check_takes_new_users(model: Estimator) -> None:
+    """Refuse a method that can't make a list from a new person's ratings. It need not be fitted."""
+    if not model.takes_new_users:
+        raise MccfError(about_model(model, "can't take in new people without retraining."), "hybrid and ordinal can.")
+
+
 def with_users(model: AnyModel, ratings: Ratings | None) -> AnyModel:
     """Return a copy of the model whose users are those of these ratings, which must have its item codes."""
     folded_in = copy.copy(model)
     folded_in._trainset = model.trainset.with_users(ratings)
     if ratings is None:
         return folded_in
-    if not model.takes_new_users:
-        raise MccfError(about_model(model, "can't take in new people without retraining."), "hybrid and ordinal can.")
+    check_takes_new_users(model)
     sorted_ratings = ratings.with_criteria(criteria_order(ratings.criteria))
     folded_in.arrays = model.arrays | model._learn_users(sorted_ratings)
     folded_in._rebuild()

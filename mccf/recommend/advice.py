@@ -57,6 +57,11 @@ class Ranking:
         """The weights in use."""
         return override_weights(self.person.weight_vector, self.requested_weights)
 
+    @property
+    def is_weighted(self) -> bool:
+        """Whether given weights adjust the model's scores."""
+        return self.has_requested_weights and bool(self.weights.any())
+
 
 @dataclass(frozen=True, eq=False)
 class Advice:
@@ -72,21 +77,28 @@ class Advice:
         The weights in use, as shares by criterion.
     notes
         What to know about this list, such as why it is short.
+    rank_by, is_weighted
+        What `score` is: a "chance", a "rating", or None for the method's own score; and whether weights adjust it.
     ordered_by
         A sentence on what the list is ranked by.
     order
         That sentence, and any caveat about it.
     threshold
         The rating that counts as liked.
+    averages
+        By criterion, the mean over the candidates, with which the reasons compare an item.
     """
 
     items: pd.DataFrame
     candidates: pd.DataFrame
     weights: dict[str, float]
     notes: list[str]
+    rank_by: str | None
+    is_weighted: bool
     ordered_by: str
     order: str
     threshold: float
+    averages: dict[str, float]
 
     def pareto(self, x: str, y: str) -> pd.DataFrame:
         """Return the candidates, with a column `unbeaten` for the Pareto front: those that nothing beats on both.

@@ -28,6 +28,7 @@ from mccf.recommend.criteria import Criteria
 from mccf.recommend.overlap import OverlapFinder
 from mccf.recommend.people import user_rows
 from mccf.recommend.reasons import Explainer
+from mccf.recommend.variety import Variety, measure_variety
 from mccf.recommend.weights import override_weights, rescore
 
 _ROWS_AT_ONCE = 81_920  # of everyone's lists, each counted as at least 10 long
@@ -86,9 +87,9 @@ class Advisor:
         self.items = items.set_axis(item_columns, axis=1)
 
         self._criteria = Criteria(self.model, ratings)
-        self.averages = self._criteria.averages
         self._overlap_finder = OverlapFinder(ratings, self.items)
         self._explainer = Explainer(self._criteria, self._overlap_finder, self.items["name"])
+        self._varieties: dict[str | None, Variety | None] = {}
 
     @property
     def user_ids(self) -> pd.Index:
@@ -97,6 +98,12 @@ class Advisor:
         if known.equals(self.ratings.user_ids):
             return known
         return known.append(self.ratings.user_ids.difference(known))
+
+    def variety(self, rank_by: str | None = None) -> Variety | None:
+        """Measure how far the known users' top 10 differ. Return None if users or items are too few to tell."""
+        if rank_by not in self._varieties:
+            self._varieties[rank_by] = measure_variety(ranked_by(self.model, rank_by))
+        return self._varieties[rank_by]
 
     def person(self, user: Any = None, ratings: Any = None) -> Person:
         """Look up a known user by id, or take in a new one by their ratings. With neither, they have no history."""
@@ -203,9 +210,12 @@ class Advisor:
             candidates=candidates,
             weights=self._by_criterion(shares),
             notes=self._list_notes(ranking, k),
+            rank_by=_own_order(model),
+            is_weighted=ranking.is_weighted,
             ordered_by=order_sentences[0],
             order=" ".join(order_sentences),
             threshold=threshold,
+            averages=self._by_criterion(criteria.sum(axis=0) / max(len(criteria), 1)),
         )
 
     def everyone(
@@ -401,8 +411,7 @@ class Advisor:
 
     def _describe_order(self, ranking: Ranking) -> list[str]:
         """Say what a list is ranked by, and then any caveat."""
-        is_weighted = ranking.has_requested_weights and ranking.weights.any()
-        weighted = ", adjusted by the weights" if is_weighted else ""
+        weighted = ", adjusted by the weights" if ranking.is_weighted else ""
         if ranking.model.ranks_by_chance:
             event = f"{ranking.person.pronoun} pick the {self.ratings.about.item_noun} next and like it"
             return [
@@ -433,6 +442,12 @@ class Advisor:
             qualify = f"{candidate} qualifies" if count == 1 else f"{candidate}s qualify"
             notes.append(f"Only {count} {qualify}, so the list is shorter than {k}.")
         return notes
+
+
+def _own_order(model: Model) -> str | None:
+    if model.ranks_by_chance:
+        return "chance"
+    return "rating" if model.predicts_ratings else None
 
 
 def describe_update(model: Model, updated: Model, ratings: Ratings) -> str:

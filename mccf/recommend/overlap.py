@@ -78,7 +78,7 @@ class OverlapFinder:
         return overlaps
 
     def habit(self, rated_items: np.ndarray, item: int, attributes: Attributes, pronoun: str) -> Habit | None:
-        """Find the first text attribute that an item shares with some of a person's rated items, if any."""
+        """Find the first text attribute that an item shares with some of the items that a person liked, if any."""
         for attribute, obvious_area in attributes.items():
             value = self._values[attribute][item]
             if not isinstance(value, str):
@@ -92,10 +92,11 @@ class OverlapFinder:
             if not group:
                 continue
             count = counted(len(group), self._ratings.about.item_noun)
+            verb = "chose" if self._ratings.is_implicit else "liked"
             if is_place(attribute):
                 widest_area = min(filter(None, shared.values()), key=len)
-                return Habit(group, f"In {widest_area}, where {pronoun} have chosen {count} before.")
-            return Habit(group, f"The same {inline_label(attribute)} ({value}) as {count} that {pronoun} chose.")
+                return Habit(group, f"In {widest_area}, where {pronoun} {verb} {count} before.")
+            return Habit(group, f"The same {inline_label(attribute)} ({value}) as {count} that {pronoun} {verb}.")
         return None
 
     def describe(self, anchor: int, items: np.ndarray) -> list[str]:

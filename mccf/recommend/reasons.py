@@ -80,8 +80,9 @@ class Explainer:
         if can_rank_again:
             listed = ranking.items[: min(k, _MAX_ITEMS_CHECKED)]
             attributes = self._overlap_finder.distinguishing_attributes(ranking.items)
-            claims = self._liked_item_claims(ranking, rating_by_item, listed, attributes)
-            claims += self._habit_claims(ranking, rating_by_item, listed, attributes)
+            liked = rating_by_item[rating_by_item >= ranking.model.trainset.scale.default_threshold]
+            claims = self._liked_item_claims(ranking, liked, listed, attributes)
+            claims += self._habit_claims(ranking, liked, listed, attributes)
             sentences = self._check_claims(claims, ranking, history, len(listed))
         is_rated = np.isin(ranking.items[:k], rating_by_item.index)
         for position in np.flatnonzero(is_rated).tolist():
@@ -90,11 +91,10 @@ class Explainer:
         return sentences
 
     def _liked_item_claims(
-        self, ranking: Ranking, rating_by_item: pd.Series, listed: np.ndarray, attributes: Attributes
+        self, ranking: Ranking, liked_ratings: pd.Series, listed: np.ndarray, attributes: Attributes
     ) -> list[_Claim]:
         """Propose that listed items are there for what they have in common with one that the person liked."""
-        is_liked = rating_by_item >= ranking.model.trainset.scale.default_threshold
-        liked = rating_by_item[is_liked].nlargest(_MAX_LIKED_SEARCHED).index.to_numpy()
+        liked = liked_ratings.nlargest(_MAX_LIKED_SEARCHED).index.to_numpy()
         if not len(liked):
             return []
         overlaps = self._overlap_finder.overlaps(liked, listed, attributes, ranking.person.id)
@@ -109,7 +109,7 @@ class Explainer:
         for row in np.argsort(-promise, kind="stable")[:_MAX_LIKED_CHECKED]:
             anchor = int(liked[row])
             name = self._names.iloc[anchor]
-            opening = f"Like {name}, which {ranking.person.pronoun} rated {rating_by_item[anchor]:g}"
+            opening = f"Like {name}, which {ranking.person.pronoun} rated {liked_ratings[anchor]:g}"
             for position, overlap in enumerate(overlaps[row]):
                 if overlap.facts:
                     sentence = f"{opening}: {', '.join(overlap.facts)}."
@@ -117,13 +117,13 @@ class Explainer:
         return claims
 
     def _habit_claims(
-        self, ranking: Ranking, rating_by_item: pd.Series, listed: np.ndarray, attributes: Attributes
+        self, ranking: Ranking, liked_ratings: pd.Series, listed: np.ndarray, attributes: Attributes
     ) -> list[_Claim]:
-        """Propose that listed items are there for being of a kind that the person chooses.
+        """Propose that listed items are there for being of a kind that the person has liked.
 
         Two stays in a city can lift a third where neither is needed alone.
         """
-        rated_items = rating_by_item.index.to_numpy()
+        rated_items = liked_ratings.index.to_numpy()
         claims = []
         for position, item in enumerate(listed):
             habit = self._overlap_finder.habit(rated_items, item, attributes, ranking.person.pronoun)

@@ -66,7 +66,7 @@ def rescore(
     """Return the scores of `items` when `weights` replace the `personal` ones.
 
     `scores` are the model's, for every item. `gaps` has a row for each of `items`: each criterion's distance from
-    its average, as a share of its scale. Raising one weight can only raise the list's mean on that criterion.
+    its average, as a share of its scale. The list's mean on a criterion can only follow that one's weight.
     """
     total = weights.sum()
     is_scored = np.isfinite(scores)
@@ -75,17 +75,30 @@ def rescore(
     all_scores = scores[is_scored]
 
     if model.ranks_by_chance:
-        # A chance is no sum of criteria, so taking one out of it would reward items for being bad at that one.
-        gained_shares = np.maximum(weights / total - personal, 0)
         mean_log = np.log(np.maximum(all_scores, _MIN_CHANCE)).mean()
         logs = np.log(np.maximum(scores[items], _MIN_CHANCE))
-        damped_logs = mean_log + (logs - mean_log) / max(total, 1)
-        return np.exp(damped_logs + _LOG_CHANCE_PER_SCALE * gaps @ gained_shares)
+        adjustment = _change_in_log_chance(logs, gaps, personal, weights)
+        return np.exp(mean_log + (logs - mean_log + adjustment) / max(total, 1))
 
     unit = model.trainset.scale.span if model.predicts_ratings else _DEVIATIONS_PER_SCALE * all_scores.std()
     mean_score = all_scores.mean()
     adjustment = unit * gaps @ (weights - personal)
     return mean_score + (scores[items] - mean_score + adjustment) / total
+
+
+def _change_in_log_chance(logs: np.ndarray, gaps: np.ndarray, personal: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return what the weights add to each item's log chance.
+
+    A chance is no sum of criteria. So a lowered weight takes out only what the chance owes to the criteria, since
+    more would reward items for being bad.
+    """
+    # Where several weights have been lowered, those that are left gain. One alone can't bring the sum below this.
+    least_total = 1 - personal.max()
+    changes = weights * max(least_total / weights.sum(), 1) - personal
+    quality = gaps @ personal
+    quality -= quality.sum() / max(len(quality), 1)
+    slope = np.clip(quality @ logs / (quality @ quality + 1e-12), 0, _LOG_CHANCE_PER_SCALE)
+    return gaps @ (changes * np.where(changes > 0, _LOG_CHANCE_PER_SCALE, slope))
 
 
 def _mean_of_answers(values: np.ndarray, axis: int) -> np.ndarray:

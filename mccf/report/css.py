@@ -10,16 +10,16 @@ GRID = """
 .mccf-grid .number { text-align: right; white-space: nowrap; }
 .mccf-grid th.number { white-space: normal; }
 .mccf-grid td:has(> b) { background: #0072b230; }
-.mccf-grid .section th { padding-top: 0.7rem; border-bottom: 1px solid #8886; font-size: 0.78rem; opacity: 0.75; }
+.mccf-grid .section th { padding-top: 0.7rem; border-bottom: 1px solid #8886; font-size: 0.78rem; opacity: 0.88; }
 .mccf-grid th button { padding: 0; border: 0; background: none; color: inherit; font: inherit; text-align: inherit; }
 .mccf-grid th button:hover, .mccf-grid [aria-sort$="ending"] button { text-decoration: underline; }
 .mccf-grid [aria-sort="ascending"] button::after { content: "\\a0↑"; }
 .mccf-grid [aria-sort="descending"] button::after { content: "\\a0↓"; }
-.mccf-grid small { display: block; opacity: 0.7; font-size: 0.72rem; line-height: 1; }
+.mccf-grid small { display: block; opacity: 0.88; font-size: 0.72rem; line-height: 1; }
 @media (max-width: 640px) {
   .mccf-grid:has(th:nth-child(6))::before { content: "Scroll sideways for more columns"; font-size: 0.8rem; }
 }
-.mccf-caption { opacity: 0.75; font-size: 0.85rem; margin: 0.5rem 0 0; }
+.mccf-caption { opacity: 0.88; font-size: 0.85rem; margin: 0.5rem 0 0; }
 """
 
 # The items of a recommendation list.
@@ -29,7 +29,7 @@ CARDS = """
 .mccf-card > div { min-width: 0; overflow-wrap: anywhere; }
 .mccf-card .wide { grid-column: 2 / 4; font-size: 0.875rem; }
 .mccf-card .figure { text-align: right; }
-.mccf-card small { display: block; opacity: 0.75; font-size: 0.8rem; }
+.mccf-card small { display: block; opacity: 0.88; font-size: 0.8rem; }
 .mccf-chip { display: inline-block; margin: 0.2rem 0.3rem 0 0; padding: 0 0.45rem; }
 .mccf-chip { border-radius: 1rem; font-size: 0.78rem; }
 .mccf-below { padding: 0 0.4rem; border: 1px solid #d55e00; border-radius: 0.25rem; background: #d55e0022; }
@@ -41,7 +41,7 @@ QUOTES = """
 .mccf-quotes { margin: 0 0 0.6rem; font-size: 0.875rem; line-height: 1.4; overflow-wrap: anywhere; }
 .mccf-quotes p, .mccf-quotes small { margin: 0; font-size: inherit; }
 .mccf-quotes mark { background: #E69F0055; color: inherit; }
-.mccf-quotes small { display: block; opacity: 0.75; font-size: 0.8rem; }
+.mccf-quotes small { display: block; opacity: 0.88; font-size: 0.8rem; }
 .mccf-quotes blockquote { margin: 0.3rem 0 0; padding: 0 0 0 0.6rem; border-left: 3px solid #8886; opacity: 1; }
 .mccf-quotes blockquote { white-space: pre-line; max-height: 24rem; overflow-y: auto; }
 """
@@ -57,7 +57,7 @@ figure { margin: 0.8rem 0; }
 .tiles { display: flex; flex-wrap: wrap; gap: 0.4rem; }
 .tiles div { flex: 1 1 6rem; min-width: 0; border: 1px solid #8885; border-radius: 0.3rem; padding: 0.4rem 0.5rem; }
 .tiles b { display: block; font-size: 1.2rem; }
-.tiles small { display: block; opacity: 0.75; line-height: 1.2; }
+.tiles small { display: block; opacity: 0.88; line-height: 1.2; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 0.15rem 1rem; break-inside: avoid; }
 dt { font-weight: 600; }
 dd { margin: 0; }
@@ -104,8 +104,9 @@ DASHBOARD = """
   .st-key-weights { gap: 0.25rem; }
   .st-key-weights [data-testid="stSlider"] { display: grid; grid-template-columns: 5rem 1fr; align-items: center; }
 }
+[data-testid="stCaptionContainer"] { opacity: 0.88; }
 .mccf-tiles { display: flex; flex-wrap: wrap; gap: 0.5rem 2.5rem; }
-.mccf-tiles span, .mccf-tiles small { display: block; font-size: 0.78rem; line-height: 1.3; opacity: 0.75; }
+.mccf-tiles span, .mccf-tiles small { display: block; font-size: 0.78rem; line-height: 1.3; opacity: 0.88; }
 .mccf-tiles b { display: block; font-size: 1.4rem; font-weight: 600; line-height: 1.4; white-space: nowrap; }
 [class*="st-key-long-table"] .mccf-grid { max-height: 48rem; }
 .st-key-answer :is(p, .mccf-quotes, [data-testid="stMarkdownContainer"], [data-testid="stCaptionContainer"]) {
@@ -116,7 +117,7 @@ DASHBOARD = """
 .mccf-job { border-radius: 0.25rem; padding: 0 0.25rem; min-width: 2.4rem; height: 1.2rem; white-space: nowrap; }
 .mccf-jobs :is(th, td) { padding: 1px 2px; border: 0; font-size: 0.75rem; line-height: 1.2rem; white-space: nowrap; }
 .mccf-jobs td:first-child { font-size: 0.82rem; white-space: normal; min-width: 8rem; }
-.mccf-group { margin: 0.5rem 0 0.25rem 0.5rem; font-size: 0.78rem; font-weight: 600; opacity: 0.7; }
+.mccf-group { margin: 0.5rem 0 0.25rem 0.5rem; font-size: 0.78rem; font-weight: 600; opacity: 0.88; }
 [data-testid="stSidebarHeader"] { height: 2.5rem; margin-bottom: 0; }
 .st-key-glance [data-testid="stVerticalBlock"] { gap: 0.5rem; }
 .st-key-glance h3 { padding-top: 0; }
@@ -132,7 +133,7 @@ DASHBOARD = """
 .st-key-networks, .st-key-list-chart { overflow-x: auto; }
 .st-key-list-chart > div { min-width: 38rem; }
 @media (max-width: 640px) {
-  :is(.st-key-networks, .st-key-list-chart, .st-key-criteria-bars)::before {
+  :is(.st-key-networks, .st-key-criteria-bars)::before {
     content: "Scroll sideways for the rest";
     font-size: 0.8rem;
   }
@@ -147,9 +148,10 @@ DASHBOARD = """
 @media (max-width: 640px) {
   .mccf-tiles { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); column-gap: 1rem; }
 }
-/* Stacked columns would put the weights below the whole list. */
+/* On a phone the cards come first. The filters follow them, with the weights. */
 @media (max-width: 640px) {
-  [data-testid="stColumn"]:has(.st-key-weights) { order: -1; margin-bottom: -0.5rem; }
+  div:has(> .st-key-list-chart) { display: none; }
+  div:has(> .st-key-list-filters) { order: 1; }
   .st-key-weights { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 1.5rem; }
 }
 """

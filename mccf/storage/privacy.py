@@ -21,6 +21,7 @@ _FOLDERS = (
     "models",
     "parts",
     "plans",
+    "predictions",
     "queue",
     "replays",
     "runs",

@@ -69,18 +69,22 @@ def test_the_chart_and_the_table_follow_the_address(results):
     assert "Every method is hidden" in text_of(page(hide=METHODS))
 
 
-def test_a_refused_file_leaves_the_rest_of_the_page(results, monkeypatch):
+def test_outside_files_stay_until_removed_and_a_refused_one_leaves_the_rest_of_the_page(results, monkeypatch):
     def upload(name, text):
         file = io.BytesIO(text.encode())
         file.name = file.file_id = name
         return file
 
     good = results.predictions("baseline")[["fold", "user", "item", "prediction"]].to_csv(index=False)
-    files = [upload("bad.csv", "user,item\n1,2\n"), upload("good.csv", good)]
-    monkeypatch.setattr(st, "file_uploader", lambda *_, **__: files)
-    app = page()
+    dropped = [[upload("bad.csv", "user,item\n1,2\n"), upload("good.csv", good)]]
+    monkeypatch.setattr(st, "file_uploader", lambda *_, **__: dropped.pop() if dropped else [])
+    page()
+    app = page()  # as after a reload
     assert "bad.csv is left out" in app.warning[0].value and not app.error
     assert len(rows(app)) == 4 and "good.csv" in rows(app) and "From outside" in text_of(app)
+    app = ran(labelled(app.button, "Remove bad").click())
+    assert not app.warning and "good.csv" in rows(app)
+    assert "good.csv" not in rows(ran(labelled(app.button, "Remove good").click()))
 
 
 def test_criteria_marks_each_columns_best(results):

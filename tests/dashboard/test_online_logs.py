@@ -8,7 +8,7 @@ from mccf.data.reading.files import Upload
 from mccf.jobs import client
 from mccf.jobs.store import default_store
 from mccf.messages import Message, Text
-from mccf.online.kept import keep_log, kept_logs
+from mccf.storage import uploads
 from tests.dashboard.test_pages import idle, labelled, opened, ran, text_of
 from tests.helpers import ratings_frame, until
 
@@ -17,6 +17,14 @@ from tests.helpers import ratings_frame, until
 def no_public_data(monkeypatch):
     monkeypatch.delenv("MCCF_DATA", raising=False)
     st.cache_resource.clear()
+
+
+def keep_log(upload):
+    return uploads.kept_logs().keep(upload.content, f"{upload.name} (upload)")
+
+
+def kept_logs():
+    return uploads.kept_logs().by_key()
 
 
 def answers(header="user,item,outcome", typo_on_line=None):
@@ -31,7 +39,7 @@ def test_a_log_is_kept_once_privately_and_its_name_decides_no_path(cache):
     assert keep_log(answers()) == first
     assert first.path.parent == cache / "logs" and first.path.read_bytes() == answers().content
     assert (cache / ".gitignore").read_text().endswith("*\n")
-    assert keep_log(Upload("../up.csv", b"other")).title == "../up.csv (upload 2)"
+    assert keep_log(Upload("../up.csv", b"other")).title == "../up.csv (upload) (2)"
 
 
 @pytest.mark.parametrize("record", ["{", json.dumps({"format": 2, "title": "x"})])
@@ -95,3 +103,18 @@ def test_a_file_that_is_no_table_can_still_be_removed():
     assert "PNG image" in app.error[0].value
     ran(labelled(app.button, "Remove it").click())
     assert not kept_logs()
+
+
+def test_a_logs_choices_outlast_the_address_until_they_are_cleared():
+    log = keep_log(answers(header="user,item,Richtig"))
+    ran(labelled(opened("online", log=log.key).selectbox, "Outcome").select("Richtig"))
+    outcome = labelled(opened("online", log=log.key).selectbox, "Outcome")
+    assert outcome.value == "Richtig"
+    ran(outcome.set_value(None))
+    assert labelled(opened("online", log=log.key).selectbox, "Outcome").value is None
+
+
+def test_a_batch_size_out_of_bounds_offers_no_replay():
+    app = ran(labelled(opened("online").number_input, "Batch size").set_value(0))
+    assert "“Batch size” must be from 1" in app.error[0].value
+    assert "Replay" not in [button.label for button in app.button]

@@ -1,6 +1,7 @@
 """Lists from `Advisor`: their order, weights, filters and predictions."""
 
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from hypothesis import strategies as st
 import mccf
 from mccf.data.attributes import pareto_front
 from mccf.data.datasets.demo import make_demo
+from mccf.recommend.list_counter import ListCounter
 from mccf.recommend.people import search_users
 from mccf.recommend.weights import WeightEstimator
+from mccf.report.lists.charts import list_chart
 from tests.helpers import quick_model
 
 DEMO = make_demo()
@@ -78,6 +81,36 @@ def test_a_slider_at_its_end_reorders_the_list_toward_its_criterion(rank_by):
     moved = advisor("hybrid").advise("g0007", rank_by=rank_by, weights={"location": 1}).items
     assert (moved["item"] != plain["item"]).sum() >= 3
     assert moved["location"].mean() > plain["location"].mean()
+
+
+@pytest.mark.parametrize("method", ["hybrid", "ordinal", "graph-filter"])
+@pytest.mark.parametrize("user", ["g0001", "g0007", None])
+def test_a_criterions_mean_in_the_list_follows_its_weight(method, user):
+    usual = advisor(method).advise(user)
+    for criterion, weight in usual.weights.items():
+        lists = [advisor(method).advise(user, weights={criterion: moved}).items for moved in (0, weight / 2, 1)]
+        means = [items[criterion].mean() for items in (*lists[:2], usual.items, lists[2])]
+        assert (np.diff(means) > -1e-9).all(), criterion
+
+
+@pytest.mark.parametrize("options", [{}, {"rank_by": "rating"}, {"weights": {"rooms": 1}}])
+def test_the_charts_bars_fall_as_the_list_does(options):
+    bars = list_chart(advisor("hybrid"), advisor("hybrid").advise("g0007", **options)).data[0].x
+    assert list(bars) == sorted(bars, reverse=True) and bars[0] > bars[-1]
+
+
+def test_variety_counts_the_lists_and_what_two_users_share():
+    assert advisor("popular").variety() == (1_000, 1, 1)
+    model = quick_model("graph-filter").fit(DEMO.ratings.take(DEMO.ratings.users < 60))
+    lists = model.recommend(model.trainset.user_ids, include_rated=True).groupby("user")["item"].agg(tuple)
+    shared = [len(set(one) & set(other)) / 10 for one, other in combinations(lists, 2)]
+    assert mccf.Advisor(model).variety() == pytest.approx((len(lists), lists.nunique(), np.mean(shared)))
+
+
+def test_the_users_without_a_list_are_counted():
+    lists = ListCounter(advisor(), advisor().everyone(3, minimums={"rooms": 4.6}))
+    missing = len(advisor().user_ids) - pd.concat(lists)["user"].nunique()
+    assert missing and f"qualifies for {missing:,} of" in lists.note
 
 
 def test_lowering_a_weight_rewards_no_item_for_being_bad():

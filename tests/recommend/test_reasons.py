@@ -8,14 +8,15 @@ import pandas as pd
 import pytest
 
 import mccf
+from mccf.report.lists.cards import list_cards
 from tests.helpers import quick_model, ratings_frame
 
-THISTORYS = ["Hull", "York", "Bath", "Ely", "Rye"]
+TOWNS = ["Hull", "York", "Bath", "Ely", "Rye"]
 ITEMS = pd.DataFrame(
     {
         "item": [f"i{number}" for number in range(60)],
         "name": [f"Inn {number}" for number in range(60)],
-        "town": np.repeat(THISTORYS, 12),
+        "town": np.repeat(TOWNS, 12),
         "price": np.tile(np.arange(50.0, 290, 20), 5),
     }
 ).set_index("item")
@@ -60,8 +61,9 @@ def test_a_past_rating_is_named_only_if_its_facts_hold_and_the_item_falls_withou
             both = len(choosers[past] & choosers[row.item])
             assert (f" {both} users chose both" in row.reason) == (both >= 2)
             without = HISTORY[HISTORY["item"] != past]
-        elif named := re.match(r"In (\w+), where you have chosen (\d)", row.reason):
-            without = HISTORY[ITEMS["town"][HISTORY["item"]].to_numpy() != row.town]
+        elif named := re.match(r"In (\w+), where you liked (\d)", row.reason):
+            is_in_town = ITEMS["town"][HISTORY["item"]].to_numpy() == row.town
+            without = HISTORY[~(is_in_town & (HISTORY["overall"] >= 4))]
             assert (named[1], int(named[2])) == (row.town, len(HISTORY) - len(without))
         else:
             continue
@@ -122,3 +124,17 @@ def test_without_attributes_a_reason_counts_who_chose_both():
         "sand": "Like sea, which you rated 5: 10 users chose both.",
         "snow": "Like peak, which you rated 4: 10 users chose both.",
     }
+
+
+def test_a_disliked_stay_is_no_reason_to_go_back():
+    advice = advisor("hybrid").advise(ratings={"item": ["i1", "i2"], "overall": [1, 1]})
+    assert (advice.items["town"] == "Hull").any() and not advice.items["reason"].str.contains("Hull").any()
+
+
+def test_a_chip_points_the_way_that_its_reason_says():
+    advice = advisor("hybrid").advise(k=12, where={"town": "York"})
+    cards = list_cards(advisor("hybrid"), advice).split('class="mccf-card"')[1:]
+    claims = [(card, *claim) for card in cards for claim in re.findall(r"(rooms|food) \(([+-])", card)]
+    assert len(claims) > 10
+    for card, criterion, sign in claims:
+        assert re.search(rf"{criterion.capitalize()} [\d.]+ {'▲' if sign == '+' else '▼'}", card)

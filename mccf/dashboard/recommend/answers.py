@@ -34,7 +34,7 @@ _USUAL_BENCHMARKS = ["dmccf", "svd"]  # whose held-out predictions are shown at 
 def most_rated(space: Workspace, count: int, height: int | None = None) -> None:
     """Draw the most rated items, which stand in for a list until there is a model."""
     noun = space.ratings.about.item_noun
-    st.markdown(f"These are the most rated {noun}s. A personal list takes their place once a model is fitted.")
+    st.markdown(f"These are the most rated {noun}s. A method's list takes their place once it is fitted.")
     names, counts = space.remember(_most_rated_items, count)
     chart(most_rated_chart(names, counts), "most-rated", height=height)
 
@@ -52,15 +52,15 @@ def show_lists(advice_by_advisor: dict[Advisor, Advice], with_headings: bool) ->
     for column, (advisor, advice) in zip(columns, advice_by_advisor.items(), strict=True):
         heading = MethodSpec(str(advisor.model), advisor.model).label if with_headings else ""
         slots = {
-            WIDE_CHART: partial(_show_scrolling_chart, advisor, advice),
+            WIDE_CHART: partial(_show_wide_chart, advisor, advice),
             ITEMS: partial(_show_list_cards, advisor, advice),
         }
         with column:
             show_blocks(list_blocks(advisor, advice, heading), slots=slots)
 
 
-def _show_scrolling_chart(advisor: Advisor, advice: Advice) -> None:
-    with st.container(key="list-chart"):  # the style of this key lets a phone scroll it sideways
+def _show_wide_chart(advisor: Advisor, advice: Advice) -> None:
+    with st.container(key="list-chart"):  # the style of this key hides it on a phone, where the cards say it all
         show_blocks([list_chart_block(advisor, advice)])
 
 
@@ -134,8 +134,17 @@ def show_held_out(space: Workspace, user: str, page_methods: list[str], threshol
         st.info(in_page_words(error))
         return
     available = list(predictions["method"].unique())
+    for method in page_methods:
+        if method not in available:
+            st.info(plain(_why_no_predictions(space.method_spec(method))))
     preferred = dict.fromkeys([*page_methods, *_USUAL_BENCHMARKS])
     default = [method for method in preferred if method in available] or available[:3]
     methods = widgets.pills("checked", "Methods", comparison.labels_of(available), default, wrap=True)
     predictions = predictions[predictions["method"].isin(methods)]
     show_table(held_out_table(comparison, predictions, config))
+
+
+def _why_no_predictions(spec: MethodSpec) -> str:
+    if not spec.model.predicts_ratings:
+        return f"{spec.label} predicts no ratings, so it is not in this table. Compare measures its lists."
+    return f"{spec.label} has no held-out predictions for this person yet. Cross-validate it on the Train page."

@@ -6,16 +6,18 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from mccf.dashboard.recommend.questions import ListOptions
 from mccf.dashboard.shared.text import download, plain
-from mccf.data.attributes import filter_texts
+from mccf.data.attributes import filter_texts, matching
 from mccf.data.ids import as_text
 from mccf.errors import counted
 from mccf.experiments.methods import MethodSpec
 from mccf.recommend.advisor import Advisor
+from mccf.recommend.list_counter import ListCounter
 from mccf.report.files import frames_as_bytes
 from mccf.report.study.repeat import data_words
 
@@ -50,20 +52,31 @@ def take_away(specs: dict[Advisor, MethodSpec], options: ListOptions) -> None:
 
 
 def _offer_lists(advisor: Advisor, options: ListOptions, file_format: str, file_name: str) -> bool:
-    """Draw a download, or for lists that take long, first a button that makes them. Return whether it was pressed."""
+    """Draw a download, or first a button that makes the lists. Return whether it was pressed."""
     label = f"top {options.k} as {_FILE_FORMATS[file_format]}"
-    n_pairs = len(advisor.user_ids) * len(advisor.items)
-    n_rows = len(advisor.user_ids) * options.k
-    if n_pairs <= _MOST_PAIRS_UNWATCHED and n_rows <= _MOST_ROWS_UNWATCHED:
+    if _is_quick(advisor, options) and _everyone_gets_a_list(advisor, options):
         make_lists = partial(_lists_as_bytes, advisor, options, file_format)
         download(f"Everyone's {label}", make_lists, file_name, "secondary")
         return False
-    prepared_for, content = st.session_state.get(_PREPARED, (None, b""))
+    prepared_for, content, note = st.session_state.get(_PREPARED, (None, b"", ""))
     if prepared_for == (advisor, options, file_format):
         megabytes = len(content) / 1e6
         download(f"Save everyone's {label} ({megabytes:,.1f} MB)", lambda: content, file_name, "primary")
+        if note:
+            st.warning(plain(note))
         return False
     return st.button(f"Make everyone's {label}", key=f"make {file_name}", icon=":material/play_arrow:")
+
+
+def _is_quick(advisor: Advisor, options: ListOptions) -> bool:
+    n_users = len(advisor.user_ids)
+    return n_users * len(advisor.items) <= _MOST_PAIRS_UNWATCHED and n_users * options.k <= _MOST_ROWS_UNWATCHED
+
+
+def _everyone_gets_a_list(advisor: Advisor, options: ListOptions) -> bool:
+    """Return whether that is certain without making the lists."""
+    longest_history = 0 if options.include_rated else np.bincount(advisor.ratings.users).max()
+    return not options.minimums and matching(advisor.items, options.where).sum() > longest_history
 
 
 def _prepare_lists(advisor: Advisor, options: ListOptions, file_format: str) -> None:
@@ -74,15 +87,16 @@ def _prepare_lists(advisor: Advisor, options: ListOptions, file_format: str) -> 
         bar = st.progress(0.0, f"Making lists for {everyone}")
         st.button("Cancel", icon=":material/stop_circle:", key="stop the lists")
     users_done = [0]
+    lists = ListCounter(advisor, advisor.everyone(on_users=users_done.append, **options.keywords(advisor)))
 
     def frames() -> Iterator[pd.DataFrame]:
-        for frame in advisor.everyone(on_users=users_done.append, **options.keywords(advisor)):
+        for frame in lists:
             done = users_done[-1]
             bar.progress(done / total, f"Made lists for {done:,} of {everyone}")
             yield frame
 
     content = frames_as_bytes(frames(), file_format)
-    st.session_state[_PREPARED] = (advisor, options, file_format), content
+    st.session_state[_PREPARED] = (advisor, options, file_format), content, lists.note
     st.rerun()
 
 

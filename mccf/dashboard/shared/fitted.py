@@ -15,6 +15,7 @@ from mccf.models.cost import check_can_fit, slow_fit_warning
 from mccf.models.final import as_final
 from mccf.models.leaks import leak_notice, withheld_attributes
 from mccf.models.loading import load_model
+from mccf.models.scoring import check_takes_new_users
 from mccf.recommend.advisor import Advisor
 from mccf.report.progress import format_duration
 from mccf.storage.disk import discard
@@ -23,10 +24,14 @@ from mccf.storage.files import DamagedFile, file_version
 DEFAULT_METHOD = "hybrid"
 
 
-def advisor_or_button(space: Workspace, spec: MethodSpec, purpose: str = "A list") -> Advisor | None:
+def advisor_or_button(
+    space: Workspace, spec: MethodSpec, purpose: str = "A list", for_new_user: bool = False
+) -> Advisor | None:
     """Return the fitted method's advisor, or else draw a button or a bar for its fit, or say why it can't fit."""
     try:
         check_can_fit(spec.model, space.ratings)
+        if for_new_user:
+            check_takes_new_users(spec.model)
     except MccfError as error:
         problem(error)
         return None

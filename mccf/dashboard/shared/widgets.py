@@ -1,6 +1,7 @@
 """Widgets that show a choice in the URL, and change it there. Each takes the choice's name first.
 
 `resets` names the choices that a change makes void, by the start of their names.
+`after_change` is called once the URL holds a change.
 `in_popover` sends the value in every run, since the browser builds such a widget only when the popover opens.
 Further keywords go to Streamlit's widget.
 """
@@ -14,16 +15,20 @@ from streamlit.delta_generator import DeltaGenerator
 
 from mccf.dashboard.shared import url
 from mccf.dashboard.shared.text import notice, plain
+from mccf.errors import MccfError
 
 Option = TypeVar("Option")
 # Options in order, or a mapping from each to its label.
 Options = Iterable[Option] | Mapping[Option, str]
+_LARGEST_NUMBER = 2**53 - 1  # in a browser
 
 
 def select(name: str, label: str, options: Options[Any], default: Any = None, **keywords: Any) -> Any:
     """Draw a select box. With a `placeholder` it may be empty, and otherwise defaults to the first option."""
     labels = _labels(options)
     optional = "placeholder" in keywords
+    if optional and default not in labels:
+        default = None
     if default is None and not optional:
         default = next(iter(labels), None)
     chosen = _one_of(name, label, labels, default)
@@ -115,16 +120,22 @@ def slider(name: str, label: str, low: Any, high: Any, default: Any, step: Any =
 def number(
     name: str, label: str, low: Any = -math.inf, high: Any = math.inf, default: Any = None, **keywords: Any
 ) -> Any:
-    """Draw a number box, of whole numbers if `low` is an int. With no default it may be empty, and gives None."""
-    chosen = _number(name, label, low, high, default)
-    bounds = [None if math.isinf(bound) else bound for bound in (low, high)]
-    st.number_input(label, *bounds, value=default, **_bind(name, chosen, bounds, keywords))
+    """Draw a number box, of whole numbers if `low` is an int. With a `placeholder` it may be empty, and gives None.
+
+    The bounds are checked here, since the browser would keep a value beyond them to itself, and send the old one.
+    """
+    chosen = _number(name, label, type(low)(-_LARGEST_NUMBER), _LARGEST_NUMBER, default)
+    when_emptied = None if "placeholder" in keywords else default
+    st.number_input(label, value=when_emptied, **_bind(name, chosen, None, keywords))
+    if chosen is not None and not low <= chosen <= high:
+        bounds = f"at least {low:,}" if math.isinf(high) else f"from {low:,} to {high:,}"
+        raise MccfError(f"“{label}” must be {bounds}, not {chosen:,}.")
     return chosen
 
 
-def text(name: str, label: str, **keywords: Any) -> str:
+def text(name: str, label: str, default: str | None = None, **keywords: Any) -> str:
     """Draw a text box, and return its text without outer spaces."""
-    chosen = url.value(name) or ""
+    chosen = url.value(name) or default or ""
     st.text_input(label, **_bind(name, chosen, None, keywords))
     return chosen.strip()
 
@@ -147,6 +158,7 @@ def _bind(
     """Return the keywords of a widget that shows `chosen`. `shape` is its options or bounds."""
     resets = keywords.pop("resets", ())
     write = keywords.pop("write", None)
+    after_change = keywords.pop("after_change", None)
     drawn = st.session_state.setdefault("widgets drawn", {})
     number, last_shape = drawn.get(name, (0, shape))
     if shape != last_shape or st.session_state.get(f"{name} #{number}", chosen) != chosen:
@@ -161,6 +173,8 @@ def _bind(
             write(st.session_state[key])
         else:
             url.update({name: (encode or _texts)(st.session_state[key])}, resets)
+        if after_change is not None:
+            after_change()
 
     return {"key": key, "on_change": on_change, **keywords}
 

@@ -39,6 +39,11 @@ class Workspace:
     def plan(self) -> Plan:
         return Plan.load(self.ratings, launch().classes)
 
+    @cached_property
+    def draft(self) -> Plan:
+        """The plan with the edits that have not been trained yet."""
+        return Plan.load_draft(self.ratings, launch().classes) or self.plan
+
     @property
     def methods(self) -> list[str]:
         """The names of all the methods on offer."""
@@ -62,16 +67,16 @@ class Workspace:
         """Return the job that fits a method on all the ratings, whatever the plan leaves out of the comparison."""
         return spec.job(self.ratings, FIT, self.plan.seed)
 
-    def jobs_by_method(self) -> dict[str, list[Job]]:
+    def jobs_by_method(self, experiment: Experiment | None = None) -> dict[str, list[Job]]:
         """Return the plan's folds, the same untuned, and the fit on all the data that Recommend reads."""
-        experiment = self.experiment
+        experiment = experiment or self.experiment
         return {
             spec.name: [*experiment.jobs_of(spec.name), self.fit_job(replace(spec, tuning=None))]
             for spec in experiment.runnable
         }
 
-    def all_jobs(self) -> list[Job]:
-        return [job for jobs in self.jobs_by_method().values() for job in jobs]
+    def all_jobs(self, experiment: Experiment | None = None) -> list[Job]:
+        return [job for jobs in self.jobs_by_method(experiment).values() for job in jobs]
 
     def start(self, jobs: list[Job]) -> None:
         """Queue jobs, each with the ratings that it trains on."""

@@ -110,11 +110,11 @@ def _offer_retry(space: Workspace, edited: Plan | None, method: str, statuses: l
         problem(f"{label} failed ({parts}): " + failed[0].detail)
     clicked = st.button(
         f"Retry {plain(method_label(method))}",
-        help="With the folds and settings that the form above now has.",
+        help="With the settings that the form above now has for it. Other changes wait for Train.",
         disabled=edited is None or method not in edited.methods,
     )
     if clicked and edited is not None:
-        space.adopt(edited, only=method)
+        space.adopt(space.plan.with_settings_of(method, edited), only=method)
         st.rerun()
 
 
@@ -185,7 +185,7 @@ def _cell_html(status: Status) -> str:
     filled = max(status.fraction, 0.05) if status.state == State.RUNNING else 1
     style = f"background: linear-gradient(90deg, {fill} {filled:.0%}, #8882 0)"
     if status.state not in _FILLS:
-        style += "; opacity: 0.65"
+        style += "; opacity: 0.8"
     title = f"{status.job.part.capitalize()}: {status.state}"
     return f'<td><div class="mccf-job" style="{style}" title="{title}">{escape(_cell_text(status))}</div></td>'
 

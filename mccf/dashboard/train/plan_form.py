@@ -9,30 +9,31 @@ from streamlit.delta_generator import DeltaGenerator
 from mccf.dashboard.shared.launch import launch, queue
 from mccf.dashboard.shared.text import plain
 from mccf.dashboard.shared.workspace import Workspace
-from mccf.data.splits import MAX_FOLDS, MAX_SEED, ONE_FOLD, SPLITS
+from mccf.data.splits import ONE_FOLD, SPLITS
 from mccf.errors import counted
 from mccf.evaluation.metrics import METRICS
 from mccf.experiments.experiment import NO_LISTS_FOR_HELD_OUT_ITEMS, Experiment
-from mccf.experiments.methods import MAX_TRIALS, is_objective
-from mccf.experiments.plan import NOT_ON_THE_FORM, Plan
+from mccf.experiments.methods import is_objective
+from mccf.experiments.plan import NOT_ON_THE_FORM, Plan, draft_path
 from mccf.experiments.spec import ExperimentSpec
 from mccf.jobs.forecast import seconds_left
-from mccf.jobs.store import State, Status, Store
+from mccf.jobs.job import Job
+from mccf.jobs.store import ACTIVE, State, Status, Store
 from mccf.models.registry import METHODS
 from mccf.options import Choice, Number, Option, Switch, WholeNumber, default_label
 from mccf.report.progress import format_duration
 from mccf.settings import Settings, field_metadata, format_setting
+from mccf.storage.disk import discard
 
 _OPTIONS = {**ExperimentSpec.declared(), **Plan.declared()}
 # Every option that is not placed by name gets a field in the folded section.
 _PLACED = ("methods", "settings", "top_n", "tune", "tune_for", "cluster")
 _FOLDED = [name for name in _OPTIONS if name not in _PLACED and name not in NOT_ON_THE_FORM]
-_SECONDS_TO_START = 3  # the workers and the sampler
-_SECONDS_A_TRIAL = 0.1  # beside its fit: to propose, queue, score and store it
+_DISCARDS = "discarded drafts"
 
 
 def plan_form(space: Workspace, top: DeltaGenerator, row: DeltaGenerator) -> Plan:
-    """Draw the form, and return the plan as it now stands there. Nothing is stored until it is trained.
+    """Draw the form, and return the plan as it now stands there. It starts from the stored draft.
 
     Folded widgets are not drawn, so the plan is read from the session, where their values persist.
     """
@@ -45,7 +46,7 @@ def plan_form(space: Workspace, top: DeltaGenerator, row: DeltaGenerator) -> Pla
     if _current(space, "split") == "item":
         st.caption(NO_LISTS_FOR_HELD_OUT_ITEMS)
 
-    stored_settings = {method: space.method_spec(method).model.settings for method in methods}
+    stored_settings = {method: space.draft.method_spec(method, launch().classes).model.settings for method in methods}
     section = st.expander("Folds and settings", key="form", on_change="rerun")
     if section.open:
         with section:
@@ -58,9 +59,9 @@ def plan_form(space: Workspace, top: DeltaGenerator, row: DeltaGenerator) -> Pla
     choices = {name: _current(space, name) for name in [*_FOLDED, "tune", "tune_for"]}
     if choices["split"] in ONE_FOLD:
         choices["holdout"] = None
-    classes_on_offer = {*space.plan.declined, *launch().classes}
+    classes_on_offer = {*space.draft.declined, *launch().classes}
     return replace(
-        space.plan,
+        space.draft,
         methods=methods,
         settings=_current_settings(space, stored_settings),
         top_n=top_n,
@@ -68,6 +69,28 @@ def plan_form(space: Workspace, top: DeltaGenerator, row: DeltaGenerator) -> Pla
         declined=sorted(classes_on_offer - set(methods)),
         **choices,
     )
+
+
+def keep_edits(space: Workspace, edited: Plan) -> None:
+    """Store the form's changes, so that they outlast a reload, and offer to discard them."""
+    last_seen = _key(space, "last plan")
+    # Another tab may have stored a newer draft, which a mere redraw of this one must not replace.
+    is_new = not edited.is_same_as(st.session_state.get(last_seen, space.draft))
+    st.session_state[last_seen] = edited
+    if edited.is_same_as(space.plan):
+        if is_new or edited.is_same_as(space.draft):
+            discard(draft_path(space.ratings.digest))
+        return
+    if is_new:
+        edited.save_as_draft(space.ratings)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Your changes apply when you press Train.", width="content")
+        st.button("Discard them", type="tertiary", on_click=_discard_edits, args=(space,))
+
+
+def _discard_edits(space: Workspace) -> None:
+    discard(draft_path(space.ratings.digest))
+    st.session_state[_DISCARDS] = st.session_state.get(_DISCARDS, 0) + 1
 
 
 def method_label(method: str) -> str:
@@ -79,7 +102,8 @@ def method_label(method: str) -> str:
 
 def _key(space: Workspace, name: str) -> str:
     """Return a field's key in the session. Each data set has its own."""
-    return f"{name} {space.ratings.digest}"
+    discards = st.session_state.get(_DISCARDS)  # new keys give new widgets, without the discarded values
+    return f"{name} {space.ratings.digest}" + (f" #{discards}" if discards else "")
 
 
 def _persisting(space: Workspace, name: str) -> dict[str, Any]:
@@ -89,11 +113,11 @@ def _persisting(space: Workspace, name: str) -> dict[str, Any]:
 
 def _current(space: Workspace, name: str) -> Any:
     """Return an option's value in the form, or in the stored plan if its field has never been drawn."""
-    return st.session_state.get(_key(space, name), getattr(space.plan, name))
+    return st.session_state.get(_key(space, name), getattr(space.draft, name))
 
 
 def _methods_field(space: Workspace) -> list[str]:
-    stored = space.plan.methods
+    stored = space.draft.methods
     rivals = [method_label(name) for name, method in METHODS.items() if method.opt_in]
     picked = st.pills(
         _OPTIONS["methods"].label,
@@ -112,7 +136,7 @@ def _methods_field(space: Workspace) -> list[str]:
 
 def _top_n_field(space: Workspace) -> bool | list[str]:
     """Draw the choice of methods with lists. It is returned in its stored form until it changes."""
-    top_n = space.plan.top_n
+    top_n = space.draft.top_n
     if isinstance(top_n, bool):
         stored = space.methods if top_n else []
     else:
@@ -131,15 +155,15 @@ def _top_n_field(space: Workspace) -> bool | list[str]:
 
 
 def _option_field(space: Workspace, name: str) -> None:
-    """Draw the widget that suits an option's kind."""
+    """Draw the widget that suits an option's kind.
+
+    A number's box has no bounds, since the browser would keep a value beyond them to itself, and send the old one.
+    """
     option = _OPTIONS[name]
-    value = getattr(space.plan, name)
+    value = getattr(space.draft, name)
     keywords = {"help": option.help, **_persisting(space, name), **_page_keywords(space, option)}
     if isinstance(option.kind, Choice):
         keywords.setdefault("options", list(option.kind.choices))
-    if isinstance(option.kind, WholeNumber):
-        keywords.setdefault("min_value", option.kind.least)
-        keywords.setdefault("max_value", option.kind.most)
 
     if "options" in keywords:
         choices = keywords["options"]
@@ -165,16 +189,12 @@ def _page_keywords(space: Workspace, option: Option) -> dict[str, Any]:
             return _split_keywords(space, option)
         case "folds":
             has_holdout = _current(space, "holdout") is not None
-            return {"min_value": 2, "max_value": MAX_FOLDS, "disabled": split_is_fixed or has_holdout}
+            return {"disabled": split_is_fixed or has_holdout}
         case "holdout":
-            return {"min_value": 0.01, "max_value": 0.99, "step": 0.05, "disabled": split_is_fixed}
-        case "seed":
-            return {"min_value": 0, "max_value": MAX_SEED}
-        case "min_ratings":
-            return {"max_value": 1_000}
+            return {"step": 0.05, "disabled": split_is_fixed}
         case "tune":
             help_text = f"{option.help} With 0, nothing is tuned. A setting that you change below is not searched."
-            return {"min_value": 0, "max_value": MAX_TRIALS, "step": 10, "help": help_text, "width": 125}
+            return {"step": 10, "help": help_text, "width": 125}
         case "tune_for":
             return _objective_keywords(space)
         case "cluster":
@@ -221,8 +241,6 @@ def _setting_field(declared: Field[Any], value: Any, persisting: dict[str, Any])
     metadata = field_metadata(declared)
     label = metadata["label"] or default_label(declared.name)
     choices = metadata["choices"]
-    least = metadata["least"]
-    most = metadata["most"]
     keywords: dict[str, Any] = {"help": metadata["help"], "width": 220, **persisting}
     match value:
         case bool():
@@ -232,15 +250,15 @@ def _setting_field(declared: Field[Any], value: Any, persisting: dict[str, Any])
         case str() | tuple():
             st.text_input(label, format_setting(value), **keywords)
         case int():
-            st.number_input(label, int(least), int(most), value, **keywords)
+            st.number_input(label, value=value, **keywords)
         case float():
             step = value / 10 or 0.001
-            st.number_input(label, float(least), float(most), value, step, "%g", **keywords)
+            st.number_input(label, value=value, step=step, format="%g", **keywords)
 
 
 def _current_settings(space: Workspace, stored: dict[str, Settings]) -> dict[str, dict[str, Any]]:
     """Return the changed settings by method: from the form, or from the plan for a method that is not chosen."""
-    changes = dict(space.plan.settings)
+    changes = dict(space.draft.settings)
     for method, settings in stored.items():
         typed = {}
         for name, value in vars(settings).items():
@@ -249,13 +267,14 @@ def _current_settings(space: Workspace, stored: dict[str, Settings]) -> dict[str
     return {method: changed for method, changed in changes.items() if changed}
 
 
-def draw_tuning_cost(experiment: Experiment, store: Store) -> None:
+def draw_tuning_cost(experiment: Experiment, all_jobs: list[Job], store: Store) -> None:
     """Say how many trials the searches that are still to run will take, and roughly how long."""
     jobs = []
     for name in experiment.tuned:
         jobs += experiment.jobs[name]
     waiting = [status.job for status in store.statuses(jobs) if status.state != State.DONE]
-    if not waiting:
+    statuses = store.statuses(all_jobs)
+    if not waiting or any(status.state in ACTIVE for status in statuses):  # the progress bar then has the estimate
         return
     budgets = {}
     for job in waiting:
@@ -263,10 +282,11 @@ def draw_tuning_cost(experiment: Experiment, store: Store) -> None:
             search = (job.method, repr(job.settings), job.seed, job.fold)  # a fold's lists and ratings share one
             budgets[search] = job.tuning["trials"]
     trials = sum(budgets.values())
-    fitting = seconds_left([Status(job, State.QUEUED) for job in waiting])
-    seconds = _SECONDS_TO_START + _SECONDS_A_TRIAL * trials + fitting
+    once_started = [status if status.state == State.DONE else Status(status.job, State.QUEUED) for status in statuses]
+    seconds = seconds_left(once_started)
     st.caption(
         f"Tuning {counted(len(experiment.tuned), 'method')} takes up to {counted(trials, 'trial')}, "
-        f"and roughly {format_duration(seconds)}. Finished trials are kept, so you can cancel and go on later. "
+        f"and training takes roughly {format_duration(seconds)} in all. "
+        "Finished trials are kept, so you can cancel and go on later. "
         "The Recommend and Paper pages stay untuned."
     )

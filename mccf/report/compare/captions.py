@@ -193,7 +193,7 @@ def claim(comparison: Comparison, metric: Metric, config: EvalConfig) -> str:
         praise = f"has the {extreme} {metric.label}"
         score = f"{summary.mean:.4f}"
     if metric.counted == "users":
-        score += f" over {counted(summary.n, comparison.ratings.about.user_noun)} a fold"
+        score += f" over {_users_behind(comparison, best, metric, config)}"
 
     tied = tied_with(comparison, best, metric, config)
     if not metric.needs_catalogue:
@@ -202,6 +202,15 @@ def claim(comparison: Comparison, metric: Metric, config: EvalConfig) -> str:
 
     name = row_name(comparison, best, metric.needs_catalogue)
     return f"{name} {praise}{_among_whom(comparison, metric)} ({score}){doubt}."
+
+
+def _users_behind(comparison: Comparison, method: str, metric: Metric, config: EvalConfig) -> str:
+    """Say how many users a figure rests on: in a fold, or in all of them if some fold has none."""
+    noun = comparison.ratings.about.user_noun
+    counts = [fold.n for fold in comparison.by_fold(method, metric, config)]
+    if all(counts):
+        return f"{counted(comparison.summary(method, metric, config).n, noun)} a fold"
+    return f"only {counted(sum(counts), noun)} in all the folds"
 
 
 def _among_whom(comparison: Comparison, metric: Metric) -> str:

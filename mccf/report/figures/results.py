@@ -29,6 +29,7 @@ from mccf.report.figures.style import (
     marker,
     rule,
     shortened,
+    wrapped_label,
 )
 from mccf.report.grid import TIE_MARK
 
@@ -36,6 +37,8 @@ Labels = Mapping[str, str]  # display names, by method
 Trace = dict[str, Any]
 
 _LONGEST_NAME = 40
+_NAME_WIDTH = 30  # of a row's name, which may take two lines
+_LONGEST_LEGEND_NAME = 20
 
 
 def ranked_chart(
@@ -59,7 +62,7 @@ def ranked_chart(
         traces.append(point | {"y": [row]})
         stress = "<b>{}</b>" if method in best else "{}"
         tie_mark = TIE_MARK if method in tied else ""
-        tick_texts.append(stress.format(point["name"]))
+        tick_texts.append(stress.format(wrapped_label(comparison.labels[method], _NAME_WIDTH, most_lines=2)))
         written_means.append(_at_the_right(row, stress.format(f"{mean:z.4f}") + tie_mark))
 
     direction = "lower" if metric.lower_is_better else "higher"
@@ -131,7 +134,7 @@ def slider_curves(means: pd.DataFrame, labels: Labels, title: str, at: float, le
     for method, curve in means.items():
         if curve.isna().all():
             continue
-        name = shortened(labels[method], _LONGEST_NAME)
+        name = labels[method]
         if method in leaders:
             traces.append(_leader_line(method, name, x, curve.tolist(), at) | {"legendrank": leaders.index(method)})
         else:
@@ -144,7 +147,7 @@ def slider_curves(means: pd.DataFrame, labels: Labels, title: str, at: float, le
         {"title": title, "nticks": 4},
         shapes=[rule("x", at)],
         showlegend=True,
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0, "font": {"size": 11}},
+        legend={"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0, "font": {"size": 11}},
         margin={"l": 70, "r": 10, "t": 36, "b": 28},  # room enough, or the browser lays the chart out again
     )
 
@@ -155,10 +158,11 @@ def _leader_line(method: str, name: str, x: list[float], y: list[float], at: flo
     dot_sizes = [8 if value == at else 0 for value in x]
     return line(
         method,
-        name,
+        shortened(name, _LONGEST_LEGEND_NAME),  # or the legend would wrap, and cover the curves
         x,
         y,
-        hovertemplate="%{y:.4f} at %{x}<extra>%{fullData.name}</extra>",
+        text=[escape_label(name)] * len(x),
+        hovertemplate="%{y:.4f} at %{x}<extra>%{text}</extra>",
         marker={"color": colour, "size": dot_sizes, "opacity": 1},
         line={"color": colour, "width": 2.5},
     )
@@ -249,8 +253,22 @@ def against_time(means: Mapping[str, float], seconds: Mapping[str, float], title
         if not math.isnan(seconds[method]):
             dot = marker(method, size=13)
             traces.append(line(method, labels[method], [seconds[method]], [mean], mode="markers", marker=dot))
-    x_axis = {"title": "Seconds to fit one fold", "type": "log", "dtick": 1}
+    x_axis = {"title": "Seconds to fit one fold", "type": "log", **_log_ticks([trace["x"][0] for trace in traces])}
     return figure(traces, x_axis, title, 420, showlegend=True)
+
+
+def _log_ticks(values: Sequence[float]) -> dict[str, Any]:
+    """Return a log axis's range of whole powers of ten around the values, and its ticks.
+
+    >>> _log_ticks([0.2, 0.4])["ticktext"]
+    ['0.1', '0.2', '0.5', '1']
+    """
+    logs = np.log10([value for value in values if value > 0] or [1])
+    lowest = math.floor(logs.min() - 0.05)
+    highest = math.ceil(logs.max() + 0.05)
+    steps = (1, 2, 5) if highest - lowest <= 3 else (1,)
+    ticks = [step * 10.0**power for power in range(lowest, highest) for step in steps] + [10.0**highest]
+    return {"range": [lowest, highest], "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
 
 
 def truth_heat_map(shares: pd.DataFrame) -> go.Figure:

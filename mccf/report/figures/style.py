@@ -42,11 +42,14 @@ def escape_labels(values: Iterable[object], wrap: int = 0) -> list[str]:
     """Escape each value for a label. With `wrap`, lines break after that many characters."""
     if not wrap:
         return [escape_label(value) for value in values]
-    return [_wrapped(str(value), wrap) for value in values]
+    return [wrapped_label(str(value), wrap) for value in values]
 
 
-def _wrapped(label: str, width: int) -> str:
+def wrapped_label(label: str, width: int, most_lines: int | None = None) -> str:
+    """Escape a label, and break its lines after `width` characters. The last line allowed is cut in its middle."""
     lines = textwrap.wrap(label, width, break_on_hyphens=False)
+    if most_lines and len(lines) > most_lines:
+        lines[most_lines - 1 :] = [shortened(" ".join(lines[most_lines - 1 :]), width)]
     return "<br>".join(map(escape_label, lines))
 
 

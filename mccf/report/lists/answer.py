@@ -11,7 +11,7 @@ from mccf.report.answer import Block, Chart, Heading, Sentence, Slot
 from mccf.report.lists.charts import list_chart, pareto_chart
 from mccf.report.lists.tables import list_table
 
-# A page may fill these slots: to let the wide chart scroll, and to show the items as cards.
+# A page may fill these slots: to hide the wide chart on a phone, and to show the items as cards.
 WIDE_CHART = "wide chart"
 ITEMS = "items"
 
@@ -27,9 +27,17 @@ def list_blocks(advisor: Advisor, advice: Advice, heading: str = "") -> Iterator
         yield Sentence(joined(advice.notes), "notice")
     if not has_items:
         return
+    yield from variety_blocks(advisor, advice)
     if not heading:
         yield Slot(WIDE_CHART, lambda: [list_chart_block(advisor, advice)])
     yield Slot(ITEMS, lambda: [list_table(advisor, advice)])
+
+
+def variety_blocks(advisor: Advisor, advice: Advice) -> Iterator[Sentence]:
+    """Yield a sentence on how personal the method's lists are, in the order that this one has."""
+    variety = advisor.variety(advice.rank_by)
+    if variety:
+        yield Sentence(variety.describe(advisor.ratings.about), "notice" if variety.is_hardly_personal else "caption")
 
 
 def list_chart_block(advisor: Advisor, advice: Advice, with_criteria: bool = True) -> Chart:

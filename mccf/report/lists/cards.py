@@ -11,7 +11,7 @@ from mccf.data.scale import Scale
 from mccf.errors import counted
 from mccf.recommend.advice import Advice
 from mccf.recommend.advisor import Advisor
-from mccf.report.lists.tables import is_off_scale, shown_attributes
+from mccf.report.lists.tables import is_off_scale, rounded_ratings, shown_attributes
 
 Row = dict[Any, Any]
 
@@ -25,7 +25,7 @@ def list_cards(advisor: Advisor, advice: Advice) -> str:
     cards = []
     for row in advice.items.to_dict("records"):
         prediction = _prediction(row, scale, advice.threshold)
-        cards.append(_card(advisor, row, prediction, _criteria_chips(advisor, row)))
+        cards.append(_card(advisor, row, prediction, _criteria_chips(advisor, advice, row)))
     return "".join(cards)
 
 
@@ -64,7 +64,7 @@ def _prediction(row: Row, scale: Scale, threshold: float) -> str:
     if is_off_scale(row):
         html = f"<b>{row['unclipped']:.2f}</b><small>beyond the scale of {scale}</small>"
     else:
-        html = f"<b>{row['expected']:.2f}</b> of {scale.high:g}"
+        html = f"<b>{rounded_ratings(row['expected'], threshold):.2f}</b> of {scale.high:g}"
     if "chance" in row:
         html += f"<small>{row['chance']:.0%} chance of {threshold:g} or more</small>"
     if row["below_threshold"]:
@@ -72,16 +72,17 @@ def _prediction(row: Row, scale: Scale, threshold: float) -> str:
     return html
 
 
-def _criteria_chips(advisor: Advisor, row: Row) -> str:
-    """Return a chip for each criterion: blue above its average and orange below, the stronger the further."""
+def _criteria_chips(advisor: Advisor, advice: Advice, row: Row) -> str:
+    """Return a chip for each criterion: blue above the candidates' mean and orange below, the stronger the further."""
     trainset = advisor.model.trainset
     chips = []
-    for name, average, scale in zip(trainset.criteria, advisor.averages, trainset.criteria_scales, strict=True):
+    for name, scale in zip(trainset.criteria, trainset.criteria_scales, strict=True):
+        average = advice.averages[name]
         value = row[advisor.criteria_columns[name]]
         gap = (value - average) / scale.span
         arrow, colour = ("▲", _BLUE) if gap >= 0 else ("▼", _ORANGE)
         opacity = 0.08 + min(abs(gap) * 1.5, 0.35)
         style = f"background: rgba({colour},{opacity:.2f})"
         text = f"{escape(criterion_label(name))} {value:.1f} {arrow}"
-        chips.append(f'<span class="mccf-chip" style="{style}" title="The average is {average:.2f}">{text}</span>')
+        chips.append(f'<span class="mccf-chip" style="{style}" title="The rest average {average:.2f}">{text}</span>')
     return "".join(chips)

@@ -1,6 +1,6 @@
 """Charts of recommendation lists: the head of a list, the most rated items, and a trade-off."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from mccf.recommend.advice import Advice
 from mccf.recommend.advisor import Advisor
 from mccf.report.figures.intervals import row_axis
 from mccf.report.figures.style import BLUE, GREY, ORANGE, escape_labels, figure, shortened
+from mccf.report.lists.tables import rounded_ratings
 
 Settings = dict[str, Any]  # of a Plotly trace or axis
 
@@ -30,24 +31,27 @@ def most_rated_chart(names: Sequence[str], counts: Sequence[int]) -> go.Figure:
 
 
 def list_chart(advisor: Advisor, advice: Advice, with_criteria: bool = True) -> go.Figure:
-    """Draw the head of a list: a bar for each prediction, and beside it a heat map of the criteria."""
+    """Draw the head of a list: a bar for the figure that ranks each item, and beside it a heat map of the criteria."""
     items = advice.items.head(_MAX_ITEMS)
     names = [f"{rank}. {name}" for rank, name in zip(items["rank"], items["name"], strict=True)]
-    if "expected" in items:
+    if advice.is_weighted or advice.rank_by is None:
+        bars = _bars(names, items["score"].tolist(), ".3~g", BLUE)
+        title = "Weighted score" if advice.is_weighted else "Score"
+    elif advice.rank_by == "chance":
+        bars = _bars(names, items["score"].tolist(), ".2~p", BLUE)
+        title = "Chance of a pick and a like"
+    else:
         is_below = items["below_threshold"].to_numpy()
         colours = np.where(is_below, ORANGE, BLUE).tolist()
-        bars = _bars(names, items["unclipped"].tolist(), ".2f", colours)
+        bars = _bars(names, rounded_ratings(items["unclipped"], advice.threshold).tolist(), ".2f", colours)
         bars["insidetextfont"] = {"color": np.where(is_below, _DARK_TEXT, "white").tolist()}
         title = f"Predicted (orange < {advice.threshold:g})" if is_below.any() else "Predicted rating"
-    else:
-        bars = _bars(names, items["score"].tolist(), ".3~g", BLUE)
-        title = "Score"
     name_length = _MAX_NAME_LENGTH + 6 if with_criteria else _MAX_NAME_LENGTH
     name_axis = row_axis(names, name_length)
     height = _height(max(len(items), 2))
     if not with_criteria or not advisor.criteria_columns:
         return figure([bars], title, name_axis, height)
-    heat_map, criteria_axis = _criteria_heat_map(advisor, items, advice.weights)
+    heat_map, criteria_axis = _criteria_heat_map(advisor, items, advice)
     bar_axis = {"title": title, "domain": [0, _BARS_WIDTH]}
     return figure([bars, heat_map], bar_axis, name_axis, height, xaxis2=criteria_axis)
 
@@ -102,17 +106,15 @@ def _bars(names: Sequence[str], values: Sequence[float], number_format: str, col
     }
 
 
-def _criteria_heat_map(
-    advisor: Advisor, items: pd.DataFrame, weights: Mapping[str, float]
-) -> tuple[Settings, Settings]:
+def _criteria_heat_map(advisor: Advisor, items: pd.DataFrame, advice: Advice) -> tuple[Settings, Settings]:
     """Return a trace of the criteria against their averages, and its axis. Of many criteria, it shows the heaviest."""
     trainset = advisor.model.trainset
-    heaviest_first = np.argsort([-weights[name] for name in trainset.criteria], kind="stable")
+    heaviest_first = np.argsort([-advice.weights[name] for name in trainset.criteria], kind="stable")
     shown = np.sort(heaviest_first[:_MAX_CRITERIA])
     labels = [criterion_label(trainset.criteria[column]) for column in shown]
     values = items[list(advisor.criteria_columns.values())].to_numpy(float)
     spans = [scale.span for scale in trainset.criteria_scales]
-    gaps = (values - advisor.averages) / spans
+    gaps = (values - list(advice.averages.values())) / spans
     trace = {
         "type": "heatmap",
         "xaxis": "x2",
@@ -121,7 +123,7 @@ def _criteria_heat_map(
         "customdata": [escape_labels(labels)] * len(items),
         "texttemplate": "%{text}",
         "textfont": {"color": _DARK_TEXT, "size": 12},
-        "hovertemplate": "%{customdata}: %{text}, %{z:+.0%} of the scale from the average<extra></extra>",
+        "hovertemplate": "%{customdata}: %{text}, %{z:+.0%} of the scale from the rest<extra></extra>",
         "colorscale": [[0, ORANGE], [0.5, "#F2F2F2"], [1, "#4A9FD0"]],
         "zmin": -0.25,
         "zmax": 0.25,
@@ -137,6 +139,6 @@ def _criteria_heat_map(
         "tickfont": {"size": 11},
         "tickvals": list(range(len(labels))),
         "ticktext": escape_labels(short_labels, wrap=11),
-        "title": {"text": "Blue is above the average, and orange below"},
+        "title": {"text": "Blue is above the rest, and orange below"},
     }
     return trace, axis

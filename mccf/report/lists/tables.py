@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mccf.data.about import criterion_label
@@ -35,7 +36,8 @@ def list_table(advisor: Advisor, advice: Advice) -> Table:
     items = advice.items
     figures: list[Column] = []
     if "expected" in items:
-        figures.append(Number("unclipped", "Predicted", _RATING_FORMAT))
+        predicted = rounded_ratings(items["unclipped"], advice.threshold)
+        figures.append(Number(predicted, "Predicted", _RATING_FORMAT))
         figures.append(Words("below_threshold", f"Below {advice.threshold:g}", _yes_or_no))
     else:
         figures.append(Number("score", "Score", _RATING_FORMAT))
@@ -92,7 +94,9 @@ def held_out_table(comparison: Comparison, predictions: pd.DataFrame, config: Ev
     ]
     for method in predictions["method"].unique():
         of_method = predictions[predictions["method"] == method].set_index("row")
-        texts = [f"{row.expected:.2f} {_OUTCOME_MARKS[row.outcome]}" for row in of_method.itertuples()]
+        predicted = rounded_ratings(of_method["expected"], config.threshold)
+        marks = of_method["outcome"].map(_OUTCOME_MARKS)
+        texts = [f"{rating:.2f} {mark}" for rating, mark in zip(predicted, marks, strict=True)]
         cells = pd.Series(texts, of_method.index).reindex(ratings.index)
         hits = of_method.index[of_method["outcome"] == "hit"]
         columns.append(Words(cells, comparison.labels[method], best=hits))
@@ -111,6 +115,17 @@ def held_out_table(comparison: Comparison, predictions: pd.DataFrame, config: Ev
 def shown_attributes(advisor: Advisor) -> list[str]:
     """Return the item attributes that a list shows beside each name."""
     return list(advisor.items.columns[1 : 1 + _MAX_ATTRIBUTES])
+
+
+def rounded_ratings(ratings: Any, threshold: float) -> Any:
+    """Round a rating, or a column of them, to two decimals. One below the threshold stays below it.
+
+    >>> print(rounded_ratings(3.998, 4), rounded_ratings(3.998, 3.5))
+    3.99 4.0
+    """
+    rounded = np.round(ratings, 2)
+    has_crossed = (ratings < threshold) & (rounded >= threshold)
+    return np.round(rounded - 0.01 * has_crossed, 2)
 
 
 def is_off_scale(items: Any) -> Any:
