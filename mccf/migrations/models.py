@@ -30,6 +30,8 @@ _FORMAT_1_METHODS = (
     "item-median",
     "popular",
 )
+_FORMAT_2_USER_FEATURES = 8  # of hybrid's ranker
+_FORMAT_2_GRAPH_FEATURES = 6
 
 
 def upgrade_model(header: Header, arrays: Arrays) -> Artifact:
@@ -110,7 +112,24 @@ def _from_format_2(model: Header, arrays: Arrays) -> None:
         if trainset_header.pop("has_old_numbers", False):
             trainset_header["user_aliases"] = number_aliases(user_ids)
             trainset_header["item_aliases"] = number_aliases(item_ids)
+    if model["method"] == "hybrid" and not model["own"]:
+        _add_tastes(model, arrays)
     _convert_state(model["state"], arrays)
+
+
+def _add_tastes(hybrid: Header, arrays: Arrays) -> None:
+    """Give `hybrid` today's two features of taste with no weight, and no caution, so that its lists stay the same."""
+    hybrid["settings"]["caution"] = 0.0
+    state = hybrid["state"]["dict"]
+    items = state["items"]["dict"]
+    first_layer = state["chooser"]["dict"]["first"]["array"]
+    clues = items["clues"]["array"]
+    n_items, n_item_features = arrays[clues].shape
+    position = _FORMAT_2_USER_FEATURES + n_item_features + _FORMAT_2_GRAPH_FEATURES
+    arrays[first_layer] = np.insert(arrays[first_layer], [position, position], 0, axis=0)
+    tastes = {"inward": np.zeros((n_items, 1), np.float32), "outward": np.zeros((1, n_items), np.float32)}
+    arrays |= {f"{clues}.{name}": array for name, array in tastes.items()}
+    items["tastes"] = {"dict": {name: {"array": f"{clues}.{name}"} for name in tastes}}
 
 
 def _convert_state(node: Node, arrays: Arrays) -> None:

@@ -20,7 +20,7 @@ from mccf.ranking import top_k
 Columns = tuple[np.ndarray, ...]
 
 RANKINGS = ("chance", "rating")
-_SCORES_AT_ONCE = 2**19
+_SCORES_AT_ONCE = 2**20
 _BLOCKS_IN_A_PART = 2
 
 

@@ -5,19 +5,32 @@ A few dozen pairs at a time go through all the layers, so no array of pairs by u
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from mccf.compiled import aligned_zeros, kernel
+from mccf.compiled import aligned_zeros, inner, kernel
 from mccf.nets.lanes import LANES, add, load, maximum, multiply_add, repeated, sigmoid, store
 from mccf.nets.layers import Layer
 
-_ITEMS_IN_CACHE = 512
+_ITEMS_IN_CACHE = 256
 _GROUP = 4  # units that are summed side by side, so that each input is loaded once for all of them
 
 
+class SharedInputs(NamedTuple):
+    """Inputs that several users have in common. Their part of the first layer is computed once for adjacent users."""
+
+    values: np.ndarray  # inputs x rows x items
+    row_of_user: np.ndarray
+    weights: np.ndarray  # units x inputs
+
+
 def on_all_pairs(
-    layers: Sequence[Layer], user_parts: np.ndarray, item_parts: np.ndarray, inputs: np.ndarray | None = None
+    layers: Sequence[Layer],
+    user_parts: np.ndarray,
+    item_parts: np.ndarray,
+    inputs: np.ndarray | None = None,
+    shared: SharedInputs | None = None,
 ) -> np.ndarray:
     """Return the last layer's outputs for every pair, as units x users x items.
 
@@ -27,9 +40,12 @@ def on_all_pairs(
     users = len(user_parts)
     units, items = item_parts.shape
     inputs = np.empty((0, users, items)) if inputs is None else inputs
+    shared = shared or SharedInputs(np.empty((0, 1, items)), np.zeros(users, int), np.empty((units, 0)))
     shapes = np.array([layer.weights.shape for layer in layers])
     layers_connect = list(shapes[:, 1]) == [len(inputs), *shapes[:-1, 0]]
-    if not layers_connect or shapes[0, 0] != units or inputs.shape[1:] != (users, items):
+    n_shared, n_rows, _ = shared.values.shape
+    shared_fit = shared.weights.shape == (units, n_shared) and shared.values.shape[2] == items
+    if not (layers_connect and shared_fit) or shapes[0, 0] != units or inputs.shape[1:] != (users, items):
         raise ValueError("The layers don't fit their inputs.")  # the compiled loop would read past an array's end
 
     width = max(items, LANES)
@@ -43,6 +59,10 @@ def on_all_pairs(
         _padded(user_parts + layers[0].biases, _whole_groups(units)),
         _in_runs(_padded(item_parts, width)),
         _padded(inputs, width),
+        _padded(shared.values, width),
+        np.arange(n_rows)[shared.row_of_user].reshape(users),  # which checks the rows
+        _in_groups(shared.weights),
+        aligned_zeros((_ITEMS_IN_CACHE // LANES, _whole_groups(units), LANES), np.dtype(np.float32)),
         aligned_zeros((2, (shapes.max() + _GROUP) * LANES), np.dtype(np.float32)),
         outputs,
     )
@@ -98,6 +118,10 @@ def _run(
     user_parts: np.ndarray,
     item_parts: np.ndarray,
     inputs: np.ndarray,
+    shared: np.ndarray,
+    shared_rows: np.ndarray,
+    shared_weights: np.ndarray,
+    shared_sums: np.ndarray,
     scratch: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
@@ -105,9 +129,16 @@ def _run(
     last_units, users, items = outputs.shape
     for first_item in range(0, items, _ITEMS_IN_CACHE):
         for user in range(users):
+            row = shared_rows[user]
+            is_new_row = len(shared) > 0 and (user == 0 or row != shared_rows[user - 1])
             for run_start in range(first_item, min(first_item + _ITEMS_IN_CACHE, items), LANES):
                 item = min(run_start, items - LANES)
                 run = item_parts[run_start // LANES]
+                if len(shared):
+                    with_shared = shared_sums[(run_start - first_item) // LANES]
+                    if is_new_row:
+                        _add_shared(run, shared, row * items + item, shared_weights, with_shared)
+                    run = with_shared
                 below = scratch[0]
                 above = scratch[1]
                 for source in range(len(inputs)):
@@ -145,3 +176,26 @@ def _run(
                     below, above = above, below
                 for unit in range(last_units):
                     store(outputs, (unit * users + user) * items + item, load(below, unit * LANES))
+
+
+@inner
+def _add_shared(run: np.ndarray, shared: np.ndarray, offset: int, weights: np.ndarray, sums: np.ndarray) -> None:
+    """Fill `sums` with a run's item parts plus its weighted shared inputs, the first of which is at `offset`."""
+    n_inputs, rows, items = shared.shape
+    weight = np.uint64(0)
+    for unit in range(0, len(run), _GROUP):
+        a = load(run, unit * LANES)
+        b = load(run, (unit + 1) * LANES)
+        c = load(run, (unit + 2) * LANES)
+        d = load(run, (unit + 3) * LANES)
+        for source in range(n_inputs):
+            values = load(shared, source * rows * items + offset)
+            a = multiply_add(repeated(weights[weight]), values, a)
+            b = multiply_add(repeated(weights[weight + np.uint64(1)]), values, b)
+            c = multiply_add(repeated(weights[weight + np.uint64(2)]), values, c)
+            d = multiply_add(repeated(weights[weight + np.uint64(3)]), values, d)
+            weight += np.uint64(_GROUP)
+        store(sums, unit * LANES, a)
+        store(sums, (unit + 1) * LANES, b)
+        store(sums, (unit + 2) * LANES, c)
+        store(sums, (unit + 3) * LANES, d)

@@ -167,7 +167,9 @@ class Signal:
     def smooth(self, ridge: float) -> np.ndarray:
         """Return x B."""
         slope, correction = self.graph.response(ridge)
-        return slope * self.linked + (self.coordinates * correction) @ self.graph.vectors.T
+        scores = (self.coordinates * correction) @ self.graph.vectors.T
+        scores += slope * self.linked
+        return scores
 
     def peaked(self, squared_peaks: Any) -> np.ndarray:
         """Return sqrt(x^2 P), in which one strong link counts for more than many weak ones."""
@@ -259,11 +261,11 @@ class _Edges:
         if n_items <= _MAX_DENSE_ITEMS:
             stacked = self._by_user(self.values)
             links = stacked[:, items].T.tocsr() @ stacked
-            return _strongest(links, max_links) / self.unit
+            return _strongest(links, max_links) * (1 / self.unit)  # SciPy's division would give float64
         from mccf.models.graph_filter.large import strongest_links  # Numba is slow to load
 
         positions = self._by_user(np.arange(len(self.items))[None])
-        return strongest_links(positions, self.values.T, items, max_links) / self.unit
+        return strongest_links(positions, self.values.T, items, max_links) * (1 / self.unit)
 
     def _by_user(self, layers: np.ndarray) -> Any:
         """Arrange values as a sparse matrix with a row for each layer and user."""

@@ -98,7 +98,7 @@ def _with_negatives(
 
     # Likely negatives teach the most, so they are drawn more often, and the offsets make up for that.
     log_popularity = item_features[:, 0]
-    graph_scores = pair_features[0]
+    graph_scores = pair_features.undated[0, pair_features.row_of_user]
     proposal = np.exp(0.7 * log_popularity + graph_scores.clip(0), dtype=float)
     proposal[histories.users, histories.items] = 1e-9
     proposal /= proposal.sum(axis=1, keepdims=True)
@@ -117,7 +117,7 @@ def _with_negatives(
     features = [
         np.repeat(user_features[users], candidates.shape[1], axis=1),
         item_features[candidates],
-        pair_features[:, users, candidates].transpose(1, 2, 0),
+        pair_features.of_pairs(users, candidates),
     ]
     return Choices(np.concatenate(features, axis=2), offsets.astype(np.float32), weights)
 

@@ -5,6 +5,7 @@ Only the items' state is stored. A user's features are computed from their ratin
     clues     each item's own features
     links     two item graphs. In one, each rating counts about alike, which suits data whose busy raters know best.
               In the other each user does, which suits data where a few users rate nearly everything
+    tastes    the few broad directions in who rated what
     groups, words, numbers
               the chosen attributes
     seasons   how popular each item was in each period
@@ -21,6 +22,8 @@ from mccf.data.scale import to_stars
 from mccf.models.base import State
 from mccf.models.graph_filter.graph import Graph, Weighting, sparse_arrays, sparse_matrix
 from mccf.models.hybrid.attributes import Attributes
+from mccf.models.hybrid.ranker import PairFeatures
+from mccf.models.hybrid.tastes import fit_tastes, taste_scores
 from mccf.models.ordinal.features import PERIODS, period_kernel
 
 _PRIOR_RATINGS = 10
@@ -34,6 +37,8 @@ _BY_USER = Weighting(criteria_share=0, item_damping=_DAMPING, user_damping=0.8)
 _MAX_RANK_BY_USER = 32
 _SHARP_RIDGE = 3.0
 _SMOOTH_RIDGE = 16.0
+_SIGN_BIT = np.uint32(1 << 31)
+_LIKING_FEATURE = 5  # of the graph's features, the one from centred ratings
 
 
 @dataclass(frozen=True)
@@ -124,6 +129,7 @@ def fit_items(histories: Histories, n_items: int, graphs: State, attributes: Att
     return {
         "clues": np.column_stack(features).astype(np.float32),
         "links": graphs,
+        "tastes": fit_tastes(histories.users, histories.items, n_items),
         "groups": groupings,
         "words": [sparse_arrays(matrix) | {"width": matrix.shape[1]} for matrix in attributes.words],
         "numbers": np.nan_to_num(attributes.numbers, nan=-1),
@@ -156,31 +162,26 @@ def _popularity_by_period(histories: Histories, n_items: int) -> np.ndarray:
     return (lift - 1).astype(np.float32)
 
 
-def user_and_pair_features(histories: Histories, item_state: State) -> tuple[np.ndarray, np.ndarray]:
-    """Return the users' features as users x features, and the pairs' as features x users x items."""
+def user_and_pair_features(histories: Histories, item_state: State) -> tuple[np.ndarray, PairFeatures]:
+    """Return the users' features as users x features, and the pairs'."""
     n_items = len(item_state["clues"])
-    item_shares = histories.shares(histories.items, n_items)
-    distinct, distinct_codes = histories.deduplicated()
-    graph_scores, graph_strength = _graph_features(distinct, item_state["links"])
-    matches = _match_features(histories, item_shares, item_state)
+    distinct, row_of_user = histories.deduplicated()
+    item_shares = distinct.shares(distinct.items, n_items)
+    graph_scores, graph_strength = _graph_features(distinct, item_state)
+    undated = np.array([*graph_scores, *_match_features(distinct, item_shares, item_state)], np.float32)
+    pair_features = PairFeatures(undated, row_of_user, _season_features(histories, item_state))
 
-    pair_features = np.empty((len(graph_scores) + len(matches), histories.n_users, n_items), np.float32)
-    for index, scores in enumerate(graph_scores):
-        scores = scores.astype(np.float32, copy=False)
-        scores.take(distinct_codes, axis=0, out=pair_features[index], mode="clip")  # "raise" would make a copy
-    for index, values in enumerate(matches, start=len(graph_scores)):
-        pair_features[index] = values
-
-    lengths = histories.lengths
-    mean_liking = histories.shares(histories.items, n_items, histories.centred_stars).sum(axis=1)
+    lengths = distinct.lengths
+    mean_liking = distinct.shares(distinct.items, n_items, distinct.centred_stars).sum(axis=1)
     rating_features = item_state["clues"][:, :_RATING_FEATURES]
     typical_item = item_shares @ (rating_features - rating_features.mean(axis=0))
-    user_features = [np.log1p(lengths), lengths == 0, graph_strength[distinct_codes], mean_liking, typical_item]
-    return np.column_stack(user_features).astype(np.float32), pair_features
+    user_features = [np.log1p(lengths), lengths == 0, graph_strength, mean_liking, typical_item]
+    return np.column_stack(user_features).astype(np.float32)[row_of_user], pair_features
 
 
-def _graph_features(histories: Histories, graphs: State) -> tuple[list[np.ndarray], np.ndarray]:
+def _graph_features(histories: Histories, item_state: State) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the graph filter's scores, each relative to the user's typical one, and the log of how strong that is."""
+    graphs = item_state["links"]
     by_rating = Graph.restore(graphs["by_rating"])
     by_user = Graph.restore(graphs["by_person"])
     rated = histories.n_users, histories.users, histories.items
@@ -194,6 +195,7 @@ def _graph_features(histories: Histories, graphs: State) -> tuple[list[np.ndarra
         signal_by_user.smooth(_SHARP_RIDGE),
         signal_by_user.linked,
         by_rating.signal(*rated, histories.centred_stars, _DAMPING).smooth(_SMOOTH_RIDGE),
+        *taste_scores(*rated, item_state["tastes"]),
     ]
 
     norms = []
@@ -201,22 +203,29 @@ def _graph_features(histories: Histories, graphs: State) -> tuple[list[np.ndarra
         scores[histories.users, histories.items] = 0  # an item's link to itself says nothing
         mean_square = np.einsum("ij,ij->i", scores, scores) / scores.shape[1]
         norms.append(np.sqrt(mean_square) + np.float32(1e-5))
-    norms[-1] = norms[0]  # so that the scores from lukewarm ratings stay small
-    features = [_signed_log(scores / norm[:, None]) for scores, norm in zip(all_scores, norms, strict=True)]
+    norms[_LIKING_FEATURE] = norms[0]  # so that the scores from lukewarm ratings stay small
+    features = [_signed_log(scores, norm) for scores, norm in zip(all_scores, norms, strict=True)]
     return features, np.log(norms[1] + 1e-3)
 
 
-def _signed_log(values: np.ndarray) -> np.ndarray:
-    """Return sign(x) log(1 + 2|x|): like a logarithm, which a logit needs, but through 0 and for both signs."""
-    magnitudes = np.abs(values)
-    magnitudes *= 2
-    magnitudes += 1
-    np.log(magnitudes, out=magnitudes)
-    return np.copysign(magnitudes, values, out=magnitudes)
+def _signed_log(scores: np.ndarray, norms: np.ndarray) -> np.ndarray:
+    """Return sign(x) log(1 + 2|x|) for x = scores / norms. It is like a logarithm, which a logit needs, but through 0.
+
+    The scores are overwritten.
+    """
+    scores = scores.astype(np.float32, copy=False)
+    logs = np.abs(scores)
+    logs *= (2 / norms[:, None]).astype(np.float32)
+    logs += 1
+    np.log(logs, out=logs)
+    signs = scores.view(np.uint32)  # np.copysign would take longer than the logarithm
+    signs &= _SIGN_BIT
+    signs |= logs.view(np.uint32)
+    return scores
 
 
 def _match_features(histories: Histories, item_shares: Any, item_state: State) -> list[np.ndarray]:
-    """Return how well each item's attributes and periods of popularity match each user's history."""
+    """Return how well each item's attributes match each user's history."""
     features = []
     for grouping in item_state["groups"]:
         features += _group_features(histories, grouping)
@@ -226,10 +235,21 @@ def _match_features(histories: Histories, item_shares: Any, item_state: State) -
         features.append(np.sqrt(mean_cosines.toarray()))
     for numbers in item_state["numbers"]:
         features.append(_gaps(item_shares, numbers))
-    if item_state["seasons"].size:
-        lifts = histories.shares(histories.periods, PERIODS) @ item_state["seasons"]
-        features.append(np.log(1 + lifts))
     return features
+
+
+def _season_features(histories: Histories, item_state: State) -> np.ndarray:
+    """Return how much in fashion each item was when each user rated: one feature, or none if there are no dates."""
+    if not item_state["seasons"].size:
+        return np.empty((0, histories.n_users, len(item_state["clues"])), np.float32)
+    shares, row_of_user = _distinct_rows(histories.shares(histories.periods, PERIODS).toarray())
+    return np.log(1 + shares @ item_state["seasons"])[row_of_user][None]
+
+
+def _distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    as_bytes = matrix.view(f"V{matrix[:1].nbytes}")[:, 0]
+    _, firsts, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return matrix[firsts], inverse
 
 
 def _group_features(histories: Histories, grouping: State) -> list[np.ndarray]:

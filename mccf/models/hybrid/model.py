@@ -9,7 +9,7 @@ import numpy as np
 from mccf.context import Context, Progress
 from mccf.data.ratings import Ratings
 from mccf.data.scale import to_stars
-from mccf.models.base import BuiltIn, Model, State
+from mccf.models.base import BuiltIn, Model, State, is_built_in
 from mccf.models.estimator import Estimates, Pairs
 from mccf.models.graph_filter.model import graph_memory
 from mccf.models.hybrid.attributes import Attributes, choose_columns
@@ -22,6 +22,8 @@ from mccf.settings import Settings, setting
 if TYPE_CHECKING:
     from mccf.models.hybrid.features import Histories
 
+_LEAST_MERIT = 0.02  # as a share of the probability of a like, so that risky items keep their order
+
 
 @dataclass(frozen=True)
 class HybridSettings(Settings):
@@ -29,15 +31,20 @@ class HybridSettings(Settings):
 
     rank: int = setting(128, "The eigenvectors of the item graph that are filtered exactly", 1, 2_000, search=(16, 256))
     inner_folds: int = setting(12, "Of the ordinal model, which predicts the ratings", 2, 50)
+    caution: float = setting(4.0, "How much the risk of a dislike counts after one rating", 0, 100, search=(0, 6))
 
 
 class Hybrid(BuiltIn):
     """Ranks items by the chance that a person picks one next and likes it. Its predicted ratings are `ordinal`'s.
 
-    score = P(pick) P(rating >= the scale's default threshold). The second factor is `ordinal`'s. The first is a
-    softmax over the person's unrated items, from a small network. Its features are the graph filter's scores,
-    popularity, how an item's attributes match the person's history, and whether it was in fashion when they were
-    rating. It learns from training rows that are held back from the features, a fold at a time.
+    score = P(pick) (P(like) - c P(dislike)). A like is a rating of at least the scale's default threshold, and a
+    dislike one below its middle. Both probabilities are `ordinal`'s. c is `caution` over the square of the person's
+    number of ratings, and 0 if they have none.
+
+    P(pick) is a softmax over the person's unrated items, from a small network. Its features are the graph filter's
+    scores, broad tastes, popularity, how an item's attributes match the person's history, and whether it was in
+    fashion when they were rating. It learns from about 16,000 training rows that are held back from the features, a
+    fold at a time. It uses at most three attributes of each kind, those in which one person's items are most alike.
 
     >>> scores = Hybrid(inner_folds=2).fit("demo").recommend("g0001", k=999)["score"]
     >>> bool(0 < scores.sum() < 1)
@@ -131,6 +138,10 @@ class Hybrid(BuiltIn):
     def _rebuild(self) -> None:
         self._ordinal._trainset = self.trainset
 
+    def _rating_details(self) -> list[np.ndarray] | None:
+        details = self._ordinal._rating_details()
+        return [*details, self.arrays["periods"]] if details and is_built_in(self) else None
+
     def estimate(self, pairs: Pairs) -> Estimates:
         """Return the ordinal model's predictions."""
         return self._ordinal.estimate(pairs)
@@ -151,10 +162,25 @@ class Hybrid(BuiltIn):
         stars = to_stars(overall, trainset.scale)
         histories = Histories(len(users), user_of_row, items, stars, self.arrays["periods"][rows])
 
-        threshold = trainset.scale.default_threshold
-        like_probabilities = self._ordinal.probabilities_of_at_least(users, threshold)
-        like_probabilities[user_of_row, items] = overall >= threshold  # of a rated item it is known
-        return self._pick_probabilities(histories) * like_probabilities
+        merits = self._merits(users, histories.lengths)
+        merits[user_of_row, items] = overall >= trainset.scale.default_threshold  # of a rated item it is known
+        merits *= self._pick_probabilities(histories)
+        return merits
+
+    def _merits(self, users: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """Return the probability of a like, less that of a dislike times the user's caution, as users x items.
+
+        A rating or two show where someone goes, but hardly what they would enjoy there. A longer history does.
+        """
+        scale = self.trainset.scale
+        thresholds = [scale.default_threshold, (scale.low + scale.high) / 2]
+        likes, merits = self._ordinal.probabilities_of_at_least(users, thresholds)
+        cautions = self.settings.caution * (lengths > 0) / np.maximum(lengths, 1) ** 2
+        merits -= 1
+        merits *= cautions[:, None].astype(merits.dtype)
+        merits += likes
+        likes *= _LEAST_MERIT
+        return np.maximum(merits, likes, out=merits)
 
     def _similarities(self, item: int) -> np.ndarray:
         """Average two cosines of audiences, P(i, j) / sqrt(P(i) P(j)): as counted, and as the ranker expects.

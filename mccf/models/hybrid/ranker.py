@@ -21,8 +21,8 @@ _BATCH_SIZE = 64
 _EPOCHS = 10
 _MIN_STEPS = 150
 _LEARNING_RATE = 0.02
-_LINEAR_PENALTY = 10.0
-_HIDDEN_PENALTY = 15.0
+_LINEAR_PENALTY = 3.0
+_HIDDEN_PENALTY = 4.0
 _CHOICES_FOR_SCALING = 2_000
 _MIN_DEVIATION = 1e-4  # a feature with less counts as constant
 
@@ -51,24 +51,34 @@ class Choices:
         )
 
 
-def logits(
-    ranker: Arrays, user_features: np.ndarray, item_features: np.ndarray, pair_features: np.ndarray
-) -> np.ndarray:
-    """Return the logits as users x items.
+@dataclass(frozen=True)
+class PairFeatures:
+    """The features of some users' pairs with all items. Users with the same single rating differ only by its date."""
 
-    The features' shapes are users x features, items x features, and features x users x items.
-    """
-    from mccf.nets.all_pairs import on_all_pairs  # Numba is slow to load
+    undated: np.ndarray  # features x distinct histories x items
+    row_of_user: np.ndarray
+    dated: np.ndarray  # features x users x items
 
-    ends = np.cumsum([user_features.shape[1], item_features.shape[1]])
-    user_weights, item_weights, pair_weights = np.split(ranker["first"], ends)
+    def of_pairs(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """Return these pairs' features, along a new last axis."""
+        features = np.concatenate([self.undated[:, self.row_of_user[users], items], self.dated[:, users, items]])
+        return np.moveaxis(features, 0, -1)
+
+
+def logits(ranker: Arrays, user_features: np.ndarray, item_features: np.ndarray, pairs: PairFeatures) -> np.ndarray:
+    """Return the logits as users x items. The users' and the items' features have a row for each."""
+    from mccf.nets.all_pairs import SharedInputs, on_all_pairs  # Numba is slow to load
+
+    ends = np.cumsum([user_features.shape[1], item_features.shape[1], len(pairs.undated)])
+    user_weights, item_weights, undated_weights, dated_weights = np.split(ranker["first"], ends)
     user_parts = user_features @ user_weights
     item_parts = item_weights.T @ item_features.T
     layers = [
-        Layer(pair_weights.T, ranker["bias"], is_rectified=_IS_HIDDEN),
+        Layer(dated_weights.T, ranker["bias"], is_rectified=_IS_HIDDEN),
         Layer(ranker["second"][None], np.zeros(1), is_rectified=False),
     ]
-    return on_all_pairs(layers, user_parts, item_parts, pair_features)[0]
+    shared = SharedInputs(pairs.undated, pairs.row_of_user, undated_weights.T)
+    return on_all_pairs(layers, user_parts, item_parts, pairs.dated, shared)[0]
 
 
 def gradients(ranker: Arrays, choices: Choices) -> Arrays:

@@ -1,6 +1,7 @@
 """The ordinal model as a method: how it is fitted and updated, and how it predicts and scores."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -280,22 +281,22 @@ class Ordinal(BuiltIn):
         return features
 
     def _score_items(self, users: np.ndarray) -> np.ndarray:
-        intercept, weights = self._levels(0).mean_weights()
-        return self._sum_over_cuts(users, intercept, weights)
+        return self._sums_over_cuts(users, [self._levels(0).mean_weights()])[0]
 
-    def probabilities_of_at_least(self, users: np.ndarray, threshold: float) -> np.ndarray:
-        """Return P(overall rating >= threshold), as users x items."""
-        intercept, weights = self._levels(0).weights_of_at_least(threshold)
-        return self._sum_over_cuts(users, intercept, weights)
+    def probabilities_of_at_least(self, users: np.ndarray, thresholds: Sequence[float]) -> np.ndarray:
+        """Return P(overall rating >= threshold), as thresholds x users x items."""
+        return self._sums_over_cuts(users, [self._levels(0).weights_of_at_least(threshold) for threshold in thresholds])
 
-    def _sum_over_cuts(self, users: np.ndarray, intercept: float, weights: np.ndarray) -> np.ndarray:
-        """Return the intercept plus the weighted probabilities of the overall rating's cuts, as users x items."""
+    def _sums_over_cuts(self, users: np.ndarray, sums: list[tuple[float, np.ndarray]]) -> np.ndarray:
+        """Return sums x users x items. Each sum is an intercept, plus weights on the overall rating's cuts."""
         from mccf.nets.all_pairs import on_all_pairs  # Numba is slow to load
 
         n_items = self.trainset.n_items
-        cuts = np.flatnonzero(weights)
+        intercepts = np.array([intercept for intercept, _ in sums])
+        weights = np.array([of_sum for _, of_sum in sums])
+        cuts = np.flatnonzero(weights.any(axis=0))
         if not len(cuts):
-            return np.full((len(users), n_items), intercept)
+            return np.tile(intercepts[:, None, None], (1, len(users), n_items))
         head = self.arrays["head"]
         item_arrays = self.arrays["items"]
         profiles = self._profiles(users)
@@ -316,9 +317,9 @@ class Ordinal(BuiltIn):
         layers = [
             Layer(taste_weights.T, head["first_bias"][:n_units], is_rectified=np.arange(n_units) < HIDDEN_UNITS),
             Layer(head["second"][:n_units, cuts].T, head["thresholds"][cuts], is_rectified=False, is_logistic=True),
-            Layer(weights[None, cuts], np.array([intercept]), is_rectified=False),
+            Layer(weights[:, cuts], intercepts, is_rectified=False),
         ]
-        return on_all_pairs(layers, user_parts, item_parts, taste_products)[0]
+        return on_all_pairs(layers, user_parts, item_parts, taste_products)
 
     def _profiles(self, users: np.ndarray) -> UserProfiles:
         user_of_row, rows = self.trainset.history(users)
