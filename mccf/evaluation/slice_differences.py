@@ -18,9 +18,10 @@ class PairedLosses(NamedTuple):
     """Two methods' losses on the same test ratings of one fold."""
 
     seed: int
-    users: np.ndarray
     first: np.ndarray
     second: np.ndarray
+    regular_rows: np.ndarray  # the positions of the ratings whose user has other test ratings, in any fold
+    regular_users: np.ndarray  # the users of those
 
 
 def paired_losses(
@@ -30,12 +31,14 @@ def paired_losses(
     if metric not in (METRICS["MAE"], METRICS["RMSE"]) or sampling.folds_share_no_cluster:
         return None
     assert isinstance(metric, RatingMetric)
+    is_regular = np.bincount(np.concatenate([fold.scorer.users for fold in first])) > 1
     losses = []
     for (seed, ours), (_, theirs) in zip(first, second, strict=True):
         are_same_rows = np.array_equal(ours.arrays["rows"], theirs.arrays["rows"])
         if not (are_same_rows and ours.allows(metric) and theirs.allows(metric)):
             return None
-        losses.append(PairedLosses(seed, ours.users, metric._losses(ours), metric._losses(theirs)))
+        rows = np.flatnonzero(is_regular[ours.users])
+        losses.append(PairedLosses(seed, metric._losses(ours), metric._losses(theirs), rows, ours.users[rows]))
     return losses
 
 
@@ -47,21 +50,30 @@ def slice_differences(
 
     power = 0.5 if metric is METRICS["RMSE"] else 1.0
     differences = []
-    errors = []
+    squares = np.zeros(n_slices)
+    clusters = np.zeros(n_slices, int)
+    of_regulars = []
     for fold, codes in zip(folds, codes_by_fold, strict=True):
-        codes = codes.astype(np.intp)
         sizes = np.bincount(codes, minlength=n_slices)
-        first_values, first_errors = _linearised(fold.first, codes, sizes, power)
+        first_values, errors = _linearised(fold.first, codes, sizes, power)
         second_values, second_errors = _linearised(fold.second, codes, sizes, power)
         differences.append(np.where(sizes > 0, first_values - second_values, np.nan))
-        errors.append(first_errors - second_errors)
+        errors -= second_errors
 
-    cells = np.concatenate([fold.users for fold in folds]), np.concatenate(codes_by_fold)
-    by_user = sparse.csr_array((np.concatenate(errors), cells))  # which sums a user's errors in each slice
+        # A user's only rating is a cluster by itself. The other users' errors have to be summed first.
+        regular_codes = codes[fold.regular_rows]
+        of_regulars.append((errors[fold.regular_rows], fold.regular_users, regular_codes))
+        errors[fold.regular_rows] = 0
+        squares += np.bincount(codes, np.square(errors, out=errors), n_slices)
+        clusters += sizes - np.bincount(regular_codes, minlength=n_slices)
+
+    errors, users, codes = map(np.concatenate, zip(*of_regulars, strict=True))
+    by_user = sparse.csr_array((errors, (users, codes)), (users.max(initial=0) + 1, n_slices))
+    squares += np.bincount(by_user.indices, by_user.data**2, n_slices)
+    clusters += np.bincount(by_user.indices, minlength=n_slices)
+
     by_fold = np.array(differences)
-    n_folds = np.count_nonzero(~np.isnan(by_fold), axis=0)
-    squares = np.bincount(by_user.indices, by_user.data**2, n_slices) / n_folds**2
-    clusters = np.bincount(by_user.indices, minlength=n_slices)
+    squares /= np.count_nonzero(~np.isnan(by_fold), axis=0) ** 2  # the figure is a mean over folds
     seeds = np.array([fold.seed for fold in folds])
     by_seed = [_means_by_seed(of_slice, seeds) for of_slice in by_fold.T]
     return t_tests(np.nanmean(by_fold, axis=0), squares, clusters, by_seed)

@@ -2,6 +2,7 @@ import io
 import json
 import shlex
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -40,12 +41,12 @@ def results(tmp_path_factory):
 def oracle(model, people, k, threshold, min_items):
     shares = TRAIN.groupby("item")["user"].nunique() / TRAIN["user"].nunique()
     values = {name: [] for name in NAMES}
-    shown = set()
+    lists = []
     for user, own in TEST.groupby("user"):
         if people not in ("everyone", "returning" if user in set(TRAIN["user"]) else "strangers"):
             continue
         listed = model.recommend(user, k=k)["item"].tolist()
-        shown.update(listed)
+        lists.append(set(listed))
         if len(own) < min_items:
             continue
         liked = set(own["item"][own["overall"] >= threshold])
@@ -62,7 +63,9 @@ def oracle(model, people, k, threshold, min_items):
             values["regret"].append(len(disliked.intersection(listed)) / len(disliked))
         values["found_rating"] += own["overall"][own["item"].isin(listed)].tolist()
         values["novelty"].append(-np.log2(shares[listed]).mean())
-    values["coverage"] = [item in shown for item in {*TRAIN["item"], *TEST["item"]}]
+    total = sum(map(len, lists)) * (len(lists) - 1)
+    values["personalisation"] = [sum(len(one - other) for one, other in permutations(lists, 2)) / total] * len(lists)
+    values["coverage"] = [item in set().union(*lists) for item in {*TRAIN["item"], *TEST["item"]}]
     return values
 
 
@@ -78,7 +81,7 @@ def test_each_metric_against_each_users_own_list(results, method, view):
     assert results.table(**view).loc[method, NAMES].tolist() == found.loc["everyone", method][NAMES].tolist()
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "coverage"])
+@pytest.mark.parametrize("name", [name for name in NAMES if METRICS[name].testable])
 def test_a_tested_difference_is_the_tables_for_each_group(results, name):
     for people, suffix in zip(PEOPLE, ("", "_returning", "_strangers"), strict=True):
         figures = results.list_quality().loc[people][name]

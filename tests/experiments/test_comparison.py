@@ -7,6 +7,7 @@ from scipy import stats
 
 import mccf
 from mccf.evaluation.metrics import METRICS
+from mccf.evaluation.slices import SLICES
 from mccf.experiments.head_to_head import HeadToHead
 from mccf.experiments.paired_tests import margins, pair_tests
 from tests.helpers import ratings_frame
@@ -30,6 +31,16 @@ def test_head_to_head_matches_the_predictions(results):
     assert pair.overall().lead == pytest.approx(frame.groupby("fold")["lead"].mean().mean(), abs=1e-6)
     by_truth = frame.groupby(["truth", "fold"])["lead"].mean().groupby("truth").mean()
     np.testing.assert_allclose(pair.leads("true rating")["lead"], by_truth, atol=1e-6)
+
+
+@pytest.mark.parametrize("metric", ["MAE", "RMSE"])
+@pytest.mark.parametrize("options", [{}, {"repeats": 2}, {"split": "per-user"}])
+def test_all_slices_at_once_equal_one_slice_at_a_time(metric, options):
+    frame = FRAME.assign(user=FRAME["user"].where(FRAME.index % 3 > 0, "once" + FRAME.index.astype(str)))
+    comparison = mccf.compare(frame, ["constant", "baseline"], folds=3, progress=False, **options)._comparison
+    pair = HeadToHead(comparison, "constant", "baseline", METRICS[metric], comparison.config())
+    for by in SLICES:
+        pd.testing.assert_frame_equal(pair.leads(by), pair._leads_from_influences(by), atol=1e-6, rtol=1e-4)
 
 
 def test_with_one_rating_a_user_the_interval_is_students():
