@@ -31,7 +31,7 @@ class Context:
         Receives the fit's progress. It may raise, to cancel the fit.
     reuse
         `reuse(description, compute)` returns `compute()`, or else the part that another fit on the same rows has
-        computed from the same description.
+        computed from the same description. If that names a "method", fits of other methods can share the part too.
     is_screened
         Whether the attributes that are made from ratings have been removed already.
     """

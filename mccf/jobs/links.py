@@ -9,7 +9,8 @@ from filelock import FileLock
 
 from mccf.context import Artifact
 from mccf.data.ratings import Ratings
-from mccf.jobs.job import REPLAY, Job, digest
+from mccf.jobs.job import FOLD, REPLAY, Job, digest
+from mccf.jobs.stamp import current_stamp
 from mccf.jobs.store import JobProgress, State, Store
 from mccf.online.source import EventSource
 from mccf.storage.disk import discard
@@ -73,7 +74,8 @@ class StoreLink(Link):
         job = self.job
         if job.owner:
             return make()  # the stamp doesn't cover a user's code
-        key = digest([job.side_data, job.split, job.fold, job.stamp, description])
+        stamp = current_stamp(FOLD, description["method"]) if "method" in description else job.stamp
+        key = digest([job.side_data, job.split, job.fold, stamp, description])
         path = self.store.root / "parts" / f"{job.data}-{key}.npz"
         with writing(path), FileLock(path.with_suffix(".lock")):
             with suppress(DamagedFile):

@@ -53,6 +53,17 @@ def from_artifact(header: Header, arrays: Arrays, find_class: Callable[[str, boo
     return model
 
 
+def pack_state(state: dict[str, Any], model: Estimator) -> Artifact:
+    """Return the header and the arrays of what a model has learned, which must hold no other model."""
+    writer = _Writer()
+    return {"state": writer.write_node(state, "arrays", model)}, writer.arrays
+
+
+def unpack_state(header: Header, arrays: Arrays) -> dict[str, Any]:
+    """Return the state that `pack_state` described."""
+    return _Reader(arrays, lambda name, is_custom: Estimator).read_node(header["state"], None)
+
+
 class _Writer:
     """Builds the tree, and collects the arrays and the classes that it names."""
 

@@ -8,6 +8,8 @@ from mccf.settings import Settings, setting
 
 # Each with Keras 2.2's default learning rate.
 OPTIMIZERS = {"adadelta": 1.0, "adagrad": 0.01, "adam": 0.001, "adamax": 0.002, "rmsprop": 0.001, "sgd": 0.01}
+MAX_RISE_HELP = "Also stop once three epochs in a row are worse than the best by this share. 0 never does"
+_EPOCHS_TO_SHOW_OVERFITTING = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Schedule(Settings):
     max_epochs: int = setting(100, "The most passes over the training rows", 1, 10_000)
     patience: int = setting(10, "Stop after this many epochs without a validation gain", 1, 10_000)
     min_gain: float = setting(1e-5, "The least fall in validation MAE that counts as a gain", 0, 1)
+    max_rise: float = setting(0.0, MAX_RISE_HELP, 0, 1)
     validation_share: float = setting(
         0.0125, "The share of training rows that decide when to stop; small data gets more", 0, 0.5
     )
@@ -40,6 +43,8 @@ class EarlyStopping:
 
     patience: int
     min_gain: float = 0.0
+    max_rise: float = 0.0
+    epochs_risen: int = 0  # in a row, by more than `max_rise`
     best_epoch: int = 0
     best_loss: float = math.inf
 
@@ -49,8 +54,10 @@ class EarlyStopping:
         if is_best:
             self.best_epoch = epoch
             self.best_loss = loss
+        has_risen = self.max_rise > 0 and loss > self.best_loss * (1 + self.max_rise)
+        self.epochs_risen = self.epochs_risen + 1 if has_risen else 0
         return is_best
 
     def should_stop(self, epoch: int) -> bool:
-        """Return whether the patience has run out by the end of this epoch."""
-        return epoch - self.best_epoch >= self.patience
+        """Return whether the patience has run out by the end of this epoch, or the network plainly overfits."""
+        return epoch - self.best_epoch >= self.patience or self.epochs_risen >= _EPOCHS_TO_SHOW_OVERFITTING

@@ -85,7 +85,7 @@ def _epochs(
     rule = RULES[schedule.optimizer]
     rule = replace(rule, rate=schedule.learning_rate or rule.rate)
     stepper = Stepper(tower, rule, batch_size, schedule.lazy_embeddings, longest_idle=2 * len(batch_starts))
-    stopping = EarlyStopping(schedule.patience, schedule.min_gain)
+    stopping = EarlyStopping(schedule.patience, schedule.min_gain, schedule.max_rise)
     trained_masks = [
         np.bincount(ids, minlength=len(table.weights)) > 0
         for table, ids in zip(stepper.tables, examples.inputs[train_rows].T, strict=False)

@@ -1,5 +1,6 @@
 """Jobs in progress, on any page. Pages only read the store, and poll it while something is running."""
 
+import time
 from collections.abc import Callable
 
 import streamlit as st
@@ -17,20 +18,23 @@ from mccf.jobs.store import ACTIVE, State, Status
 from mccf.report.progress import format_duration
 
 _POLL_SECONDS = 1
+_SECONDS_BETWEEN_REDRAWS = 4  # of a whole page, whose charts take the cores from the jobs
 
 
 def watch(jobs: list[Job], draw: Callable[[list[Status]], None], each_result: bool = True) -> list[Status]:
-    """Keep drawing the jobs' state. The whole page redraws for each result, or else only at the end."""
+    """Keep drawing the jobs' state. The whole page redraws as results come in, or else only at the end."""
     at_start = queue().poll(jobs)
     waiting = sum(status.state in ACTIVE for status in at_start)
     first = [at_start]
+    drawn_at = time.monotonic()
 
     @st.fragment(run_every=_POLL_SECONDS if waiting else None)
     def live() -> None:
         try:
             statuses = first.pop() if first else queue().poll(jobs)
             left = sum(status.state in ACTIVE for status in statuses)
-            if left != waiting and (each_result or not left or not waiting):
+            is_due = each_result and time.monotonic() - drawn_at > _SECONDS_BETWEEN_REDRAWS
+            if left != waiting and (is_due or not left or not waiting):
                 st.rerun()
             draw(statuses)
         except MccfError as error:

@@ -84,19 +84,21 @@ def logits(ranker: Arrays, user_features: np.ndarray, item_features: np.ndarray,
 def gradients(ranker: Arrays, choices: Choices) -> Arrays:
     """Return the gradients of the weighted sum of each pick's negative log probability."""
     features = choices.features.reshape(-1, choices.features.shape[2])
-    units = features @ ranker["first"] + ranker["bias"]
-    is_active = (units > 0) | ~_IS_HIDDEN
+    units = ranker["first"].T @ features.T  # a row for each unit, since NumPy is slow on short rows
+    units += ranker["bias"][:, None]
+    is_active = (units > 0).astype(units.dtype)
+    is_active[_LINEAR_UNIT] = 1
     units *= is_active
-    scores = (units @ ranker["second"]).reshape(choices.offsets.shape) + choices.offsets
+    scores = (ranker["second"] @ units).reshape(choices.offsets.shape) + choices.offsets
 
     errors = softmax(scores)
     errors[:, 0] -= 1
     errors = (errors * choices.weights[:, None]).ravel()
-    unit_errors = is_active * errors[:, None]
+    unit_errors = is_active * errors
     return {
-        "first": features.T @ unit_errors * ranker["second"],
-        "bias": errors @ is_active * ranker["second"],
-        "second": errors @ units,
+        "first": (unit_errors @ features).T * ranker["second"],
+        "bias": is_active @ errors * ranker["second"],
+        "second": units @ errors,
     }
 
 
@@ -118,7 +120,8 @@ def fit_ranker(choices: Choices, seed: int) -> Arrays:
     means = sample.mean(axis=0, dtype=float)
     deviations = sample.std(axis=0, dtype=float)
     multipliers = np.where(deviations > _MIN_DEVIATION, 1 / np.maximum(deviations, _MIN_DEVIATION), 0)
-    features = (choices.features - means.astype(np.float32)) * multipliers.astype(np.float32)
+    features = choices.features - means.astype(np.float32)
+    features *= multipliers.astype(np.float32)
     weights = choices.weights / choices.weights.mean() / _BATCH_SIZE
     standardised = Choices(features, choices.offsets, weights.astype(np.float32))
 

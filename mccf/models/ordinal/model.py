@@ -9,6 +9,7 @@ import numpy as np
 from mccf.context import Context, Progress
 from mccf.data.ids import pack_ids, unpack_ids
 from mccf.data.ratings import Ratings
+from mccf.models.artifact import pack_state, unpack_state
 from mccf.models.base import BuiltIn, State, is_built_in
 from mccf.models.equal_ratings import exact_mean, varies
 from mccf.models.estimator import Estimates, Pairs
@@ -38,6 +39,7 @@ from mccf.settings import Settings, setting
 from mccf.storage.files import Arrays
 
 _ROWS_FOR_THE_HEAD = 200_000
+_MOST_RATINGS_TO_SHARE = 200_000
 _ROWS_FOR_COVARIANCES = 400_000
 _UNDATED_SHARE = 0.2
 
@@ -91,6 +93,13 @@ class Ordinal(BuiltIn):
         descent.warm_up()
 
     def learn(self, ratings: Ratings, context: Context) -> State:
+        """Fit the model. `hybrid` holds one too, so on data whose fit is small to store the two share it."""
+        if len(ratings) > _MOST_RATINGS_TO_SHARE:
+            return self._learn(ratings, context)
+        description = {"method": Ordinal.name, "seed": self.seed, **vars(self.settings)}
+        return unpack_state(*context.reuse(description, lambda: pack_state(self._learn(ratings, context), self)))
+
+    def _learn(self, ratings: Ratings, context: Context) -> State:
         """Fit the items' arrays on all rows, and the head on features that were computed out of fold."""
         random = np.random.default_rng(self.seed)
         table = _rating_table(ratings)

@@ -10,7 +10,7 @@ from mccf.data.scale import to_stars
 from mccf.models.base import State
 from mccf.models.estimator import Estimates
 from mccf.models.paper.network import Network, constant_columns
-from mccf.nets.schedule import Schedule
+from mccf.nets.schedule import MAX_RISE_HELP, Schedule
 from mccf.settings import setting
 
 
@@ -18,6 +18,8 @@ from mccf.settings import setting
 class SingleDnnSettings(Schedule):
     """The settings of `single-dnn`."""
 
+    # It overfits within a few epochs and doesn't recover, so waiting out the patience would be most of its time.
+    max_rise: float = setting(0.015, MAX_RISE_HELP, 0, 1)
     embedding_size: int = setting(256, "The length of each user's and item's vector", 1, 4_096, search=(4, 256))
     layers: tuple[int, ...] = setting(
         (512, 256, 128, 64, 32, 16, 8),
