@@ -1,8 +1,6 @@
 """How good the lists are, on each data set and split: python -m benchmarks.list_quality"""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -13,14 +11,14 @@ METHODS = ["hybrid", "graph-filter", "ordinal", "popular"]
 
 def main() -> None:
     tripadvisor = mccf.read_ratings("tripadvisor")
-    published = Path(os.environ["MCCF_DATA"]) / "yahoo-movies-topn"
     cases = {
         "tripadvisor": (tripadvisor, {}, None),
         "tripadvisor, split by time": (tripadvisor, {"split": "time"}, None),
         "tripadvisor, without attributes or dates": (replace(tripadvisor.keeping([]), times=None), {}, None),
         "yahoo-movies": ("yahoo-movies", {}, None),
         "opentable": ("opentable", {}, None),
-        "CA-GF's split": (published / "train.csv", {"test": published / "test.csv"}, 3),
+        "ca-gf-yahoo": ("ca-gf-yahoo", {}, 3),
+        "ca-gf-tripadvisor": ("ca-gf-tripadvisor", {}, 3),
     }
     pd.options.display.width = 200
     for name, (data, options, threshold) in cases.items():

@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import mccf
 from benchmarks.measure import clock, report
+from mccf.experiments.plan import Plan
 from tests.browser import chromium_page, dashboard, menu_link, open_page, settle, slider
 
 # Marks when the app starts and stops running, on the browser's own clock.
@@ -99,7 +100,7 @@ def train_all(page: Any) -> None:
 
 def run() -> None:
     time_first_run()
-    mccf.compare("tripadvisor", top_n=["hybrid", "graph-filter", "ordinal", "popular"], progress=False)
+    mccf.compare("tripadvisor", top_n=Plan().top_n, progress=False)
     mccf.fit("tripadvisor", "hybrid", progress=False)
     time_pages("tripadvisor", "Location")
 
