@@ -160,16 +160,16 @@ def test_compare_shows_the_lists_quality_for_the_people_in_the_address(full):
     assert f"{table.loc['returning', 'popular']['novelty']:.4f}" in text
 
 
-def test_lists_are_queued_for_four_methods_by_default_and_for_others_on_request(monkeypatch):
+def test_lists_are_queued_for_five_methods_by_default_and_for_others_on_request(monkeypatch):
     def queued_lists():
         return {job.method for job in default_store().queued() if job.kind == TOP_N}
 
     monkeypatch.setattr(client, "ensure_runner", lambda *_: None)
     app = ran(labelled(opened("train").button, "Train").click())
-    assert queued_lists() == {"hybrid", "graph-filter", "ordinal", "popular"}
+    assert queued_lists() == {"hybrid", "graph-filter", "ordinal", "dmccf", "popular"}
     app = ran(labelled(app.multiselect, "Evaluate the top-N").select("svd"))
     ran(labelled(app.button, "Train").click())
-    assert queued_lists() == {"hybrid", "graph-filter", "ordinal", "popular", "svd"}
+    assert queued_lists() == {"hybrid", "graph-filter", "ordinal", "dmccf", "popular", "svd"}
 
 
 def test_items_held_out_whole_get_a_sentence_and_no_lists():

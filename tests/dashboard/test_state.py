@@ -124,10 +124,10 @@ def test_a_typed_place_selects_every_match(at, site):
     assert "Leeds Leeds" not in page.inner_text("body")
 
 
-def test_on_a_dark_phone_the_weights_come_first_and_tags_can_be_read(at, site):
+def test_on_a_dark_phone_the_first_card_is_on_the_first_screen_and_tags_can_be_read(at, site):
     page = at("/data").context.browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
     open_page(page, f"{site[0]}/recommend?data=demo&method=baseline&place+is=Cordavia")
-    assert page.locator(".st-key-weights").bounding_box()["y"] < page.locator(".mccf-card").first.bounding_box()["y"]
+    assert page.locator(".mccf-card").first.bounding_box()["y"] < 750
     expect(page.locator("[data-tag]")).to_have_css("color", "rgb(255, 255, 255)")
     expect(page.locator("[data-tag]")).to_have_css("background-color", "rgb(0, 114, 178)")  # 5.2 to 1
     page.close()

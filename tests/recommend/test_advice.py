@@ -108,9 +108,10 @@ def test_variety_counts_the_lists_and_what_two_users_share():
 
 
 def test_the_users_without_a_list_are_counted():
-    lists = ListCounter(advisor(), advisor().everyone(3, minimums={"rooms": 4.6}))
-    missing = len(advisor().user_ids) - pd.concat(lists)["user"].nunique()
-    assert missing and f"qualifies for {missing:,} of" in lists.note
+    lists = ListCounter(advisor(), advisor().everyone(3, among=["h001"]))
+    raters = DEMO.ratings.to_frame().query("item == 'h001'")["user"].nunique()
+    assert pd.concat(lists)["user"].nunique() == len(advisor().user_ids) - raters
+    assert f"qualifies for {raters:,} of" in lists.note
 
 
 def test_lowering_a_weight_rewards_no_item_for_being_bad():

@@ -33,7 +33,8 @@ def fit_tastes(users: np.ndarray, items: np.ndarray, n_items: int) -> State:
         basis, _ = np.linalg.qr(matrix.T @ (matrix @ basis))
     projected = matrix @ basis
     values, rotation = np.linalg.eigh(projected.T @ projected)
-    vectors = (basis @ (rotation * (values > 1e-6)))[:, ::-1][:, : max(RANKS)]
+    vectors = (basis @ (rotation * (values > 1e-6)))[:, ::-1]
+    vectors = vectors[:, : min(max(RANKS), n_items // 4)]  # with nearly all of them, nothing would be filtered
     return {"inward": vectors / roots[:, None], "outward": np.ascontiguousarray(vectors.T * roots)}
 
 

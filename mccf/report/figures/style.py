@@ -50,7 +50,7 @@ def wrapped_label(label: str, width: int, most_lines: int | None = None) -> str:
     lines = textwrap.wrap(label, width, break_on_hyphens=False)
     if most_lines and len(lines) > most_lines:
         lines[most_lines - 1 :] = [shortened(" ".join(lines[most_lines - 1 :]), width)]
-    return "<br>".join(map(escape_label, lines))
+    return " <br>".join(map(escape_label, lines))  # the space is for text that is copied or read aloud
 
 
 def shortened(name: str, most: int) -> str:

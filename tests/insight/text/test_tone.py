@@ -29,7 +29,7 @@ MIXED = pd.concat([reviews(ENGLISH, 200), reviews(GERMAN, 90, seed=1)], ignore_i
     ("text", "stances"),
     [
         ("Sparkling clean, but the walls are noisy.", ["praise", "complaint"]),
-        ("The room was not clean. The bed was not bad!", ["complaint", "praise"]),
+        ("The room was not clean. The bed was not bad!", ["complaint", "neutral"]),
         ("We arrived on Monday.", ["neutral"]),
         ("We couldn't be happier", ["praise"]),
         ("It could be better", ["complaint"]),

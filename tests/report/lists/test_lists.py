@@ -66,8 +66,8 @@ def test_a_list_has_its_notes_chart_and_table_and_an_empty_one_only_its_notes(ad
         return [type(block) for block in expanded(list_blocks(advisor, advice, heading))]
 
     advice = advisor.advise(k=2)
-    assert kinds(advice) == [Sentence, Chart, Table]
-    assert kinds(advice, "Rising") == [Heading, Chart, Sentence, Table]
+    assert kinds(advice) == [Sentence, Sentence, Chart, Table]  # the second says how personal the lists are
+    assert kinds(advice, "Rising") == [Heading, Chart, Sentence, Sentence, Table]
     assert kinds(advisor.advise(where={"place": "Nowhere"})) == [Sentence]
     print_blocks(list_blocks(advisor, advice))
     printed = capsys.readouterr().out
