@@ -1,5 +1,6 @@
 """The docs' examples run, and their links lead somewhere."""
 
+import pydoc
 import re
 import shlex
 import tomllib
@@ -72,3 +73,8 @@ def test_the_cpu_build_of_torch_is_the_declared_one():
     assert f'"{next(name for name in declared if name.startswith("torch"))}"' in (ROOT / "Makefile").read_text(
         encoding="utf-8"
     )
+
+
+def test_the_help_topics_that_the_docs_name_explain_something():
+    topics = {name for page in PAGES for name in re.findall(r'help\("([\w.]+)"\)', page.read_text(encoding="utf-8"))}
+    assert topics and not [name for name in topics if len(pydoc.locate(name).__doc__.split()) < 80]

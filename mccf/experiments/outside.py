@@ -1,4 +1,33 @@
-"""Turn the predictions or ranked lists that another tool made on our folds into a row of our table."""
+"""Turn the predictions or ranked lists that another tool made on our folds into a row of our table.
+
+A file's columns
+----------------
+`user`, `item`
+    The ids, as in the exported folds. RecBole's `user_id:token` and `item_id:token` work too.
+`prediction`, and optionally `expected` and `score`
+    The predicted ratings of the test pairs.
+`predicted rooms` or `rooms`, and so on
+    The predicted criteria, for `criteria_MAE`. Give all of them or none. A column such as `rooms` is ignored if it
+    only repeats the true ratings.
+`score` alone
+    Scores that order the test pairs. If they cover items that the user never rated, they are read as top-N lists.
+    From a full matrix that includes training items, only the test pairs are read.
+`rank`
+    Top-N lists, with the lowest rank first.
+Three columns with no header
+    User, item and score, as Elliot writes its recommendations.
+`fold`, `seed`
+    The fold that a row belongs to, counted from 1, and its seed if there are repeats.
+
+Ranked lists
+------------
+Items with equal scores keep the file's order, and an item with no training rating keeps its place. Lists for users
+whom the fold doesn't test are skipped. A file is rejected if:
+
+- It has an unknown id, an item twice in one list, or an item that the user rated in training.
+- A tested user has no list. If your tool can't serve cold-start users, use the `per-user` or `leave-one-out` split.
+- A list is shorter than K, unless it already holds every item that it could.
+"""
 
 import math
 from typing import Any

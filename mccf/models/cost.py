@@ -1,4 +1,26 @@
-"""Estimate the memory and time of a fit, and refuse one that can't run, before any work is done."""
+"""Estimate the memory and time of a fit, and refuse one that can't run, before any work is done.
+
+A user with n ratings has n² pairs.
+
+`svdpp`
+    Estimated time: 1.3 ns x `n_epochs` x (`n_factors` + 2) for each pair. Memory grows with: (users + items) x
+    `n_factors`.
+`knn`, `slope-one`
+    Estimated time: 20 ns for each pair. Memory grows with: items².
+`criteria-svd` with one of those as its `base`
+    Estimated time: The base's time for each criterion. Memory grows with: As its base.
+`multi-task`
+    Estimated time: No estimate. It grows with the number of ratings. Memory grows with: (users + items) x
+    `embedding_size`.
+`tensor`
+    Estimated time: 5 ns x ratings x (criteria + 1) x `n_factors` x `sweeps`. Memory grows with: (users + items) x
+    `n_factors`.
+`criteria-knn`
+    Estimated time: 5 ns x (criteria + 1) for each pair of raters of an item, spent in prediction. Memory grows
+    with: Ratings x criteria.
+`ease`
+    Estimated time: 0.05 ns x items³. Memory grows with: 24 bytes x items².
+"""
 
 from typing import NamedTuple
 

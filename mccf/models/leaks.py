@@ -2,6 +2,29 @@
 
 Such a column holds the test ratings. It is recognised by its cells, which follow some summary of each item's ratings
 more closely than a fact such as a price does, or by its name. The screening only ever removes columns.
+
+Each attribute is compared with summaries of each item's ratings: their mean, their number and each criterion's
+mean. A near copy of their spread, median, minimum or maximum, or of the share or number at a level, counts too.
+Text is read as a few levels, such as "Good" and "Superb", and as the numbers in it, as in "#3 of 120".
+
+An attribute is withheld in these four cases. Under each is what it catches.
+
+It explains three quarters of the real differences in a summary, after allowing for the noise of few ratings
+    Means, shares and counts on any scale, also from a site's fuller data.
+It puts nearly no two items in another order than a summary does, over all items or within each value of a text
+  attribute
+    Coarse rounding, words, badges, ranks, and ranks within a town.
+Its name suggests a rating, such as `score` or `rank`, and it explains 30%
+    Looser relatives of the ratings. `star_rating` gets the usual test.
+Its name states a summary, such as `avg_rating` or `number_of_reviews`
+    Those that the cells can't show, as with a handful of items.
+
+The first three must also be beyond chance. An attribute that is named as a plain fact, such as `price`, `town` or
+`brand`, is withheld only if it is a number that explains 95% or an exact rank. A coarse column with an innocent
+name can be missed under about 30 items.
+
+A comparison screens all the ratings before it splits them, which can only remove columns. `model.fit` screens the
+ratings that it is given. `mccf folds` leaves these columns out too. Segments, outcomes and text are not screened.
 """
 
 import logging

@@ -31,6 +31,7 @@ from mccf.recommend.reasons import Explainer
 from mccf.recommend.variety import Variety, measure_variety
 from mccf.recommend.weights import override_weights, rescore
 
+_SHORT_HISTORY = 5  # ratings, after which hybrid's caution has faded
 _ROWS_AT_ONCE = 81_920  # of everyone's lists, each counted as at least 10 long
 # A criterion or an attribute with one of these names gets another in a list.
 _PREDICTION_COLUMNS = ["overall", "expected", "unclipped", "below_threshold", "chance"]
@@ -414,10 +415,14 @@ class Advisor:
         weighted = ", adjusted by the weights" if ranking.is_weighted else ""
         if ranking.model.ranks_by_chance:
             event = f"{ranking.person.pronoun} pick the {self.ratings.about.item_noun} next and like it"
-            return [
+            sentences = [
                 f"Ranked by the chance that {event}{weighted}.",
                 "A likely pick can come before one with a higher predicted rating.",
             ]
+            is_short = 0 < len(ranking.person.history or ()) <= _SHORT_HISTORY
+            if is_short and vars(ranking.model.settings).get("caution"):
+                sentences.append("With so few ratings, the risk of a dislike is taken off that chance.")
+            return sentences
         if ranking.model.predicts_ratings:
             return [f"Ranked by predicted rating{weighted}."]
         return [f"Ranked by the method's score{weighted}.", "It predicts no ratings."]

@@ -124,10 +124,11 @@ def test_a_typed_place_selects_every_match(at, site):
     assert "Leeds Leeds" not in page.inner_text("body")
 
 
-def test_on_a_dark_phone_the_first_card_is_on_the_first_screen_and_tags_can_be_read(at, site):
+def test_on_a_dark_phone_the_first_card_comes_before_the_filters_and_tags_can_be_read(at, site):
     page = at("/data").context.browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
     open_page(page, f"{site[0]}/recommend?data=demo&method=baseline&place+is=Cordavia")
-    assert page.locator(".mccf-card").first.bounding_box()["y"] < 750
+    first_card = page.locator(".mccf-card").first.bounding_box()["y"]
+    assert first_card < 850 < page.locator(".st-key-list-filters").bounding_box()["y"]
     expect(page.locator("[data-tag]")).to_have_css("color", "rgb(255, 255, 255)")
     expect(page.locator("[data-tag]")).to_have_css("background-color", "rgb(0, 114, 178)")  # 5.2 to 1
     page.close()

@@ -160,7 +160,7 @@ def lists_explained(comparison: Comparison, config: EvalConfig) -> str:
         f"Catalogue recall is the share of the held-out {item}s that they liked (rated {config.threshold:g} or more) "
         "which the list finds, and hit rate is how often it finds at least one. Regret is the share that it finds of "
         "those that they disliked, and found rating is their mean rating of all that it finds. "
-        f"Higher novelty means less well-known {item}s."
+        f"Higher novelty means less well-known {item}s, and personalisation is 0 if everyone gets the same ones."
     )
 
 

@@ -79,7 +79,7 @@ def gap_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:
     """Chart each criterion's score minus the peers', from the weakest to the strongest."""
     table = furthest_from_zero(_rows_of(findings, criteria), "gap").sort_values("gap")
     rows = _criterion_rows(findings, table, "gap", table["standing"])
-    return interval_chart(rows, {"title": f"Score minus the peers', {_scale_of(findings, criteria)}"}, reference=0)
+    return interval_chart(rows, {"title": f"Gap to peers, {_scale_of(findings, criteria)}"}, reference=0)
 
 
 def gain_chart(findings: Findings, criteria: Sequence[str]) -> go.Figure:

@@ -46,13 +46,16 @@ def list_chart(advisor: Advisor, advice: Advice, with_criteria: bool = True) -> 
         bars = _bars(names, rounded_ratings(items["unclipped"], advice.threshold).tolist(), ".2f", colours)
         bars["insidetextfont"] = {"color": np.where(is_below, _DARK_TEXT, "white").tolist()}
         title = f"Predicted (orange < {advice.threshold:g})" if is_below.any() else "Predicted rating"
+    bar_axis: Settings = {"title": title}
+    if advice.rank_by == "chance" and not advice.is_weighted:
+        bar_axis["tickformat"] = "~%"
     name_length = _MAX_NAME_LENGTH + 6 if with_criteria else _MAX_NAME_LENGTH
     name_axis = row_axis(names, name_length)
     height = _height(max(len(items), 2))
     if not with_criteria or not advisor.criteria_columns:
-        return figure([bars], title, name_axis, height)
+        return figure([bars], bar_axis, name_axis, height)
     heat_map, criteria_axis = _criteria_heat_map(advisor, items, advice)
-    bar_axis = {"title": title, "domain": [0, _BARS_WIDTH]}
+    bar_axis["domain"] = [0, _BARS_WIDTH]
     return figure([bars, heat_map], bar_axis, name_axis, height, xaxis2=criteria_axis)
 
 
