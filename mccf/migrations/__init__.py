@@ -10,5 +10,5 @@ names and layouts of its own time instead of importing today's, so that later ch
 |---|---|---|---|
 | 0.2.0 | 1 | 1 | 1 |
 | 0.3.0 | 2 | 2 | 1 |
-| Today | 3 | 3 | 2 |
+| 0.4.0 | 3 | 3 | 2 |
 """
