@@ -25,6 +25,8 @@ with page("What can multi-criteria ratings tell you?"):
     with st.container():
         if ratings.has_overall:
             train_button(space)
+            if ratings.is_implicit:
+                del cards["What should be fixed first?"]
         else:
             st.info("It has no overall rating, which training needs. If a column holds it, upload the file again.")
             cards = {"Which criteria score lowest?": first_to_fix}

@@ -55,25 +55,29 @@ def train_button(space: Workspace) -> None:
 
 
 def best_method(space: Workspace) -> None:
-    """Name the method with the lowest error, and chart the leaders."""
+    """Name the method with the lowest error, or on choices with the best lists, and chart the leaders."""
     results = space.results()
     config = results.config()
-    winners = results.best("MAE", config)
+    metric = "catalogue_recall" if space.ratings.is_implicit else "MAE"
+    winners = results.best(metric, config)
     if not winners:
         ranking_to_come(space.experiment, _ROWS, _CHART_HEIGHT)
         link("compare", "Compare the methods")
         return
 
     best = winners[0]
-    errors = results.ranking("MAE", config)
+    means = results.ranking(metric, config)
+    name = plain(row_name(results, best))
     so_far = " so far" if results.missing else ""
-    claim = f"{row_name(results, best)} has the lowest error{so_far}"
-    sentence = f"**{plain(claim)}**: its ratings are off by {errors[best]:.3f} on average."
-    tied = [rival for rival in tied_with(results, best, "MAE", config) if results.same_ratings_as.get(rival) != best]
+    if space.ratings.is_implicit:
+        sentence = f"**{name} makes the best lists{so_far}**: they hold {means[best]:.1%} of the next choices."
+    else:
+        sentence = f"**{name} has the lowest error{so_far}**: its ratings are off by {means[best]:.3f} on average."
+    tied = [rival for rival in tied_with(results, best, metric, config) if results.same_ratings_as.get(rival) != best]
     if tied:
         sentence += f" {counted(len(tied), 'other')} can't be told from it."
     st.markdown(sentence)
-    _draw(ranked_chart(results, "MAE", config, list(errors)[:_ROWS]), "methods")
+    _draw(ranked_chart(results, metric, config, list(means)[:_ROWS]), "methods")
     link("compare", "See the comparison")
 
 

@@ -139,7 +139,7 @@ def find_measures(
     left_out = [find_column("criterion", name, ratings.criteria, ratings, labels) for name in as_list(without)]
     if target is not None:
         target = find_column("target", target, names, ratings, labels)
-    elif ratings.has_overall:
+    elif ratings.has_overall and not ratings.is_implicit:
         target = OVERALL
     elif outcomes:
         target = outcomes[0]
@@ -187,7 +187,7 @@ def _rated_values(
 def _rated_columns(ratings: Ratings) -> tuple[dict[str, _Column], list[str]]:
     """Return every rated column by its name, and the names of the outcomes among them."""
     columns = {}
-    if ratings.has_overall:
+    if ratings.has_overall and not ratings.is_implicit:
         columns[OVERALL] = _Column(ratings.overall, ratings.scale)
     for position, name in enumerate(ratings.criteria):
         columns[name] = _Column(ratings.criteria_values[:, position], ratings.criteria_scales[position])
@@ -217,7 +217,7 @@ def _unrecorded_by_outcome(
 ) -> dict[str, list[UnrecordedPeriod]]:
     """Find when each outcome was not recorded. Satisfaction is judged by the overall rating, or else the criteria."""
     criteria = [name for name in columns if name not in outcomes]
-    satisfaction_measures = [OVERALL] if ratings.has_overall else criteria
+    satisfaction_measures = [OVERALL] if ratings.has_overall and not ratings.is_implicit else criteria
     if ratings.times is None or not outcomes or not satisfaction_measures:
         return {}
     above_middle = np.zeros(len(ratings))

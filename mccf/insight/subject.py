@@ -198,6 +198,8 @@ def find_subject(
     min_people: int = MIN_PEOPLE,
 ) -> Subject:
     """Check a user's question and resolve it into a `Subject`. The parameters are those of `mccf.improve`."""
+    if ratings.is_implicit and not ratings.side_columns()["text"] and not ratings.side_columns()["outcomes"]:
+        raise MccfError("This data says only who chose what, so it can't say what to improve.")
     gate = gate_for(ratings, min_people)
     items = remembered(ratings, ("items", ratings.side_digest(["attributes"])), lambda: item_table(ratings))
     noun = ratings.about.item_noun

@@ -358,7 +358,7 @@ class Advisor:
         pairs = Pairs(np.full(len(queried_items), person.code), queried_items)
         columns = {}
         estimates = None
-        if model.predicts_ratings:
+        if model.predicts_ratings and not self.ratings.is_implicit:
             estimates = estimate_all(model, pairs)
             clipped = on_scales(model, estimates)
             columns = {
@@ -414,9 +414,11 @@ class Advisor:
         """Say what a list is ranked by, and then any caveat."""
         weighted = ", adjusted by the weights" if ranking.is_weighted else ""
         if ranking.model.ranks_by_chance:
-            event = f"{ranking.person.pronoun} pick the {self.ratings.about.item_noun} next and like it"
+            event = f"{ranking.person.pronoun} pick the {self.ratings.about.item_noun} next"
+            if self.ratings.is_implicit:
+                return [f"Ranked by the chance that {event}."]
             sentences = [
-                f"Ranked by the chance that {event}{weighted}.",
+                f"Ranked by the chance that {event} and like it{weighted}.",
                 "A likely pick can come before one with a higher predicted rating.",
             ]
             is_short = 0 < len(ranking.person.history or ()) <= _SHORT_HISTORY

@@ -44,6 +44,7 @@ class OverlapFinder:
 
     def __init__(self, ratings: Ratings, items: pd.DataFrame) -> None:
         self._ratings = ratings
+        self.is_implicit = ratings.is_implicit
         self._items = items
         self._values = {str(name): items[name].to_numpy() for name in items.columns[1:]}
         self._deviations = items.select_dtypes("float").std()
@@ -92,7 +93,7 @@ class OverlapFinder:
             if not group:
                 continue
             count = counted(len(group), self._ratings.about.item_noun)
-            verb = "chose" if self._ratings.is_implicit else "liked"
+            verb = "chose" if self.is_implicit else "liked"
             if is_place(attribute):
                 widest_area = min(filter(None, shared.values()), key=len)
                 return Habit(group, f"In {widest_area}, where {pronoun} {verb} {count} before.")

@@ -87,7 +87,8 @@ class Explainer:
         is_rated = np.isin(ranking.items[:k], rating_by_item.index)
         for position in np.flatnonzero(is_rated).tolist():
             rating = rating_by_item[ranking.items[position]]
-            sentences[position] = f"{person.pronoun.capitalize()} rated it {rating:g}."
+            did = "chose it before" if self._overlap_finder.is_implicit else f"rated it {rating:g}"
+            sentences[position] = f"{person.pronoun.capitalize()} {did}."
         return sentences
 
     def _liked_item_claims(
@@ -109,7 +110,8 @@ class Explainer:
         for row in np.argsort(-promise, kind="stable")[:_MAX_LIKED_CHECKED]:
             anchor = int(liked[row])
             name = self._names.iloc[anchor]
-            opening = f"Like {name}, which {ranking.person.pronoun} rated {liked_ratings[anchor]:g}"
+            did = "chose" if self._overlap_finder.is_implicit else f"rated {liked_ratings[anchor]:g}"
+            opening = f"Like {name}, which {ranking.person.pronoun} {did}"
             for position, overlap in enumerate(overlaps[row]):
                 if overlap.facts:
                     sentence = f"{opening}: {', '.join(overlap.facts)}."

@@ -82,3 +82,16 @@ def test_an_ignored_date_is_explained_without_a_field_that_the_page_lacks(name):
     dates = {"time": "2024-01-01", "booked": "2023-12-01"}
     text = text_of(opened("data", data=catalogue.keep(mccf.read_ratings(FRAME.assign(**dates)), "two dates")))
     assert "another date." in text and "choose it with" not in text
+
+
+def test_on_choices_the_pages_speak_of_lists_and_invent_no_rating(name):
+    choices = mccf.read_ratings(FRAME[["user", "item"]])
+    Plan(["hybrid", "popular"], folds=2).save(choices)
+    data = catalogue.keep(choices)
+    app = ran(labelled(opened("start", data=data).button, "Train").click())
+    idle()
+    assert "makes the best lists" in text_of(ran(app))
+    assert "makes the best lists" in text_of(opened("compare", data=data))
+    listed = text_of(opened("recommend", data=data))
+    assert "Ranked by the chance" in listed and "rated 1" not in listed and "chance of 0.75" not in listed
+    assert "only who chose what" in opened("improve", data=data).error[0].value

@@ -58,6 +58,9 @@ def overview(comparison: Comparison) -> Question:
 
 def ranking_to_come(experiment: Experiment, most: int | None = None, height: int = _RANKING_HEIGHT) -> None:
     """Draw what stands in for the ranking until a method has finished."""
+    if experiment.ratings.is_implicit:
+        st.markdown("No method has made lists yet. Each is tested on choices that it has not seen.")
+        return
     st.markdown("No method has predicted ratings yet. Each is tested on ratings that it has not seen.")
     labels = [spec.label for spec in experiment.runnable if spec.model.predicts_ratings]
     chart(placeholder_rows(labels[:most], "MAE, as the methods finish"), "methods", height=height)
@@ -67,8 +70,11 @@ def _ask(comparison: Comparison, k_place: DeltaGenerator, threshold_place: Delta
     """Draw the row of controls here, and the two sliders in their places."""
     with st.container(horizontal=True, vertical_alignment="center", key="compare-controls"):
         dependants = ("metric", "sort", "people", "duel")
-        task = widgets.segments("question", "Best at", _TASKS, resets=dependants, label_visibility="collapsed")
+        tasks = {"lists": _TASKS["lists"]} if comparison.ratings.is_implicit else _TASKS
+        task = widgets.segments("question", "Best at", tasks, resets=dependants, label_visibility="collapsed")
         metrics = built_in_list_metrics() if task == "lists" else comparison.rating_metrics
+        if comparison.ratings.is_implicit and comparison.top_n_runs:
+            metrics = comparison.choose_metrics()  # without those that need ratings, such as regret
         labels = {metric.name: metric.label for metric in metrics}
         chosen_name = widgets.select("metric", "Metric", labels, resets=("sort",), label_visibility="collapsed")
         people = EVERYONE

@@ -128,8 +128,10 @@ def workspace() -> Workspace:
     version = repr((name, files, [file_version(path) for path in files]))
     ratings = _ratings(entry, version)
     about = ratings.about
-    size = f"{counted(len(ratings), 'rating')} of {counted(ratings.n_items, about.item_noun)}"
-    st.sidebar.caption(f"{size}, on a scale of {ratings.scale}.")
+    noun = "choice" if ratings.is_implicit else "rating"
+    size = f"{counted(len(ratings), noun)} of {counted(ratings.n_items, about.item_noun)}"
+    scale = "with no ratings" if ratings.is_implicit else f"on a scale of {ratings.scale}"
+    st.sidebar.caption(f"{size}, {scale}.")
     badge = st.container()  # always there, so that what follows keeps its place
     if about.synthetic:
         badge.caption(f":orange-badge[demo] {plain(about.credit)}")

@@ -39,7 +39,7 @@ def list_chart(advisor: Advisor, advice: Advice, with_criteria: bool = True) -> 
         title = "Weighted score" if advice.is_weighted else "Score"
     elif advice.rank_by == "chance":
         bars = _bars(names, items["score"].tolist(), ".2~p", BLUE)
-        title = "Chance of a pick and a like"
+        title = "Chance of a pick" if advisor.ratings.is_implicit else "Chance of a pick and a like"
     else:
         is_below = items["below_threshold"].to_numpy()
         colours = np.where(is_below, ORANGE, BLUE).tolist()
