@@ -151,7 +151,8 @@ def bands(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
             names.append(f"{start}-{following - 1}")
         else:
             names.append(str(start) if start else "none")
-    codes = np.searchsorted(starts, counts, side="right") - 1
+    code_of_count = np.searchsorted(starts, np.arange(starts[-1] + 1), side="right").astype(np.int8) - 1
+    codes = code_of_count.take(counts, mode="clip")
     return pd.Categorical.from_codes(codes, [*names, f"{starts[-1]} or more"], ordered=True)
 
 
