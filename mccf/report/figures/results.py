@@ -38,7 +38,7 @@ Trace = dict[str, Any]
 
 _LONGEST_NAME = 40
 _NAME_WIDTH = 30  # of a row's name, which may take two lines
-_LONGEST_LEGEND_NAME = 20
+_LEGEND_CHARACTERS = 33  # of the names in one row above a slider's curves
 
 
 def ranked_chart(
@@ -131,12 +131,14 @@ def slider_curves(means: pd.DataFrame, labels: Labels, title: str, at: float, le
         "showlegend": False,
     }
     traces = [others]
+    legend_names = dict(zip(leaders, _names_for_one_row([labels[method] for method in leaders]), strict=True))
     for method, curve in means.items():
         if curve.isna().all():
             continue
         name = labels[method]
         if method in leaders:
-            traces.append(_leader_line(method, name, x, curve.tolist(), at) | {"legendrank": leaders.index(method)})
+            in_legend = {"name": escape_label(legend_names[method]), "legendrank": leaders.index(method)}
+            traces.append(_leader_line(method, name, x, curve.tolist(), at) | in_legend)
         else:
             others["x"] += [*x, None]
             others["y"] += [*curve.tolist(), None]
@@ -152,13 +154,27 @@ def slider_curves(means: pd.DataFrame, labels: Labels, title: str, at: float, le
     )
 
 
+def _names_for_one_row(labels: list[str]) -> list[str]:
+    """Shorten a legend's names, since a second row would take the curves' room. Settings go first, if they can.
+
+    >>> _names_for_one_row(["SVD (n_factors=7, n_epochs=11)", "Baseline estimates (reg_i=3)"])
+    ['SVD', 'Baseline estimates']
+    """
+    without_settings = [label.partition(" (")[0] for label in labels]
+    for names in (labels, without_settings):
+        if sum(map(len, names)) <= _LEGEND_CHARACTERS and len(set(names)) == len(names):
+            return names
+    names = without_settings if len(set(without_settings)) == len(labels) else labels
+    return [shortened(name, _LEGEND_CHARACTERS // len(names)) for name in names]
+
+
 def _leader_line(method: str, name: str, x: list[float], y: list[float], at: float) -> Trace:
     """Return a line in the method's colour, with a dot only where the slider stands."""
     colour = marker(method)["color"]
     dot_sizes = [8 if value == at else 0 for value in x]
     return line(
         method,
-        shortened(name, _LONGEST_LEGEND_NAME),  # or the legend would wrap, and cover the curves
+        name,
         x,
         y,
         text=[escape_label(name)] * len(x),
