@@ -7,7 +7,7 @@ from typing import Any, Self
 from mccf.errors import MccfError, check_choice, whole_number
 
 _MAX_LAYERS = 20
-_LARGEST_EXACT_INTEGER = 2**53 - 1  # in a browser
+LARGEST_EXACT_INTEGER = 2**53 - 1  # in a browser
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -128,8 +128,8 @@ def field_metadata(declared: Field[Any]) -> Mapping[str, Any]:
     """Return a field's help, bounds, choices and label, also if it was not made by `setting`."""
     defaults = {
         "help": "",
-        "least": -_LARGEST_EXACT_INTEGER,
-        "most": _LARGEST_EXACT_INTEGER,
+        "least": -LARGEST_EXACT_INTEGER,
+        "most": LARGEST_EXACT_INTEGER,
         "choices": (),
         "label": "",
     }

@@ -73,7 +73,8 @@ def what_would_go(name: str) -> Removal:
     jobs = [job for job in store.all_jobs() if job.data in digests or job.data_name in names]
     digests |= {job.data for job in jobs}
     copies = [path for path in [*store.inputs(), *store.parts()] if path.name[:32] in digests]
-    copies += [path for digest in sorted(digests) for path in kept_predictions(digest).files()]
+    predictions = [path for digest in sorted(digests) for path in kept_predictions(digest).files()]
+    copies += predictions
     plans = [path for digest in sorted(digests) for path in (plan_path(digest), draft_path(digest)) if path.exists()]
 
     sharing = []
@@ -83,8 +84,7 @@ def what_would_go(name: str) -> Removal:
     shared = [job for job in jobs if any(_serves(job, other) for other in sharing)]
     shared_digests = {other.digest for other in sharing}
     needed = {store.input_path(job) for job in shared}
-    needed |= {path for path in [*store.parts(), *plans] if path.name[:32] in shared_digests}
-    needed |= {path for digest in shared_digests for path in kept_predictions(digest).files()}
+    needed |= {path for path in [*store.parts(), *predictions, *plans] if path.name[:32] in shared_digests}
 
     files = _files_in_cache(entry)
     if entry.origin == "upload" and saved_work_path(entry).exists():

@@ -10,13 +10,13 @@ import pandas as pd
 
 from mccf.evaluation.base import Metric
 from mccf.evaluation.config import EvalConfig
-from mccf.evaluation.influence import Fold, Influence, influence
+from mccf.evaluation.influence import Influence, influence
 from mccf.evaluation.significance import pairwise
 from mccf.evaluation.slice_differences import PairedLosses, paired_losses, slice_differences
 from mccf.evaluation.slices import SLICES
 from mccf.experiments.breakdowns import user_scores
 from mccf.experiments.comparison import Comparison
-from mccf.experiments.paired_tests import pair_tests
+from mccf.experiments.paired_tests import folds_of, pair_tests
 from mccf.machine import parallel_map
 
 _LEVEL_WITHIN = 1e-9
@@ -82,13 +82,12 @@ class HeadToHead:
         )
 
     def _all_slice_leads(self) -> dict[str, pd.DataFrame]:
-        losses = paired_losses(self._folds(self.first), self._folds(self.second), self.metric, self.comparison.sampling)
+        first = folds_of(self.comparison, self.first, self.metric)
+        second = folds_of(self.comparison, self.second, self.metric)
+        losses = paired_losses(first, second, self.metric, self.comparison.sampling)
         if losses is None:
             return {by: self._leads_from_influences(by) for by in SLICES}
         return dict(zip(SLICES, parallel_map(partial(self._leads_from_losses, losses), SLICES), strict=True))
-
-    def _folds(self, method: str) -> list[Fold]:
-        return [Fold(run.job["seed"], run.scorer) for run in self.comparison.runs_for(method, self.metric)]
 
     def _leads_from_losses(self, losses: list[PairedLosses], by: str) -> pd.DataFrame:
         names, codes = self.comparison.slicer.codes(self.comparison.runs_for(self.first, self.metric), by)

@@ -59,6 +59,11 @@ def best_and_tied(
     return best, tied_with(comparison, best[0], metric, config) - set(best)
 
 
+def folds_of(comparison: Comparison, method: str, metric: Metric) -> list[Fold]:
+    """Return a method's finished folds as the tests read them."""
+    return [Fold(run.job["seed"], run.scorer) for run in comparison.runs_for(method, metric)]
+
+
 def _tests(comparison: Comparison, metric: MetricLike, config: EvalConfig) -> _Tests:
     """Return the tests from the cache. Options that the metric can't tell apart share one entry."""
     metric = find_metric(metric)
@@ -72,7 +77,7 @@ def _tests(comparison: Comparison, metric: MetricLike, config: EvalConfig) -> _T
 
 def _run_tests(comparison: Comparison, metric: Metric, config: EvalConfig) -> _Tests:
     def influence_of(method: str) -> Influence | None:
-        folds = [Fold(run.job["seed"], run.scorer) for run in comparison.runs_for(method, metric)]
+        folds = folds_of(comparison, method, metric)
         if len(folds) != comparison.planned_folds:
             return None
         return influence(folds, metric, config, comparison.sampling)

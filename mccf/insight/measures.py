@@ -139,7 +139,7 @@ def find_measures(
     left_out = [find_column("criterion", name, ratings.criteria, ratings, labels) for name in as_list(without)]
     if target is not None:
         target = find_column("target", target, names, ratings, labels)
-    elif ratings.has_overall and not ratings.is_implicit:
+    elif _rates_overall(ratings):
         target = OVERALL
     elif outcomes:
         target = outcomes[0]
@@ -184,10 +184,15 @@ def _rated_values(
     return {name: column.scale for name, column in columns.items()}, outcomes, values, unrecorded
 
 
+def _rates_overall(ratings: Ratings) -> bool:
+    """Return whether people gave an overall rating. Data with only choices holds a 1 in its place."""
+    return ratings.has_overall and not ratings.is_implicit
+
+
 def _rated_columns(ratings: Ratings) -> tuple[dict[str, _Column], list[str]]:
     """Return every rated column by its name, and the names of the outcomes among them."""
     columns = {}
-    if ratings.has_overall and not ratings.is_implicit:
+    if _rates_overall(ratings):
         columns[OVERALL] = _Column(ratings.overall, ratings.scale)
     for position, name in enumerate(ratings.criteria):
         columns[name] = _Column(ratings.criteria_values[:, position], ratings.criteria_scales[position])
@@ -217,7 +222,7 @@ def _unrecorded_by_outcome(
 ) -> dict[str, list[UnrecordedPeriod]]:
     """Find when each outcome was not recorded. Satisfaction is judged by the overall rating, or else the criteria."""
     criteria = [name for name in columns if name not in outcomes]
-    satisfaction_measures = [OVERALL] if ratings.has_overall and not ratings.is_implicit else criteria
+    satisfaction_measures = [OVERALL] if _rates_overall(ratings) else criteria
     if ratings.times is None or not outcomes or not satisfaction_measures:
         return {}
     above_middle = np.zeros(len(ratings))

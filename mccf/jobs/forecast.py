@@ -46,7 +46,7 @@ def _paces(statuses: Sequence[Status]) -> dict[str, float]:
         is_timed = status.state in (State.DONE, State.RUNNING) and not status.job.tuning
         if is_timed and status.fraction > _FAR_ENOUGH_TO_TIME:
             seconds[status.job.method] += status.seconds / status.fraction
-            efforts[status.job.method] += _effort(status.job)
+            efforts[status.job.method] += status.job.effort
     return {method: seconds[method] / effort for method, effort in efforts.items() if effort}
 
 

@@ -14,7 +14,7 @@ from mccf.data.ratings import Ratings
 from mccf.errors import MccfError, check_choice, listing
 from mccf.messages import Text
 from mccf.models.estimator import AnyModel, Estimator, Pairs, about_model, map_parts, predictions
-from mccf.models.trainset import COLD, ItemsByUser, rows_of_groups
+from mccf.models.trainset import COLD, ItemsByUser, distinct_rows, rows_of_groups
 from mccf.ranking import top_k
 
 Columns = tuple[np.ndarray, ...]
@@ -238,8 +238,7 @@ def _first_equivalents(model: Estimator, users: np.ndarray) -> np.ndarray:
     rows = trainset.user_starts[users[singles]]
     columns = [trainset.rated_items, trainset.rated_overall, *details]
     keys = np.column_stack([column[rows] for column in columns])
-    key_bytes = np.ascontiguousarray(keys).view(f"V{keys[0].nbytes}")[:, 0]
-    _, firsts, inverse = np.unique(key_bytes, return_index=True, return_inverse=True)
+    firsts, inverse = distinct_rows(keys)
     equivalents[singles] = singles[firsts[inverse]]
     return equivalents
 

@@ -257,6 +257,16 @@ def rows_of_groups(starts: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, 
     return positions, np.arange(len(positions)) + shifts[positions]
 
 
+def distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each distinct row first stands, and for every row which of those it equals.
+
+    Rows are compared as bytes, which is much faster than `np.unique` along an axis.
+    """
+    as_bytes = np.ascontiguousarray(matrix).view(f"V{matrix[:1].nbytes}")[:, 0]
+    _, firsts, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return firsts, inverse
+
+
 def equal_sized_groups(starts: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield groups of rows in batches of equal size: the groups in a batch, and a matrix of their rows.
 

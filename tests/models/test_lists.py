@@ -60,7 +60,7 @@ def test_hybrids_score_is_a_chance_of_picking_times_one_of_liking_less_the_risk(
     liking = levels[[4, 5]].sum(axis=1)
     caution = model.settings.caution / n_ratings**2 if n_ratings else 0
     merit = np.maximum(liking - caution * levels[[1, 2]].sum(axis=1), 0.02 * liking)
-    assert (listed["score"] / merit).sum() == pytest.approx(1, abs=0.02)
+    assert (listed["score"] / merit).sum() == pytest.approx(1, abs=0.01)
 
 
 def test_hybrid_follows_a_new_guest_to_their_town_and_prefers_its_good_hotels():

@@ -16,11 +16,11 @@ from streamlit.delta_generator import DeltaGenerator
 from mccf.dashboard.shared import url
 from mccf.dashboard.shared.text import notice, plain
 from mccf.errors import MccfError
+from mccf.settings import LARGEST_EXACT_INTEGER
 
 Option = TypeVar("Option")
 # Options in order, or a mapping from each to its label.
 Options = Iterable[Option] | Mapping[Option, str]
-_LARGEST_NUMBER = 2**53 - 1  # in a browser
 
 
 def select(name: str, label: str, options: Options[Any], default: Any = None, **keywords: Any) -> Any:
@@ -124,7 +124,7 @@ def number(
 
     The bounds are checked here, since the browser would keep a value beyond them to itself, and send the old one.
     """
-    chosen = _number(name, label, type(low)(-_LARGEST_NUMBER), _LARGEST_NUMBER, default)
+    chosen = _number(name, label, type(low)(-LARGEST_EXACT_INTEGER), LARGEST_EXACT_INTEGER, default)
     when_emptied = None if "placeholder" in keywords else default
     st.number_input(label, value=when_emptied, **_bind(name, chosen, None, keywords))
     if chosen is not None and not low <= chosen <= high:

@@ -273,8 +273,10 @@ def draw_tuning_cost(experiment: Experiment, all_jobs: list[Job], store: Store) 
     for name in experiment.tuned:
         jobs += experiment.jobs[name]
     waiting = [status.job for status in store.statuses(jobs) if status.state != State.DONE]
+    if not waiting:
+        return
     statuses = store.statuses(all_jobs)
-    if not waiting or any(status.state in ACTIVE for status in statuses):  # the progress bar then has the estimate
+    if any(status.state in ACTIVE for status in statuses):  # the progress bar then has the estimate
         return
     budgets = {}
     for job in waiting:

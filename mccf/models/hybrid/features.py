@@ -25,6 +25,7 @@ from mccf.models.hybrid.attributes import Attributes
 from mccf.models.hybrid.ranker import PairFeatures
 from mccf.models.hybrid.tastes import fit_tastes, taste_scores
 from mccf.models.ordinal.features import PERIODS, period_kernel
+from mccf.models.trainset import distinct_rows
 
 _PRIOR_RATINGS = 10
 _TYPICAL_GAP = 0.3  # between two items' quantiles
@@ -242,14 +243,9 @@ def _season_features(histories: Histories, item_state: State) -> np.ndarray:
     """Return how much in fashion each item was when each user rated: one feature, or none if there are no dates."""
     if not item_state["seasons"].size:
         return np.empty((0, histories.n_users, len(item_state["clues"])), np.float32)
-    shares, row_of_user = _distinct_rows(histories.shares(histories.periods, PERIODS).toarray())
-    return np.log(1 + shares @ item_state["seasons"])[row_of_user][None]
-
-
-def _distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    as_bytes = matrix.view(f"V{matrix[:1].nbytes}")[:, 0]
-    _, firsts, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return matrix[firsts], inverse
+    shares = histories.shares(histories.periods, PERIODS).toarray()
+    firsts, row_of_user = distinct_rows(shares)
+    return np.log(1 + shares[firsts] @ item_state["seasons"])[row_of_user][None]
 
 
 def _group_features(histories: Histories, grouping: State) -> list[np.ndarray]:
